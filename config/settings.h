@@ -1,0 +1,68 @@
+/* What the user asked for, checked, from flags or from a config file. */
+#pragma once
+
+#include "config/options.h"
+#include "store/model/run.h"
+
+typedef enum { PROBE_OFF, PROBE_COUNTS, PROBE_STACKS } probe_mode;
+
+#define NO_TIME_OF_DAY (-1)
+
+/* How a target is driven through its cycles. */
+typedef struct {
+    char *ready, *send, *expect, *fail, *cycle_command;
+    pl_strings levels;
+    double hold_s, timeout_s;
+    char *scenario_path;
+    pl_strings parameters; /* NAME=VALUE */
+    int64_t seed;          /* -1: pick one */
+    int64_t replay_run;    /* 0: none */
+    bool dry_run;
+} drive_settings;
+
+/* One soak of one target. */
+typedef struct {
+    char *name;             /* NULL: after the target */
+    pl_strings command;     /* may be empty when the scenario launches the target */
+    pl_strings environment; /* NAME=VALUE, for the target alone */
+    char *directory;        /* the target's; NULL: ours */
+    int32_t watch_pid;      /* 0 unless watching */
+    bool pty;
+    probe_mode probe;
+    double interval_s;
+    double duration_s; /* 0: no limit, as for cycles */
+    int64_t cycles;
+    int until_minute;       /* of the day, in local time; or NO_TIME_OF_DAY */
+    double guard_bytes;     /* end a launched target past this; NAN: when the machine runs short */
+    bool abort_over_budget; /* a custom heap aborts the target at the offending allocation */
+    drive_settings drive;
+    pl_criteria criteria;
+} session_settings;
+
+/* Where results go. */
+typedef struct {
+    char *db;     /* NULL unless given; see settings_db_path */
+    char *format; /* NULL unless given */
+    pl_strings reports;
+} output_settings;
+
+/* Tables for option_group, with the type of their target. */
+extern const option session_options[];  /* session_settings: name, length, interval */
+extern const option launch_options[];   /* session_settings: what only a launched target has */
+extern const option drive_options[];    /* drive_settings */
+extern const option criteria_options[]; /* pl_criteria */
+extern const option db_options[];       /* output_settings: --db */
+extern const option output_options[];   /* output_settings: --format, --report */
+
+session_settings session_settings_default(void);
+/* Refuses settings that contradict each other. */
+bool session_settings_check(const session_settings *settings, pl_error *err);
+session_settings session_settings_copy(const session_settings *settings);
+void session_settings_clear(session_settings *settings);
+void output_settings_clear(output_settings *settings);
+
+/* --db, else $PLATEAU_DB, else plateau.db. */
+const char *settings_db_path(const output_settings *settings);
+const char *probe_mode_name(probe_mode mode);
+/* HH:MM into an int, as a minute of the day. */
+option_parser option_time_of_day;

@@ -1,0 +1,19 @@
+/* The commands of plateau. Each takes the words after its name and returns the exit status. */
+#pragma once
+
+#include "config/options.h"
+#include "store/model/run.h"
+
+typedef int command_function(int argc, char **argv);
+
+command_function command_demo, command_run, command_watch, command_judge, command_report,
+    command_list, command_diff, command_compare, command_export, command_daemon, command_status,
+    command_snapshot, command_mark, command_stop, command_test_alert;
+
+/* Prints err as one clean line on standard error and returns PL_EXIT_ERROR. */
+int command_fail(const pl_error *err);
+
+/* Parses a command's words and checks the number of operands. When it returns false the command is
+ * over, with *status: help or an error has been printed. */
+bool command_parse(const option_syntax *syntax, int argc, char **argv, size_t least_operands,
+                   size_t most_operands, pl_strings *operands, int *status);

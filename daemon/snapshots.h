@@ -1,0 +1,33 @@
+/* Carries a live run's call stacks from the probe into the store, with their symbols. */
+#pragma once
+
+#include "probes/heap/heap_probe.h"
+#include "store/recorder.h"
+
+typedef struct snapshots snapshots;
+
+snapshots *snapshots_open(heap_probe *probe, store_recorder *recorder); /* borrows both */
+void snapshots_close(snapshots *s);                                     /* accepts NULL */
+
+/* These two are quick. The loop's thread may call them at any time. */
+
+/* Blocks born from now on belong to this level and phase; either may be NULL. */
+void snapshots_set_context(snapshots *s, double time_s, const char *level, const char *phase);
+/* Asked at each reading that could carry one. */
+bool snapshots_due(snapshots *s, double time_s);
+
+/* These are slow. They run on a worker thread, after heap_probe_read and never beside it. */
+
+typedef struct {
+    double time_s;
+    int32_t cycle;
+    const char *label; /* or NULL; a labelled snapshot is never thinned away */
+    bool last;         /* the target is about to be stopped or let be */
+} snapshot_request;
+
+void snapshots_take(snapshots *s, const snapshot_request *request);
+/* "f (12 MiB), g (3 MiB)": the largest stacks of a series at the latest snapshot, or NULL. The
+ * caller frees it. */
+char *snapshots_largest(snapshots *s, const char *series);
+/* Once, when the run is over, however it ended. The target may be gone. */
+void snapshots_finish(snapshots *s);

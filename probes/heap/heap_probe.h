@@ -1,0 +1,61 @@
+/* The host's side of the allocation probe: every probed process of one target. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "store/model/series.h"
+
+/* Use it from one thread at a time, except where a function says otherwise. */
+typedef struct heap_probe heap_probe;
+
+typedef struct {
+    const char *library;    /* the path of the preloaded library; NULL when only attaching */
+    bool stacks;            /* else totals alone */
+    bool abort_over_budget; /* a custom heap aborts its process at the offending allocation */
+} heap_probe_options;
+
+heap_probe *heap_probe_open(const heap_probe_options *options, pl_error *err);
+void heap_probe_close(heap_probe *probe); /* accepts NULL; leaves nothing behind */
+
+/* Edits a target's whole environment (NAME=VALUE) so that it loads the probe. */
+void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environment);
+
+typedef struct {
+    pid_t pid;
+    uint64_t start_ticks; /* with the pid, tells one process from a later one */
+} heap_process;
+
+/* Memory that the probe keeps inside the processes, to be left out of the process series. */
+typedef struct {
+    double private_bytes, shared_bytes, virtual_bytes;
+    double mappings, fds;
+    size_t probed_processes;
+} heap_overhead;
+
+/* One reading of the processes now in the tree: appends the heap, library and gauge series. Their
+ * names last until the next reading. Cheap enough for the end of every cycle. */
+void heap_probe_read(heap_probe *probe, const heap_process *processes, size_t count,
+                     pl_measures *measures, heap_overhead *overhead);
+
+/* Appends the ledger series that explain private_bytes, as of the latest reading. */
+void heap_probe_explain(heap_probe *probe, double private_bytes, pl_measures *measures);
+
+/* Appends a sentence for each thing lost or not seen that has not been told yet. */
+void heap_probe_blind_spots(heap_probe *probe, pl_strings *sentences);
+
+/* Stamps the blocks that are born from now on. Any thread may call it, at any time. */
+#define HEAP_PROBE_EPOCHS 65536
+void heap_probe_set_epoch(heap_probe *probe, uint32_t epoch);
+
+/* Calls from the target that want an answer. The loop's thread may use these at any time. */
+typedef struct {
+    enum { HEAP_CALL_CYCLE, HEAP_CALL_BUDGET_SET, HEAP_CALL_BUDGET_BROKEN } kind;
+    char name[128]; /* the level (may be empty), or the heap's series */
+    double bytes;   /* the budget */
+    uint64_t ticket;
+} heap_call;
+
+int heap_probe_call_fd(const heap_probe *probe); /* readable when a call is waiting */
+bool heap_probe_next_call(heap_probe *probe, heap_call *call);
+/* plateau_cycle waits for this, briefly, so that the reading is taken between two cycles. */
+void heap_probe_answer(heap_probe *probe, const heap_call *call);

@@ -1,0 +1,44 @@
+/* The verdict on one series. Numbers in, verdict out: no clock, file or database. */
+#pragma once
+
+#include "store/model/run.h"
+#include "store/model/series.h"
+
+#define TREND_CURVE_POINTS 65
+
+typedef struct {
+    const pl_reading *readings;
+    size_t count;
+    pl_unit unit;
+    const char *step_name;   /* as in pl_run; NULL when time_s is seconds */
+    const pl_cycles *cycles; /* with their levels, where known; or NULL */
+    bool exact;              /* no measuring noise: any steady growth is real */
+    double min_growth;       /* growth below this is not called a leak */
+    double declared_ceiling; /* growth beneath it stays undecided; or 0 */
+    double limit;            /* for time_to_limit_s; or 0 */
+    size_t rivals;           /* how many other series share this one's allowance of false alarms */
+} trend_input;
+
+typedef struct {
+    double time_s, value, low, high;
+} trend_point;
+
+/* What does not apply or is unknown is NAN. Without a clock, an "hour" is 3600 steps. */
+typedef struct {
+    pl_verdict verdict;
+    const char *shape; /* a constant: "linear", "late-onset", "flat", "filled"... */
+    char reason[320];  /* one sentence that a person can check against the chart */
+    double rate_per_hour, rate_low, rate_high; /* with its 95% interval */
+    double rate_per_cycle;
+    double onset_s;                        /* leak: when it began */
+    double time_to_limit_s;                /* leak: from the last reading */
+    double warm_up_s;                      /* when start-up growth was over */
+    double ceiling;                        /* bounded: the level that it stays under */
+    double ceiling_at_s;                   /* bounded: when it got there */
+    double hidden_per_hour;                /* bounded: the largest leak that could still hide */
+    double wait_s;                         /* undecided: about how much longer to run */
+    trend_point curve[TREND_CURVE_POINTS]; /* the fit and its interval, for charts */
+    size_t curve_count;
+} trend_result;
+
+trend_result trend_judge(const trend_input *input);

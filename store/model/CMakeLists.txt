@@ -1,0 +1,1 @@
+plateau_part(model USES m Threads::Threads)

@@ -1,0 +1,96 @@
+/* Live memory by call stack over the snapshots of a run. Items refer to each other by position in
+ * the profile's lists; PL_NONE stands for none. The profile owns every string and list. */
+#pragma once
+
+#include <stdint.h>
+
+#include "store/model/index.h"
+
+typedef struct {
+    char *path;
+    char *build_id; /* hex, or NULL */
+} pl_module;
+
+typedef struct {
+    char *function, *file; /* either may be NULL */
+    uint32_t line;         /* or 0 */
+    bool inlined;
+} pl_frame;
+
+/* A return address. */
+typedef struct {
+    uint32_t module;
+    uint64_t offset;          /* in the module; the bare address if there is none */
+    PL_LIST(pl_frame) frames; /* innermost first; empty when there are no symbols */
+} pl_location;
+
+typedef struct {
+    double time_s;
+    int32_t cycle;   /* the latest one finished, or PL_NO_CYCLE */
+    char *label;     /* given by the user, or a file's name; or NULL */
+    bool has_census; /* the stacks' cohorts at this snapshot are known */
+} pl_snapshot;
+
+/* When blocks were born: one stretch of the run, within one level and one phase. */
+typedef struct {
+    double from_s, to_s;
+    char *level, *phase; /* or NULL */
+} pl_epoch;
+
+/* What a stack held from this snapshot until its next entry. Before its first it held nothing. */
+typedef struct {
+    uint32_t snapshot;
+    int64_t bytes, blocks;
+} pl_usage;
+
+/* The blocks of a stack that were born in one epoch and alive at one snapshot. */
+typedef struct {
+    uint32_t snapshot, epoch;
+    int64_t bytes, blocks;
+} pl_cohort;
+
+typedef struct {
+    char *heap;                  /* its series' name past the slash: malloc, mmap, custom-7... */
+    char *label;                 /* another tool's id for it (BackTrace1AF07D3C), or NULL */
+    bool ambiguous;              /* that tool gave several stacks under this id */
+    PL_LIST(uint32_t) locations; /* innermost first */
+    PL_LIST(pl_usage) usage;     /* by snapshot */
+    PL_LIST(pl_cohort) cohorts;  /* by snapshot */
+    /* From a log of addresses: for each snapshot but the last, how many of the stack's addresses
+     * it shares with the last one. Otherwise empty. */
+    PL_LIST(int64_t) shared_with_last;
+} pl_stack;
+
+/* Empty when zeroed. */
+typedef struct {
+    bool sampled;        /* bytes and blocks are estimates */
+    bool partial;        /* a stack absent from a snapshot may just have been too small to list */
+    bool ages_estimated; /* cohorts come from matching addresses, which reuse can mislead */
+    PL_LIST(pl_module) modules;
+    PL_LIST(pl_location) locations;
+    PL_LIST(pl_snapshot) snapshots; /* by time */
+    PL_LIST(pl_epoch) epochs;
+    PL_LIST(pl_stack) stacks;
+} pl_profile;
+
+/* Records what the stack holds at a snapshot later than any that it has; unchanged costs nothing.
+ */
+void pl_stack_set_usage(pl_stack *stack, pl_usage usage);
+pl_usage pl_stack_usage_at(const pl_stack *stack, uint32_t snapshot);
+
+/* A frame as it is shown. Its strings are borrowed from the profile; any may be NULL. */
+typedef struct {
+    pl_frame source;
+    const char *module; /* the file's name alone */
+    uint64_t offset;
+} pl_shown_frame;
+
+typedef PL_LIST(pl_shown_frame) pl_shown_frames;
+
+/* Replaces the contents of frames: innermost first, one for each location without symbols. */
+void pl_stack_frames(const pl_profile *profile, const pl_stack *stack, pl_shown_frames *frames);
+/* The function, else module+0xoffset, else the address. The caller frees it. */
+char *pl_frame_name(const pl_shown_frame *frame);
+
+void pl_location_clear(pl_location *location);
+void pl_profile_clear(pl_profile *profile);

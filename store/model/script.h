@@ -1,0 +1,21 @@
+/* What it takes to repeat a run, and the journal of what was done. */
+#pragma once
+
+#include <stdint.h>
+
+#include "store/model/memory.h"
+
+/* Owns its strings. */
+typedef struct {
+    char *path;   /* for messages; NULL for the built-in script */
+    char *source; /* NULL for the built-in script */
+    int64_t seed;
+    pl_strings parameters; /* NAME=VALUE */
+} pl_script;
+
+/* Borrows its strings. */
+typedef struct {
+    int32_t cycle;      /* 0 during setup */
+    const char *kind;   /* send, shell, signal, level... */
+    const char *detail; /* printable text */
+} pl_action;

@@ -1,0 +1,27 @@
+enable_language(CXX)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+# unit/PART/test_*.c links plateau_PART alone, which holds each part to what it may use. The other
+# C files of the folder are helpers that its tests share.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/test_*.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(folder "${source}" DIRECTORY)
+  get_filename_component(part "${folder}" NAME)
+  get_filename_component(name "${source}" NAME_WE)
+  if(NOT TARGET ${part}_test_helpers)
+    file(GLOB helpers CONFIGURE_DEPENDS "${folder}/*.c")
+    list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+    add_library(${part}_test_helpers STATIC unit/unit.c ${helpers})
+    target_link_libraries(${part}_test_helpers PUBLIC plateau_${part} PkgConfig::cmocka)
+    target_compile_options(${part}_test_helpers PUBLIC -Wno-unused-parameter)
+  endif()
+  add_executable(${part}_${name} "${source}")
+  target_link_libraries(${part}_${name} PRIVATE ${part}_test_helpers)
+  set_target_properties(${part}_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
+  add_test(NAME ${part}_${name} COMMAND ${part}_${name})
+endforeach()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
+add_subdirectory(targets)
+add_subdirectory(bench)

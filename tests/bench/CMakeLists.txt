@@ -1,0 +1,1 @@
+plateau_add_folders()

@@ -1,0 +1,122 @@
+"""What the end-to-end tests and the benchmarks share: the built program, and ways to run it."""
+
+import json
+import os
+import socket
+import sqlite3
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("PLATEAU_BUILD", ROOT / "build"))
+SERVERS = Path(os.environ.get("PLATEAU_SERVERS", ROOT / "build/servers"))
+PLATEAU = BUILD / "plateau"
+SANITIZED = BUILD.name == "sanitized"
+PATIENCE_S = 180  # only a broken test ever waits this long
+
+# A sanitizer's finding must not pass for one of plateau's own exit statuses.
+SANITIZER_STATUS = 99
+SANITIZER_ENV = {name: f"exitcode={SANITIZER_STATUS}" for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS")}
+
+T = TypeVar("T")
+
+
+def target(name: str) -> Path:
+    """A program or library built from tests/targets or tests/bench."""
+    return BUILD / "tests/bin" / name
+
+
+def wait_until(event: Callable[[], T | None], what: str = "the event") -> T:
+    """Returns the first true value of event()."""
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := event()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+    return value
+
+
+def free_port() -> int:
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return int(listener.getsockname()[1])
+
+
+def is_running(pid: int) -> bool:
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rsplit(b") ", 1)[1][:1] != b"Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self) -> Any:
+        assert self.out, f"no output; exit status {self.status}: {self.err}"
+        return json.loads(self.out)
+
+    def series(self, name: str) -> Any:
+        return {series["name"]: series for series in self.json["series"]}[name]
+
+    def assert_refused(self, *words: str) -> None:
+        """Bad input: exit status 2, and one line that names the cause."""
+        assert (self.status, self.out, self.err.count("\n")) == (2, "", 1), self
+        for word in words:
+            assert word in self.err
+
+
+class Plateau:
+    """Runs the program in a folder of its own, which also holds the database."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.db = folder / "plateau.db"
+        self.env = {**os.environ, **SANITIZER_ENV}
+        self.env.pop("PLATEAU_DB", None)
+        self.started: list[subprocess.Popen[bytes]] = []
+
+    def spawn(self, *command: object, **options: Any) -> subprocess.Popen[bytes]:
+        """Starts any program. close() ends it if it is still running."""
+        defaults = {"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL}
+        process: subprocess.Popen[bytes] = subprocess.Popen(
+            [word if isinstance(word, bytes) else str(word) for word in command],
+            **{**defaults, **options})
+        self.started.append(process)
+        return process
+
+    def start(self, *words: object, **options: Any) -> subprocess.Popen[bytes]:
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return self.spawn(PLATEAU, *words, **{**pipes, **options})
+
+    def finish(self, process: subprocess.Popen[bytes]) -> Result:
+        out, err = process.communicate(timeout=PATIENCE_S)
+        result = Result(process.returncode, (out or b"").decode(), (err or b"").decode())
+        assert result.status != SANITIZER_STATUS, result.err
+        return result
+
+    def __call__(self, *words: object, **options: Any) -> Result:
+        return self.finish(self.start(*words, **options))
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        """The rows, or none while the database is still being made."""
+        try:
+            with closing(sqlite3.connect(f"{self.db.as_uri()}?mode=rw", uri=True)) as db:
+                return db.execute(sql, values).fetchall()
+        except sqlite3.OperationalError as error:
+            if any(cause in str(error) for cause in ("unable to open", "no such table", "locked")):
+                return []
+            raise
+
+    def close(self) -> None:
+        for process in self.started:
+            with process:
+                process.kill()
