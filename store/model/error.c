@@ -6,7 +6,9 @@
 
 static void append(pl_error *err, const char *text)
 {
-    strncat(err->message, text, sizeof err->message - strlen(err->message) - 1);
+    size_t used = strlen(err->message), size = strnlen(text, sizeof err->message - used - 1);
+    memcpy(err->message + used, text, size);
+    err->message[used + size] = 0;
 }
 
 bool pl_fail(pl_error *err, const char *format, ...)
