@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "store/model/memory.h"
@@ -34,6 +35,9 @@ option_parser option_size;     /* double, in bytes */
 option_parser option_rate;     /* pl_rate */
 option_parser option_count;    /* int64_t, 1 or more */
 option_parser option_pattern;  /* char *, owned; a POSIX extended expression */
+
+bool option_whole_number(const char *text, int64_t least, int64_t most, int64_t *number,
+                         pl_error *err);
 
 typedef struct {
     const char *usage;          /* "run [OPTIONS] -- COMMAND..." */

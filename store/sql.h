@@ -41,3 +41,5 @@ double sql_column_real(sqlite3_stmt *row, int column);      /* NULL gives NAN */
 /* Runs work in one write transaction, which is rolled back if it fails. */
 typedef bool sql_work(store *s, void *context, pl_error *err);
 bool sql_transaction(store *s, sql_work *work, void *context, pl_error *err);
+/* Runs work on the file as it is at one moment, without holding up its writers. */
+bool sql_read_consistently(store *s, sql_work *work, void *context, pl_error *err);

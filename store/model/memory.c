@@ -67,6 +67,14 @@ void pl_strings_add(pl_strings *strings, const char *text)
     PL_PUSH(*strings, pl_strdup(text));
 }
 
+pl_strings pl_strings_copy(const pl_strings *strings)
+{
+    pl_strings copy = { 0 };
+    PL_EACH (text, *strings)
+        pl_strings_add(&copy, *text);
+    return copy;
+}
+
 void pl_strings_clear(pl_strings *strings)
 {
     PL_EACH (text, *strings)

@@ -1,0 +1,298 @@
+#include "config/settings.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "store/model/buffer.h"
+#include "store/model/text.h"
+
+#define MAX_SUPPRESSION_BYTES (1 << 20)
+
+static const char *const probe_modes[] = { "off", "counts", "stacks" };
+
+const char *probe_mode_name(probe_mode mode)
+{
+    return probe_modes[mode];
+}
+
+static bool parse_probe(void *field, const char *text, pl_error *err)
+{
+    int position = pl_name_position(text, probe_modes, PL_COUNT(probe_modes));
+    if (position < 0)
+        return pl_fail(err, "'%s' is not off, counts or stacks", text);
+    *(probe_mode *)field = (probe_mode)position;
+    return true;
+}
+
+bool option_time_of_day(void *field, const char *text, pl_error *err)
+{
+    char hour[3], minute[3];
+    int length = 0;
+    if (sscanf(text, "%2[0-9]:%2[0-9]%n", hour, minute, &length) == 2 && !text[length] &&
+        minute[1]) {
+        long hours = strtol(hour, NULL, 10), minutes = strtol(minute, NULL, 10);
+        *(int *)field = (int)(60 * hours + minutes);
+        if (hours < 24 && minutes < 60)
+            return true;
+    }
+    return pl_fail(err, "'%s' is not a time of day, such as 07:30 or 22:00", text);
+}
+
+static bool parse_levels(void *field, const char *text, pl_error *err)
+{
+    for (const char *at = text;; at++) {
+        at += strspn(at, " ");
+        size_t length = strcspn(at, ","), trimmed = length;
+        while (trimmed && at[trimmed - 1] == ' ')
+            trimmed--;
+        if (!trimmed)
+            return pl_fail(err, "'%s' has an empty level name", text);
+        PL_PUSH(*(pl_strings *)field, pl_copy(at, trimmed));
+        at += length;
+        if (!*at)
+            return true;
+    }
+}
+
+static bool parse_assignment(void *field, const char *text, pl_error *err)
+{
+    if (*text == '=' || !strchr(text, '='))
+        return pl_fail(err, "'%s' is not NAME=VALUE", text);
+    return option_texts(field, text, err);
+}
+
+static bool parse_seed(void *field, const char *text, pl_error *err)
+{
+    return option_whole_number(text, 0, INT64_MAX, field, err);
+}
+
+static bool is_series_name(const char *name)
+{
+    static const char *const families[] = { "heap/",   "library/", "gauge/",
+                                            "import/", "ledger/",  "executable/" };
+    static const char *const of_process[] = {
+        "process/private",  "process/shared",   "process/gpu", "process/fds",    "process/threads",
+        "process/mappings", "process/children", "process/rss", "process/virtual"
+    };
+    for (size_t i = 0; i < PL_COUNT(families); i++)
+        if (pl_starts_with(name, families[i]))
+            return strcmp(name, families[i]) != 0;
+    return pl_name_position(name, of_process, PL_COUNT(of_process)) >= 0;
+}
+
+static bool parse_bound(void *field, const char *text, pl_error *err)
+{
+    const char *equals = strrchr(text, '=');
+    if (!equals)
+        return pl_fail(err, "'%s' is not SERIES=SIZE, such as process/private=2GiB", text);
+    char *series = pl_copy(text, equals - text);
+    double value;
+    bool ok = is_series_name(series) ||
+              pl_fail(err, "'%s' is not a series, such as process/private or heap/malloc", series);
+    ok = ok && pl_parse_size(equals + 1, &value, err);
+    if (ok)
+        pl_bound_set(field, series, value);
+    free(series);
+    return ok;
+}
+
+static bool parse_suppressions(void *field, const char *path, pl_error *err)
+{
+    char **all = field;
+    pl_buffer file = { 0 };
+    bool ok = pl_buffer_add_file(&file, path, MAX_SUPPRESSION_BYTES, err);
+    if (ok) {
+        char *joined = pl_format("%s%s\n", *all ? *all : "", file.bytes);
+        free(*all);
+        *all = joined;
+    }
+    pl_buffer_clear(&file);
+    return ok;
+}
+
+#define SESSION(field) offsetof(session_settings, field)
+#define DRIVE(field) offsetof(drive_settings, field)
+#define CRITERIA(field) offsetof(pl_criteria, field)
+#define OUTPUT(field) offsetof(output_settings, field)
+
+const option session_options[] = {
+    { "name", "NAME", "The session's name; runs of one name are compared night by night",
+      option_text, SESSION(name), false },
+    { "duration", "T", "Stop after this long", option_period, SESSION(duration_s), false },
+    { "cycles", "N", "Stop after this many cycles", option_count, SESSION(cycles), false },
+    { "until", "HH:MM", "Stop at this local time", option_time_of_day, SESSION(until_minute),
+      false },
+    { "interval", "T", "Sampling period (default 1s); each cycle's end is read too", option_period,
+      SESSION(interval_s), false },
+    { "probe", "MODE", "off, counts (exact totals) or stacks (every block; the default)",
+      parse_probe, SESSION(probe), false },
+    { 0 },
+};
+
+const option launch_options[] = {
+    { "pty", NULL, "Give the target a terminal instead of pipes", option_flag, SESSION(pty),
+      false },
+    { "env", "NAME=VALUE", "Set a variable for the target alone; repeatable", parse_assignment,
+      SESSION(environment), true },
+    { "directory", "DIR", "Start the target here", option_text, SESSION(directory), false },
+    { "guard", "SIZE",
+      "End the target when it holds this much (default: when it is about to exhaust the machine; "
+      "0: never)",
+      option_size, SESSION(guard_bytes), false },
+    { "abort-over-budget", NULL,
+      "Abort the target at the allocation that takes a custom heap over its budget", option_flag,
+      SESSION(abort_over_budget), false },
+    { 0 },
+};
+
+const option drive_options[] = {
+    { "ready", "REGEX", "Start cycling when a line of output matches", option_pattern, DRIVE(ready),
+      false },
+    { "send", "TEXT", "Each cycle, type this line; {} stands for the level", option_text,
+      DRIVE(send), false },
+    { "expect", "REGEX", "Each cycle, wait for a line that matches", option_pattern, DRIVE(expect),
+      false },
+    { "fail", "REGEX", "A line that matches means that the test is broken", option_pattern,
+      DRIVE(fail), false },
+    { "cycle", "COMMAND",
+      "Each cycle, run this shell command with $PLATEAU_LEVEL, $PLATEAU_CYCLE and $PLATEAU_PID",
+      option_text, DRIVE(cycle_command), false },
+    { "each", "A,B,C", "Rotate these levels", parse_levels, DRIVE(levels), true },
+    { "hold", "T", "Stay this long in each cycle before its reading", option_duration,
+      DRIVE(hold_s), false },
+    { "timeout", "T", "A longer step means that the target hung (default 5m)", option_period,
+      DRIVE(timeout_s), false },
+    { "scenario", "FILE", "Drive the cycles from this Lua script", option_text,
+      DRIVE(scenario_path), false },
+    { "param", "NAME=VALUE", "A parameter for the script; repeatable", parse_assignment,
+      DRIVE(parameters), true },
+    { "seed", "N", "Seed the script's random numbers", parse_seed, DRIVE(seed), false },
+    { "replay", "RUN", "Repeat the actions of a stored run", option_count, DRIVE(replay_run),
+      false },
+    { "dry-run", NULL, "Do a few cycles with the transcript on screen, and store nothing",
+      option_flag, DRIVE(dry_run), false },
+    { 0 },
+};
+
+const option criteria_options[] = {
+    { "budget", "SERIES=SIZE", "Exceeding it ends and fails the run; repeatable", parse_bound,
+      CRITERIA(budgets), true },
+    { "warn-over-budget", NULL, "Exceeding a budget only alerts", option_flag,
+      CRITERIA(budgets_only_warn), false },
+    { "ceiling", "SERIES=SIZE", "Growth beneath this declared cap is not a leak; repeatable",
+      parse_bound, CRITERIA(ceilings), true },
+    { "min-growth", "SIZE", "Resident memory that grew less is not called a leak (default 1MiB)",
+      option_size, CRITERIA(min_growth_bytes), false },
+    { "tolerate", "RATE", "Report growth up to 1MiB/h or 4KiB/cycle, say, but do not fail",
+      option_rate, CRITERIA(tolerate), false },
+    { "suppress", "FILE", "Stacks that do not fail the run, as leak:PATTERN lines; repeatable",
+      parse_suppressions, CRITERIA(suppressions), true },
+    { "alert-after", "T",
+      "The least observation before a growth alert (default: two thirds of the plan)",
+      option_duration, CRITERIA(alert_after_s), false },
+    { "window", "T", "Judge only this much of the latest time", option_period, CRITERIA(window_s),
+      false },
+    { 0 },
+};
+
+const option db_options[] = {
+    { "db", "FILE", "The database (default: $PLATEAU_DB, else ./plateau.db)", option_text,
+      OUTPUT(db), false },
+    { 0 },
+};
+
+const option output_options[] = {
+    { "format", "FORMAT", "text, json, markdown, junit or html, on standard output", option_text,
+      OUTPUT(format), false },
+    { "report", "FILE", "Write the report here too, in the format of its extension; repeatable",
+      option_texts, OUTPUT(reports), true },
+    { 0 },
+};
+
+session_settings session_settings_default(void)
+{
+    return (session_settings){
+        .probe = PROBE_STACKS,
+        .interval_s = 1,
+        .until_minute = NO_TIME_OF_DAY,
+        .guard_bytes = NAN,
+        .drive = { .timeout_s = 300, .seed = -1 },
+        .criteria = pl_criteria_default(),
+    };
+}
+
+static bool check_drive(const drive_settings *drive, bool watching, pl_error *err)
+{
+    bool uses_console = drive->ready || drive->send || drive->expect || drive->fail;
+    bool flags_cycle = drive->send || drive->expect || drive->cycle_command;
+    if (watching && uses_console)
+        return pl_fail(err, "a watched process's input and output are not ours, so --ready, "
+                            "--send, --expect and --fail cannot work; use --cycle or --scenario");
+    if (drive->scenario_path && drive->replay_run)
+        return pl_fail(err, "--replay repeats the run's own script, so leave out --scenario");
+    if (drive->scenario_path && (flags_cycle || drive->levels.count))
+        return pl_fail(err, "--scenario replaces --send, --expect, --cycle and --each");
+    if (drive->levels.count && !flags_cycle && !drive->replay_run)
+        return pl_fail(err, "--each needs --send or --cycle to load the levels");
+    if (drive->send && strstr(drive->send, "{}") && !drive->levels.count && !drive->replay_run)
+        return pl_fail(err, "--send has {} for the level, but no --each names the levels");
+    return true;
+}
+
+bool session_settings_check(const session_settings *settings, pl_error *err)
+{
+    const drive_settings *drive = &settings->drive;
+    if (settings->watch_pid && settings->command.count)
+        return pl_fail(err, "a session either launches a command or watches a process");
+    if (!settings->watch_pid && !settings->command.count && !drive->scenario_path &&
+        !drive->replay_run)
+        return pl_fail(err, "name the program to run after --");
+    return check_drive(drive, settings->watch_pid != 0, err);
+}
+
+#define SETTINGS_STRINGS(s)                                                                   \
+    {                                                                                         \
+        &(s)->name, &(s)->directory, &(s)->drive.ready, &(s)->drive.send, &(s)->drive.expect, \
+            &(s)->drive.fail, &(s)->drive.cycle_command, &(s)->drive.scenario_path            \
+    }
+#define SETTINGS_LISTS(s)                                                            \
+    {                                                                                \
+        &(s)->command, &(s)->environment, &(s)->drive.levels, &(s)->drive.parameters \
+    }
+
+session_settings session_settings_copy(const session_settings *settings)
+{
+    session_settings copy = *settings;
+    char **strings[] = SETTINGS_STRINGS(&copy);
+    pl_strings *lists[] = SETTINGS_LISTS(&copy);
+    for (size_t i = 0; i < PL_COUNT(strings); i++)
+        *strings[i] = pl_strdup(*strings[i]);
+    for (size_t i = 0; i < PL_COUNT(lists); i++)
+        *lists[i] = pl_strings_copy(lists[i]);
+    copy.criteria = pl_criteria_copy(&settings->criteria);
+    return copy;
+}
+
+void session_settings_clear(session_settings *settings)
+{
+    char **strings[] = SETTINGS_STRINGS(settings);
+    pl_strings *lists[] = SETTINGS_LISTS(settings);
+    for (size_t i = 0; i < PL_COUNT(strings); i++)
+        pl_replace(strings[i], NULL);
+    for (size_t i = 0; i < PL_COUNT(lists); i++)
+        pl_strings_clear(lists[i]);
+    pl_criteria_clear(&settings->criteria);
+}
+
+void output_settings_clear(output_settings *settings)
+{
+    pl_replace(&settings->db, NULL);
+    pl_replace(&settings->format, NULL);
+    pl_strings_clear(&settings->reports);
+}
+
+const char *settings_db_path(const output_settings *settings)
+{
+    const char *path = settings->db ? settings->db : getenv("PLATEAU_DB");
+    return path && *path ? path : "plateau.db";
+}

@@ -1,0 +1,2 @@
+add_executable(keeper keeper.c)
+plateau_support(keeper)
