@@ -18,10 +18,12 @@ typedef struct {
 /* What a script does to the world. None of these calls back into the scenario before returning. */
 typedef struct {
     void *context;
-    /* Called once before any other: by the script, or for it when it does not launch anything. */
+    /* Called once: by the script, or for it when it does not launch anything. Only action, failed
+     * and finished can come earlier. */
     bool (*launch)(void *context, const scenario_launch *launch, pl_error *err);
     int (*pid)(void *context);
     bool (*send)(void *context, const char *bytes, size_t size, pl_error *err);
+    size_t (*unsent)(void *context); /* bytes that wait for the target to read; may be NULL */
     bool (*signal)(void *context, int number, pl_error *err);
     void (*ready)(void *context); /* setup is over */
     void (*cycle_began)(void *context, int32_t number);
@@ -44,6 +46,8 @@ typedef struct {
     const char *ready, *send, *expect, *fail, *cycle_command;
     const pl_strings *levels;
     double hold_s;
+    const pl_strings *command; /* from the command line */
+    bool pty, watching;
 } scenario_flags;
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Which level leaves memory behind, and whether growth follows cycles or time. */
 #pragma once
 
-#include "store/model/series.h"
+#include "store/model/recording.h"
 
 typedef struct {
     uint32_t level; /* into the recording's levels */
@@ -17,6 +17,7 @@ typedef struct {
     growth_driver follows;
 } level_findings;
 
-/* Uses the readings from from_s on, which is the end of warm-up or the leak's onset. */
-level_findings levels_attribute(const pl_readings *readings, const pl_cycles *cycles,
-                                size_t level_count, double from_s);
+/* Explains one of the recording's series by its cycles, from from_s on, which is the end of warm-up
+ * or the leak's onset. The recording's profile, if any, settles what totals alone cannot. */
+level_findings levels_attribute(const pl_recording *recording, const char *series,
+                                const pl_readings *readings, double from_s);

@@ -5,6 +5,9 @@
 
 #include "store/model/memory.h"
 
+/* The level of a control cycle, in which the target is left alone. */
+#define PL_IDLE_LEVEL "idle"
+
 /* Owns its strings. */
 typedef struct {
     char *path;   /* for messages; NULL for the built-in script */
