@@ -1,0 +1,34 @@
+/* Where the findings of a run go: standard output, report files and the run's stored summary. */
+#pragma once
+
+#include "config/settings.h"
+#include "store/store.h"
+
+/* Refuses an unknown format or extension, or a report that could not be written. Call it before
+ * anything starts, so that a night's work is not lost to a slip of the keyboard. */
+bool output_check(const output_settings *settings, pl_error *err);
+
+/* Judges a recording, prints the findings in --format and writes each --report. s is the store
+ * that holds it, or NULL; it keeps the summary and supplies the earlier runs of the same name. */
+bool output_recording(const output_settings *settings, const pl_recording *recording, store *s,
+                      pl_exit_status *status, pl_error *err);
+
+typedef struct {
+    const output_settings *settings; /* its db is not used */
+    const char *db_path;
+    int64_t run_id;
+    bool quiet; /* print nothing */
+} output_request;
+
+/* Owns its strings. */
+typedef struct {
+    pl_exit_status status;
+    pl_verdict verdict;
+    char *headline;    /* the verdict in a sentence */
+    char *report_path; /* the default report, or NULL if --report was given */
+} output_result;
+
+/* Finishes a stored run as output_recording does. Without --report it also writes the HTML report
+ * beside the database, and names it on standard error. Any thread may call it. */
+bool output_finish_run(const output_request *request, output_result *result, pl_error *err);
+void output_result_clear(output_result *result);
