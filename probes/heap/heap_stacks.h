@@ -1,0 +1,91 @@
+/* What the probed processes hold, by heap, call stack, birth epoch and block, summed over the tree.
+ *
+ * Everything here looks at the processes of the latest heap_probe_read, as they are now, and must
+ * not run beside it. One that has ended since still shows what it held when it began to exit, or
+ * crashed; it drops out at the first reading that finds another probed process alive. A forked
+ * child holds only what it allocated itself. Each function replaces the contents of its list. */
+#pragma once
+
+#include "probes/heap/heap_probe.h"
+
+#define HEAP_MAX_FRAMES 32
+
+/* Modules and stacks are numbered from 0 as they are first seen holding memory. A number means the
+ * same in every process and after dlclose; it and its strings last as long as the probe. */
+
+typedef struct {
+    const char *path;     /* absolute, as the target sees it */
+    const char *build_id; /* hex, or NULL */
+} heap_module;
+
+typedef struct {
+    uint32_t module; /* PL_NONE for generated code, whose offset is 0 */
+    uint64_t offset; /* a return address less the load bias: an address of the ELF file */
+} heap_frame;
+
+typedef struct {
+    const char *heap; /* its series' name past the slash */
+    size_t depth;     /* 0 for the one stack per heap that gathers what a full table turned away */
+    heap_frame frames[HEAP_MAX_FRAMES]; /* from the caller of malloc, new, mmap... outwards */
+} heap_stack;
+
+heap_module heap_probe_module(const heap_probe *probe, uint32_t module);
+void heap_probe_stack(const heap_probe *probe, uint32_t stack, heap_stack *out);
+
+typedef struct {
+    uint32_t stack;
+    int64_t bytes, blocks;
+} heap_usage;
+
+typedef PL_LIST(heap_usage) heap_usages;
+
+/* The stacks that hold something, in order of their numbers. It reads counters: about a
+ * millisecond for 100,000 stacks. Empty when only totals are counted. */
+void heap_probe_usage(heap_probe *probe, heap_usages *usages);
+
+typedef struct {
+    uint32_t stack, epoch;
+    int64_t bytes, blocks;
+} heap_cohort;
+
+typedef PL_LIST(heap_cohort) heap_cohorts;
+
+/* Live blocks by stack and birth epoch, in that order. It visits every block while the target runs
+ * on, so it can differ a little from the counters. Blocks older than the first reading of their
+ * process get the epoch of that reading, and realloc gives a block a new stack and epoch.
+ * False when some process's malloc blocks could not be read, because it has ended or forbids it;
+ * all else is still there. */
+bool heap_probe_census(heap_probe *probe, heap_cohorts *cohorts);
+
+typedef struct {
+    const char *name; /* as in heap_stack */
+    bool custom;      /* its blocks lie within another heap or static data: never add them up */
+    int64_t bytes, blocks;
+    int64_t peak_bytes; /* for malloc, the highest reading */
+    int64_t allocations, frees, unmatched_frees, late_frees; /* ended processes included */
+    int64_t budget_bytes;                                    /* or 0 */
+} heap_statistics;
+
+typedef PL_LIST(heap_statistics) heap_statistics_list;
+
+/* Every heap that has been used. Also when only totals are counted. */
+void heap_probe_statistics(heap_probe *probe, heap_statistics_list *heaps);
+
+typedef struct {
+    const char *heap;
+    uint32_t stack; /* PL_NONE when only totals are counted */
+    uint32_t epoch;
+    pid_t pid;
+    uint64_t address, size;
+    uint64_t unfreed_size; /* less than size after a partial free */
+    /* malloc's blocks have none of these: 0, 0 and NAN. */
+    uint64_t metadata;
+    pid_t thread;
+    double age_s; /* before this call */
+} heap_block;
+
+typedef void heap_block_visitor(void *context, const heap_block *block);
+
+/* Visits the live blocks in no order; there may be millions. The result is as for the census. */
+bool heap_probe_blocks(heap_probe *probe, bool with_malloc, heap_block_visitor *visit,
+                       void *context);
