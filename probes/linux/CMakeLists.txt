@@ -1,0 +1,1 @@
+plateau_part(linux USES plateau_model)

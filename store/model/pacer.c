@@ -1,0 +1,30 @@
+#include "store/model/pacer.h"
+
+#include <time.h>
+
+/* CPU time, so that a loaded machine does not make the work look dearer than it is. */
+static double thread_cpu_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+bool pl_pacer_due(const pl_pacer *pacer, double time_s, double share)
+{
+    return (time_s - pacer->last_s) * share >= pacer->cost_s;
+}
+
+bool pl_pacer_begin(pl_pacer *pacer, double time_s, double share)
+{
+    if (!pl_pacer_due(pacer, time_s, share))
+        return false;
+    pacer->last_s = time_s;
+    pacer->cpu_at_begin_s = thread_cpu_s();
+    return true;
+}
+
+void pl_pacer_end(pl_pacer *pacer)
+{
+    pacer->cost_s = thread_cpu_s() - pacer->cpu_at_begin_s;
+}

@@ -1,0 +1,14 @@
+/* Repeats a dear piece of work only as often as its measured cost allows. Due when zeroed. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    double last_s, cost_s, cpu_at_begin_s;
+} pl_pacer;
+
+/* Whether the work would now stay within `share` of the time. */
+bool pl_pacer_due(const pl_pacer *pacer, double time_s, double share);
+/* If it is due, starts timing the calling thread and returns true; call pl_pacer_end after it. */
+bool pl_pacer_begin(pl_pacer *pacer, double time_s, double share);
+void pl_pacer_end(pl_pacer *pacer);
