@@ -14,12 +14,13 @@ typedef struct {
     double first, last, peak;
     trend_result trend;
     bool fails_run; /* it leaks, decides, and is neither tolerated nor slack */
-    bool tolerated; /* its growth is within --tolerate */
+    bool tolerated; /* its growth is within --tolerate, or that of stacks that are let pass */
     bool slack;     /* its growth lies in the allocator's free space */
     double budget;  /* or NAN */
     bool over_budget;
-    double limit;           /* the nearest of its budget and the system's limit, or NAN */
-    const char *limit_name; /* "its budget", "the cgroup limit"... */
+    double over_budget_at_s; /* or NAN */
+    double limit;            /* the nearest of its budget and the system's limit, or NAN */
+    const char *limit_name;  /* "its budget", "the cgroup limit"... */
     pl_readings chart; /* at most FINDINGS_CHART_POINTS of its readings, with peaks and troughs */
 } series_finding;
 
@@ -39,9 +40,13 @@ typedef struct {
 
 typedef struct {
     bool deciding_only; /* for a quick look: leave out the series that cannot decide */
+    double until_s;     /* judge the series as they stood then, without stacks or levels; 0: now */
 } findings_options;
 
+/* options may be NULL. */
 bool findings_build(const pl_recording *recording, const findings_options *options, findings *out,
                     pl_error *err);
 const series_finding *findings_series(const findings *found, const char *name); /* or NULL */
 void findings_clear(findings *found);
+/* Whether a stack makes the run a leak by itself. */
+bool findings_suspect_fails_run(const suspect *s);

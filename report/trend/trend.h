@@ -5,6 +5,7 @@
 #include "store/model/series.h"
 
 #define TREND_CURVE_POINTS 65
+#define TREND_FEWEST_READINGS 12 /* with fewer, the verdict is undecided */
 
 typedef struct {
     const pl_reading *readings;
@@ -42,3 +43,9 @@ typedef struct {
 } trend_result;
 
 trend_result trend_judge(const trend_input *input);
+/* Undecided, with no reason yet and every number unknown. */
+trend_result trend_unknown(void);
+/* For sentences: "3 h 10 min", or "12 dumps" where time counts steps of that name. */
+pl_label trend_span(double span_s, const char *step_name);
+/* For sentences: "12.0 MiB/h", or "4.0 KiB/dump". */
+pl_label trend_rate(double per_hour, pl_unit unit, const char *step_name);

@@ -1,0 +1,137 @@
+#include "report/findings_series.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* The kernel holds a series a little under its limit, and not all that counts is in the series. */
+#define PRESSED_SHARE 0.95
+
+pl_readings findings_readings_until(const pl_readings *readings, double until_s)
+{
+    pl_readings taken = *readings;
+    while (until_s > 0 && taken.count && PL_LAST(taken).time_s > until_s)
+        taken.count--;
+    return taken;
+}
+
+trend_input findings_trend_input(const pl_recording *recording, const pl_series *series,
+                                 const pl_readings *readings)
+{
+    const pl_criteria *criteria = &recording->criteria;
+    trend_input input = {
+        .readings = readings->items,
+        .count = readings->count,
+        .unit = series->unit,
+        .step_name = recording->run.step_name,
+        .cycles = &recording->cycles,
+        .exact = series->exact,
+        .min_growth = series->unit == PL_UNIT_BYTES ? criteria->min_growth_bytes : 0,
+        .declared_ceiling = fmax(0, pl_bound_on(&criteria->ceilings, series->name)),
+    };
+    while (criteria->window_s > 0 && input.count &&
+           input.readings->time_s < PL_LAST(*readings).time_s - criteria->window_s) {
+        input.readings++;
+        input.count--;
+    }
+    return input;
+}
+
+/* Keeps the first and the last, and the lowest and highest of each stretch between. */
+static pl_readings thin_for_chart(const pl_readings *readings)
+{
+    pl_readings chart = { 0 };
+    const pl_reading *all = readings->items;
+    if (readings->count <= FINDINGS_CHART_POINTS) {
+        PL_EACH (reading, *readings)
+            PL_PUSH(chart, *reading);
+        return chart;
+    }
+    size_t stretches = FINDINGS_CHART_POINTS / 2 - 1, inner = readings->count - 2;
+    PL_PUSH(chart, all[0]);
+    for (size_t stretch = 0; stretch < stretches; stretch++) {
+        size_t low = 1 + inner * stretch / stretches, high = low;
+        size_t end = 1 + inner * (stretch + 1) / stretches;
+        for (size_t i = low; i < end; i++) {
+            low = all[i].value < all[low].value ? i : low;
+            high = all[i].value > all[high].value ? i : high;
+        }
+        PL_PUSH(chart, all[low < high ? low : high]);
+        if (low != high)
+            PL_PUSH(chart, all[low < high ? high : low]);
+    }
+    PL_PUSH(chart, PL_LAST(*readings));
+    return chart;
+}
+
+static void describe(series_finding *found, const pl_readings *readings)
+{
+    found->samples = readings->count;
+    found->first = readings->count ? readings->items[0].value : NAN;
+    found->last = readings->count ? PL_LAST(*readings).value : NAN;
+    found->peak = found->first;
+    found->over_budget_at_s = NAN;
+    PL_EACH (reading, *readings) {
+        if (reading->value > found->peak)
+            found->peak = reading->value;
+        if (reading->value > found->budget && !found->over_budget) {
+            found->over_budget = true;
+            found->over_budget_at_s = reading->time_s;
+        }
+    }
+    found->chart = thin_for_chart(readings);
+}
+
+static void choose_limit(series_finding *found)
+{
+    const pl_series *series = found->series;
+    found->limit = found->budget;
+    found->limit_name = isnan(found->budget) ? NULL : "its budget";
+    if (series->limit > 0 && !(found->budget <= series->limit)) {
+        found->limit = series->limit;
+        found->limit_name = series->limit_name ? series->limit_name : "its limit";
+    }
+}
+
+/* A leak that has met the system's limit draws a plateau, so only the way there can tell. */
+static void judge_pressed(series_finding *found, trend_input input)
+{
+    const pl_series *series = found->series;
+    size_t count = input.count;
+    for (input.count = 0; input.count < count; input.count++)
+        if (input.readings[input.count].value >= PRESSED_SHARE * series->limit)
+            break;
+    trend_result *trend = &found->trend;
+    *trend = trend_judge(&input);
+    const char *name = series->limit_name ? series->limit_name : "its limit";
+    pl_label limit = pl_amount(series->limit, series->unit);
+    if (trend->verdict == PL_LEAK) {
+        trend->time_to_limit_s = 0;
+        snprintf(trend->reason, sizeof trend->reason, "It grew %s until it met %s of %s.",
+                 trend_rate(trend->rate_per_hour, series->unit, input.step_name).text, name,
+                 limit.text);
+    } else {
+        *trend = trend_unknown();
+        snprintf(trend->reason, sizeof trend->reason,
+                 "It is pressed against %s of %s, which would hide any growth.", name, limit.text);
+    }
+    trend->shape = "at-limit";
+}
+
+series_finding findings_judge_series(const pl_recording *recording, const pl_series *series,
+                                     const pl_readings *readings, size_t rivals)
+{
+    series_finding found = {
+        .series = series,
+        .budget = pl_bound_on(&recording->criteria.budgets, series->name),
+    };
+    describe(&found, readings);
+    choose_limit(&found);
+    trend_input input = findings_trend_input(recording, series, readings);
+    input.limit = fmax(0, found.limit);
+    input.rivals = rivals;
+    found.trend = trend_judge(&input);
+    if (found.trend.verdict != PL_LEAK && series->limit > 0 &&
+        found.last >= PRESSED_SHARE * series->limit)
+        judge_pressed(&found, input);
+    return found;
+}

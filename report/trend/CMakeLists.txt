@@ -1,0 +1,1 @@
+plateau_part(trend USES plateau_model)

@@ -1,0 +1,154 @@
+#include "report/trend/rotation.h"
+
+#include <math.h>
+#include <string.h>
+
+#define LONGEST_ROTATION 48
+#define ROTATION_SAMPLE 512 /* cycles enough to find the length of a rotation in */
+#define FEWEST_VISITS 3     /* with fewer, a level's size cannot be told from growth */
+
+/* x is the cycle's own number. */
+static track sample_cycles(const trend_input *input, cycle_sample sample, track_point *out)
+{
+    const pl_reading *readings = input->readings;
+    double *values = pl_resize(NULL, input->count, sizeof *values);
+    track cycles = { out, 0 };
+    for (size_t first = 0, end; first < input->count; first = end) {
+        int32_t cycle = readings[first].cycle;
+        const pl_reading *ending = NULL;
+        for (end = first; end < input->count && readings[end].cycle == cycle; end++) {
+            values[end - first] = readings[end].value;
+            if (readings[end].ends_cycle)
+                ending = &readings[end];
+        }
+        if (cycle == PL_NO_CYCLE || (cycles.count && cycle <= track_end(cycles)->x))
+            continue;
+        if (sample == CYCLE_ENDS && ending)
+            out[cycles.count++] = (track_point){ cycle, ending->value, ending->time_s };
+        else if (sample == CYCLE_MEDIANS && (ending || end < input->count))
+            out[cycles.count++] = (track_point){ cycle, track_median(values, end - first),
+                                                 readings[first + (end - first - 1) / 2].time_s };
+    }
+    free(values);
+    return cycles;
+}
+
+/* The smallest lag at which the differences are nearly the steadiest. */
+static size_t rotation_length(track cycles)
+{
+    size_t recent = fmin(ROTATION_SAMPLE, cycles.count - cycles.count / 8);
+    const track_point *points = track_from(cycles, cycles.count - recent).points;
+    size_t longest = fmin(LONGEST_ROTATION, recent / FEWEST_VISITS), length = 1;
+    double spread[LONGEST_ROTATION + 1] = { 0 }, steadiest = INFINITY;
+    for (size_t lag = 1; lag <= longest; lag++) {
+        double usual = 0;
+        for (size_t i = lag; i < recent; i++)
+            usual += points[i].y - points[i - lag].y;
+        usual /= recent - lag;
+        for (size_t i = lag; i < recent; i++)
+            spread[lag] += fabs(points[i].y - points[i - lag].y - usual);
+        spread[lag] /= recent - lag;
+        steadiest = fmin(steadiest, spread[lag]);
+    }
+    while (length < longest && spread[length] > 1.5 * steadiest)
+        length++;
+    return length;
+}
+
+/* Each of these numbers the groups of cycles that should be the same size, and counts them. */
+static size_t group_by_place(track cycles, uint32_t *groups)
+{
+    size_t length = rotation_length(cycles);
+    for (size_t i = 0; i < cycles.count; i++)
+        groups[i] = i % length;
+    return length;
+}
+
+static size_t group_by_level(track cycles, const pl_cycles *known, uint32_t *groups)
+{
+    size_t count = 0, at = 0;
+    for (size_t i = 0; known && known->count && i < cycles.count; i++) {
+        while (at + 1 < known->count && known->items[at].number < cycles.points[i].x)
+            at++;
+        uint32_t level = known->items[at].level;
+        groups[i] = level == PL_NONE ? 0 : level + 1;
+        if (groups[i] >= count)
+            count = groups[i] + 1;
+    }
+    return count;
+}
+
+/* How far each cycle lies above the line between the nearest visits to the reference group. */
+static void measure_excess(track cycles, const uint32_t *groups, uint32_t reference, double *excess)
+{
+    const track_point *before = NULL, *after = NULL;
+    for (size_t i = 0, next = 0; i < cycles.count; i++) {
+        const track_point *point = &cycles.points[i];
+        for (; next < cycles.count && (!before || after->x < point->x); next++)
+            if (groups[next] == reference) {
+                before = after;
+                after = &cycles.points[next];
+            }
+        double slope = before ? (after->y - before->y) / (after->x - before->x) : 0;
+        excess[i] = before ? point->y - before->y - slope * (point->x - before->x) : 0;
+    }
+}
+
+/* Subtracts from each cycle what its group usually holds above the average. */
+static void level_out(track cycles, const uint32_t *groups, size_t group_count)
+{
+    size_t *ends = pl_alloc(group_count + 1, sizeof *ends);
+    double *excess = pl_resize(NULL, cycles.count, sizeof *excess);
+    double *sorted = pl_resize(NULL, cycles.count, sizeof *sorted);
+    double *usual = pl_alloc(group_count, sizeof *usual), average = 0;
+    uint32_t commonest = 0;
+    for (size_t i = 0; i < cycles.count; i++)
+        if (++ends[groups[i] + 1] > ends[commonest + 1])
+            commonest = groups[i];
+    measure_excess(cycles, groups, commonest, excess);
+    for (size_t group = 0; group < group_count; group++)
+        ends[group + 1] += ends[group];
+    for (size_t i = 0; i < cycles.count; i++)
+        sorted[ends[groups[i]]++] = excess[i];
+    for (size_t group = 0, first = 0; group < group_count; first = ends[group++]) {
+        size_t visits = ends[group] - first;
+        usual[group] = visits ? track_median(sorted + first, visits) : 0;
+        average += usual[group] * visits / cycles.count;
+    }
+    for (size_t i = 0; i < cycles.count; i++)
+        cycles.points[i].y -= usual[groups[i]] - average;
+    free(ends);
+    free(excess);
+    free(sorted);
+    free(usual);
+}
+
+/* Levels the cycles out if that makes them clearly smoother. */
+static void try_grouping(track cycles, const uint32_t *groups, size_t group_count)
+{
+    if (group_count < 2 || (group_count - 1) * FEWEST_VISITS > cycles.count)
+        return;
+    size_t size = cycles.count * sizeof *cycles.points;
+    track levelled = { pl_copy(cycles.points, size), cycles.count };
+    level_out(levelled, groups, group_count);
+    if (track_roughness(levelled) < 0.8 * track_roughness(cycles))
+        memcpy(cycles.points, levelled.points, size);
+    free(levelled.points);
+}
+
+track rotation_track(const trend_input *input, cycle_sample sample, track_point *out)
+{
+    track cycles = sample_cycles(input, sample, out);
+    double last_s = input->readings[input->count - 1].time_s;
+    if (cycles.count < TREND_FEWEST_READINGS ||
+        last_s - track_end(cycles)->time_s > 0.2 * (last_s - input->readings[0].time_s))
+        return (track){ out, 0 };
+    uint32_t *groups = pl_alloc(cycles.count, sizeof *groups);
+    try_grouping(cycles, groups, group_by_level(cycles, input->cycles, groups));
+    try_grouping(cycles, groups, group_by_place(cycles, groups));
+    free(groups);
+    double origin = out[0].x;
+    for (size_t i = 0; i < cycles.count; i++)
+        out[i].x -= origin;
+    return cycles;
+}

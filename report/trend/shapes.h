@@ -1,0 +1,18 @@
+/* Shapes that keep growing compete with shapes that level off. */
+#pragma once
+
+#include "report/trend/fit.h"
+
+/* Progress runs from 0 to 1 over the run. The shape is progress to a power (its logarithm for
+ * power 0), held level before `from` and after `to`. */
+typedef struct {
+    double power, from, to;
+    fit fit; /* its deviance includes a charge for each free corner */
+} shape;
+
+typedef struct {
+    shape flat, growing, settling; /* the best of each kind */
+} shape_contest;
+
+shape_contest shapes_compete(track window, double grain);
+double shape_at(const shape *s, double progress);
