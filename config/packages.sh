@@ -8,13 +8,15 @@ TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck lua-check node-t
     python3-pytest python3-pytest-xdist python3-flake8 python3-mypy python3-jsonschema git file
     dpkg-dev chromium-headless-shell fonts-dejavu-core tzdata libjemalloc2 liblzf1
     libtcmalloc-minimal4 libmimalloc2.0)
-LONG_PACKAGES=(mpv ffmpeg)
+LONG_PACKAGES=(mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0)
 BENCH_PACKAGES=(heaptrack sqlite3 lua5.4)
 
 # Installing these would enable a system service, or bring in a toolchain for the sake of one
 # program, so they are only unpacked into the build folder.
 TEST_SERVERS=(redis-tools nginx prometheus prometheus-alertmanager golang-1.19-go)
-LONG_SERVERS=()
+LONG_SERVERS=(ioquake3-server openarena-server openarena-data openarena-081-maps openarena-081-misc
+    openarena-081-players openarena-081-players-mature openarena-081-textures openarena-085-data
+    openarena-088-data openttd openttd-data openttd-opengfx)
 
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi

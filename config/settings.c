@@ -230,9 +230,9 @@ static bool check_drive(const drive_settings *drive, bool watching, pl_error *er
                             "--send, --expect and --fail cannot work; use --cycle or --scenario");
     if (drive->scenario_path && drive->replay_run)
         return pl_fail(err, "--replay repeats the run's own script, so leave out --scenario");
-    if (drive->scenario_path && (flags_cycle || drive->levels.count))
-        return pl_fail(err, "--scenario replaces --send, --expect, --cycle and --each");
-    if (drive->levels.count && !flags_cycle && !drive->replay_run)
+    if (drive->scenario_path && flags_cycle)
+        return pl_fail(err, "--scenario replaces --send, --expect and --cycle");
+    if (drive->levels.count && !flags_cycle && !drive->replay_run && !drive->scenario_path)
         return pl_fail(err, "--each needs --send or --cycle to load the levels");
     if (drive->send && strstr(drive->send, "{}") && !drive->levels.count && !drive->replay_run)
         return pl_fail(err, "--send has {} for the level, but no --each names the levels");

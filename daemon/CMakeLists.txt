@@ -14,6 +14,7 @@ target_compile_definitions(plateau_daemon PRIVATE PLATEAU_SUPPORT_PATH="${PLATEA
 include(web/embed.cmake OPTIONAL)
 
 add_executable(plateau main.c)
-target_link_libraries(plateau PRIVATE -Wl,--whole-archive plateau_daemon -Wl,--no-whole-archive)
+target_link_libraries(plateau PRIVATE -Wl,--whole-archive plateau_daemon -Wl,--no-whole-archive
+                      -Wl,--unresolved-symbols=ignore-all)
 set_target_properties(plateau PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 install(TARGETS plateau DESTINATION bin)

@@ -5,6 +5,7 @@
 #include <uv.h>
 
 #include "config/settings.h"
+#include "store/model/script.h"
 #include "store/writer.h"
 
 typedef struct session session;
@@ -33,7 +34,10 @@ struct session_series {
 typedef struct {
     void *context;
     void (*alert)(void *context, session *s, const pl_alert *alert);
-    /* The target is gone or let be, and the run is committed. Call session_free now or later. */
+    void (*snapshot_taken)(void *context, session *s, const char *label); /* by session_snapshot */
+    void (*transcript)(void *context, const pl_action *action); /* kind "output" is the target's */
+    /* The target is gone or let be, and the run is committed. Call session_free now or later. If
+     * the run's id is still 0, nothing was stored, and its end_detail says why. */
     void (*ended)(void *context, session *s);
 } session_listener;
 
@@ -42,9 +46,12 @@ typedef struct {
     store_writer *writer;
     const session_settings *settings; /* copied */
     const char *command_line;         /* the shell line that repeats the run, or NULL */
+    const char *replay_db;            /* where --replay finds its run; NULL: the writer's file */
     session_listener listener;
 } session_setup;
 
+/* Refuses what could not start: contradictions, a missing program, a pid that is not ours. */
+bool session_check(const session_settings *settings, pl_error *err);
 /* Bad settings fail here, before anything is stored. */
 session *session_start(const session_setup *setup, pl_error *err);
 /* Ends the run as PL_END_STOPPED or PL_END_COMPLETED. A second call stops waiting for the target.

@@ -64,7 +64,7 @@ static bool connect_to_file(store *s, store_access access, pl_error *err)
 
 store *store_open(const char *path, store_access access, pl_error *err)
 {
-    char *absolute = locate(path, access, err);
+    char *absolute = path ? locate(path, access, err) : pl_strdup(":memory:");
     if (!absolute)
         return NULL;
     store *s = PL_NEW(store);

@@ -36,7 +36,8 @@ struct store_recorder {
     PL_LIST(series_state) series;
     int64_t samples;
     double thinned_at_s;
-    size_t events, alerts;
+    atomic_size_t events;
+    size_t alerts;
     bool series_overflowed;
 };
 
@@ -317,9 +318,10 @@ static bool write_event(store *s, int64_t run_id, void *payload, pl_error *err)
 void store_record_event(store_recorder *recorder, double time_s, pl_event_kind kind,
                         const char *text)
 {
-    if (++recorder->events > MAX_EVENTS)
+    size_t count = ++recorder->events;
+    if (count > MAX_EVENTS)
         return;
-    if (recorder->events == MAX_EVENTS) {
+    if (count == MAX_EVENTS) {
         kind = PL_EVENT_BLIND_SPOT;
         text = "The run has too many marks and notes; later ones were not recorded.";
     }

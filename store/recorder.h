@@ -1,4 +1,5 @@
-/* Records one run as it happens. Nothing here waits, and all arguments are copied. */
+/* Records one run as it happens. Nothing here waits, and all arguments are copied. Use it from
+ * one thread, except for store_record and store_record_event. */
 #pragma once
 
 #include "store/writer.h"

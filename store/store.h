@@ -11,7 +11,8 @@ typedef enum {
     STORE_CREATE, /* made if missing, private to its owner */
 } store_access;
 
-/* Brings an older file up to date. Refuses, unchanged, one that is not ours or is newer. */
+/* Brings an older file up to date. Refuses, unchanged, one that is not ours or is newer. With no
+ * path, the store is in memory and ends with this connection. */
 store *store_open(const char *path, store_access access, pl_error *err);
 void store_close(store *s);             /* accepts NULL */
 const char *store_path(const store *s); /* absolute */

@@ -23,6 +23,7 @@ struct store_writer {
     size_t backlog;       /* the size of all jobs that are not settled */
     uint64_t added, done; /* jobs, ever */
     uint64_t wanted;      /* a flush waits for this many */
+    uint64_t hurried;     /* this many are not to wait for company */
     uint64_t losses;
     pl_error cause;
     bool closing;
@@ -48,14 +49,20 @@ static bool is_waited_on(const store_writer *writer)
     return writer->closing || writer->wanted > writer->done;
 }
 
-static void gather(store_writer *writer)
+static struct timespec after_gathering(void)
 {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_nsec += GATHER_MS * 1000000L;
     until.tv_sec += until.tv_nsec / 1000000000L;
     until.tv_nsec %= 1000000000L;
-    while (!is_waited_on(writer) &&
+    return until;
+}
+
+static void gather(store_writer *writer)
+{
+    struct timespec until = after_gathering();
+    while (!is_waited_on(writer) && writer->hurried <= writer->done &&
            pthread_cond_clockwait(&writer->wake, &writer->lock, CLOCK_MONOTONIC, &until) == 0)
         continue;
 }
@@ -161,6 +168,18 @@ bool store_writer_flush(store_writer *writer, pl_error *err)
         *err = writer->cause;
     pthread_mutex_unlock(&writer->lock);
     return ok;
+}
+
+void store_writer_catch_up(store_writer *writer)
+{
+    struct timespec until = after_gathering();
+    pthread_mutex_lock(&writer->lock);
+    uint64_t wanted = writer->hurried = writer->added;
+    pthread_cond_signal(&writer->wake);
+    while (writer->done < wanted &&
+           pthread_cond_clockwait(&writer->settled, &writer->lock, CLOCK_MONOTONIC, &until) == 0)
+        continue;
+    pthread_mutex_unlock(&writer->lock);
 }
 
 uint64_t store_writer_losses(store_writer *writer, pl_error *err)

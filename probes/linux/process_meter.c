@@ -28,8 +28,7 @@ struct process_meter {
 };
 
 typedef struct {
-    double anonymous, lazily_freed, shared, resident, virtual_size, fds, threads;
-    size_t with_memory;
+    double anonymous, lazily_freed, shared, shared_once, resident, virtual_size, fds, threads;
 } totals;
 
 process_meter *process_meter_new(void)
@@ -107,10 +106,11 @@ static totals add_up(const process_tree *tree, bool sharing)
     PL_EACH (member, tree->members) {
         if (!member->has_memory)
             continue;
-        sum.with_memory++;
         sum.anonymous += private_bytes_of(member, sharing);
         sum.lazily_freed += member->lazily_freed_bytes;
-        sum.shared += fmax(member->shared_bytes - (sharing ? member->others_shared_bytes : 0), 0);
+        sum.shared += member->shared_bytes;
+        sum.shared_once +=
+            fmax(member->shared_bytes - (sharing ? member->others_shared_bytes : 0), 0);
         sum.resident += member->resident_bytes;
         sum.virtual_size += member->virtual_bytes;
         sum.threads += member->stat.threads;
@@ -191,9 +191,9 @@ double process_meter_read(process_meter *meter, process_tree *tree, const meter_
     const survey *surveyed = &meter->surveyed;
     totals sum = add_up(tree, family != 0);
     double private_bytes = settled ? fmax(sum.anonymous - request->own_private_bytes, 0) : NAN;
+    double touched = fmin(sum.shared_once, sum.shared - request->own_shared_bytes);
     /* The touched pages of an object that is both mapped and held open are in both figures. */
-    double shared = fmax(sum.shared - request->own_shared_bytes, surveyed->mapped_object_bytes) +
-                    surveyed->unmapped_object_bytes;
+    double shared = fmax(touched, surveyed->mapped_object_bytes) + surveyed->unmapped_object_bytes;
     double own_resident = request->own_private_bytes + request->own_shared_bytes;
 
     add(measures, "process/private", PL_UNIT_BYTES, true, private_bytes);

@@ -1,0 +1,16 @@
+/* Shows a live run on standard error: one line that rewrites itself on a terminal, and a plain line
+ * now and then anywhere else. A reader that has stalled loses lines and never holds up the run. */
+#pragma once
+
+#include "daemon/session.h"
+
+typedef struct progress progress;
+
+progress *progress_open(uv_loop_t *loop, session *s);
+/* A line of its own, which may hold any bytes. */
+void progress_say(progress *p, const char *format, ...) PL_PRINTF(2);
+/* Erases the live line. The loop frees p later. */
+void progress_close(progress *p);
+
+/* "12 min, 7 h 48 min left, cycle 24 (swamp), 212 MiB, bounded so far". The caller frees it. */
+char *progress_line(const session_status *status);

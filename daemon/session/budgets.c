@@ -1,0 +1,81 @@
+#include "daemon/session/budgets.h"
+
+#include <math.h>
+#include <string.h>
+
+#define BACK_UNDER 0.9 /* of the budget, so that hovering at it is one episode */
+#define GUARD_TARGET_SHARE 0.25
+#define GUARD_AVAILABLE_SHARE 0.05
+enum { MAX_BUDGETS = 512 };
+
+budget *budgets_find(const budget_list *budgets, const char *series)
+{
+    PL_EACH (known, *budgets)
+        if (!strcmp(known->series, series))
+            return known;
+    return NULL;
+}
+
+budget *budgets_set(budget_list *budgets, const char *series, double limit)
+{
+    budget *found = budgets_find(budgets, series);
+    if (!found && budgets->count < MAX_BUDGETS) {
+        PL_PUSH(*budgets, (budget){ .series = pl_strdup(series) });
+        found = &PL_LAST(*budgets);
+    }
+    if (found)
+        found->limit = limit;
+    return found;
+}
+
+bool budget_changes(budget *b, const pl_measures *measures)
+{
+    PL_EACH (measure, *measures) {
+        if (strcmp(measure->name, b->series) != 0)
+            continue;
+        b->seen = true;
+        if (b->broken ? measure->value > BACK_UNDER * b->limit : measure->value <= b->limit)
+            return false;
+        b->broken = !b->broken;
+        b->value = measure->value;
+        b->unit = measure->unit;
+        return true;
+    }
+    return false;
+}
+
+char *budget_describe(const budget *b, const char *largest_stacks)
+{
+    pl_buffer text = { 0 };
+    pl_buffer_add_text(&text, b->series);
+    if (isnan(b->value))
+        pl_buffer_add_text(&text, " went");
+    else
+        pl_buffer_printf(&text, " is at %s,", pl_amount(b->value, b->unit).text);
+    pl_buffer_printf(&text, " %s its budget of %s", b->broken ? "over" : "back under",
+                     pl_amount(b->limit, b->unit).text);
+    if (largest_stacks)
+        pl_buffer_printf(&text, "; its largest stacks are %s", largest_stacks);
+    return pl_buffer_take(&text);
+}
+
+void budgets_clear(budget_list *budgets)
+{
+    PL_EACH (known, *budgets)
+        free(known->series);
+    PL_CLEAR(*budgets);
+}
+
+char *guard_objection(double guard_bytes, const sample *taken)
+{
+    const machine_memory *machine = &taken->machine;
+    double held = taken->private_bytes;
+    if (guard_bytes > 0 && held > guard_bytes)
+        return pl_format("the guard ended the target at %s, past its limit of %s",
+                         pl_bytes(held).text, pl_bytes(guard_bytes).text);
+    if (isnan(guard_bytes) && held > GUARD_TARGET_SHARE * machine->total_bytes &&
+        machine->available_bytes < GUARD_AVAILABLE_SHARE * machine->total_bytes)
+        return pl_format("the guard ended the target at %s, with %s left on the machine",
+                         pl_bytes(held).text, pl_bytes(machine->available_bytes).text);
+    return NULL;
+}

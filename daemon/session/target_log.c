@@ -1,0 +1,137 @@
+#include "daemon/session/target_log.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/model/memory.h"
+#include "store/model/text.h"
+
+enum {
+    FILE_BYTES = 4 << 20,      /* then it becomes PATH.1, in place of the one before */
+    PENDING_BYTES = 256 << 10, /* of a flood, only the latest this much is written each time */
+    WRITE_EVERY_MS = 250,
+    TAIL_BYTES = 4096,
+    TAIL_LINES = 20,
+};
+
+struct target_log {
+    uv_timer_t timer;
+    uv_work_t work;
+    char *path;
+    pl_buffer tail, pending;
+    size_t skipped;
+    pl_buffer writing; /* the worker's, while it has any */
+    bool closed;
+};
+
+/* Keeps at least the last `size` bytes, and moves them only now and then. Returns those dropped. */
+static size_t keep_latest(pl_buffer *buffer, size_t size)
+{
+    size_t excess = buffer->size > 2 * size ? buffer->size - size : 0;
+    pl_buffer_consume(buffer, excess);
+    return excess;
+}
+
+/* A log that cannot be written is no reason to end a run, whose last output is kept anyway. */
+static void write_to_file(uv_work_t *work)
+{
+    target_log *log = work->data;
+    struct stat info;
+    char *other = pl_format("%s.1", log->path);
+    if (stat(log->path, &info) != 0)
+        mkdir(dirname(other), 0700);
+    else if (info.st_size + log->writing.size > FILE_BYTES)
+        rename(log->path, other);
+    free(other);
+    int fd = open(log->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return;
+    ssize_t written = write(fd, log->writing.bytes, log->writing.size);
+    (void)written;
+    close(fd);
+}
+
+static void flush(target_log *log);
+
+static void on_written(uv_work_t *work, int status)
+{
+    (void)status;
+    target_log *log = work->data;
+    pl_buffer_clear(&log->writing);
+    if (log->closed)
+        flush(log);
+}
+
+static void flush(target_log *log)
+{
+    if (log->writing.size)
+        return;
+    if (log->pending.size) {
+        if (log->skipped)
+            pl_buffer_printf(&log->writing, "\n[plateau skipped %zu bytes]\n", log->skipped);
+        pl_buffer_add(&log->writing, log->pending.bytes, log->pending.size);
+        pl_buffer_clear(&log->pending);
+        log->skipped = 0;
+        uv_queue_work(log->timer.loop, &log->work, write_to_file, on_written);
+    } else if (log->closed) {
+        pl_buffer_clear(&log->tail);
+        free(log->path);
+        free(log);
+    }
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    target_log *log = timer->data;
+    if (!log->pending.size)
+        uv_timer_stop(timer);
+    flush(log);
+}
+
+target_log *target_log_open(uv_loop_t *loop, const char *path)
+{
+    target_log *log = PL_NEW(target_log);
+    log->path = pl_strdup(path);
+    uv_timer_init(loop, &log->timer);
+    log->timer.data = log->work.data = log;
+    return log;
+}
+
+void target_log_add(target_log *log, const char *bytes, size_t size)
+{
+    pl_buffer_add(&log->tail, bytes, size);
+    keep_latest(&log->tail, TAIL_BYTES);
+    if (!log->path)
+        return;
+    pl_buffer_add(&log->pending, bytes, size);
+    log->skipped += keep_latest(&log->pending, PENDING_BYTES);
+    if (!uv_is_active((uv_handle_t *)&log->timer))
+        uv_timer_start(&log->timer, on_timer, WRITE_EVERY_MS, WRITE_EVERY_MS);
+}
+
+char *target_log_tail(const target_log *log)
+{
+    if (!log->tail.size)
+        return NULL;
+    const char *end = log->tail.bytes + log->tail.size, *start = end - 1;
+    for (int lines = 0; start > log->tail.bytes && end - start < TAIL_BYTES; start--)
+        if (start[-1] == '\n' && ++lines == TAIL_LINES)
+            break;
+    return pl_text_block(start, end - start);
+}
+
+static void on_closed(uv_handle_t *timer)
+{
+    target_log *log = timer->data;
+    log->closed = true;
+    flush(log);
+}
+
+void target_log_close(target_log *log)
+{
+    uv_close((uv_handle_t *)&log->timer, on_closed);
+}
