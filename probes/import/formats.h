@@ -9,4 +9,5 @@ typedef bool track_reader(import_job *job, source *in, track_list *tracks, pl_er
 /* Fills the recording from files that make sense only together. They are parked. */
 typedef bool profile_reader(import_job *job, const source_list *files, pl_error *err);
 
-track_reader table_read;
+format_test mprof_recognises, pidstat_recognises;
+track_reader mprof_read, pidstat_read, table_read;

@@ -17,6 +17,8 @@ typedef struct {
 } format;
 
 static const format formats[] = {
+    { "mprof", "the output of mprof", mprof_recognises, mprof_read, NULL, 2 * GIB },
+    { "pidstat", "the output of pidstat", pidstat_recognises, pidstat_read, NULL, 8 * GIB },
     { "table", "a table", NULL, table_read, NULL, 2 * GIB },
 };
 

@@ -245,12 +245,12 @@ bool layout_find(const source *in, const import_options *options, table_layout *
                  pl_error *err)
 {
     head h = { 0 };
-    size_t line = 0;
+    size_t lines = 0;
     for (const char *at = source_head(in); *at && h.lines.count < SAMPLE_LINES; at = next_line(at)) {
         size_t size = strcspn(at, "\n");
-        line++;
+        lines++;
         if (skip_blanks(at) < at + size)
-            PL_PUSH(h.lines, (head_line){ .text = at, .size = size, .cells.line = line });
+            PL_PUSH(h.lines, (head_line){ .text = at, .size = size, .cells.line = lines });
     }
     bool ok = choose_separator(&h, in, options, err);
     if (ok && h.body)
