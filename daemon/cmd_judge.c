@@ -140,7 +140,8 @@ static char *command_line(int argc, char **argv)
     pl_buffer_add_text(&line, "plateau judge");
     for (int i = 0; i < argc; i++) {
         pl_buffer_add_text(&line, " ");
-        pl_add_shell_word(&line, import_is_url(argv[i]) && strpbrk(argv[i], "@?") ? "URL" : argv[i]);
+        pl_add_shell_word(&line,
+                          import_is_url(argv[i]) && strpbrk(argv[i], "@?") ? "URL" : argv[i]);
     }
     return pl_buffer_take(&line);
 }

@@ -34,11 +34,11 @@ static track *track_of(mprof_file *file, const source *in, int64_t child)
 {
     size_t place = file->first + pl_index_add(&file->owners, &child, sizeof child);
     if (place == file->tracks->count)
-        PL_PUSH(*file->tracks, (track){ .name = child < 0 ? pl_strdup("MEM")
-                                                          : pl_format("CHLD %ld", (long)child),
-                                        .file = source_name(in),
-                                        .decides = true,
-                                        .clock = TRACK_UNIX });
+        PL_PUSH(*file->tracks,
+                (track){ .name = child < 0 ? pl_strdup("MEM") : pl_format("CHLD %ld", (long)child),
+                         .file = source_name(in),
+                         .decides = true,
+                         .clock = TRACK_UNIX });
     return &file->tracks->items[place];
 }
 

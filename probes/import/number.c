@@ -97,8 +97,8 @@ static int read_marks(const spelling *s, number *out)
         return 0;
     int last = s->mark_count - 1, decimals = s->count - s->digits_before[last];
     char mark = s->marks[last];
-    bool can_be_decimal = (mark == '.' || mark == ',') && (!last || s->marks[0] != mark) &&
-                          groups_thousands(s, last);
+    bool can_be_decimal =
+        (mark == '.' || mark == ',') && (!last || s->marks[0] != mark) && groups_thousands(s, last);
     bool can_group = groups_thousands(s, s->mark_count);
     if (can_be_decimal) {
         *(can_group ? &out->doubtful_mark : &out->decimal_mark) = mark;
@@ -115,7 +115,8 @@ static double scaled(const spelling *s, int exponent)
     double value = 0;
     for (int i = 0; i < s->count; i++)
         value = 10 * value + (s->digits[i] - '0');
-    double scale = abs(exponent) < (int)PL_COUNT(tens) ? tens[abs(exponent)] : pow(10, abs(exponent));
+    double scale =
+        abs(exponent) < (int)PL_COUNT(tens) ? tens[abs(exponent)] : pow(10, abs(exponent));
     return exponent < 0 ? value / scale : value * scale;
 }
 

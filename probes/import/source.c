@@ -138,7 +138,8 @@ static bool fill(source *in)
     if (size <= 0)
         gzerror(s->file, &code);
     if (code != Z_OK)
-        return stop(in, code == Z_ERRNO ? strerror(errno) : "the gzip data is damaged or cut short");
+        return stop(in,
+                    code == Z_ERRNO ? strerror(errno) : "the gzip data is damaged or cut short");
     s->ended = !size;
     if ((!s->from && !start_decoding(in, s->raw, size)) || !decode(in, s->raw, s->raw + size))
         return false;

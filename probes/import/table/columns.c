@@ -255,8 +255,8 @@ bool columns_choose(const table_layout *layout, const source *in, const import_o
                                     "--interval and --unit, as in --interval 1s --unit KiB");
     pair_counters_with_pids(columns);
     PL_EACH (c, columns->all)
-        c->kept |= c == columns->time || c == columns->date || c == columns->cycle ||
-                   c == columns->level;
+        c->kept |=
+            c == columns->time || c == columns->date || c == columns->cycle || c == columns->level;
     PL_EACH (c, columns->keys)
         (*c)->kept = true;
     PL_EACH (c, columns->memory)

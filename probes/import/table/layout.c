@@ -213,13 +213,15 @@ static void name_columns(const head *h, table_layout *layout)
     }
     layout->has_header = row_width(&names);
     for (size_t i = 0; i < (layout->has_header ? row_width(&names) : width); i++) {
-        const char *name = row_cell(&names, i), *unit = h->units ? row_cell(&h->units->cells, i) : "";
+        const char *name = row_cell(&names, i),
+                   *unit = h->units ? row_cell(&h->units->cells, i) : "";
         if (!i && *name == '#')
             name = skip_blanks(name + 1);
         if (!*name)
             PL_PUSH(layout->names, pl_format("column %zu", i + 1));
         else if (unit[strspn(unit, "-")] && !strcasestr(name, unit))
-            PL_PUSH(layout->names, pl_format(strchr("([", *unit) ? "%s %s" : "%s (%s)", name, unit));
+            PL_PUSH(layout->names,
+                    pl_format(strchr("([", *unit) ? "%s %s" : "%s (%s)", name, unit));
         else
             pl_strings_add(&layout->names, name);
     }
@@ -246,7 +248,8 @@ bool layout_find(const source *in, const import_options *options, table_layout *
 {
     head h = { 0 };
     size_t lines = 0;
-    for (const char *at = source_head(in); *at && h.lines.count < SAMPLE_LINES; at = next_line(at)) {
+    for (const char *at = source_head(in); *at && h.lines.count < SAMPLE_LINES;
+         at = next_line(at)) {
         size_t size = strcspn(at, "\n");
         lines++;
         if (skip_blanks(at) < at + size)

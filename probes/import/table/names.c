@@ -25,8 +25,9 @@ static const char virtual_size[] =
 static const char peak[] = " peak| hwm | vmhwm| vmpeak| max | maxrss| maximum| пик| high water";
 static const char part[] = " swap| vmswap| cache| kbcached| buff| pool | npm | page file| pagefile"
                            "| shared| shr | standby| system code| system driver| nonpaged";
-static const char times[] = " time| date| elapsed| epoch| uptime| ts | t | when | clock|zeit"
-                            "| datum| temps| heure| fecha| hora| tiempo| время| дата|时间|時刻|日時";
+static const char times[] =
+    " time| date| elapsed| epoch| uptime| ts | t | when | clock|zeit"
+    "| datum| temps| heure| fecha| hora| tiempo| время| дата|时间|時刻|日時";
 static const char pids[] = " pid | process id | id process| processid| prozesskennung| tgid "
                            "| идентификатор процесса";
 static const char subjects[] = " name | process | processname| command| comm | cmd | series"
@@ -190,8 +191,8 @@ name_meaning name_interpret(const char *name)
     name_meaning meaning = { .unit = unit_among(words),
                              .time_unit_s = time_unit_among(words),
                              .from_ps = mentions(words, from_ps),
-                             .from_psrecord = !strcmp(words, " mem real ") ||
-                                              !strcmp(words, " mem virtual ") };
+                             .from_psrecord =
+                                 !strcmp(words, " mem real ") || !strcmp(words, " mem virtual ") };
     meaning.kind = is_rate(own) ? NAME_OTHER : kind_of(words, &meaning);
     if (start) {
         meaning.kind = kind_of_counter(name, start, meaning.kind);
@@ -205,8 +206,9 @@ name_meaning name_interpret(const char *name)
 bool name_is_only_a_unit(const char *cell)
 {
     char *words = words_of(cell);
-    bool only = !*skip_blanks(words) || (is_one_word(words) && (unit_among(words).known || time_unit_among(words) ||
-                                         mentions(words, " utc | count | b ")));
+    bool only = !*skip_blanks(words) ||
+                (is_one_word(words) && (unit_among(words).known || time_unit_among(words) ||
+                                        mentions(words, " utc | count | b ")));
     free(words);
     return only;
 }

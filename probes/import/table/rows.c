@@ -33,7 +33,8 @@ void row_add_cell(row *r, const char *text, size_t size)
         add_trimmed(r, text, size);
         return;
     }
-    char *raw = pl_copy(text, size), *clean = pl_text_line(raw), *normal = unicode_normalized(clean);
+    char *raw = pl_copy(text, size), *clean = pl_text_line(raw),
+         *normal = unicode_normalized(clean);
     add_trimmed(r, normal, strlen(normal));
     free(raw);
     free(clean);

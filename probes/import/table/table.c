@@ -62,8 +62,9 @@ static bool collect_cells(table *t, row_reader *reader, const column_refs *kept,
                    source_fail_at(t->in, t->layout.data_line, err, "expected rows of readings");
         if (r->line < t->layout.data_line || repeats_header(t, r) || holds_nothing(t, r))
             continue;
-        if (is_prose(t, r) || (row_width(r) < t->columns.all.count && is_letter(*row_cell(r, 0)) &&
-                               !t->columns.all.items[0].texts && !t->columns.all.items[0].dates) ||
+        if (is_prose(t, r) ||
+            (row_width(r) < t->columns.all.count && is_letter(*row_cell(r, 0)) &&
+             !t->columns.all.items[0].texts && !t->columns.all.items[0].dates) ||
             (t->layout.separator == SEPARATOR_BLANKS && t->columns.all.items[0].numbers &&
              is_letter(*row_cell(r, 0)))) {
             prose_line = prose_line ? prose_line : r->line;
@@ -75,7 +76,8 @@ static bool collect_cells(table *t, row_reader *reader, const column_refs *kept,
         if (!check_width(t, r, PL_LAST(*kept)->position + 1, err))
             return false;
         if ((t->lines.count + 1) * kept->count > MAX_KEPT_CELLS)
-            return source_fail(t->in, err, "more than %s cells, the limit; pick fewer with --column",
+            return source_fail(t->in, err,
+                               "more than %s cells, the limit; pick fewer with --column",
                                pl_count(MAX_KEPT_CELLS).text);
         PL_PUSH(t->lines, (uint32_t)r->line);
         PL_EACH (c, *kept) {
@@ -197,8 +199,8 @@ static bool read_times(const table *t, row_facts *facts, pl_error *err)
     size_t *rows_so_far = pl_alloc(facts->names.count, sizeof *rows_so_far);
     bool ok = true;
     for (size_t i = 0; ok && i < t->lines.count; i++) {
-        facts->times_s[i] = interval_s ? interval_s * (double)rows_so_far[facts->subjects[i]]++
-                                       : facts->cycles[i];
+        facts->times_s[i] =
+            interval_s ? interval_s * (double)rows_so_far[facts->subjects[i]]++ : facts->cycles[i];
         if (isnan(facts->times_s[i]))
             ok = cell_expected(t, t->columns.cycle, i, "a cycle's number", err);
     }
@@ -251,7 +253,8 @@ static void note_what_was_read(const table *t, const row_facts *facts)
     if (columns->time)
         pl_buffer_printf(&note, "Time: '%s'.", columns->time->name);
     else if (t->job->options->interval_s)
-        pl_buffer_printf(&note, "Time: a row every %s.", pl_duration(t->job->options->interval_s).text);
+        pl_buffer_printf(&note, "Time: a row every %s.",
+                         pl_duration(t->job->options->interval_s).text);
     else
         pl_buffer_add_text(&note, "There is no clock, so rates are per cycle.");
     for (size_t i = 0; i < columns->memory.count && i < 4; i++)
@@ -274,9 +277,9 @@ static bool make_tracks(const table *t, track_list *tracks, pl_error *err)
     double *amounts = pl_alloc(rows, sizeof *amounts);
     find_subjects(t, &facts);
     note_what_was_read(t, &facts);
-    bool ok = facts.names.count * t->columns.memory.count <= IMPORT_MAX_SERIES ||
-              pl_fail(err, "%s: more than %d series, the limit", source_name(t->in),
-                      IMPORT_MAX_SERIES);
+    bool ok =
+        facts.names.count * t->columns.memory.count <= IMPORT_MAX_SERIES ||
+        pl_fail(err, "%s: more than %d series, the limit", source_name(t->in), IMPORT_MAX_SERIES);
     ok = ok && (!t->columns.cycle || read_cycles(t, &facts, err)) && read_times(t, &facts, err);
     PL_EACH (c, t->columns.memory) {
         pl_unit unit;

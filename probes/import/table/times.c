@@ -82,7 +82,8 @@ static bool parse_stamps(const table *t, stamp *stamps, pl_error *err)
     return true;
 }
 
-/* The longest step between rows if dates are in this order; NAN if some date then does not exist. */
+/* The longest step between rows if dates are in this order; NAN if some date then does not exist.
+ */
 static double longest_step_s(const stamp *stamps, size_t count, date_order order)
 {
     double longest_s = 0, previous_s = stamp_seconds(stamps, order);
@@ -104,8 +105,8 @@ static bool choose_date_order(const table *t, const stamp *stamps, date_order *o
         return true;
     double day_first_s = longest_step_s(stamps, t->lines.count, DATES_DAY_FIRST);
     double month_first_s = longest_step_s(stamps, t->lines.count, DATES_MONTH_FIRST);
-    *order = isnan(month_first_s) || day_first_s < month_first_s ? DATES_DAY_FIRST
-                                                                 : DATES_MONTH_FIRST;
+    *order =
+        isnan(month_first_s) || day_first_s < month_first_s ? DATES_DAY_FIRST : DATES_MONTH_FIRST;
     if (isnan(day_first_s) || isnan(month_first_s) || strstr(t->layout.names.items[0], "(PDH-"))
         return true;
     const column *c = t->columns.date ? t->columns.date : t->columns.time;
@@ -114,7 +115,8 @@ static bool choose_date_order(const table *t, const stamp *stamps, date_order *o
                               "'%s' may have the day or the month first; give --date-order dmy or "
                               "--date-order mdy",
                               c->cells.bytes);
-    job_note(t->job, "Dates such as '%s' are taken to have the %s first; --date-order overrides that.",
+    job_note(t->job,
+             "Dates such as '%s' are taken to have the %s first; --date-order overrides that.",
              c->cells.bytes, *order == DATES_DAY_FIRST ? "day" : "month");
     return true;
 }
@@ -126,7 +128,8 @@ static void unwrap_midnights(double *times_s, size_t count)
         times_s[i] -= PL_DAY_S * round((times_s[i] - times_s[i - 1]) / PL_DAY_S);
 }
 
-/* perfmon's first cell ends in the minutes that its clock is behind UTC: "(PDH-CSV 4.0) (...)(240)" */
+/* perfmon's first cell ends in the minutes that its clock is behind UTC: "(PDH-CSV 4.0) (...)(240)"
+ */
 static bool perfmon_bias_s(const char *name, double *bias_s)
 {
     const char *bias = strrchr(name, '(');
@@ -153,7 +156,7 @@ static bool read_stamps(const table *t, stamp *stamps, double *times_s, track_cl
     }
     if (!stamps->has_date && within_a_day)
         unwrap_midnights(times_s, t->lines.count);
-    *clock = !stamps->has_date              ? TRACK_ELAPSED
+    *clock = !stamps->has_date            ? TRACK_ELAPSED
              : stamps->has_zone || biased ? TRACK_UNIX
                                           : TRACK_WALL_CLOCK;
     return true;
