@@ -100,7 +100,7 @@ static json_t *suspect_json(const report *r, const suspect *s)
 {
     const pl_run *run = &r->summary.run;
     json_t *o = json_object(), *frames = json_array();
-    char *function = wording_function(s), *suppression = suspect_suppression(s);
+    char *function = wording_function(s), *suppression = NULL;
     json_put(o, "id", json_of_text(s->id));
     json_put(o, "heap", json_of_text(s->heap));
     json_put(o, "function", json_of_text(function));
