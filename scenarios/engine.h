@@ -25,7 +25,7 @@ struct scenario {
 
     scenario_stage stage;
     int32_t cycle;
-    bool has_cycles;
+    bool has_cycles, matched_fail_pattern;
     bool listening;     /* the script waits for news, not just for time to pass */
     bool missed_news;   /* some came while it was not listening, perhaps just after it looked */
     bool snapshot_open; /* the host has yet to take it */

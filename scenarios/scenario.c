@@ -49,6 +49,7 @@ static bool stop_at_fail_pattern(scenario *s)
     const char *line = inbox_failure(s->output);
     if (!line || s->stage >= STAGE_TEARDOWN)
         return false;
+    s->matched_fail_pattern = true;
     pl_error err;
     pl_fail(&err, "the target printed a line that matches a fail pattern: %.300s", line);
     fail(s, PL_END_ERROR, err.message);
@@ -178,6 +179,11 @@ void scenario_start(scenario *s)
 bool scenario_has_cycles(const scenario *s)
 {
     return s->has_cycles;
+}
+
+bool scenario_matched_fail_pattern(const scenario *s)
+{
+    return s->matched_fail_pattern;
 }
 
 void scenario_next_cycle(scenario *s)
