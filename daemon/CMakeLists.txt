@@ -15,6 +15,6 @@ include(web/embed.cmake OPTIONAL)
 
 add_executable(plateau main.c)
 target_link_libraries(plateau PRIVATE -Wl,--whole-archive plateau_daemon -Wl,--no-whole-archive
-                      -Wl,--unresolved-symbols=ignore-all)
+                      -Wl,--unresolved-symbols=ignore-all -no-pie)
 set_target_properties(plateau PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 install(TARGETS plateau DESTINATION bin)
