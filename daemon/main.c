@@ -1,6 +1,8 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "daemon/commands.h"
 #include "store/model/text.h"
@@ -100,8 +102,17 @@ static int dispatch(int argc, char **argv)
     return 0;
 }
 
+/* Or the first file that we open would be taken for one of them. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
 int main(int argc, char **argv)
 {
+    fill_closed_streams();
     /* A reader that has gone, or a file at its size limit, is an error to handle and not our end.
      */
     signal(SIGPIPE, SIG_IGN);

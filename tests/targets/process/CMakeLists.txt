@@ -1,0 +1,3 @@
+add_executable(puppet puppet.c)
+target_link_libraries(puppet PRIVATE Threads::Threads)
+add_library(clock_step SHARED clock_step.c)

@@ -1,0 +1,236 @@
+/* Does as it is told: first by each argument, then by each line of input, which it answers with
+ * "done". An order is a word of the table below and a number. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static long cycle;
+static void *volatile kept;
+
+static void *touched(long bytes)
+{
+    void *block = malloc(bytes);
+    if (!block)
+        abort();
+    kept = block;
+    return memset(kept, 1, bytes);
+}
+
+static void *mapped(long bytes)
+{
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (pages == MAP_FAILED)
+        abort();
+    return pages;
+}
+
+static void sleep_for_ever(void)
+{
+    for (;;)
+        pause();
+}
+
+static void churn(long bytes)
+{
+    free(touched(bytes));
+}
+
+static void leak(long bytes)
+{
+    touched(bytes);
+}
+
+static void hold(long mebibytes)
+{
+    mapped(mebibytes << 20);
+}
+
+static void fill_cache(long entries)
+{
+    static void *cache[1024];
+    free(cache[cycle % entries]);
+    cache[cycle % entries] = touched(64 << 10);
+}
+
+static void leak_descriptors(long count)
+{
+    while (count--)
+        open("/dev/null", O_RDONLY);
+}
+
+static void leak_shared_memory(long bytes)
+{
+    static int fd;
+    if (!fd)
+        fd = memfd_create("frames", 0);
+    if (fallocate(fd, 0, 0, (cycle + 1) * bytes) != 0)
+        abort();
+}
+
+static void free_lazily(long bytes)
+{
+    madvise(mapped(bytes), bytes, MADV_FREE);
+}
+
+static void leak_in_child(long bytes)
+{
+    static int orders[2], replies[2];
+    if (!orders[1]) {
+        if (pipe(orders) != 0 || pipe(replies) != 0)
+            abort();
+        if (fork() == 0) {
+            while (read(orders[0], &bytes, sizeof bytes) > 0 && touched(bytes) &&
+                   write(replies[1], "", 1) == 1)
+                continue;
+            _exit(0);
+        }
+    }
+    if (write(orders[1], &bytes, sizeof bytes) < 0 || read(replies[0], &bytes, 1) != 1)
+        abort();
+}
+
+static void fork_idlers(long count)
+{
+    while (count--)
+        if (fork() == 0)
+            sleep_for_ever();
+}
+
+static void fork_and_reap(long count)
+{
+    for (long i = 0; i < count; i++)
+        if (fork() == 0)
+            _exit(0);
+    while (wait(NULL) > 0)
+        continue;
+}
+
+/* Leaves a grandchild in a session of its own that ignores SIGTERM, and writes its pid to a file.
+ */
+static void leave_stubborn_grandchild(long unused)
+{
+    (void)unused;
+    signal(SIGTERM, SIG_IGN);
+    if (fork() == 0) {
+        setsid();
+        pid_t grandchild = fork();
+        if (grandchild == 0)
+            sleep_for_ever();
+        dprintf(open("grandchild", O_WRONLY | O_CREAT, 0600), "%d\n", grandchild);
+        _exit(0);
+    }
+    wait(NULL);
+    signal(SIGTERM, SIG_DFL);
+}
+
+static void daemonize(long unused)
+{
+    (void)unused;
+    if (daemon(1, 1) != 0)
+        abort();
+}
+
+static void flood(long lines)
+{
+    while (lines--)
+        fputs("the quick brown fox jumps over the lazy dog, again and again and again\n", stdout);
+}
+
+static void crash_in(long when)
+{
+    if (cycle == when) {
+        puts("last words");
+        fflush(stdout);
+        raise(SIGSEGV);
+    }
+}
+
+static void hang_in(long when)
+{
+    if (cycle == when)
+        sleep_for_ever();
+}
+
+static void exit_in(long when)
+{
+    if (cycle == when)
+        exit(0);
+}
+
+static void complain_in(long when)
+{
+    if (cycle == when)
+        puts("error: no such level");
+}
+
+static void *obey_input(void *unused);
+
+static void leave_main_thread(long unused)
+{
+    (void)unused;
+    pthread_t thread;
+    pthread_create(&thread, NULL, obey_input, NULL);
+    pthread_exit(NULL);
+}
+
+static const struct {
+    const char *word;
+    void (*act)(long number);
+} orders[] = {
+    { "churn", churn },
+    { "leak", leak },
+    { "hold", hold },
+    { "cache", fill_cache },
+    { "descriptors", leak_descriptors },
+    { "memfd", leak_shared_memory },
+    { "lazy", free_lazily },
+    { "child", leak_in_child },
+    { "idlers", fork_idlers },
+    { "forks", fork_and_reap },
+    { "stubborn", leave_stubborn_grandchild },
+    { "daemonize", daemonize },
+    { "flood", flood },
+    { "crash", crash_in },
+    { "hang", hang_in },
+    { "exit", exit_in },
+    { "complain", complain_in },
+    { "headless", leave_main_thread },
+};
+
+static void obey(const char *order)
+{
+    size_t length = strcspn(order, " \n");
+    for (size_t i = 0; i < sizeof orders / sizeof orders[0]; i++)
+        if (strlen(orders[i].word) == length && !strncmp(orders[i].word, order, length)) {
+            orders[i].act(strtol(order + length, NULL, 10));
+            return;
+        }
+    abort();
+}
+
+static void *obey_input(void *unused)
+{
+    puts("ready");
+    char line[128];
+    for (fflush(stdout); fgets(line, sizeof line, stdin); fflush(stdout)) {
+        cycle++;
+        obey(line);
+        puts("done");
+    }
+    exit(0);
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++)
+        obey(argv[i]);
+    obey_input(NULL);
+}
