@@ -1,7 +1,10 @@
 /* Where the findings of a run go: standard output, report files and the run's stored summary. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "config/settings.h"
+#include "report/style.h"
 #include "store/store.h"
 
 /* Refuses an unknown format or extension, or a report that could not be written. Call it before
@@ -29,6 +32,21 @@ typedef struct {
 } output_result;
 
 /* Finishes a stored run as output_recording does. Without --report it also writes the HTML report
- * beside the database, and names it on standard error. Any thread may call it. */
+ * beside the database, and names it on standard error. Any thread may call it. Clear the result
+ * even after a failure. */
 bool output_finish_run(const output_request *request, output_result *result, pl_error *err);
 void output_result_clear(output_result *result);
+
+/* Returns text that the caller frees. */
+typedef char *output_renderer(const void *subject, report_style style);
+output_renderer output_render_report; /* of a report */
+
+/* Writes each --report and prints in --format. */
+bool output_deliver(const output_settings *settings, output_renderer *render, const void *subject,
+                    pl_error *err);
+
+enum { OUTPUT_PRIVATE = 0600, OUTPUT_SHARED = 0666 };
+
+bool output_write_file(const char *path, const void *bytes, size_t size, mode_t mode,
+                       pl_error *err);
+bool output_print(const void *bytes, size_t size, pl_error *err);

@@ -1,0 +1,7 @@
+plateau_part(scenarios FOLDERS native USES plateau_model m PACKAGES libuv lua5.4 jansson libcurl)
+
+file(GLOB runtime_files CONFIGURE_DEPENDS lua/*.lua)
+foreach(file IN LISTS runtime_files)
+  get_filename_component(name "${file}" NAME_WE)
+  plateau_embed(plateau_scenarios lua_${name} "${file}")
+endforeach()

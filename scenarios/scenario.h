@@ -64,6 +64,8 @@ scenario *scenario_open(const scenario_options *options, pl_error *err);
 /* Runs the script's top level and setup(). After host.ready it waits for scenario_next_cycle. */
 void scenario_start(scenario *s);
 bool scenario_has_cycles(const scenario *s); /* known from host.ready on */
+/* Whether host.failed is about a fail pattern, which stands even if the target then dies. */
+bool scenario_matched_fail_pattern(const scenario *s);
 void scenario_next_cycle(scenario *s);
 void scenario_snapshot_taken(scenario *s);
 /* The target's output as it arrives; stream is 1 or 2. */

@@ -52,6 +52,13 @@ char *pl_frame_name(const pl_shown_frame *frame)
     return pl_format("0x%" PRIx64, frame->offset);
 }
 
+void pl_module_clear(pl_module *module)
+{
+    free(module->path);
+    free(module->build_id);
+    free(module->hint);
+}
+
 void pl_location_clear(pl_location *location)
 {
     PL_EACH (frame, location->frames) {
@@ -73,10 +80,10 @@ static void clear_stack(pl_stack *stack)
 
 void pl_profile_clear(pl_profile *profile)
 {
-    PL_EACH (module, profile->modules) {
-        free(module->path);
-        free(module->build_id);
-    }
+    PL_EACH (module, profile->modules)
+        pl_module_clear(module);
+    PL_EACH (heap, profile->heaps)
+        free(heap->name);
     PL_EACH (location, profile->locations)
         pl_location_clear(location);
     PL_EACH (snapshot, profile->snapshots)
@@ -92,5 +99,6 @@ void pl_profile_clear(pl_profile *profile)
     free(profile->snapshots.items);
     free(profile->epochs.items);
     free(profile->stacks.items);
+    free(profile->heaps.items);
     *profile = (pl_profile){ 0 };
 }

@@ -9,6 +9,7 @@
 typedef struct {
     char *path;
     char *build_id; /* hex, or NULL */
+    char *hint;     /* why it has no source lines and how to get them, in a sentence; or NULL */
 } pl_module;
 
 typedef struct {
@@ -55,11 +56,31 @@ typedef struct {
     bool ambiguous;              /* that tool gave several stacks under this id */
     PL_LIST(uint32_t) locations; /* innermost first */
     PL_LIST(pl_usage) usage;     /* by snapshot */
-    PL_LIST(pl_cohort) cohorts;  /* by snapshot */
+    PL_LIST(pl_cohort) cohorts;  /* by snapshot; none where its blocks could not be listed */
     /* From a log of addresses: for each snapshot but the last, how many of the stack's addresses
      * it shares with the last one. Otherwise empty. */
     PL_LIST(int64_t) shared_with_last;
 } pl_stack;
+
+/* One heap's counters at the latest snapshot. */
+typedef struct {
+    char *name;  /* as in pl_stack */
+    bool custom; /* its blocks lie within another heap or static data: never add them up */
+    int64_t bytes, blocks, peak_bytes;
+    int64_t allocations, frees, unmatched_frees, late_frees;
+} pl_heap;
+
+/* A block that was alive at the end of the run. Its strings are borrowed. */
+typedef struct {
+    const char *heap;
+    uint32_t stack, epoch; /* or PL_NONE */
+    int32_t pid;
+    uint64_t address, size, unfreed_size;
+    /* Not known for malloc's blocks: 0, 0 and NAN. */
+    uint64_t metadata;
+    int32_t thread;
+    double time_s;
+} pl_block;
 
 /* Empty when zeroed. */
 typedef struct {
@@ -71,6 +92,7 @@ typedef struct {
     PL_LIST(pl_snapshot) snapshots; /* by time */
     PL_LIST(pl_epoch) epochs;
     PL_LIST(pl_stack) stacks;
+    PL_LIST(pl_heap) heaps; /* only from the probe */
 } pl_profile;
 
 /* Records what the stack holds at a snapshot later than any that it has; unchanged costs nothing.
@@ -92,5 +114,6 @@ void pl_stack_frames(const pl_profile *profile, const pl_stack *stack, pl_shown_
 /* The function, else module+0xoffset, else the address. The caller frees it. */
 char *pl_frame_name(const pl_shown_frame *frame);
 
+void pl_module_clear(pl_module *module);
 void pl_location_clear(pl_location *location);
 void pl_profile_clear(pl_profile *profile);

@@ -18,7 +18,7 @@ typedef struct {
 
 /* Borrows its strings. */
 typedef struct {
-    int32_t cycle;      /* 0 during setup */
+    int32_t cycle;      /* 0 during setup, PL_NO_CYCLE during teardown */
     const char *kind;   /* send, shell, signal, level... */
     const char *detail; /* printable text */
 } pl_action;

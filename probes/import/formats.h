@@ -1,0 +1,13 @@
+/* The readers. Each format is recognised by the first lines of a file. */
+#pragma once
+
+#include "probes/import/tracks.h"
+
+typedef bool format_test(const char *head);
+/* Adds the tracks of one file. */
+typedef bool track_reader(import_job *job, source *in, track_list *tracks, pl_error *err);
+/* Fills the recording from files that make sense only together. They are parked. */
+typedef bool profile_reader(import_job *job, const source_list *files, pl_error *err);
+
+format_test mprof_recognises, pidstat_recognises;
+track_reader mprof_read, pidstat_read, table_read;

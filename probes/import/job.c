@@ -1,0 +1,48 @@
+#include "probes/import/job.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "probes/import/unicode.h"
+#include "store/model/text.h"
+
+#define MAX_NOTES 40
+
+void job_note(import_job *job, const char *format, ...)
+{
+    pl_events *events = &job->recording->events;
+    if (events->count > MAX_NOTES)
+        return;
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    char *note = pl_text_line(events->count < MAX_NOTES ? text : "Further notes are left out.");
+    bool repeated = false;
+    PL_EACH (event, *events)
+        repeated |= !strcmp(event->text, note);
+    if (!repeated)
+        pl_recording_add_event(job->recording, 0, PL_EVENT_NOTE, note);
+    free(note);
+}
+
+pl_series *job_add_series(import_job *job, const char *name)
+{
+    char *clean = pl_text_line(name);
+    PL_PUSH(job->recording->series, (pl_series){ .name = pl_format("import/%s", clean),
+                                                 .unit = PL_UNIT_BYTES,
+                                                 .decides = true });
+    free(clean);
+    return &PL_LAST(job->recording->series);
+}
+
+bool job_name_matches(const char *name, const char *wanted, bool in_part)
+{
+    char *whole = unicode_folded(name), *part = unicode_folded(wanted);
+    bool matches = in_part ? strstr(whole, part) != NULL : !strcmp(whole, part);
+    free(whole);
+    free(part);
+    return matches;
+}

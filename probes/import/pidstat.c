@@ -1,0 +1,166 @@
+/* sysstat's `pidstat -r`. Other tables may alternate with the one of memory, and rows carry only
+ * the time of day. */
+#include "probes/import/formats.h"
+#include "probes/import/number.h"
+#include "probes/import/scan.h"
+#include "probes/import/stamp.h"
+#include "probes/import/table/rows.h"
+#include "store/model/text.h"
+
+#define ABSENT SIZE_MAX
+
+static bool line_has(const char *line, const char *word)
+{
+    return memmem(line, strcspn(line, "\n"), word, strlen(word));
+}
+
+bool pidstat_recognises(const char *head)
+{
+    for (int lines = 0; *head && lines < 20; head = next_line(head), lines++)
+        if ((line_has(head, " PID ") || line_has(head, " TGID ")) && line_has(head, " Command") &&
+            (line_has(head, " minflt/s ") || line_has(head, " %usr ") ||
+             line_has(head, " kB_rd/s ")))
+            return true;
+    return false;
+}
+
+typedef struct {
+    import_job *job;
+    source *in;
+    track_list *tracks;
+    size_t first; /* of this file's tracks */
+    pl_index processes;
+    size_t pid, memory, command; /* columns of the table that is under way, or ABSENT */
+    const char *memory_name;
+    double midnight_s; /* of the banner's date, or NAN */
+    double latest_s;
+    size_t readings;
+} pidstat_file;
+
+static size_t column_named(const row *header, const char *name, size_t skipped)
+{
+    for (size_t i = skipped; i < row_width(header); i++)
+        if (!strcmp(row_cell(header, i), name))
+            return i - skipped;
+    return ABSENT;
+}
+
+static bool read_header(pidstat_file *file, const row *r)
+{
+    size_t skipped = !strcmp(row_cell(r, 0), "#"); /* -h writes "# Time" */
+    size_t pid = column_named(r, "PID", skipped), command = column_named(r, "Command", skipped);
+    if (pid == ABSENT)
+        pid = column_named(r, "TGID", skipped);
+    if (pid == ABSENT || command == ABSENT || pid > command)
+        return false;
+    file->pid = pid;
+    file->command = command;
+    file->memory = column_named(r, file->memory_name, skipped);
+    return true;
+}
+
+static void read_banner(pidstat_file *file, const row *r)
+{
+    stamp s;
+    for (size_t i = 2; i < row_width(r) && isnan(file->midnight_s); i++)
+        if (stamp_parse(row_cell(r, i), &s) && s.has_date) {
+            date_order order = file->job->options->dates;
+            file->midnight_s = stamp_seconds(&s, order ? order : DATES_MONTH_FIRST);
+            if (isnan(file->midnight_s))
+                file->midnight_s = stamp_seconds(&s, DATES_DAY_FIRST);
+        }
+}
+
+static bool read_time(pidstat_file *file, const char *cell, track_clock *clock)
+{
+    stamp s;
+    int64_t unix_s;
+    const char *at = cell;
+    if (scan_whole(&at, &unix_s) && !*at && unix_s > 1e9 && unix_s < 1e10) {
+        file->latest_s = (double)unix_s;
+        *clock = TRACK_UNIX;
+        return true;
+    }
+    if (!stamp_parse(cell, &s) || s.has_date)
+        return false;
+    double time_s = s.clock_s + (isnan(file->midnight_s) ? 0 : file->midnight_s);
+    /* The latest day on which this is no more than a change of clocks before the previous row. */
+    if (file->readings)
+        time_s += PL_DAY_S * ceil((file->latest_s - 2 * PL_HOUR_S - time_s) / PL_DAY_S);
+    file->latest_s = time_s;
+    *clock = isnan(file->midnight_s) ? TRACK_ELAPSED : TRACK_WALL_CLOCK;
+    return true;
+}
+
+static bool read_reading(pidstat_file *file, const row *r, const char *line, pl_error *err)
+{
+    const char *pid = row_cell(r, file->pid);
+    if (!strcmp(pid, "-")) /* under -t, a thread repeats its process's memory */
+        return true;
+    track_clock clock;
+    number size;
+    if (row_width(r) <= file->command || !is_digit(*pid) ||
+        !number_parse(row_cell(r, file->memory), &size) || !read_time(file, row_cell(r, 0), &clock))
+        return (source_line_is_open(file->in) && file->readings) ||
+               source_expected(file->in, "a row of pidstat's table", line, err);
+    size_t place = file->first + pl_index_add(&file->processes, pid, strlen(pid));
+    if (place > IMPORT_MAX_SERIES)
+        return source_fail(file->in, err, "more than %d processes, the limit", IMPORT_MAX_SERIES);
+    if (place == file->tracks->count)
+        PL_PUSH(*file->tracks, (track){ .name = pl_format("%s (%s %s)", file->memory_name,
+                                                          row_cell(r, file->command), pid),
+                                        .file = source_name(file->in),
+                                        .decides = true,
+                                        .clock = clock });
+    track_add(&file->tracks->items[place], file->latest_s,
+              size.value * (size.unit.known ? size_unit_bytes(size.unit, 1024) : PL_KIB));
+    file->readings++;
+    return true;
+}
+
+static bool read_line(pidstat_file *file, const row *r, const char *line, pl_error *err)
+{
+    const char *first = row_cell(r, 0);
+    if (!strcmp(first, "Linux"))
+        read_banner(file, r);
+    if (read_header(file, r) || file->memory == ABSENT || !*first || *first == '#' ||
+        !strcmp(first, "Linux") || !strcmp(first, "^C"))
+        return true;
+    /* "Average:", in any language, which may take two words. */
+    if (!is_digit(*first) && (pl_ends_with(first, ":") || pl_ends_with(row_cell(r, 1), ":") ||
+                              row_width(r) > file->command))
+        return true;
+    return read_reading(file, r, line, err);
+}
+
+static bool choose_column(const import_options *options, const char **name, pl_error *err)
+{
+    *name = "RSS";
+    PL_EACH (wanted, options->columns) {
+        if (job_name_matches("VSZ", *wanted, true) && options->columns.count == 1)
+            *name = "VSZ";
+        else if (!job_name_matches("RSS", *wanted, true))
+            return pl_fail(err, "--column: of pidstat's columns, give either RSS or VSZ");
+    }
+    return true;
+}
+
+bool pidstat_read(import_job *job, source *in, track_list *tracks, pl_error *err)
+{
+    pidstat_file file = { job, in, tracks, tracks->count, .memory = ABSENT, .midnight_s = NAN };
+    row r = { 0 };
+    bool ok = choose_column(job->options, &file.memory_name, err);
+    for (const char *line; ok && (line = source_line(in));) {
+        row_split(&r, line, strlen(line), SEPARATOR_BLANKS);
+        ok = read_line(&file, &r, line, err);
+    }
+    if (file.processes.entries.count == 1)
+        pl_replace(&PL_LAST(*tracks).name, file.memory_name);
+    job_note(job, "Read %s rows from %s, as pidstat's output. Memory: '%s', in KiB.",
+             pl_count((double)file.readings).text, source_name(in), file.memory_name);
+    row_clear(&r);
+    pl_index_clear(&file.processes);
+    return ok && source_finished(in, err) &&
+           (file.readings ||
+            source_fail(in, err, "expected rows of memory, but found none; run pidstat with -r"));
+}

@@ -1,0 +1,222 @@
+#include "probes/import/stamp.h"
+
+#include <math.h>
+#include <strings.h>
+#include <time.h>
+
+#include "probes/import/scan.h"
+
+static bool scan_digits(const char **at, int least, int most, int *number)
+{
+    int count = 0, value = 0;
+    for (; count < most && is_digit((*at)[count]); count++)
+        value = 10 * value + (*at)[count] - '0';
+    if (count < least)
+        return false;
+    *at += count;
+    *number = value;
+    return true;
+}
+
+/* A word whose first three letters are among names; gives its position, from 1. */
+static bool scan_name(const char **at, const char *names, int *position)
+{
+    size_t length = 0;
+    while (is_letter((*at)[length]))
+        length++;
+    for (const char *name = names; length >= 3 && *name; name += 3)
+        if (!strncasecmp(*at, name, 3)) {
+            *position = (int)(name - names) / 3 + 1;
+            *at += length;
+            return true;
+        }
+    return false;
+}
+
+static bool scan_month(const char **at, int *month)
+{
+    return scan_name(at, "janfebmaraprmayjunjulaugsepoctnovdec", month);
+}
+
+static bool skip_any(const char **at, const char *marks)
+{
+    size_t length = strspn(*at, marks);
+    *at += length;
+    return length;
+}
+
+static bool scan_clock(const char **text, stamp *out)
+{
+    const char *at = *text;
+    int hours, minutes, seconds = 0;
+    if (!scan_digits(&at, 1, 4, &hours) || *at++ != ':' || !scan_digits(&at, 2, 2, &minutes))
+        return false;
+    double fraction = 0;
+    if (*at == ':') {
+        at++;
+        if (!scan_digits(&at, 2, 2, &seconds))
+            return false;
+        double place = 1;
+        if ((*at == '.' || *at == ',') && is_digit(at[1]))
+            for (at++; is_digit(*at); at++)
+                fraction += (*at - '0') * (place /= 10);
+    }
+    const char *half = skip_blanks(at);
+    if (((*half | 0x20) == 'a' || (*half | 0x20) == 'p') &&
+        (!strncasecmp(half + 1, "m", 1) || !strncasecmp(half + 1, ".m.", 3))) {
+        if (hours > 12)
+            return false;
+        hours = hours % 12 + ((*half | 0x20) == 'p' ? 12 : 0);
+        at = half + (half[1] == '.' ? 4 : 2);
+    }
+    out->has_clock = true;
+    out->clock_s = hours * PL_HOUR_S + minutes * 60 + seconds + fraction;
+    *text = at;
+    return minutes < 60 && seconds <= 60;
+}
+
+static void scan_zone(const char **text, stamp *out)
+{
+    const char *at = skip_blanks(*text);
+    out->has_zone = scan_text(&at, "Z") || scan_text(&at, "UTC") || scan_text(&at, "GMT");
+    const char *digits = at + (*at != 0);
+    int hours, minutes = 0;
+    if ((*at == '+' || *at == '-') && scan_digits(&digits, 1, 2, &hours)) {
+        digits += *digits == ':';
+        scan_digits(&digits, 2, 2, &minutes);
+        out->has_zone = true;
+        out->zone_s = (*at == '-' ? -60 : 60) * (60 * hours + minutes);
+        at = digits;
+    }
+    /* Names such as CET mean different things in different places, so they are passed over. */
+    const char *name = skip_blanks(at);
+    size_t length = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    *text = length >= 3 && length <= 5 && name[length - 1] == 'T' ? name + length : at;
+}
+
+/* "Mar 31, 2026", or date(1)'s "Mar 31 21:00:00 UTC 2026". */
+static bool scan_month_first_date(const char **at, stamp *out)
+{
+    out->order = DATES_DAY_FIRST;
+    if (!scan_month(at, &out->date[1]) || !skip_any(at, " .-") ||
+        !scan_digits(at, 1, 2, &out->date[0]) || !skip_any(at, " ,-"))
+        return false;
+    if (scan_clock(at, out))
+        scan_zone(at, out);
+    skip_any(at, " ");
+    return scan_digits(at, 4, 4, &out->date[2]);
+}
+
+static bool scan_date(const char **at, stamp *out)
+{
+    int weekday;
+    if (scan_name(at, "montuewedthufrisatsun", &weekday))
+        skip_any(at, " ,.");
+    if (is_letter(**at))
+        return scan_month_first_date(at, out);
+
+    const char *start = *at;
+    if (!scan_digits(at, 1, 4, &out->date[0]))
+        return false;
+    bool year_first = *at - start == 4;
+    char mark = **at;
+    if (!skip_any(at, "-/. "))
+        return false;
+    bool named = scan_month(at, &out->date[1]);
+    if ((!named && (mark == ' ' || !scan_digits(at, 1, 2, &out->date[1]) || **at != mark)) ||
+        !skip_any(at, "-/., "))
+        return false;
+    start = *at;
+    if (!scan_digits(at, year_first ? 1 : 2, year_first ? 2 : 4, &out->date[2]) || *at - start == 3)
+        return false;
+    if (year_first)
+        out->order = DATES_YEAR_FIRST;
+    else if (named || mark == '.')
+        out->order = DATES_DAY_FIRST;
+    return true;
+}
+
+bool stamp_parse(const char *text, stamp *out)
+{
+    *out = (stamp){ 0 };
+    const char *at = text;
+    if (!scan_clock(&at, out)) {
+        *out = (stamp){ .has_date = true };
+        at = text;
+        if (!scan_date(&at, out))
+            return false;
+        if (!*at)
+            return true;
+        if (out->has_clock || !skip_any(&at, " ,T_@-") || !scan_clock(&at, out) ||
+            out->clock_s > PL_DAY_S + 1)
+            return false;
+    }
+    if (*at)
+        scan_zone(&at, out);
+    return !*at;
+}
+
+static double days_since_1970(int year, int month, int day)
+{
+    static const int before[] = { 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365 };
+    if (year < 100)
+        year += year < 70 ? 2000 : 1900;
+    if (year < 1901 || year > 2099 || month < 1 || month > 12)
+        return NAN;
+    bool leap = year % 4 == 0; /* true of every year in that range */
+    if (day < 1 || day > before[month] - before[month - 1] + (leap && month == 2))
+        return NAN;
+    int leap_days = (year - 1901) / 4 - (1970 - 1901) / 4 + (leap && month > 2);
+    return 365 * (year - 1970) + leap_days + before[month - 1] + day - 1;
+}
+
+double stamp_seconds(const stamp *s, date_order order)
+{
+    const int *date = s->date;
+    double days = 0;
+    if (s->has_date) {
+        order = s->order ? s->order : order;
+        days = order == DATES_YEAR_FIRST  ? days_since_1970(date[0], date[1], date[2])
+               : order == DATES_DAY_FIRST ? days_since_1970(date[2], date[1], date[0])
+                                          : days_since_1970(date[2], date[0], date[1]);
+    }
+    return days * PL_DAY_S + s->clock_s - s->zone_s;
+}
+
+double stamp_local_to_unix(double wall_s)
+{
+    struct tm parts;
+    gmtime_r(&(time_t){ (time_t)wall_s }, &parts);
+    parts.tm_isdst = -1;
+    return (double)mktime(&parts) + fmod(wall_s, 1);
+}
+
+double stamp_in_file_name(const char *name)
+{
+    for (const char *start = name; *start; start++) {
+        if (start > name && is_digit(start[-1]))
+            continue;
+        const char *at = start;
+        int parts[6] = { 0 }, count = 0;
+        for (; count < 6 && scan_digits(&at, count ? 2 : 4, count ? 2 : 4, &parts[count]); count++)
+            at += *at && strchr("-_.:T ", *at);
+        double days = days_since_1970(parts[0], parts[1], parts[2]);
+        if (count >= 5 && parts[0] >= 1990 && !isnan(days) && parts[3] < 24 && parts[4] < 60)
+            return days * PL_DAY_S + parts[3] * PL_HOUR_S + parts[4] * 60 + parts[5];
+    }
+    return NAN;
+}
+
+bool import_parse_time(const char *text, double *unix_s, pl_error *err)
+{
+    stamp s;
+    int64_t seconds;
+    const char *at = text;
+    *unix_s = NAN;
+    if (scan_whole(&at, &seconds) && !*at && seconds > 1e8 && seconds < 1e10)
+        *unix_s = (double)seconds;
+    else if (stamp_parse(text, &s) && s.order && !isnan(*unix_s = stamp_seconds(&s, s.order)))
+        *unix_s = s.has_zone ? *unix_s : stamp_local_to_unix(*unix_s);
+    return !isnan(*unix_s) ||
+           pl_fail(err, "'%s' is not a time, such as 2026-03-31T21:00Z or 1774990800", text);
+}

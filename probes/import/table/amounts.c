@@ -1,0 +1,236 @@
+/* Columns of numbers: their decimal mark and their unit. */
+#include "probes/import/table/cells.h"
+
+#include "store/model/text.h"
+
+#define PAGE_BYTES 4096
+/* A column without a unit that reaches this is in bytes: as KiB it would be 16 GiB. */
+#define SURELY_BYTES (16 * PL_MIB)
+/* A reading of 1,234 that would make a process larger than this is not the one meant. */
+#define IMPLAUSIBLE_BYTES (128 * PL_GIB)
+
+const char *cell_at(const column *c, size_t row_number)
+{
+    const char *cell = c->cells.bytes;
+    while (row_number--)
+        cell = next_cell(cell);
+    return cell;
+}
+
+bool cell_expected(const table *t, const column *c, size_t row_number, const char *what,
+                   pl_error *err)
+{
+    const char *cell = cell_at(c, row_number);
+    return source_fail_at(t->in, t->lines.items[row_number], err,
+                          "expected %s in column '%s', but found '%.*s'", what, c->name,
+                          (int)pl_text_fit(cell, 80), cell);
+}
+
+/* What the cells of a column have in common. */
+typedef struct {
+    number *cells; /* a missing one has the value NAN */
+    char decimal_mark, doubtful_mark;
+    size_t doubtful_row;
+    double largest_doubtful, smallest_whole;
+    size_unit unit; /* the largest that a cell has */
+} number_column;
+
+static bool parse_cells(const table *t, const column *c, number_column *out, pl_error *err)
+{
+    *out = (number_column){ .cells = pl_alloc(t->lines.count, sizeof(number)),
+                            .decimal_mark = t->job->options->decimal_mark,
+                            .smallest_whole = INFINITY };
+    const char *cell = c->cells.bytes;
+    for (size_t i = 0; i < t->lines.count; i++, cell = next_cell(cell)) {
+        number *n = &out->cells[i];
+        if (!number_parse(cell, n)) {
+            *n = (number){ .value = NAN };
+            if (!number_is_missing(cell))
+                return cell_expected(t, c, i, "a number", err);
+        } else if (n->decimal_mark) {
+            if (out->decimal_mark && out->decimal_mark != n->decimal_mark)
+                return cell_expected(t, c, i,
+                                     out->decimal_mark == '.' ? "a number with a decimal point"
+                                                              : "a number with a decimal comma",
+                                     err);
+            out->decimal_mark = n->decimal_mark;
+        } else if (n->doubtful_mark) {
+            out->doubtful_row = out->doubtful_mark ? out->doubtful_row : i;
+            out->doubtful_mark = n->doubtful_mark;
+            out->largest_doubtful = fmax(out->largest_doubtful, n->value);
+        } else if (n->value > 0) {
+            out->smallest_whole = fmin(out->smallest_whole, n->value);
+        }
+        if (n->unit.known && n->unit.power >= out->unit.power)
+            out->unit = n->unit;
+    }
+    return true;
+}
+
+/* For a column with nothing but the likes of 1,234. Returns 0 if it could be either. */
+static char likely_decimal_mark(const table *t, const column *c, const number_column *numbers)
+{
+    char mark = numbers->doubtful_mark, other = mark == '.' ? ',' : '.';
+    size_unit unit = numbers->unit.known ? numbers->unit : c->meaning.unit;
+    double unit_bytes = t->job->options->unit_bytes;
+    if (!unit_bytes || c->meaning.kind == NAME_TIME)
+        unit_bytes = unit.known ? size_unit_bytes(unit, 1024) : NAN;
+
+    if (!numbers->unit.known && numbers->smallest_whole < 1000 &&
+        (numbers->smallest_whole > numbers->largest_doubtful || c == t->columns.time) &&
+        !t->columns.decimal_mark)
+        return other; /* 998, 999, 1.000 */
+    if (t->columns.decimal_mark)
+        return t->columns.decimal_mark;
+    if (unit.percent || 1000 * numbers->largest_doubtful * unit_bytes > IMPLAUSIBLE_BYTES)
+        return mark;
+    if (unit_bytes == 1 || (unit_bytes <= PL_KIB && mark == ',' && t->layout.separator != ';'))
+        return other;
+    if (mark == '.' && t->layout.separator != ';')
+        return mark;
+    return c == t->columns.time && t->layout.separator != ',' ? mark : 0;
+}
+
+static bool read_numbers(const table *t, const column *c, number_column *numbers, double *values,
+                         pl_error *err)
+{
+    if (!parse_cells(t, c, numbers, err))
+        return false;
+    char mark = numbers->decimal_mark;
+    if (!mark && numbers->doubtful_mark) {
+        const char *example = cell_at(c, numbers->doubtful_row);
+        if (!(mark = likely_decimal_mark(t, c, numbers)))
+            return source_fail_at(t->in, t->lines.items[numbers->doubtful_row], err,
+                                  "the mark in '%s' may be for decimals or for thousands; give "
+                                  "--decimal point or --decimal comma",
+                                  example);
+        if (mark != '.' || numbers->doubtful_mark != '.')
+            job_note(t->job, "The mark in '%s' is taken to be for %s; --decimal overrides that.",
+                     example, mark == numbers->doubtful_mark ? "decimals" : "thousands");
+    }
+    for (size_t i = 0; i < t->lines.count; i++)
+        values[i] = number_value(&numbers->cells[i], mark);
+    return true;
+}
+
+bool cells_to_numbers(const table *t, const column *c, double *values, pl_error *err)
+{
+    number_column numbers;
+    bool ok = read_numbers(t, c, &numbers, values, err);
+    free(numbers.cells);
+    return ok;
+}
+
+/* The bytes in the unit of a column that names none, or 0 if the values do not give it away. */
+static double likely_unit_bytes(const column *c, const double *values, size_t count)
+{
+    double largest = 0;
+    bool pages = true, quads = true, whole = true;
+    for (size_t i = 0; i < count; i++)
+        if (values[i] > 0) {
+            largest = fmax(largest, values[i]);
+            pages = pages && fmod(values[i], PAGE_BYTES) == 0;
+            quads = quads && fmod(values[i], PAGE_BYTES / PL_KIB) == 0;
+            whole = whole && values[i] == floor(values[i]);
+        }
+    if (c->meaning.from_psrecord)
+        return PL_MIB;
+    if (!largest || (pages && largest >= PL_MIB))
+        return 1;
+    if (c->meaning.from_ps && whole && largest >= PL_KIB &&
+        largest < (quads ? IMPLAUSIBLE_BYTES / PL_KIB : SURELY_BYTES))
+        return PL_KIB;
+    return largest >= SURELY_BYTES ? 1 : 0;
+}
+
+static const char *unit_name(double bytes)
+{
+    return bytes == 1 ? "bytes" : bytes == PL_KIB ? "KiB" : "MiB";
+}
+
+/* The unit of the cells that have none of their own; 0 if it is unknown. */
+static double column_unit_bytes(const table *t, const column *c, const double *values)
+{
+    size_unit named = c->meaning.unit;
+    if (t->job->options->unit_bytes)
+        return t->job->options->unit_bytes;
+    if (named.known) {
+        if (named.may_be_1000)
+            job_note(t->job, "KB, MB and GB in a header are taken as powers of 1,024, as most "
+                             "tools mean them; --unit overrides that.");
+        return size_unit_bytes(named, 1024);
+    }
+    double bytes = likely_unit_bytes(c, values, t->lines.count);
+    if (bytes)
+        job_note(t->job, "'%s' names no unit and is taken to be in %s; --unit overrides that.",
+                 c->name, unit_name(bytes));
+    return bytes;
+}
+
+/* In a cell, MB is Grafana's or docker's million, but kB alone is /proc's 1,024. */
+static double base_of_cell_units(const table *t, const column *c, size_unit largest)
+{
+    double given = t->job->options->unit_bytes;
+    if (given > 1)
+        return fmod(given, 1000) ? 1024 : 1000;
+    double base = c->meaning.unit.power || largest.power < 2 ? 1024 : 1000;
+    if (largest.may_be_1000 && !c->meaning.unit.power)
+        job_note(t->job, "kB, MB and GB in cells are taken as powers of %s; --unit overrides that.",
+                 pl_count(base).text);
+    return base;
+}
+
+static void note_rounding(const table *t, const number_column *numbers, const double *bytes)
+{
+    double step = INFINITY, largest = 0;
+    for (size_t i = 1; i < t->lines.count; i++) {
+        largest = fmax(largest, bytes[i]);
+        if (bytes[i] != bytes[i - 1] && numbers->cells[i].unit.power == numbers->unit.power &&
+            numbers->cells[i - 1].unit.power == numbers->unit.power)
+            step = fmin(step, fabs(bytes[i] - bytes[i - 1]));
+    }
+    if (isfinite(step) && step > largest / 2000)
+        job_note(t->job,
+                 "The cells are rounded, in steps of %s or more, which can hide slow growth. An "
+                 "export of unformatted values is more exact.",
+                 pl_bytes(step).text);
+}
+
+static bool scale_to_bytes(const table *t, const column *c, const number_column *numbers,
+                           double *values, pl_error *err)
+{
+    double base = base_of_cell_units(t, c, numbers->unit), unit_bytes = 0;
+    for (size_t i = 0; i < t->lines.count; i++) {
+        size_unit own = numbers->cells[i].unit;
+        if (values[i] < -1) /* typeperf's -1 is a process that has gone */
+            return cell_expected(t, c, i, "an amount of memory", err);
+        if (own.known) {
+            values[i] *= size_unit_bytes(own, base);
+        } else if (values[i] > 0) {
+            if (numbers->unit.known && !c->meaning.unit.known && !t->job->options->unit_bytes)
+                return cell_expected(t, c, i, "a number with a unit, like the others", err);
+            if (!unit_bytes && !(unit_bytes = column_unit_bytes(t, c, values)))
+                return source_fail_at(t->in, t->lines.items[i], err,
+                                      "column '%s' does not say in what unit '%s' is; give --unit, "
+                                      "as in --unit KiB or --unit MiB",
+                                      c->name, cell_at(c, i));
+            values[i] *= unit_bytes;
+        }
+    }
+    if (numbers->unit.power && !c->meaning.unit.known)
+        note_rounding(t, numbers, values);
+    return true;
+}
+
+bool cells_to_memory(const table *t, const column *c, double *amounts, pl_unit *unit, pl_error *err)
+{
+    number_column numbers;
+    const import_options *options = t->job->options;
+    bool ok = read_numbers(t, c, &numbers, amounts, err);
+    bool percent = options->in_percent || numbers.unit.percent ||
+                   (c->meaning.unit.percent && !options->unit_bytes);
+    *unit = percent ? PL_UNIT_PERCENT : PL_UNIT_BYTES;
+    ok = ok && (percent || scale_to_bytes(t, c, &numbers, amounts, err));
+    free(numbers.cells);
+    return ok;
+}

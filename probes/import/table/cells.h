@@ -1,0 +1,26 @@
+/* A column's cells into times or amounts. Whole columns are read at once, because one cell often
+ * cannot say whether 1.234 is about one or 03/04 is in March. */
+#pragma once
+
+#include "probes/import/table/columns.h"
+#include "probes/import/tracks.h"
+
+/* A table whose wanted cells have been collected. */
+typedef struct {
+    import_job *job;
+    source *in;
+    table_layout layout;
+    table_columns columns;
+    PL_LIST(uint32_t) lines; /* of each row */
+} table;
+
+/* Each fills one double for each row. A missing value is NAN. */
+bool cells_to_numbers(const table *t, const column *c, double *numbers, pl_error *err);
+bool cells_to_memory(const table *t, const column *c, double *amounts, pl_unit *unit,
+                     pl_error *err);
+bool cells_to_times(const table *t, double *times_s, track_clock *clock, pl_error *err);
+
+/* "FILE:LINE: expected WHAT in column 'NAME', but found 'CELL'" */
+bool cell_expected(const table *t, const column *c, size_t row_number, const char *what,
+                   pl_error *err);
+const char *cell_at(const column *c, size_t row_number);

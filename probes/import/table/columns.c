@@ -1,0 +1,275 @@
+#include "probes/import/table/columns.h"
+
+#include <math.h>
+
+#include "probes/import/scan.h"
+#include "probes/import/stamp.h"
+
+/* A column whose name says nothing is taken for bytes from this size up. */
+#define LEAST_UNNAMED_BYTES PL_MIB
+
+typedef struct {
+    const table_layout *layout;
+    const source *in;
+    const import_options *options;
+    table_columns *columns;
+} chooser;
+
+static void survey(column *c, const table_layout *layout, char *decimal_mark)
+{
+    PL_EACH (r, layout->sample) {
+        const char *cell = row_cell(r, c->position);
+        number n;
+        stamp s;
+        if (number_parse(cell, &n)) {
+            c->numbers++;
+            c->sizes += n.unit.known && !n.unit.percent;
+            c->largest = fmax(c->largest, n.value);
+            if (n.decimal_mark && !*decimal_mark)
+                *decimal_mark = n.decimal_mark;
+            if (n.unit.percent && c->meaning.kind == NAME_MEMORY)
+                c->meaning.kind = NAME_PERCENT;
+        } else if (stamp_parse(cell, &s)) {
+            c->dates += s.has_date;
+            c->clocks += s.has_clock;
+        } else {
+            c->texts += !number_is_missing(cell);
+        }
+        c->varies |= strcmp(cell, row_cell(layout->sample.items, c->position)) != 0;
+    }
+    if (c->sizes > c->texts && (c->meaning.kind == NAME_UNKNOWN || c->meaning.kind == NAME_SUBJECT))
+        c->meaning.kind = NAME_MEMORY;
+}
+
+static bool is_numeric(const column *c)
+{
+    return c->numbers > c->texts + c->dates + c->clocks;
+}
+
+static bool fail_listing_columns(const chooser *ch, const char *problem, const char *remedy,
+                                 pl_error *err)
+{
+    pl_buffer list = { 0 };
+    PL_EACH (c, ch->columns->all) {
+        if (list.size > 500) {
+            pl_buffer_printf(&list, ", and %zu more", ch->columns->all.count - c->position);
+            break;
+        }
+        pl_buffer_printf(&list, "%s%zu '%s'", list.size ? ", " : "", c->position + 1, c->name);
+    }
+    source_fail_at(ch->in, ch->layout->header_line, err, "%s; %s. The columns are %s", problem,
+                   remedy, list.bytes);
+    pl_buffer_clear(&list);
+    return false;
+}
+
+/* By whole name, else by number, else every column of numbers that has it as part of its name. */
+static column_refs columns_named(table_columns *columns, const char *wanted)
+{
+    column_refs found = { 0 };
+    PL_EACH (c, columns->all)
+        if (job_name_matches(c->name, wanted, false))
+            PL_PUSH(found, c);
+    int64_t place;
+    const char *rest = wanted;
+    if (!found.count && scan_whole(&rest, &place) && !*rest && place >= 1 &&
+        (size_t)place <= columns->all.count)
+        PL_PUSH(found, &columns->all.items[place - 1]);
+    if (!found.count)
+        PL_EACH (c, columns->all)
+            if (c->texts <= c->numbers && job_name_matches(c->name, wanted, true))
+                PL_PUSH(found, c);
+    return found;
+}
+
+/* How likely it is the time of each row; 0 if it is not. */
+static int merit_as_time(const column *c, const table_layout *layout)
+{
+    bool named = c->meaning.kind == NAME_TIME;
+    int varies = c->varies || layout->sample.count == 1 ? 10 : 0;
+    if (c->dates > c->texts + c->numbers)
+        return varies + (c->clocks ? 8 : 2);
+    if (c->clocks > c->texts + c->numbers)
+        return c->meaning.kind == NAME_OTHER ? 0 : varies + 4;
+    if (named && is_numeric(c))
+        return varies + (c->largest > 1e9 ? 7 : 5);
+    if (named && c->texts)
+        return 1; /* so that the error names the spelling */
+    return !layout->has_header && !c->position && layout->names.count > 1 && is_numeric(c);
+}
+
+static bool choose_time(const chooser *ch, pl_error *err)
+{
+    table_columns *columns = ch->columns;
+    if (ch->options->time_column) {
+        column_refs found = columns_named(columns, ch->options->time_column);
+        columns->time = found.count == 1 ? found.items[0] : NULL;
+        free(found.items);
+        if (!columns->time)
+            return fail_listing_columns(ch, "--time-column does not name one column",
+                                        "give its name or number", err);
+    } else {
+        int best = ch->options->interval_s ? 1 : 0;
+        PL_EACH (c, columns->all)
+            if (merit_as_time(c, ch->layout) > best) {
+                best = merit_as_time(c, ch->layout);
+                columns->time = c;
+            }
+    }
+    if (columns->time && columns->time->clocks && !columns->time->dates)
+        PL_EACH (c, columns->all)
+            if (!columns->date && c->dates > c->texts && !c->clocks)
+                columns->date = c;
+    return true;
+}
+
+/* Whether rows that share a time mostly differ in this column. */
+static bool tells_rows_apart(const chooser *ch, const column *c)
+{
+    const row *rows = ch->layout->sample.items;
+    size_t count = ch->layout->sample.count, told = 0, time = ch->columns->time->position;
+    for (size_t i = 1; i < count; i++)
+        told += !strcmp(row_cell(&rows[i], time), row_cell(&rows[i - 1], time)) &&
+                strcmp(row_cell(&rows[i], c->position), row_cell(&rows[i - 1], c->position)) != 0;
+    return 3 * told > count;
+}
+
+static void choose_labels(const chooser *ch)
+{
+    table_columns *columns = ch->columns;
+    PL_EACH (c, columns->all) {
+        name_kind kind = c->meaning.kind;
+        bool is_text = c->texts > c->numbers + c->dates + c->clocks;
+        if (c == columns->time || name_counter_start(c->name))
+            continue;
+        if (kind == NAME_CYCLE && !columns->cycle && !is_text)
+            columns->cycle = c;
+        else if (kind == NAME_LEVEL && !columns->level)
+            columns->level = c;
+        else if (kind == NAME_PID || (is_text && kind == NAME_SUBJECT) ||
+                 (is_text && columns->time && tells_rows_apart(ch, c)))
+            PL_PUSH(columns->keys, c);
+    }
+}
+
+static bool choose_named_memory(const chooser *ch, pl_error *err)
+{
+    PL_EACH (wanted, ch->options->columns) {
+        column_refs found = columns_named(ch->columns, *wanted);
+        bool any = false;
+        PL_EACH (c, found)
+            if (*c != ch->columns->time) {
+                if (!(*c)->decides)
+                    PL_PUSH(ch->columns->memory, *c);
+                any = (*c)->decides = true;
+            }
+        free(found.items);
+        if (!any) {
+            pl_error problem;
+            pl_fail(&problem, "--column '%s' matches no column of readings", *wanted);
+            return fail_listing_columns(ch, problem.message, "give a name or a number", err);
+        }
+    }
+    return true;
+}
+
+static bool can_be_memory(const chooser *ch, const column *c)
+{
+    return c != ch->columns->time && c->texts + c->dates + c->clocks <= c->numbers;
+}
+
+static void choose_memory_by_name(const chooser *ch)
+{
+    name_kind best = NAME_PEAK;
+    PL_EACH (c, ch->columns->all)
+        if (can_be_memory(ch, c) && c->numbers && c->meaning.kind > best)
+            best = c->meaning.kind;
+    PL_EACH (c, ch->columns->all) {
+        name_kind kind = c->meaning.kind;
+        c->decides = can_be_memory(ch, c) && kind == best;
+        if (c->decides || (can_be_memory(ch, c) && kind == NAME_VIRTUAL && best > kind))
+            PL_PUSH(ch->columns->memory, c);
+    }
+}
+
+/* Columns named after a pod, "value" or nothing at all. */
+static void choose_memory_by_size(const chooser *ch)
+{
+    column_refs unnamed = { 0 };
+    PL_EACH (c, ch->columns->all)
+        if (c != ch->columns->time && is_numeric(c) &&
+            (c->meaning.kind == NAME_UNKNOWN || c->meaning.kind == NAME_SUBJECT))
+            PL_PUSH(unnamed, c);
+    PL_EACH (c, unnamed)
+        if (unnamed.count == 1 || (*c)->largest >= LEAST_UNNAMED_BYTES) {
+            (*c)->decides = true;
+            PL_PUSH(ch->columns->memory, *c);
+        }
+    free(unnamed.items);
+}
+
+static void pair_counters_with_pids(table_columns *columns)
+{
+    pl_index instances = { 0 };
+    column_refs pids = { 0 };
+    PL_EACH (c, columns->all)
+        if (c->meaning.kind == NAME_PID && name_counter_start(c->name) &&
+            pl_index_add(&instances, c->name, name_counter_start(c->name)) == pids.count)
+            PL_PUSH(pids, c);
+    PL_EACH (c, columns->memory) {
+        uint32_t found = pl_index_find(&instances, (*c)->name, name_counter_start((*c)->name));
+        if (found < pids.count) {
+            (*c)->pid = pids.items[found];
+            pids.items[found]->kept = true;
+        }
+    }
+    free(pids.items);
+    pl_index_clear(&instances);
+}
+
+bool columns_choose(const table_layout *layout, const source *in, const import_options *options,
+                    table_columns *columns, pl_error *err)
+{
+    chooser ch = { layout, in, options, columns };
+    PL_EACH (name, layout->names) {
+        column c = { *name, columns->all.count, .meaning = name_interpret(*name) };
+        survey(&c, layout, &columns->decimal_mark);
+        PL_PUSH(columns->all, c);
+    }
+    if (!choose_time(&ch, err) || !choose_named_memory(&ch, err))
+        return false;
+    choose_labels(&ch);
+    if (!columns->memory.count)
+        choose_memory_by_name(&ch);
+    if (!columns->memory.count)
+        choose_memory_by_size(&ch);
+    if (!columns->memory.count)
+        return fail_listing_columns(&ch, "expected a column of memory", "pick one with --column",
+                                    err);
+    if (!columns->time && !options->interval_s && !(columns->cycle && columns->cycle->varies))
+        return layout->names.count > 1
+                   ? fail_listing_columns(&ch, "expected a column of times",
+                                          "pick one with --time-column, or give --interval", err)
+                   : source_fail_at(in, layout->data_line, err,
+                                    "a column of numbers says neither when nor in what unit; give "
+                                    "--interval and --unit, as in --interval 1s --unit KiB");
+    pair_counters_with_pids(columns);
+    PL_EACH (c, columns->all)
+        c->kept |=
+            c == columns->time || c == columns->date || c == columns->cycle || c == columns->level;
+    PL_EACH (c, columns->keys)
+        (*c)->kept = true;
+    PL_EACH (c, columns->memory)
+        (*c)->kept = true;
+    return true;
+}
+
+void columns_clear(table_columns *columns)
+{
+    PL_EACH (c, columns->all)
+        pl_buffer_clear(&c->cells);
+    free(columns->all.items);
+    free(columns->keys.items);
+    free(columns->memory.items);
+    *columns = (table_columns){ 0 };
+}

@@ -1,0 +1,47 @@
+/* Which columns of a table are wanted, and for what. */
+#pragma once
+
+#include <string.h>
+
+#include "probes/import/table/layout.h"
+#include "probes/import/table/names.h"
+
+typedef struct column column;
+
+struct column {
+    const char *name;
+    size_t position;
+    name_meaning meaning;
+    /* Of the sample's cells: */
+    size_t numbers, sizes, dates, clocks, texts;
+    double largest;
+    bool varies;
+
+    bool kept;         /* its cells are collected */
+    pl_buffer cells;   /* one for each row, each followed by a zero byte */
+    bool decides;      /* of a memory column */
+    const column *pid; /* of a perfmon counter: the same instance's ID Process */
+};
+
+typedef PL_LIST(column *) column_refs;
+
+/* Any single column may be NULL. */
+typedef struct {
+    PL_LIST(column) all;
+    column *time;
+    column *date; /* where it is apart from the time of day */
+    column *cycle, *level;
+    column_refs keys; /* in a long table, what a row is about */
+    column_refs memory;
+    char decimal_mark; /* if the sample proves one */
+} table_columns;
+
+bool columns_choose(const table_layout *layout, const source *in, const import_options *options,
+                    table_columns *columns, pl_error *err);
+void columns_clear(table_columns *columns);
+
+/* Steps through a column's cells: for (cell = c->cells.bytes; ...; cell = next_cell(cell)) */
+static inline const char *next_cell(const char *cell)
+{
+    return cell + strlen(cell) + 1;
+}

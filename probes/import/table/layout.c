@@ -1,0 +1,297 @@
+#include "probes/import/table/layout.h"
+
+#include <strings.h>
+
+#include "probes/import/number.h"
+#include "probes/import/scan.h"
+#include "probes/import/stamp.h"
+#include "probes/import/table/names.h"
+#include "store/model/text.h"
+
+#define SAMPLE_LINES 300
+
+typedef struct {
+    const char *text;
+    size_t size;
+    row cells;
+    size_t filled;   /* cells that are not empty */
+    uint64_t values; /* which cells are numbers or times, a bit for each column modulo 64 */
+} head_line;
+
+/* The first lines, as one separator splits them. */
+typedef struct {
+    PL_LIST(head_line) lines;
+    char separator;
+    const head_line *body;   /* the first typical row of data, or NULL */
+    const head_line *header; /* or NULL */
+    const head_line *units;  /* or NULL */
+} head;
+
+static bool is_value(const char *cell)
+{
+    return number_parse(cell, &(number){ 0 }) || stamp_parse(cell, &(stamp){ 0 });
+}
+
+static bool is_remark(const head_line *line)
+{
+    const char *first = row_cell(&line->cells, 0);
+    return (first[0] == '#' && !number_is_missing(first)) || pl_starts_with(first, "//") ||
+           pl_starts_with(first, "```");
+}
+
+static void split_line(head_line *line, char separator)
+{
+    row_split(&line->cells, line->text, line->size, separator);
+    line->filled = line->values = 0;
+    for (size_t i = 0; i < row_width(&line->cells); i++) {
+        const char *cell = row_cell(&line->cells, i);
+        line->filled += cell[strspn(cell, "-=: ")] != 0; /* a rule under the header is not text */
+        if (is_value(cell) && !is_remark(line))
+            line->values |= 1ULL << i % 64;
+    }
+}
+
+/* The first row that has values in the columns where most rows have them. */
+static const head_line *find_body(const head *h)
+{
+    const head_line *body = NULL;
+    size_t most = 0;
+    PL_EACH (line, h->lines) {
+        size_t alike = 0;
+        PL_EACH (other, h->lines)
+            alike += line->values && other->values == line->values;
+        if (alike > most || (alike && alike == most && line->filled > body->filled)) {
+            most = alike;
+            body = line;
+        }
+    }
+    return body;
+}
+
+static bool holds_only_units(const head_line *line)
+{
+    for (size_t i = 0; i < row_width(&line->cells); i++)
+        if (!name_is_only_a_unit(row_cell(&line->cells, i)))
+            return false;
+    return true;
+}
+
+/* The nearest line above `below` that has no values and about enough cells. */
+static const head_line *find_names(const head *h, const head_line *below, size_t least_cells)
+{
+    for (size_t i = below - h->lines.items; i-- > 0;)
+        if (!h->lines.items[i].values && h->lines.items[i].filled >= least_cells)
+            return &h->lines.items[i];
+    return NULL;
+}
+
+static void split_head(head *h, char separator)
+{
+    h->separator = separator;
+    PL_EACH (line, h->lines)
+        split_line(line, separator);
+    h->header = h->units = NULL;
+    h->body = find_body(h);
+    if (!h->body)
+        return;
+    size_t least = h->body->filled > 2 ? 2 : 1;
+    const head_line *nearest = find_names(h, h->body, 1);
+    if (nearest && holds_only_units(nearest) && (h->header = find_names(h, nearest, least)) &&
+        h->header->filled >= nearest->filled && h->body->filled > 1) {
+        h->units = nearest;
+        return;
+    }
+    /* One name alone is a title, unless the other column is an index without a name. */
+    h->header = find_names(h, h->body, h->body->filled > 1 ? 2 : 1);
+    if (!h->header && nearest && row_width(&nearest->cells) == 2 && !*row_cell(&nearest->cells, 0))
+        h->header = nearest;
+}
+
+static bool has_columns(const head *h)
+{
+    if (!h->body || h->body->filled < 2)
+        return false;
+    size_t with_digits = 0, split = 0;
+    for (const head_line *line = h->body; line <= &PL_LAST(h->lines); line++) {
+        with_digits += strcspn(line->text, "0123456789") < line->size;
+        split += line->values && row_width(&line->cells) > 1;
+    }
+    return 2 * split > with_digits;
+}
+
+static bool first_column_rises(const head *h)
+{
+    double latest = -1;
+    for (const head_line *line = h->body; line <= &PL_LAST(h->lines); line++) {
+        number n;
+        if (!number_parse(row_cell(&line->cells, 0), &n))
+            continue;
+        if (n.value <= latest)
+            return false;
+        latest = n.value;
+    }
+    return true;
+}
+
+/* With no header to go by, "901,25" is one number unless what precedes the comma can be a time. */
+static bool commas_separate(const head *h)
+{
+    if (h->header || stamp_parse(row_cell(&h->body->cells, 0), &(stamp){ 0 }))
+        return true;
+    for (size_t i = 0; i < row_width(&h->body->cells); i++) {
+        const char *cell = row_cell(&h->body->cells, i);
+        if (is_digit(*cell) && strchr(cell, ' ') && !is_value(cell))
+            return false;
+    }
+    return !find_names(h, h->body, 1) && first_column_rises(h);
+}
+
+static bool choose_separator(head *h, const source *in, const import_options *options,
+                             pl_error *err)
+{
+    const char *first = source_head(in) + (*source_head(in) == '"');
+    char given = options->separator;
+    if (!given && !strncasecmp(first, "sep=", 4))
+        given = first[4];
+    if (given) {
+        split_head(h, given);
+        return true;
+    }
+    for (const char *separator = "\t;|, "; *separator; separator++) {
+        split_head(h, *separator);
+        if (!has_columns(h) || (*separator == ',' && !commas_separate(h)))
+            continue;
+        if (*separator == ',' && !h->header && options->interval_s && h->body->filled == 2)
+            return source_fail_at(in, h->body->cells.line, err,
+                                  "'%.*s' may be one number or two; say which with "
+                                  "--separator none or --separator ,",
+                                  (int)h->body->size, h->body->text);
+        return true;
+    }
+    split_head(h, SEPARATOR_NONE);
+    return true;
+}
+
+/* Between blanks a name may have several words: "# Elapsed time   CPU (%)  Real (MB)". */
+static void split_names(row *names, const head_line *line, size_t least_gap)
+{
+    row_clear(names);
+    const char *end = line->text + line->size;
+    for (const char *at = line->text + strspn(line->text, "# \t"); at < end; at = skip_blanks(at)) {
+        const char *start = at;
+        while (at < end) {
+            at += strcspn(at, " \t\n");
+            const char *next = skip_blanks(at);
+            if (next >= end || *at == '\t' ||
+                ((size_t)(next - at) >= least_gap && *next != '(' && *next != '['))
+                break;
+            at = next;
+        }
+        row_add_cell(names, start, at - start);
+    }
+}
+
+static void name_columns(const head *h, table_layout *layout)
+{
+    size_t width = row_width(&h->body->cells);
+    row names = { 0 };
+    if (h->header) {
+        row_split(&layout->header, h->header->text, h->header->size, h->separator);
+        if (h->separator != SEPARATOR_BLANKS) {
+            row_split(&names, h->header->text, h->header->size, h->separator);
+        } else {
+            split_names(&names, h->header, 2);
+            if (row_width(&names) != width)
+                split_names(&names, h->header, 1);
+            /* "Date Time" over what was read as one cell. */
+            if (row_width(&names) == width + 1 && strchr(row_cell(&h->body->cells, 0), ' '))
+                memmove(names.starts.items, names.starts.items + 1,
+                        --names.starts.count * sizeof *names.starts.items);
+            if (row_width(&names) > width)
+                row_clear(&names); /* a title */
+        }
+    }
+    layout->has_header = row_width(&names);
+    for (size_t i = 0; i < (layout->has_header ? row_width(&names) : width); i++) {
+        const char *name = row_cell(&names, i),
+                   *unit = h->units ? row_cell(&h->units->cells, i) : "";
+        if (!i && *name == '#')
+            name = skip_blanks(name + 1);
+        if (!*name)
+            PL_PUSH(layout->names, pl_format("column %zu", i + 1));
+        else if (unit[strspn(unit, "-")] && !strcasestr(name, unit))
+            PL_PUSH(layout->names,
+                    pl_format(strchr("([", *unit) ? "%s %s" : "%s (%s)", name, unit));
+        else
+            pl_strings_add(&layout->names, name);
+    }
+    row_clear(&names);
+}
+
+static void fill_layout(head *h, table_layout *layout)
+{
+    layout->separator = h->separator;
+    name_columns(h, layout);
+    const head_line *above = h->units ? h->units : h->header;
+    PL_EACH (line, h->lines) {
+        if (!line->values || (above ? line <= above : line < h->body && line->filled < 2))
+            continue;
+        PL_PUSH(layout->sample, line->cells);
+        line->cells = (row){ .line = line->cells.line };
+    }
+    layout->data_line = above ? above->cells.line + 1 : layout->sample.items[0].line;
+    layout->header_line = h->header ? h->header->cells.line : layout->data_line;
+}
+
+bool layout_find(const source *in, const import_options *options, table_layout *layout,
+                 pl_error *err)
+{
+    head h = { 0 };
+    size_t lines = 0;
+    for (const char *at = source_head(in); *at && h.lines.count < SAMPLE_LINES;
+         at = next_line(at)) {
+        size_t size = strcspn(at, "\n");
+        lines++;
+        if (skip_blanks(at) < at + size)
+            PL_PUSH(h.lines, (head_line){ .text = at, .size = size, .cells.line = lines });
+    }
+    bool ok = choose_separator(&h, in, options, err);
+    if (ok && h.body)
+        fill_layout(&h, layout);
+    else if (ok)
+        ok = source_fail_at(in, h.lines.count ? h.lines.items[0].cells.line : 1, err,
+                            "no readings, or an unknown format: expected a table with rows of "
+                            "numbers, or the output of UMDH, pidstat, mprof, massif, jemalloc, "
+                            "gperftools or Prometheus");
+    PL_EACH (line, h.lines)
+        row_clear(&line->cells);
+    free(h.lines.items);
+    return ok;
+}
+
+void layout_clear(table_layout *layout)
+{
+    row_clear(&layout->header);
+    pl_strings_clear(&layout->names);
+    PL_EACH (r, layout->sample)
+        row_clear(r);
+    PL_CLEAR(layout->sample);
+}
+
+const char *separator_name(char separator)
+{
+    switch (separator) {
+    case ',':
+        return "commas";
+    case ';':
+        return "semicolons";
+    case '\t':
+        return "tabs";
+    case '|':
+        return "bars";
+    case SEPARATOR_BLANKS:
+        return "blanks";
+    default:
+        return "the given separator";
+    }
+}

@@ -1,0 +1,174 @@
+/* The column of times. */
+#include "probes/import/stamp.h"
+#include "probes/import/table/cells.h"
+
+/* Spreadsheets count days from 1899-12-30. Serial numbers are expected from 2000 to 2060. */
+#define SERIAL_OF_1970 25569
+#define FIRST_SERIAL 36526
+#define LAST_SERIAL 58441
+/* Unix times are expected from 2001 to 2096. */
+#define FIRST_UNIX_S 1e9
+#define LAST_UNIX_S 4e9
+
+static bool are_serial_days(const double *values, size_t count)
+{
+    bool fractions = false;
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] < FIRST_SERIAL || values[i] > LAST_SERIAL)
+            return false;
+        fractions |= values[i] != floor(values[i]);
+    }
+    return fractions && fabs(values[count - 1] - values[0]) < 0.5 * (double)count;
+}
+
+static bool read_numeric_times(const table *t, double *times_s, track_clock *clock, pl_error *err)
+{
+    const column *c = t->columns.time;
+    size_t count = t->lines.count;
+    if (!cells_to_numbers(t, c, times_s, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (isnan(times_s[i]))
+            return cell_expected(t, c, i, "a time", err);
+    double unit_s = c->meaning.time_unit_s, origin_s = 0;
+    *clock = TRACK_ELAPSED;
+    for (int power = 0; power <= 9 && *clock == TRACK_ELAPSED; power += 3) {
+        double first_s = times_s[0] / pow(10, power);
+        if (first_s >= FIRST_UNIX_S && first_s <= LAST_UNIX_S &&
+            (!unit_s || unit_s >= pow(10, -power) / 2)) {
+            unit_s = pow(10, -power);
+            *clock = TRACK_UNIX;
+        }
+    }
+    if (!unit_s && are_serial_days(times_s, count)) {
+        unit_s = PL_DAY_S;
+        origin_s = SERIAL_OF_1970 * PL_DAY_S;
+        *clock = TRACK_WALL_CLOCK;
+        job_note(t->job, "'%s' is taken to count days, as spreadsheets do.", c->name);
+    } else if (!unit_s) {
+        unit_s = 1;
+        job_note(t->job, "'%s' names no unit and is taken to be in seconds.", c->name);
+    }
+    for (size_t i = 0; i < count; i++) {
+        times_s[i] = times_s[i] * unit_s - origin_s;
+        if (origin_s)
+            times_s[i] = round(times_s[i] * 100) / 100;
+        if (*clock == TRACK_UNIX ? times_s[i] < FIRST_UNIX_S / 2 || times_s[i] > 2 * LAST_UNIX_S
+                                 : fabs(times_s[i]) > LAST_UNIX_S)
+            return cell_expected(t, c, i, "a time like the others", err);
+    }
+    return true;
+}
+
+static bool parse_stamps(const table *t, stamp *stamps, pl_error *err)
+{
+    const column *time = t->columns.time, *date = t->columns.date;
+    const char *cell = time->cells.bytes, *date_cell = date ? date->cells.bytes : NULL;
+    for (size_t i = 0; i < t->lines.count; i++, cell = next_cell(cell)) {
+        stamp *s = &stamps[i], day;
+        if (!stamp_parse(cell, s))
+            return cell_expected(t, time, i, "a time, such as 2026-03-31 21:00:00,", err);
+        if (date) {
+            if (!stamp_parse(date_cell, &day) || !day.has_date)
+                return cell_expected(t, date, i, "a date", err);
+            memcpy(s->date, day.date, sizeof s->date);
+            s->has_date = true;
+            s->order = day.order;
+            date_cell = next_cell(date_cell);
+        }
+        if (s->has_date != stamps->has_date)
+            return cell_expected(t, time, i, "a time like the others", err);
+    }
+    return true;
+}
+
+/* The longest step between rows if dates are in this order; NAN if some date then does not exist.
+ */
+static double longest_step_s(const stamp *stamps, size_t count, date_order order)
+{
+    double longest_s = 0, previous_s = stamp_seconds(stamps, order);
+    for (size_t i = 0; i < count; i++) {
+        double time_s = stamp_seconds(&stamps[i], order);
+        if (isnan(time_s))
+            return NAN;
+        longest_s = fmax(longest_s, fabs(time_s - previous_s));
+        previous_s = time_s;
+    }
+    return longest_s;
+}
+
+/* Read the wrong way round, the night from 03/04 to 03/05 has a jump of a month. */
+static bool choose_date_order(const table *t, const stamp *stamps, date_order *order, pl_error *err)
+{
+    *order = t->job->options->dates ? t->job->options->dates : stamps->order;
+    if (*order)
+        return true;
+    double day_first_s = longest_step_s(stamps, t->lines.count, DATES_DAY_FIRST);
+    double month_first_s = longest_step_s(stamps, t->lines.count, DATES_MONTH_FIRST);
+    *order =
+        isnan(month_first_s) || day_first_s < month_first_s ? DATES_DAY_FIRST : DATES_MONTH_FIRST;
+    if (isnan(day_first_s) || isnan(month_first_s) || strstr(t->layout.names.items[0], "(PDH-"))
+        return true;
+    const column *c = t->columns.date ? t->columns.date : t->columns.time;
+    if (day_first_s != month_first_s && fmin(day_first_s, month_first_s) >= PL_DAY_S)
+        return source_fail_at(t->in, t->lines.items[0], err,
+                              "'%s' may have the day or the month first; give --date-order dmy or "
+                              "--date-order mdy",
+                              c->cells.bytes);
+    job_note(t->job,
+             "Dates such as '%s' are taken to have the %s first; --date-order overrides that.",
+             c->cells.bytes, *order == DATES_DAY_FIRST ? "day" : "month");
+    return true;
+}
+
+/* Without dates, a step of more than half a day is the shorter one across midnight. */
+static void unwrap_midnights(double *times_s, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        times_s[i] -= PL_DAY_S * round((times_s[i] - times_s[i - 1]) / PL_DAY_S);
+}
+
+/* perfmon's first cell ends in the minutes that its clock is behind UTC: "(PDH-CSV 4.0) (...)(240)"
+ */
+static bool perfmon_bias_s(const char *name, double *bias_s)
+{
+    const char *bias = strrchr(name, '(');
+    char *end = NULL;
+    *bias_s = bias && strstr(name, "(PDH-") ? 60.0 * (double)strtol(bias + 1, &end, 10) : 0;
+    return end && end > bias + 1 && *end == ')' && fabs(*bias_s) < PL_DAY_S;
+}
+
+static bool read_stamps(const table *t, stamp *stamps, double *times_s, track_clock *clock,
+                        pl_error *err)
+{
+    date_order order = DATES_UNKNOWN;
+    if (!parse_stamps(t, stamps, err) ||
+        (stamps->has_date && !choose_date_order(t, stamps, &order, err)))
+        return false;
+    double bias_s;
+    bool biased = perfmon_bias_s(t->columns.time->name, &bias_s), within_a_day = true;
+    for (size_t i = 0; i < t->lines.count; i++) {
+        times_s[i] = stamp_seconds(&stamps[i], order) + (biased ? bias_s : 0);
+        within_a_day &= stamps[i].clock_s <= PL_DAY_S;
+        if (isnan(times_s[i]))
+            return cell_expected(t, t->columns.date ? t->columns.date : t->columns.time, i,
+                                 "a date that exists", err);
+    }
+    if (!stamps->has_date && within_a_day)
+        unwrap_midnights(times_s, t->lines.count);
+    *clock = !stamps->has_date            ? TRACK_ELAPSED
+             : stamps->has_zone || biased ? TRACK_UNIX
+                                          : TRACK_WALL_CLOCK;
+    return true;
+}
+
+bool cells_to_times(const table *t, double *times_s, track_clock *clock, pl_error *err)
+{
+    const column *c = t->columns.time;
+    if (c->numbers > c->dates + c->clocks)
+        return read_numeric_times(t, times_s, clock, err);
+    stamp *stamps = pl_alloc(t->lines.count, sizeof *stamps);
+    bool ok = read_stamps(t, stamps, times_s, clock, err);
+    free(stamps);
+    return ok;
+}

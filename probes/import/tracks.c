@@ -1,0 +1,285 @@
+#include "probes/import/tracks.h"
+
+#include <string.h>
+
+#include "probes/import/stamp.h"
+
+/* After a zero, a level this close to the one before is the same process: a failed reading. */
+#define SAME_LEVEL 0.1
+/* A life with fewer readings, or a smaller share of the longest, cannot hold back the verdict. */
+#define BRIEF_READINGS 20
+#define BRIEF_SHARE 0.1
+/* A file that starts within this many steps of another's end continues it. */
+#define CONTINUES_WITHIN_STEPS 10
+
+static int by_time(const void *a, const void *b)
+{
+    const pl_reading *x = a, *y = b;
+    if (x->time_s != y->time_s)
+        return PL_ORDER(x->time_s, y->time_s);
+    return isnan(y->value) - isnan(x->value);
+}
+
+static void reverse_if_newest_first(track *t, import_job *job)
+{
+    pl_reading *r = t->readings.items;
+    size_t count = t->readings.count;
+    ptrdiff_t forward = 0;
+    for (size_t i = 1; i < count; i++)
+        forward += PL_ORDER(r[i].time_s, r[i - 1].time_s);
+    if (forward >= 0)
+        return;
+    for (size_t i = 0; i < count / 2; i++) {
+        pl_reading swapped = r[i];
+        r[i] = r[count - 1 - i];
+        r[count - 1 - i] = swapped;
+    }
+    job_note(job, "%s has the newest rows first.", t->file);
+}
+
+/* The clock may go back once: at the end of summer time, by an hour less one step. */
+static bool undo_clock_change(track *t, size_t at, import_job *job)
+{
+    pl_reading *r = t->readings.items;
+    if (t->clock != TRACK_WALL_CLOCK || at < 2)
+        return false;
+    double step_s = r[at - 1].time_s - r[at - 2].time_s;
+    double across_s = r[at].time_s + PL_HOUR_S - r[at - 1].time_s;
+    if (across_s < 0 || across_s > 2 * step_s + 1 || fmod(r[at].time_s, PL_DAY_S) > 4 * PL_HOUR_S)
+        return false;
+    for (size_t i = at; i < t->readings.count; i++)
+        r[i].time_s += PL_HOUR_S;
+    job_note(job, "The clock in %s goes back an hour: taken as the end of summer time.", t->file);
+    return true;
+}
+
+/* A stopwatch that starts again marks another run, appended to the same file. */
+static void separate_runs(track *t)
+{
+    pl_readings runs = { 0 };
+    double offset_s = 0;
+    PL_EACH (r, t->readings) {
+        if (r > t->readings.items && r->time_s < r[-1].time_s) {
+            offset_s = PL_LAST(runs).time_s - r->time_s;
+            PL_PUSH(runs, (pl_reading){ .time_s = r->time_s + offset_s, .value = TRACK_RESTART });
+        }
+        PL_PUSH(runs, *r);
+        PL_LAST(runs).time_s += offset_s;
+    }
+    free(t->readings.items);
+    t->readings = runs;
+}
+
+static void put_in_order(track *t, import_job *job)
+{
+    reverse_if_newest_first(t, job);
+    const pl_reading *r = t->readings.items;
+    size_t steps_back = 0, restarts = 0, latest = 0;
+    for (size_t i = 1; i < t->readings.count; i++)
+        if (r[i].time_s < r[i - 1].time_s) {
+            steps_back++;
+            restarts += r[i].time_s <= r[1].time_s && i - latest > 2;
+            latest = i;
+        }
+    if (!steps_back || (steps_back == 1 && undo_clock_change(t, latest, job)))
+        return;
+    if (t->clock == TRACK_ELAPSED && restarts == steps_back) {
+        separate_runs(t);
+        return;
+    }
+    PL_SORT(t->readings, by_time);
+    job_note(job, "The rows of %s are out of order, and were sorted by time.", t->file);
+}
+
+static double span_s(const pl_readings *readings)
+{
+    return PL_LAST(*readings).time_s - readings->items[0].time_s;
+}
+
+static bool continues(const track *earlier, const track *later)
+{
+    double gap_s = later->readings.items[0].time_s - PL_LAST(earlier->readings).time_s;
+    double step_s = span_s(&earlier->readings) / (double)earlier->readings.count;
+    return earlier->clock != TRACK_ELAPSED && earlier->clock == later->clock &&
+           earlier->file != later->file && gap_s >= 0 && gap_s <= CONTINUES_WITHIN_STEPS * step_s;
+}
+
+static int by_name_and_start(const void *a, const void *b)
+{
+    const track *x = *(track *const *)a, *y = *(track *const *)b;
+    int order = strcmp(x->name, y->name);
+    return order ? order : PL_ORDER(x->readings.items[0].time_s, y->readings.items[0].time_s);
+}
+
+/* Joins the parts of a rotated log. Other namesakes are told apart by their file. */
+static void settle_namesakes(track **same, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (!continues(same[kept], same[i])) {
+            same[++kept] = same[i];
+            continue;
+        }
+        PL_EACH (reading, same[i]->readings)
+            PL_PUSH(same[kept]->readings, *reading);
+        PL_CLEAR(same[i]->readings);
+    }
+    for (size_t i = 0; kept && i <= kept; i++) {
+        char *name = same[i]->name;
+        if (same[i]->file != same[i ? 0 : kept]->file)
+            same[i]->name = pl_format("%s (%s)", name, same[i]->file);
+        else
+            same[i]->name = pl_format("%s (%zu)", name, i + 1);
+        free(name);
+    }
+}
+
+static void settle_names(track_list *tracks)
+{
+    PL_LIST(track *) sorted = { 0 };
+    PL_EACH (t, *tracks)
+        if (t->readings.count)
+            PL_PUSH(sorted, t);
+    PL_SORT(sorted, by_name_and_start);
+    for (size_t first = 0, end = 0; first < sorted.count; first = end) {
+        while (end < sorted.count && !strcmp(sorted.items[first]->name, sorted.items[end]->name))
+            end++;
+        settle_namesakes(sorted.items + first, end - first);
+    }
+    free(sorted.items);
+}
+
+typedef PL_LIST(pl_readings) life_list;
+
+static life_list split_into_lives(const track *t, import_job *job)
+{
+    life_list lives = { 0 };
+    bool gone = false, restarted = true;
+    PL_EACH (r, t->readings) {
+        if (isnan(r->value)) {
+            restarted = true;
+        } else if (r->value <= TRACK_GONE && !t->exact) {
+            gone = true;
+            job_note(job, "Readings of zero were left out: they mean that the process had gone.");
+        } else {
+            if (restarted ||
+                (gone && fabs(r->value / PL_LAST(PL_LAST(lives)).value - 1) > SAME_LEVEL))
+                PL_PUSH(lives, (pl_readings){ 0 });
+            PL_PUSH(PL_LAST(lives), *r);
+            gone = restarted = false;
+        }
+    }
+    return lives;
+}
+
+static void add_lives(track *t, import_job *job)
+{
+    life_list lives = split_into_lives(t, job);
+    PL_CLEAR(t->readings);
+    if (lives.count > 1)
+        job_note(job, "%s restarted: each of its %zu lives is judged apart.", t->name, lives.count);
+    for (size_t i = 0; i < lives.count; i++) {
+        char *name = lives.count > 1 ? pl_format("%s, life %zu", t->name, i + 1) : NULL;
+        pl_series *series = job_add_series(job, name ? name : t->name);
+        series->unit = t->unit;
+        series->decides = t->decides;
+        series->exact = t->exact;
+        series->readings = lives.items[i];
+        free(name);
+    }
+    free(lives.items);
+}
+
+static void excuse_brief_lives(import_job *job)
+{
+    size_t most = 0, excused = 0;
+    PL_EACH (series, job->recording->series)
+        if (series->decides && series->readings.count > most)
+            most = series->readings.count;
+    PL_EACH (series, job->recording->series) {
+        size_t count = series->readings.count;
+        if (series->decides && count < BRIEF_READINGS && count < BRIEF_SHARE * (double)most) {
+            series->decides = false;
+            excused++;
+        }
+    }
+    if (excused)
+        job_note(job, "Too brief to judge, and so not deciding: %zu of the series.", excused);
+}
+
+/* Dated tracks keep their places relative to each other; the others each start at zero. */
+static void start_at_zero(track_list *tracks, pl_run *run)
+{
+    const track *first = NULL;
+    PL_EACH (t, *tracks)
+        if (t->clock != TRACK_ELAPSED && t->readings.count &&
+            (!first || t->readings.items[0].time_s < first->readings.items[0].time_s))
+            first = t;
+    double origin_s = first ? first->readings.items[0].time_s : 0;
+    if (first)
+        run->started_at = first->clock == TRACK_UNIX ? origin_s : stamp_local_to_unix(origin_s);
+    double stopwatch_s = INFINITY;
+    PL_EACH (t, *tracks)
+        if (t->clock == TRACK_ELAPSED && t->readings.count)
+            stopwatch_s = fmin(stopwatch_s, t->readings.items[0].time_s);
+    PL_EACH (t, *tracks)
+        PL_EACH (reading, t->readings) {
+            reading->time_s -= t->clock == TRACK_ELAPSED ? stopwatch_s : origin_s;
+            run->duration_s = fmax(run->duration_s, reading->time_s);
+        }
+}
+
+/* Until now a cycle's start and end are unknown: the readings of the first series give them. */
+static void time_cycles(pl_recording *recording)
+{
+    pl_cycles timed = { 0 };
+    const pl_cycle *cycle = recording->cycles.items, *end = cycle + recording->cycles.count;
+    PL_EACH (reading, recording->series.items[0].readings) {
+        while (cycle < end && cycle->number < reading->cycle)
+            cycle++;
+        if (cycle == end || cycle->number != reading->cycle)
+            continue;
+        if (!timed.count || PL_LAST(timed).number != cycle->number) {
+            double start_s = timed.count ? PL_LAST(timed).end_s : reading->time_s;
+            PL_PUSH(timed, (pl_cycle){ cycle->number, cycle->level, start_s, start_s });
+        }
+        PL_LAST(timed).end_s = reading->time_s;
+    }
+    free(recording->cycles.items);
+    recording->cycles = timed;
+    recording->run.cycles = (int64_t)timed.count;
+}
+
+bool tracks_finish(track_list *tracks, import_job *job, pl_error *err)
+{
+    pl_recording *recording = job->recording;
+    PL_EACH (t, *tracks)
+        put_in_order(t, job);
+    settle_names(tracks);
+    start_at_zero(tracks, &recording->run);
+    PL_EACH (t, *tracks) {
+        add_lives(t, job);
+        if (recording->series.count > IMPORT_MAX_SERIES)
+            return pl_fail(err, "%s: more than %d series, the limit; pick some with --column",
+                           t->file, IMPORT_MAX_SERIES);
+    }
+    bool any_decides = false;
+    PL_EACH (series, recording->series)
+        any_decides |= series->decides;
+    if (!any_decides)
+        return pl_fail(err, "%s: expected readings of memory, but found none above zero",
+                       tracks->count ? tracks->items[0].file : "the input");
+    excuse_brief_lives(job);
+    if (recording->cycles.count)
+        time_cycles(recording);
+    return true;
+}
+
+void tracks_clear(track_list *tracks)
+{
+    PL_EACH (t, *tracks) {
+        free(t->name);
+        free(t->readings.items);
+    }
+    PL_CLEAR(*tracks);
+}

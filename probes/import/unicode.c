@@ -1,0 +1,36 @@
+#include "probes/import/unicode.h"
+
+#include <string.h>
+#include <unicode/unorm2.h>
+#include <unicode/ustring.h>
+
+#include "store/model/memory.h"
+
+static char *normalize(const char *text, const UNormalizer2 *(*form)(UErrorCode *))
+{
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t length = (int32_t)strlen(text) + 1;
+    UChar *wide = pl_alloc(length, sizeof *wide);
+    u_strFromUTF8WithSub(wide, length, &length, text, -1, 0xFFFD, NULL, &status);
+
+    const UNormalizer2 *normalizer = form(&status);
+    int32_t room = 1 + unorm2_normalize(normalizer, wide, length, NULL, 0, &(UErrorCode){ status });
+    UChar *normal = pl_alloc(room, sizeof *normal);
+    length = unorm2_normalize(normalizer, wide, length, normal, room, &status);
+
+    char *result = pl_alloc(room, 3);
+    u_strToUTF8(result, 3 * room, NULL, normal, length, &status);
+    free(wide);
+    free(normal);
+    return result;
+}
+
+char *unicode_normalized(const char *text)
+{
+    return normalize(text, unorm2_getNFKCInstance);
+}
+
+char *unicode_folded(const char *text)
+{
+    return normalize(text, unorm2_getNFKCCasefoldInstance);
+}

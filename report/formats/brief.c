@@ -1,0 +1,133 @@
+/* The report as text or Markdown: short enough for one screen, a pull request or a chat. */
+#include <string.h>
+
+#include "report/formats/formats.h"
+#include "report/sections.h"
+#include "report/wording.h"
+
+enum { SERIES = 12, SUSPECTS = 3, FRAMES = 5, SETTLED = 3, ROWS = 8, NIGHTS = 5, OUTPUT_LINES = 15 };
+
+static void add_verdict(document *d, const report *r)
+{
+    const findings *found = &r->found;
+    const pl_run *run = &r->summary.run;
+    char *title = section_title(run), *origin = section_origin(run);
+    char *validity = wording_validity(run, found->valid);
+    char *novelty = section_novelty(r, section_worst_leak(&r->summary));
+    document_heading(d, "%s", title);
+    if (*origin)
+        document_line(d, TONE_QUIET, "%s", origin);
+    document_line(d, found->valid ? TONE_PLAIN : TONE_BAD, "%s.", validity);
+    document_break(d);
+    document_line(d, found->over_budget ? TONE_BAD : tone_of_verdict(found->verdict), "Verdict: %s",
+                  pl_verdict_name(found->verdict));
+    document_line(d, TONE_STRONG, "%s.", r->summary.headline);
+    if (novelty)
+        document_line(d, TONE_PLAIN, "%s.", novelty);
+    if (found->lead && *found->lead->trend.reason)
+        document_line(d, TONE_QUIET, "%s: %s", found->lead->series->name,
+                      found->lead->trend.reason);
+    document_break(d);
+    free(novelty);
+    free(validity);
+    free(origin);
+    free(title);
+}
+
+static bool is_always_shown(const char *name)
+{
+    return !strcmp(name, "process/private") || !strcmp(name, "heap/malloc");
+}
+
+static void add_series(document *d, const findings *found)
+{
+    series_ranking ranking = ranking_of_series(found), shown = { 0 };
+    size_t left[PL_LEAK + 1] = { 0 };
+    PL_EACH (row, ranking) {
+        const series_finding *f = *row;
+        bool matters = f->series->decides || f->over_budget;
+        bool wanted = found->series.count <= ROWS || is_always_shown(f->series->name) ||
+                      (matters && ranking_is_notable(found, f));
+        if (wanted && shown.count < SERIES)
+            PL_PUSH(shown, f);
+        else
+            left[f->trend.verdict] += matters;
+    }
+    section_series_table(d, found, &shown);
+    d->last_block = BLOCK_LINE;
+    if (left[PL_LEAK] + left[PL_UNDECIDED])
+        document_line(d, TONE_QUIET, "Other series that decide: %s leak, %s undecided, %s bounded.",
+                      pl_count(left[PL_LEAK]).text, pl_count(left[PL_UNDECIDED]).text,
+                      pl_count(left[PL_BOUNDED]).text);
+    else if (left[PL_BOUNDED])
+        document_line(d, TONE_QUIET, "Other series that decide: %s, all bounded.",
+                      pl_count(left[PL_BOUNDED]).text);
+    PL_CLEAR(shown);
+    PL_CLEAR(ranking);
+}
+
+static void add_suspect(document *d, const report *r, const suspect *s)
+{
+    char *place = wording_place(s), *holding = section_holding(s);
+    char *stack = section_stack(s, FRAMES);
+    char *novelty = section_novelty(r, report_summary_of_suspect(r, s));
+    document_line(d, tone_of_suspect(s), "%s: %s, %s", place, wording_suspect_verdict(s),
+                  phrase_rate(&r->summary.run, &s->trend, PL_UNIT_BYTES).text);
+    document_line(d, TONE_QUIET, "%s. %s%sId %s.", holding, novelty ? novelty : "",
+                  novelty ? ". " : "", s->id);
+    if (*stack)
+        document_code(d, stack);
+    free(novelty);
+    free(stack);
+    free(holding);
+    free(place);
+}
+
+static void add_suspects(document *d, const report *r)
+{
+    size_t open = 0, settled = 0;
+    PL_EACH (s, r->found.suspects) {
+        if (s->verdict == PL_BOUNDED)
+            continue;
+        if (!open)
+            document_heading(d, "Suspects");
+        if (open++ < SUSPECTS)
+            add_suspect(d, r, s);
+    }
+    if (open > SUSPECTS)
+        document_line(d, TONE_QUIET, "And %s, in the HTML and JSON reports.",
+                      phrase_count(open - SUSPECTS, "more suspect").text);
+    PL_EACH (s, r->found.suspects) {
+        if (s->verdict != PL_BOUNDED || settled == SETTLED)
+            continue;
+        if (!settled++)
+            document_heading(d, "Grew, but levelled off");
+        char *place = wording_place(s);
+        document_item(d, "%s, at %s", place, pl_bytes(s->bytes).text);
+        free(place);
+    }
+}
+
+char *render_brief(const report *r, report_style style)
+{
+    const findings *found = &r->found;
+    document d = { .style = style };
+    add_verdict(&d, r);
+    add_series(&d, found);
+    add_suspects(&d, r);
+    section_shared_addresses(&d, found, ROWS);
+    if (found->verdict == PL_LEAK)
+        section_levels(&d, found, ROWS);
+    section_alerts_and_marks(&d, found->recording, ROWS);
+    if (r->earlier.count && found->lead) {
+        document_heading(&d, "Earlier runs, by %s", found->lead->series->name);
+        section_nights(&d, r, NIGHTS);
+    }
+    section_limits(&d, found, SERIES);
+    section_last_output(&d, found, OUTPUT_LINES);
+    if (style.format == FORMAT_MARKDOWN && r->summary.run.command) {
+        document_heading(&d, "To repeat the run");
+        document_code(&d, r->summary.run.command);
+    }
+    return document_take(&d);
+}

@@ -1,0 +1,187 @@
+/* The verdict in a sentence. */
+#include <math.h>
+#include <string.h>
+
+#include "report/wording.h"
+#include "store/model/text.h"
+
+#define FAR_OFF_S (365 * PL_DAY_S) /* a projection beyond this is not worth a headline */
+
+static const char *counted_noun(const char *series)
+{
+    static const struct {
+        const char *series, *noun;
+    } nouns[] = { { "process/fds", "file descriptor" },
+                  { "process/threads", "thread" },
+                  { "process/mappings", "mapping" },
+                  { "process/children", "child" } };
+    for (size_t i = 0; i < PL_COUNT(nouns); i++)
+        if (!strcmp(series, nouns[i].series))
+            return nouns[i].noun;
+    return NULL;
+}
+
+static phrase quantity(double amount, pl_unit unit, const char *noun)
+{
+    if (!noun)
+        return phrase_amount(amount, unit);
+    bool one = !strcmp(pl_count(amount).text, "1");
+    const char *plural = strcmp(noun, "child") ? "s" : "ren";
+    return phrase_of("%s %s%s", pl_count(amount).text, noun, one ? "" : plural);
+}
+
+/* The levels that the evidence singles out, unless that is all of them. */
+static size_t count_blamed_levels(const findings *found)
+{
+    size_t blamed = 0;
+    PL_EACH (level, found->levels.levels)
+        blamed += level->leaks;
+    return blamed < found->levels.levels.count ? blamed : 0;
+}
+
+static void add_rate(pl_buffer *out, const findings *found, const trend_result *trend, pl_unit unit,
+                     const char *noun)
+{
+    const pl_recording *recording = found->recording;
+    const pl_run *run = &recording->run;
+    size_t blamed = unit == PL_UNIT_BYTES ? count_blamed_levels(found) : 0;
+    if (blamed) {
+        const level_finding *worst = found->levels.levels.items;
+        pl_buffer_printf(out, "%s per load of %s", pl_bytes(worst->bytes_per_cycle).text,
+                         recording->levels.items[worst->level]);
+        if (blamed > 1)
+            pl_buffer_printf(out, " (and on %s)", phrase_count(blamed - 1, "other level").text);
+    } else if (isfinite(trend->rate_per_cycle) && !run->step_name &&
+               found->levels.follows != GROWTH_FOLLOWS_TIME) {
+        pl_buffer_printf(out, "%s per cycle", quantity(trend->rate_per_cycle, unit, noun).text);
+    } else if (isfinite(trend->rate_per_hour)) {
+        pl_buffer_printf(out, "%s per %s",
+                         quantity(wording_per_period(run, trend->rate_per_hour), unit, noun).text,
+                         wording_period(run));
+    } else {
+        pl_buffer_add_text(out, "memory");
+    }
+}
+
+static void add_nearest_limit(pl_buffer *out, const findings *found)
+{
+    const series_finding *nearest = NULL;
+    PL_EACH (finding, found->series) {
+        double time_s = finding->trend.time_to_limit_s;
+        if (finding->fails_run && !finding->over_budget && finding->limit_name && time_s > 0 &&
+            time_s < (nearest ? nearest->trend.time_to_limit_s : FAR_OFF_S))
+            nearest = finding;
+    }
+    if (!nearest)
+        return;
+    pl_label limit = pl_amount(nearest->limit, nearest->series->unit);
+    bool named = found->lead != nearest && nearest->limit == nearest->budget;
+    pl_buffer_printf(out, "; %s%sreaches ", named ? nearest->series->name : "", named ? " " : "");
+    if (nearest->limit == nearest->budget)
+        pl_buffer_printf(out, "its %s budget", limit.text);
+    else
+        pl_buffer_printf(out, "%s (%s)", nearest->limit_name, limit.text);
+    pl_buffer_printf(out, " in %s",
+                     phrase_span(&found->recording->run, nearest->trend.time_to_limit_s).text);
+}
+
+static void add_leak(pl_buffer *out, const findings *found)
+{
+    const series_finding *lead = found->lead && found->lead->fails_run ? found->lead : NULL;
+    const suspect *top = NULL;
+    size_t others = 0, imported = 0;
+    if (!lead || lead->series->unit == PL_UNIT_BYTES)
+        PL_EACH (s, found->suspects) {
+            others += top && suspect_is_blamed(s);
+            top = !top && suspect_is_blamed(s) ? s : top;
+        }
+    PL_EACH (finding, found->series)
+        imported += finding->fails_run && pl_starts_with(finding->series->name, "import/");
+
+    pl_buffer_add_text(out, "Leaks ");
+    const char *noun = lead ? counted_noun(lead->series->name) : NULL;
+    if (lead)
+        add_rate(out, found, &lead->trend, lead->series->unit, noun);
+    else if (top)
+        add_rate(out, found, &top->trend, PL_UNIT_BYTES, NULL);
+    if (top) {
+        char *place = wording_place(top);
+        pl_buffer_printf(out, ", in %s", place);
+        free(place);
+        if (others)
+            pl_buffer_printf(out, " and %s", phrase_count(others, "other stack").text);
+    } else if (lead && !noun) {
+        pl_buffer_printf(out, ", in %s", lead->series->name);
+        if (imported > 1)
+            pl_buffer_printf(out, ", the worst of %s that leak", pl_count(imported).text);
+    }
+    add_nearest_limit(out, found);
+}
+
+static void add_budget(pl_buffer *out, const findings *found)
+{
+    PL_EACH (finding, found->series) {
+        if (!finding->over_budget)
+            continue;
+        pl_unit unit = finding->series->unit;
+        pl_buffer_printf(out, "Over budget: %s reached %s, past its budget of %s",
+                         finding->series->name, pl_amount(finding->peak, unit).text,
+                         pl_amount(finding->budget, unit).text);
+        return;
+    }
+    pl_buffer_add_text(out, "Over budget");
+}
+
+static bool has_excused_leak(const findings *found)
+{
+    PL_EACH (finding, found->series)
+        if (finding->tolerated && finding->trend.verdict == PL_LEAK)
+            return true;
+    PL_EACH (s, found->suspects)
+        if (s->verdict == PL_LEAK && !suspect_is_blamed(s))
+            return true;
+    return false;
+}
+
+static void add_bounded(pl_buffer *out, const findings *found)
+{
+    const series_finding *lead = found->lead;
+    if (has_excused_leak(found)) {
+        pl_buffer_add_text(out, "No leak beyond what is tolerated or suppressed");
+        return;
+    }
+    pl_buffer_add_text(out, "No leak");
+    if (lead && isfinite(lead->trend.ceiling))
+        pl_buffer_printf(out, ": %s stays under %s", lead->series->name,
+                         pl_amount(lead->trend.ceiling, lead->series->unit).text);
+}
+
+static void add_undecided(pl_buffer *out, const findings *found)
+{
+    const pl_run *run = &found->recording->run;
+    const series_finding *lead = found->lead;
+    if (!found->valid) {
+        pl_buffer_add_text(out, "No verdict, because the test did not run its course");
+    } else if (!lead || !lead->samples) {
+        pl_buffer_add_text(out, "Too early to tell: there are no readings");
+    } else {
+        pl_buffer_printf(out, "Too early to tell whether %s levels off", lead->series->name);
+        if (lead->trend.wait_s > 0)
+            pl_buffer_printf(out, "; about %s more may settle it",
+                             phrase_span(run, lead->trend.wait_s).text);
+    }
+}
+
+char *wording_headline(const findings *found)
+{
+    pl_buffer out = { 0 };
+    if (found->over_budget)
+        add_budget(&out, found);
+    if (found->verdict == PL_LEAK) {
+        pl_buffer_add_text(&out, out.size ? ". " : "");
+        add_leak(&out, found);
+    } else if (!out.size) {
+        (found->verdict == PL_BOUNDED ? add_bounded : add_undecided)(&out, found);
+    }
+    return pl_buffer_take(&out);
+}

@@ -1,0 +1,13 @@
+/* The order in which series are shown, and which of them deserve a reader's attention. */
+#pragma once
+
+#include "report/findings.h"
+
+typedef PL_LIST(const series_finding *) series_ranking;
+
+/* Worst first; series that decide come before those that only explain. The caller clears it. */
+series_ranking ranking_of_series(const findings *found);
+/* It leads, breaks its budget, or is not known to be bounded. */
+bool ranking_is_notable(const findings *found, const series_finding *finding);
+/* Worst first, by exit status. */
+int ranking_of_status(pl_exit_status status);

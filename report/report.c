@@ -1,0 +1,60 @@
+#include "report/report.h"
+
+#include <string.h>
+
+#include "report/formats/formats.h"
+
+#define SHOWN_NIGHTS 30
+
+bool report_build(const pl_recording *recording, store *s, report *out, pl_error *err)
+{
+    *out = (report){ 0 };
+    if (!findings_build(recording, &(findings_options){ 0 }, &out->found, err))
+        return false;
+    out->summary = summary_of(&out->found);
+    return !s || summary_load_earlier(s, &out->summary, &out->earlier, err);
+}
+
+char *report_render(const report *r, report_style style)
+{
+    switch (style.format) {
+    case FORMAT_JSON:
+        return render_json(r);
+    case FORMAT_JUNIT:
+        return render_junit(r);
+    default:
+        return render_brief(r, style);
+    }
+}
+
+void report_clear(report *r)
+{
+    run_summaries_clear(&r->earlier);
+    run_summary_clear(&r->summary);
+    findings_clear(&r->found);
+}
+
+char *report_of_stored_run(store *s, int64_t run_id, report_style style, pl_error *err)
+{
+    pl_recording recording = { 0 };
+    report r = { 0 };
+    char *text = NULL;
+    if (store_load(s, run_id, NULL, &recording, err) && report_build(&recording, s, &r, err))
+        text = report_render(&r, style);
+    report_clear(&r);
+    pl_recording_clear(&recording);
+    return text;
+}
+
+const summary_finding *report_summary_of_suspect(const report *r, const suspect *s)
+{
+    PL_EACH (finding, r->summary.findings)
+        if (finding->function && !strcmp(finding->id, s->id))
+            return finding;
+    return NULL;
+}
+
+size_t report_first_shown_night(const report *r)
+{
+    return r->earlier.count > SHOWN_NIGHTS ? r->earlier.count - SHOWN_NIGHTS : 0;
+}

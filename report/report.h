@@ -1,0 +1,25 @@
+/* The report of one run, in any format. */
+#pragma once
+
+#include "report/style.h"
+#include "report/summary.h"
+
+/* Borrows from the recording, which must outlive it. */
+typedef struct {
+    findings found;
+    run_summary summary;
+    run_summaries earlier; /* runs of the same name, oldest first */
+} report;
+
+/* s is the store that holds the recording, or NULL. Clear the report even after a failure. */
+bool report_build(const pl_recording *recording, store *s, report *out, pl_error *err);
+char *report_render(const report *r, report_style style); /* the caller frees it */
+void report_clear(report *r);
+
+/* All three steps for a stored run, also one in progress. NULL on failure. */
+char *report_of_stored_run(store *s, int64_t run_id, report_style style, pl_error *err);
+
+/* The summary's entry for a suspect, or NULL if there are too many to keep. */
+const summary_finding *report_summary_of_suspect(const report *r, const suspect *s);
+/* The position in r->earlier from which runs are shown. */
+size_t report_first_shown_night(const report *r);

@@ -1,0 +1,219 @@
+#include "report/wording.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "store/model/text.h"
+
+phrase phrase_of(const char *format, ...)
+{
+    phrase out;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(out.text, sizeof out.text, format, arguments);
+    va_end(arguments);
+    return out;
+}
+
+phrase phrase_count(double count, const char *noun)
+{
+    return phrase_of("%s %s%s", pl_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+phrase phrase_amount(double amount, pl_unit unit)
+{
+    return isfinite(amount) ? phrase_of("%s", pl_amount(amount, unit).text) : (phrase){ "" };
+}
+
+phrase phrase_change(double amount, pl_unit unit)
+{
+    if (unit == PL_UNIT_BYTES && fabs(amount) < 0.05)
+        amount = 0;
+    return phrase_of("%s%s", amount >= 1e-3 ? "+" : "", phrase_amount(amount, unit).text);
+}
+
+phrase phrase_span(const pl_run *run, double span_s)
+{
+    return run->step_name ? phrase_count(ceil(span_s), run->step_name)
+                          : phrase_of("%s", pl_duration(span_s).text);
+}
+
+phrase phrase_moment(const pl_run *run, double time_s)
+{
+    return run->step_name ? phrase_of("%s %s", run->step_name, pl_count(round(time_s) + 1).text)
+                          : phrase_span(run, time_s);
+}
+
+phrase phrase_date(const pl_run *run)
+{
+    return phrase_of("%s", run->started_at ? pl_local_time(run->started_at).text : "");
+}
+
+const char *wording_period(const pl_run *run)
+{
+    return run->step_name ? run->step_name : "hour";
+}
+
+double wording_per_period(const pl_run *run, double rate_per_hour)
+{
+    return run->step_name ? rate_per_hour / PL_HOUR_S : rate_per_hour;
+}
+
+phrase phrase_rate(const pl_run *run, const trend_result *trend, pl_unit unit)
+{
+    if (!isfinite(trend->rate_per_hour))
+        return phrase_of("an unknown amount");
+    phrase over_time =
+        phrase_of("%s per %s", pl_amount(wording_per_period(run, trend->rate_per_hour), unit).text,
+                  wording_period(run));
+    if (!isfinite(trend->rate_per_cycle) || run->step_name)
+        return over_time;
+    return phrase_of("%s per cycle (%s)", pl_amount(trend->rate_per_cycle, unit).text,
+                     over_time.text);
+}
+
+static const char *how_it_ended(const pl_run *run)
+{
+    static const char *const endings[] = {
+        [PL_END_RUNNING] = "still running after",
+        [PL_END_COMPLETED] = "completed",
+        [PL_END_TARGET_EXITED] = "the target exited after",
+        [PL_END_STOPPED] = "stopped after",
+        [PL_END_INTERRUPTED] = "plateau was interrupted after",
+        [PL_END_CRASHED] = "the target crashed after",
+        [PL_END_HUNG] = "the target hung after",
+        [PL_END_OUT_OF_MEMORY] = "the target was killed for memory after",
+        [PL_END_BUDGET] = "ended by a budget after",
+        [PL_END_ERROR] = "the test broke after",
+    };
+    if (run->kind == PL_KIND_JUDGE)
+        return "a recording of";
+    if (run->end == PL_END_TARGET_EXITED && run->target_failed)
+        return "the target exited early, after";
+    return endings[run->end];
+}
+
+char *wording_validity(const pl_run *run, bool valid)
+{
+    pl_buffer out = { 0 };
+    pl_buffer_printf(&out, "%s: %s ", valid ? "Valid test" : "Not a valid test", how_it_ended(run));
+    if (run->cycles && !run->step_name) {
+        if (run->planned_cycles > run->cycles)
+            pl_buffer_printf(&out, "%s of ", pl_count(run->cycles).text);
+        pl_buffer_printf(&out, "%s in ",
+                         phrase_count(fmax(run->cycles, run->planned_cycles), "cycle").text);
+    }
+    /* Steps count from zero. */
+    pl_buffer_add_text(&out, phrase_span(run, run->duration_s + (run->step_name ? 1 : 0)).text);
+    if (run->end_detail && *run->end_detail)
+        pl_buffer_printf(&out, " (%s)", run->end_detail);
+    return pl_buffer_take(&out);
+}
+
+static void add_hidden_leak(pl_buffer *out, const pl_run *run, const series_finding *finding)
+{
+    double per_hour = finding->trend.hidden_per_hour;
+    trend_result hidden = {
+        .rate_per_hour = per_hour,
+        .rate_per_cycle = run->cycles ? per_hour * run->duration_s / PL_HOUR_S / run->cycles : NAN,
+    };
+    if (per_hour < 1)
+        pl_buffer_printf(out, "any steady leak in %s", finding->series->name);
+    else
+        pl_buffer_printf(out, "a leak of more than %s in %s",
+                         phrase_rate(run, &hidden, PL_UNIT_BYTES).text, finding->series->name);
+}
+
+static bool hides_a_known_rate(const series_finding *finding)
+{
+    return finding && finding->series->decides && finding->series->unit == PL_UNIT_BYTES &&
+           finding->trend.verdict == PL_BOUNDED && isfinite(finding->trend.hidden_per_hour);
+}
+
+char *wording_sensitivity(const findings *found)
+{
+    const series_finding *heap = findings_series(found, "heap/malloc");
+    const series_finding *resident = findings_series(found, "process/private");
+    const series_finding *candidates[] = { heap, resident, heap || resident ? NULL : found->lead };
+    pl_buffer out = { 0 };
+    for (size_t i = 0; found->valid && i < PL_COUNT(candidates); i++) {
+        if (!hides_a_known_rate(candidates[i]))
+            continue;
+        pl_buffer_add_text(&out, out.size ? ", or " : "This run would have shown ");
+        add_hidden_leak(&out, &found->recording->run, candidates[i]);
+    }
+    if (out.size)
+        pl_buffer_add_text(&out, ".");
+    return out.bytes;
+}
+
+const char *wording_outcome(const pl_run *run, pl_verdict verdict, pl_exit_status status)
+{
+    if (status == PL_EXIT_ERROR)
+        return "error";
+    if (status == PL_EXIT_TARGET_FAILED)
+        return run->end == PL_END_CRASHED         ? "crashed"
+               : run->end == PL_END_HUNG          ? "hung"
+               : run->end == PL_END_OUT_OF_MEMORY ? "out of memory"
+                                                  : "exited early";
+    return status == PL_EXIT_LEAK && verdict != PL_LEAK ? "over budget" : pl_verdict_name(verdict);
+}
+
+const char *wording_series_verdict(const series_finding *finding)
+{
+    bool leaks = finding->trend.verdict == PL_LEAK;
+    if (finding->over_budget)
+        return leaks ? "leak, over budget" : "over budget";
+    if (finding->slack)
+        return "allocator slack";
+    if (leaks && finding->tolerated)
+        return "leak, tolerated";
+    return leaks && !finding->fails_run ? "grows" : pl_verdict_name(finding->trend.verdict);
+}
+
+const char *wording_suspect_verdict(const suspect *s)
+{
+    if (s->verdict == PL_BOUNDED)
+        return "levelled off";
+    if (s->suppressed)
+        return "suppressed";
+    return s->tolerated ? "leak, tolerated" : pl_verdict_name(s->verdict);
+}
+
+static const pl_shown_frame *headline_frame(const suspect *s)
+{
+    return s->headline_frame < s->frames.count ? &s->frames.items[s->headline_frame] : NULL;
+}
+
+char *wording_function(const suspect *s)
+{
+    const pl_shown_frame *frame = headline_frame(s);
+    return frame ? pl_frame_name(frame) : pl_strdup(s->id);
+}
+
+const char *wording_module(const suspect *s)
+{
+    const pl_shown_frame *frame = headline_frame(s);
+    return frame ? frame->module : NULL;
+}
+
+char *wording_place(const suspect *s)
+{
+    const pl_shown_frame *frame = headline_frame(s);
+    if (frame && frame->source.function && frame->module)
+        return pl_format("%s (%s)", frame->source.function, frame->module);
+    return wording_function(s);
+}
+
+char *wording_source(const pl_frame *frame)
+{
+    const char *file = frame->file ? pl_file_name(frame->file) : "";
+    return *file && frame->line ? pl_format("%s:%u", file, frame->line) : pl_strdup(file);
+}
+
+bool suspect_is_blamed(const suspect *s)
+{
+    return s->verdict == PL_LEAK && !s->tolerated && !s->suppressed;
+}

@@ -1,0 +1,43 @@
+/* The inside of a scenario. For files in scenarios/ only. */
+#pragma once
+
+#include "scenarios/inbox.h"
+#include "scenarios/interpreter.h"
+#include "scenarios/scenario.h"
+
+typedef enum {
+    STAGE_WAITING, /* for the host's next word */
+    STAGE_SETUP,
+    STAGE_CYCLE,
+    STAGE_TEARDOWN,
+    STAGE_FINISHING, /* only host.finished is left to call */
+    STAGE_OVER,
+} scenario_stage;
+
+struct scenario {
+    uv_loop_t *loop;
+    scenario_host host;
+    char *keeper;
+    interpreter *lua;
+    inbox *output;
+    pattern_cache patterns;
+    char *directory; /* the private one, once it is asked for */
+
+    scenario_stage stage;
+    int32_t cycle;
+    bool has_cycles, matched_fail_pattern;
+    bool listening;     /* the script waits for news, not just for time to pass */
+    bool missed_news;   /* some came while it was not listening, perhaps just after it looked */
+    bool snapshot_open; /* the host has yet to take it */
+    pl_end wished_end;  /* with wish: what the error that contains it stands for */
+    char *wish;
+
+    uv_idle_t resume;
+    uv_timer_t alarm, tick;
+    int open_handles;
+};
+
+/* Something happened that the script may be waiting for. */
+void scenario_wake(scenario *s);
+/* Resumes the script after this long or, if listening, at the next news. */
+void scenario_set_alarm(scenario *s, double seconds, bool listening);

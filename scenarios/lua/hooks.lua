@@ -1,0 +1,104 @@
+-- What the engine calls, and through it the script's setup(), cycle() and teardown().
+local native, options, shared = ...
+
+local given, asked_for = {}, {}
+for _, assignment in ipairs(options.parameters) do
+  local name, value = assignment:match("^([^=]*)=?(.*)$")
+  given[name] = value
+end
+
+local BOOLEANS = { ["true"] = true, yes = true, ["1"] = true, ["false"] = false, no = false,
+  ["0"] = false }
+
+local function converted(name, value, default)
+  if type(default) == "number" then
+    return tonumber(value)
+      or shared.fail("the parameter %s must be a number, not '%s'", name, value)
+  elseif type(default) == "boolean" then
+    if BOOLEANS[value:lower()] == nil then
+      shared.fail("the parameter %s must be true or false, not '%s'", name, value)
+    end
+    return BOOLEANS[value:lower()]
+  elseif type(default) == "table" then
+    local list = {}
+    for item in value:gmatch("[^,%s][^,]*") do
+      list[#list + 1] = item:match("^.*%S")
+    end
+    return list
+  end
+  return value
+end
+
+function param(name, default)
+  name = shared.text(name, "the name of a parameter")
+  asked_for[name] = true
+  if given[name] then
+    return converted(name, given[name], default)
+  elseif default == nil then
+    shared.fail("the script needs --param %s=VALUE", name)
+  end
+  return default
+end
+
+-- A misspelt parameter would otherwise run a whole night with the default.
+local function refuse_unknown_parameters()
+  for name in pairs(given) do
+    local quoted = "[\"']" .. name:gsub("%p", "%%%0") .. "[\"']" -- it may be asked for later
+    if not asked_for[name] and not options.source:find(quoted) then
+      shared.fail("%s has no parameter '%s'", options.path or "the run", name)
+    end
+  end
+end
+
+local function hook_named(name)
+  local hook = rawget(_G, name)
+  if hook ~= nil and type(hook) ~= "function" then
+    shared.fail("%s: %s must be a function, not a %s", options.path, name, type(hook))
+  end
+  return hook
+end
+
+local hooks = {}
+local cycle_hook
+shared.cycle = 0
+
+-- Returns whether there are cycles to run.
+function hooks.start()
+  options.script(table.unpack(options.path and {} or { native, options }))
+  shared.past_top_level = true
+  refuse_unknown_parameters()
+  local setup_hook = hook_named("setup")
+  if options.ready then
+    target.expect(options.ready)
+  end
+  if setup_hook then
+    setup_hook()
+  end
+  shared.need_target()
+  cycle_hook = hook_named("cycle")
+  if not cycle_hook and not hook_named("teardown") then
+    native.stop_keeping()
+  end
+  return cycle_hook ~= nil
+end
+
+function hooks.cycle(n)
+  shared.cycle, shared.level = n, nil
+  shared.note_progress()
+  native.begin_cycle()
+  cycle_hook(n)
+  if options.hold > 0 then
+    shared.note_progress()
+    sleep(options.hold)
+  end
+end
+
+function hooks.teardown()
+  local teardown_hook = shared.launched and hook_named("teardown")
+  if teardown_hook then
+    shared.note_progress()
+    teardown_hook()
+  end
+end
+
+return hooks

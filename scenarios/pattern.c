@@ -1,0 +1,79 @@
+#include "scenarios/pattern.h"
+
+#include <string.h>
+
+#include "store/model/text.h"
+
+pattern *pattern_compile(const char *text, pl_error *err)
+{
+    pattern *p = PL_NEW(pattern);
+    int code = regcomp(&p->compiled, text, REG_EXTENDED | REG_NEWLINE);
+    if (code) {
+        char cause[128];
+        regerror(code, &p->compiled, cause, sizeof cause);
+        pl_fail(err, "bad pattern '%s': %s", text, cause);
+        free(p);
+        return NULL;
+    }
+    p->text = pl_strdup(text);
+    return p;
+}
+
+void pattern_free(pattern *p)
+{
+    if (!p)
+        return;
+    regfree(&p->compiled);
+    free(p->text);
+    free(p);
+}
+
+const pattern *pattern_cached(pattern_cache *cache, const char *text, pl_error *err)
+{
+    for (size_t i = 0; i < PATTERN_CACHE_SIZE; i++)
+        if (cache->slots[i] && !strcmp(cache->slots[i]->text, text))
+            return cache->slots[i];
+    pattern **slot = &cache->slots[cache->next++ % PATTERN_CACHE_SIZE];
+    pattern_free(*slot);
+    return *slot = pattern_compile(text, err);
+}
+
+void pattern_cache_clear(pattern_cache *cache)
+{
+    for (size_t i = 0; i < PATTERN_CACHE_SIZE; i++)
+        pattern_free(cache->slots[i]);
+    *cache = (pattern_cache){ 0 };
+}
+
+bool pattern_matches(const pattern *p, span line, regmatch_t *groups, size_t count)
+{
+    regmatch_t bounds;
+    if (!groups)
+        groups = &bounds;
+    *groups = (regmatch_t){ .rm_eo = (regoff_t)line.size };
+    return !regexec(&p->compiled, line.bytes, count, groups, REG_STARTEND);
+}
+
+/* One search over many lines costs far less than one for each. It can match across a line end,
+ * with [[:space:]] for one, so the line that it finds is tried again alone. */
+bool pattern_find_line(const pattern *p, span lines, span *found)
+{
+    const char *at = lines.bytes, *end = at + lines.size;
+    regmatch_t match;
+    while (at < end && pattern_matches(p, (span){ at, end - at - 1 }, &match, 1)) {
+        const char *before = memrchr(at, '\n', match.rm_so);
+        const char *start = before ? before + 1 : at;
+        const char *line_end = memchr(start, '\n', end - start);
+        *found = (span){ start, line_end - start };
+        if (at + match.rm_eo <= line_end || pattern_matches(p, *found, NULL, 0))
+            return true;
+        at = line_end + 1;
+    }
+    return false;
+}
+
+bool pattern_is_prompt(const pattern *p)
+{
+    size_t size = strlen(p->text) - pl_ends_with(p->text, "$");
+    return size && strchr(" >#", p->text[size - 1]) && !pl_ends_with(p->text, "\\>");
+}

@@ -1,0 +1,225 @@
+#include "scenarios/engine.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "scenarios/native/native.h"
+#include "scenarios/runtime.h"
+#include "store/model/text.h"
+
+static void on_resume(uv_idle_t *resume);
+
+/* The script only ever runs from here, so never inside a call from the host or a channel. */
+static void resume_soon(scenario *s)
+{
+    s->listening = false;
+    uv_timer_stop(&s->alarm);
+    uv_idle_start(&s->resume, on_resume);
+}
+
+static void begin(scenario *s, scenario_stage stage, const char *hook)
+{
+    s->stage = stage;
+    interpreter_begin(s->lua, hook, s->cycle);
+    resume_soon(s);
+}
+
+static void abandon_step(scenario *s, scenario_stage next)
+{
+    s->stage = next;
+    interpreter_abandon(s->lua);
+    s->listening = false;
+    uv_timer_stop(&s->alarm);
+    uv_idle_stop(&s->resume);
+    if (next == STAGE_FINISHING)
+        resume_soon(s);
+}
+
+static void fail(scenario *s, pl_end end, const char *detail)
+{
+    char *line = pl_text_line(detail);
+    abandon_step(s, s->stage == STAGE_TEARDOWN ? STAGE_FINISHING : STAGE_OVER);
+    s->host.failed(s->host.context, end, line);
+    free(line);
+}
+
+/* What a target prints while it is being shut down does not break the test. */
+static bool stop_at_fail_pattern(scenario *s)
+{
+    const char *line = inbox_failure(s->output);
+    if (!line || s->stage >= STAGE_TEARDOWN)
+        return false;
+    s->matched_fail_pattern = true;
+    pl_error err;
+    pl_fail(&err, "the target printed a line that matches a fail pattern: %.300s", line);
+    fail(s, PL_END_ERROR, err.message);
+    return true;
+}
+
+static void on_returned(scenario *s, bool result)
+{
+    scenario_stage finished = s->stage;
+    s->stage = finished == STAGE_TEARDOWN ? STAGE_FINISHING : STAGE_WAITING;
+    if (finished == STAGE_SETUP) {
+        s->has_cycles = result;
+        s->host.ready(s->host.context);
+    } else if (finished == STAGE_CYCLE) {
+        s->host.cycle_ended(s->host.context);
+    } else {
+        resume_soon(s);
+    }
+}
+
+static void on_resume(uv_idle_t *resume)
+{
+    scenario *s = resume->data;
+    uv_idle_stop(resume);
+    if (s->stage == STAGE_FINISHING) {
+        s->stage = STAGE_OVER;
+        s->host.finished(s->host.context);
+        return;
+    }
+    bool result = false;
+    pl_error err;
+    interpreter_outcome outcome = interpreter_resume(s->lua, &result, &err);
+    if (stop_at_fail_pattern(s))
+        return;
+    if (outcome == INTERPRETER_RETURNED)
+        on_returned(s, result);
+    else if (outcome == INTERPRETER_PAUSED)
+        resume_soon(s);
+    else if (outcome == INTERPRETER_FAILED)
+        fail(s, s->wish && strstr(err.message, s->wish) ? s->wished_end : PL_END_ERROR,
+             err.message);
+}
+
+void scenario_wake(scenario *s)
+{
+    if (s->listening)
+        resume_soon(s);
+    else
+        s->missed_news = true;
+}
+
+static void on_alarm(uv_timer_t *alarm)
+{
+    resume_soon(alarm->data);
+}
+
+void scenario_set_alarm(scenario *s, double seconds, bool listening)
+{
+    if (!(seconds > 0) || (listening && s->missed_news)) {
+        s->missed_news = false;
+        resume_soon(s);
+        return;
+    }
+    s->listening = listening;
+    uv_update_time(s->loop);
+    uv_timer_start(&s->alarm, on_alarm, (uint64_t)ceil(fmin(seconds, PL_DAY_S) * 1000), 0);
+}
+
+static void on_tick(uv_timer_t *tick)
+{
+    scenario *s = tick->data;
+    inbox_tick(s->output);
+    if (!inbox_needs_ticks(s->output))
+        uv_timer_stop(tick);
+    if (!stop_at_fail_pattern(s))
+        scenario_wake(s);
+}
+
+void scenario_feed(scenario *s, int stream, const char *bytes, size_t size)
+{
+    inbox_feed(s->output, stream, bytes, size);
+    if (inbox_needs_ticks(s->output) && !uv_is_active((uv_handle_t *)&s->tick))
+        uv_timer_start(&s->tick, on_tick, INBOX_TICK_MS, INBOX_TICK_MS);
+    if (!stop_at_fail_pattern(s))
+        scenario_wake(s);
+}
+
+static void release(scenario *s)
+{
+    interpreter_close(s->lua); /* which closes every channel */
+    inbox_close(s->output);
+    pattern_cache_clear(&s->patterns);
+    native_remove_directory(s->directory);
+    free(s->directory);
+    free(s->keeper);
+    free(s->wish);
+}
+
+scenario *scenario_open(const scenario_options *options, pl_error *err)
+{
+    scenario *s = PL_NEW(scenario);
+    s->loop = options->loop;
+    s->host = options->host;
+    s->keeper = pl_strdup(options->keeper);
+    s->output = inbox_open();
+    s->lua = interpreter_open(options->timeout_s, s);
+    const char *fail_pattern = options->flags.fail;
+    if ((fail_pattern && !inbox_fail_on(s->output, fail_pattern, err)) ||
+        !interpreter_prepare(s->lua, runtime_build, (void *)options, err)) {
+        release(s);
+        free(s);
+        return NULL;
+    }
+    uv_idle_init(s->loop, &s->resume);
+    uv_timer_init(s->loop, &s->alarm);
+    uv_timer_init(s->loop, &s->tick);
+    s->resume.data = s->alarm.data = s->tick.data = s;
+    s->open_handles = 3;
+    return s;
+}
+
+void scenario_start(scenario *s)
+{
+    begin(s, STAGE_SETUP, "start");
+}
+
+bool scenario_has_cycles(const scenario *s)
+{
+    return s->has_cycles;
+}
+
+bool scenario_matched_fail_pattern(const scenario *s)
+{
+    return s->matched_fail_pattern;
+}
+
+void scenario_next_cycle(scenario *s)
+{
+    if (s->stage != STAGE_WAITING || !s->has_cycles)
+        return; /* a fail pattern may have matched while the host took its reading */
+    s->cycle++;
+    begin(s, STAGE_CYCLE, "cycle");
+}
+
+void scenario_snapshot_taken(scenario *s)
+{
+    s->snapshot_open = false;
+    scenario_wake(s);
+}
+
+void scenario_finish(scenario *s, bool tear_down)
+{
+    tear_down = tear_down && s->stage != STAGE_TEARDOWN && s->stage != STAGE_FINISHING;
+    abandon_step(s, STAGE_FINISHING);
+    if (tear_down)
+        begin(s, STAGE_TEARDOWN, "teardown");
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    scenario *s = handle->data;
+    if (!--s->open_handles)
+        free(s);
+}
+
+void scenario_close(scenario *s)
+{
+    abandon_step(s, STAGE_OVER);
+    release(s);
+    uv_close((uv_handle_t *)&s->resume, on_closed);
+    uv_close((uv_handle_t *)&s->alarm, on_closed);
+    uv_close((uv_handle_t *)&s->tick, on_closed);
+}
