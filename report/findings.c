@@ -164,6 +164,10 @@ bool findings_build(const pl_recording *recording, const findings_options *optio
         return false;
     }
     out->warm_up_s = find_warm_up_s(out);
+    if (chosen.until_s == 0 && recording->profile.stacks.count) {
+        out->suspects = suspects_find(recording, out->warm_up_s);
+        findings_weigh_snapshots(out);
+    }
     findings_weigh_tolerance(out);
     conclude(out);
     return true;
@@ -175,5 +179,7 @@ void findings_clear(findings *found)
         PL_CLEAR(series->chart);
     PL_CLEAR(found->series);
     PL_CLEAR(found->levels.levels);
+    if (found->suspects.items)
+        suspects_clear(&found->suspects);
     *found = (findings){ 0 };
 }
