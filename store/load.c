@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "store/profile.h"
 #include "store/readings.h"
 
 typedef struct {
@@ -123,7 +124,8 @@ static bool load_parts(store *s, void *context, pl_error *err)
            sql_each(s,
                     "SELECT number, level, start_s, end_s FROM cycles"
                     " WHERE run_id = ? AND end_s >= ? ORDER BY number",
-                    SQL_WITH(SQL(id), SQL(from_s)), read_cycle, l, err); /*PROFILE*/
+                    SQL_WITH(SQL(id), SQL(from_s)), read_cycle, l, err) &&
+           (l->options->without_profile || store_load_profile(s, id, &recording->profile, err));
 }
 
 bool store_load(store *s, int64_t id, const store_load_options *options, pl_recording *recording,

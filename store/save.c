@@ -1,6 +1,7 @@
 /* Stores a recording that is already complete, such as an imported file. */
 #include <math.h>
 
+#include "store/profile.h"
 #include "store/rows.h"
 
 typedef struct {
@@ -75,7 +76,7 @@ static bool save_recording(store *s, void *context, pl_error *err)
     PL_EACH (alert, recording->alerts)
         if (!store_insert_alert(s, id, alert, err))
             return false;
-    return true; /*PROFILE*/
+    return store_save_profile(s, id, &recording->profile, err);
 }
 
 bool store_save(store *s, pl_recording *recording, pl_error *err)

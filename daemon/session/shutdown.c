@@ -233,14 +233,20 @@ static bool is_death(pl_end end)
     return end == PL_END_CRASHED || end == PL_END_OUT_OF_MEMORY || end == PL_END_TARGET_EXITED;
 }
 
+/* A step fails because its target died, not the other way round. But a fail pattern is the target's
+ * own word that the test is broken. */
+static int weight_of(const session *s, pl_end end)
+{
+    return end == PL_END_ERROR && scenario_matched_fail_pattern(s->scenario) ? 2 : is_death(end);
+}
+
 void shutdown_suspect(session *s, const ending *suspected)
 {
     if (s->phase == SESSION_TEARING_DOWN && suspected->end == PL_END_ERROR)
         s->ending = *suspected;
     if (!session_is_live(s))
         return;
-    /* A step fails because its target died, not the other way round. */
-    if (s->phase != SESSION_SETTLING || (is_death(suspected->end) && !is_death(s->ending.end)))
+    if (s->phase != SESSION_SETTLING || weight_of(s, suspected->end) > weight_of(s, s->ending.end))
         s->ending = *suspected;
     if (s->phase == SESSION_SETTLING)
         return;
