@@ -15,6 +15,7 @@ typedef enum { GROWTH_FOLLOWS_UNKNOWN, GROWTH_FOLLOWS_CYCLES, GROWTH_FOLLOWS_TIM
 typedef struct {
     PL_LIST(level_finding) levels; /* worst first; the caller clears it */
     growth_driver follows;
+    const char *caveat; /* a constant sentence to show with the levels, or NULL */
 } level_findings;
 
 /* Explains one of the recording's series by its cycles, from from_s on, which is the end of warm-up

@@ -1,0 +1,226 @@
+#include "report/trend/levels.h"
+
+#include <math.h>
+
+#include "report/trend/levels_births.h"
+#include "report/trend/levels_fit.h"
+
+#define Z_INTERVAL 1.96 /* 95% */
+#define Z_BLAME 3.5     /* one level in 4,000 is blamed by chance */
+#define TRIFLE 0.02     /* of what the worst level leaves */
+/* Growth follows whichever of time and cycles surely explains more than this share of it. */
+#define MAJORITY 0.6
+/* Durations must vary by this share of their mean. Less may be nothing but late readings. */
+#define LEAST_SPREAD 0.15
+
+static const char assumed_equal[] =
+    "The order of the levels was fixed, so these figures take the levels to be of equal size.";
+static const char inseparable[] =
+    "In a fixed order, what a level leaves behind cannot be told from its size. Pick the levels at "
+    "random in a scenario, unload each before its reading, or use --probe stacks.";
+
+static bool is_positive(estimate e, double freedom)
+{
+    return e.value - steps_quantile(Z_BLAME, freedom) * e.error >= 0.5;
+}
+
+static double total_error(const steps_fit *fit, size_t kinds)
+{
+    double sum = 0;
+    for (size_t kind = 0; kind < kinds; kind++)
+        sum += fit->left_behind[kind].error;
+    return sum;
+}
+
+/* A cache that was still filling at first shows as a much closer fit to the later steps alone. */
+static steps_fit fit_settled_steps(const level_steps *all, size_t *first)
+{
+    size_t kinds = all->levels.count;
+    steps_fit best = steps_regress(all, *first = 0, false);
+    for (size_t quarters = 1; quarters <= 2 && best.fitted; quarters++) {
+        size_t start = all->steps.count * quarters / 4;
+        steps_fit later = steps_regress(all, start, false);
+        if (later.freedom >= 8 && later.separable == best.separable &&
+            total_error(&later, kinds) + 0.01 < total_error(&best, kinds) / 2) {
+            best = later;
+            *first = start;
+        }
+    }
+    return best;
+}
+
+static double largest(const steps_fit *fit, size_t kinds)
+{
+    double most = 0;
+    for (size_t kind = 0; kind < kinds; kind++)
+        most = fmax(most, fit->left_behind[kind].value);
+    return most;
+}
+
+/* A level that gives memory back took the place of a larger one. */
+static bool sizes_differ(const steps_fit *fit, size_t kinds)
+{
+    for (size_t kind = 0; kind < kinds; kind++) {
+        estimate step = fit->left_behind[kind];
+        if (is_positive((estimate){ -step.value, step.error }, fit->freedom) &&
+            -step.value > TRIFLE * largest(fit, kinds))
+            return true;
+    }
+    return false;
+}
+
+static void mean_seconds(const level_steps *all, size_t first, double *by_kind, double *overall)
+{
+    double counts[STEPS_MAX_KINDS] = { 0 };
+    for (size_t i = first; i < all->steps.count; i++) {
+        const level_step *step = &all->steps.items[i];
+        by_kind[step->kind] += (step->seconds - by_kind[step->kind]) / ++counts[step->kind];
+        *overall += step->seconds / (double)(all->steps.count - first);
+    }
+}
+
+/* For levels that each take their own, steady time: do they leave the same for each second, or
+ * does one of them rule that out? */
+static growth_driver driver_across_levels(const steps_fit *fit, size_t kinds, const double *seconds,
+                                          double overall_s)
+{
+    double shortest = INFINITY, longest = 0, least_rate = INFINITY, least_high_rate = INFINITY;
+    double least_left = INFINITY, t = steps_quantile(Z_INTERVAL, fit->freedom);
+    for (size_t kind = 0; kind < kinds; kind++) {
+        estimate left = fit->left_behind[kind];
+        shortest = fmin(shortest, seconds[kind]);
+        longest = fmax(longest, seconds[kind]);
+        least_left = fmin(least_left, left.value - t * left.error);
+        least_rate = fmin(least_rate, (left.value - t * left.error) / seconds[kind]);
+        least_high_rate = fmin(least_high_rate, (left.value + t * left.error) / seconds[kind]);
+    }
+    if (longest < 1.5 * shortest)
+        return GROWTH_FOLLOWS_UNKNOWN;
+    /* The most that a steady rate, or an equal amount for each cycle, can explain. */
+    double by_time = least_rate * overall_s / fit->per_cycle.value;
+    double by_cycles = least_left / fit->per_cycle.value;
+    if (least_high_rate * overall_s < (1 - MAJORITY) * fit->per_cycle.value)
+        return GROWTH_FOLLOWS_CYCLES;
+    if (fmax(by_time, by_cycles) < 0.8 || fabs(by_time - by_cycles) < 0.1)
+        return GROWTH_FOLLOWS_UNKNOWN;
+    return by_time > by_cycles ? GROWTH_FOLLOWS_TIME : GROWTH_FOLLOWS_CYCLES;
+}
+
+static growth_driver find_driver(const level_steps *all, size_t first, const steps_fit *fit,
+                                 bool levels_known)
+{
+    if (!is_positive(fit->per_cycle, fit->freedom))
+        return GROWTH_FOLLOWS_UNKNOWN;
+    double seconds[STEPS_MAX_KINDS] = { 0 }, overall_s = 0;
+    mean_seconds(all, first, seconds, &overall_s);
+    steps_fit timed = steps_regress(all, first, true);
+    if (timed.fitted && timed.seconds_spread > LEAST_SPREAD * overall_s) {
+        double to_share = overall_s / fit->per_cycle.value;
+        double share = timed.per_second.value * to_share;
+        double margin =
+            steps_quantile(Z_INTERVAL, timed.freedom) * timed.per_second.error * to_share;
+        if (share - margin > MAJORITY)
+            return GROWTH_FOLLOWS_TIME;
+        if (share + margin < 1 - MAJORITY)
+            return GROWTH_FOLLOWS_CYCLES;
+        return GROWTH_FOLLOWS_UNKNOWN;
+    }
+    return levels_known ? driver_across_levels(fit, all->levels.count, seconds, overall_s)
+                        : GROWTH_FOLLOWS_UNKNOWN;
+}
+
+/* Takes each level's figure from the births of the surviving blocks, if they add up to the growth.
+ */
+static bool use_births(const pl_recording *recording, const char *series, double from_s,
+                       const level_steps *all, steps_fit *fit)
+{
+    estimate born[STEPS_MAX_KINDS];
+    double freedom = births_by_level(recording, series, from_s, all, born), per_cycle = 0;
+    if (freedom < 1)
+        return false;
+    PL_EACH (step, all->steps)
+        per_cycle += born[step->kind].value / (double)all->steps.count;
+    double allowed = 0.15 * fabs(fit->per_cycle.value) + Z_BLAME * fit->per_cycle.error;
+    if (!(fabs(per_cycle - fit->per_cycle.value) <= allowed))
+        return false;
+    for (size_t kind = 0; kind < all->levels.count; kind++)
+        fit->left_behind[kind] = born[kind];
+    fit->freedom = fmax(freedom, 2);
+    return true;
+}
+
+static void report_estimates(const level_steps *all, const steps_fit *fit, level_findings *found)
+{
+    double t = steps_quantile(Z_INTERVAL, fit->freedom);
+    double trifle = TRIFLE * largest(fit, all->levels.count);
+    for (size_t kind = 0; kind < all->levels.count; kind++) {
+        if (all->levels.items[kind] == PL_NONE)
+            continue;
+        level_finding *level = &found->levels.items[all->levels.items[kind]];
+        estimate left = fit->left_behind[kind];
+        /* To a thousandth, which drops the rounding errors of an exact fit. */
+        level->bytes_per_cycle = round(left.value * 1000) / 1000 + 0.0;
+        level->low = round((left.value - t * left.error) * 1000) / 1000 + 0.0;
+        level->high = round((left.value + t * left.error) * 1000) / 1000 + 0.0;
+        level->leaks = found->follows != GROWTH_FOLLOWS_TIME && left.value > trifle &&
+                       is_positive(left, fit->freedom) && is_positive(fit->per_cycle, fit->freedom);
+    }
+}
+
+/* No level leaves less than nothing, so none leaves more than a whole round does. */
+static void report_bounds(const level_steps *all, const steps_fit *fit, level_findings *found)
+{
+    double counts[STEPS_MAX_KINDS] = { 0 };
+    PL_EACH (step, all->steps)
+        counts[step->kind]++;
+    estimate mean = fit->per_cycle;
+    double high = fmax(0, mean.value + steps_quantile(Z_INTERVAL, fit->freedom) * mean.error);
+    bool grows = is_positive(mean, fit->freedom);
+    found->caveat = grows ? inseparable : NULL;
+    for (size_t kind = 0; kind < all->levels.count; kind++) {
+        if (all->levels.items[kind] == PL_NONE || counts[kind] == 0)
+            continue;
+        level_finding *level = &found->levels.items[all->levels.items[kind]];
+        level->bytes_per_cycle = grows ? NAN : 0;
+        level->low = 0;
+        level->high = round(high * (double)all->steps.count / counts[kind]);
+    }
+}
+
+static int worst_first(const void *a, const void *b)
+{
+    const level_finding *x = a, *y = b;
+    int order = PL_ORDER(y->leaks, x->leaks);
+    if (!order)
+        order = PL_ORDER(!isnan(y->bytes_per_cycle), !isnan(x->bytes_per_cycle));
+    if (!order)
+        order = PL_ORDER(y->bytes_per_cycle, x->bytes_per_cycle);
+    return order ? order : PL_ORDER(x->level, y->level);
+}
+
+level_findings levels_attribute(const pl_recording *recording, const char *series,
+                                const pl_readings *readings, double from_s)
+{
+    level_findings found = { 0 };
+    for (uint32_t level = 0; level < recording->levels.count; level++)
+        PL_PUSH(found.levels, (level_finding){ level, 0, NAN, NAN, NAN, false });
+    PL_EACH (cycle, recording->cycles)
+        if (cycle->level < found.levels.count)
+            found.levels.items[cycle->level].cycles++;
+
+    from_s = isnan(from_s) ? 0 : from_s;
+    level_steps all = steps_collect(recording, readings, from_s);
+    size_t first;
+    steps_fit fit = fit_settled_steps(&all, &first);
+    if (fit.fitted) {
+        bool measured = fit.separable || use_births(recording, series, from_s, &all, &fit);
+        bool known = measured || !sizes_differ(&fit, all.levels.count);
+        found.follows = find_driver(&all, first, &fit, known);
+        if (known && !measured && is_positive(fit.per_cycle, fit.freedom))
+            found.caveat = assumed_equal;
+        (known ? report_estimates : report_bounds)(&all, &fit, &found);
+    }
+    steps_clear(&all);
+    PL_SORT(found.levels, worst_first);
+    return found;
+}
