@@ -36,6 +36,11 @@ bool output_check(const output_settings *settings, pl_error *err)
     return true;
 }
 
+store *output_open_store(const output_settings *settings, pl_error *err)
+{
+    return store_open(settings_db_path(settings), STORE_READ, err);
+}
+
 bool output_write_file(const char *path, const void *bytes, size_t size, mode_t mode, pl_error *err)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);

@@ -37,6 +37,9 @@ typedef struct {
 bool output_finish_run(const output_request *request, output_result *result, pl_error *err);
 void output_result_clear(output_result *result);
 
+/* The database that a command reads, which must exist. */
+store *output_open_store(const output_settings *settings, pl_error *err);
+
 /* Returns text that the caller frees. */
 typedef char *output_renderer(const void *subject, report_style style);
 output_renderer output_render_report; /* of a report */

@@ -46,6 +46,12 @@ phrase phrase_moment(const pl_run *run, double time_s)
                           : phrase_span(run, time_s);
 }
 
+phrase phrase_length(const pl_run *run)
+{
+    /* Steps count from zero. */
+    return phrase_span(run, run->duration_s + (run->step_name ? 1 : 0));
+}
+
 phrase phrase_date(const pl_run *run)
 {
     return phrase_of("%s", run->started_at ? pl_local_time(run->started_at).text : "");
@@ -105,8 +111,7 @@ char *wording_validity(const pl_run *run, bool valid)
         pl_buffer_printf(&out, "%s in ",
                          phrase_count(fmax(run->cycles, run->planned_cycles), "cycle").text);
     }
-    /* Steps count from zero. */
-    pl_buffer_add_text(&out, phrase_span(run, run->duration_s + (run->step_name ? 1 : 0)).text);
+    pl_buffer_add_text(&out, phrase_length(run).text);
     if (run->end_detail && *run->end_detail)
         pl_buffer_printf(&out, " (%s)", run->end_detail);
     return pl_buffer_take(&out);

@@ -15,6 +15,7 @@ phrase phrase_change(double amount, pl_unit unit);   /* +61 KiB, -3, 0 B; empty 
 phrase phrase_amount(double amount, pl_unit unit);   /* 61 KiB; empty for NAN */
 phrase phrase_span(const pl_run *run, double span_s);   /* 3 h 10 min, or 6 dumps */
 phrase phrase_moment(const pl_run *run, double time_s); /* 3 h 10 min, or dump 6 */
+phrase phrase_length(const pl_run *run);
 phrase phrase_date(const pl_run *run);                  /* empty if it has none */
 
 /* What rates over time are quoted per: "hour", or the step of a run that has no clock. */

@@ -83,7 +83,7 @@ static bool load(store *s, int64_t run_id, const char *series, run_summary *summ
          sql_each(s,
                   "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
                   " rate_low, rate_high, rate_per_cycle, ceiling, last FROM summary_findings"
-                  " WHERE run_id = ?1 AND (?2 IS NULL OR id = ?2 OR verdict = 'leak')"
+                  " WHERE run_id = ?1 AND (?2 IS NULL OR position = 0 OR id = ?2 OR verdict = 'leak')"
                   " ORDER BY position",
                   SQL_WITH(SQL(run_id), SQL(series)), read_finding, summary, err));
     if (!ok)

@@ -1,0 +1,85 @@
+#include <stddef.h>
+#include <time.h>
+
+#include "daemon/commands.h"
+#include "daemon/output.h"
+#include "report/digest.h"
+#include "report/report.h"
+
+typedef struct {
+    double since_s; /* 0: one run */
+} report_settings;
+
+static const option report_options[] = {
+    { "since", "T", "One digest of the runs of the last T, worst first", option_period,
+      offsetof(report_settings, since_s), false },
+    { 0 },
+};
+
+static char *render_digest(const void *runs, report_style style)
+{
+    return digest_render(runs, style);
+}
+
+static bool report_since(store *s, double since_s, const output_settings *output, pl_error *err)
+{
+    summary_filter filter = { .active_since = (double)time(NULL) - since_s, .series = "" };
+    digest runs = { 0 };
+    bool ok =
+        digest_load(s, &filter, &runs, err) && output_deliver(output, render_digest, &runs, err);
+    digest_clear(&runs);
+    return ok;
+}
+
+static bool report_one(store *s, const char *run, const output_settings *output, pl_error *err)
+{
+    pl_recording recording = { 0 };
+    report r = { 0 };
+    int64_t id;
+    bool ok = store_find_run(s, run, &id, err) && store_load(s, id, NULL, &recording, err) &&
+              report_build(&recording, s, &r, err) &&
+              output_deliver(output, output_render_report, &r, err);
+    report_clear(&r);
+    pl_recording_clear(&recording);
+    return ok;
+}
+
+static bool show(const report_settings *settings, const char *run, const output_settings *output,
+                 pl_error *err)
+{
+    if (run && settings->since_s)
+        return pl_fail(err, "--since covers all runs, so it cannot go with '%s'", run);
+    store *s = output_check(output, err) ? output_open_store(output, err) : NULL;
+    bool ok = s && (settings->since_s ? report_since(s, settings->since_s, output, err)
+                                      : report_one(s, run, output, err));
+    store_close(s);
+    return ok;
+}
+
+int command_report(int argc, char **argv)
+{
+    report_settings settings = { 0 };
+    output_settings output = { 0 };
+    const option_syntax syntax = {
+        .usage = "report [OPTIONS] [RUN]",
+        .about = "Judges a stored run, also one in progress, and prints its report. RUN is an id,\n"
+                 "or a name for the latest run of that name; without it, the latest of all.",
+        .examples = "  plateau report\n"
+                    "  plateau report arena --report arena.html\n"
+                    "  plateau report --since 24h --format markdown\n",
+        .groups = (const option_group[]){ { "Report", report_options, &settings },
+                                          { "Database", db_options, &output },
+                                          { "Output", output_options, &output },
+                                          { 0 } },
+    };
+    pl_strings operands = { 0 };
+    pl_error err;
+    int status;
+    if (command_parse(&syntax, argc, argv, 0, 1, &operands, &status)) {
+        const char *run = operands.count ? operands.items[0] : NULL;
+        status = show(&settings, run, &output, &err) ? 0 : command_fail(&err);
+    }
+    pl_strings_clear(&operands);
+    output_settings_clear(&output);
+    return status;
+}
