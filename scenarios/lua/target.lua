@@ -78,6 +78,13 @@ function target.pid()
   return native.pid()
 end
 
+local function need_console()
+  if options.watching then
+    shared.fail("a watched process's input and output are not ours")
+  end
+  shared.need_target()
+end
+
 local function write(bytes)
   native.write(bytes, has_terminal)
   if not await(native.all_written, nil, options.timeout, WRITE_TICK) then
@@ -88,14 +95,14 @@ end
 
 function target.write(bytes)
   bytes = text(bytes, "what is written")
-  shared.need_target()
+  need_console()
   record("write", bytes)
   write(bytes)
 end
 
 function target.send(line)
   line = text(line, "the line to send")
-  shared.need_target()
+  need_console()
   record("send", line)
   write(line .. "\n")
 end
@@ -108,7 +115,7 @@ function target.signal(name)
 end
 
 local function await_line(pattern, seconds)
-  shared.need_target()
+  need_console()
   record("expect", pattern)
   return await(native.take_line, pattern, seconds)
 end
