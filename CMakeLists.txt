@@ -2,6 +2,15 @@ cmake_minimum_required(VERSION 3.18)
 project(plateau VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Soak-test harness and leak-trend daemon")
 
+# plateau.h is all that a target needs. A project that includes ours gets that and nothing else.
+add_library(plateau_header INTERFACE)
+add_library(plateau::plateau ALIAS plateau_header)
+target_include_directories(plateau_header INTERFACE
+                           "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/probes/include>")
+if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  return()
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
@@ -17,6 +26,7 @@ add_subdirectory(probes)
 add_subdirectory(scenarios)
 add_subdirectory(report)
 add_subdirectory(daemon)
+add_subdirectory(config/package)
 
 if(PLATEAU_TESTS)
   enable_testing()
