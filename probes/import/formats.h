@@ -9,5 +9,7 @@ typedef bool track_reader(import_job *job, source *in, track_list *tracks, pl_er
 /* Fills the recording from files that make sense only together. They are parked. */
 typedef bool profile_reader(import_job *job, const source_list *files, pl_error *err);
 
-format_test mprof_recognises, pidstat_recognises;
+format_test dumps_recognise, massif_recognises, mprof_recognises, pidstat_recognises,
+    umdh_recognises;
 track_reader mprof_read, pidstat_read, table_read;
+profile_reader dumps_read, massif_read, umdh_read;

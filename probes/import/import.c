@@ -17,6 +17,9 @@ typedef struct {
 } format;
 
 static const format formats[] = {
+    { "heap", "a heap dump", dumps_recognise, NULL, dumps_read, 2 * GIB },
+    { "massif", "the output of massif", massif_recognises, NULL, massif_read, 2 * GIB },
+    { "umdh", "a UMDH log", umdh_recognises, NULL, umdh_read, 16 * GIB },
     { "mprof", "the output of mprof", mprof_recognises, mprof_read, NULL, 2 * GIB },
     { "pidstat", "the output of pidstat", pidstat_recognises, pidstat_read, NULL, 8 * GIB },
     { "table", "a table", NULL, table_read, NULL, 2 * GIB },

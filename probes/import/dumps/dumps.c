@@ -1,0 +1,167 @@
+/* A series of heap profiles into one series and a profile. */
+#include "probes/import/dumps/heap_dump.h"
+#include "probes/import/formats.h"
+#include "probes/import/scan.h"
+#include "probes/import/sequence.h"
+#include "store/model/text.h"
+
+#define HEAP_NAME "heap"
+
+bool dumps_recognise(const char *head)
+{
+    head += strspn(head, " \t\n");
+    return pl_starts_with(head, "heap_v2/") || pl_starts_with(head, "heap profile:");
+}
+
+typedef struct {
+    import_job *job;
+    sequence files;
+    frame_table frames;
+    pl_index paths;  /* path n is the profile's stack n */
+    heap_dump first; /* without its records */
+    pl_readings heap;
+    double allocated_bytes; /* by the time of the latest dump that was kept */
+} dump_series;
+
+static bool is_allocator(const pl_profile *profile, uint32_t location)
+{
+    uint32_t module = profile->locations.items[location].module;
+    const char *name = module == PL_NONE ? "" : pl_file_name(profile->modules.items[module].path);
+    return pl_starts_with(name, "libjemalloc") || pl_starts_with(name, "libtcmalloc");
+}
+
+static uint32_t stack_of(dump_series *d, const heap_dump *dump, const dump_record *record)
+{
+    pl_profile *profile = d->frames.profile;
+    uint32_t path[IMPORT_MAX_FRAMES], depth = 0;
+    for (size_t i = 0; i < record->depth; i++) {
+        path[depth] = frames_at_address(&d->frames, dump->addresses.items[record->first + i]);
+        depth += depth || !is_allocator(profile, path[depth]);
+    }
+    uint32_t stack = pl_index_add(&d->paths, depth ? (void *)path : "", depth * sizeof *path);
+    if (stack == profile->stacks.count) {
+        PL_PUSH(profile->stacks, (pl_stack){ .heap = pl_strdup(HEAP_NAME) });
+        for (uint32_t i = 0; i < depth; i++)
+            PL_PUSH(PL_LAST(profile->stacks).locations, path[i]);
+    }
+    return stack;
+}
+
+static void record_dump(dump_series *d, uint32_t place, const heap_dump *dump)
+{
+    pl_profile *profile = d->frames.profile;
+    pl_usage *usage = pl_alloc(profile->stacks.count + dump->records.count, sizeof *usage);
+    PL_EACH (record, dump->records) {
+        pl_usage *of_stack = &usage[stack_of(d, dump, record)];
+        of_stack->bytes += llround(record->bytes);
+        of_stack->blocks += llround(fmin(record->blocks, record->bytes));
+    }
+    for (size_t i = 0; i < profile->stacks.count; i++) {
+        usage[i].snapshot = place;
+        pl_stack_set_usage(&profile->stacks.items[i], usage[i]);
+    }
+    free(usage);
+    PL_PUSH(d->heap,
+            (pl_reading){ d->files.items[place].time_s, round(dump->bytes), PL_NO_CYCLE, false });
+    d->allocated_bytes = dump->allocated_bytes;
+}
+
+/* The dump at exit comes at no regular step, and may follow the program's teardown. jemalloc names
+ * it; in gperftools' series it shows by how little was allocated since the one before. */
+static bool is_exit_dump(const dump_series *d, size_t place, const heap_dump *dump)
+{
+    if (place + 1 < d->files.count || place < 3)
+        return false;
+    double mean_step = (d->allocated_bytes - d->first.allocated_bytes) / (double)(place - 1);
+    return pl_ends_with(source_name(d->files.items[place].in), ".f.heap") ||
+           (mean_step > 0 && dump->allocated_bytes - d->allocated_bytes < mean_step / 2);
+}
+
+static bool take_dump(dump_series *d, size_t place, const heap_dump *dump, pl_error *err)
+{
+    const char *name = source_name(d->files.items[place].in);
+    if (!place) {
+        d->first = *dump;
+        d->first.records.items = NULL;
+        d->first.addresses.items = NULL;
+    }
+    if (dump->tool != d->first.tool || dump->program_start != d->first.program_start)
+        return pl_fail(err, "%s and %s are dumps of different processes, which cannot be compared",
+                       source_name(d->files.items->in), name);
+    if (dump->allocated_bytes < d->allocated_bytes && dump->period_bytes <= 1)
+        return pl_fail(err, "%s was written before %s; give the dumps oldest first", name,
+                       source_name(d->files.items[place - 1].in));
+    if (is_exit_dump(d, place, dump)) {
+        job_note(d->job, "%s was left out: it is the dump at exit.", name);
+        free(d->frames.profile->snapshots.items[--d->frames.profile->snapshots.count].label);
+        return true;
+    }
+    if (dump->period_bytes > 1 && place + 1 == d->files.count)
+        job_note(d->job, "The last dump lists %s blocks of %s bytes, which stand for about %s.",
+                 pl_count(dump->listed_blocks).text, pl_count(dump->listed_bytes).text,
+                 pl_bytes(dump->bytes).text);
+    d->frames.profile->sampled |= dump->period_bytes > 1;
+    record_dump(d, (uint32_t)place, dump);
+    return d->frames.profile->stacks.count <= IMPORT_MAX_STACKS ||
+           pl_fail(err, "%s: more than %d stacks, the limit", name, IMPORT_MAX_STACKS);
+}
+
+static bool read_dumps(dump_series *d, pl_error *err)
+{
+    bool ok = true;
+    for (size_t place = 0; ok && place < d->files.count; place++) {
+        source *in = d->files.items[place].in;
+        heap_dump dump = { 0 };
+        ok = source_resume(in, err) && heap_dump_read(in, &d->frames, &dump, err) &&
+             take_dump(d, place, &dump, err);
+        heap_dump_clear(&dump);
+        source_park(in);
+    }
+    return ok;
+}
+
+/* Both tools number their files: PREFIX.0001.heap, PREFIX.PID.7.i7.heap. */
+static bool is_numbered(const char *path)
+{
+    const char *name = pl_file_name(path), *dot = strchr(name, '.');
+    while (dot && !is_digit(dot[1]))
+        dot = strchr(dot + 1, '.');
+    return dot && strstr(dot, ".heap");
+}
+
+static void add_series(dump_series *d)
+{
+    import_job *job = d->job;
+    const pl_profile *profile = &job->recording->profile;
+    job_note(job, "Read %zu heap dump%s of %s, %s to %s.", d->heap.count,
+             d->heap.count > 1 ? "s" : "", d->first.tool, profile->snapshots.items->label,
+             PL_LAST(profile->snapshots).label);
+    if (profile->sampled)
+        job_note(job, "The dumps sample one allocation in every %s, so their sizes are estimates.",
+                 pl_bytes(d->first.period_bytes).text);
+    if (d->heap.count < 4)
+        job_note(job, "So few dumps cannot tell a leak from warm-up: take four or more.");
+    job->recording->run.duration_s = PL_LAST(d->heap).time_s;
+    pl_series *series = job_add_series(job, HEAP_NAME);
+    series->exact = !profile->sampled;
+    series->readings = d->heap;
+    d->heap = (pl_readings){ 0 };
+}
+
+bool dumps_read(import_job *job, const source_list *files, pl_error *err)
+{
+    dump_series d = { job, .frames.profile = &job->recording->profile };
+    bool numbered = true;
+    PL_EACH (in, *files) {
+        numbered &= is_numbered(source_name(*in));
+        PL_PUSH(d.files, (sequence_item){ *in, .wall_s = NAN });
+    }
+    bool ok = sequence_settle(&d.files, job, "dump", numbered, err) && read_dumps(&d, err);
+    if (ok)
+        add_series(&d);
+    free(d.files.items);
+    free(d.heap.items);
+    frames_clear(&d.frames);
+    pl_index_clear(&d.paths);
+    return ok;
+}

@@ -1,0 +1,166 @@
+#include "probes/import/dumps/heap_dump.h"
+
+#include <math.h>
+
+#include "probes/import/scan.h"
+#include "store/model/text.h"
+
+#define MAX_BYTES 1e15
+
+typedef struct {
+    int64_t blocks, bytes, all_blocks, all_bytes;
+} counts;
+
+/* "<live blocks>: <live bytes> [<all blocks>: <all bytes>]" */
+static bool scan_counts(const char **at, counts *c)
+{
+    return scan_whole(at, &c->blocks) && scan_text(at, ":") && scan_whole(at, &c->bytes) &&
+           scan_text(at, "[") && scan_whole(at, &c->all_blocks) && scan_text(at, ":") &&
+           scan_whole(at, &c->all_bytes) && scan_text(at, "]") && c->bytes < MAX_BYTES &&
+           c->blocks < MAX_BYTES;
+}
+
+static bool read_header(const char *line, heap_dump *dump)
+{
+    int64_t period = 0;
+    counts total = { 0 };
+    if (scan_text(&line, "heap_v2/")) {
+        dump->tool = "jemalloc";
+    } else if (scan_text(&line, "heap profile:") && scan_counts(&line, &total) &&
+               scan_text(&line, "@")) {
+        dump->tool = scan_text(&line, "heap/") ? "Go" : "gperftools";
+        dump->allocated_bytes = (double)total.all_bytes;
+        if (scan_text(&line, "heapprofile"))
+            return true;
+        if (*dump->tool != 'G' && !scan_text(&line, "heap_v2/") && !scan_text(&line, "heapz_v2/"))
+            return false;
+    } else {
+        return false;
+    }
+    if (!scan_whole(&line, &period) || period > 1e12)
+        return false;
+    dump->period_bytes = (double)period / (*dump->tool == 'G' ? 2 : 1); /* Go writes it doubled */
+    return true;
+}
+
+static bool read_addresses(const char *at, heap_dump *dump, dump_record *record)
+{
+    *record = (dump_record){ .first = dump->addresses.count };
+    for (uint64_t address; scan_hex(&at, &address);)
+        if (record->depth < IMPORT_MAX_FRAMES) {
+            PL_PUSH(dump->addresses, address);
+            record->depth++;
+        }
+    return !*skip_blanks(at);
+}
+
+/* A block of s bytes is sampled with the chance 1 - exp(-s / period), so it stands for the inverse
+ * of that. Each stack is scaled by its own mean size. */
+static void add_record(heap_dump *dump, dump_record record, const counts *c)
+{
+    if (!c->blocks || !c->bytes) {
+        dump->addresses.count = record.first;
+        return;
+    }
+    double bytes = (double)c->bytes, blocks = (double)c->blocks;
+    double scale = dump->period_bytes > 1 ? -1 / expm1(-bytes / blocks / dump->period_bytes) : 1;
+    record.bytes = fmin(bytes * scale, MAX_BYTES);
+    record.blocks = fmin(blocks * scale, MAX_BYTES);
+    dump->listed_bytes += bytes;
+    dump->listed_blocks += blocks;
+    dump->bytes += record.bytes;
+    PL_PUSH(dump->records, record);
+}
+
+/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" as in /proc, or "START-END: PATH" */
+static void read_mapping(const char *at, frame_table *frames, heap_dump *dump)
+{
+    frame_mapping where = { 0 };
+    if (!scan_hex(&at, &where.start) || !scan_text(&at, "-") || !scan_hex(&at, &where.end))
+        return;
+    if (!scan_text(&at, ":"))
+        for (int field = 0; field < 4; field++) {
+            if (field != 1 || !scan_hex(&at, &where.offset))
+                at = strchrnul(skip_blanks(at), ' ');
+        }
+    at = skip_blanks(at);
+    if (!*at || *at == '[')
+        return;
+    if (!frames->mappings.count)
+        dump->program_start = where.start;
+    frames_map(frames, at, where);
+}
+
+typedef struct {
+    heap_dump *dump;
+    dump_record pending; /* jemalloc's stack, whose counts come in the next line */
+    bool is_pending;
+} dump_reader;
+
+static bool read_stack_line(dump_reader *r, const char *at)
+{
+    counts c;
+    if (scan_text(&at, "@")) {
+        bool was_pending = r->is_pending;
+        r->is_pending = true;
+        return !was_pending && read_addresses(at, r->dump, &r->pending);
+    }
+    if (scan_text(&at, "t*:")) {
+        if (!scan_counts(&at, &c))
+            return false;
+        if (r->is_pending)
+            add_record(r->dump, r->pending, &c);
+        r->is_pending = false;
+        return true;
+    }
+    /* The same by thread, and newer jemalloc's single samples. */
+    if (scan_text(&at, "f:") || (scan_text(&at, "t") && is_digit(*at)))
+        return true;
+    dump_record record;
+    if (!scan_counts(&at, &c) || !scan_text(&at, "@") || !read_addresses(at, r->dump, &record))
+        return false;
+    add_record(r->dump, record, &c);
+    return true;
+}
+
+bool heap_dump_read(source *in, frame_table *frames, heap_dump *dump, pl_error *err)
+{
+    dump_reader r = { .dump = dump };
+    bool in_map = false;
+    frames_unmap(frames);
+    for (const char *line; (line = source_line(in));) {
+        const char *at = skip_blanks(line);
+        if (!*at || *at == '#')
+            continue;
+        if (!dump->tool) {
+            if (!read_header(at, dump))
+                return source_expected(in, "'heap_v2/<period>' or 'heap profile: ...'", line, err);
+        } else if (pl_starts_with(at, "heap_v2/") || pl_starts_with(at, "heap profile:")) {
+            return source_fail(in, err,
+                               "a second dump starts here; give each in a file of its own");
+        } else if (in_map) {
+            read_mapping(at, frames, dump);
+        } else if (pl_starts_with(at, "MAPPED_LIBRARIES:") ||
+                   pl_starts_with(at, "--- Memory map")) {
+            in_map = true;
+        } else if (!read_stack_line(&r, at)) {
+            return source_expected(in, "a stack's '<blocks>: <bytes> [...]' or '@ <addresses>'",
+                                   line, err);
+        }
+        if (dump->records.count > IMPORT_MAX_STACKS || dump->bytes > MAX_BYTES)
+            return source_fail(in, err, "more than %d stacks or 1 PB, the limits",
+                               IMPORT_MAX_STACKS);
+    }
+    if (!source_finished(in, err))
+        return false;
+    /* Only Go writes no memory map. */
+    return (dump->tool && !r.is_pending && (in_map || *dump->tool == 'G')) ||
+           source_fail(in, err, "the dump is cut short: it has no MAPPED_LIBRARIES");
+}
+
+void heap_dump_clear(heap_dump *dump)
+{
+    free(dump->records.items);
+    free(dump->addresses.items);
+    *dump = (heap_dump){ 0 };
+}

@@ -1,0 +1,248 @@
+/* Valgrind's massif: the heap's size at each snapshot, and for some a tree of callers. */
+#include "probes/import/formats.h"
+#include "probes/import/frames.h"
+#include "probes/import/scan.h"
+#include "store/model/text.h"
+
+#define HEAP_NAME "heap"
+#define MAX_SNAPSHOTS 10000
+/* A fall of this share within the last part of the run is the program freeing things to exit. */
+#define TEARDOWN_FALL 0.1
+#define TEARDOWN_PART 0.05
+
+bool massif_recognises(const char *head)
+{
+    return strstr(head, "\ntime_unit:") && strstr(head, "cmd:");
+}
+
+typedef struct {
+    uint32_t location; /* PL_NONE for the root */
+    int64_t children;  /* still to come */
+} tree_node;
+
+typedef struct {
+    import_job *job;
+    source *in;
+    frame_table frames;
+    pl_index paths; /* path n is the profile's stack n */
+    char time_unit;
+    pl_readings heap;
+    double time;             /* of the snapshot under way, or NAN */
+    bool awaits_root;        /* of a tree */
+    PL_LIST(tree_node) open; /* from the root down */
+    PL_LIST(int64_t) bytes;  /* by stack, in the tree under way */
+} massif_file;
+
+/* "0x1091C4: function (file.c:8)", or "... (in /lib/libfoo.so)" */
+static uint32_t location_of(frame_table *frames, const char *label)
+{
+    uint64_t address = 0;
+    if (pl_starts_with(label, "0x") && scan_hex(&label, &address))
+        scan_text(&label, ":");
+    char *function = pl_strdup(skip_blanks(label)), *place = NULL;
+    if (pl_ends_with(function, ")"))
+        for (char *at = function; (at = strstr(at, " (")); at++)
+            place = at;
+    const char *module = NULL, *file = NULL;
+    char *colon = place ? strrchr(place, ':') : NULL;
+    uint32_t line = 0;
+    if (place && pl_starts_with(place, " (in ")) {
+        module = place + strlen(" (in ");
+        place[strlen(place) - 1] = 0;
+    } else if (colon && is_digit(colon[1])) {
+        file = place + strlen(" (");
+        line = (uint32_t)strtoul(colon + 1, NULL, 10);
+        *colon = 0;
+    }
+    if (module || file)
+        *place = 0;
+    /* Calls from one line are one site, even where the compiler has unrolled them. */
+    bool named = strcmp(function, "???") != 0;
+    uint32_t location =
+        frames_named(frames, module, named ? 0 : address, named ? function : NULL, file, line);
+    free(function);
+    return location;
+}
+
+/* The bytes of a leaf belong to the path down to it, which is a stack, innermost first. */
+static void count_leaf(massif_file *m, int64_t bytes)
+{
+    pl_profile *profile = m->frames.profile;
+    uint32_t path[IMPORT_MAX_FRAMES], depth = 0;
+    PL_EACH (node, m->open)
+        if (node->location != PL_NONE && depth < IMPORT_MAX_FRAMES)
+            path[depth++] = node->location;
+    if (!depth || !bytes)
+        return;
+    uint32_t stack = pl_index_add(&m->paths, path, depth * sizeof *path);
+    if (stack >= m->bytes.count) {
+        PL_PUSH(profile->stacks, (pl_stack){ .heap = pl_strdup(HEAP_NAME) });
+        for (uint32_t i = 0; i < depth; i++)
+            PL_PUSH(PL_LAST(profile->stacks).locations, path[i]);
+        PL_PUSH(m->bytes, 0);
+    }
+    if (__builtin_add_overflow(m->bytes.items[stack], bytes, &m->bytes.items[stack]))
+        m->bytes.items[stack] = INT64_MAX;
+}
+
+static void finish_tree(massif_file *m)
+{
+    pl_profile *profile = m->frames.profile;
+    /* The peak's tree may have the time of its neighbour. */
+    bool repeats = profile->snapshots.count && PL_LAST(profile->snapshots).time_s == m->time;
+    for (size_t i = 0; i < m->bytes.count; i++) {
+        if (!repeats)
+            pl_stack_set_usage(&profile->stacks.items[i],
+                               (pl_usage){ profile->snapshots.count, m->bytes.items[i], 0 });
+        m->bytes.items[i] = 0;
+    }
+    if (!repeats)
+        PL_PUSH(profile->snapshots, (pl_snapshot){ .time_s = m->time, .cycle = PL_NO_CYCLE });
+}
+
+static bool read_node(massif_file *m, const char *line, pl_error *err)
+{
+    const char *at = line;
+    int64_t children, bytes;
+    if (!scan_text(&at, "n") || !scan_whole(&at, &children) || !scan_text(&at, ":") ||
+        !scan_whole(&at, &bytes) || bytes > 1e15)
+        return source_expected(m->in, "a node of massif's tree, 'n<children>: <bytes> <caller>'",
+                               line, err);
+    if (m->open.count > 4 * IMPORT_MAX_FRAMES || m->bytes.count >= IMPORT_MAX_STACKS)
+        return source_fail(m->in, err,
+                           "the tree is too deep, or has more than %d stacks, the limit",
+                           IMPORT_MAX_STACKS);
+    at = skip_blanks(at);
+    bool is_caller =
+        !m->awaits_root && !pl_starts_with(at, "in "); /* "in 3 places, all below..." */
+    if (m->open.count)
+        PL_LAST(m->open).children--;
+    m->awaits_root = false;
+    PL_PUSH(m->open, (tree_node){ is_caller ? location_of(&m->frames, at) : PL_NONE, children });
+    if (!children)
+        count_leaf(m, bytes);
+    while (m->open.count && !PL_LAST(m->open).children)
+        m->open.count--;
+    if (!m->open.count)
+        finish_tree(m);
+    return true;
+}
+
+static bool read_line(massif_file *m, const char *line, pl_error *err)
+{
+    const char *at = skip_blanks(line);
+    int64_t value;
+    if (!*at || *at == '#')
+        return true;
+    if (m->awaits_root || m->open.count)
+        return read_node(m, line, err);
+    if (scan_text(&at, "cmd:")) {
+        job_note(m->job, "The program was: %s", skip_blanks(at));
+    } else if (scan_text(&at, "time_unit:") && !m->time_unit) {
+        m->time_unit = *skip_blanks(at);
+    } else if (scan_text(&at, "snapshot=")) {
+        m->time = NAN;
+    } else if (scan_text(&at, "time=") && scan_whole(&at, &value) && !*at) {
+        m->time = (double)value;
+        if (m->heap.count && m->time < PL_LAST(m->heap).time_s)
+            return source_fail(m->in, err, "the time goes backwards");
+    } else if (!isnan(m->time) && scan_text(&at, "mem_heap_B=") && scan_whole(&at, &value) &&
+               !*at) {
+        PL_PUSH(m->heap, (pl_reading){ m->time, (double)value, PL_NO_CYCLE, false });
+    } else if (m->heap.count && !isnan(m->time) && scan_text(&at, "heap_tree=")) {
+        m->awaits_root = strcmp(at, "empty") != 0;
+        m->time = PL_LAST(m->heap).time_s;
+    } else if (!scan_text(&at, "desc:") && !scan_text(&at, "mem_heap_extra_B=") &&
+               !scan_text(&at, "mem_stacks_B=")) {
+        return source_expected(m->in, "a line of massif's, such as mem_heap_B=1024", line, err);
+    }
+    return (m->heap.count <= MAX_SNAPSHOTS &&
+            m->frames.profile->snapshots.count <= MAX_SNAPSHOTS) ||
+           source_fail(m->in, err, "more than %d snapshots, the limit", MAX_SNAPSHOTS);
+}
+
+static void drop_teardown(massif_file *m)
+{
+    const pl_reading *r = m->heap.items, *last = &PL_LAST(m->heap);
+    size_t top = m->heap.count - 1;
+    while (top && r[top - 1].value > r[top].value &&
+           r[top - 1].time_s >= (1 - TEARDOWN_PART) * last->time_s)
+        top--;
+    if (last->value >= (1 - TEARDOWN_FALL) * r[top].value)
+        return;
+    job_note(m->job,
+             "The last %zu of the snapshots were left out: the program was freeing its "
+             "memory to exit.",
+             m->heap.count - 1 - top);
+    m->heap.count = top + 1;
+    pl_profile *profile = m->frames.profile;
+    while (profile->snapshots.count && PL_LAST(profile->snapshots).time_s > r[top].time_s)
+        profile->snapshots.count--;
+    PL_EACH (stack, profile->stacks)
+        while (stack->usage.count && PL_LAST(stack->usage).snapshot >= profile->snapshots.count)
+            stack->usage.count--;
+}
+
+/* Returns how many of massif's time units make a second or, without a clock, a step. */
+static double choose_step(massif_file *m)
+{
+    static const char *const instructions[] = { "instruction", "thousand instructions",
+                                                "million instructions", "billion instructions" };
+    static const char *const allocated[] = { "byte allocated or freed", "kB allocated or freed",
+                                             "MB allocated or freed", "GB allocated or freed" };
+    if (m->time_unit == 'm')
+        return 1000;
+    size_t power = 0;
+    while (power < 3 && PL_LAST(m->heap).time_s >= 10 * pow(1000, (double)power + 1))
+        power++;
+    const char *name = (m->time_unit == 'B' ? allocated : instructions)[power];
+    m->job->recording->run.step_name = pl_strdup(name);
+    job_note(m->job,
+             "The file has no clock, so rates are per %s. For rates per hour, run massif "
+             "with --time-unit=ms.",
+             name);
+    return pow(1000, (double)power);
+}
+
+static bool read_file(massif_file *m, pl_error *err)
+{
+    for (const char *line; (line = source_line(m->in));)
+        if (!read_line(m, line, err))
+            return false;
+    if (!source_finished(m->in, err))
+        return false;
+    if (m->awaits_root || m->open.count)
+        return source_fail(m->in, err, "the file is cut short in the middle of a tree");
+    if (!m->heap.count || !m->time_unit)
+        return source_fail(m->in, err, "expected massif's time_unit and snapshots, but found none");
+    pl_recording *recording = m->job->recording;
+    job_note(m->job, "Read %zu snapshots from %s, as massif's output; %zu have call stacks.",
+             m->heap.count, source_name(m->in), recording->profile.snapshots.count);
+    drop_teardown(m);
+    double step = choose_step(m);
+    PL_EACH (reading, m->heap)
+        reading->time_s /= step;
+    PL_EACH (snapshot, recording->profile.snapshots)
+        snapshot->time_s /= step;
+    recording->profile.partial = true;
+    recording->run.duration_s = PL_LAST(m->heap).time_s;
+    pl_series *series = job_add_series(m->job, HEAP_NAME);
+    series->exact = true;
+    series->readings = m->heap;
+    m->heap = (pl_readings){ 0 };
+    return true;
+}
+
+bool massif_read(import_job *job, const source_list *files, pl_error *err)
+{
+    if (files->count > 1)
+        return pl_fail(err, "each of massif's files is a whole run; judge one at a time");
+    massif_file m = { job, *files->items, .frames.profile = &job->recording->profile, .time = NAN };
+    bool ok = source_resume(m.in, err) && read_file(&m, err);
+    frames_clear(&m.frames);
+    pl_index_clear(&m.paths);
+    free(m.heap.items);
+    free(m.open.items);
+    free(m.bytes.items);
+    return ok;
+}

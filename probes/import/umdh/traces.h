@@ -1,0 +1,19 @@
+/* UMDH's BackTrace ids. Trace n is the profile's stack n. */
+#pragma once
+
+#include "probes/import/frames.h"
+#include "probes/import/job.h"
+
+typedef struct {
+    frame_table frames;
+    pl_index ids;
+    uint64_t latest_id; /* neighbouring blocks mostly share one */
+    uint32_t latest;
+} trace_table;
+
+/* Reads "BackTrace1AF07D3C". A new id gets a stack if `add`, and else gives PL_NONE. */
+bool traces_scan(trace_table *traces, const char **at, bool add, uint32_t *trace);
+/* Appends a frame: a bare address, or module!function+offset (file, line). False for other text. */
+bool traces_add_frame(trace_table *traces, uint32_t trace, const char *line);
+bool traces_is_frame(const char *line);
+void traces_clear(trace_table *traces);

@@ -1,0 +1,266 @@
+/* A series of UMDH logs into per-heap series and a profile. Only three logs' blocks are in memory
+ * at a time: the last, which every other is compared with, the one being read, and the one before.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "probes/import/formats.h"
+#include "probes/import/sequence.h"
+#include "probes/import/umdh/comparison.h"
+#include "probes/import/umdh/snapshot.h"
+#include "store/model/text.h"
+
+/* Cohorts grow with the square of the snapshots, so a long series keeps them for only some. */
+#define MAX_CENSUSES 16
+#define MAX_SNAPSHOTS 1000
+
+bool umdh_recognises(const char *head)
+{
+    return strstr(head, "UMDH: ") || strstr(head, " by BackTrace") ||
+           strstr(head, " by: BackTrace") || strstr(head, "Start of data for heap @") ||
+           strstr(head, "// Loaded modules:") || strstr(head, "_NT_SYMBOL_PATH") ||
+           strstr(head, "// Debug library initialized") || umdh_is_comparison(head);
+}
+
+typedef struct {
+    import_job *job;
+    sequence logs;
+    source_list comparisons;
+    trace_table traces;
+    heap_table heaps;
+    umdh_snapshot last;
+    PL_LIST(pl_readings) by_heap;
+    PL_LIST(trace_total) homes; /* for each trace, its latest total */
+    bool aggregated;
+    size_t reused;
+} umdh_series;
+
+static bool check_same_process(const umdh_header *a, const source *a_in, const umdh_header *b,
+                               const source *b_in, pl_error *err)
+{
+    if (a->pid == b->pid && !strcasecmp(a->machine, b->machine))
+        return true;
+    return pl_fail(err,
+                   "%s is of PID %" PRId64 " on %s, but %s of PID %" PRId64
+                   " on %s; snapshots of different processes cannot be compared",
+                   source_name(a_in), a->pid, a->machine, source_name(b_in), b->pid, b->machine);
+}
+
+static bool sort_out_files(umdh_series *u, const source_list *files, pl_error *err)
+{
+    umdh_header first = { 0 };
+    const source *first_in = NULL;
+    PL_EACH (in, *files) {
+        if (!source_resume(*in, err))
+            return false;
+        umdh_header header = umdh_read_header(source_head(*in));
+        bool compares = umdh_is_comparison(source_head(*in));
+        source_park(*in);
+        if (compares) {
+            PL_PUSH(u->comparisons, *in);
+            continue;
+        }
+        PL_PUSH(u->logs, (sequence_item){ *in, .wall_s = header.wall_s });
+        if (!header.pid)
+            continue;
+        if (!first_in) {
+            first = header;
+            first_in = *in;
+        }
+        if (!check_same_process(&first, first_in, &header, *in, err))
+            return false;
+    }
+    if (first_in) {
+        u->job->recording->run.host = pl_text_line(first.machine);
+        job_note(u->job, "The logs are of PID %" PRId64 " on %s.", first.pid, first.machine);
+    }
+    return u->logs.count <= MAX_SNAPSHOTS ||
+           pl_fail(err, "more than %d UMDH logs, the limit", MAX_SNAPSHOTS);
+}
+
+static bool read_log(umdh_series *u, size_t place, umdh_snapshot *snapshot, pl_error *err)
+{
+    source *in = u->logs.items[place].in;
+    bool ok =
+        source_resume(in, err) && umdh_read_snapshot(in, &u->traces, &u->heaps, snapshot, err);
+    source_park(in);
+    u->aggregated |= snapshot->aggregated;
+    return ok;
+}
+
+static void record_heaps(umdh_series *u, uint32_t place, const umdh_snapshot *snapshot)
+{
+    while (u->by_heap.count < u->heaps.addresses.count)
+        PL_PUSH(u->by_heap, (pl_readings){ 0 });
+    for (size_t heap = 0; heap < u->by_heap.count; heap++) {
+        pl_readings *readings = &u->by_heap.items[heap];
+        heap_total total =
+            heap < snapshot->heaps.count ? snapshot->heaps.items[heap] : (heap_total){ 0 };
+        if (!total.listed && readings->count && PL_LAST(*readings).value)
+            job_note(u->job,
+                     "Heap %" PRIX64
+                     " is missing from %s: it was destroyed, or that log is cut short.",
+                     u->heaps.addresses.items[heap], source_name(u->logs.items[place].in));
+        while (readings->count <= place)
+            PL_PUSH(*readings,
+                    (pl_reading){ u->logs.items[readings->count].time_s, 0, PL_NO_CYCLE, false });
+        PL_LAST(*readings).value = (double)total.bytes;
+    }
+}
+
+static void record_traces(umdh_series *u, uint32_t place, const umdh_snapshot *snapshot)
+{
+    pl_profile *profile = &u->job->recording->profile;
+    for (size_t trace = 0; trace < profile->stacks.count; trace++) {
+        trace_total total =
+            trace < snapshot->traces.count ? snapshot->traces.items[trace] : (trace_total){ 0 };
+        pl_stack_set_usage(&profile->stacks.items[trace],
+                           (pl_usage){ place, total.bytes, total.blocks });
+        if (trace >= u->homes.count)
+            PL_PUSH(u->homes, total);
+        else if (total.blocks)
+            u->homes.items[trace] = total;
+    }
+}
+
+/* Traces that the last log lacks share nothing with it, and keep an empty list. */
+static void record_shared(umdh_series *u, const umdh_snapshot *snapshot)
+{
+    pl_profile *profile = &u->job->recording->profile;
+    int64_t *shared = pl_alloc(profile->stacks.count, sizeof *shared);
+    blocks_count_shared(&snapshot->blocks, &u->last.blocks, shared);
+    for (size_t trace = 0; trace < u->last.traces.count; trace++)
+        PL_PUSH(profile->stacks.items[trace].shared_with_last, shared[trace]);
+    free(shared);
+}
+
+static void record_ages(umdh_series *u, uint32_t place, umdh_snapshot *snapshot,
+                        const block_list *before)
+{
+    pl_profile *profile = &u->job->recording->profile;
+    const sequence_item *log = &u->logs.items[place];
+    size_t stride = (u->logs.count + MAX_CENSUSES - 1) / MAX_CENSUSES;
+    PL_PUSH(profile->epochs,
+            (pl_epoch){ .from_s = log[place ? -1 : 0].time_s, .to_s = log->time_s });
+    u->reused += blocks_inherit_ages(&snapshot->blocks, before, place);
+    if ((u->logs.count - 1 - place) % stride == 0)
+        blocks_take_census(&snapshot->blocks, place, profile);
+    if (snapshot != &u->last)
+        record_shared(u, snapshot);
+}
+
+static bool read_logs(umdh_series *u, pl_error *err)
+{
+    size_t count = u->logs.count;
+    umdh_snapshot before = { 0 }, current = { 0 };
+    bool ok = read_log(u, count - 1, &u->last, err);
+    for (uint32_t place = 0; ok && place < count; place++) {
+        umdh_snapshot *snapshot = place + 1 < count ? &current : &u->last;
+        if (!(ok = snapshot == &u->last || read_log(u, place, snapshot, err)))
+            break;
+        if (snapshot->aggregated != u->last.aggregated) {
+            ok = pl_fail(err,
+                         "%s and %s are in different syntaxes, so of different versions of UMDH",
+                         source_name(u->logs.items[place].in), source_name(PL_LAST(u->logs).in));
+            break;
+        }
+        record_heaps(u, place, snapshot);
+        record_traces(u, place, snapshot);
+        if (!snapshot->aggregated)
+            record_ages(u, place, snapshot, &before.blocks);
+        umdh_snapshot_clear(&before);
+        before = current;
+        current = (umdh_snapshot){ 0 };
+    }
+    umdh_snapshot_clear(&before);
+    umdh_snapshot_clear(&current);
+    return ok;
+}
+
+static char *heap_name(const umdh_series *u, size_t heap)
+{
+    uint64_t address = u->heaps.addresses.items[heap];
+    return address ? pl_format("heap %" PRIX64, address) : pl_strdup("heap");
+}
+
+static void add_series(umdh_series *u)
+{
+    pl_recording *recording = u->job->recording;
+    for (size_t heap = 0; heap < u->by_heap.count; heap++) {
+        bool used = false;
+        PL_EACH (reading, u->by_heap.items[heap])
+            used |= reading->value > 0;
+        if (!used && (recording->series.count || heap + 1 < u->by_heap.count))
+            continue;
+        char *name = heap_name(u, heap);
+        pl_series *series = job_add_series(u->job, name);
+        series->exact = true;
+        series->readings = u->by_heap.items[heap];
+        u->by_heap.items[heap] = (pl_readings){ 0 };
+        free(name);
+    }
+    for (size_t trace = 0; trace < u->homes.count; trace++)
+        recording->profile.stacks.items[trace].heap = heap_name(u, u->homes.items[trace].heap);
+}
+
+static void note_what_was_read(const umdh_series *u)
+{
+    import_job *job = u->job;
+    job_note(job, "Read %zu UMDH log%s, %s to %s, with %s traces; the last has %s blocks.",
+             u->logs.count, u->logs.count > 1 ? "s" : "",
+             job->recording->profile.snapshots.items->label,
+             PL_LAST(job->recording->profile.snapshots).label,
+             pl_count((double)u->homes.count).text, pl_count((double)u->last.block_count).text);
+    if (u->logs.count < 4)
+        job_note(job, "So few snapshots cannot tell a leak from warm-up: take four or more.");
+    if (u->aggregated)
+        job_note(job,
+                 "The logs are in the old syntax, without addresses, so only growth is judged.");
+    if (u->reused)
+        job_note(job,
+                 "Address reuse: %s times an address came back with another size or trace, and "
+                 "was counted as a new block.",
+                 pl_count((double)u->reused).text);
+    if (!u->aggregated && !u->comparisons.count)
+        job_note(job, "Frames are module+offset. For names, also give the comparison that "
+                      "'umdh FIRST LAST > names.txt' writes.");
+}
+
+static bool read_series(umdh_series *u, pl_error *err)
+{
+    if (!sequence_settle(&u->logs, u->job, "snapshot", false, err) || !read_logs(u, err))
+        return false;
+    u->job->recording->profile.ages_estimated = !u->aggregated;
+    add_series(u);
+    note_what_was_read(u);
+    PL_EACH (in, u->comparisons) {
+        if (!source_resume(*in, err) || !umdh_take_names(u->job, *in, &u->traces, err))
+            return false;
+        source_park(*in);
+    }
+    return true;
+}
+
+bool umdh_read(import_job *job, const source_list *files, pl_error *err)
+{
+    umdh_series u = { job, .traces.frames.profile = &job->recording->profile };
+    bool ok = sort_out_files(&u, files, err);
+    if (ok && u.logs.count)
+        ok = read_series(&u, err);
+    else if (ok && u.comparisons.count == 1)
+        ok = source_resume(*u.comparisons.items, err) &&
+             umdh_read_comparison(job, *u.comparisons.items, &u.traces, err);
+    else if (ok)
+        ok = pl_fail(err, "these are all UMDH comparisons; give one alone, or the snapshots too");
+    PL_EACH (readings, u.by_heap)
+        free(readings->items);
+    free(u.by_heap.items);
+    free(u.homes.items);
+    free(u.logs.items);
+    free(u.comparisons.items);
+    free(u.heaps.addresses.items);
+    pl_index_clear(&u.heaps.index);
+    umdh_snapshot_clear(&u.last);
+    traces_clear(&u.traces);
+    return ok;
+}
