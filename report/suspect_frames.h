@@ -1,0 +1,13 @@
+/* Which frame of a stack to name, past the allocator and its wrappers. */
+#pragma once
+
+#include "store/model/profile.h"
+
+/* By its name, file or module: an allocator, a wrapper of one, or the language's own library. */
+bool suspect_frame_is_plumbing(const pl_shown_frame *frame);
+
+/* The first frame that is not plumbing, or 0 if all are. */
+size_t suspect_headline(const pl_shown_frames *frames);
+
+/* Mixes in the function's name, or where there is none its module and offset. */
+uint64_t suspect_frame_hash(uint64_t hash, const pl_shown_frame *frame);

@@ -1,0 +1,360 @@
+#include "report/suspect_groups.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "report/suppressions.h"
+#include "report/suspect_frames.h"
+
+/* The series have the other half of the run's 1%. */
+static const double FALSE_ALARMS = 0.005;
+
+enum {
+    MOST_APART = 3,      /* more leaks than this in one function are told as one */
+    WRAPPER_CALLERS = 3, /* a function with this many innocent callers only passes requests on */
+    CALLERS_TRIED = 24,  /* functions further out at which a scattered leak is looked for */
+};
+
+/* A stack whose usage changed. */
+typedef struct {
+    uint32_t stack;
+    uint32_t family; /* its heap, and whether it is suppressed: no group spans two */
+    bool suppressed, taken;
+    uint64_t names;        /* of all its frames */
+    uint64_t site, caller; /* its headline and the next frame that is not plumbing, or 0 */
+    double late_gain;      /* over the second half */
+    survival_result growth;
+} member;
+
+typedef PL_LIST(member *) members;
+
+typedef struct {
+    const timeline *line;
+    const pl_profile *profile;
+    PL_LIST(member) all;
+    size_t rivals;
+    tally sum;
+    pl_shown_frames frames;
+    stack_groups groups;
+} finder;
+
+static bool is_proven(const survival_result *growth, size_t rivals)
+{
+    return growth->pattern == SURVIVAL_STEADY && growth->chance * (double)rivals <= FALSE_ALARMS;
+}
+
+bool stack_group_is_proven(const stack_group *group)
+{
+    return is_proven(&group->growth, group->rivals);
+}
+
+static survival_result judge(finder *f, const uint32_t *stacks, size_t count)
+{
+    survival_input input = tally_stacks(&f->sum, f->line, stacks, count);
+    return survival_judge(&input);
+}
+
+/* What is worked out once for each location, as thousands of stacks share it. */
+typedef struct {
+    bool known, suppressed;
+    uint64_t names;
+    uint64_t functions[2]; /* the innermost two that are not plumbing, or 0 */
+    uint64_t innermost;
+} location_facts;
+
+static location_facts study(finder *f, uint32_t location, const pl_strings *patterns)
+{
+    location_facts facts = { .known = true, .names = PL_HASH_START };
+    facts.suppressed =
+        patterns->count &&
+        suppressions_match(patterns, f->profile, &f->profile->locations.items[location]);
+    pl_stack_frames(f->profile, &(pl_stack){ .locations = { &location, 1, 1 } }, &f->frames);
+    facts.innermost = suspect_frame_hash(PL_HASH_START, f->frames.items);
+    size_t found = 0;
+    PL_EACH (frame, f->frames) {
+        facts.names = suspect_frame_hash(facts.names, frame);
+        if (found < PL_COUNT(facts.functions) && !suspect_frame_is_plumbing(frame))
+            facts.functions[found++] = suspect_frame_hash(PL_HASH_START, frame);
+    }
+    return facts;
+}
+
+static void name_member(finder *f, member *m, location_facts *known, const pl_strings *patterns)
+{
+    const pl_stack *stack = &f->profile->stacks.items[m->stack];
+    m->names = pl_hash(PL_HASH_START, stack->label, stack->label ? strlen(stack->label) : 0);
+    PL_EACH (location, stack->locations) {
+        location_facts *facts = &known[*location];
+        if (!facts->known)
+            *facts = study(f, *location, patterns);
+        m->suppressed |= facts->suppressed;
+        m->names = pl_hash(m->names, &facts->names, sizeof facts->names);
+        for (size_t i = 0; i < PL_COUNT(facts->functions) && !m->caller; i++)
+            if (facts->functions[i] && facts->functions[i] != m->site)
+                *(m->site ? &m->caller : &m->site) = facts->functions[i];
+    }
+    if (!m->site)
+        m->site = stack->locations.count ? known[stack->locations.items[0]].innermost : m->names;
+}
+
+static void gather_members(finder *f, location_facts *known)
+{
+    const timeline *line = f->line;
+    uint32_t first = line->moments.items[0].snapshot, last = PL_LAST(line->moments).snapshot;
+    uint32_t middle = line->moments.items[(line->moments.count - 1) / 2].snapshot;
+    pl_strings patterns = suppressions_parse(line->recording->criteria.suppressions);
+    pl_index heaps = { 0 };
+    for (uint32_t i = 0; i < f->profile->stacks.count; i++) {
+        const pl_stack *stack = &f->profile->stacks.items[i];
+        if (!stack->usage.count || (PL_LAST(stack->usage).snapshot <= first && first < last))
+            continue;
+        member m = { .stack = i, .growth = judge(f, &i, 1) };
+        if (first == last) /* all that one snapshot can do is rank */
+            m.growth =
+                (survival_result){ SURVIVAL_UNCLEAR, f->sum.points.items[0].bytes, .chance = 1 };
+        name_member(f, &m, known, &patterns);
+        m.family = 2 * pl_index_add(&heaps, stack->heap, strlen(stack->heap)) + m.suppressed;
+        m.late_gain =
+            (double)(pl_stack_usage_at(stack, last).bytes - pl_stack_usage_at(stack, middle).bytes);
+        /* Only a stack that kept changing had any chance of being taken for a leak. */
+        f->rivals += PL_LAST(stack->usage).snapshot > middle && stack->usage.count >= 2;
+        PL_PUSH(f->all, m);
+    }
+    f->rivals += !f->rivals;
+    pl_index_clear(&heaps);
+    pl_strings_clear(&patterns);
+}
+
+static bool leaks(const finder *f, const member *m)
+{
+    return is_proven(&m->growth, f->rivals);
+}
+
+static stack_group group_of(finder *f, member *const *list, size_t count, uint64_t site)
+{
+    stack_group group = { .suppressed = list[0]->suppressed, .site = site, .rivals = f->rivals };
+    for (size_t i = 0; i < count; i++)
+        PL_PUSH(group.stacks, list[i]->stack);
+    group.growth = count == 1 ? list[0]->growth : judge(f, group.stacks.items, count);
+    return group;
+}
+
+static void take(finder *f, member *const *list, stack_group group)
+{
+    for (size_t i = 0; i < group.stacks.count; i++)
+        list[i]->taken = true;
+    PL_PUSH(f->groups, group);
+}
+
+static bool take_if_proven(finder *f, member *const *list, size_t count, uint64_t site)
+{
+    if (!count)
+        return false;
+    stack_group group = group_of(f, list, count, site);
+    bool proven = stack_group_is_proven(&group);
+    if (proven)
+        take(f, list, group);
+    else
+        PL_CLEAR(group.stacks);
+    return proven;
+}
+
+static int by_site(const void *a, const void *b)
+{
+    const member *x = *(member *const *)a, *y = *(member *const *)b;
+    return x->family != y->family ? PL_ORDER(x->family, y->family)
+           : x->site != y->site   ? PL_ORDER(x->site, y->site)
+           : x->names != y->names ? PL_ORDER(x->names, y->names)
+                                  : PL_ORDER(x->stack, y->stack);
+}
+
+typedef void site_visitor(finder *f, member **list, size_t count);
+
+static void each_site(finder *f, site_visitor *visit)
+{
+    members sorted = { 0 };
+    PL_EACH (m, f->all)
+        if (!m->taken)
+            PL_PUSH(sorted, m);
+    PL_SORT(sorted, by_site);
+    for (size_t start = 0, end = 0; start < sorted.count; start = end) {
+        while (end < sorted.count && sorted.items[end]->family == sorted.items[start]->family &&
+               sorted.items[end]->site == sorted.items[start]->site)
+            end++;
+        visit(f, sorted.items + start, end - start);
+    }
+    PL_CLEAR(sorted);
+}
+
+/* A wrapper that its name does not give away: it serves many, and only a few of them leak. */
+static void pass_over_wrapper(finder *f, member **list, size_t count)
+{
+    (void)f;
+    pl_index callers = { 0 };
+    for (size_t i = 0; i < count; i++)
+        if (list[i]->growth.pattern == SURVIVAL_STEADY)
+            pl_index_add(&callers, &list[i]->caller, sizeof list[i]->caller);
+    size_t guilty = callers.entries.count;
+    for (size_t i = 0; i < count; i++)
+        if (list[i]->growth.pattern == SURVIVAL_LEVEL ||
+            list[i]->growth.pattern == SURVIVAL_SETTLED)
+            pl_index_add(&callers, &list[i]->caller, sizeof list[i]->caller);
+    size_t innocent = callers.entries.count - guilty;
+    if (guilty && innocent >= WRAPPER_CALLERS && innocent >= guilty)
+        for (size_t i = 0; i < count; i++)
+            if (list[i]->caller)
+                list[i]->site = list[i]->caller;
+    pl_index_clear(&callers);
+}
+
+static size_t same_names(member *const *list, size_t count)
+{
+    size_t same = 1;
+    while (same < count && list[same]->names == list[0]->names)
+        same++;
+    return same;
+}
+
+/* The stacks of a roll-up are never picked for having grown: those that hold a cache's entries at
+ * the end have all grown, and only the others show the entries that they replaced. */
+static void judge_site(finder *f, member **list, size_t count)
+{
+    members leaking = { 0 }, rest = { 0 };
+    size_t paths = 0;
+    for (size_t i = 0; i < count; i++)
+        if (leaks(f, list[i])) {
+            paths += !leaking.count || PL_LAST(leaking)->names != list[i]->names;
+            PL_PUSH(leaking, list[i]);
+        } else if (list[i]->growth.pattern != SURVIVAL_SETTLED ||
+                   list[i]->growth.last_rise_at > 0.5 || count > WRAPPER_CALLERS) {
+            PL_PUSH(rest, list[i]);
+        }
+    uint64_t site = list[0]->site;
+    bool spread = paths > MOST_APART;
+    if (rest.count > 1) {
+        stack_group others = group_of(f, rest.items, rest.count, site);
+        spread |= stack_group_is_proven(&others);
+        PL_CLEAR(others.stacks);
+    }
+    if (!spread || !(take_if_proven(f, list, count, site) ||
+                     (paths > MOST_APART && take_if_proven(f, leaking.items, leaking.count, site))))
+        for (size_t i = 0, same; i < leaking.count; i += same) {
+            same = same_names(leaking.items + i, leaking.count - i);
+            take(f, leaking.items + i, group_of(f, leaking.items + i, same, site));
+        }
+    PL_CLEAR(leaking);
+    PL_CLEAR(rest);
+}
+
+/* A function anywhere in the stacks of one family, with what they gained beneath it. */
+typedef struct {
+    uint64_t function, family;
+    double gain, depth_sum;
+    members stacks;
+} caller;
+
+typedef PL_LIST(caller) callers;
+
+static callers gather_callers(finder *f, const location_facts *known)
+{
+    callers found = { 0 };
+    pl_index index = { 0 };
+    PL_EACH (m, f->all) {
+        const pl_stack *stack = &f->profile->stacks.items[m->stack];
+        for (size_t depth = 0; !m->taken && depth < stack->locations.count; depth++) {
+            uint64_t key[] = { known[stack->locations.items[depth]].functions[0], m->family };
+            if (!key[0])
+                continue;
+            uint32_t number = pl_index_add(&index, key, sizeof key);
+            if (number == found.count)
+                PL_PUSH(found, (caller){ .function = key[0], .family = key[1] });
+            caller *c = &found.items[number];
+            if (c->stacks.count && PL_LAST(c->stacks) == m)
+                continue; /* recursion */
+            PL_PUSH(c->stacks, m);
+            c->gain += m->late_gain;
+            c->depth_sum += (double)depth;
+        }
+    }
+    pl_index_clear(&index);
+    return found;
+}
+
+static int by_gain(const void *a, const void *b)
+{
+    const caller *x = a, *y = b;
+    return x->gain != y->gain ? PL_ORDER(y->gain, x->gain) : PL_ORDER(x->depth_sum, y->depth_sum);
+}
+
+static int innermost_first(const void *a, const void *b)
+{
+    const caller *x = a, *y = b;
+    return PL_ORDER(x->depth_sum / (double)x->stacks.count, y->depth_sum / (double)y->stacks.count);
+}
+
+/* A leak that is too thin to see in any one function may show beneath a caller that they share. */
+static void judge_callers(finder *f, const location_facts *known)
+{
+    callers found = gather_callers(f, known);
+    PL_SORT(found, by_gain);
+    size_t tried = 0;
+    while (tried < found.count && tried < CALLERS_TRIED && found.items[tried].gain > 0)
+        tried++;
+    if (tried)
+        qsort(found.items, tried, sizeof(caller), innermost_first);
+    for (size_t i = 0; i < tried; i++) {
+        members *stacks = &found.items[i].stacks;
+        size_t left = 0, gaining = 0;
+        PL_EACH (m, *stacks)
+            if (!(*m)->taken) {
+                gaining += (*m)->late_gain > 0;
+                stacks->items[left++] = *m;
+            }
+        if (gaining > MOST_APART)
+            take_if_proven(f, stacks->items, left, found.items[i].function);
+    }
+    PL_EACH (c, found)
+        PL_CLEAR(c->stacks);
+    PL_CLEAR(found);
+}
+
+/* What is left grew without being proven to leak. */
+static void take_grown(finder *f, member **list, size_t count)
+{
+    for (size_t i = 0, same; i < count; i += same) {
+        same = same_names(list + i, count - i);
+        stack_group group = group_of(f, list + i, same, list[i]->site);
+        if (group.growth.pattern == SURVIVAL_LEVEL)
+            PL_CLEAR(group.stacks);
+        else
+            take(f, list + i, group);
+    }
+}
+
+stack_groups stack_groups_find(const timeline *line)
+{
+    finder f = { .line = line, .profile = &line->recording->profile };
+    if (!line->moments.count)
+        return f.groups;
+    location_facts *known = pl_alloc(f.profile->locations.count, sizeof *known);
+    gather_members(&f, known);
+    each_site(&f, pass_over_wrapper);
+    /* Another tool's stacks keep their own ids, and few snapshots cannot prove a roll-up. */
+    if (line->moments.count >= SURVIVAL_MANY_SNAPSHOTS && !f.profile->ages_estimated) {
+        each_site(&f, judge_site);
+        judge_callers(&f, known);
+    }
+    each_site(&f, take_grown);
+    free(known);
+    PL_CLEAR(f.all);
+    PL_CLEAR(f.frames);
+    tally_clear(&f.sum);
+    return f.groups;
+}
+
+void stack_groups_clear(stack_groups *groups)
+{
+    PL_EACH (group, *groups)
+        PL_CLEAR(group->stacks);
+    PL_CLEAR(*groups);
+}

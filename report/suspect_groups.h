@@ -1,0 +1,21 @@
+/* Finds the stacks that grew, and rolls up a leak that is spread over many. */
+#pragma once
+
+#include "report/suspect_timeline.h"
+
+/* One stack, or several of one heap that are judged as one. */
+typedef struct {
+    PL_LIST(uint32_t) stacks;
+    survival_result growth;
+    bool suppressed;
+    uint64_t site; /* the suspect_frame_hash of the function to name */
+    size_t rivals; /* how many were tried, and so share the run's allowance of false alarms */
+} stack_group;
+
+typedef PL_LIST(stack_group) stack_groups;
+
+/* No stack is in two of them. */
+stack_groups stack_groups_find(const timeline *line);
+/* Its growth is too steady to be luck, even among so many rivals. */
+bool stack_group_is_proven(const stack_group *group);
+void stack_groups_clear(stack_groups *groups);

@@ -1,0 +1,99 @@
+/* With a handful of snapshots, a leak is a stack that gains in every interval up to the last, at a
+ * pace that neither fades, as a cache's does, nor leaps, as a busy path's does. */
+#include <math.h>
+
+#include "report/trend/survival_gains.h"
+
+enum { LEAST_SNAPSHOTS = 4, MOST_CONTAINER_BLOCKS = 8 };
+
+/* The later pace as a share of the earlier. The square root of time stays just under each. */
+static const double LEAST_PACE = 0.7, LEAST_PACE_AFTER_WARM_UP = 0.87;
+static const double LARGEST_LEAP = 4;
+
+static bool blocks_stay(const survival_input *input)
+{
+    double before = 0, still = 0;
+    for (size_t i = 0; i < input->cohort_count; i++) {
+        before += input->cohorts[i].earlier_blocks;
+        still += fmin(input->cohorts[i].blocks, input->cohorts[i].earlier_blocks);
+    }
+    return before > 0 && still >= 0.9 * before;
+}
+
+static bool gains_from(const survival_input *input, size_t first, gains *g)
+{
+    const survival_point *points = input->points;
+    *g = (gains){ 0 };
+    for (size_t i = first + 1; i < input->count; i++) {
+        double span = points[i].at - points[i - 1].at;
+        if (points[i].bytes < points[i - 1].bytes || span <= 0)
+            return false;
+        g->rates[g->count++] = (points[i].bytes - points[i - 1].bytes) / span;
+    }
+    g->grain = gains_grain(input, first) * (double)g->count / (1 - points[first].at);
+    return g->rates[0] > 0;
+}
+
+static bool keeps_pace(const gains *g, double least_pace)
+{
+    gains_summary sum = gains_summarise(g);
+    double last = g->rates[g->count - 1], n = (double)g->count;
+    double others = (sum.mean * n - last) / (n - 1);
+    /* Counts of rare events scatter by their square root. */
+    double luck = fmin(1.5 * sqrt(g->grain / sum.mean * 4 / n), 0.35);
+    return sum.late >= (least_pace - luck) * sum.early && last >= (0.55 - luck) * others &&
+           last <= LARGEST_LEAP * others;
+}
+
+typedef enum { BEFORE_NOTHING, BEFORE_WARM_UP, BEFORE_SWINGS } history;
+
+static history history_before(const survival_input *input, size_t first)
+{
+    const survival_point *points = input->points;
+    double growth = points[input->count - 1].bytes - points[first].bytes, rises = 0, falls = 0;
+    for (size_t i = 0; i < first; i++) {
+        rises += fmax(points[i + 1].bytes - points[i].bytes, 0);
+        falls += fmax(points[i].bytes - points[i + 1].bytes, 0);
+    }
+    return falls > growth / 10   ? BEFORE_SWINGS
+           : rises > growth / 10 ? BEFORE_WARM_UP
+                                 : BEFORE_NOTHING;
+}
+
+/* A fluctuating stack would have to rise this evenly, or at least this many times in a row. */
+static double chance_of(const gains *g, bool stay)
+{
+    gains_summary sum = gains_summarise(g);
+    double in_a_row = 1 / tgamma((double)g->count + 2);
+    double chance = gains_chance(sum.mean / sum.error, g->count - 1);
+    /* A busy path keeps all its addresses only where the allocator hands the same ones back. */
+    return stay ? fmin(chance, in_a_row) / 10 : g->count >= 4 ? fmin(chance, 4 * in_a_row) : chance;
+}
+
+bool survival_steady_in_few(const survival_input *input, survival_result *result)
+{
+    if (input->count < LEAST_SNAPSHOTS)
+        return false;
+    const survival_point *points = input->points, *last = &points[input->count - 1];
+    bool stay = blocks_stay(input);
+    bool churns = input->cohort_count && !stay && last->blocks > MOST_CONTAINER_BLOCKS;
+    for (size_t first = 0; first + 2 < input->count; first++) {
+        gains g;
+        history before = history_before(input, first);
+        if (before == BEFORE_SWINGS || !gains_from(input, first, &g) ||
+            (before == BEFORE_WARM_UP && g.count < 3) ||
+            !keeps_pace(&g, before == BEFORE_WARM_UP ? LEAST_PACE_AFTER_WARM_UP : LEAST_PACE))
+            continue;
+        result->chance = chance_of(&g, stay) * (churns ? 20 : 1);
+        result->blocks_stay = stay;
+        bool late = first && before == BEFORE_NOTHING;
+        size_t from = first + (late && g.count > 2); /* it began somewhere within that interval */
+        gains_from(input, from, &g);
+        result->rate_from = points[from].at;
+        result->rate = (last->bytes - points[from].bytes) / (1 - points[from].at);
+        result->rate_margin = g.count > 1 ? gains_margin(&g) : result->rate;
+        result->onset = late ? points[first].at : 0;
+        return true;
+    }
+    return false;
+}
