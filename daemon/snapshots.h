@@ -8,6 +8,9 @@ typedef struct snapshots snapshots;
 
 snapshots *snapshots_open(heap_probe *probe, store_recorder *recorder); /* borrows both */
 void snapshots_close(snapshots *s);                                     /* accepts NULL */
+/* When only this much of the latest time is judged, most snapshots are kept there. Call it first.
+ */
+void snapshots_set_window(snapshots *s, double window_s);
 
 /* These two are quick. The loop's thread may call them at any time. */
 

@@ -1,0 +1,120 @@
+#include "daemon/snapshots_plan.h"
+
+#include <string.h>
+
+enum { SNAPSHOT_PARTS = 96, STRETCH_PARTS = 48, CENSUS_PARTS = 20, FIRST_CENSUS = 4 };
+
+static const double STALE_S = 60; /* what a killed plateau may lose */
+/* Each kind of work is free until it has used this much CPU, then held to a share of the time. */
+static const double ALLOWANCE_S = 2, SHARE = 0.05;
+
+static bool affordable(const plan_cost *cost, double time_s)
+{
+    return cost->spent_s < ALLOWANCE_S || pl_pacer_due(&cost->pacer, time_s, SHARE);
+}
+
+/* Whether one of this many parts of the run, or of its window, has gone by. */
+static bool part_passed(const snapshot_plan *plan, uint64_t chance, double from_s, double time_s,
+                        unsigned parts)
+{
+    return plan->chances - chance > plan->chances / parts ||
+           (plan->window_s > 0 && time_s - from_s >= plan->window_s / parts);
+}
+
+bool plan_snapshot_due(snapshot_plan *plan, double time_s)
+{
+    plan->chances++;
+    if (!plan->kept.count)
+        return true;
+    const planned_snapshot *last = &PL_LAST(plan->kept);
+    return affordable(&plan->snapshot_cost, time_s) &&
+           (time_s - last->time_s >= STALE_S ||
+            part_passed(plan, last->chance, last->time_s, time_s, SNAPSHOT_PARTS));
+}
+
+bool plan_stretch_over(const snapshot_plan *plan, uint64_t chance, double from_s, double time_s)
+{
+    return part_passed(plan, chance, from_s, time_s, STRETCH_PARTS);
+}
+
+/* Oldest first. */
+static size_t list_censuses(const snapshot_plan *plan, planned_snapshot *found[PLAN_CENSUSES + 1])
+{
+    size_t count = 0;
+    PL_EACH (snapshot, plan->kept)
+        if (snapshot->has_census && count <= PLAN_CENSUSES)
+            found[count++] = snapshot;
+    return count;
+}
+
+bool plan_census_due(const snapshot_plan *plan, double time_s)
+{
+    planned_snapshot *censuses[PLAN_CENSUSES + 1];
+    size_t count = list_censuses(plan, censuses);
+    const planned_snapshot *last = count ? censuses[count - 1] : NULL;
+    return plan->chances >= FIRST_CENSUS && affordable(&plan->census_cost, time_s) &&
+           (!last || part_passed(plan, last->chance, last->time_s, time_s, CENSUS_PARTS));
+}
+
+uint32_t plan_add(snapshot_plan *plan, planned_snapshot snapshot)
+{
+    snapshot.number = plan->taken++;
+    snapshot.chance = plan->chances;
+    PL_PUSH(plan->kept, snapshot);
+    size_t labelled = 0;
+    for (size_t i = plan->kept.count; i-- > 0;)
+        if (plan->kept.items[i].labelled && ++labelled > PLAN_LABELLED)
+            plan->kept.items[i].labelled = false;
+    return snapshot.number;
+}
+
+/* The run may end at any moment, and then needs a census from about a fifth of it earlier. */
+uint32_t plan_drop_census(snapshot_plan *plan)
+{
+    enum { PARTS = 7 };
+    planned_snapshot *censuses[PLAN_CENSUSES + 1];
+    if (list_censuses(plan, censuses) <= PLAN_CENSUSES)
+        return PL_NONE;
+    bool second_will_do = part_passed(plan, censuses[1]->chance, censuses[1]->time_s,
+                                      PL_LAST(plan->kept).time_s, PARTS);
+    planned_snapshot *dropped = censuses[second_will_do ? 0 : PLAN_CENSUSES - 1];
+    dropped->has_census = false;
+    return dropped->number;
+}
+
+/* The hole that its going would leave. One outside the window hardly counts. */
+static double hole_left_by(const snapshot_plan *plan, const planned_snapshot *snapshot)
+{
+    const planned_snapshot *last = &PL_LAST(plan->kept);
+    double hole = (double)(snapshot[1].chance - snapshot[-1].chance);
+    if (plan->window_s <= 0 || last->time_s - snapshot->time_s <= plan->window_s)
+        return hole;
+    return hole * plan->window_s / last->time_s / 8;
+}
+
+uint32_t plan_drop_snapshot(snapshot_plan *plan, size_t stack_count)
+{
+    size_t rows = 0, count = 0;
+    planned_snapshot *dropped = NULL;
+    PL_EACH (snapshot, plan->kept) {
+        rows += snapshot->rows;
+        count += !snapshot->labelled;
+        bool may_go = snapshot > plan->kept.items && snapshot < &PL_LAST(plan->kept) &&
+                      !snapshot->labelled && !snapshot->has_census;
+        if (may_go && (!dropped || hole_left_by(plan, snapshot) < hole_left_by(plan, dropped)))
+            dropped = snapshot;
+    }
+    if (!dropped || count <= (rows > PLAN_ROWS ? PLAN_FEWEST_SNAPSHOTS : PLAN_SNAPSHOTS))
+        return PL_NONE;
+    uint32_t number = dropped->number;
+    size_t merged = dropped[1].rows + dropped->rows;
+    dropped[1].rows = merged < stack_count ? merged : stack_count;
+    memmove(dropped, dropped + 1, (size_t)(&PL_LAST(plan->kept) - dropped) * sizeof *dropped);
+    plan->kept.count--;
+    return number;
+}
+
+void plan_clear(snapshot_plan *plan)
+{
+    PL_CLEAR(plan->kept);
+}

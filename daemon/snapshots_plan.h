@@ -1,0 +1,52 @@
+/* When to take a snapshot or a census, and which to let go. Spacing grows with the run and is
+ * counted in chances (cycle ends, or ticks), so that a run of any length and speed has enough. */
+#pragma once
+
+#include <stdint.h>
+
+#include "store/model/index.h"
+#include "store/model/pacer.h"
+
+enum {
+    PLAN_SNAPSHOTS = 128,
+    PLAN_FEWEST_SNAPSHOTS = 32, /* however many rows they take */
+    PLAN_LABELLED = 128,        /* beyond this many, the oldest are thinned like any other */
+    PLAN_CENSUSES = 3,
+    PLAN_ROWS = 600000,
+};
+
+typedef struct {
+    uint32_t number;
+    uint64_t chance;
+    double time_s;
+    size_t rows; /* at most */
+    bool labelled, has_census;
+} planned_snapshot;
+
+/* What one kind of work has cost. */
+typedef struct {
+    pl_pacer pacer;
+    double spent_s;
+} plan_cost;
+
+/* Empty when zeroed. */
+typedef struct {
+    double window_s; /* only this much of the latest time is judged; or 0 */
+    uint64_t chances;
+    uint32_t taken;
+    PL_LIST(planned_snapshot) kept;
+    plan_cost snapshot_cost, census_cost;
+} snapshot_plan;
+
+/* Counts one chance. */
+bool plan_snapshot_due(snapshot_plan *plan, double time_s);
+bool plan_census_due(const snapshot_plan *plan, double time_s);
+/* Whether the stretch of births that began at this chance and time is long enough. */
+bool plan_stretch_over(const snapshot_plan *plan, uint64_t chance, double from_s, double time_s);
+
+/* Notes a snapshot, and returns its number. Its own number and chance are filled in. */
+uint32_t plan_add(snapshot_plan *plan, planned_snapshot snapshot);
+/* Each returns the number of a snapshot, or PL_NONE if no more need go. */
+uint32_t plan_drop_census(snapshot_plan *plan);
+uint32_t plan_drop_snapshot(snapshot_plan *plan, size_t stack_count);
+void plan_clear(snapshot_plan *plan);
