@@ -1,6 +1,7 @@
 #include "report/ranking.h"
 
 #include <math.h>
+#include <string.h>
 
 static int tier(const series_finding *finding)
 {
@@ -40,6 +41,12 @@ series_ranking ranking_of_series(const findings *found)
 bool ranking_is_notable(const findings *found, const series_finding *finding)
 {
     return finding == found->lead || finding->over_budget || finding->trend.verdict != PL_BOUNDED;
+}
+
+bool ranking_is_total(const series_finding *finding)
+{
+    const char *name = finding->series->name;
+    return !strcmp(name, "process/private") || !strcmp(name, "heap/malloc");
 }
 
 int ranking_of_status(pl_exit_status status)

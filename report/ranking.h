@@ -9,5 +9,7 @@ typedef PL_LIST(const series_finding *) series_ranking;
 series_ranking ranking_of_series(const findings *found);
 /* It leads, breaks its budget, or is not known to be bounded. */
 bool ranking_is_notable(const findings *found, const series_finding *finding);
+/* It is one that readers look for whatever its verdict. */
+bool ranking_is_total(const series_finding *finding);
 /* Worst first, by exit status. */
 int ranking_of_status(pl_exit_status status);

@@ -22,6 +22,8 @@ char *report_render(const report *r, report_style style)
         return render_json(r);
     case FORMAT_JUNIT:
         return render_junit(r);
+    case FORMAT_HTML:
+        return render_page(r);
     default:
         return render_brief(r, style);
     }

@@ -1,6 +1,4 @@
 /* The report as text or Markdown: short enough for one screen, a pull request or a chat. */
-#include <string.h>
-
 #include "report/formats/formats.h"
 #include "report/sections.h"
 #include "report/wording.h"
@@ -34,11 +32,6 @@ static void add_verdict(document *d, const report *r)
     free(title);
 }
 
-static bool is_always_shown(const char *name)
-{
-    return !strcmp(name, "process/private") || !strcmp(name, "heap/malloc");
-}
-
 static void add_series(document *d, const findings *found)
 {
     series_ranking ranking = ranking_of_series(found), shown = { 0 };
@@ -46,7 +39,7 @@ static void add_series(document *d, const findings *found)
     PL_EACH (row, ranking) {
         const series_finding *f = *row;
         bool matters = f->series->decides || f->over_budget;
-        bool wanted = found->series.count <= ROWS || is_always_shown(f->series->name) ||
+        bool wanted = found->series.count <= ROWS || ranking_is_total(f) ||
                       (matters && ranking_is_notable(found, f));
         if (wanted && shown.count < SERIES)
             PL_PUSH(shown, f);

@@ -1,0 +1,181 @@
+/* A card for each suspect: the stack, its curve, and when its surviving blocks were born. */
+#include <math.h>
+#include <sys/param.h>
+
+#include "report/page/chart.h"
+#include "report/page/parts.h"
+#include "store/model/text.h"
+
+enum { CARDS = 20, SETTLED_CARDS = 10, OPEN_CARDS = 2, FRAMES = 24, SHARES = 5, BARS = 48 };
+enum { NAME_BYTES = 400, CURVE_POINTS = 200 };
+
+static void add_name(document *d, const char *name)
+{
+    size_t fit = pl_text_fit(name, NAME_BYTES);
+    char *shown = pl_format("%.*s%s", (int)fit, name, name[fit] ? "…" : "");
+    document_text(d, shown);
+    free(shown);
+}
+
+static void add_frame(document *d, const pl_shown_frame *frame, bool blamed)
+{
+    char *name = pl_frame_name(frame), *source = wording_source(&frame->source);
+    document_markup(d, "<li%s title=\"", blamed ? " class=\"blamed\"" : "");
+    add_name(d, frame->source.file ? frame->source.file : "");
+    document_markup(d, "\">");
+    add_name(d, name);
+    document_markup(d, "<span>%s", frame->source.inlined ? "inlined · " : "");
+    document_text(d, source);
+    if (frame->module && frame->source.function) {
+        document_markup(d, "%s", *source ? " · " : "");
+        document_text(d, frame->module);
+    }
+    document_markup(d, "</span></li>\n");
+    free(source);
+    free(name);
+}
+
+static void add_stack(document *d, const suspect *s)
+{
+    size_t shown = MIN(s->frames.count, s->headline_frame + FRAMES);
+    document_markup(d, "<div><h4>Call stack, innermost first</h4><ol class=\"stack\">");
+    for (size_t i = 0; i < shown; i++)
+        add_frame(d, &s->frames.items[i], i == s->headline_frame);
+    document_markup(d, "</ol>");
+    if (shown < s->frames.count)
+        document_line(d, TONE_QUIET, "And %s.",
+                      phrase_count(s->frames.count - shown, "more caller").text);
+    if (!shown)
+        document_line(d, TONE_QUIET, "Its frames are not known.");
+    document_markup(d, "</div>\n");
+}
+
+static void add_curve(document *d, const pl_run *run, const suspect *s)
+{
+    pl_readings curve = sparkline_thin(&s->curve, CURVE_POINTS);
+    document_markup(d, "<div><h4>What it holds</h4>");
+    chart_add(d, &(chart){ .run = run,
+                           .name = "the bytes that this stack holds",
+                           .size = "small",
+                           .readings = &curve,
+                           .tone = tone_of_suspect(s) });
+    document_markup(d, "</div>\n");
+    PL_CLEAR(curve);
+}
+
+/* Stretches differ in length, so a bar's area, not its height, stands for its bytes. */
+static void add_births(document *d, const pl_run *run, const suspect *s)
+{
+    const survivor_list *births = &s->by_birth;
+    size_t stride = (births->count + BARS - 1) / BARS;
+    survivor_list bars = { 0 };
+    for (size_t i = 0; i < births->count; i++) {
+        if (i % stride == 0)
+            PL_PUSH(bars, (survivors){ .from_s = births->items[i].from_s });
+        PL_LAST(bars).to_s = births->items[i].to_s;
+        PL_LAST(bars).bytes += births->items[i].bytes;
+        PL_LAST(bars).blocks += births->items[i].blocks;
+    }
+    double span_s = bars.count ? PL_LAST(bars).to_s - bars.items->from_s : 0, densest = 0;
+    if (span_s > 0) {
+        double least_s = span_s / (4 * BARS);
+        PL_EACH (bar, bars)
+            densest = fmax(densest, bar->bytes / fmax(bar->to_s - bar->from_s, least_s));
+        document_markup(d, "<div><h4>Still alive, by time of birth</h4><div class=\"bars\">");
+        PL_EACH (bar, bars) {
+            double width_s = fmax(bar->to_s - bar->from_s, least_s);
+            page_bar(d, tone_of_suspect(s), 100 * width_s / span_s, bar->bytes / width_s / densest,
+                     phrase_of("%s in %s, born from %s to %s", pl_bytes(bar->bytes).text,
+                               phrase_count(bar->blocks, "block").text,
+                               phrase_moment(run, bar->from_s).text,
+                               phrase_moment(run, bar->to_s).text)
+                         .text);
+        }
+        document_markup(d, "</div><div class=\"ends\">");
+        page_element(d, "span", "", phrase_moment(run, bars.items->from_s).text);
+        page_element(d, "span", "", phrase_moment(run, PL_LAST(bars).to_s).text);
+        document_markup(d, "</div></div>\n");
+    }
+    PL_CLEAR(bars);
+}
+
+static void add_shares(document *d, const survivor_list *groups, const char *by, tone t)
+{
+    if (!groups->count || groups->items->bytes <= 0)
+        return;
+    document_markup(d, "<div><h4>Still alive, by %s of birth</h4>", by);
+    for (size_t i = 0; i < groups->count && i < SHARES; i++) {
+        const survivors *group = &groups->items[i];
+        document_markup(d, "<div class=\"share %s\">", tone_class(t));
+        page_element(d, "span", "", group->name ? group->name : "none");
+        document_markup(d, "<i style=\"width:%.1f%%\"></i><span class=\"num\">%s</span></div>",
+                        100.0 * group->bytes / groups->items->bytes, pl_bytes(group->bytes).text);
+    }
+    document_markup(d, "</div>\n");
+}
+
+static void add_title(document *d, const pl_run *run, const suspect *s)
+{
+    char *function = wording_function(s);
+    document_markup(d, "<summary><span class=\"badge %s\">%s</span><code>",
+                    tone_class(tone_of_suspect(s)), wording_suspect_verdict(s));
+    add_name(d, function);
+    document_markup(d, "</code>");
+    if (wording_module(s) && !pl_starts_with(function, wording_module(s)))
+        page_element(d, "span", "quiet", wording_module(s));
+    page_element(d, "span", "rate",
+                 s->verdict == PL_BOUNDED ? phrase_of("at %s", pl_bytes(s->bytes).text).text
+                                          : phrase_rate(run, &s->trend, PL_UNIT_BYTES).text);
+    document_markup(d, "</summary>\n");
+    free(function);
+}
+
+static void add_card(document *d, const report *r, const suspect *s, bool open)
+{
+    const pl_run *run = &r->summary.run;
+    char *holding = section_holding(s);
+    char *novelty = section_novelty(r, report_summary_of_suspect(r, s));
+    document_markup(d, "<details class=\"card suspect\"%s>", open ? " open" : "");
+    add_title(d, run, s);
+    document_line(d, TONE_PLAIN, "%s. %s%s", holding, novelty ? novelty : "", novelty ? "." : "");
+    document_line(d, TONE_QUIET, "%s Id %s.", s->trend.reason, s->id);
+    document_markup(d, "<div class=\"columns\">");
+    add_stack(d, s);
+    add_curve(d, run, s);
+    document_markup(d, "</div><div class=\"columns\">");
+    add_births(d, run, s);
+    add_shares(d, &s->by_level, "level", tone_of_suspect(s));
+    add_shares(d, &s->by_phase, "phase", tone_of_suspect(s));
+    document_markup(d, "</div>");
+    if (s->verdict != PL_BOUNDED && !s->suppressed) {
+        char *suppression = suspect_suppression(s);
+        document_markup(d, "<h4>To accept it, add this line to a file for --suppress</h4>");
+        page_copyable(d, suppression);
+        free(suppression);
+    }
+    document_markup(d, "</details>\n");
+    free(novelty);
+    free(holding);
+}
+
+static void add_cards(document *d, const report *r, bool settled)
+{
+    size_t count = 0, most = settled ? SETTLED_CARDS : CARDS;
+    PL_EACH (s, r->found.suspects) {
+        if ((s->verdict == PL_BOUNDED) != settled)
+            continue;
+        if (!count)
+            document_heading(d, settled ? "Grew, but levelled off" : "Suspects");
+        if (count++ < most)
+            add_card(d, r, s, !settled && count <= OPEN_CARDS && !s->suppressed);
+    }
+    if (count > most)
+        document_line(d, TONE_QUIET, "And %s, in the JSON report.",
+                      phrase_count(count - most, "more stack").text);
+}
+
+void page_add_suspects(document *d, const report *r)
+{
+    add_cards(d, r, false);
+    add_cards(d, r, true);
+}

@@ -1,0 +1,95 @@
+/* The top of the page: whether the test was valid, what it found, and the few figures that count. */
+#include <math.h>
+
+#include "report/page/parts.h"
+#include "report/wording.h"
+
+static void add_figure(document *d, const char *name, phrase value, const char *remark)
+{
+    if (!*value.text)
+        return;
+    document_markup(d, "<div>");
+    page_element(d, "dt", "", name);
+    document_markup(d, "<dd>");
+    document_text(d, value.text);
+    page_element(d, "small", "", remark);
+    document_markup(d, "</dd></div>");
+}
+
+static phrase interval(const trend_result *trend, double scale, pl_unit unit)
+{
+    if (!isfinite(scale * trend->rate_low) || !isfinite(scale * trend->rate_high))
+        return (phrase){ "" };
+    return phrase_of("%s to %s", pl_amount(scale * trend->rate_low, unit).text,
+                     pl_amount(scale * trend->rate_high, unit).text);
+}
+
+static void add_growth(document *d, const pl_run *run, const series_finding *lead)
+{
+    const trend_result *trend = &lead->trend;
+    pl_unit unit = lead->series->unit;
+    if (!run->step_name)
+        add_figure(d, "Growth per cycle", phrase_change(trend->rate_per_cycle, unit),
+                   interval(trend, trend->rate_per_cycle / trend->rate_per_hour, unit).text);
+    add_figure(d, phrase_of("Growth per %s", wording_period(run)).text,
+               phrase_change(wording_per_period(run, trend->rate_per_hour), unit),
+               interval(trend, wording_per_period(run, 1), unit).text);
+}
+
+static void add_figures(document *d, const findings *found)
+{
+    const pl_run *run = &found->recording->run;
+    const series_finding *lead = found->lead;
+    const trend_result *trend = &lead->trend;
+    pl_unit unit = lead->series->unit;
+    document_markup(d, "<dl class=\"figures\">");
+    if (trend->verdict != PL_BOUNDED)
+        add_growth(d, run, lead);
+    add_figure(d, "Ceiling", phrase_amount(trend->ceiling, unit),
+               trend->ceiling_at_s > 0
+                   ? phrase_of("from %s on", phrase_moment(run, trend->ceiling_at_s).text).text
+                   : "");
+    add_figure(d, "Last reading", phrase_amount(lead->last, unit),
+               phrase_of("first %s, peak %s", pl_amount(lead->first, unit).text,
+                         pl_amount(lead->peak, unit).text)
+                   .text);
+    if (trend->time_to_limit_s > 0 && lead->limit_name)
+        add_figure(d, "Time left", phrase_span(run, trend->time_to_limit_s),
+                   phrase_of("until %s, %s", lead->limit_name, pl_amount(lead->limit, unit).text)
+                       .text);
+    if (trend->verdict == PL_BOUNDED && found->valid)
+        add_figure(d, "A leak could hide below",
+                   phrase_amount(wording_per_period(run, trend->hidden_per_hour), unit),
+                   phrase_of("per %s", wording_period(run)).text);
+    document_markup(d, "</dl>\n");
+}
+
+void page_add_verdict(document *d, const report *r)
+{
+    const findings *found = &r->found;
+    const pl_run *run = &r->summary.run;
+    char *title = section_title(run), *origin = section_origin(run);
+    char *validity = wording_validity(run, found->valid);
+    char *novelty = section_novelty(r, section_worst_leak(&r->summary));
+    document_markup(d, "<header class=\"masthead\">");
+    page_element(d, "span", "strong", title);
+    page_element(d, "span", "quiet", origin);
+    document_markup(d, "</header>\n<section class=\"card verdict %s\"><p>",
+                    tone_class(tone_of_status(found->exit_status)));
+    page_element(d, "span", "badge", wording_outcome(run, found->verdict, found->exit_status));
+    document_markup(d, " ");
+    page_element(d, "span", found->valid ? "quiet" : "strong", validity);
+    if (!found->valid && run->last_output && *run->last_output)
+        document_markup(d, " <a href=\"#output\">Its last output</a>");
+    document_markup(d, "</p>\n");
+    page_element(d, "h1", "", r->summary.headline);
+    if (novelty)
+        document_line(d, TONE_PLAIN, "%s.", novelty);
+    if (found->lead && found->lead->samples)
+        add_figures(d, found);
+    document_markup(d, "</section>\n");
+    free(novelty);
+    free(validity);
+    free(origin);
+    free(title);
+}
