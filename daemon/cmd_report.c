@@ -37,7 +37,7 @@ static bool report_one(store *s, const char *run, const output_settings *output,
     report r = { 0 };
     int64_t id;
     bool ok = store_find_run(s, run, &id, err) && store_load(s, id, NULL, &recording, err) &&
-              report_build(&recording, s, &r, err) &&
+              report_build_stored(&recording, s, &r, err) &&
               output_deliver(output, output_render_report, &r, err);
     report_clear(&r);
     pl_recording_clear(&recording);

@@ -15,6 +15,19 @@ bool report_build(const pl_recording *recording, store *s, report *out, pl_error
     return !s || summary_load_earlier(s, &out->summary, &out->earlier, err);
 }
 
+bool report_build_stored(pl_recording *recording, store *s, report *out, pl_error *err)
+{
+    *out = (report){ 0 };
+    if (!recording->series.count && !store_load_summary(s, recording->run.id, &out->summary, err))
+        return false;
+    if (!out->summary.findings.count) {
+        run_summary_clear(&out->summary);
+        return report_build(recording, s, out, err);
+    }
+    report_from_summary(recording, out);
+    return summary_load_earlier(s, &out->summary, &out->earlier, err);
+}
+
 char *report_render(const report *r, report_style style)
 {
     switch (style.format) {
@@ -41,7 +54,7 @@ char *report_of_stored_run(store *s, int64_t run_id, report_style style, pl_erro
     pl_recording recording = { 0 };
     report r = { 0 };
     char *text = NULL;
-    if (store_load(s, run_id, NULL, &recording, err) && report_build(&recording, s, &r, err))
+    if (store_load(s, run_id, NULL, &recording, err) && report_build_stored(&recording, s, &r, err))
         text = report_render(&r, style);
     report_clear(&r);
     pl_recording_clear(&recording);

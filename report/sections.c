@@ -165,6 +165,8 @@ void section_levels(document *d, const findings *found, size_t most)
     }
     document_end_table(d);
     add_remainder(d, levels->levels.count, most, "more level");
+    if (levels->caveat)
+        document_line(d, TONE_QUIET, "%s", levels->caveat);
 }
 
 static char *new_leaks(const report *r, const run_summary *night)

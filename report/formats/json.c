@@ -100,7 +100,7 @@ static json_t *suspect_json(const report *r, const suspect *s)
 {
     const pl_run *run = &r->summary.run;
     json_t *o = json_object(), *frames = json_array();
-    char *function = wording_function(s), *suppression = NULL;
+    char *function = wording_function(s), *suppression = suspect_suppression(s);
     json_put(o, "id", json_of_text(s->id));
     json_put(o, "heap", json_of_text(s->heap));
     json_put(o, "function", json_of_text(function));
@@ -191,6 +191,7 @@ char *render_json(const report *r)
     json_put(o, "growth_follows", json_of_text(drivers[found->levels.follows]));
     json_put(o, "series", all_series(found));
     json_put(o, "levels", levels(found));
+    json_put(o, "levels_caveat", json_of_text(found->levels.caveat));
     json_put(o, "suspects", suspects(r));
     json_put(o, "alerts", alerts(found->recording));
     json_put(o, "events", events(found->recording));

@@ -1,4 +1,5 @@
 /* Cycle time over the night: a leak often shows as slowness first. */
+#include "report/findings_series.h"
 #include "report/page/chart.h"
 #include "report/page/parts.h"
 
@@ -29,7 +30,7 @@ void page_add_cycle_time(document *d, const pl_recording *recording)
         PL_PUSH(lengths,
                 (pl_reading){ .time_s = cycle->end_s, .value = cycle->end_s - cycle->start_s });
     size_t fifth = lengths.count / 5;
-    pl_readings thinned = sparkline_thin(&lengths, POINTS);
+    pl_readings thinned = findings_thin(&lengths, POINTS);
     document_heading(d, "Cycle time");
     document_markup(d, "<section class=\"card\">");
     document_line(d, TONE_QUIET, "The median cycle took %s in the first fifth of the run, and %s in the last.",

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "report/findings_series.h"
 #include "report/page/chart.h"
 #include "report/page/parts.h"
 #include "store/model/text.h"
@@ -52,7 +53,7 @@ static void add_stack(document *d, const suspect *s)
 
 static void add_curve(document *d, const pl_run *run, const suspect *s)
 {
-    pl_readings curve = sparkline_thin(&s->curve, CURVE_POINTS);
+    pl_readings curve = findings_thin(&s->curve, CURVE_POINTS);
     document_markup(d, "<div><h4>What it holds</h4>");
     chart_add(d, &(chart){ .run = run,
                            .name = "the bytes that this stack holds",
