@@ -10,14 +10,24 @@
 #include "report/report.h"
 #include "store/model/text.h"
 
-static bool check_writable(const char *path, pl_error *err)
+static bool is_same_file(const struct stat *file, const char *path)
+{
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+bool output_check_file(const output_settings *settings, const char *path, pl_error *err)
 {
     struct stat file;
     bool exists = stat(path, &file) == 0;
+    int failure = errno;
+    const char *db = settings_db_path(settings);
+    if (exists ? is_same_file(&file, db) : !strcmp(path, db))
+        return pl_fail(err, "cannot write %s: it is the database", path);
     if (exists && S_ISDIR(file.st_mode))
         return pl_fail_errno(err, EISDIR, "write %s", path);
-    if (!exists && errno != ENOENT)
-        return pl_fail_errno(err, errno, "write %s", path);
+    if (!exists && failure != ENOENT)
+        return pl_fail_errno(err, failure, "write %s", path);
     char *copy = pl_strdup(path);
     bool ok = access(exists ? path : dirname(copy), W_OK) == 0 ||
               pl_fail_errno(err, errno, "write %s", path);
@@ -31,7 +41,7 @@ bool output_check(const output_settings *settings, pl_error *err)
     if (!report_style_named(settings->format, &style, err))
         return false;
     PL_EACH (path, settings->reports)
-        if (!report_style_of_file(*path, &style, err) || !check_writable(*path, err))
+        if (!report_style_of_file(*path, &style, err) || !output_check_file(settings, *path, err))
             return false;
     return true;
 }

@@ -10,6 +10,7 @@
 /* Refuses an unknown format or extension, or a report that could not be written. Call it before
  * anything starts, so that a night's work is not lost to a slip of the keyboard. */
 bool output_check(const output_settings *settings, pl_error *err);
+bool output_check_file(const output_settings *settings, const char *path, pl_error *err);
 
 /* Judges a recording, prints the findings in --format and writes each --report. s is the store
  * that holds it, or NULL; it keeps the summary and supplies the earlier runs of the same name. */

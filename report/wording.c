@@ -218,6 +218,16 @@ char *wording_source(const pl_frame *frame)
     return *file && frame->line ? pl_format("%s:%u", file, frame->line) : pl_strdup(file);
 }
 
+const char *wording_symbol_hint(const pl_profile *profile, const suspect *s)
+{
+    const pl_shown_frame *frame = headline_frame(s);
+    if (frame && frame->module && !frame->source.line)
+        PL_EACH (module, profile->modules)
+            if (module->hint && !strcmp(pl_file_name(module->path), frame->module))
+                return module->hint;
+    return NULL;
+}
+
 bool suspect_is_blamed(const suspect *s)
 {
     return s->verdict == PL_LEAK && !s->tolerated && !s->suppressed;

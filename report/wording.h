@@ -39,5 +39,7 @@ char *wording_function(const suspect *s);    /* the one to open */
 const char *wording_module(const suspect *s); /* its module, or NULL */
 char *wording_place(const suspect *s);       /* plant_tree (libfoliage.so) */
 char *wording_source(const pl_frame *frame); /* foliage.c:41, or empty */
+/* How to get source lines for that function, if they are missing; else NULL. */
+const char *wording_symbol_hint(const pl_profile *profile, const suspect *s);
 
 bool suspect_is_blamed(const suspect *s); /* it leaks, and nothing excuses it */

@@ -70,6 +70,10 @@ static void add_suspect(document *d, const report *r, const suspect *s)
                   novelty ? ". " : "", s->id);
     if (*stack)
         document_code(d, stack);
+    const char *hint = wording_symbol_hint(&r->found.recording->profile, s);
+    if (hint && s == r->found.suspects.items)
+        document_line(d, TONE_QUIET, "%s", hint);
+    document_break(d);
     free(novelty);
     free(stack);
     free(holding);

@@ -114,6 +114,7 @@ static json_t *suspect_json(const report *r, const suspect *s)
     put_trend(o, run, &s->trend);
     json_put(o, "first_run", first_leaked(r, s));
     json_put(o, "suppression", json_of_text(suppression));
+    json_put(o, "symbol_hint", json_of_text(wording_symbol_hint(&r->found.recording->profile, s)));
     PL_EACH (frame, s->frames)
         json_array_append_new(frames, json_of_frame(frame));
     json_put(o, "frames", frames);
@@ -130,6 +131,25 @@ static json_t *suspects(const report *r)
     json_t *list = json_array();
     PL_EACH (s, r->found.suspects)
         json_array_append_new(list, suspect_json(r, s));
+    return list;
+}
+
+static json_t *heaps(const pl_profile *profile)
+{
+    json_t *list = json_array();
+    PL_EACH (heap, profile->heaps) {
+        json_t *o = json_object();
+        json_put(o, "name", json_of_text(heap->name));
+        json_put(o, "custom", json_boolean(heap->custom));
+        json_put(o, "bytes", json_integer(heap->bytes));
+        json_put(o, "blocks", json_integer(heap->blocks));
+        json_put(o, "peak_bytes", json_integer(heap->peak_bytes));
+        json_put(o, "allocations", json_integer(heap->allocations));
+        json_put(o, "frees", json_integer(heap->frees));
+        json_put(o, "unmatched_frees", json_integer(heap->unmatched_frees));
+        json_put(o, "late_frees", json_integer(heap->late_frees));
+        json_array_append_new(list, o);
+    }
     return list;
 }
 
@@ -193,6 +213,7 @@ char *render_json(const report *r)
     json_put(o, "levels", levels(found));
     json_put(o, "levels_caveat", json_of_text(found->levels.caveat));
     json_put(o, "suspects", suspects(r));
+    json_put(o, "heaps", heaps(&found->recording->profile));
     json_put(o, "alerts", alerts(found->recording));
     json_put(o, "events", events(found->recording));
     json_put(o, "history", history(r));

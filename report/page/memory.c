@@ -133,6 +133,29 @@ static void add_other_charts(document *d, const findings *found, const series_ra
     }
 }
 
+static void add_heap_counters(document *d, const pl_profile *profile)
+{
+    if (!profile->heaps.count)
+        return;
+    document_markup(d, "<details class=\"fold\"><summary>Each heap's counters</summary>");
+    document_add_columns(d, "Heap|>Live|>Blocks|>Peak|~>Allocations|~>Frees|>Unmatched frees|"
+                            ">Late frees");
+    for (size_t i = 0; i < profile->heaps.count && i < FOLDED_ROWS; i++) {
+        const pl_heap *heap = &profile->heaps.items[i];
+        document_add_cell(d, TONE_PLAIN, heap->name);
+        document_add_cell(d, TONE_PLAIN, pl_bytes(heap->bytes).text);
+        document_add_cell(d, TONE_PLAIN, pl_count(heap->blocks).text);
+        document_add_cell(d, TONE_PLAIN, pl_bytes(heap->peak_bytes).text);
+        document_add_cell(d, TONE_PLAIN, pl_count(heap->allocations).text);
+        document_add_cell(d, TONE_PLAIN, pl_count(heap->frees).text);
+        document_add_cell(d, TONE_UNSURE,
+                          heap->unmatched_frees ? pl_count(heap->unmatched_frees).text : "");
+        document_add_cell(d, TONE_UNSURE, heap->late_frees ? pl_count(heap->late_frees).text : "");
+    }
+    document_end_table(d);
+    document_markup(d, "</details>\n");
+}
+
 void page_add_memory(document *d, const findings *found)
 {
     if (found->series.count < 2 && found->lead && found->lead->chart.count)
@@ -155,6 +178,7 @@ void page_add_memory(document *d, const findings *found)
     add_other_charts(d, found, &open);
     add_folded(d, found, rest, "more that grew or are undecided");
     add_folded(d, found, level, "more that stayed level");
+    add_heap_counters(d, &found->recording->profile);
     PL_CLEAR(level);
     PL_CLEAR(rest);
     PL_CLEAR(open);

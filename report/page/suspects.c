@@ -36,7 +36,7 @@ static void add_frame(document *d, const pl_shown_frame *frame, bool blamed)
     free(name);
 }
 
-static void add_stack(document *d, const suspect *s)
+static void add_stack(document *d, const pl_profile *profile, const suspect *s)
 {
     size_t shown = MIN(s->frames.count, s->headline_frame + FRAMES);
     document_markup(d, "<div><h4>Call stack, innermost first</h4><ol class=\"stack\">");
@@ -48,6 +48,8 @@ static void add_stack(document *d, const suspect *s)
                       phrase_count(s->frames.count - shown, "more caller").text);
     if (!shown)
         document_line(d, TONE_QUIET, "Its frames are not known.");
+    if (wording_symbol_hint(profile, s))
+        document_line(d, TONE_UNSURE, "%s", wording_symbol_hint(profile, s));
     document_markup(d, "</div>\n");
 }
 
@@ -141,7 +143,7 @@ static void add_card(document *d, const report *r, const suspect *s, bool open)
     document_line(d, TONE_PLAIN, "%s. %s%s", holding, novelty ? novelty : "", novelty ? "." : "");
     document_line(d, TONE_QUIET, "%s Id %s.", s->trend.reason, s->id);
     document_markup(d, "<div class=\"columns\">");
-    add_stack(d, s);
+    add_stack(d, &r->found.recording->profile, s);
     add_curve(d, run, s);
     document_markup(d, "</div><div class=\"columns\">");
     add_births(d, run, s);

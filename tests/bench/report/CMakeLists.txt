@@ -1,0 +1,2 @@
+add_executable(simulated_night simulated_night.c)
+target_link_libraries(simulated_night PRIVATE plateau_store)
