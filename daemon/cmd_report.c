@@ -3,16 +3,20 @@
 
 #include "daemon/commands.h"
 #include "daemon/output.h"
+#include "daemon/snapshots_symbols.h"
 #include "report/digest.h"
 #include "report/report.h"
 
 typedef struct {
     double since_s; /* 0: one run */
+    pl_strings debug_folders;
 } report_settings;
 
 static const option report_options[] = {
     { "since", "T", "One digest of the runs of the last T, worst first", option_period,
       offsetof(report_settings, since_s), false },
+    { "debug-dir", "DIR", "Look here for missing symbols, and keep those found; repeatable",
+      option_texts, offsetof(report_settings, debug_folders), true },
     { 0 },
 };
 
@@ -31,14 +35,18 @@ static bool report_since(store *s, double since_s, const output_settings *output
     return ok;
 }
 
-static bool report_one(store *s, const char *run, const output_settings *output, pl_error *err)
+static bool report_one(store *s, const char *run, const pl_strings *debug_folders,
+                       const output_settings *output, pl_error *err)
 {
     pl_recording recording = { 0 };
     report r = { 0 };
     int64_t id;
-    bool ok = store_find_run(s, run, &id, err) && store_load(s, id, NULL, &recording, err) &&
-              report_build_stored(&recording, s, &r, err) &&
-              output_deliver(output, output_render_report, &r, err);
+    bool ok =
+        store_find_run(s, run, &id, err) && store_load(s, id, NULL, &recording, err) &&
+        (!debug_folders->count || snapshots_resolve_symbols(s, &recording, debug_folders, err)) &&
+        report_build_stored(&recording, s, &r, err) &&
+        (!debug_folders->count || output_keep_summary(s, &r, err)) &&
+        output_deliver(output, output_render_report, &r, err);
     report_clear(&r);
     pl_recording_clear(&recording);
     return ok;
@@ -47,11 +55,13 @@ static bool report_one(store *s, const char *run, const output_settings *output,
 static bool show(const report_settings *settings, const char *run, const output_settings *output,
                  pl_error *err)
 {
-    if (run && settings->since_s)
-        return pl_fail(err, "--since covers all runs, so it cannot go with '%s'", run);
-    store *s = output_check(output, err) ? output_open_store(output, err) : NULL;
+    if (settings->since_s && (run || settings->debug_folders.count))
+        return pl_fail(err, "--since covers all runs, so it cannot go with '%s'",
+                       run ? run : "--debug-dir");
+    store_access access = settings->debug_folders.count ? STORE_UPDATE : STORE_READ;
+    store *s = output_check(output, err) ? store_open(settings_db_path(output), access, err) : NULL;
     bool ok = s && (settings->since_s ? report_since(s, settings->since_s, output, err)
-                                      : report_one(s, run, output, err));
+                                      : report_one(s, run, &settings->debug_folders, output, err));
     store_close(s);
     return ok;
 }
@@ -81,5 +91,6 @@ int command_report(int argc, char **argv)
     }
     pl_strings_clear(&operands);
     output_settings_clear(&output);
+    pl_strings_clear(&settings.debug_folders);
     return status;
 }

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "report/report.h"
 #include "store/model/text.h"
 
 static bool is_same_file(const struct stat *file, const char *path)
@@ -107,7 +106,7 @@ char *output_render_report(const void *subject, report_style style)
     return report_render(subject, style);
 }
 
-static bool keep_summary(store *s, const report *r, pl_error *err)
+bool output_keep_summary(store *s, const report *r, pl_error *err)
 {
     return !s || r->summary.run.end == PL_END_RUNNING || store_save_summary(s, &r->summary, err);
 }
@@ -119,7 +118,7 @@ bool output_recording(const output_settings *settings, const pl_recording *recor
     bool ok = report_build(recording, s, &r, err);
     if (ok) {
         *status = r.found.exit_status;
-        ok = keep_summary(s, &r, err);
+        ok = output_keep_summary(s, &r, err);
         ok &= output_deliver(settings, output_render_report, &r, err);
     }
     report_clear(&r);
@@ -141,7 +140,7 @@ static bool finish(const output_request *request, store *s, const report *r, out
     result->status = r->found.exit_status;
     result->verdict = r->found.verdict;
     result->headline = pl_strdup(r->summary.headline);
-    bool ok = keep_summary(s, r, err);
+    bool ok = output_keep_summary(s, r, err);
     ok &= request->quiet ? write_reports(&settings->reports, output_render_report, r, err)
                          : output_deliver(settings, output_render_report, r, err);
     if (settings->reports.count)

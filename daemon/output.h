@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "config/settings.h"
-#include "report/style.h"
+#include "report/report.h"
 #include "store/store.h"
 
 /* Refuses an unknown format or extension, or a report that could not be written. Call it before
@@ -38,6 +38,8 @@ typedef struct {
 bool output_finish_run(const output_request *request, output_result *result, pl_error *err);
 void output_result_clear(output_result *result);
 
+/* Stores the summary, unless s is NULL or the run is still going. */
+bool output_keep_summary(store *s, const report *r, pl_error *err);
 /* The database that a command reads, which must exist. */
 store *output_open_store(const output_settings *settings, pl_error *err);
 

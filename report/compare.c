@@ -36,7 +36,7 @@ static change_kind compare_rates(const comparison *c, const change *pair)
     double before = comparison_rate(c, pair->before), after = comparison_rate(c, pair->after);
     double doubt = fmax(hypot(margin(c, pair->before), margin(c, pair->after)),
                         RATE_SHARE * fmin(before, after));
-    return after - before > doubt ? CHANGE_FASTER
+    return after - before > doubt   ? CHANGE_FASTER
            : before - after > doubt ? CHANGE_SLOWER
                                     : CHANGE_SAME;
 }
@@ -96,7 +96,8 @@ static void weigh(comparison *c, const summary_finding *before, const summary_fi
 static int worst_first(const void *left, const void *right)
 {
     const change *a = left, *b = right;
-    const summary_finding *x = a->after ? a->after : a->before, *y = b->after ? b->after : b->before;
+    const summary_finding *x = a->after ? a->after : a->before,
+                          *y = b->after ? b->after : b->before;
     if (a->kind != b->kind)
         return PL_ORDER(a->kind, b->kind);
     if (!x->function != !y->function)

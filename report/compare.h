@@ -8,8 +8,8 @@
 typedef enum {
     CHANGE_NEW,
     CHANGE_FASTER,
-    CHANGE_HIGHER, /* of a ceiling, as is lower */
-    CHANGE_SAME,   /* it leaks in both, at rates that cannot be told apart */
+    CHANGE_HIGHER,  /* of a ceiling, as is lower */
+    CHANGE_SAME,    /* it leaks in both, at rates that cannot be told apart */
     CHANGE_UNCLEAR, /* it leaks in one, and the other could not tell */
     CHANGE_SLOWER,
     CHANGE_LOWER,

@@ -206,7 +206,8 @@ static void add_entry(document *doc, const digest *d, const run_summary *summary
     const char *news = is_new(d, summary) ? "This leak is new. " : "";
     tone t = tone_of_status(summary->exit_status);
     if (doc->style.format == FORMAT_HTML) {
-        document_markup(doc, "<section class=\"card entry\"><h3><span class=\"badge %s\">%s</span> ",
+        document_markup(doc,
+                        "<section class=\"card entry\"><h3><span class=\"badge %s\">%s</span> ",
                         tone_class(t), outcome(summary));
         document_text(doc, title);
         document_markup(doc, "</h3>");

@@ -11,9 +11,9 @@
 #define READABLE_COLUMNS 100
 
 /* Declares `char *text`, formatted from the calling function's own arguments. */
-#define FORMAT_ARGUMENTS(text, format) \
-    va_list arguments;                 \
-    va_start(arguments, format);       \
+#define FORMAT_ARGUMENTS(text, format)         \
+    va_list arguments;                         \
+    va_start(arguments, format);               \
     char *text = formatted(format, arguments); \
     va_end(arguments)
 

@@ -45,8 +45,8 @@ static void normalise(slice *slices, size_t count)
     for (size_t i = 0; i < count; i++) {
         slice *s = &slices[i];
         if (isfinite(s->mean) && isfinite(range) && range > 0)
-            *s = (slice){ (s->low - low) / range, (s->mean - low) / range,
-                          (s->high - low) / range };
+            *s =
+                (slice){ (s->low - low) / range, (s->mean - low) / range, (s->high - low) / range };
         else
             *s = i ? s[-1] : (slice){ 0 };
     }

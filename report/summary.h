@@ -11,7 +11,7 @@ bool summary_complete(store *s, run_summary *summary, pl_error *err);
 bool summary_load_earlier(store *s, const run_summary *summary, run_summaries *earlier,
                           pl_error *err);
 
-const summary_finding *summary_lead(const run_summary *summary); /* or NULL */
+const summary_finding *summary_lead(const run_summary *summary);  /* or NULL */
 const char *summary_finding_name(const summary_finding *finding); /* a series or a function */
 /* The same series or suspect in another run, or NULL. A suspect is known by its id, which comes
  * from its frames' names; failing that, as after its callers changed, by its own function. */

@@ -10,13 +10,13 @@ typedef struct {
 } phrase;
 
 phrase phrase_of(const char *format, ...) PL_PRINTF(1);
-phrase phrase_count(double count, const char *noun); /* 1 cycle, 1,200 cycles */
-phrase phrase_change(double amount, pl_unit unit);   /* +61 KiB, -3, 0 B; empty for NAN */
-phrase phrase_amount(double amount, pl_unit unit);   /* 61 KiB; empty for NAN */
+phrase phrase_count(double count, const char *noun);    /* 1 cycle, 1,200 cycles */
+phrase phrase_change(double amount, pl_unit unit);      /* +61 KiB, -3, 0 B; empty for NAN */
+phrase phrase_amount(double amount, pl_unit unit);      /* 61 KiB; empty for NAN */
 phrase phrase_span(const pl_run *run, double span_s);   /* 3 h 10 min, or 6 dumps */
 phrase phrase_moment(const pl_run *run, double time_s); /* 3 h 10 min, or dump 6 */
 phrase phrase_length(const pl_run *run);
-phrase phrase_date(const pl_run *run);                  /* empty if it has none */
+phrase phrase_date(const pl_run *run); /* empty if it has none */
 
 /* What rates over time are quoted per: "hour", or the step of a run that has no clock. */
 const char *wording_period(const pl_run *run);
@@ -35,10 +35,10 @@ const char *wording_outcome(const pl_run *run, pl_verdict verdict, pl_exit_statu
 /* The verdict, with what keeps a leak from failing the run. */
 const char *wording_series_verdict(const series_finding *finding);
 const char *wording_suspect_verdict(const suspect *s);
-char *wording_function(const suspect *s);    /* the one to open */
+char *wording_function(const suspect *s);     /* the one to open */
 const char *wording_module(const suspect *s); /* its module, or NULL */
-char *wording_place(const suspect *s);       /* plant_tree (libfoliage.so) */
-char *wording_source(const pl_frame *frame); /* foliage.c:41, or empty */
+char *wording_place(const suspect *s);        /* plant_tree (libfoliage.so) */
+char *wording_source(const pl_frame *frame);  /* foliage.c:41, or empty */
 /* How to get source lines for that function, if they are missing; else NULL. */
 const char *wording_symbol_hint(const pl_profile *profile, const suspect *s);
 

@@ -80,12 +80,13 @@ static bool load(store *s, int64_t run_id, const char *series, run_summary *summ
                  " WHERE run_id = ?",
                  SQL_WITH(SQL(run_id)), read_summary, summary, err) &&
         (!summary->headline ||
-         sql_each(s,
-                  "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
-                  " rate_low, rate_high, rate_per_cycle, ceiling, last FROM summary_findings"
-                  " WHERE run_id = ?1 AND (?2 IS NULL OR position = 0 OR id = ?2 OR verdict = 'leak')"
-                  " ORDER BY position",
-                  SQL_WITH(SQL(run_id), SQL(series)), read_finding, summary, err));
+         sql_each(
+             s,
+             "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
+             " rate_low, rate_high, rate_per_cycle, ceiling, last FROM summary_findings"
+             " WHERE run_id = ?1 AND (?2 IS NULL OR position = 0 OR id = ?2 OR verdict = 'leak')"
+             " ORDER BY position",
+             SQL_WITH(SQL(run_id), SQL(series)), read_finding, summary, err));
     if (!ok)
         run_summary_clear(summary);
     return ok;
@@ -109,13 +110,13 @@ bool store_list_summaries(store *s, const summary_filter *filter, run_summaries 
                           pl_error *err)
 {
     run_ids newest_first = { 0 };
-    bool ok = sql_each(s,
-                       "SELECT id FROM runs WHERE (?1 IS NULL OR name = ?1) AND (?2 = 0 OR id < ?2)"
-                       " AND (?3 = 0 OR started_at + duration_s >= ?3) ORDER BY id DESC LIMIT ?4",
-                       SQL_WITH(SQL(filter->name), SQL(filter->before_id),
-                                SQL(filter->active_since),
-                                SQL(filter->latest ? filter->latest : INT64_MAX)),
-                       read_id, &newest_first, err);
+    bool ok =
+        sql_each(s,
+                 "SELECT id FROM runs WHERE (?1 IS NULL OR name = ?1) AND (?2 = 0 OR id < ?2)"
+                 " AND (?3 = 0 OR started_at + duration_s >= ?3) ORDER BY id DESC LIMIT ?4",
+                 SQL_WITH(SQL(filter->name), SQL(filter->before_id), SQL(filter->active_since),
+                          SQL(filter->latest ? filter->latest : INT64_MAX)),
+                 read_id, &newest_first, err);
     for (size_t i = newest_first.count; ok && i-- > 0;) {
         run_summary summary;
         ok = load(s, newest_first.items[i], filter->series, &summary, err);

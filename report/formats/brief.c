@@ -3,7 +3,15 @@
 #include "report/sections.h"
 #include "report/wording.h"
 
-enum { SERIES = 12, SUSPECTS = 3, FRAMES = 5, SETTLED = 3, ROWS = 8, NIGHTS = 5, OUTPUT_LINES = 15 };
+enum {
+    SERIES = 12,
+    SUSPECTS = 3,
+    FRAMES = 5,
+    SETTLED = 3,
+    ROWS = 8,
+    NIGHTS = 5,
+    OUTPUT_LINES = 15
+};
 
 static void add_verdict(document *d, const report *r)
 {

@@ -40,10 +40,13 @@ static const char *direction(const comparison *c)
 static char *headline(const comparison *c)
 {
     static const char *const wording[] = {
-        [CHANGE_NEW] = "%s has begun to leak",      [CHANGE_FASTER] = "%s leaks faster",
-        [CHANGE_HIGHER] = "%s levels off higher",   [CHANGE_SAME] = "%s leaks as before",
+        [CHANGE_NEW] = "%s has begun to leak",
+        [CHANGE_FASTER] = "%s leaks faster",
+        [CHANGE_HIGHER] = "%s levels off higher",
+        [CHANGE_SAME] = "%s leaks as before",
         [CHANGE_UNCLEAR] = "%s leaks in one run, and the other cannot tell",
-        [CHANGE_SLOWER] = "%s leaks more slowly",   [CHANGE_LOWER] = "%s levels off lower",
+        [CHANGE_SLOWER] = "%s leaks more slowly",
+        [CHANGE_LOWER] = "%s levels off lower",
         [CHANGE_FIXED] = "%s no longer leaks",
     };
     pl_buffer out = { 0 };

@@ -23,7 +23,7 @@ static double round_step(double least)
 
 static double time_step(double least_s)
 {
-    static const double steps[] = { 15,   30,   60,    120,   300,   600,  900,
+    static const double steps[] = { 15,   30,   60,   120,   300,   600,  900,
                                     1800, 3600, 7200, 10800, 21600, 43200 };
     if (least_s <= 10)
         return round_step(least_s);

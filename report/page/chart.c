@@ -6,7 +6,7 @@
 
 #include "report/sparkline.h"
 
-enum { LAYER_SLICES = 240, LAYER_COLOURS = 6, FEW_READINGS = 30, MANY_TURNS = 300 };
+enum { SLICES = 240, LAYER_COLOURS = 6, FEW_READINGS = 30, MANY_TURNS = 300 };
 
 #define PROJECTED_SHARE 0.2 /* of the run's length, unless the limit comes soon after */
 #define LONGEST_PROJECTION 0.6
@@ -43,17 +43,17 @@ static extent time_extent(const chart *c)
 static stack_edges stack_layers(const chart *c, extent time)
 {
     stack_edges stack = { pl_alloc(c->layer_count, sizeof *stack.edges), c->layer_count };
-    double totals[LAYER_SLICES] = { 0 };
-    bool seen[LAYER_SLICES] = { 0 };
+    double totals[SLICES] = { 0 };
+    bool seen[SLICES] = { 0 };
     for (size_t layer = 0; layer < stack.count; layer++) {
-        slice slices[LAYER_SLICES];
-        slices_of(c->layers[layer].readings, time.low, time.high, slices, LAYER_SLICES);
+        slice slices[SLICES];
+        slices_of(c->layers[layer].readings, time.low, time.high, slices, SLICES);
         double held = 0;
-        for (size_t i = 0; i < LAYER_SLICES; i++) {
+        for (size_t i = 0; i < SLICES; i++) {
             seen[i] |= !layer && isfinite(slices[i].mean);
             held = isfinite(slices[i].mean) ? fmax(slices[i].mean, 0) : held;
             totals[i] += held;
-            double time_s = time.low + (time.high - time.low) * i / (LAYER_SLICES - 1);
+            double time_s = time.low + (time.high - time.low) * i / (SLICES - 1);
             if (seen[i])
                 PL_PUSH(stack.edges[layer], (pl_reading){ .time_s = time_s, .value = totals[i] });
         }
@@ -154,6 +154,24 @@ static void add_readings(document *d, const chart_frame *frame, const pl_reading
         pl_buffer_add_text(&d->out, "h1");
     }
     document_markup(d, "\"/>\n");
+}
+
+/* A small chart has no room for more than the trough and the peak of each slice. */
+static void add_thinned_readings(document *d, const chart_frame *frame, const pl_readings *readings)
+{
+    slice slices[SLICES];
+    pl_readings thinned = { 0 };
+    double from_s = readings->items[0].time_s;
+    slices_of(readings, from_s, frame->last_s, slices, SLICES);
+    for (size_t i = 0; i < SLICES; i++) {
+        double time_s = from_s + (frame->last_s - from_s) * i / (SLICES - 1);
+        if (isnan(slices[i].mean))
+            continue;
+        PL_PUSH(thinned, (pl_reading){ .time_s = time_s, .value = slices[i].low });
+        PL_PUSH(thinned, (pl_reading){ .time_s = time_s, .value = slices[i].high });
+    }
+    add_readings(d, frame, &thinned);
+    PL_CLEAR(thinned);
 }
 
 static void add_layers(document *d, const chart *c, const chart_frame *frame,
@@ -272,6 +290,8 @@ void chart_add(document *d, const chart *c)
     open_figure(d, c, &frame);
     if (stack.count)
         add_layers(d, c, &frame, &stack);
+    else if (c->size && c->readings->count > 2 * SLICES)
+        add_thinned_readings(d, &frame, c->readings);
     else
         add_readings(d, &frame, c->readings);
     if (c->trend && c->trend->curve_count)

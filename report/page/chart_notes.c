@@ -84,8 +84,8 @@ static void add_happenings(annotator *a, const pl_recording *recording)
                  wording_outcome(run, PL_UNDECIDED, PL_EXIT_TARGET_FAILED), run->end_detail);
     PL_EACH (alert, recording->alerts)
         if (alert->kind != PL_ALERT_TARGET)
-            add_mark(a, fmin(alert->time_s, a->frame->last_s),
-                     alert->firing ? TONE_BAD : TONE_GOOD, false,
+            add_mark(a, fmin(alert->time_s, a->frame->last_s), alert->firing ? TONE_BAD : TONE_GOOD,
+                     false,
                      alert->firing ? phrase_of("%s alert", pl_alert_kind_name(alert->kind)).text
                                    : "alert withdrawn",
                      alert->message);

@@ -1,9 +1,8 @@
 /* Cycle time over the night: a leak often shows as slowness first. */
-#include "report/findings_series.h"
 #include "report/page/chart.h"
 #include "report/page/parts.h"
 
-enum { POINTS = 600, FEWEST_CYCLES = 10 };
+#define FEWEST_CYCLES 10
 
 static int ascending(const void *a, const void *b)
 {
@@ -30,18 +29,17 @@ void page_add_cycle_time(document *d, const pl_recording *recording)
         PL_PUSH(lengths,
                 (pl_reading){ .time_s = cycle->end_s, .value = cycle->end_s - cycle->start_s });
     size_t fifth = lengths.count / 5;
-    pl_readings thinned = findings_thin(&lengths, POINTS);
     document_heading(d, "Cycle time");
     document_markup(d, "<section class=\"card\">");
-    document_line(d, TONE_QUIET, "The median cycle took %s in the first fifth of the run, and %s in the last.",
+    document_line(d, TONE_QUIET,
+                  "The median cycle took %s in the first fifth of the run, and %s in the last.",
                   pl_duration(median_s(lengths.items, fifth)).text,
                   pl_duration(median_s(lengths.items + lengths.count - fifth, fifth)).text);
     chart_add(d, &(chart){ .run = &recording->run,
                            .name = "the length of each cycle",
                            .size = "small",
                            .kind = AXIS_SECONDS,
-                           .readings = &thinned });
+                           .readings = &lengths });
     document_markup(d, "</section>\n");
-    PL_CLEAR(thinned);
     PL_CLEAR(lengths);
 }

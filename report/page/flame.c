@@ -148,8 +148,9 @@ static bool *mark_blamed(const findings *found)
 static void add_graphs(flame *f, const box_list *heaps, bool open)
 {
     document_heading(f->d, "Growth after warm-up, by call stack");
-    document_markup(f->d, "<details class=\"card\"%s><summary class=\"quiet\">Callers are above what"
-                          " they call, width is bytes gained, and red is a leak</summary>",
+    document_markup(f->d,
+                    "<details class=\"card\"%s><summary class=\"quiet\">Callers are above what"
+                    " they call, width is bytes gained, and red is a leak</summary>",
                     open ? " open" : "");
     size_t shown = heaps->count < MOST_HEAPS ? heaps->count : MOST_HEAPS;
     for (size_t i = 0; i < shown; i++) {
@@ -177,8 +178,9 @@ void page_add_flame_graphs(document *d, const findings *found)
     PL_EACH (stack, profile->stacks) {
         double bytes = (double)growth_of(stack, baseline).bytes;
         if (bytes > 0)
-            PL_PUSH(paths, (path){ stack, bytes, blamed[stack - profile->stacks.items],
-                                   .name = number_name(&f, phrase_of("heap %s", stack->heap).text) });
+            PL_PUSH(paths,
+                    (path){ stack, bytes, blamed[stack - profile->stacks.items],
+                            .name = number_name(&f, phrase_of("heap %s", stack->heap).text) });
     }
     box_list heaps = split(paths.items, paths.count);
     if (heaps.count)

@@ -66,7 +66,8 @@ static void add_ledger(document *d, const findings *found)
         if (!f || f->chart.count < 2)
             continue;
         pl_buffer name = { 0 };
-        pl_buffer_printf(&name, "<i class=\"key layer\" style=\"color:var(--layer%zu)\"></i>", count);
+        pl_buffer_printf(&name, "<i class=\"key layer\" style=\"color:var(--layer%zu)\"></i>",
+                         count);
         document_escape(d, &name, ledger_parts[i].meaning);
         document_add_markup_cell(d, &name);
         document_add_sparkline(d, TONE_QUIET, &f->chart);
@@ -94,8 +95,8 @@ static void add_folded(document *d, const findings *found, series_ranking rows, 
 {
     if (!rows.count)
         return;
-    document_markup(d, "<details class=\"fold\"><summary>%s %s</summary>", pl_count(rows.count).text,
-                    what);
+    document_markup(d, "<details class=\"fold\"><summary>%s %s</summary>",
+                    pl_count(rows.count).text, what);
     size_t left_out = rows.count - MIN(rows.count, FOLDED_ROWS);
     rows.count -= left_out;
     section_series_table(d, found, &rows);
@@ -123,7 +124,8 @@ static void add_other_charts(document *d, const findings *found, const series_ra
     size_t count = 0;
     PL_EACH (row, *rows) {
         const series_finding *f = *row;
-        if (f == found->lead || f->chart.count < 2 || !f->series->decides || count++ >= OTHER_CHARTS)
+        if (f == found->lead || f->chart.count < 2 || !f->series->decides ||
+            count++ >= OTHER_CHARTS)
             continue;
         document_markup(d, "<details class=\"fold\"><summary>Chart of ");
         document_text(d, f->series->name);
@@ -164,7 +166,8 @@ void page_add_memory(document *d, const findings *found)
     PL_EACH (row, ranking) {
         if (pl_starts_with((*row)->series->name, LEDGER) && !(*row)->over_budget)
             continue;
-        if (open.count < OPEN_ROWS && (ranking.count <= OTHER_CHARTS || is_worth_a_row(found, *row)))
+        if (open.count < OPEN_ROWS &&
+            (ranking.count <= OTHER_CHARTS || is_worth_a_row(found, *row)))
             PL_PUSH(open, *row);
         else if ((*row)->trend.verdict == PL_BOUNDED)
             PL_PUSH(level, *row);

@@ -41,12 +41,13 @@ static void add_bars(document *d, const report *r, measure m, const char *title)
     for (size_t i = first; i <= last; i++) {
         const run_summary *night = night_at(r, i);
         double value = value_of(r, night, m);
-        page_bar(d, m == RATE ? tone_of_verdict(night->verdict) : TONE_GOOD, 1, value / most,
-                 phrase_of("Run %lld: %s", (long long)night->run.id, pl_amount(value, unit).text)
-                     .text);
+        page_bar(
+            d, m == RATE ? tone_of_verdict(night->verdict) : TONE_GOOD, 1, value / most,
+            phrase_of("Run %lld: %s", (long long)night->run.id, pl_amount(value, unit).text).text);
     }
-    document_markup(d, "</div><div class=\"ends\"><span>run %lld</span><span>this run</span></div>"
-                       "</div>\n",
+    document_markup(d,
+                    "</div><div class=\"ends\"><span>run %lld</span><span>this run</span></div>"
+                    "</div>\n",
                     (long long)night_at(r, first)->run.id);
 }
 
@@ -59,8 +60,9 @@ void page_add_nights(document *d, const report *r)
     document_markup(d, "<section class=\"card\" id=\"nights\">");
     page_element(d, "h3", "", lead->id);
     document_markup(d, "<div class=\"columns\">");
-    add_bars(d, r, RATE,
-             phrase_of("Growth per %s", in_cycles(r) ? "cycle" : wording_period(&r->summary.run)).text);
+    add_bars(
+        d, r, RATE,
+        phrase_of("Growth per %s", in_cycles(r) ? "cycle" : wording_period(&r->summary.run)).text);
     add_bars(d, r, CEILING, "Ceiling");
     document_markup(d, "</div>");
     section_nights(d, r, r->earlier.count - report_first_shown_night(r));

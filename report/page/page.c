@@ -46,7 +46,8 @@ char *render_page(const report *r)
     const pl_run *run = &r->summary.run;
     document d = { .style = { .format = FORMAT_HTML } };
     char *name = section_title(run);
-    char *title = pl_format("%s: %s", name, wording_outcome(run, found->verdict, found->exit_status));
+    char *title =
+        pl_format("%s: %s", name, wording_outcome(run, found->verdict, found->exit_status));
     frame_open(&d, title);
     free(title);
     free(name);

@@ -2,13 +2,12 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "report/findings_series.h"
 #include "report/page/chart.h"
 #include "report/page/parts.h"
 #include "store/model/text.h"
 
 enum { CARDS = 20, SETTLED_CARDS = 10, OPEN_CARDS = 2, FRAMES = 24, SHARES = 5, BARS = 48 };
-enum { NAME_BYTES = 400, CURVE_POINTS = 200 };
+enum { NAME_BYTES = 400 };
 
 static void add_name(document *d, const char *name)
 {
@@ -55,15 +54,13 @@ static void add_stack(document *d, const pl_profile *profile, const suspect *s)
 
 static void add_curve(document *d, const pl_run *run, const suspect *s)
 {
-    pl_readings curve = findings_thin(&s->curve, CURVE_POINTS);
     document_markup(d, "<div><h4>What it holds</h4>");
     chart_add(d, &(chart){ .run = run,
                            .name = "the bytes that this stack holds",
                            .size = "small",
-                           .readings = &curve,
+                           .readings = &s->curve,
                            .tone = tone_of_suspect(s) });
     document_markup(d, "</div>\n");
-    PL_CLEAR(curve);
 }
 
 /* Stretches differ in length, so a bar's area, not its height, stands for its bytes. */

@@ -1,4 +1,5 @@
-/* The top of the page: whether the test was valid, what it found, and the few figures that count. */
+/* The top of the page: whether the test was valid, what it found, and the few figures that count.
+ */
 #include <math.h>
 
 #include "report/page/parts.h"
@@ -54,9 +55,9 @@ static void add_figures(document *d, const findings *found)
                          pl_amount(lead->peak, unit).text)
                    .text);
     if (trend->time_to_limit_s > 0 && lead->limit_name)
-        add_figure(d, "Time left", phrase_span(run, trend->time_to_limit_s),
-                   phrase_of("until %s, %s", lead->limit_name, pl_amount(lead->limit, unit).text)
-                       .text);
+        add_figure(
+            d, "Time left", phrase_span(run, trend->time_to_limit_s),
+            phrase_of("until %s, %s", lead->limit_name, pl_amount(lead->limit, unit).text).text);
     if (trend->verdict == PL_BOUNDED && found->valid)
         add_figure(d, "A leak could hide below",
                    phrase_amount(wording_per_period(run, trend->hidden_per_hour), unit),

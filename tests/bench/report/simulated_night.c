@@ -89,7 +89,8 @@ static void add_cycles(pl_recording *r)
     for (size_t i = 0; i < PL_COUNT(levels); i++)
         pl_strings_add(&r->levels, levels[i]);
     for (int32_t n = 1; n <= r->run.cycles; n++) {
-        PL_PUSH(r->cycles, (pl_cycle){ n, level_of(n), (n - 1) * CYCLE_S + drand48(), n * CYCLE_S });
+        PL_PUSH(r->cycles,
+                (pl_cycle){ n, level_of(n), (n - 1) * CYCLE_S + drand48(), n * CYCLE_S });
         leaked_by_cycle[n] = leaked_by_cycle[n - 1] + (level_of(n) == SWAMP ? leak_per_load : 0);
     }
 }
