@@ -39,7 +39,7 @@ static bool report_one(store *s, const char *run, const pl_strings *debug_folder
                        const output_settings *output, pl_error *err)
 {
     pl_recording recording = { 0 };
-    report r = { 0 };
+    run_report r = { 0 };
     int64_t id;
     bool ok =
         store_find_run(s, run, &id, err) && store_load(s, id, NULL, &recording, err) &&

@@ -106,7 +106,7 @@ char *output_render_report(const void *subject, report_style style)
     return report_render(subject, style);
 }
 
-bool output_keep_summary(store *s, const report *r, pl_error *err)
+bool output_keep_summary(store *s, const run_report *r, pl_error *err)
 {
     return !s || r->summary.run.end == PL_END_RUNNING || store_save_summary(s, &r->summary, err);
 }
@@ -114,7 +114,7 @@ bool output_keep_summary(store *s, const report *r, pl_error *err)
 bool output_recording(const output_settings *settings, const pl_recording *recording, store *s,
                       pl_exit_status *status, pl_error *err)
 {
-    report r;
+    run_report r;
     bool ok = report_build(recording, s, &r, err);
     if (ok) {
         *status = r.found.exit_status;
@@ -133,8 +133,8 @@ static char *default_report_path(const char *db_path, int64_t run_id)
     return pl_format("%.*s-%lld.html", (int)stem, db_path, (long long)run_id);
 }
 
-static bool finish(const output_request *request, store *s, const report *r, output_result *result,
-                   pl_error *err)
+static bool finish(const output_request *request, store *s, const run_report *r,
+                   output_result *result, pl_error *err)
 {
     const output_settings *settings = request->settings;
     result->status = r->found.exit_status;
@@ -168,7 +168,7 @@ bool output_finish_run(const output_request *request, output_result *result, pl_
 {
     *result = (output_result){ .status = PL_EXIT_ERROR };
     pl_recording recording = { 0 };
-    report r = { 0 };
+    run_report r = { 0 };
     store *s = store_open(request->db_path, STORE_UPDATE, err);
     bool ok = s && store_load(s, request->run_id, NULL, &recording, err) &&
               report_build(&recording, s, &r, err) && finish(request, s, &r, result, err);

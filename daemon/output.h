@@ -39,7 +39,7 @@ bool output_finish_run(const output_request *request, output_result *result, pl_
 void output_result_clear(output_result *result);
 
 /* Stores the summary, unless s is NULL or the run is still going. */
-bool output_keep_summary(store *s, const report *r, pl_error *err);
+bool output_keep_summary(store *s, const run_report *r, pl_error *err);
 /* The database that a command reads, which must exist. */
 store *output_open_store(const output_settings *settings, pl_error *err);
 

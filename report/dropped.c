@@ -44,7 +44,7 @@ static suspect suspect_of(const summary_finding *kept)
     return s;
 }
 
-void report_from_summary(pl_recording *recording, report *r)
+void report_from_summary(pl_recording *recording, run_report *r)
 {
     const run_summary *summary = &r->summary;
     findings *found = &r->found;

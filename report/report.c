@@ -6,18 +6,18 @@
 
 #define SHOWN_NIGHTS 30
 
-bool report_build(const pl_recording *recording, store *s, report *out, pl_error *err)
+bool report_build(const pl_recording *recording, store *s, run_report *out, pl_error *err)
 {
-    *out = (report){ 0 };
+    *out = (run_report){ 0 };
     if (!findings_build(recording, &(findings_options){ 0 }, &out->found, err))
         return false;
     out->summary = summary_of(&out->found);
     return !s || summary_load_earlier(s, &out->summary, &out->earlier, err);
 }
 
-bool report_build_stored(pl_recording *recording, store *s, report *out, pl_error *err)
+bool report_build_stored(pl_recording *recording, store *s, run_report *out, pl_error *err)
 {
-    *out = (report){ 0 };
+    *out = (run_report){ 0 };
     if (!recording->series.count && !store_load_summary(s, recording->run.id, &out->summary, err))
         return false;
     if (!out->summary.findings.count) {
@@ -28,7 +28,7 @@ bool report_build_stored(pl_recording *recording, store *s, report *out, pl_erro
     return summary_load_earlier(s, &out->summary, &out->earlier, err);
 }
 
-char *report_render(const report *r, report_style style)
+char *report_render(const run_report *r, report_style style)
 {
     switch (style.format) {
     case FORMAT_JSON:
@@ -42,7 +42,7 @@ char *report_render(const report *r, report_style style)
     }
 }
 
-void report_clear(report *r)
+void report_clear(run_report *r)
 {
     run_summaries_clear(&r->earlier);
     run_summary_clear(&r->summary);
@@ -52,7 +52,7 @@ void report_clear(report *r)
 char *report_of_stored_run(store *s, int64_t run_id, report_style style, pl_error *err)
 {
     pl_recording recording = { 0 };
-    report r = { 0 };
+    run_report r = { 0 };
     char *text = NULL;
     if (store_load(s, run_id, NULL, &recording, err) && report_build_stored(&recording, s, &r, err))
         text = report_render(&r, style);
@@ -61,7 +61,7 @@ char *report_of_stored_run(store *s, int64_t run_id, report_style style, pl_erro
     return text;
 }
 
-const summary_finding *report_summary_of_suspect(const report *r, const suspect *s)
+const summary_finding *report_summary_of_suspect(const run_report *r, const suspect *s)
 {
     PL_EACH (finding, r->summary.findings)
         if (finding->function && !strcmp(finding->id, s->id))
@@ -69,7 +69,7 @@ const summary_finding *report_summary_of_suspect(const report *r, const suspect 
     return NULL;
 }
 
-size_t report_first_shown_night(const report *r)
+size_t report_first_shown_night(const run_report *r)
 {
     return r->earlier.count > SHOWN_NIGHTS ? r->earlier.count - SHOWN_NIGHTS : 0;
 }

@@ -101,7 +101,7 @@ const summary_finding *section_worst_leak(const run_summary *summary)
     return series;
 }
 
-char *section_novelty(const report *r, const summary_finding *finding)
+char *section_novelty(const run_report *r, const summary_finding *finding)
 {
     if (!finding || finding->verdict != PL_LEAK || !summary_any_judged(&r->earlier))
         return NULL;
@@ -169,7 +169,7 @@ void section_levels(document *d, const findings *found, size_t most)
         document_line(d, TONE_QUIET, "%s", levels->caveat);
 }
 
-static char *new_leaks(const report *r, const run_summary *night)
+static char *new_leaks(const run_report *r, const run_summary *night)
 {
     enum { MOST_NAMED = 3 };
     size_t position = night == &r->summary ? r->earlier.count : (size_t)(night - r->earlier.items);
@@ -191,7 +191,7 @@ static char *new_leaks(const report *r, const run_summary *night)
     return pl_buffer_take(&out);
 }
 
-static void add_night(document *d, const report *r, const run_summary *night)
+static void add_night(document *d, const run_report *r, const run_summary *night)
 {
     const pl_run *run = &night->run;
     const summary_finding *lead = summary_lead(&r->summary);
@@ -216,7 +216,7 @@ static void add_night(document *d, const report *r, const run_summary *night)
     free(leaks);
 }
 
-void section_nights(document *d, const report *r, size_t most)
+void section_nights(document *d, const run_report *r, size_t most)
 {
     size_t count = r->earlier.count;
     if (!count)

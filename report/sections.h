@@ -10,7 +10,7 @@ void section_series_table(document *d, const findings *found, const series_ranki
 void section_levels(document *d, const findings *found, size_t most);
 /* The addresses that each snapshot of a UMDH log shares with the last. */
 void section_shared_addresses(document *d, const findings *found, size_t most);
-void section_nights(document *d, const report *r, size_t most);
+void section_nights(document *d, const run_report *r, size_t most);
 void section_alerts_and_marks(document *d, const pl_recording *recording, size_t most);
 void section_limits(document *d, const findings *found, size_t most); /* what was not seen */
 void section_last_output(document *d, const findings *found, size_t most);
@@ -24,5 +24,5 @@ char *section_origin(const pl_run *run); /* when and where it ran, and what was 
 char *section_stack(const suspect *s, size_t most); /* a line for each frame */
 char *section_holding(const suspect *s);            /* 18 MiB in 960 blocks of heap malloc... */
 /* Whether a leak is new or when it first appeared; NULL without earlier runs to tell by. */
-char *section_novelty(const report *r, const summary_finding *finding);
+char *section_novelty(const run_report *r, const summary_finding *finding);
 const summary_finding *section_worst_leak(const run_summary *summary); /* or NULL */

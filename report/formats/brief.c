@@ -13,7 +13,7 @@ enum {
     OUTPUT_LINES = 15
 };
 
-static void add_verdict(document *d, const report *r)
+static void add_verdict(document *d, const run_report *r)
 {
     const findings *found = &r->found;
     const pl_run *run = &r->summary.run;
@@ -67,7 +67,7 @@ static void add_series(document *d, const findings *found)
     PL_CLEAR(ranking);
 }
 
-static void add_suspect(document *d, const report *r, const suspect *s)
+static void add_suspect(document *d, const run_report *r, const suspect *s)
 {
     char *place = wording_place(s), *holding = section_holding(s);
     char *stack = section_stack(s, FRAMES);
@@ -88,7 +88,7 @@ static void add_suspect(document *d, const report *r, const suspect *s)
     free(place);
 }
 
-static void add_suspects(document *d, const report *r)
+static void add_suspects(document *d, const run_report *r)
 {
     size_t open = 0, settled = 0;
     PL_EACH (s, r->found.suspects) {
@@ -113,7 +113,7 @@ static void add_suspects(document *d, const report *r)
     }
 }
 
-char *render_brief(const report *r, report_style style)
+char *render_brief(const run_report *r, report_style style)
 {
     const findings *found = &r->found;
     document d = { .style = style };

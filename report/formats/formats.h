@@ -3,7 +3,7 @@
 
 #include "report/report.h"
 
-char *render_brief(const report *r, report_style style); /* text or Markdown */
-char *render_json(const report *r);
-char *render_junit(const report *r);
-char *render_page(const report *r);
+char *render_brief(const run_report *r, report_style style); /* text or Markdown */
+char *render_json(const run_report *r);
+char *render_junit(const run_report *r);
+char *render_page(const run_report *r);

@@ -87,7 +87,7 @@ static json_t *births(const pl_run *run, const survivor_list *groups)
     return list;
 }
 
-static json_t *first_leaked(const report *r, const suspect *s)
+static json_t *first_leaked(const run_report *r, const suspect *s)
 {
     const summary_finding *own = report_summary_of_suspect(r, s);
     if (!own || s->verdict != PL_LEAK || !r->summary.run.id)
@@ -96,7 +96,7 @@ static json_t *first_leaked(const report *r, const suspect *s)
     return json_integer((first ? first : &r->summary)->run.id);
 }
 
-static json_t *suspect_json(const report *r, const suspect *s)
+static json_t *suspect_json(const run_report *r, const suspect *s)
 {
     const pl_run *run = &r->summary.run;
     json_t *o = json_object(), *frames = json_array();
@@ -126,7 +126,7 @@ static json_t *suspect_json(const report *r, const suspect *s)
     return o;
 }
 
-static json_t *suspects(const report *r)
+static json_t *suspects(const run_report *r)
 {
     json_t *list = json_array();
     PL_EACH (s, r->found.suspects)
@@ -181,7 +181,7 @@ static json_t *events(const pl_recording *recording)
     return list;
 }
 
-static json_t *history(const report *r)
+static json_t *history(const run_report *r)
 {
     json_t *list = json_array();
     const summary_finding *lead = summary_lead(&r->summary);
@@ -193,7 +193,7 @@ static json_t *history(const report *r)
     return list;
 }
 
-char *render_json(const report *r)
+char *render_json(const run_report *r)
 {
     static const char *const drivers[] = { NULL, "cycles", "time" };
     const findings *found = &r->found;

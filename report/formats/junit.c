@@ -14,7 +14,7 @@ static junit_outcome outcome(const findings *found, bool fails, pl_verdict verdi
     return verdict == PL_UNDECIDED || !found->valid ? JUNIT_SKIPPED : JUNIT_PASS;
 }
 
-static void add_run(junit_suite *suite, const report *r)
+static void add_run(junit_suite *suite, const run_report *r)
 {
     const findings *found = &r->found;
     const pl_run *run = &r->summary.run;
@@ -65,7 +65,7 @@ static void add_suspect(junit_suite *suite, const findings *found, const suspect
     free(function);
 }
 
-char *render_junit(const report *r)
+char *render_junit(const run_report *r)
 {
     const findings *found = &r->found;
     const pl_run *run = &r->summary.run;

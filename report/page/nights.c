@@ -6,17 +6,17 @@
 
 typedef enum { RATE, CEILING } measure;
 
-static const run_summary *night_at(const report *r, size_t position)
+static const run_summary *night_at(const run_report *r, size_t position)
 {
     return position < r->earlier.count ? &r->earlier.items[position] : &r->summary;
 }
 
-static bool in_cycles(const report *r)
+static bool in_cycles(const run_report *r)
 {
     return r->summary.run.cycles && !r->summary.run.step_name;
 }
 
-static double value_of(const report *r, const run_summary *night, measure m)
+static double value_of(const run_report *r, const run_summary *night, measure m)
 {
     const summary_finding *f = summary_match(night, &r->summary, summary_lead(&r->summary));
     if (!f || m == CEILING)
@@ -26,7 +26,7 @@ static double value_of(const report *r, const run_summary *night, measure m)
     return in_cycles(r) ? f->rate_per_cycle : wording_per_period(&night->run, f->rate_per_hour);
 }
 
-static void add_bars(document *d, const report *r, measure m, const char *title)
+static void add_bars(document *d, const run_report *r, measure m, const char *title)
 {
     size_t first = report_first_shown_night(r), last = r->earlier.count;
     pl_unit unit = summary_lead(&r->summary)->unit;
@@ -51,7 +51,7 @@ static void add_bars(document *d, const report *r, measure m, const char *title)
                     (long long)night_at(r, first)->run.id);
 }
 
-void page_add_nights(document *d, const report *r)
+void page_add_nights(document *d, const run_report *r)
 {
     const summary_finding *lead = summary_lead(&r->summary);
     if (!r->earlier.count || !lead)

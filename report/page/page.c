@@ -40,7 +40,7 @@ static void add_repeat(document *d, const pl_run *run)
     page_copyable(d, run->command);
 }
 
-char *render_page(const report *r)
+char *render_page(const run_report *r)
 {
     const findings *found = &r->found;
     const pl_run *run = &r->summary.run;

@@ -3,13 +3,13 @@
 
 #include "report/sections.h"
 
-void page_add_verdict(document *d, const report *r);
+void page_add_verdict(document *d, const run_report *r);
 void page_add_lead_chart(document *d, const findings *found);
 void page_add_memory(document *d, const findings *found);
-void page_add_suspects(document *d, const report *r);
+void page_add_suspects(document *d, const run_report *r);
 void page_add_flame_graphs(document *d, const findings *found);
 void page_add_cycle_time(document *d, const pl_recording *recording);
-void page_add_nights(document *d, const report *r);
+void page_add_nights(document *d, const run_report *r);
 
 /* <tag class="classes">text</tag>, with the text escaped. */
 void page_element(document *d, const char *tag, const char *classes, const char *text);

@@ -130,7 +130,7 @@ static void add_title(document *d, const pl_run *run, const suspect *s)
     free(function);
 }
 
-static void add_card(document *d, const report *r, const suspect *s, bool open)
+static void add_card(document *d, const run_report *r, const suspect *s, bool open)
 {
     const pl_run *run = &r->summary.run;
     char *holding = section_holding(s);
@@ -158,7 +158,7 @@ static void add_card(document *d, const report *r, const suspect *s, bool open)
     free(holding);
 }
 
-static void add_cards(document *d, const report *r, bool settled)
+static void add_cards(document *d, const run_report *r, bool settled)
 {
     size_t count = 0, most = settled ? SETTLED_CARDS : CARDS;
     PL_EACH (s, r->found.suspects) {
@@ -174,7 +174,7 @@ static void add_cards(document *d, const report *r, bool settled)
                       phrase_count(count - most, "more stack").text);
 }
 
-void page_add_suspects(document *d, const report *r)
+void page_add_suspects(document *d, const run_report *r)
 {
     add_cards(d, r, false);
     add_cards(d, r, true);

@@ -65,7 +65,7 @@ static void add_figures(document *d, const findings *found)
     document_markup(d, "</dl>\n");
 }
 
-void page_add_verdict(document *d, const report *r)
+void page_add_verdict(document *d, const run_report *r)
 {
     const findings *found = &r->found;
     const pl_run *run = &r->summary.run;
