@@ -1,14 +1,16 @@
 #include "report/trend/alert_rule.h"
 
-/* How long a verdict must hold, as a share of the time observed. At the default patience, two
- * thirds of the run, an eighth of that time is a twelfth of the run. */
-#define GROWTH_HOLD (1.0 / 8)
+#include <math.h>
+
+/* How long a verdict must hold, as a share of the time observed. By default patience ends at two
+ * thirds of the run, so a leak is announced at three quarters. */
+#define GROWTH_HOLD 0.11
 #define LIMIT_HOLD (1.0 / 32)
 #define LEVEL_HOLD (1.0 / 16)
 
-static bool has_held(const alert_rule *rule, const alert_look *look, double share)
+static bool has_held(double since_s, const alert_look *look, double share)
 {
-    return look->last || look->time_s - rule->since_s >= share * look->elapsed_s;
+    return look->last || look->time_s - since_s >= share * look->elapsed_s;
 }
 
 alert_step alert_rule_look(alert_rule *rule, const alert_look *look)
@@ -17,18 +19,22 @@ alert_step alert_rule_look(alert_rule *rule, const alert_look *look)
         rule->sees = look->sees;
         rule->since_s = look->time_s;
     }
+    if (look->patience_over && !rule->patience_over) {
+        rule->patience_over = true;
+        rule->patient_until_s = look->time_s;
+    }
     bool firing = rule->growth_firing || rule->limit_firing;
-    if (look->sees == ALERT_SEES_LEVEL && firing && has_held(rule, look, LEVEL_HOLD)) {
+    if (look->sees == ALERT_SEES_LEVEL && firing && has_held(rule->since_s, look, LEVEL_HOLD)) {
         rule->growth_firing = rule->limit_firing = false;
         return ALERT_WITHDRAW;
     }
     if (look->sees != ALERT_SEES_GROWTH)
         return ALERT_NOTHING;
-    if (look->limit_near && !rule->limit_firing && has_held(rule, look, LIMIT_HOLD)) {
+    if (look->limit_near && !rule->limit_firing && has_held(rule->since_s, look, LIMIT_HOLD)) {
         rule->limit_firing = true;
         return ALERT_FIRE_LIMIT;
     }
-    if (look->patience_over && !firing && has_held(rule, look, GROWTH_HOLD)) {
+    if (look->patience_over && !firing && has_held(fmax(rule->since_s, rule->patient_until_s), look, GROWTH_HOLD)) {
         rule->growth_firing = true;
         return ALERT_FIRE_GROWTH;
     }

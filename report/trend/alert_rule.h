@@ -18,6 +18,8 @@ typedef struct {
 typedef struct {
     alert_sight sees;
     double since_s; /* when it first saw that, without a break */
+    bool patience_over;
+    double patient_until_s;
     bool growth_firing, limit_firing;
 } alert_rule;
 

@@ -1,23 +1,28 @@
-/* What the last stretch of a view says for and against growth. */
+/* What the last stretch of a run says for and against growth. */
 #pragma once
 
 #include "report/trend/shapes.h"
 
 typedef struct {
-    const view *view;
+    size_t number; /* for the caller */
     double share; /* of the run */
-    track window;
+    const view *source; /* the quietest in this stretch */
+    view view; /* the same, less the one-off steps that it took there */
+    size_t first; /* where in it the stretch begins */
+    size_t steps; /* how many those were */
     shape_contest shapes;
-    double over_flat, over_settling;     /* deviance by which the best growing shape beats each */
-    double rise;                         /* of the closest curve that never falls */
-    double rises;                        /* in how many equal steps, in effect, that came */
-    double quarters[4];                  /* the share of the rise in each quarter of the window */
-    double give_back, earlier_give_back; /* the deepest fall in the window, and before it */
+    double over_flat, over_settling; /* deviance by which the best growing shape beats each */
+    double rise;                     /* of the closest curve that never falls */
+    double rises;                    /* in how many equal steps, in effect, that came */
+    double quarters[4];              /* the share of the rise in each quarter of the stretch */
+    double give_back, earlier_give_back; /* the deepest fall in the stretch, and before it */
     fit_slope line;
 } evidence;
 
-/* False if the window holds too few points. Steps are counted in `stepped`, which has the same
- * x as the view. */
-bool evidence_weigh(const view *v, const view *stepped, double share, evidence *out);
-/* The growth per unit of x of a container that doubles whenever it is full, or 0. */
-double evidence_of_doubling(track fine, double least_rise);
+static inline track evidence_window(const evidence *e)
+{
+    return track_from(view_track(&e->view), e->first);
+}
+
+/* False if no view has enough points there. */
+bool evidence_weigh(const views *from, double share, evidence *out);

@@ -118,7 +118,7 @@ fit_slope fit_line(track t, double grain)
         double weight = exp((least - deviance[m]) / 2);
         weights += weight;
         slope += weight * of.cross[m] / of.square[m];
-        variance += weight * left[m] / (t.count - 4) / of.square[m];
+        variance += weight * left[m] / fmax(2, t.count - 4.0) / of.square[m];
     }
     return (fit_slope){ slope / weights / span, sqrt(variance / weights) / span };
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double growing_powers[] = { 1, 0.8, 1.5, 2, 3 };
+static const double growing_powers[] = { 0.8, 1.5, 2, 3 };
 static const double settling_powers[] = { 0.3, 0, -0.5, -1, -2, -4, -8 };
 
 /* Corners are tried at these shares of the window: 0.10, 0.14 ... 0.94. */
@@ -54,8 +54,10 @@ shape_contest shapes_compete(track window, double grain)
     for (size_t i = 0; i < window.count; i++)
         in.progress[i] = window.points[i].x / track_end(window)->x;
     shape none = { .fit.deviance = INFINITY };
-    shape_contest best = { none, none, none };
+    shape_contest best = { none, none, none, none };
     challenge(&best.flat, &in, (shape){ .power = 1 }, 0);
+    challenge(&best.line, &in, (shape){ .power = 1, .to = 1 }, 0);
+    best.growing = best.line;
     for (size_t i = 0; i < PL_COUNT(growing_powers); i++)
         challenge(&best.growing, &in, (shape){ .power = growing_powers[i], .to = 1 }, 0);
     for (int onset = 0; onset < ONSET_CORNERS; onset++)

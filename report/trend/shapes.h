@@ -11,7 +11,8 @@ typedef struct {
 } shape;
 
 typedef struct {
-    shape flat, growing, settling; /* the best of each kind */
+    shape flat, line;
+    shape growing, settling; /* the best of each kind; the line is among the growing */
 } shape_contest;
 
 shape_contest shapes_compete(track window, double grain);

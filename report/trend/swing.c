@@ -60,8 +60,9 @@ static swing fit_swing(track t, double periods)
 
 bool swing_remove(track t)
 {
-    track warm = track_tail(t, 0.88);
-    if (t.count < FEWEST_POINTS || warm.count < FEWEST_POINTS / 2 || track_give_back(warm) == 0)
+    track warm = track_from(t, t.count / 8);
+    double give_back = track_give_back(warm);
+    if (t.count < FEWEST_POINTS || give_back <= 2 * track_roughness(warm))
         return false;
     swing best = { .left = INFINITY };
     for (int step = 0; step < PERIOD_STEPS; step++) {
@@ -78,5 +79,6 @@ bool swing_remove(track t)
         for (size_t term = 2; term < count; term++)
             t.points[i].y -= best.weights[term] * terms[term];
     }
-    return true;
+    /* A staircase also looks like a line plus harmonics, but it gave nothing back. */
+    return track_give_back(warm) < give_back / 2;
 }

@@ -3,5 +3,5 @@
 
 #include "report/trend/track.h"
 
-/* Subtracts the swing, if there clearly is one. */
+/* Subtracts the swing. If there is no clear one it returns false, and the points are of no use. */
 bool swing_remove(track t);

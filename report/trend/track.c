@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-track track_tail(track t, double share)
+track track_since(track t, double x)
 {
     size_t first = 0;
-    while (first < t.count && t.points[first].x < (1 - share - 1e-9) * track_end(t)->x)
+    while (first < t.count && t.points[first].x < x * (1 - 1e-9))
         first++;
     return track_from(t, first);
 }
@@ -24,12 +24,37 @@ double track_slope(track t)
     return square > 0 ? cross / square : 0;
 }
 
+double track_height(track t, double slope)
+{
+    double sum = 0;
+    for (size_t i = 0; i < t.count; i++)
+        sum += t.points[i].y - slope * t.points[i].x;
+    return sum / t.count;
+}
+
+double track_scatter(track t, double slope)
+{
+    double height = track_height(t, slope), squares = 0;
+    for (size_t i = 0; i < t.count; i++) {
+        double off = t.points[i].y - slope * t.points[i].x - height;
+        squares += off * off;
+    }
+    return sqrt(squares / t.count);
+}
+
+double track_pace(track t)
+{
+    double span_s = track_end(t)->time_s - t.points[0].time_s;
+    return span_s > 0 ? (track_end(t)->x - t.points[0].x) / span_s : 0;
+}
+
 double track_give_back(track t)
 {
     double peak = -INFINITY, deepest = 0;
     for (size_t i = 0; i < t.count; i++) {
-        peak = fmax(peak, t.points[i].y);
-        deepest = fmax(deepest, peak - t.points[i].y);
+        double y = t.points[i].y;
+        peak = y > peak ? y : peak;
+        deepest = peak - y > deepest ? peak - y : deepest;
     }
     return deepest;
 }
@@ -48,7 +73,7 @@ double track_roughness(track t)
 /* Pools neighbours for as long as the earlier pool lies above the later one. */
 void track_climb(track t, double *climb)
 {
-    size_t *starts = pl_alloc(t.count + 1, sizeof *starts), pools = 0;
+    size_t starts[TRACK_CLIMB_POINTS + 1], pools = 0;
     for (size_t i = 0; i < t.count; i++) {
         size_t start = i;
         double mean = t.points[i].y;
@@ -63,7 +88,20 @@ void track_climb(track t, double *climb)
     for (size_t pool = 0; pool < pools; pool++)
         for (size_t i = starts[pool]; i < starts[pool + 1]; i++)
             climb[i] = climb[starts[pool]];
-    free(starts);
+}
+
+double track_rises(track t, bool averaged)
+{
+    double climb[TRACK_CLIMB_POINTS], squares = 0, before = 0;
+    track_climb(t, climb);
+    for (size_t i = 1; i < t.count; i++) {
+        double step = climb[i] - climb[i - 1];
+        /* A mean spreads one step over two blocks. */
+        squares += step * step + (averaged ? 2 * step * before : 0);
+        before = step;
+    }
+    double rise = climb[t.count - 1] - climb[0];
+    return squares > 0 ? rise * rise / squares : 0;
 }
 
 /* Where block number `block` ends, searching from `first`. */
@@ -126,6 +164,24 @@ track track_block_floors(track t, size_t blocks, double tilt, track_point *out)
         first = end;
     }
     return floors;
+}
+
+track track_troughs(track t, double depth, track_point *out)
+{
+    track troughs = { out, 0 };
+    const track_point *turn = t.points;
+    bool falling = false;
+    for (const track_point *point = t.points; point < t.points + t.count; point++) {
+        double back = falling ? point->y - turn->y : turn->y - point->y;
+        if (back > depth) {
+            if (falling)
+                out[troughs.count++] = *turn;
+            falling = !falling;
+        }
+        if (back > depth || back < 0)
+            turn = point;
+    }
+    return troughs;
 }
 
 /* Quickselect. */

@@ -3,74 +3,100 @@
 #include <math.h>
 
 #include "report/trend/rotation.h"
+#include "report/trend/swing.h"
 
-/* A view with fewer points shows less of the shape, so it must be that much quieter to win. */
-static const struct {
-    size_t blocks;
-    double handicap;
-} trough_views[] = { { 64, 1.2 }, { 40, 1.3 }, { 24, 1.4 }, { 16, 1.5 }, { 11, 1.8 } };
+static const size_t floor_blocks[] = { 64, 40, 24, 16, 11 };
+static const double trough_depths[] = { 0.5, 0.2 }; /* as shares of the deepest fall */
 
-/* A program that a leak slows down bends against time, but not against its cycles. */
+/* A program that its leak slows down bends against time, but not against its cycles. */
 #define TIME_HANDICAP 1.15
+/* Means use every reading, so they win a tie. */
+#define TROUGH_HANDICAP 1.05
 
-typedef struct {
-    view best;
-    double noise;
-} view_contest;
-
+/* The smallest step between readings, or the smallest real difference between two such steps. */
 static double grain_of(const trend_input *input)
 {
-    double smallest = INFINITY, largest = 0;
+    double smallest = INFINITY, largest = 0, before = 0;
     for (size_t i = 1; i < input->count; i++) {
         double value = input->readings[i].value, step = fabs(value - input->readings[i - 1].value);
-        if (step > 0 && step < smallest)
-            smallest = step;
-        if (fabs(value) > largest)
-            largest = fabs(value);
+        largest = fabs(value) > largest ? fabs(value) : largest;
+        if (step == 0)
+            continue;
+        double unlike = fabs(step - before);
+        double finest = unlike > step / 1000 && unlike < step ? unlike : step;
+        smallest = finest < smallest ? finest : smallest;
+        before = step;
     }
     /* Tables keep three digits at least, so a coarser step than that is an event. */
-    return isinf(smallest) ? 0 : fmin(smallest, largest / 100);
+    double coarsest = fmax(largest / 100, input->unit == PL_UNIT_COUNT ? 1 : 0);
+    return isinf(smallest) ? 0 : fmin(smallest, coarsest);
 }
 
-static void enter(view_contest *contest, const view *candidate, double handicap)
+static void add_floors(views *out, track t, view v)
 {
-    if (candidate->count < 10)
+    double tilt = fmax(0, track_slope(track_from(t, t.count / 3)));
+    v.troughs = true;
+    for (size_t i = 0; i < PL_COUNT(floor_blocks); i++)
+        if (t.count >= 2 * floor_blocks[i]) {
+            v.count = track_block_floors(t, floor_blocks[i], tilt, v.points).count;
+            PL_PUSH(out->all, v);
+        }
+}
+
+/* What a collector or an idle moment leaves, however irregularly those come. */
+static void add_troughs(views *out, track t, view v)
+{
+    double deepest = track_give_back(track_from(t, t.count / 4));
+    track_point *points = pl_resize(NULL, t.count / 2 + 1, sizeof *points);
+    v.troughs = true;
+    for (size_t i = 0; deepest > 0 && i < PL_COUNT(trough_depths); i++) {
+        track troughs = track_troughs(t, trough_depths[i] * deepest, points);
+        v.count = track_block_means(troughs, VIEW_POINTS, v.points).count;
+        PL_PUSH(out->all, v);
+    }
+    free(points);
+}
+
+static void add_views(views *out, track t, bool by_cycle)
+{
+    if (t.count < TREND_FEWEST_READINGS || track_end(t)->x <= 0)
         return;
-    track warm = track_from(view_track(candidate), candidate->count / 5);
-    double noise = handicap * (track_roughness(warm) + candidate->grain) / sqrt(warm.count);
-    if (noise < contest->noise)
-        *contest = (view_contest){ *candidate, noise };
-}
-
-static double tilt_of(track t)
-{
-    return fmax(0, track_slope(track_from(t, t.count / 3)));
-}
-
-static void enter_views(view_contest *contest, track t, view candidate, double handicap)
-{
-    if (t.count < TREND_FEWEST_READINGS)
-        return;
-    size_t blocks = VIEW_POINTS;
-    candidate.count = track_block_means(t, blocks, candidate.points).count;
-    enter(contest, &candidate, handicap);
-    double tilt = tilt_of(t);
-    candidate.troughs = true;
-    for (size_t i = 0; i < PL_COUNT(trough_views); i++) {
-        blocks = trough_views[i].blocks;
-        if (t.count < 2 * blocks)
-            continue;
-        candidate.count = track_block_floors(t, blocks, tilt, candidate.points).count;
-        enter(contest, &candidate, handicap * trough_views[i].handicap);
+    view v = { .length = track_end(t)->x, .by_cycle = by_cycle };
+    v.handicap = by_cycle ? 1 : TIME_HANDICAP;
+    v.count = track_block_means(t, VIEW_POINTS, v.points).count;
+    PL_PUSH(out->all, v);
+    if (swing_remove(view_track(&v)))
+        PL_PUSH(out->all, v);
+    v.handicap *= TROUGH_HANDICAP;
+    add_floors(out, t, v);
+    add_troughs(out, t, v);
+    if (!out->fine_count) {
+        out->fine_count = track_block_means(t, VIEW_FINE_POINTS, out->fine).count;
+        out->fine_by_cycle = by_cycle;
     }
 }
 
-static void enter_cycle_views(view_contest *contest, track cycles, double grain)
+/* Whether the cycles came so evenly that their times would show nothing new. */
+static bool is_evenly_paced(track cycles)
 {
-    enter_views(contest, cycles, (view){ .by_cycle = true, .grain = grain }, 1);
-    for (size_t i = 0; i < cycles.count; i++)
-        cycles.points[i].x = cycles.points[i].time_s - cycles.points[0].time_s;
-    enter_views(contest, cycles, (view){ .grain = grain }, TIME_HANDICAP);
+    double first_s = cycles.points[0].time_s, span_s = track_end(cycles)->time_s - first_s;
+    for (size_t i = 0; i < cycles.count; i++) {
+        double due_s = first_s + span_s * cycles.points[i].x / track_end(cycles)->x;
+        if (fabs(cycles.points[i].time_s - due_s) > span_s / 100)
+            return false;
+    }
+    return true;
+}
+
+static size_t add_cycle_views(views *out, track cycles)
+{
+    add_views(out, cycles, true);
+    if (cycles.count && !is_evenly_paced(cycles)) {
+        for (size_t i = 0; i < cycles.count; i++)
+            cycles.points[i].x = cycles.points[i].time_s - cycles.points[0].time_s;
+        add_views(out, cycles, false);
+    }
+    return cycles.count;
 }
 
 /* Every reading from the first cycle on: a slow start-up is no part of a quick run's trend. */
@@ -89,31 +115,16 @@ static track track_of_readings(const trend_input *input, size_t cycles, track_po
 
 void views_take(const trend_input *input, views *out)
 {
-    *out = (views){ 0 };
+    *out = (views){ .grain = grain_of(input) };
     if (input->count < TREND_FEWEST_READINGS)
         return;
-    double grain = grain_of(input);
-    view_contest contest = { .noise = INFINITY };
     track_point *points = pl_resize(NULL, input->count, sizeof *points);
-    track cycles = rotation_track(input, CYCLE_ENDS, points);
-    enter_cycle_views(&contest, cycles, grain);
-    if (input->count > 2 * cycles.count) {
-        track medians = rotation_track(input, CYCLE_MEDIANS, points);
-        enter_cycle_views(&contest, medians, grain);
-        cycles.count = fmax(cycles.count, medians.count);
+    size_t cycles = add_cycle_views(out, rotation_track(input, CYCLE_ENDS, points));
+    if (input->count > 2 * cycles) {
+        size_t medians = add_cycle_views(out, rotation_track(input, CYCLE_MEDIANS, points));
+        cycles = medians > cycles ? medians : cycles;
     }
-    track all = track_of_readings(input, cycles.count, points);
-    if (all.count > 2 * cycles.count)
-        enter_views(&contest, all, (view){ .grain = grain }, TIME_HANDICAP);
-    out->quietest = contest.best;
-    double tilt = tilt_of(all);
-    for (size_t i = 0; i < PL_COUNT(out->coarse); i++) {
-        view *coarse = &out->coarse[i];
-        size_t blocks = i ? 11 : 16;
-        *coarse = (view){ .troughs = true, .grain = grain };
-        if (all.count >= 4 * blocks)
-            coarse->count = track_block_floors(all, blocks, tilt, coarse->points).count;
-    }
-    out->fine_count = track_block_means(all, PL_COUNT(out->fine_points), out->fine_points).count;
+    if (input->count > 2 * cycles)
+        add_views(out, track_of_readings(input, cycles, points), false);
     free(points);
 }

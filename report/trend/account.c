@@ -1,0 +1,328 @@
+#include "report/trend/account.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "report/trend/growth.h"
+
+#define SAY(a, ...) snprintf((a)->result.reason, sizeof(a)->result.reason, __VA_ARGS__)
+#define RECENT_SHARE 0.1 /* of the run: headroom is counted from the peak in this much */
+
+typedef struct {
+    const trend_input *input;
+    const views *seen;
+    const ruling *ruled;
+    double first_s, last_s;
+    trend_result result;
+} account;
+
+static pl_label amount(const account *a, double value)
+{
+    return pl_amount(value, a->input->unit);
+}
+
+static pl_label rate(const account *a, double per_hour)
+{
+    return trend_rate(per_hour, a->input->unit, a->input->step_name);
+}
+
+static pl_label span(const account *a, double span_s)
+{
+    return trend_span(span_s, a->input->step_name);
+}
+
+static double peak_of_last(const account *a, double share)
+{
+    const pl_reading *readings = a->input->readings;
+    double from_s = a->last_s - share * (a->last_s - a->first_s);
+    double peak = readings[a->input->count - 1].value;
+    for (size_t i = a->input->count; i-- > 0 && readings[i].time_s >= from_s;)
+        peak = readings[i].value > peak ? readings[i].value : peak;
+    return peak;
+}
+
+/* Measured from the first reading of one cycle to the first of another. NAN without cycles. */
+static double cycles_per_hour(const trend_input *input, double from_s)
+{
+    const pl_reading *first = NULL, *last = NULL;
+    for (size_t i = 1; i < input->count; i++) {
+        const pl_reading *reading = &input->readings[i];
+        if (reading->time_s >= from_s && reading->cycle > reading[-1].cycle) {
+            first = first ? first : reading;
+            last = reading;
+        }
+    }
+    if (!first || last->cycle <= first->cycle || last->time_s <= first->time_s)
+        return NAN;
+    return ((double)last->cycle - first->cycle) * PL_HOUR_S / (last->time_s - first->time_s);
+}
+
+/* Turns a growth per unit of the track's x into rates per hour and per cycle. */
+static void quote(account *a, growth g, track over, bool by_cycle)
+{
+    trend_result *r = &a->result;
+    double pace = track_pace(over) * PL_HOUR_S;
+    r->rate_per_hour = g.rate * pace;
+    r->rate_low = g.low * pace;
+    r->rate_high = g.high * pace;
+    r->rate_per_cycle =
+        by_cycle ? g.rate : r->rate_per_hour / cycles_per_hour(a->input, over.points[0].time_s);
+}
+
+/* The first point at which the curve has made all but this share of its climb. */
+static const track_point *settled_point(track t, double share)
+{
+    double climb[VIEW_POINTS];
+    track_climb(t, climb);
+    double top = climb[t.count - 1];
+    double leeway = fmax(share * (top - climb[0]), t.count > 2 ? 2 * track_roughness(t) : 0);
+    size_t at = 0;
+    while (climb[at] < top - leeway)
+        at++;
+    return &t.points[at];
+}
+
+/* Draws `fitted` from point `first` of the view on, with its one-off steps put back. */
+static void draw(account *a, const evidence *e, size_t first, const shape *fitted)
+{
+    track t = view_track(&e->view);
+    trend_point *curve = a->result.curve;
+    size_t count = a->result.curve_count = t.count - first;
+    double squares = 0;
+    for (size_t i = first; i < t.count; i++) {
+        double value = shape_at(fitted, t.points[i].x / track_end(t)->x);
+        squares += (value - t.points[i].y) * (value - t.points[i].y);
+        value += e->source->points[i].y - t.points[i].y;
+        curve[i - first] = (trend_point){ .time_s = t.points[i].time_s, .value = value };
+    }
+    for (size_t i = 0; i < count; i++) {
+        curve[i].low = curve[i].value - 2 * sqrt(squares / count);
+        curve[i].high = curve[i].value + 2 * sqrt(squares / count);
+    }
+}
+
+static void draw_leak(account *a, const evidence *e, growth g)
+{
+    track all = view_track(&e->view);
+    shape line = { .power = 1, .to = 1 };
+    line.fit.slope = g.rate * track_end(all)->x;
+    line.fit.intercept = track_height(track_from(all, g.onset), g.rate);
+    draw(a, e, g.onset, g.accelerating ? &e->shapes.growing : &line);
+}
+
+static void tell_steady_leak(account *a, const evidence *e, growth g)
+{
+    trend_result *r = &a->result;
+    track all = view_track(e->source);
+    const char *what = e->view.troughs ? "Its low points have" : "It has";
+    pl_label how_fast = rate(a, r->rate_per_hour), how_long = span(a, a->last_s - r->onset_s);
+    bool late = all.points[g.onset].x > 0.15 * e->view.length;
+    bool was_slower = late && track_slope((track){ all.points + g.onset / 2, g.onset - g.onset / 2 + 1 }) < g.rate / 2;
+    if (g.accelerating) {
+        r->shape = "accelerating";
+        SAY(a, "%s risen ever faster, of late by %s.", what, how_fast.text);
+    } else if (was_slower) {
+        r->shape = "late-onset";
+        SAY(a, "%s risen %s since it turned upward at %s, with no sign of levelling off.", what,
+            how_fast.text, span(a, r->onset_s).text);
+    } else {
+        r->shape = "linear";
+        SAY(a, "%s risen a steady %s for %s%s, with no sign of levelling off.", what,
+            how_fast.text, how_long.text, late ? " since warming up" : "");
+    }
+}
+
+static void hold_to_declared_ceiling(account *a)
+{
+    trend_result *r = &a->result;
+    double ceiling = a->input->declared_ceiling, peak = peak_of_last(a, RECENT_SHARE);
+    if (ceiling <= 0 || peak > ceiling)
+        return;
+    r->verdict = PL_UNDECIDED;
+    r->wait_s = r->rate_per_hour > 0 ? (ceiling - peak) / r->rate_per_hour * PL_HOUR_S : NAN;
+    r->onset_s = r->time_to_limit_s = NAN;
+    SAY(a, "It is rising %s, but at %s it is still beneath its declared ceiling of %s.",
+        rate(a, r->rate_per_hour).text, amount(a, peak).text, amount(a, ceiling).text);
+}
+
+static void tell_leak(account *a)
+{
+    const evidence *e = a->ruled->grounds;
+    ruling_kind kind = a->ruled->kind;
+    trend_result *r = &a->result;
+    track all = view_track(e->source);
+    growth g = kind == RULED_STEADY      ? growth_of_steady_leak(e, a->seen->grain)
+               : kind == RULED_STAIRCASE ? growth_of_staircase(e)
+                                         : (growth){ .rate = a->ruled->doubling_rate };
+    if (kind == RULED_DOUBLING) {
+        g.low = g.rate / 2;
+        g.high = g.rate * 2;
+        quote(a, g, views_fine(a->seen), a->seen->fine_by_cycle);
+    } else {
+        g.low = fmax(0, g.low);
+        quote(a, g, track_from(all, g.onset), e->view.by_cycle);
+        draw_leak(a, e, g);
+    }
+    r->verdict = PL_LEAK;
+    r->onset_s = g.onset ? all.points[g.onset].time_s : a->first_s;
+    r->warm_up_s = settled_point((track){ all.points, g.onset + 1 }, 0.1)->time_s;
+    if (a->input->limit > 0 && r->rate_per_hour > 0) {
+        double headroom = fmax(0, a->input->limit - peak_of_last(a, RECENT_SHARE));
+        r->time_to_limit_s = headroom / r->rate_per_hour * PL_HOUR_S;
+    }
+    if (kind == RULED_STEADY) {
+        tell_steady_leak(a, e, g);
+    } else if (kind == RULED_STAIRCASE) {
+        r->shape = "staircase";
+        SAY(a, "It has climbed in steps all through the run, %s on average, and kept them all.",
+            rate(a, r->rate_per_hour).text);
+    } else {
+        r->shape = "doubling";
+        SAY(a, "It jumps ever higher after ever longer waits, like a container that gains %s.",
+            rate(a, r->rate_per_hour).text);
+    }
+    hold_to_declared_ceiling(a);
+}
+
+/* Fits the whole run, for the chart and to give the shape a name. */
+static const char *draw_best_shape(account *a)
+{
+    const evidence *longest = &a->ruled->windows[0];
+    shape_contest shapes = shapes_compete(view_track(&longest->view), a->seen->grain);
+    const shape *best = &shapes.settling;
+    if (shapes.growing.fit.deviance < best->fit.deviance)
+        best = &shapes.growing;
+    bool flat = shapes.flat.fit.deviance < best->fit.deviance + 12;
+    draw(a, longest, 0, flat ? &shapes.flat : best);
+    if (flat)
+        return longest->steps ? "step" : "flat";
+    if (best == &shapes.growing)
+        return "creeping";
+    return best->to < 1 && best->to - best->from > 0.12 ? "filled" : "settled";
+}
+
+static void describe_course(account *a)
+{
+    const evidence *e = a->ruled->grounds;
+    quote(a, growth_of_window(e), evidence_window(e), e->view.by_cycle);
+    a->result.shape = draw_best_shape(a);
+    double settled_s = settled_point(view_track(a->ruled->windows[0].source), 0.1)->time_s;
+    a->result.warm_up_s = fmin(settled_s, (a->first_s + a->last_s) / 2);
+}
+
+static void tell_bounded(account *a)
+{
+    trend_result *r = &a->result;
+    const ruling *ruled = a->ruled;
+    const evidence *latest = &ruled->windows[ruled->count - 1];
+    describe_course(a);
+    quote(a, growth_of_window(latest), evidence_window(latest), latest->view.by_cycle);
+    r->verdict = PL_BOUNDED;
+    r->ceiling = peak_of_last(a, 0.5);
+    r->hidden_per_hour = ruled->hidden_per_s * PL_HOUR_S;
+    track all = view_track(ruled->windows[0].source);
+    const track_point *settled = settled_point(all, 0.03);
+    r->ceiling_at_s = settled == all.points ? a->first_s : settled->time_s;
+    pl_label ceiling = amount(a, r->ceiling), hidden = rate(a, r->hidden_per_hour);
+    if (a->seen->grain == 0) {
+        SAY(a, "It stayed at %s throughout.", ceiling.text);
+    } else if (ruled->kind == RULED_FADING) {
+        SAY(a, "It rose ever more slowly towards %s, as a cache does; under %s of growth is left.",
+            ceiling.text, hidden.text);
+    } else if (ruled->kind == RULED_SLIGHT) {
+        r->shape = "creeping";
+        SAY(a, "It stays under %s, and crept up only %s, where %s is the least that counts.",
+            ceiling.text, amount(a, ruled->grounds->rise).text, amount(a, ruled->worth).text);
+    } else if (settled == all.points || settled->x > 0.9 * track_end(all)->x) {
+        SAY(a, "It has no lasting rise and stays under %s; a leak faster than %s would have shown.",
+            ceiling.text, hidden.text);
+    } else {
+        SAY(a, "It levelled off under %s after %s; a leak faster than %s would have shown.",
+            ceiling.text, span(a, r->ceiling_at_s - a->first_s).text, hidden.text);
+    }
+}
+
+static void tell_doubt(account *a)
+{
+    trend_result *r = &a->result;
+    const evidence *e = a->ruled->grounds;
+    describe_course(a);
+    r->wait_s = (a->last_s - a->first_s) / 2;
+    pl_label stretch = span(a, a->last_s - evidence_window(e).points[0].time_s);
+    if (a->ruled->kind == RULED_TOO_NOISY) {
+        r->shape = "noisy";
+        r->wait_s *= 2;
+        SAY(a, "It swings so much that a leak of %s could hide in it.",
+            rate(a, a->ruled->hidden_per_s * PL_HOUR_S).text);
+    } else if (a->ruled->kind == RULED_STILL_SETTLING) {
+        r->shape = "slowing";
+        SAY(a, "It has not levelled off yet: it rose another %s in the last %s.",
+            amount(a, e->rise).text, stretch.text);
+    } else {
+        r->shape = "rising";
+        SAY(a, "It rose %s in the last %s, which could be a leak or something still filling.",
+            amount(a, e->rise).text, stretch.text);
+    }
+}
+
+/* The interval is the range of the rates from one reading to the next. */
+static void quote_few_readings(account *a)
+{
+    const pl_reading *readings = a->input->readings, *last = &readings[a->input->count - 1];
+    const pl_reading *warm = &readings[a->input->count > 3];
+    if (last->time_s <= warm->time_s)
+        return;
+    trend_result *r = &a->result;
+    r->rate_per_hour = (last->value - warm->value) / (last->time_s - warm->time_s) * PL_HOUR_S;
+    r->rate_per_cycle = r->rate_per_hour / cycles_per_hour(a->input, warm->time_s);
+    r->rate_low = r->rate_high = r->rate_per_hour;
+    for (const pl_reading *at = warm; at < last; at++)
+        if (at[1].time_s > at->time_s) {
+            double between = (at[1].value - at->value) / (at[1].time_s - at->time_s) * PL_HOUR_S;
+            r->rate_low = fmin(r->rate_low, between);
+            r->rate_high = fmax(r->rate_high, between);
+        }
+}
+
+static void tell_too_short(account *a)
+{
+    size_t count = a->input->count;
+    if (count >= TREND_FEWEST_READINGS)
+        SAY(a, "Its readings are too bunched together to show a trend.");
+    else
+        SAY(a, "A trend takes at least %d readings, and it has %zu.", TREND_FEWEST_READINGS, count);
+    if (a->last_s > a->first_s) {
+        a->result.wait_s = (a->last_s - a->first_s) * fmax(1, 2.0 * TREND_FEWEST_READINGS / count - 1);
+        quote_few_readings(a);
+    }
+}
+
+trend_result account_of(const trend_input *input, const views *seen, const ruling *ruled)
+{
+    account a = { .input = input, .seen = seen, .ruled = ruled, .result = trend_unknown() };
+    if (input->count) {
+        a.first_s = input->readings[0].time_s;
+        a.last_s = input->readings[input->count - 1].time_s;
+    }
+    switch (ruled->kind) {
+    case RULED_STEADY:
+    case RULED_STAIRCASE:
+    case RULED_DOUBLING:
+        tell_leak(&a);
+        break;
+    case RULED_TOO_SHORT:
+        tell_too_short(&a);
+        break;
+    case RULED_MAY_GROW:
+    case RULED_STILL_SETTLING:
+    case RULED_TOO_NOISY:
+        tell_doubt(&a);
+        break;
+    case RULED_FADING:
+    case RULED_SLIGHT:
+    case RULED_LEVEL:
+        tell_bounded(&a);
+        break;
+    }
+    return a.result;
+}

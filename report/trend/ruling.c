@@ -1,0 +1,176 @@
+#include "report/trend/ruling.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "report/trend/doubling.h"
+
+/* Margins are in deviance, where 4 is the usual 5% test. The shorter a window, the more often
+ * chance or the tail of a warm-up looks straight in it, so the more it has to show. */
+static const struct {
+    double share, over_settling, worth;
+} window_terms[RULING_WINDOWS] = {
+    { 0.9, 0, 1 }, { 0.7, 0.5, 1.5 }, { 0.52, 0.5, 1.5 }, { 0.35, 4, 1.5 }, { 0.24, 4, 1.5 },
+};
+
+#define LEAK_OVER_FLAT 12 /* about one chance in two thousand */
+#define LEAK_RISES 3.5    /* three steps could be three subsystems starting */
+#define DOUBT_OVER_FLAT 7
+#define DOUBT_RISES 2.5
+#define DOUBT_UNDER_SETTLING 6
+#define CLEARLY_UNDER_SETTLING 8
+#define GRAINS_WORTH_NOTICE 3
+#define MOST_HIDDEN 0.25 /* of the peak, over the run */
+
+static double least_rise(const evidence *e, const ruling *r)
+{
+    return r->worth * window_terms[e->number].worth;
+}
+
+static double per_second(const evidence *e, double per_x)
+{
+    return per_x * track_pace(evidence_window(e));
+}
+
+/* A short window may hold no more than one tooth of a saw. */
+static bool outgrows_the_past(const evidence *e)
+{
+    return e->share > 0.5 || e->rise > 1.5 * e->earlier_give_back;
+}
+
+/* A shorter window can be seen through a sharper view, in which the growth has plainly ended. */
+static bool has_stopped(const evidence *e, const ruling *r)
+{
+    for (const evidence *later = e + 1; later < r->windows + r->count; later++)
+        if (per_second(later, later->line.slope + 3 * later->line.error) <
+            0.4 * per_second(e, e->line.slope))
+            return true;
+    return false;
+}
+
+static bool is_straight(const evidence *e, const ruling *r)
+{
+    return e->over_flat >= r->over_flat && e->rises >= LEAK_RISES &&
+           e->over_settling >= window_terms[e->number].over_settling && outgrows_the_past(e) &&
+           !has_stopped(e, r);
+}
+
+static bool grows_steadily(const evidence *e, const ruling *r)
+{
+    return e->rise >= least_rise(e, r) && is_straight(e, r);
+}
+
+/* Bursts fit no smooth shape, and pause between them. They count if they keep coming. */
+static bool climbs_stairs(const evidence *e, const ruling *r)
+{
+    const double *q = e->quarters;
+    bool keeps_coming = fmin(fmin(q[0], q[1]), fmin(q[2], q[3])) > 0.04 && q[2] + q[3] > 0.27;
+    return e->share > 0.6 && keeps_coming && e->rises >= 4 &&
+           e->rise >= fmax(least_rise(e, r), 5 * e->give_back) &&
+           e->over_settling > -CLEARLY_UNDER_SETTLING;
+}
+
+static bool may_grow(const evidence *e, const ruling *r)
+{
+    return e->rise >= r->worth && outgrows_the_past(e) && e->over_flat >= DOUBT_OVER_FLAT &&
+           e->rises >= DOUBT_RISES && e->over_settling > -DOUBT_UNDER_SETTLING;
+}
+
+/* The latest window still rises, by more than a trace of what went before. */
+static bool still_settles(const evidence *e, const ruling *r)
+{
+    return e == &r->windows[r->count - 1] && e->rise >= fmax(r->worth, 0.05 * r->windows->rise) &&
+           outgrows_the_past(e) && e->over_flat >= DOUBT_OVER_FLAT && e->rises >= 2;
+}
+
+/* Almost nothing of the rise came lately, and the rate was still falling smoothly as it did. */
+static bool is_fading(const ruling *r)
+{
+    const evidence *middle = &r->windows[r->count / 2];
+    return r->windows->quarters[3] < 0.05 && r->windows->rise >= r->worth &&
+           middle->over_settling < -CLEARLY_UNDER_SETTLING && middle->shapes.settling.to == 1;
+}
+
+typedef struct {
+    double low, high;
+} range;
+
+static range range_of(const pl_reading *readings, size_t first, size_t end)
+{
+    range r = { INFINITY, -INFINITY };
+    for (size_t i = first; i < end; i++) {
+        r.low = readings[i].value < r.low ? readings[i].value : r.low;
+        r.high = readings[i].value > r.high ? readings[i].value : r.high;
+    }
+    return r;
+}
+
+/* Wide swings leave a line unsure. That matters only if they move: a leak would lift both their
+ * troughs and their peaks. */
+static bool is_too_noisy(const ruling *r, const trend_input *input)
+{
+    const pl_reading *readings = input->readings;
+    size_t middle = input->count * 0.55;
+    range early = range_of(readings, input->count / 10, middle);
+    range late = range_of(readings, middle, input->count);
+    double peak = fmax(fabs(late.low), fabs(late.high));
+    double hidden = r->hidden_per_s * (readings[input->count - 1].time_s - readings[0].time_s);
+    return fmin(late.low - early.low, late.high - early.high) > 0.02 * peak &&
+           hidden > fmax(r->worth, MOST_HIDDEN * peak);
+}
+
+/* The tightest bound that any window but the longest, which may hold warm-up, puts on growth. */
+static double hidden_per_s(const ruling *r)
+{
+    double hidden = INFINITY;
+    for (const evidence *e = r->windows + (r->count > 1); e < r->windows + r->count; e++)
+        hidden = fmin(hidden, per_second(e, fmax(0, e->line.slope) + 3 * e->line.error));
+    return hidden;
+}
+
+static bool any_window(ruling *r, bool (*shows)(const evidence *, const ruling *))
+{
+    for (const evidence *e = r->windows; e < r->windows + r->count; e++)
+        if (shows(e, r)) {
+            r->grounds = e;
+            return true;
+        }
+    return false;
+}
+
+static ruling_kind decide(ruling *r, const trend_input *input)
+{
+    r->grounds = &r->windows[r->count / 2];
+    if (any_window(r, grows_steadily))
+        return RULED_STEADY;
+    if (any_window(r, climbs_stairs))
+        return RULED_STAIRCASE;
+    if (r->doubling_rate > 0)
+        return RULED_DOUBLING;
+    if (is_fading(r))
+        return RULED_FADING;
+    if (any_window(r, may_grow))
+        return RULED_MAY_GROW;
+    if (any_window(r, still_settles))
+        return RULED_STILL_SETTLING;
+    if (is_too_noisy(r, input))
+        return RULED_TOO_NOISY;
+    return any_window(r, is_straight) ? RULED_SLIGHT : RULED_LEVEL;
+}
+
+void ruling_reach(const trend_input *input, const views *seen, ruling *r)
+{
+    *r = (ruling){ .kind = RULED_TOO_SHORT };
+    for (size_t number = 0; number < RULING_WINDOWS; number++)
+        if (evidence_weigh(seen, window_terms[number].share, &r->windows[r->count]))
+            r->windows[r->count++].number = number;
+    if (!r->count)
+        return;
+    double floor = input->exact ? 0 : input->min_growth;
+    r->worth = fmax(fmax(floor, GRAINS_WORTH_NOTICE * seen->grain), DBL_MIN);
+    /* This divides the chance of a false alarm by the number of series that could raise one. */
+    r->over_flat = LEAK_OVER_FLAT + 2 * log(1.0 + input->rivals);
+    r->doubling_rate = doubling_rate(views_fine(seen), r->worth);
+    r->hidden_per_s = hidden_per_s(r);
+    r->kind = decide(r, input);
+}
