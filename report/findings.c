@@ -19,7 +19,7 @@ const series_finding *findings_series(const findings *found, const char *name)
 static bool is_memory(const pl_series *series)
 {
     const char *name = series->name;
-    return series->decides && series->unit == PL_UNIT_BYTES &&
+    return series->decides && series->unit != PL_UNIT_COUNT &&
            (!strcmp(name, "process/private") || !strcmp(name, "process/shared") ||
             pl_starts_with(name, "heap/") || pl_starts_with(name, "import/"));
 }
@@ -154,23 +154,58 @@ static void conclude(findings *found)
     found->lead = choose_lead(found);
 }
 
+/* Levels are told apart best in exact bytes: those that leak, or else malloc's. */
+static const series_finding *series_for_levels(const findings *found)
+{
+    const series_finding *best = findings_series(found, "heap/malloc");
+    if (!best || best->samples < TREND_FEWEST_READINGS)
+        best = found->lead && is_memory(found->lead->series) ? found->lead : NULL;
+    PL_EACH (series, found->series)
+        if (series->trend.verdict == PL_LEAK && is_memory(series->series) &&
+            (!best || best->trend.verdict != PL_LEAK || lead_score(series) > lead_score(best)))
+            best = series;
+    return best ? best : findings_series(found, "process/private");
+}
+
+static bool attribute_levels(findings *found, pl_error *err)
+{
+    const pl_recording *recording = found->recording;
+    const series_finding *chosen = recording->cycles.count ? series_for_levels(found) : NULL;
+    if (!chosen)
+        return true;
+    pl_readings scratch = { 0 };
+    const pl_readings *readings = pl_recording_readings(recording, chosen->series, &scratch, err);
+    bool read = readings != NULL;
+    double from_s = fmax(0, fmax(chosen->trend.warm_up_s, chosen->trend.onset_s));
+    if (read)
+        found->levels = levels_attribute(recording, chosen->series->name, readings, from_s);
+    PL_CLEAR(scratch);
+    return read;
+}
+
+static bool investigate(findings *found, const findings_options *options, pl_error *err)
+{
+    if (!judge_each_series(found, options, err) ||
+        !findings_weigh_slack(found, options->until_s, err))
+        return false;
+    found->warm_up_s = find_warm_up_s(found);
+    if (options->until_s == 0 && found->recording->profile.stacks.count) {
+        found->suspects = suspects_find(found->recording, found->warm_up_s);
+        findings_weigh_snapshots(found);
+    }
+    findings_weigh_tolerance(found);
+    conclude(found);
+    return options->deciding_only || options->until_s > 0 || attribute_levels(found, err);
+}
+
 bool findings_build(const pl_recording *recording, const findings_options *options, findings *out,
                     pl_error *err)
 {
-    findings_options chosen = options ? *options : (findings_options){ 0 };
     *out = (findings){ .recording = recording };
-    if (!judge_each_series(out, &chosen, err) || !findings_weigh_slack(out, chosen.until_s, err)) {
-        findings_clear(out);
-        return false;
-    }
-    out->warm_up_s = find_warm_up_s(out);
-    if (chosen.until_s == 0 && recording->profile.stacks.count) {
-        out->suspects = suspects_find(recording, out->warm_up_s);
-        findings_weigh_snapshots(out);
-    }
-    findings_weigh_tolerance(out);
-    conclude(out);
-    return true;
+    if (investigate(out, options ? options : &(findings_options){ 0 }, err))
+        return true;
+    findings_clear(out);
+    return false;
 }
 
 void findings_clear(findings *found)
@@ -179,7 +214,6 @@ void findings_clear(findings *found)
         PL_CLEAR(series->chart);
     PL_CLEAR(found->series);
     PL_CLEAR(found->levels.levels);
-    if (found->suspects.items)
-        suspects_clear(&found->suspects);
+    suspects_clear(&found->suspects);
     *found = (findings){ 0 };
 }

@@ -39,7 +39,7 @@ typedef struct {
 } findings;
 
 typedef struct {
-    bool deciding_only; /* for a quick look: leave out the series that cannot decide */
+    bool deciding_only; /* for a quick look: leave out levels, and series that cannot decide */
     double until_s;     /* judge the series as they stood then, without stacks or levels; 0: now */
 } findings_options;
 

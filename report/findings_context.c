@@ -89,37 +89,49 @@ bool findings_weigh_slack(findings *found, double until_s, pl_error *err)
 static bool holds(const pl_series *series, const suspect *s)
 {
     const char *name = series->name;
-    if (pl_starts_with(name, "heap/"))
-        return s->heap && !strcmp(name + strlen("heap/"), s->heap);
-    return series->unit == PL_UNIT_BYTES &&
-           (!strcmp(name, "process/private") || pl_starts_with(name, "import/"));
+    if (pl_starts_with(name, "heap/") || pl_starts_with(name, "import/"))
+        return s->heap && !strcmp(strchr(name, '/') + 1, s->heap);
+    return !strcmp(name, "process/private");
 }
 
-static const suspect *worst_suspect(const findings *found, const pl_series *series)
+/* The total is a leak at the summed rates of its confirmed stacks, if it has any. */
+static bool blame_on_stacks(const findings *found, series_finding *total)
 {
-    PL_EACH (s, found->suspects)
-        if (s->verdict != PL_BOUNDED && holds(series, s))
-            return s;
-    return NULL;
+    trend_result sum = trend_unknown();
+    sum.rate_per_hour = sum.rate_low = sum.rate_high = sum.rate_per_cycle = 0;
+    size_t count = 0;
+    PL_EACH (s, found->suspects) {
+        if (s->verdict != PL_LEAK || !s->confirmed || !holds(total->series, s))
+            continue;
+        if (!count++)
+            sum.shape = s->trend.shape;
+        sum.rate_per_hour += s->trend.rate_per_hour;
+        sum.rate_low += fmin(s->trend.rate_low, s->trend.rate_per_hour);
+        sum.rate_high += fmax(s->trend.rate_high, s->trend.rate_per_hour);
+        sum.rate_per_cycle += s->trend.rate_per_cycle;
+        sum.onset_s = fmin(sum.onset_s, s->trend.onset_s);
+    }
+    sum.verdict = PL_LEAK;
+    sum.time_to_limit_s = fmax(0, total->limit - total->last) / sum.rate_per_hour * PL_HOUR_S;
+    if (isnan(total->limit))
+        sum.time_to_limit_s = NAN;
+    snprintf(sum.reason, sizeof sum.reason,
+             "%zu of its call stacks kept growing over %zu snapshots.", count, total->samples);
+    if (count)
+        total->trend = sum;
+    return count > 0;
 }
 
-static void settle_by_stacks(const findings *found, series_finding *total)
+static void clear_by_stacks(const findings *found, series_finding *total)
 {
-    const suspect *worst = worst_suspect(found, total->series);
     trend_result *trend = &total->trend;
     const pl_profile *profile = &found->recording->profile;
-    if (worst && worst->confirmed && trend->rate_per_hour > 0) {
-        trend->verdict = PL_LEAK;
-        trend->shape = worst->trend.shape;
-        trend->onset_s = worst->trend.onset_s;
-        trend->wait_s = NAN;
-        snprintf(trend->reason, sizeof trend->reason,
-                 "One of its call stacks kept growing over %zu snapshots.", total->samples);
-        return;
-    }
+    PL_EACH (s, found->suspects)
+        if (s->verdict != PL_BOUNDED && !s->suppressed && !s->tolerated && holds(total->series, s))
+            return;
     /* Stacks too small to be listed could leak unseen, but then the total would still rise. */
     double before = total->chart.items[total->chart.count - 2].value;
-    if (worst || (profile->partial && total->last > 1.001 * before))
+    if (profile->partial && total->last > 1.001 * before)
         return;
     trend->verdict = PL_BOUNDED;
     trend->shape = "flat";
@@ -138,8 +150,9 @@ void findings_weigh_snapshots(findings *found)
         return;
     PL_EACH (total, found->series)
         if (total->samples >= FEWEST_SNAPSHOTS && total->samples < TREND_FEWEST_READINGS &&
-            total->series->unit == PL_UNIT_BYTES && total->series->decides)
-            settle_by_stacks(found, total);
+            total->series->unit == PL_UNIT_BYTES && total->series->decides &&
+            !blame_on_stacks(found, total))
+            clear_by_stacks(found, total);
 }
 
 /* A leak is held to its rate; growth that is in doubt, to the most that it could be. */

@@ -5,6 +5,7 @@
 
 /* The kernel holds a series a little under its limit, and not all that counts is in the series. */
 #define PRESSED_SHARE 0.95
+#define LATECOMER_SHARE 0.12 /* of the run; half of the trend's shortest window */
 
 pl_readings findings_readings_until(const pl_readings *readings, double until_s)
 {
@@ -36,17 +37,16 @@ trend_input findings_trend_input(const pl_recording *recording, const pl_series 
     return input;
 }
 
-/* Keeps the first and the last, and the lowest and highest of each stretch between. */
-static pl_readings thin_for_chart(const pl_readings *readings)
+pl_readings findings_thin(const pl_readings *readings, size_t most)
 {
     pl_readings chart = { 0 };
     const pl_reading *all = readings->items;
-    if (readings->count <= FINDINGS_CHART_POINTS) {
+    if (readings->count <= most) {
         PL_EACH (reading, *readings)
             PL_PUSH(chart, *reading);
         return chart;
     }
-    size_t stretches = FINDINGS_CHART_POINTS / 2 - 1, inner = readings->count - 2;
+    size_t stretches = most / 2 - 1, inner = readings->count - 2;
     PL_PUSH(chart, all[0]);
     for (size_t stretch = 0; stretch < stretches; stretch++) {
         size_t low = 1 + inner * stretch / stretches, high = low;
@@ -78,7 +78,7 @@ static void describe(series_finding *found, const pl_readings *readings)
             found->over_budget_at_s = reading->time_s;
         }
     }
-    found->chart = thin_for_chart(readings);
+    found->chart = findings_thin(readings, FINDINGS_CHART_POINTS);
 }
 
 static void choose_limit(series_finding *found)
@@ -117,6 +117,25 @@ static void judge_pressed(series_finding *found, trend_input input)
     trend->shape = "at-limit";
 }
 
+/* A heap that came into use at the end of a run has had no time to fill. */
+static void doubt_latecomer(trend_result *trend, const pl_recording *recording,
+                            const pl_readings *readings)
+{
+    const pl_run *run = &recording->run;
+    double first_s = readings->items[0].time_s, last_s = PL_LAST(*readings).time_s;
+    double observed_s = last_s - (recording->cycles.count ? recording->cycles.items->start_s : 0);
+    if (recording->criteria.window_s > 0)
+        observed_s = fmin(observed_s, recording->criteria.window_s);
+    if (run->kind == PL_KIND_JUDGE || last_s - first_s >= LATECOMER_SHARE * observed_s)
+        return;
+    trend->verdict = PL_UNDECIDED;
+    trend->wait_s = observed_s / 2;
+    trend->onset_s = trend->time_to_limit_s = NAN;
+    snprintf(trend->reason, sizeof trend->reason,
+             "It is rising, but appeared only in the last %s and may still be filling.",
+             pl_duration(last_s - first_s).text);
+}
+
 series_finding findings_judge_series(const pl_recording *recording, const pl_series *series,
                                      const pl_readings *readings, size_t rivals)
 {
@@ -130,6 +149,8 @@ series_finding findings_judge_series(const pl_recording *recording, const pl_ser
     input.limit = fmax(0, found.limit);
     input.rivals = rivals;
     found.trend = trend_judge(&input);
+    if (found.trend.verdict == PL_LEAK)
+        doubt_latecomer(&found.trend, recording, readings);
     if (found.trend.verdict != PL_LEAK && series->limit > 0 &&
         found.last >= PRESSED_SHARE * series->limit)
         judge_pressed(&found, input);

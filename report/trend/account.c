@@ -117,7 +117,8 @@ static void tell_steady_leak(account *a, const evidence *e, growth g)
     const char *what = e->view.troughs ? "Its low points have" : "It has";
     pl_label how_fast = rate(a, r->rate_per_hour), how_long = span(a, a->last_s - r->onset_s);
     bool late = all.points[g.onset].x > 0.15 * e->view.length;
-    bool was_slower = late && track_slope((track){ all.points + g.onset / 2, g.onset - g.onset / 2 + 1 }) < g.rate / 2;
+    bool was_slower = late && track_slope((track){ all.points + g.onset / 2,
+                                                   g.onset - g.onset / 2 + 1 }) < g.rate / 2;
     if (g.accelerating) {
         r->shape = "accelerating";
         SAY(a, "%s risen ever faster, of late by %s.", what, how_fast.text);
@@ -127,8 +128,8 @@ static void tell_steady_leak(account *a, const evidence *e, growth g)
             how_fast.text, span(a, r->onset_s).text);
     } else {
         r->shape = "linear";
-        SAY(a, "%s risen a steady %s for %s%s, with no sign of levelling off.", what,
-            how_fast.text, how_long.text, late ? " since warming up" : "");
+        SAY(a, "%s risen a steady %s for %s%s, with no sign of levelling off.", what, how_fast.text,
+            how_long.text, late ? " since warming up" : "");
     }
 }
 
@@ -292,7 +293,8 @@ static void tell_too_short(account *a)
     else
         SAY(a, "A trend takes at least %d readings, and it has %zu.", TREND_FEWEST_READINGS, count);
     if (a->last_s > a->first_s) {
-        a->result.wait_s = (a->last_s - a->first_s) * fmax(1, 2.0 * TREND_FEWEST_READINGS / count - 1);
+        a->result.wait_s =
+            (a->last_s - a->first_s) * fmax(1, 2.0 * TREND_FEWEST_READINGS / count - 1);
         quote_few_readings(a);
     }
 }

@@ -34,7 +34,8 @@ alert_step alert_rule_look(alert_rule *rule, const alert_look *look)
         rule->limit_firing = true;
         return ALERT_FIRE_LIMIT;
     }
-    if (look->patience_over && !firing && has_held(fmax(rule->since_s, rule->patient_until_s), look, GROWTH_HOLD)) {
+    if (look->patience_over && !firing &&
+        has_held(fmax(rule->since_s, rule->patient_until_s), look, GROWTH_HOLD)) {
         rule->growth_firing = true;
         return ALERT_FIRE_GROWTH;
     }

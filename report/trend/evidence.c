@@ -75,7 +75,8 @@ bool evidence_weigh(const views *from, double share, evidence *e)
         return false;
     track window = evidence_window(e), before = { e->view.points, e->first + 2 };
     e->shapes = shapes_compete(window, from->grain);
-    e->over_flat = e->shapes.flat.fit.deviance - e->shapes.growing.fit.deviance - STEP_CHARGE * e->steps;
+    e->over_flat =
+        e->shapes.flat.fit.deviance - e->shapes.growing.fit.deviance - STEP_CHARGE * e->steps;
     e->over_settling = e->shapes.settling.fit.deviance - e->shapes.growing.fit.deviance;
     e->rises = track_rises(window, !e->view.troughs);
     e->give_back = track_give_back(window);

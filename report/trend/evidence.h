@@ -4,17 +4,17 @@
 #include "report/trend/shapes.h"
 
 typedef struct {
-    size_t number; /* for the caller */
-    double share; /* of the run */
+    size_t number;      /* for the caller */
+    double share;       /* of the run */
     const view *source; /* the quietest in this stretch */
-    view view; /* the same, less the one-off steps that it took there */
-    size_t first; /* where in it the stretch begins */
-    size_t steps; /* how many those were */
+    view view;          /* the same, less the one-off steps that it took there */
+    size_t first;       /* where in it the stretch begins */
+    size_t steps;       /* how many those were */
     shape_contest shapes;
-    double over_flat, over_settling; /* deviance by which the best growing shape beats each */
-    double rise;                     /* of the closest curve that never falls */
-    double rises;                    /* in how many equal steps, in effect, that came */
-    double quarters[4];              /* the share of the rise in each quarter of the stretch */
+    double over_flat, over_settling;     /* deviance by which the best growing shape beats each */
+    double rise;                         /* of the closest curve that never falls */
+    double rises;                        /* in how many equal steps, in effect, that came */
+    double quarters[4];                  /* the share of the rise in each quarter of the stretch */
     double give_back, earlier_give_back; /* the deepest fall in the stretch, and before it */
     fit_slope line;
 } evidence;

@@ -62,10 +62,10 @@ static void fit_tails(const evidence *e, double grain, tails *out)
     out->count = 0;
     for (; first < all.count; first += START_STRIDE) {
         track end = track_from(all, first);
-        bool telling = first <= e->first ||
-                       (end.count >= FEWEST_POINTS &&
-                        end.points[0].x <= (1 - SHORTEST_SHARE) * e->view.length &&
-                        track_rises(end, !e->view.troughs) >= FEWEST_RISES);
+        bool telling =
+            first <= e->first || (end.count >= FEWEST_POINTS &&
+                                  end.points[0].x <= (1 - SHORTEST_SHARE) * e->view.length &&
+                                  track_rises(end, !e->view.troughs) >= FEWEST_RISES);
         if (telling || !out->count)
             out->items[out->count++] = (tail){ first, fit_line(end, grain) };
     }

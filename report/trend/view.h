@@ -24,7 +24,7 @@ static inline track view_track(const view *v)
 
 typedef struct {
     PL_LIST(view) all;
-    double grain; /* the smallest change that the readings can show */
+    double grain;                       /* the smallest change that the readings can show */
     track_point fine[VIEW_FINE_POINTS]; /* means, close enough together to time jumps by */
     size_t fine_count;
     bool fine_by_cycle;
