@@ -102,10 +102,10 @@ static void say_limit(pl_buffer *message, const series_finding *series, const ch
     double left_s = series->trend.time_to_limit_s;
     pl_label limit = pl_amount(series->limit, series->series->unit);
     if (left_s > 0)
-        pl_buffer_printf(message, " It will reach %s of %s in about %s.", series->limit_name,
+        pl_buffer_printf(message, " It will reach %s (%s) in about %s.", series->limit_name,
                          limit.text, trend_span(left_s, step).text);
     else if (left_s == 0)
-        pl_buffer_printf(message, " It has reached %s of %s.", series->limit_name, limit.text);
+        pl_buffer_printf(message, " It has reached %s (%s).", series->limit_name, limit.text);
 }
 
 /* About a series, or else about a stack that leaks where the totals hide it. */

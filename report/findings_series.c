@@ -37,7 +37,8 @@ trend_input findings_trend_input(const pl_recording *recording, const pl_series 
     return input;
 }
 
-pl_readings findings_thin(const pl_readings *readings, size_t most)
+/* Keeps the first and the last, and the lowest and highest of each stretch between. */
+static pl_readings thin(const pl_readings *readings, size_t most)
 {
     pl_readings chart = { 0 };
     const pl_reading *all = readings->items;
@@ -78,7 +79,7 @@ static void describe(series_finding *found, const pl_readings *readings)
             found->over_budget_at_s = reading->time_s;
         }
     }
-    found->chart = findings_thin(readings, FINDINGS_CHART_POINTS);
+    found->chart = thin(readings, FINDINGS_CHART_POINTS);
 }
 
 static void choose_limit(series_finding *found)
@@ -106,13 +107,13 @@ static void judge_pressed(series_finding *found, trend_input input)
     pl_label limit = pl_amount(series->limit, series->unit);
     if (trend->verdict == PL_LEAK) {
         trend->time_to_limit_s = 0;
-        snprintf(trend->reason, sizeof trend->reason, "It grew %s until it met %s of %s.",
+        snprintf(trend->reason, sizeof trend->reason, "It grew %s until it met %s (%s).",
                  trend_rate(trend->rate_per_hour, series->unit, input.step_name).text, name,
                  limit.text);
     } else {
         *trend = trend_unknown();
         snprintf(trend->reason, sizeof trend->reason,
-                 "It is pressed against %s of %s, which would hide any growth.", name, limit.text);
+                 "It is pressed against %s (%s), which would hide any growth.", name, limit.text);
     }
     trend->shape = "at-limit";
 }

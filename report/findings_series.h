@@ -10,6 +10,3 @@ series_finding findings_judge_series(const pl_recording *recording, const pl_ser
                                      const pl_readings *readings, size_t rivals);
 /* Borrows those of the readings that were taken by until_s; all of them if that is 0. */
 pl_readings findings_readings_until(const pl_readings *readings, double until_s);
-/* A copy of at most `most` readings (2 or more): the first, the last, and the lowest and highest
- * of each stretch between. */
-pl_readings findings_thin(const pl_readings *readings, size_t most);
