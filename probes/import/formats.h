@@ -10,6 +10,8 @@ typedef bool track_reader(import_job *job, source *in, track_list *tracks, pl_er
 typedef bool profile_reader(import_job *job, const source_list *files, pl_error *err);
 
 format_test dumps_recognise, massif_recognises, mprof_recognises, pidstat_recognises,
-    umdh_recognises;
-track_reader mprof_read, pidstat_read, table_read;
+    prometheus_recognises, umdh_recognises;
+track_reader mprof_read, pidstat_read, prometheus_read, table_read;
 profile_reader dumps_read, massif_read, umdh_read;
+
+bool prometheus_fetch(import_job *job, const char *url, track_list *tracks, pl_error *err);

@@ -17,6 +17,7 @@ typedef struct {
 } format;
 
 static const format formats[] = {
+    { "prometheus", "an answer of Prometheus", prometheus_recognises, prometheus_read, NULL, GIB },
     { "heap", "a heap dump", dumps_recognise, NULL, dumps_read, 2 * GIB },
     { "massif", "the output of massif", massif_recognises, NULL, massif_read, 2 * GIB },
     { "umdh", "a UMDH log", umdh_recognises, NULL, umdh_read, 16 * GIB },
@@ -76,13 +77,19 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
     recording->run.end = PL_END_COMPLETED;
     gathering g = { .job = { options, recording } };
     bool ok = true;
-    PL_EACH (input, *inputs)
-        ok = ok && gather_file(&g, *input, err);
+    PL_EACH (input, *inputs) {
+        if (!import_is_url(*input))
+            ok = ok && gather_file(&g, *input, err);
+        else if (inputs->count == 1)
+            ok = prometheus_fetch(&g.job, *input, &g.tracks, err);
+        else
+            ok = pl_fail(err, "a URL must be the only input");
+    }
     if (ok && g.first_format && g.first_format->read_profile)
         ok = g.first_format->read_profile(&g.job, &g.files, err);
     else if (ok)
         ok = tracks_finish(&g.tracks, &g.job, err);
-    if (ok && !recording->run.name)
+    if (ok && g.files.count)
         recording->run.name = pl_text_line(pl_file_name(source_name(g.files.items[0])));
     tracks_clear(&g.tracks);
     PL_EACH (in, g.files)

@@ -210,11 +210,11 @@ double stamp_in_file_name(const char *name)
 bool import_parse_time(const char *text, double *unix_s, pl_error *err)
 {
     stamp s;
-    int64_t seconds;
-    const char *at = text;
+    char *end;
+    double seconds = strtod(text, &end);
     *unix_s = NAN;
-    if (scan_whole(&at, &seconds) && !*at && seconds > 1e8 && seconds < 1e10)
-        *unix_s = (double)seconds;
+    if (!*end && seconds > 1e8 && seconds < 1e10)
+        *unix_s = seconds;
     else if (stamp_parse(text, &s) && s.order && !isnan(*unix_s = stamp_seconds(&s, s.order)))
         *unix_s = s.has_zone ? *unix_s : stamp_local_to_unix(*unix_s);
     return !isnan(*unix_s) ||

@@ -1,0 +1,207 @@
+#include "probes/import/prometheus/fetch.h"
+
+#include <curl/curl.h>
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "store/model/text.h"
+
+#define ENDPOINT "/api/v1/query_range"
+#define PAGE_POINTS 2000 /* the server allows 11,000, but a fleet's page would then be huge */
+#define MAX_STEPS 1000000
+#define MAX_TOKEN_BYTES 16384
+
+typedef struct {
+    import_job *job;
+    CURL *curl;
+    CURLU *url;        /* of the endpoint */
+    char *shown;       /* the server, without any password */
+    pl_strings extras; /* parameters that are passed on as they are */
+    char *query;
+    double start_s, end_s, step_s;
+    pl_buffer body;
+} request;
+
+static bool read_parameter(request *r, const char *pair, pl_error *err)
+{
+    char *spaced = pl_strdup(strchrnul(pair, '='));
+    for (char *at = spaced; (at = strchr(at, '+'));)
+        *at = ' ';
+    char *value = curl_easy_unescape(r->curl, spaced + (*spaced != 0), 0, NULL);
+    bool ok = true;
+    if (pl_starts_with(pair, "query="))
+        pl_replace(&r->query, value);
+    else if (pl_starts_with(pair, "start="))
+        ok = import_parse_time(value, &r->start_s, err);
+    else if (pl_starts_with(pair, "end="))
+        ok = import_parse_time(value, &r->end_s, err);
+    else if (pl_starts_with(pair, "step="))
+        ok = pl_parse_duration(value, &r->step_s, err);
+    else
+        pl_strings_add(&r->extras, pair);
+    curl_free(value);
+    free(spaced);
+    return ok || pl_fail_within(err, "in the URL");
+}
+
+static bool read_url(request *r, const char *text, pl_error *err)
+{
+    char *address = pl_copy(text, strcspn(text, "?#")), *path = NULL, *shown = NULL;
+    bool ok = !curl_url_set(r->url, CURLUPART_URL, address, 0) &&
+              !curl_url_get(r->url, CURLUPART_PATH, &path, 0);
+    free(address);
+    if (!ok)
+        return pl_fail(err, "the URL is malformed; expected one like http://localhost:9090");
+    char *api = strstr(path, "/api/v1");
+    size_t length = api ? (size_t)(api - path) : strlen(path) - pl_ends_with(path, "/");
+    char *endpoint = pl_format("%.*s" ENDPOINT, (int)length, path);
+    curl_url_set(r->url, CURLUPART_PATH, endpoint, 0);
+    CURLU *bare = curl_url_dup(r->url);
+    curl_url_set(bare, CURLUPART_USER, NULL, 0);
+    curl_url_set(bare, CURLUPART_PASSWORD, NULL, 0);
+    curl_url_get(bare, CURLUPART_URL, &shown, 0);
+    r->shown = pl_copy(shown, strlen(shown) - strlen(ENDPOINT));
+    curl_url_cleanup(bare);
+    curl_free(shown);
+    curl_free(path);
+    free(endpoint);
+
+    char *parameters = pl_strdup(strchrnul(text, '?')), *rest = parameters + (*parameters != 0);
+    for (const char *pair; ok && (pair = strsep(&rest, "&"));)
+        ok = !*pair || read_parameter(r, pair, err);
+    free(parameters);
+    return ok;
+}
+
+static bool settle_range(request *r, pl_error *err)
+{
+    const import_options *options = r->job->options;
+    if (options->query || !r->query)
+        pl_replace(&r->query, options->query ? options->query : "process_resident_memory_bytes");
+    if (options->end_unix_s || !r->end_s)
+        r->end_s = options->end_unix_s ? options->end_unix_s : (double)time(NULL);
+    if (options->range_s || !r->start_s)
+        r->start_s = r->end_s - (options->range_s ? options->range_s : PL_DAY_S);
+    double range_s = r->end_s - r->start_s;
+    if (options->step_s || !r->step_s)
+        r->step_s = options->step_s ? options->step_s : range_s < 4 * PL_HOUR_S ? 15 : 60;
+    if (range_s <= 0)
+        return pl_fail(err, "the range ends before it starts");
+    return range_s / r->step_s <= MAX_STEPS ||
+           pl_fail(err, "the range has more than %s steps, the limit; give a longer --step",
+                   pl_count(MAX_STEPS).text);
+}
+
+static size_t on_body(char *bytes, size_t size, size_t count, void *body)
+{
+    if (((pl_buffer *)body)->size > ANSWER_MAX_BYTES)
+        return 0;
+    pl_buffer_add(body, bytes, size * count);
+    return size * count;
+}
+
+static bool set_up(request *r, pl_error *err)
+{
+    curl_easy_setopt(r->curl, CURLOPT_CURLU, r->url);
+    curl_easy_setopt(r->curl, CURLOPT_USERAGENT, "plateau/" PLATEAU_VERSION);
+    curl_easy_setopt(r->curl, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(r->curl, CURLOPT_CONNECTTIMEOUT, 10L);
+    curl_easy_setopt(r->curl, CURLOPT_TIMEOUT, 300L);
+    curl_easy_setopt(r->curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(r->curl, CURLOPT_WRITEDATA, &r->body);
+    const char *path = r->job->options->token_path;
+    if (!path)
+        return true;
+    source *in = source_open(path, NULL, err);
+    const char *token = in ? source_line(in) : NULL;
+    bool ok = token && *token && strlen(token) <= MAX_TOKEN_BYTES;
+    if (ok) {
+        curl_easy_setopt(r->curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        curl_easy_setopt(r->curl, CURLOPT_XOAUTH2_BEARER, token);
+    } else if (in) {
+        pl_fail(err, "%s:1: expected a token", path);
+    }
+    source_close(in);
+    return ok;
+}
+
+static bool fetch_page(request *r, const char *query, double from_s, double to_s,
+                       metric_set *metrics, pl_error *err)
+{
+    pl_buffer parameters = { 0 };
+    char *escaped = curl_easy_escape(r->curl, query, 0);
+    pl_buffer_printf(&parameters, "query=%s&start=%.3f&end=%.3f&step=%.3f", escaped, from_s, to_s,
+                     r->step_s);
+    PL_EACH (extra, r->extras)
+        pl_buffer_printf(&parameters, "&%s", *extra);
+    curl_url_set(r->url, CURLUPART_QUERY, parameters.bytes, 0);
+    curl_free(escaped);
+    pl_buffer_clear(&parameters);
+
+    pl_buffer_clear(&r->body);
+    CURLcode code = curl_easy_perform(r->curl);
+    if (code == CURLE_WRITE_ERROR)
+        return pl_fail(err, "%s: the answer is larger than 1 GiB, the limit", r->shown);
+    if (code)
+        return pl_fail(err, "cannot ask %s: %s", r->shown, curl_easy_strerror(code));
+    long status = 0;
+    curl_easy_getinfo(r->curl, CURLINFO_RESPONSE_CODE, &status);
+    if (status != 200 && !(r->body.size && strstr(r->body.bytes, "\"errorType\"")))
+        return pl_fail(err, "%s answered with HTTP status %ld%s", r->shown, status,
+                       status == 401 || status == 403 ? "; give --token-file, or a user in the URL"
+                                                      : "; is that the address of Prometheus?");
+    return answer_read(r->job, r->shown, &r->body, metrics, err);
+}
+
+static bool fetch_range(request *r, const char *query, metric_set *metrics, pl_error *err)
+{
+    for (size_t first = 0; r->start_s + (double)first * r->step_s <= r->end_s;
+         first += PAGE_POINTS) {
+        double from_s = r->start_s + (double)first * r->step_s;
+        if (!fetch_page(r, query, from_s, fmin(from_s + (PAGE_POINTS - 1) * r->step_s, r->end_s),
+                        metrics, err))
+            return false;
+    }
+    return true;
+}
+
+/* For metric{selector}, the start times of the same targets show their restarts for certain. */
+static bool fetch_start_times(request *r, metric_set *metrics, pl_error *err)
+{
+    const char *selector = r->query + strspn(r->query, "abcdefghijklmnopqrstuvwxyz_:0123456789"
+                                                       "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    bool plain = !*selector || (*selector == '{' && !strcmp(strchrnul(selector, '}'), "}"));
+    if (selector == r->query || !plain)
+        return true;
+    char *query = pl_format(START_TIME_METRIC "%s", selector);
+    bool ok = fetch_range(r, query, metrics, err);
+    free(query);
+    return ok;
+}
+
+bool fetch_metrics(import_job *job, const char *url, metric_set *metrics, pl_error *err)
+{
+    request r = { job, curl_easy_init(), .url = curl_url() };
+    bool ok =
+        ((r.curl && r.url) || pl_fail(err, "cannot start libcurl")) && read_url(&r, url, err) &&
+        settle_range(&r, err) && set_up(&r, err) && fetch_range(&r, r.query, metrics, err) &&
+        (metrics->series.count ||
+         pl_fail(err, "%s has no series for %s from %s to %s; check --query and --range", r.shown,
+                 r.query, pl_utc_timestamp(r.start_s).text, pl_utc_timestamp(r.end_s).text)) &&
+        fetch_start_times(&r, metrics, err);
+    if (ok) {
+        job_note(job, "Asked %s for %s from %s to %s, with a point every %s.", r.shown, r.query,
+                 pl_utc_timestamp(r.start_s).text, pl_utc_timestamp(r.end_s).text,
+                 pl_duration(r.step_s).text);
+        if (!job->recording->run.name)
+            job->recording->run.name = pl_text_line(r.query);
+    }
+    curl_easy_cleanup(r.curl);
+    curl_url_cleanup(r.url);
+    pl_strings_clear(&r.extras);
+    pl_buffer_clear(&r.body);
+    free(r.shown);
+    free(r.query);
+    return ok;
+}

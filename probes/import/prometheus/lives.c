@@ -1,0 +1,118 @@
+#include "probes/import/prometheus/lives.h"
+
+#define LOOKBACK_S 300 /* Prometheus repeats a series' latest sample for this long */
+#define LEAST_CHANGES 20
+
+/* A restart falls most of the way back to where the life began, or by a third, */
+#define FALL_OF_GROWTH 0.7
+#define FALL_OF_LEVEL (1 / 3.0)
+/* and by far more than the series moves in an ordinary step. */
+#define FALL_IN_STEPS 10
+/* With no gap beside it, it must also be deep and rare, or it is a cache being emptied. */
+#define UNBROKEN_FALL_OF_LEVEL 0.25
+#define UNBROKEN_LIFE_S (2 * PL_HOUR_S)
+
+typedef struct {
+    double step_s;      /* the shortest */
+    double mean_change; /* between neighbours */
+    size_t stride;      /* points to each scrape */
+} rhythm;
+
+/* A step finer than the scrapes shows as values that never change sooner than after so many. */
+static rhythm rhythm_of(const pl_readings *points)
+{
+    const pl_reading *p = points->items;
+    rhythm r = { INFINITY, 0, SIZE_MAX };
+    size_t changes = 0, latest = 0;
+    for (size_t i = 1; i < points->count; i++) {
+        r.step_s = fmin(r.step_s, p[i].time_s - p[i - 1].time_s);
+        if (p[i].value == p[i - 1].value)
+            continue;
+        r.mean_change += fabs(p[i].value - p[i - 1].value) / (double)points->count;
+        if (changes++ && i - latest < r.stride)
+            r.stride = i - latest;
+        latest = i;
+    }
+    if (changes < LEAST_CHANGES || (double)r.stride * r.step_s > LOOKBACK_S)
+        r.stride = 1;
+    return r;
+}
+
+static bool has_gap_before(const pl_reading *p, const rhythm *r)
+{
+    return p->time_s - p[-1].time_s > 1.5 * r->step_s;
+}
+
+static bool falls_as_at_restart(const pl_reading *p, const pl_reading *end, double lowest,
+                                const rhythm *r)
+{
+    double before = p[-1].value, fall = before - p->value;
+    const pl_reading *later = end - p > 3 * (ptrdiff_t)r->stride ? p + 3 * r->stride : end - 1;
+    return fall > FALL_IN_STEPS * r->mean_change * (double)r->stride &&
+           (fall >= FALL_OF_GROWTH * (before - lowest) || fall >= FALL_OF_LEVEL * before) &&
+           (has_gap_before(p, r) ||
+            (fall >= UNBROKEN_FALL_OF_LEVEL * before && later->value < before - fall / 4));
+}
+
+static size_t mark_falls(const pl_readings *points, const rhythm *r, bool collected, bool *restarts)
+{
+    const pl_reading *p = points->items, *end = p + points->count;
+    size_t unbroken = 0, marked = 0;
+    double lowest = p->value;
+    for (size_t i = 1; i < points->count; i++) {
+        restarts[i] = falls_as_at_restart(p + i, end, lowest, r);
+        unbroken += restarts[i] && !has_gap_before(p + i, r);
+        lowest = restarts[i] ? p[i].value : fmin(lowest, p[i].value);
+    }
+    bool rare = !collected && (double)unbroken * UNBROKEN_LIFE_S <= end[-1].time_s - p->time_s;
+    for (size_t i = 1; i < points->count; i++)
+        marked += restarts[i] = restarts[i] && (rare || has_gap_before(p + i, r));
+    return marked;
+}
+
+static void mark_starts(const pl_readings *points, const pl_readings *start_times, bool *restarts)
+{
+    const pl_reading *start = start_times->items;
+    size_t next = 0;
+    for (size_t i = 1; i < start_times->count; i++) {
+        /* A start time that is worked out from the uptime wavers a little. */
+        if (fabs(start[i].value - start[i - 1].value) < 2)
+            continue;
+        while (next < points->count && points->items[next].time_s < start[i].time_s)
+            next++;
+        if (next < points->count)
+            restarts[next] = true;
+    }
+}
+
+/* Before a gap, the repeats of the last sample are not readings. */
+static void drop_stale_tail(pl_readings *readings)
+{
+    size_t first = readings->count - 1;
+    while (first && readings->items[first - 1].value == PL_LAST(*readings).value &&
+           PL_LAST(*readings).time_s - readings->items[first - 1].time_s <= LOOKBACK_S)
+        first--;
+    if (first && readings->items[first - 1].value != PL_LAST(*readings).value)
+        readings->count = first + 1;
+}
+
+size_t lives_add(track *to, const pl_readings *points, const pl_readings *start_times,
+                 bool collected)
+{
+    rhythm r = rhythm_of(points);
+    bool *restarts = pl_alloc(points->count, sizeof *restarts);
+    size_t falls = start_times ? 0 : mark_falls(points, &r, collected, restarts);
+    if (start_times)
+        mark_starts(points, start_times, restarts);
+    for (size_t i = 0; i < points->count; i++) {
+        const pl_reading *p = &points->items[i];
+        if (i && has_gap_before(p, &r))
+            drop_stale_tail(&to->readings);
+        if (restarts[i])
+            track_add(to, p->time_s, TRACK_RESTART);
+        if (i % r.stride == 0)
+            track_add(to, p->time_s, p->value);
+    }
+    free(restarts);
+    return falls;
+}
