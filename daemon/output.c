@@ -164,6 +164,16 @@ static void announce(const char *path)
     free(line);
 }
 
+/* A run that was interrupted never stored its own summary, so the next of its name does. */
+static bool summarise_interrupted(store *s, run_summaries *earlier, pl_error *err)
+{
+    PL_EACH (night, *earlier)
+        if (!night->headline && night->run.end != PL_END_RUNNING &&
+            !(summary_complete(s, night, err) && store_save_summary(s, night, err)))
+            return false;
+    return true;
+}
+
 bool output_finish_run(const output_request *request, output_result *result, pl_error *err)
 {
     *result = (output_result){ .status = PL_EXIT_ERROR };
@@ -171,7 +181,11 @@ bool output_finish_run(const output_request *request, output_result *result, pl_
     run_report r = { 0 };
     store *s = store_open(request->db_path, STORE_UPDATE, err);
     bool ok = s && store_load(s, request->run_id, NULL, &recording, err) &&
-              report_build(&recording, s, &r, err) && finish(request, s, &r, result, err);
+              report_build(&recording, s, &r, err);
+    if (ok) {
+        ok = summarise_interrupted(s, &r.earlier, err);
+        ok &= finish(request, s, &r, result, err);
+    }
     if (!request->quiet && result->report_path)
         announce(result->report_path);
     if (!request->quiet && ok)

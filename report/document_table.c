@@ -7,7 +7,7 @@
 #include "store/model/text.h"
 
 #define GAP 2
-#define WIDEST_PADDED 48 /* a longer cell pushes its row out, and leaves the others alone */
+#define WIDEST_PADDED 64 /* a longer cell pushes its row out, and leaves the others alone */
 
 void document_add_columns(document *d, const char *titles)
 {

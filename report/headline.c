@@ -21,6 +21,13 @@ static const char *counted_noun(const char *series)
     return NULL;
 }
 
+/* An imported column is best known by its own name. */
+static const char *name_of(const series_finding *finding)
+{
+    const char *name = finding->series->name;
+    return name + (pl_starts_with(name, "import/") ? strlen("import/") : 0);
+}
+
 static phrase quantity(double amount, pl_unit unit, const char *noun)
 {
     if (!noun)
@@ -111,7 +118,7 @@ static void add_leak(pl_buffer *out, const findings *found)
         if (others)
             pl_buffer_printf(out, " and %s", phrase_count(others, "other stack").text);
     } else if (lead && !noun) {
-        pl_buffer_printf(out, ", in %s", lead->series->name);
+        pl_buffer_printf(out, ", in %s", name_of(lead));
         if (imported > 1)
             pl_buffer_printf(out, ", the worst of %s that leak", pl_count(imported).text);
     }
@@ -152,8 +159,24 @@ static void add_bounded(pl_buffer *out, const findings *found)
     }
     pl_buffer_add_text(out, "No leak");
     if (lead && isfinite(lead->trend.ceiling))
-        pl_buffer_printf(out, ": %s stays under %s", lead->series->name,
+        pl_buffer_printf(out, ": %s stays under %s", name_of(lead),
                          pl_amount(lead->trend.ceiling, lead->series->unit).text);
+}
+
+static const char *what_broke(const pl_run *run)
+{
+    switch (run->end) {
+    case PL_END_CRASHED:
+        return "the target crashed";
+    case PL_END_HUNG:
+        return "the target stopped answering";
+    case PL_END_OUT_OF_MEMORY:
+        return "the target was killed for memory";
+    case PL_END_ERROR:
+        return "the test broke";
+    default:
+        return "the target exited early";
+    }
 }
 
 static void add_undecided(pl_buffer *out, const findings *found)
@@ -161,11 +184,11 @@ static void add_undecided(pl_buffer *out, const findings *found)
     const pl_run *run = &found->recording->run;
     const series_finding *lead = found->lead;
     if (!found->valid) {
-        pl_buffer_add_text(out, "No verdict, because the test did not run its course");
+        pl_buffer_printf(out, "No verdict: %s", what_broke(run));
     } else if (!lead || !lead->samples) {
         pl_buffer_add_text(out, "Too early to tell: there are no readings");
     } else {
-        pl_buffer_printf(out, "Too early to tell whether %s levels off", lead->series->name);
+        pl_buffer_printf(out, "Too early to tell whether %s levels off", name_of(lead));
         if (lead->trend.wait_s > 0)
             pl_buffer_printf(out, "; about %s more may settle it",
                              phrase_span(run, lead->trend.wait_s).text);

@@ -49,6 +49,14 @@ bool ranking_is_total(const series_finding *finding)
     return !strcmp(name, "process/private") || !strcmp(name, "heap/malloc");
 }
 
+bool ranking_explains_verdict(const findings *found, const suspect *s)
+{
+    if (s->verdict == PL_BOUNDED || s->suppressed || s->tolerated)
+        return false;
+    return s->verdict == PL_LEAK ||
+           (found->verdict != PL_BOUNDED && found->suspects.items->verdict != PL_LEAK);
+}
+
 int ranking_of_status(pl_exit_status status)
 {
     static const pl_exit_status order[] = { PL_EXIT_ERROR, PL_EXIT_TARGET_FAILED, PL_EXIT_LEAK,

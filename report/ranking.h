@@ -11,5 +11,7 @@ series_ranking ranking_of_series(const findings *found);
 bool ranking_is_notable(const findings *found, const series_finding *finding);
 /* It is one that readers look for whatever its verdict. */
 bool ranking_is_total(const series_finding *finding);
+/* It deserves to be shown in full: a leak in a run that leaks, or a doubt in one in doubt. */
+bool ranking_explains_verdict(const findings *found, const suspect *s);
 /* Worst first, by exit status. */
 int ranking_of_status(pl_exit_status status);

@@ -73,18 +73,21 @@ static void add_birthplace(pl_buffer *out, const survivor_list *groups, const ch
                          kind, groups->items->name);
 }
 
-char *section_holding(const suspect *s)
+char *section_holding(const run_report *r, const suspect *s)
 {
     pl_buffer out = { 0 };
     pl_buffer_printf(&out, "Holds %s", pl_bytes(s->bytes).text);
     if (s->blocks > 0)
         pl_buffer_printf(&out, " in %s", phrase_count(s->blocks, "block").text);
     if (s->heap)
-        pl_buffer_printf(&out, " of heap %s", s->heap);
+        pl_buffer_printf(&out, " of %s", phrase_heap(s->heap).text);
     if (s->stacks.count > 1)
         pl_buffer_printf(&out, ", from %s", phrase_count(s->stacks.count, "call path").text);
     add_birthplace(&out, &s->by_level, "level");
     add_birthplace(&out, &s->by_phase, "phase");
+    char *novelty = section_novelty(r, report_summary_of_suspect(r, s));
+    pl_buffer_printf(&out, "%s%s.", novelty ? ". " : "", novelty ? novelty : "");
+    free(novelty);
     return pl_buffer_take(&out);
 }
 

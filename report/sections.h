@@ -22,7 +22,8 @@ tone tone_of_suspect(const suspect *s);
 char *section_title(const pl_run *run);  /* arena, run 7 */
 char *section_origin(const pl_run *run); /* when and where it ran, and what was measured */
 char *section_stack(const suspect *s, size_t most); /* a line for each frame */
-char *section_holding(const suspect *s);            /* 18 MiB in 960 blocks of heap malloc... */
+/* Holds 18 MiB in 960 blocks of heap malloc... */
+char *section_holding(const run_report *r, const suspect *s);
 /* Whether a leak is new or when it first appeared; NULL without earlier runs to tell by. */
 char *section_novelty(const run_report *r, const summary_finding *finding);
 const summary_finding *section_worst_leak(const run_summary *summary); /* or NULL */

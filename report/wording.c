@@ -46,6 +46,11 @@ phrase phrase_moment(const pl_run *run, double time_s)
                           : phrase_span(run, time_s);
 }
 
+phrase phrase_heap(const char *name)
+{
+    return phrase_of("%s%s", pl_starts_with(name, "heap") ? "" : "heap ", name);
+}
+
 phrase phrase_length(const pl_run *run)
 {
     /* Steps count from zero. */
@@ -78,6 +83,13 @@ phrase phrase_rate(const pl_run *run, const trend_result *trend, pl_unit unit)
         return over_time;
     return phrase_of("%s per cycle (%s)", pl_amount(trend->rate_per_cycle, unit).text,
                      over_time.text);
+}
+
+phrase phrase_suspect_figure(const pl_run *run, const suspect *s)
+{
+    if (s->verdict == PL_BOUNDED || !isfinite(s->trend.rate_per_hour))
+        return phrase_of("at %s", pl_bytes(s->bytes).text);
+    return phrase_rate(run, &s->trend, PL_UNIT_BYTES);
 }
 
 static const char *how_it_ended(const pl_run *run)

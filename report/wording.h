@@ -15,6 +15,7 @@ phrase phrase_change(double amount, pl_unit unit);      /* +61 KiB, -3, 0 B; emp
 phrase phrase_amount(double amount, pl_unit unit);      /* 61 KiB; empty for NAN */
 phrase phrase_span(const pl_run *run, double span_s);   /* 3 h 10 min, or 6 dumps */
 phrase phrase_moment(const pl_run *run, double time_s); /* 3 h 10 min, or dump 6 */
+phrase phrase_heap(const char *name);
 phrase phrase_length(const pl_run *run);
 phrase phrase_date(const pl_run *run); /* empty if it has none */
 
@@ -23,6 +24,8 @@ const char *wording_period(const pl_run *run);
 double wording_per_period(const pl_run *run, double rate_per_hour);
 /* 20 KiB per cycle (2.3 MiB per hour) */
 phrase phrase_rate(const pl_run *run, const trend_result *trend, pl_unit unit);
+/* Its rate; where that is unknown or over, what it holds. */
+phrase phrase_suspect_figure(const pl_run *run, const suspect *s);
 
 char *wording_headline(const findings *found);
 /* Valid: completed 960 cycles in 8 h */

@@ -67,45 +67,67 @@ static void add_series(document *d, const findings *found)
     PL_CLEAR(ranking);
 }
 
+static char *suspect_line(const run_report *r, const suspect *s)
+{
+    char *place = wording_place(s);
+    char *line = pl_format("%s: %s, %s", place, wording_suspect_verdict(s),
+                           phrase_suspect_figure(&r->summary.run, s).text);
+    free(place);
+    return line;
+}
+
 static void add_suspect(document *d, const run_report *r, const suspect *s)
 {
-    char *place = wording_place(s), *holding = section_holding(s);
+    char *line = suspect_line(r, s), *holding = section_holding(r, s);
     char *stack = section_stack(s, FRAMES);
-    char *novelty = section_novelty(r, report_summary_of_suspect(r, s));
-    document_line(d, tone_of_suspect(s), "%s: %s, %s", place, wording_suspect_verdict(s),
-                  phrase_rate(&r->summary.run, &s->trend, PL_UNIT_BYTES).text);
-    document_line(d, TONE_QUIET, "%s. %s%sId %s.", holding, novelty ? novelty : "",
-                  novelty ? ". " : "", s->id);
+    const char *hint = wording_symbol_hint(&r->found.recording->profile, s);
+    document_line(d, tone_of_suspect(s), "%s", line);
+    document_line(d, TONE_QUIET, "%s Id %s.", holding, s->id);
     if (*stack)
         document_code(d, stack);
-    const char *hint = wording_symbol_hint(&r->found.recording->profile, s);
     if (hint && s == r->found.suspects.items)
         document_line(d, TONE_QUIET, "%s", hint);
     document_break(d);
-    free(novelty);
     free(stack);
     free(holding);
-    free(place);
+    free(line);
 }
 
 static void add_suspects(document *d, const run_report *r)
 {
-    size_t open = 0, settled = 0;
+    size_t in_full = 0, in_brief = 0, left_out = 0;
     PL_EACH (s, r->found.suspects) {
+        bool explains = ranking_explains_verdict(&r->found, s);
         if (s->verdict == PL_BOUNDED)
             continue;
-        if (!open)
-            document_heading(d, "Suspects");
-        if (open++ < SUSPECTS)
-            add_suspect(d, r, s);
-    }
-    if (open > SUSPECTS)
-        document_line(d, TONE_QUIET, "And %s, in the HTML and JSON reports.",
-                      phrase_count(open - SUSPECTS, "more suspect").text);
-    PL_EACH (s, r->found.suspects) {
-        if (s->verdict != PL_BOUNDED || settled == SETTLED)
+        if ((s->verdict != PL_LEAK && !explains) || in_full + in_brief == ROWS) {
+            left_out++;
             continue;
-        if (!settled++)
+        }
+        if (!in_full && !in_brief)
+            document_heading(d, "Suspects");
+        if (explains && in_full < SUSPECTS && !in_brief) {
+            add_suspect(d, r, s);
+            in_full++;
+            continue;
+        }
+        char *line = suspect_line(r, s);
+        document_item(d, "%s", line);
+        free(line);
+        in_brief++;
+    }
+    if (left_out && in_full + in_brief)
+        document_line(d, TONE_QUIET, "The HTML and JSON reports have %s.",
+                      phrase_count(left_out, "more suspect").text);
+}
+
+static void add_settled(document *d, const findings *found)
+{
+    size_t count = 0;
+    PL_EACH (s, found->suspects) {
+        if (s->verdict != PL_BOUNDED || count == SETTLED)
+            continue;
+        if (!count++)
             document_heading(d, "Grew, but levelled off");
         char *place = wording_place(s);
         document_item(d, "%s, at %s", place, pl_bytes(s->bytes).text);
@@ -120,6 +142,7 @@ char *render_brief(const run_report *r, report_style style)
     add_verdict(&d, r);
     add_series(&d, found);
     add_suspects(&d, r);
+    add_settled(&d, found);
     section_shared_addresses(&d, found, ROWS);
     if (found->verdict == PL_LEAK)
         section_levels(&d, found, ROWS);

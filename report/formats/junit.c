@@ -46,14 +46,13 @@ static void add_series(junit_suite *suite, const findings *found, const series_f
     free(message);
 }
 
-static void add_suspect(junit_suite *suite, const findings *found, const suspect *s)
+static void add_suspect(junit_suite *suite, const run_report *r, const suspect *s)
 {
-    char *function = wording_function(s), *holding = section_holding(s);
+    char *function = wording_function(s), *holding = section_holding(r, s);
     char *name = pl_format("stack %s: %s", s->id, function), *stack = section_stack(s, FRAMES);
-    char *message =
-        pl_format("%s: %s. %s.", wording_suspect_verdict(s),
-                  phrase_rate(&found->recording->run, &s->trend, PL_UNIT_BYTES).text, holding);
-    bool fails = suspect_is_blamed(s) && found->verdict == PL_LEAK;
+    char *message = pl_format("%s: %s. %s", wording_suspect_verdict(s),
+                              phrase_suspect_figure(&r->summary.run, s).text, holding);
+    bool fails = suspect_is_blamed(s) && r->found.verdict == PL_LEAK;
     junit_add(suite, (junit_case){ .name = name,
                                    .outcome = fails ? JUNIT_FAILURE : JUNIT_SKIPPED,
                                    .message = message,
@@ -76,6 +75,6 @@ char *render_junit(const run_report *r)
             add_series(&suite, found, f);
     for (size_t i = 0; i < found->suspects.count && i < SUSPECTS; i++)
         if (found->suspects.items[i].verdict == PL_LEAK)
-            add_suspect(&suite, found, &found->suspects.items[i]);
+            add_suspect(&suite, r, &found->suspects.items[i]);
     return junit_finish(&suite);
 }

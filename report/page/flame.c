@@ -178,9 +178,8 @@ void page_add_flame_graphs(document *d, const findings *found)
     PL_EACH (stack, profile->stacks) {
         double bytes = (double)growth_of(stack, baseline).bytes;
         if (bytes > 0)
-            PL_PUSH(paths,
-                    (path){ stack, bytes, blamed[stack - profile->stacks.items],
-                            .name = number_name(&f, phrase_of("heap %s", stack->heap).text) });
+            PL_PUSH(paths, (path){ stack, bytes, blamed[stack - profile->stacks.items],
+                                   .name = number_name(&f, phrase_heap(stack->heap).text) });
     }
     box_list heaps = split(paths.items, paths.count);
     if (heaps.count)

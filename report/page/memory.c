@@ -14,12 +14,9 @@ enum { OTHER_CHARTS = 8, OPEN_ROWS = 20, FOLDED_ROWS = 600 };
 static const struct {
     const char *series, *meaning;
 } ledger_parts[] = {
-    { LEDGER "static", "The program's and libraries' own data" },
-    { LEDGER "stacks", "Thread stacks" },
-    { LEDGER "mmap", "Direct mappings" },
-    { LEDGER "malloc", "Live malloc blocks" },
-    { LEDGER "slack", "malloc's free space" },
-    { LEDGER "unexplained", "Unexplained" },
+    { LEDGER "static", "Static data" },        { LEDGER "stacks", "Thread stacks" },
+    { LEDGER "mmap", "Direct mappings" },      { LEDGER "malloc", "Live malloc blocks" },
+    { LEDGER "slack", "malloc's free space" }, { LEDGER "unexplained", "Unexplained" },
 };
 
 static void add_series_chart(document *d, const findings *found, const series_finding *f)
@@ -60,7 +57,7 @@ static void add_ledger(document *d, const findings *found)
 {
     chart_layer layers[PL_COUNT(ledger_parts)];
     size_t count = 0;
-    document_add_columns(d, "Part|~|>Last|>Since warm-up");
+    document_add_columns(d, "Part|>Last|>Since warm-up");
     for (size_t i = 0; i < PL_COUNT(ledger_parts); i++) {
         const series_finding *f = findings_series(found, ledger_parts[i].series);
         if (!f || f->chart.count < 2)
@@ -70,7 +67,6 @@ static void add_ledger(document *d, const findings *found)
                          count);
         document_escape(d, &name, ledger_parts[i].meaning);
         document_add_markup_cell(d, &name);
-        document_add_sparkline(d, TONE_QUIET, &f->chart);
         document_add_cell(d, TONE_PLAIN, pl_bytes(f->last).text);
         document_add_cell(
             d, TONE_PLAIN,
@@ -79,7 +75,7 @@ static void add_ledger(document *d, const findings *found)
     }
     if (count) {
         document_markup(d, "<section class=\"card\" id=\"ledger\"><h3>What makes up"
-                           " process/private</h3><div class=\"columns\">");
+                           " process/private</h3><div class=\"beside\">");
         chart_add(d, &(chart){ .run = &found->recording->run,
                                .name = "the parts of private memory",
                                .size = "medium",

@@ -6,7 +6,15 @@
 #include "report/page/parts.h"
 #include "store/model/text.h"
 
-enum { CARDS = 20, SETTLED_CARDS = 10, OPEN_CARDS = 2, FRAMES = 24, SHARES = 5, BARS = 48 };
+enum {
+    CARDS = 20,
+    SETTLED_CARDS = 10,
+    OPEN_CARDS = 2,
+    FRAMES = 64,
+    OPEN_FRAMES = 6,
+    SHARES = 5,
+    BARS = 48
+};
 enum { NAME_BYTES = 400 };
 
 static void add_name(document *d, const char *name)
@@ -35,25 +43,35 @@ static void add_frame(document *d, const pl_shown_frame *frame, bool blamed)
     free(name);
 }
 
-static void add_stack(document *d, const pl_profile *profile, const suspect *s)
+static void add_frames(document *d, const suspect *s, size_t from, size_t to)
 {
-    size_t shown = MIN(s->frames.count, s->headline_frame + FRAMES);
-    document_markup(d, "<div><h4>Call stack, innermost first</h4><ol class=\"stack\">");
-    for (size_t i = 0; i < shown; i++)
+    document_markup(d, "<ol class=\"stack\">");
+    for (size_t i = from; i < to; i++)
         add_frame(d, &s->frames.items[i], i == s->headline_frame);
     document_markup(d, "</ol>");
-    if (shown < s->frames.count)
-        document_line(d, TONE_QUIET, "And %s.",
-                      phrase_count(s->frames.count - shown, "more caller").text);
-    if (!shown)
-        document_line(d, TONE_QUIET, "Its frames are not known.");
+}
+
+static void add_stack(document *d, const pl_profile *profile, const suspect *s)
+{
+    size_t count = MIN(s->frames.count, FRAMES), open = MIN(count, s->headline_frame + OPEN_FRAMES);
+    if (!count)
+        return;
+    document_markup(d, "<h4>Call stack, innermost first</h4>");
+    add_frames(d, s, 0, open);
+    if (open < count) {
+        document_markup(d, "<details class=\"fold\"><summary>%s</summary>",
+                        phrase_count(count - open, "more caller").text);
+        add_frames(d, s, open, count);
+        document_markup(d, "</details>");
+    }
     if (wording_symbol_hint(profile, s))
         document_line(d, TONE_UNSURE, "%s", wording_symbol_hint(profile, s));
-    document_markup(d, "</div>\n");
 }
 
 static void add_curve(document *d, const pl_run *run, const suspect *s)
 {
+    if (s->curve.count < 2)
+        return;
     document_markup(d, "<div><h4>What it holds</h4>");
     chart_add(d, &(chart){ .run = run,
                            .name = "the bytes that this stack holds",
@@ -123,9 +141,7 @@ static void add_title(document *d, const pl_run *run, const suspect *s)
     document_markup(d, "</code>");
     if (wording_module(s) && !pl_starts_with(function, wording_module(s)))
         page_element(d, "span", "quiet", wording_module(s));
-    page_element(d, "span", "rate",
-                 s->verdict == PL_BOUNDED ? phrase_of("at %s", pl_bytes(s->bytes).text).text
-                                          : phrase_rate(run, &s->trend, PL_UNIT_BYTES).text);
+    page_element(d, "span", "rate", phrase_suspect_figure(run, s).text);
     document_markup(d, "</summary>\n");
     free(function);
 }
@@ -133,19 +149,21 @@ static void add_title(document *d, const pl_run *run, const suspect *s)
 static void add_card(document *d, const run_report *r, const suspect *s, bool open)
 {
     const pl_run *run = &r->summary.run;
-    char *holding = section_holding(s);
-    char *novelty = section_novelty(r, report_summary_of_suspect(r, s));
+    char *holding = section_holding(r, s);
     document_markup(d, "<details class=\"card suspect\"%s>", open ? " open" : "");
     add_title(d, run, s);
-    document_line(d, TONE_PLAIN, "%s. %s%s", holding, novelty ? novelty : "", novelty ? "." : "");
+    document_line(d, TONE_PLAIN, "%s", holding);
     document_line(d, TONE_QUIET, "%s Id %s.", s->trend.reason, s->id);
-    document_markup(d, "<div class=\"columns\">");
     add_stack(d, &r->found.recording->profile, s);
+    document_markup(d, "<div class=\"columns\">");
     add_curve(d, run, s);
-    document_markup(d, "</div><div class=\"columns\">");
     add_births(d, run, s);
-    add_shares(d, &s->by_level, "level", tone_of_suspect(s));
-    add_shares(d, &s->by_phase, "phase", tone_of_suspect(s));
+    if (s->by_level.count || s->by_phase.count) {
+        document_markup(d, "<div>");
+        add_shares(d, &s->by_level, "level", tone_of_suspect(s));
+        add_shares(d, &s->by_phase, "phase", tone_of_suspect(s));
+        document_markup(d, "</div>");
+    }
     document_markup(d, "</div>");
     if (s->verdict != PL_BOUNDED && !s->suppressed) {
         char *suppression = suspect_suppression(s);
@@ -154,7 +172,6 @@ static void add_card(document *d, const run_report *r, const suspect *s, bool op
         free(suppression);
     }
     document_markup(d, "</details>\n");
-    free(novelty);
     free(holding);
 }
 
@@ -167,7 +184,7 @@ static void add_cards(document *d, const run_report *r, bool settled)
         if (!count)
             document_heading(d, settled ? "Grew, but levelled off" : "Suspects");
         if (count++ < most)
-            add_card(d, r, s, !settled && count <= OPEN_CARDS && !s->suppressed);
+            add_card(d, r, s, count <= OPEN_CARDS && ranking_explains_verdict(&r->found, s));
     }
     if (count > most)
         document_line(d, TONE_QUIET, "And %s, in the JSON report.",
