@@ -74,12 +74,9 @@ static json_t *births(const pl_run *run, const survivor_list *groups)
     json_t *list = json_array();
     PL_EACH (group, *groups) {
         json_t *o = json_object();
-        if (group->name) {
-            json_put(o, "name", json_of_text(group->name));
-        } else {
-            json_put(o, "from_s", json_of_timed(run, group->from_s));
-            json_put(o, "to_s", json_of_timed(run, group->to_s));
-        }
+        json_put(o, "name", json_of_text(group->name));
+        json_put(o, "from_s", json_of_timed(run, group->name ? NAN : group->from_s));
+        json_put(o, "to_s", json_of_timed(run, group->name ? NAN : group->to_s));
         json_put(o, "bytes", json_integer(group->bytes));
         json_put(o, "blocks", json_integer(group->blocks));
         json_array_append_new(list, o);

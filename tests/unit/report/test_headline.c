@@ -1,0 +1,107 @@
+#include <math.h>
+
+#include "report/wording.h"
+#include "tests/unit/unit.h"
+
+typedef struct {
+    pl_recording recording;
+    pl_series series;
+    series_finding lead;
+    findings found;
+} scene;
+
+static void set_leak(scene *s, char *name, pl_unit unit, double per_cycle)
+{
+    *s = (scene){ .series = { .name = name, .unit = unit, .decides = true } };
+    s->lead = (series_finding){ &s->series,        .samples = 100, .trend = trend_unknown(),
+                                .fails_run = true, .budget = NAN,  .limit = NAN };
+    s->lead.trend.verdict = PL_LEAK;
+    s->lead.trend.rate_per_cycle = per_cycle;
+    s->lead.trend.rate_per_hour = 100 * per_cycle;
+    s->found = (findings){ &s->recording, .valid = true, .verdict = PL_LEAK,
+                           .series = { &s->lead, 1, 1 }, .lead = &s->lead };
+}
+
+static void assert_headline(const scene *s, const char *expected)
+{
+    char *headline = wording_headline(&s->found);
+    assert_string_equal(headline, expected);
+    free(headline);
+}
+
+static void names_the_level_the_function_and_the_budget(void **state)
+{
+    scene s;
+    set_leak(&s, "heap/malloc", PL_UNIT_BYTES, 20 * PL_KIB);
+    assert_headline(&s, "Leaks 20 KiB per cycle, in heap/malloc");
+
+    char *names[] = { "town", "swamp" };
+    level_finding levels[] = { { .level = 1, .bytes_per_cycle = 61 * PL_KIB, .leaks = true },
+                               { 0 } };
+    pl_shown_frame frames[] = { { .source.function = "xmalloc" },
+                                { .source.function = "plant_tree", .module = "libfoliage.so" } };
+    suspect top = { .verdict = PL_LEAK, .frames = { frames, 2, 2 }, .headline_frame = 1 };
+    s.recording.levels = (pl_strings){ names, 2, 2 };
+    s.found.levels = (level_findings){ .levels = { levels, 2, 2 } };
+    s.found.suspects = (suspect_list){ &top, 1, 1 };
+    s.lead.limit = s.lead.budget = 2 * PL_GIB;
+    s.lead.limit_name = "its budget";
+    s.lead.trend.time_to_limit_s = 9 * PL_DAY_S;
+    assert_headline(&s, "Leaks 61 KiB per load of swamp, in plant_tree (libfoliage.so); reaches its"
+                        " 2 GiB budget in 9 days");
+
+    top.suppressed = true;
+    levels[0].leaks = false;
+    s.lead.trend.time_to_limit_s = 9000 * PL_DAY_S;
+    assert_headline(&s, "Leaks 20 KiB per cycle, in heap/malloc");
+}
+
+static void growth_that_follows_time_is_quoted_per_hour(void **state)
+{
+    scene s;
+    set_leak(&s, "process/private", PL_UNIT_BYTES, PL_MIB);
+    s.found.levels.follows = GROWTH_FOLLOWS_TIME;
+    assert_headline(&s, "Leaks 100 MiB per hour, in process/private");
+}
+
+static void a_count_is_named_for_what_it_counts(void **state)
+{
+    scene s;
+    set_leak(&s, "process/fds", PL_UNIT_COUNT, 1.001);
+    assert_headline(&s, "Leaks 1 file descriptor per cycle");
+    set_leak(&s, "process/children", PL_UNIT_COUNT, 2);
+    assert_headline(&s, "Leaks 2 children per cycle");
+}
+
+static void a_broken_budget_comes_first(void **state)
+{
+    scene s;
+    set_leak(&s, "heap/malloc", PL_UNIT_BYTES, PL_KIB);
+    s.found.over_budget = s.lead.over_budget = true;
+    s.lead.peak = 3 * PL_MIB;
+    s.lead.budget = 2 * PL_MIB;
+    assert_headline(&s, "Over budget: heap/malloc reached 3 MiB, past its budget of 2 MiB."
+                        " Leaks 1 KiB per cycle, in heap/malloc");
+}
+
+static void tolerated_growth_is_not_called_no_leak(void **state)
+{
+    scene s;
+    set_leak(&s, "heap/malloc", PL_UNIT_BYTES, PL_KIB);
+    s.found.verdict = PL_BOUNDED;
+    s.lead.fails_run = false;
+    s.lead.tolerated = true;
+    assert_headline(&s, "No leak beyond what is tolerated or suppressed");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_the_level_the_function_and_the_budget),
+        cmocka_unit_test(growth_that_follows_time_is_quoted_per_hour),
+        cmocka_unit_test(a_count_is_named_for_what_it_counts),
+        cmocka_unit_test(a_broken_budget_comes_first),
+        cmocka_unit_test(tolerated_growth_is_not_called_no_leak),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
