@@ -14,7 +14,7 @@ from tests.harness import ROOT, Plateau, Result, target
 KIB, MIB = 1024, 1024 * 1024
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 
-MARKUP = "</pre></script></title><img src=//plateau.invalid/x onerror=alert(1)>\"'&lt;]]>"
+MARKUP = "</pre></script></title><img src=missing.png onerror=alert(1)>\"'&lt;]]>"
 HOSTILE = f"=1+1,;|`*_[a](b) @all {MARKUP}%n\n```\n# x\x1b[2J\x1b]0;t\x07\r\x08\u202e\x9b".encode()
 HOSTILE += b"\xff\xc3 \xef\xbf\xbf end"
 

@@ -76,7 +76,7 @@ def test_compare_tells_rates_and_ceilings_apart(plateau):
 def test_stacks_match_across_builds_by_name(plateau):
     for leak_per_load in (0, 60 * KIB, 120 * KIB):
         simulate(plateau, leak_per_load)
-    change(plateau, "UPDATE locations SET offset = offset + 4096 WHERE run_id = 3")
+    change(plateau, "UPDATE locations SET address = address + 4096 WHERE run_id = 3")
     change(plateau, "UPDATE frames SET line = line + 7 WHERE run_id = 3")
     for before, after, kind in ((1, 2, "new"), (2, 3, "faster"), (3, 1, "fixed")):
         assert [one for one in changes(plateau, before, after)[1] if one[1] == "stack"] == [
