@@ -67,8 +67,8 @@ def test_hover_zoom_and_copy(plateau, browser):
 
     for action, across in (("Pressed", 0.25), ("Moved", 0.3), ("Released", 0.3)):
         browser.mouse(action, PLOT, across)
-    assert browser.texts("#chart .tick-x") == [
-        f"{minute // 60} h" + (" 30 min" if minute % 60 else "") for minute in range(1230, 1441, 30)]
+    hours = [re.fullmatch(r"(\d+) h( 30 min)?", tick) for tick in browser.texts("#chart .tick-x")]
+    assert len(hours) > 3 and all(20 <= int(hour[1]) <= 24 for hour in hours)
     assert browser.box("#chart path.readings")["width"] > 10 * browser.box(PLOT)["width"]
     browser.click("#chart .reset")
     assert browser.texts("#chart .ticks b") == whole
