@@ -203,21 +203,6 @@ static void charge(snapshots *s, plan_cost *cost, pl_pacer pacer, size_t rows)
     uv_mutex_unlock(&s->lock);
 }
 
-static void place_in_plan(snapshots *s, store_snapshot *batch)
-{
-    const pl_snapshot *snapshot = batch->added.snapshots.items;
-    uv_mutex_lock(&s->lock);
-    batch->first_epoch = epochs_hand_over(&s->epochs, snapshot->time_s, &batch->added);
-    batch->number = plan_add(&s->plan, (planned_snapshot){ .time_s = snapshot->time_s,
-                                                           .rows = batch->changes.count,
-                                                           .labelled = snapshot->label,
-                                                           .has_census = snapshot->has_census });
-    batch->dropped_census = plan_drop_census(&s->plan);
-    for (uint32_t number; (number = plan_drop_snapshot(&s->plan, s->stack_count)) != PL_NONE;)
-        PL_PUSH(batch->thinned, number);
-    uv_mutex_unlock(&s->lock);
-}
-
 void snapshots_take(snapshots *s, const snapshot_request *request)
 {
     if (s->took_last)
@@ -243,7 +228,10 @@ void snapshots_take(snapshots *s, const snapshot_request *request)
     }
     PL_PUSH(batch.added.snapshots,
             (pl_snapshot){ request->time_s, request->cycle, pl_strdup(request->label), census });
-    place_in_plan(s, &batch);
+    uv_mutex_lock(&s->lock);
+    batch.first_epoch = epochs_hand_over(&s->epochs, request->time_s, &batch.added);
+    plan_place(&s->plan, &batch, s->stack_count);
+    uv_mutex_unlock(&s->lock);
     symbol_queue_record(s->symbols, &batch);
     s->cycle = request->cycle;
     s->took_last = request->last;

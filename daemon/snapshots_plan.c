@@ -56,7 +56,7 @@ bool plan_census_due(const snapshot_plan *plan, double time_s)
            (!last || part_passed(plan, last->chance, last->time_s, time_s, CENSUS_PARTS));
 }
 
-uint32_t plan_add(snapshot_plan *plan, planned_snapshot snapshot)
+static uint32_t add(snapshot_plan *plan, planned_snapshot snapshot)
 {
     snapshot.number = plan->taken++;
     snapshot.chance = plan->chances;
@@ -69,7 +69,7 @@ uint32_t plan_add(snapshot_plan *plan, planned_snapshot snapshot)
 }
 
 /* The run may end at any moment, and then needs a census from about a fifth of it earlier. */
-uint32_t plan_drop_census(snapshot_plan *plan)
+static uint32_t drop_census(snapshot_plan *plan)
 {
     enum { PARTS = 7 };
     planned_snapshot *censuses[PLAN_CENSUSES + 1];
@@ -92,7 +92,7 @@ static double hole_left_by(const snapshot_plan *plan, const planned_snapshot *sn
     return hole * plan->window_s / last->time_s / 8;
 }
 
-uint32_t plan_drop_snapshot(snapshot_plan *plan, size_t stack_count)
+static uint32_t drop_snapshot(snapshot_plan *plan, size_t stack_count)
 {
     size_t rows = 0, count = 0;
     planned_snapshot *dropped = NULL;
@@ -112,6 +112,18 @@ uint32_t plan_drop_snapshot(snapshot_plan *plan, size_t stack_count)
     memmove(dropped, dropped + 1, (size_t)(&PL_LAST(plan->kept) - dropped) * sizeof *dropped);
     plan->kept.count--;
     return number;
+}
+
+void plan_place(snapshot_plan *plan, store_snapshot *batch, size_t stack_count)
+{
+    const pl_snapshot *snapshot = batch->added.snapshots.items;
+    batch->number = add(plan, (planned_snapshot){ .time_s = snapshot->time_s,
+                                                  .rows = batch->changes.count,
+                                                  .labelled = snapshot->label,
+                                                  .has_census = snapshot->has_census });
+    batch->dropped_census = drop_census(plan);
+    for (uint32_t number; (number = drop_snapshot(plan, stack_count)) != PL_NONE;)
+        PL_PUSH(batch->thinned, number);
 }
 
 void plan_clear(snapshot_plan *plan)

@@ -2,10 +2,8 @@
  * counted in chances (cycle ends, or ticks), so that a run of any length and speed has enough. */
 #pragma once
 
-#include <stdint.h>
-
-#include "store/model/index.h"
 #include "store/model/pacer.h"
+#include "store/profile.h"
 
 enum {
     PLAN_SNAPSHOTS = 128,
@@ -44,9 +42,6 @@ bool plan_census_due(const snapshot_plan *plan, double time_s);
 /* Whether the stretch of births that began at this chance and time is long enough. */
 bool plan_stretch_over(const snapshot_plan *plan, uint64_t chance, double from_s, double time_s);
 
-/* Notes a snapshot, and returns its number. Its own number and chance are filled in. */
-uint32_t plan_add(snapshot_plan *plan, planned_snapshot snapshot);
-/* Each returns the number of a snapshot, or PL_NONE if no more need go. */
-uint32_t plan_drop_census(snapshot_plan *plan);
-uint32_t plan_drop_snapshot(snapshot_plan *plan, size_t stack_count);
+/* Numbers a snapshot that has been taken, and says in it which earlier ones are to go. */
+void plan_place(snapshot_plan *plan, store_snapshot *batch, size_t stack_count);
 void plan_clear(snapshot_plan *plan);

@@ -1,6 +1,8 @@
 #include "report/suspect_frames.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "store/model/text.h"
@@ -115,4 +117,17 @@ uint64_t suspect_frame_hash(uint64_t hash, const pl_shown_frame *frame)
     if (frame->module)
         hash = pl_hash(hash, frame->module, strlen(frame->module));
     return pl_hash(hash, &frame->offset, sizeof frame->offset);
+}
+
+pl_label suspect_id(const pl_stack *stack, const pl_shown_frames *frames)
+{
+    pl_label id;
+    uint64_t hash = pl_hash(PL_HASH_START, stack->heap, strlen(stack->heap));
+    PL_EACH (frame, *frames)
+        hash = suspect_frame_hash(hash, frame);
+    if (stack->label)
+        snprintf(id.text, sizeof id.text, "%s", stack->label);
+    else
+        snprintf(id.text, sizeof id.text, "%08" PRIx32, (uint32_t)(hash ^ hash >> 32));
+    return id;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/model/profile.h"
+#include "store/model/units.h"
 
 /* By its name, file or module: an allocator, a wrapper of one, or the language's own library. */
 bool suspect_frame_is_plumbing(const pl_shown_frame *frame);
@@ -11,3 +12,6 @@ size_t suspect_headline(const pl_shown_frames *frames);
 
 /* Mixes in the function's name, or where there is none its module and offset. */
 uint64_t suspect_frame_hash(uint64_t hash, const pl_shown_frame *frame);
+
+/* Another tool's id for the stack, else one from its heap and the names of these frames. */
+pl_label suspect_id(const pl_stack *stack, const pl_shown_frames *frames);

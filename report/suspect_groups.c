@@ -5,9 +5,9 @@
 
 #include "report/suppressions.h"
 #include "report/suspect_frames.h"
+#include "report/trend/trend.h"
 
-/* The series have the other half of the run's 1%. */
-static const double FALSE_ALARMS = 0.005;
+static const double FALSE_ALARMS = 0.01;
 
 enum {
     MOST_APART = 3,      /* more leaks than this in one function are told as one */
@@ -32,20 +32,18 @@ typedef struct {
     const timeline *line;
     const pl_profile *profile;
     PL_LIST(member) all;
-    size_t rivals;
+    double rivals; /* how many stacks share the allowance of false alarms */
     tally sum;
     pl_shown_frames frames;
     stack_groups groups;
 } finder;
 
-static bool is_proven(const survival_result *growth, size_t rivals)
+/* The stacks share half of the run's false alarms, or all where the series are too short to speak.
+ */
+static bool is_proven(const finder *f, const survival_result *growth)
 {
-    return growth->pattern == SURVIVAL_STEADY && growth->chance * (double)rivals <= FALSE_ALARMS;
-}
-
-bool stack_group_is_proven(const stack_group *group)
-{
-    return is_proven(&group->growth, group->rivals);
+    double share = f->line->moments.count < TREND_FEWEST_READINGS ? 1 : 0.5;
+    return growth->pattern == SURVIVAL_STEADY && growth->chance * f->rivals <= FALSE_ALARMS * share;
 }
 
 static survival_result judge(finder *f, const uint32_t *stacks, size_t count)
@@ -116,26 +114,25 @@ static void gather_members(finder *f, location_facts *known)
         m.family = 2 * pl_index_add(&heaps, stack->heap, strlen(stack->heap)) + m.suppressed;
         m.late_gain =
             (double)(pl_stack_usage_at(stack, last).bytes - pl_stack_usage_at(stack, middle).bytes);
-        /* Only a stack that kept changing had any chance of being taken for a leak. */
-        f->rivals += PL_LAST(stack->usage).snapshot > middle && stack->usage.count >= 2;
+        /* One that merely fluctuates is far less likely to pass for a leak than one that grows. */
+        if (m.growth.pattern >= SURVIVAL_UNCLEAR)
+            f->rivals += 1;
+        else if (PL_LAST(stack->usage).snapshot > middle)
+            f->rivals += 0.05;
         PL_PUSH(f->all, m);
     }
-    f->rivals += !f->rivals;
+    f->rivals = fmax(f->rivals, 1);
     pl_index_clear(&heaps);
     pl_strings_clear(&patterns);
 }
 
-static bool leaks(const finder *f, const member *m)
-{
-    return is_proven(&m->growth, f->rivals);
-}
-
 static stack_group group_of(finder *f, member *const *list, size_t count, uint64_t site)
 {
-    stack_group group = { .suppressed = list[0]->suppressed, .site = site, .rivals = f->rivals };
+    stack_group group = { .suppressed = list[0]->suppressed, .site = site };
     for (size_t i = 0; i < count; i++)
         PL_PUSH(group.stacks, list[i]->stack);
     group.growth = count == 1 ? list[0]->growth : judge(f, group.stacks.items, count);
+    group.proven = is_proven(f, &group.growth);
     return group;
 }
 
@@ -151,12 +148,11 @@ static bool take_if_proven(finder *f, member *const *list, size_t count, uint64_
     if (!count)
         return false;
     stack_group group = group_of(f, list, count, site);
-    bool proven = stack_group_is_proven(&group);
-    if (proven)
+    if (group.proven)
         take(f, list, group);
     else
         PL_CLEAR(group.stacks);
-    return proven;
+    return group.proven;
 }
 
 static int by_site(const void *a, const void *b)
@@ -222,7 +218,7 @@ static void judge_site(finder *f, member **list, size_t count)
     members leaking = { 0 }, rest = { 0 };
     size_t paths = 0;
     for (size_t i = 0; i < count; i++)
-        if (leaks(f, list[i])) {
+        if (is_proven(f, &list[i]->growth)) {
             paths += !leaking.count || PL_LAST(leaking)->names != list[i]->names;
             PL_PUSH(leaking, list[i]);
         } else if (list[i]->growth.pattern != SURVIVAL_SETTLED ||
@@ -233,7 +229,7 @@ static void judge_site(finder *f, member **list, size_t count)
     bool spread = paths > MOST_APART;
     if (rest.count > 1) {
         stack_group others = group_of(f, rest.items, rest.count, site);
-        spread |= stack_group_is_proven(&others);
+        spread |= others.proven;
         PL_CLEAR(others.stacks);
     }
     if (!spread || !(take_if_proven(f, list, count, site) ||

@@ -9,13 +9,11 @@ typedef struct {
     survival_result growth;
     bool suppressed;
     uint64_t site; /* the suspect_frame_hash of the function to name */
-    size_t rivals; /* how many were tried, and so share the run's allowance of false alarms */
+    bool proven;   /* its growth is too steady to be luck, even among all the run's stacks */
 } stack_group;
 
 typedef PL_LIST(stack_group) stack_groups;
 
 /* No stack is in two of them. */
 stack_groups stack_groups_find(const timeline *line);
-/* Its growth is too steady to be luck, even among so many rivals. */
-bool stack_group_is_proven(const stack_group *group);
 void stack_groups_clear(stack_groups *groups);

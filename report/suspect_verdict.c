@@ -75,7 +75,7 @@ static void describe_steady(suspect *s, const survival_result *growth, const tim
         growth->blocks_stay ? ", and its old blocks are still there" : "");
 }
 
-static void describe_settled(suspect *s, const survival_result *growth, const timeline *line)
+static void describe_bounded(suspect *s, const survival_result *growth, const timeline *line)
 {
     trend_result *trend = &s->trend;
     *trend = trend_unknown();
@@ -83,6 +83,11 @@ static void describe_settled(suspect *s, const survival_result *growth, const ti
     trend->ceiling = 0;
     PL_EACH (reading, s->curve)
         trend->ceiling = fmax(trend->ceiling, reading->value);
+    if (growth->pattern == SURVIVAL_SWINGS) {
+        trend->shape = "flat";
+        SAY(trend, "It rises and falls, and the last snapshot caught it high.");
+        return;
+    }
     const pl_reading *full = s->curve.items;
     while (full < &PL_LAST(s->curve) &&
            full->value < s->curve.items[0].value + 0.98 * growth->grown_bytes)
@@ -129,7 +134,7 @@ static void judge_few(suspect *s, const stack_group *group, const timeline *line
     if (group->growth.pattern != SURVIVAL_STEADY)
         return;
     s->verdict = PL_LEAK;
-    s->confirmed = stack_group_is_proven(group);
+    s->confirmed = group->proven;
     /* A recording's snapshots are hours apart. A live run has this few only while warming up. */
     if (line->recording->run.kind != PL_KIND_JUDGE)
         withhold(s, "The run is too short to tell that from warm-up.");
@@ -143,7 +148,7 @@ static void judge_many(suspect *s, const stack_group *group, const timeline *lin
                        heap_totals *totals)
 {
     const survival_result *growth = &group->growth;
-    if (stack_group_is_proven(group)) {
+    if (group->proven) {
         s->verdict = PL_LEAK;
         s->confirmed = true;
         return;
@@ -184,11 +189,12 @@ void suspect_judge(suspect *s, const stack_group *group, const timeline *line, h
     const pl_recording *recording = line->recording;
     const survival_result *growth = &group->growth;
     s->curve = curve_of(line, group->stacks.items, group->stacks.count);
-    s->verdict = growth->pattern == SURVIVAL_SETTLED ? PL_BOUNDED : PL_UNDECIDED;
+    bool bounded = growth->pattern == SURVIVAL_SETTLED || growth->pattern == SURVIVAL_SWINGS;
+    s->verdict = bounded ? PL_BOUNDED : PL_UNDECIDED;
     if (growth->pattern == SURVIVAL_STEADY)
         describe_steady(s, growth, line);
-    else if (growth->pattern == SURVIVAL_SETTLED)
-        describe_settled(s, growth, line);
+    else if (bounded)
+        describe_bounded(s, growth, line);
     else
         describe_unclear(s, growth, line);
     if (line->moments.count < SURVIVAL_MANY_SNAPSHOTS)

@@ -1,6 +1,5 @@
 #include "report/suspects.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -67,18 +66,6 @@ static void choose_frames(suspect *s, uint64_t site, const timeline *line)
     s->headline_frame = inner;
     s->frames.count = inner + 1 + outer;
     memmove(s->frames.items, headline - inner, s->frames.count * sizeof *headline);
-}
-
-static void choose_id(suspect *s, const pl_profile *profile)
-{
-    const char *label = profile->stacks.items[s->stacks.items[0]].label;
-    uint64_t hash = pl_hash(PL_HASH_START, s->heap, strlen(s->heap));
-    PL_EACH (frame, s->frames)
-        hash = suspect_frame_hash(hash, frame);
-    if (label)
-        snprintf(s->id, sizeof s->id, "%s", label);
-    else
-        snprintf(s->id, sizeof s->id, "%08" PRIx32, (uint32_t)(hash ^ hash >> 32));
 }
 
 static void add_survivors(survivor_list *list, pl_index *names, const char *name, survivors more)
@@ -161,14 +148,15 @@ static void describe(suspect *s, uint64_t site, const timeline *line, double war
         s->grown_bytes += held.bytes - bytes_at(profile, *stack, warm->snapshot);
     }
     choose_frames(s, site, line);
-    choose_id(s, profile);
+    snprintf(s->id, sizeof s->id, "%s",
+             suspect_id(&profile->stacks.items[s->stacks.items[0]], &s->frames).text);
     count_survivors(s, line);
 }
 
 static int kind_of(const stack_group *group)
 {
     enum { PROVEN = SURVIVAL_STEADY + 1 };
-    return stack_group_is_proven(group) ? PROVEN + group->suppressed : (int)group->growth.pattern;
+    return group->proven ? PROVEN + group->suppressed : (int)group->growth.pattern;
 }
 
 static int by_kind_and_growth(const void *a, const void *b)
@@ -239,7 +227,7 @@ suspect_list suspects_find(const pl_recording *recording, double warm_up_s)
     size_t of_kind = 0;
     PL_EACH (group, groups) {
         of_kind = group > groups.items && kind_of(group) == kind_of(group - 1) ? of_kind + 1 : 0;
-        if (of_kind >= (stack_group_is_proven(group) ? MOST_PROVEN : MOST_WEIGHED))
+        if (of_kind >= (group->proven ? MOST_PROVEN : MOST_WEIGHED))
             continue;
         suspect s = { .heap = recording->profile.stacks.items[group->stacks.items[0]].heap };
         PL_EACH (stack, group->stacks)

@@ -1,6 +1,7 @@
 #include "report/trend/survival.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "report/trend/survival_gains.h"
 
@@ -10,14 +11,16 @@ typedef struct {
     size_t slices;
 } window;
 
-static const window WINDOWS[] = { { 0.1, 12 }, { 0.3, 10 }, { 0.5, 8 }, { 0.7, 6 } };
+static const window WINDOWS[] = { { 0.1, 18 }, { 0.3, 16 }, { 0.5, 12 }, { 0.7, 8 } };
 enum { WINDOW_COUNT = sizeof WINDOWS / sizeof *WINDOWS, LEAST_SLICES = 4, FLOOR_SLICES = 16 };
+enum { FEWEST_COUNTED = 30 }; /* blocks, for their count to be about normal */
 
 static const double YOUNG = 0.05;       /* blocks born this shortly before a census may be in use */
 static const double OLD = 0.1;          /* and these should have died by then, if ever */
 static const double MOST_DEATHS = 0.15; /* of old blocks, for each new one that stays */
 static const double LEAST_PAUSE = 0.04; /* a shorter one does not show that growth has stopped */
-static const double LEAST_POWER = 0.7;  /* growth slower than this power of time is slowing */
+static const double LEAST_OVER_GIVE_BACK = 4; /* or it may be one more tooth of a saw */
+static const double LEAST_POWER = 0.7;        /* growth slower than this power of time is slowing */
 
 static size_t point_from(const survival_input *input, double at)
 {
@@ -91,13 +94,15 @@ typedef struct {
     gains tested;          /* bytes or blocks */
     double bytes_per_unit; /* of those */
     double gained_before;  /* from the start of the longest window, in the same unit */
-    bool stopped;
+    bool counts_survivors, stopped;
 } evidence;
 
 static bool floor_evidence(const survival_input *input, window w, evidence *e)
 {
     size_t first = point_from(input, w.from), shares = w.slices + 1;
-    if (input->count < SURVIVAL_MANY_SNAPSHOTS || input->count - first < shares)
+    while (shares > LEAST_SLICES + 1 && input->count - first < 2 * shares)
+        shares -= 2;
+    if (input->count - first < shares)
         return false;
     *e = (evidence){ .from = w.from, .to = 1, .bytes_per_unit = 1 };
     survival_point previous = floor_of(input, first, 0, shares);
@@ -138,7 +143,9 @@ static bool age_evidence(const survival_input *input, window w, evidence *e)
     double to = input->census_at - fmax(YOUNG, 1 / (double)(input->count - 1));
     size_t intervals = (size_t)fmax((to - w.from) * (double)(input->count - 1), 0);
     size_t slices = intervals < w.slices ? intervals / 2 * 2 : w.slices;
-    if (!input->cohort_count || input->earlier_census_at < 0.5 || slices < LEAST_SLICES)
+    /* The earlier census must have seen a good part of the window's blocks grow old. */
+    if (!input->cohort_count || input->earlier_census_at - OLD < fmax(w.from + OLD, 0.4) ||
+        slices < LEAST_SLICES)
         return false;
     double width = (to - w.from) / (double)slices, bytes = 0, blocks = 0;
     *e = (evidence){ .from = w.from, .to = to, .tested = { .count = slices, .grain = 1 / width } };
@@ -158,8 +165,10 @@ static bool age_evidence(const survival_input *input, window w, evidence *e)
     }
     if (bytes <= 0)
         return false;
+    e->counts_survivors = true;
     e->bytes_per_unit = bytes / blocks;
-    e->stopped = has_stopped(&births, to);
+    rises highs = new_highs(input, point_from(input, w.from));
+    e->stopped = has_stopped(&births, to) || (!give_back(input) && has_stopped(&highs, 1));
     double stayers = blocks / (to - w.from) * (input->census_at - input->earlier_census_at);
     return old_deaths(input) <= MOST_DEATHS * stayers;
 }
@@ -169,14 +178,29 @@ static bool starts_late(const evidence *e, double rate)
     return e->gained_before < rate * (e->from - WINDOWS[0].from) / 2;
 }
 
+/* Student's t allows for a scatter that is only estimated. Blocks that arrive one by one and stay
+ * scatter by a known amount, and a handful of them can look even by luck. */
+static double chance_of_lead(const evidence *e, const gains_summary *sum, double lead)
+{
+    double known = sqrt(fmax(sum->mean, sum->late) * e->tested.grain);
+    size_t degrees = e->tested.count - 2;
+    if (sum->mean * (double)e->tested.count < FEWEST_COUNTED * e->tested.grain)
+        return gains_chance(lead / fmax(known, sum->scatter), degrees);
+    double chance = gains_chance(lead / sum->scatter, degrees);
+    if (e->counts_survivors && sum->scatter < 1.4 * known)
+        chance = fmin(chance, erfc(lead / fmax(known, sum->scatter) / M_SQRT2) / 2);
+    return chance;
+}
+
 /* The chance that growth which fades like the logarithm of time would keep this much of its pace,
  * or 1 if it is plainly not steady. */
 static double chance_of_fading(const survival_input *input, const evidence *e)
 {
     gains_summary sum = gains_summarise(&e->tested);
     double growth = sum.mean * (1 - e->from) * e->bytes_per_unit;
-    bool whole_run = e->from == WINDOWS[0].from;
-    if (e->stopped || sum.late <= 0 || (!whole_run && growth < 2 * give_back(input)))
+    bool all_along = e->from == WINDOWS[0].from && sum.early > sum.late / 3;
+    if (e->stopped || sum.late <= 0 ||
+        (!(all_along && e->counts_survivors) && growth < LEAST_OVER_GIVE_BACK * give_back(input)))
         return 1;
     /* Growth that starts late fades from its own start. */
     double from = starts_late(e, sum.mean) ? WINDOWS[0].from : e->from / e->to;
@@ -185,9 +209,9 @@ static double chance_of_fading(const survival_input *input, const evidence *e)
     double fading_pace = log(1 / middle) / log(middle / from);
     if (sum.late < least_pace * sum.early)
         return 1;
-    double error =
-        sum.scatter * sqrt((1 + fading_pace * fading_pace) * 2 / (double)e->tested.count);
-    return gains_chance((sum.late - fading_pace * fmax(sum.early, 0)) / error, e->tested.count - 2);
+    double lead = sum.late - fading_pace * fmax(sum.early, 0);
+    double spread = sqrt((1 + fading_pace * fading_pace) * 2 / (double)e->tested.count);
+    return chance_of_lead(e, &sum, lead / spread);
 }
 
 static bool halves_agree(const evidence *e)
@@ -197,12 +221,30 @@ static bool halves_agree(const evidence *e)
     return fabs(sum.late - sum.early) <= fmax(2.5 * error, 0.04 * sum.late);
 }
 
-/* From the longest window in which the pace is even. */
-static void quote_rate(const evidence *windows, size_t count, survival_result *result)
+/* Takes off the slices before a late start, and the one in which it lies. */
+static void trim_to_onset(evidence *e)
 {
-    const evidence *e = windows;
+    double late = gains_summarise(&e->tested).late;
+    double width = (e->to - e->from) / (double)e->tested.count;
+    size_t idle = 0;
+    while (idle < e->tested.count / 2 - 1 && e->tested.rates[idle] < late / 2)
+        idle++;
+    if (!starts_late(e, late) || e->gained_before > late * width)
+        return;
+    for (size_t i = 0; i <= idle; i++)
+        e->gained_before += e->tested.rates[i] * width;
+    e->from += width * (double)(idle + 1);
+    e->tested.count -= idle + 1;
+    memmove(e->tested.rates, e->tested.rates + idle + 1, e->tested.count * sizeof(double));
+}
+
+/* From the longest window in which the pace is even. */
+static void quote_rate(evidence *windows, size_t count, survival_result *result)
+{
+    evidence *e = windows;
     while (e < windows + count - 1 && !halves_agree(e))
         e++;
+    trim_to_onset(e);
     double rate = gains_summarise(&e->tested).mean;
     result->rate = rate * e->bytes_per_unit;
     result->rate_margin = gains_margin(&e->tested) * e->bytes_per_unit;
@@ -234,6 +276,10 @@ static survival_pattern unsteady_pattern(const survival_input *input, double gro
 {
     if (grown <= 2 * give_back(input))
         return SURVIVAL_LEVEL;
+    const survival_point *last = &input->points[input->count - 1];
+    if (input->count >= 4 && input->count < SURVIVAL_MANY_SNAPSHOTS && give_back(input) > 0 &&
+        fmin(last->bytes, last[-1].bytes) - input->points[0].bytes <= 2 * give_back(input))
+        return SURVIVAL_SWINGS;
     size_t slices = floor_slices(input), recent = slices > 8 ? slices / 5 : 1;
     double late_gain = floor_of(input, 0, slices - 1, slices).bytes -
                        floor_of(input, 0, slices - 1 - recent, slices).bytes;

@@ -7,8 +7,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define SURVIVAL_MANY_SNAPSHOTS 20 /* with fewer, each interval between two is weighed by itself \
-                                    */
+#define SURVIVAL_MANY_SNAPSHOTS                                      \
+    20 /* with fewer, each interval between two is weighed by itself \
+        */
 
 typedef struct {
     double at, bytes, blocks;
@@ -32,6 +33,7 @@ typedef struct {
 
 typedef enum {
     SURVIVAL_LEVEL,   /* it has not grown beyond its own swings */
+    SURVIVAL_SWINGS,  /* likewise, though the last of a few snapshots caught it high */
     SURVIVAL_SETTLED, /* it grew, and stopped */
     SURVIVAL_UNCLEAR, /* it grew, but neither steadily nor to a stop */
     SURVIVAL_STEADY,  /* it grows without slowing */

@@ -9,6 +9,8 @@ enum { LEAST_SNAPSHOTS = 4, MOST_CONTAINER_BLOCKS = 8 };
 /* The later pace as a share of the earlier. The square root of time stays just under each. */
 static const double LEAST_PACE = 0.7, LEAST_PACE_AFTER_WARM_UP = 0.87;
 static const double LARGEST_LEAP = 4;
+/* Below this share it may be a leak under a varying load, but nothing is proven. */
+static const double SURE_PACE = 0.8, DOUBT = 0.015;
 
 static bool blocks_stay(const survival_input *input)
 {
@@ -34,15 +36,20 @@ static bool gains_from(const survival_input *input, size_t first, gains *g)
     return g->rates[0] > 0;
 }
 
-static bool keeps_pace(const gains *g, double least_pace)
+/* The later pace as a share of the earlier, or 0 if the last interval is out of line. */
+static double pace_kept(const gains *g, double luck)
 {
     gains_summary sum = gains_summarise(g);
     double last = g->rates[g->count - 1], n = (double)g->count;
     double others = (sum.mean * n - last) / (n - 1);
-    /* Counts of rare events scatter by their square root. */
-    double luck = fmin(1.5 * sqrt(g->grain / sum.mean * 4 / n), 0.35);
-    return sum.late >= (least_pace - luck) * sum.early && last >= (0.55 - luck) * others &&
-           last <= LARGEST_LEAP * others;
+    bool in_line = last >= (0.55 - luck) * others && last <= LARGEST_LEAP * others;
+    return in_line ? sum.late / sum.early : 0;
+}
+
+/* How far luck moves that share: counts of rare events scatter by their square root. */
+static double luck_of(const gains *g)
+{
+    return fmin(sqrt(g->grain / gains_summarise(g).mean * 2 / (double)g->count), 0.2);
 }
 
 typedef enum { BEFORE_NOTHING, BEFORE_WARM_UP, BEFORE_SWINGS } history;
@@ -60,14 +67,17 @@ static history history_before(const survival_input *input, size_t first)
                                  : BEFORE_NOTHING;
 }
 
-/* A fluctuating stack would have to rise this evenly, or at least this many times in a row. */
-static double chance_of(const gains *g, bool stay)
+/* A fluctuating stack would have to rise this evenly, or at least this many times in a row. After a
+ * warm-up only evenness counts, since a cache that is still filling rises every time too. */
+static double chance_of(const gains *g, bool stay, bool warmed)
 {
     gains_summary sum = gains_summarise(g);
+    double evenly = gains_chance(sum.mean / sum.error, g->count - 1);
     double in_a_row = 1 / tgamma((double)g->count + 2);
-    double chance = gains_chance(sum.mean / sum.error, g->count - 1);
+    if (warmed)
+        return 4 * evenly;
     /* A busy path keeps all its addresses only where the allocator hands the same ones back. */
-    return stay ? fmin(chance, in_a_row) / 10 : g->count >= 4 ? fmin(chance, 4 * in_a_row) : chance;
+    return stay ? fmin(evenly, in_a_row) / 10 : fmin(evenly, 2 * in_a_row);
 }
 
 bool survival_steady_in_few(const survival_input *input, survival_result *result)
@@ -80,11 +90,15 @@ bool survival_steady_in_few(const survival_input *input, survival_result *result
     for (size_t first = 0; first + 2 < input->count; first++) {
         gains g;
         history before = history_before(input, first);
-        if (before == BEFORE_SWINGS || !gains_from(input, first, &g) ||
-            (before == BEFORE_WARM_UP && g.count < 3) ||
-            !keeps_pace(&g, before == BEFORE_WARM_UP ? LEAST_PACE_AFTER_WARM_UP : LEAST_PACE))
+        bool warmed = before == BEFORE_WARM_UP;
+        if (before == BEFORE_SWINGS || !gains_from(input, first, &g) || (warmed && g.count < 3))
             continue;
-        result->chance = chance_of(&g, stay) * (churns ? 20 : 1);
+        double luck = warmed ? 0 : luck_of(&g), pace = pace_kept(&g, luck);
+        if (pace + luck < (warmed ? LEAST_PACE_AFTER_WARM_UP : LEAST_PACE))
+            continue;
+        result->chance = chance_of(&g, stay, warmed) * (churns ? 20 : 1);
+        if (pace + (input->sampled ? luck : 0) < SURE_PACE)
+            result->chance = fmax(result->chance, DOUBT);
         result->blocks_stay = stay;
         bool late = first && before == BEFORE_NOTHING;
         size_t from = first + (late && g.count > 2); /* it began somewhere within that interval */
