@@ -9,6 +9,7 @@
 #include "report/export/export.h"
 #include "report/findings.h"
 #include "report/growth.h"
+#include "report/wording.h"
 #include "store/model/text.h"
 
 typedef enum { EXPORT_CSV, EXPORT_PPROF, EXPORT_FOLDED, EXPORT_BLOCKS } export_format;
@@ -54,7 +55,7 @@ static bool find_heap(export_request *request, const char *typed, pl_error *err)
     const pl_recording *recording = request->recording;
     pl_buffer known = { 0 };
     PL_EACH (series, recording->series) {
-        const char *heap = export_heap_name(series);
+        const char *heap = wording_heap_of(series);
         if (heap && (!strcmp(heap, typed) || !strcmp(series->name, typed)))
             request->heap = heap;
         if (heap)

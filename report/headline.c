@@ -92,16 +92,23 @@ static void add_nearest_limit(pl_buffer *out, const findings *found)
                      phrase_span(&found->recording->run, nearest->trend.time_to_limit_s).text);
 }
 
+/* Whether the stack is to blame for this series, or for any if that is NULL. */
+static bool swells(const suspect *s, const series_finding *finding)
+{
+    if (!suspect_is_blamed(s) || !finding)
+        return suspect_is_blamed(s);
+    const char *heap = wording_heap_of(finding->series);
+    return heap ? s->heap && !strcmp(s->heap, heap) : finding->series->unit == PL_UNIT_BYTES;
+}
+
 static void add_leak(pl_buffer *out, const findings *found)
 {
     const series_finding *lead = found->lead && found->lead->fails_run ? found->lead : NULL;
     const suspect *top = NULL;
-    size_t others = 0, imported = 0;
-    if (!lead || lead->series->unit == PL_UNIT_BYTES)
-        PL_EACH (s, found->suspects) {
-            others += top && suspect_is_blamed(s);
-            top = !top && suspect_is_blamed(s) ? s : top;
-        }
+    size_t stacks = 0, imported = 0;
+    PL_EACH (s, found->suspects)
+        if (swells(s, lead) && !stacks++)
+            top = s;
     PL_EACH (finding, found->series)
         imported += finding->fails_run && pl_starts_with(finding->series->name, "import/");
 
@@ -115,13 +122,14 @@ static void add_leak(pl_buffer *out, const findings *found)
         char *place = wording_place(top);
         pl_buffer_printf(out, ", in %s", place);
         free(place);
-        if (others)
-            pl_buffer_printf(out, " and %s", phrase_count(others, "other stack").text);
     } else if (lead && !noun) {
         pl_buffer_printf(out, ", in %s", name_of(lead));
-        if (imported > 1)
-            pl_buffer_printf(out, ", the worst of %s that leak", pl_count(imported).text);
     }
+    if (stacks > 1)
+        pl_buffer_printf(out, " and %s", phrase_count(stacks - 1, "other stack").text);
+    if (imported > 1)
+        pl_buffer_printf(out, top ? "; %s heaps leak" : ", the worst of %s that leak",
+                         pl_count(imported).text);
     add_nearest_limit(out, found);
 }
 

@@ -1,7 +1,6 @@
 #include "report/sparkline.h"
 
 #include <math.h>
-#include <sys/param.h>
 
 enum { BLOCKS = 16, SVG_SLICES = 40, SVG_HEIGHT = 20 };
 
@@ -27,10 +26,13 @@ void slices_of(const pl_readings *readings, double from_s, double to_s, slice *s
 
 static size_t slice_whole(const pl_readings *readings, slice *slices, size_t most)
 {
-    size_t count = readings->count < 2 ? 0 : MIN(readings->count, most);
-    if (count)
-        slices_of(readings, readings->items[0].time_s, PL_LAST(*readings).time_s, slices, count);
-    return count;
+    if (readings->count > most) {
+        slices_of(readings, readings->items[0].time_s, PL_LAST(*readings).time_s, slices, most);
+        return most;
+    }
+    PL_EACH (reading, *readings)
+        *slices++ = (slice){ reading->value, reading->value, reading->value };
+    return readings->count < 2 ? 0 : readings->count;
 }
 
 /* Moves the slices into 0..1. A gap takes the values before it. */

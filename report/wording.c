@@ -199,6 +199,12 @@ const char *wording_suspect_verdict(const suspect *s)
     return s->tolerated ? "leak, tolerated" : pl_verdict_name(s->verdict);
 }
 
+const char *wording_heap_of(const pl_series *series)
+{
+    bool is_heap = pl_starts_with(series->name, "heap/") || pl_starts_with(series->name, "import/");
+    return is_heap ? strchr(series->name, '/') + 1 : NULL;
+}
+
 static const pl_shown_frame *headline_frame(const suspect *s)
 {
     return s->headline_frame < s->frames.count ? &s->frames.items[s->headline_frame] : NULL;

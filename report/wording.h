@@ -38,10 +38,11 @@ const char *wording_outcome(const pl_run *run, pl_verdict verdict, pl_exit_statu
 /* The verdict, with what keeps a leak from failing the run. */
 const char *wording_series_verdict(const series_finding *finding);
 const char *wording_suspect_verdict(const suspect *s);
-char *wording_function(const suspect *s);     /* the one to open */
-const char *wording_module(const suspect *s); /* its module, or NULL */
-char *wording_place(const suspect *s);        /* plant_tree (libfoliage.so) */
-char *wording_source(const pl_frame *frame);  /* foliage.c:41, or empty */
+const char *wording_heap_of(const pl_series *series); /* the heap that it measures, or NULL */
+char *wording_function(const suspect *s);             /* the one to open */
+const char *wording_module(const suspect *s);         /* its module, or NULL */
+char *wording_place(const suspect *s);                /* plant_tree (libfoliage.so) */
+char *wording_source(const pl_frame *frame);          /* foliage.c:41, or empty */
 /* How to get source lines for that function, if they are missing; else NULL. */
 const char *wording_symbol_hint(const pl_profile *profile, const suspect *s);
 

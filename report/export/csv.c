@@ -5,7 +5,7 @@
 
 #include "report/escape.h"
 #include "report/export/export.h"
-#include "store/model/text.h"
+#include "report/wording.h"
 
 typedef struct {
     size_t row;
@@ -129,7 +129,7 @@ bool export_csv(const export_request *request, FILE *out, pl_error *err)
 {
     table t = { 0 };
     PL_EACH (series, request->recording->series) {
-        const char *heap = export_heap_name(series);
+        const char *heap = wording_heap_of(series);
         if (!request->heap || (heap && !strcmp(heap, request->heap)))
             PL_PUSH(t.columns, (column){ .series = series });
     }
@@ -141,10 +141,4 @@ bool export_csv(const export_request *request, FILE *out, pl_error *err)
     PL_CLEAR(t.columns);
     PL_CLEAR(t.moments);
     return ok;
-}
-
-const char *export_heap_name(const pl_series *series)
-{
-    bool is_heap = pl_starts_with(series->name, "heap/") || pl_starts_with(series->name, "import/");
-    return is_heap ? strchr(series->name, '/') + 1 : NULL;
 }

@@ -18,7 +18,5 @@ bool export_pprof(const export_request *request, FILE *out, pl_error *err);
 /* A line for each stack, as flame graph tools read them. */
 void export_folded(const export_request *request, FILE *out);
 
-/* The heap that a series measures, or NULL. */
-const char *export_heap_name(const pl_series *series);
 /* What the request selects of a stack; no bytes if it leaves the stack out. */
 pl_usage export_usage(const export_request *request, const pl_stack *stack);

@@ -105,7 +105,8 @@ void chart_add_notes(document *d, const chart *c, const chart_frame *frame)
     add_warm_up(&a, c->warm_up_s);
     if (c->limit_name && isfinite(c->limit))
         add_limit(&a, c);
-    if (c->trend && !c->size && c->trend->verdict == PL_LEAK)
+    if (c->trend && !c->size && c->trend->verdict == PL_LEAK &&
+        c->trend->onset_s > 0.02 * frame->last_s)
         add_mark(&a, c->trend->onset_s, c->tone, false, "onset", "The leak begins");
     if (c->trend && !c->size && c->trend->verdict == PL_BOUNDED &&
         c->trend->ceiling_at_s > 0.02 * frame->last_s)

@@ -81,10 +81,8 @@ static void add_curve(document *d, const pl_run *run, const suspect *s)
     document_markup(d, "</div>\n");
 }
 
-/* Stretches differ in length, so a bar's area, not its height, stands for its bytes. */
-static void add_births(document *d, const pl_run *run, const suspect *s)
+static survivor_list merge_births(const survivor_list *births)
 {
-    const survivor_list *births = &s->by_birth;
     size_t stride = (births->count + BARS - 1) / BARS;
     survivor_list bars = { 0 };
     for (size_t i = 0; i < births->count; i++) {
@@ -94,26 +92,39 @@ static void add_births(document *d, const pl_run *run, const suspect *s)
         PL_LAST(bars).bytes += births->items[i].bytes;
         PL_LAST(bars).blocks += births->items[i].blocks;
     }
-    double span_s = bars.count ? PL_LAST(bars).to_s - bars.items->from_s : 0, densest = 0;
-    if (span_s > 0) {
-        double least_s = span_s / (4 * BARS);
-        PL_EACH (bar, bars)
-            densest = fmax(densest, bar->bytes / fmax(bar->to_s - bar->from_s, least_s));
-        document_markup(d, "<div><h4>Still alive, by time of birth</h4><div class=\"bars\">");
-        PL_EACH (bar, bars) {
-            double width_s = fmax(bar->to_s - bar->from_s, least_s);
-            page_bar(d, tone_of_suspect(s), 100 * width_s / span_s, bar->bytes / width_s / densest,
-                     phrase_of("%s in %s, born from %s to %s", pl_bytes(bar->bytes).text,
-                               phrase_count(bar->blocks, "block").text,
-                               phrase_moment(run, bar->from_s).text,
-                               phrase_moment(run, bar->to_s).text)
-                         .text);
-        }
-        document_markup(d, "</div><div class=\"ends\">");
-        page_element(d, "span", "", phrase_moment(run, bars.items->from_s).text);
-        page_element(d, "span", "", phrase_moment(run, PL_LAST(bars).to_s).text);
-        document_markup(d, "</div></div>\n");
+    return bars;
+}
+
+/* What was born before a log's first snapshot has a stretch of no length, and gets a usual one. */
+static double bar_width_s(const survivors *bar, double usual_s)
+{
+    return bar->to_s > bar->from_s ? fmax(bar->to_s - bar->from_s, usual_s / 3) : usual_s;
+}
+
+/* Stretches differ in length, so a bar's area, not its height, stands for its bytes. */
+static void add_births(document *d, const pl_run *run, const suspect *s)
+{
+    const survivor_list *births = &s->by_birth;
+    if (births->count < 2 || !(PL_LAST(*births).to_s > births->items->from_s))
+        return;
+    survivor_list bars = merge_births(births);
+    double from_s = births->items->from_s, to_s = PL_LAST(*births).to_s;
+    double usual_s = (to_s - from_s) / bars.count, densest = 0;
+    PL_EACH (bar, bars)
+        densest = fmax(densest, bar->bytes / bar_width_s(bar, usual_s));
+    document_markup(d, "<div><h4>Still alive, by time of birth</h4><div class=\"bars\">");
+    PL_EACH (bar, bars) {
+        double width_s = bar_width_s(bar, usual_s);
+        phrase held =
+            phrase_of("%s in %s, born by %s", pl_bytes(bar->bytes).text,
+                      phrase_count(bar->blocks, "block").text, phrase_moment(run, bar->to_s).text);
+        page_bar(d, tone_of_suspect(s), width_s / usual_s, bar->bytes / width_s / densest,
+                 held.text);
     }
+    document_markup(d, "</div><div class=\"ends\">");
+    page_element(d, "span", "", phrase_moment(run, from_s).text);
+    page_element(d, "span", "", phrase_moment(run, to_s).text);
+    document_markup(d, "</div></div>\n");
     PL_CLEAR(bars);
 }
 

@@ -40,7 +40,9 @@ static void names_the_level_the_function_and_the_budget(void **state)
                                { 0 } };
     pl_shown_frame frames[] = { { .source.function = "xmalloc" },
                                 { .source.function = "plant_tree", .module = "libfoliage.so" } };
-    suspect top = { .verdict = PL_LEAK, .frames = { frames, 2, 2 }, .headline_frame = 1 };
+    suspect top = {
+        .heap = "malloc", .verdict = PL_LEAK, .frames = { frames, 2, 2 }, .headline_frame = 1
+    };
     s.recording.levels = (pl_strings){ names, 2, 2 };
     s.found.levels = (level_findings){ .levels = { levels, 2, 2 } };
     s.found.suspects = (suspect_list){ &top, 1, 1 };
