@@ -11,7 +11,7 @@
 #define READABLE_COLUMNS 100
 
 /* Declares `char *text`, formatted from the calling function's own arguments. */
-#define FORMAT_ARGUMENTS(text, format)         \
+#define TEXT_FROM_ARGUMENTS(format)            \
     va_list arguments;                         \
     va_start(arguments, format);               \
     char *text = formatted(format, arguments); \
@@ -135,19 +135,19 @@ static void add_block(document *d, int block, tone t, char *text)
 
 void document_heading(document *d, const char *format, ...)
 {
-    FORMAT_ARGUMENTS(text, format);
+    TEXT_FROM_ARGUMENTS(format);
     add_block(d, BLOCK_HEADING, TONE_STRONG, text);
 }
 
 void document_line(document *d, tone t, const char *format, ...)
 {
-    FORMAT_ARGUMENTS(text, format);
+    TEXT_FROM_ARGUMENTS(format);
     add_block(d, BLOCK_LINE, t, text);
 }
 
 void document_item(document *d, const char *format, ...)
 {
-    FORMAT_ARGUMENTS(text, format);
+    TEXT_FROM_ARGUMENTS(format);
     add_block(d, BLOCK_ITEM, TONE_PLAIN, text);
 }
 
@@ -174,7 +174,7 @@ void document_code(document *d, const char *text)
 
 void document_markup(document *d, const char *format, ...)
 {
-    FORMAT_ARGUMENTS(text, format);
+    TEXT_FROM_ARGUMENTS(format);
     document_begin_block(d, BLOCK_OTHER);
     pl_buffer_add_text(&d->out, text);
     free(text);
@@ -187,7 +187,7 @@ void document_text(document *d, const char *text)
 
 void document_add_column(document *d, const char *format, ...)
 {
-    FORMAT_ARGUMENTS(text, format);
+    TEXT_FROM_ARGUMENTS(format);
     document_column column = { .optional = *text == '~' };
     column.numeric = text[column.optional] == '>';
     pl_buffer title = { 0 };

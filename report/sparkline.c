@@ -57,13 +57,14 @@ static void normalise(slice *slices, size_t count)
 void sparkline_blocks(pl_buffer *out, const pl_readings *readings)
 {
     static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+    const size_t tallest = PL_COUNT(blocks) - 1;
     slice slices[BLOCKS];
     size_t count = slice_whole(readings, slices, BLOCKS);
     for (size_t i = 0; i < count; i++)
         slices[i].low = slices[i].high = slices[i].mean;
     normalise(slices, count);
     for (size_t i = 0; i < count; i++)
-        pl_buffer_add_text(out, blocks[lround(slices[i].mean * (PL_COUNT(blocks) - 1))]);
+        pl_buffer_add_text(out, blocks[lround(slices[i].mean * tallest)]);
 }
 
 /* One outline: out along the peaks and back along the troughs. */

@@ -78,7 +78,8 @@ function label(kind, value, step, largest = value) {
   if (kind === "percent") return `${decimal(value, step)}%`;
   if (kind === "count") return decimal(value, Math.max(step, Math.abs(value) < 10 ? 0 : 1));
   const power = sizePower(largest);
-  return `${decimal(value / 1024 ** power, Math.max(step, 1) / 1024 ** power)} ${SIZE_NAMES[power]}`;
+  const unit = 1024 ** power;
+  return `${decimal(value / unit, Math.max(step, 1) / unit)} ${SIZE_NAMES[power]}`;
 }
 
 /**
@@ -187,7 +188,10 @@ class Chart {
     return (y - this.view.top) / (this.view.bottom - this.view.top);
   }
 
-  /** Steps are shown counting from one. @param {number} x */
+  /**
+   * Steps are shown counting from one.
+   * @param {number} x
+   */
   timeAt(x) {
     return this.frame[0] + (x / SIDE) * (this.frame[1] - this.frame[0]) + (this.stepName ? 1 : 0);
   }
@@ -232,8 +236,8 @@ class Chart {
     this.tip.style.left = share < 0.55 ? `calc(${percent(share)} + 8px)` : "";
     this.tip.style.right = share < 0.55 ? "" : `calc(${percent(1 - share)} + 8px)`;
     if (this.dragStart === null) return;
-    this.selection.hidden = false;
-    this.place(this.selection, Math.min(this.dragStart, pointerX), Math.max(this.dragStart, pointerX));
+    const ends = [this.dragStart, pointerX];
+    this.place(this.selection, Math.min(...ends), Math.max(...ends));
   }
 
   leave() {
@@ -253,7 +257,8 @@ class Chart {
     const [top, bottom] = [Math.min(...ys), Math.max(...ys)];
     const margin = Math.max(0.08 * (bottom - top), SIDE / 1000);
     this.leave();
-    this.show({ left, right, top: top - margin, bottom: this.layers.length ? SIDE : bottom + margin });
+    const floor = this.layers.length ? SIDE : bottom + margin;
+    this.show({ left, right, top: top - margin, bottom: floor });
     this.drawTicks();
     this.reset.hidden = false;
   }
@@ -310,7 +315,10 @@ class Chart {
   }
 }
 
-/** A click widens a box to the whole graph; one on the top box shows all. @param {HTMLElement} graph */
+/**
+ * A click widens a box to the whole graph; one on the top box shows all.
+ * @param {HTMLElement} graph
+ */
 function enableFlame(graph) {
   graph.classList.add("live");
   graph.addEventListener("click", (event) => {
@@ -321,7 +329,10 @@ function enableFlame(graph) {
   });
 }
 
-/** The clipboard API is not there on a dashboard without TLS. @param {HTMLElement} block */
+/**
+ * The clipboard API is not there on a dashboard without TLS.
+ * @param {HTMLElement} block
+ */
 function enableCopy(block) {
   const button = append(block, "button", "", "Copy");
   button.addEventListener("click", () => {
