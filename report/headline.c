@@ -119,7 +119,7 @@ static void add_leak(pl_buffer *out, const findings *found)
     else if (top)
         add_rate(out, found, &top->trend, PL_UNIT_BYTES, NULL);
     if (top) {
-        char *place = wording_place(top);
+        char *place = wording_suspect_place(top);
         pl_buffer_printf(out, ", in %s", place);
         free(place);
     } else if (lead && !noun) {

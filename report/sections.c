@@ -158,12 +158,11 @@ void section_levels(document *d, const findings *found, size_t most)
     document_add_columns(d, "Level|>Cycles|>Left per load|~>95% interval|");
     for (size_t i = 0; i < levels->levels.count && i < most; i++) {
         const level_finding *level = &levels->levels.items[i];
-        phrase interval =
-            phrase_of("%s to %s", pl_bytes(level->low).text, pl_bytes(level->high).text);
         document_add_cell(d, TONE_PLAIN, found->recording->levels.items[level->level]);
         document_add_cell(d, TONE_PLAIN, pl_count(level->cycles).text);
         document_add_cell(d, TONE_PLAIN, phrase_change(level->bytes_per_cycle, PL_UNIT_BYTES).text);
-        document_add_cell(d, TONE_QUIET, isfinite(level->low) ? interval.text : "");
+        document_add_cell(d, TONE_QUIET,
+                          phrase_interval(level->low, level->high, PL_UNIT_BYTES).text);
         document_add_cell(d, TONE_BAD, level->leaks ? "leaks" : "");
     }
     document_end_table(d);

@@ -7,6 +7,8 @@
 
 #include "store/model/text.h"
 
+#define LONG_NAME 64
+
 phrase phrase_of(const char *format, ...)
 {
     phrase out;
@@ -32,6 +34,13 @@ phrase phrase_change(double amount, pl_unit unit)
     if (unit == PL_UNIT_BYTES && fabs(amount) < 0.05)
         amount = 0;
     return phrase_of("%s%s", amount >= 1e-3 ? "+" : "", phrase_amount(amount, unit).text);
+}
+
+phrase phrase_interval(double low, double high, pl_unit unit)
+{
+    pl_label from = pl_amount(low, unit), to = pl_amount(high, unit);
+    bool telling = isfinite(low) && isfinite(high) && strcmp(from.text, to.text) != 0;
+    return telling ? phrase_of("%s to %s", from.text, to.text) : (phrase){ "" };
 }
 
 phrase phrase_span(const pl_run *run, double span_s)
@@ -129,24 +138,32 @@ char *wording_validity(const pl_run *run, bool valid)
     return pl_buffer_take(&out);
 }
 
-static void add_hidden_leak(pl_buffer *out, const pl_run *run, const series_finding *finding)
+/* Where memory is level, the largest leak that could still hide; where it grows, the doubt in its
+ * rate. NAN if neither is known. */
+static double smallest_visible_leak(const pl_recording *recording, const series_finding *finding)
 {
-    double per_hour = finding->trend.hidden_per_hour;
-    trend_result hidden = {
+    if (!finding || finding->trend.verdict == PL_UNDECIDED || !finding->series->decides ||
+        finding->series->unit != PL_UNIT_BYTES)
+        return NAN;
+    const trend_result *trend = &finding->trend;
+    double per_hour = trend->verdict == PL_BOUNDED ? trend->hidden_per_hour
+                                                   : (trend->rate_high - trend->rate_low) / 2;
+    if (isnan(per_hour) || finding->series->exact)
+        return per_hour;
+    return fmax(per_hour,
+                recording->criteria.min_growth_bytes * PL_HOUR_S / recording->run.duration_s);
+}
+
+static void add_visible_leak(pl_buffer *out, const pl_run *run, double per_hour)
+{
+    trend_result leak = {
         .rate_per_hour = per_hour,
         .rate_per_cycle = run->cycles ? per_hour * run->duration_s / PL_HOUR_S / run->cycles : NAN,
     };
-    if (per_hour < 1)
-        pl_buffer_printf(out, "any steady leak in %s", finding->series->name);
+    if (wording_per_period(run, per_hour) < 1 || leak.rate_per_cycle < 0.01)
+        pl_buffer_add_text(out, "next to nothing");
     else
-        pl_buffer_printf(out, "a leak of more than %s in %s",
-                         phrase_rate(run, &hidden, PL_UNIT_BYTES).text, finding->series->name);
-}
-
-static bool hides_a_known_rate(const series_finding *finding)
-{
-    return finding && finding->series->decides && finding->series->unit == PL_UNIT_BYTES &&
-           finding->trend.verdict == PL_BOUNDED && isfinite(finding->trend.hidden_per_hour);
+        pl_buffer_printf(out, "up to %s", phrase_rate(run, &leak, PL_UNIT_BYTES).text);
 }
 
 char *wording_sensitivity(const findings *found)
@@ -156,10 +173,14 @@ char *wording_sensitivity(const findings *found)
     const series_finding *candidates[] = { heap, resident, heap || resident ? NULL : found->lead };
     pl_buffer out = { 0 };
     for (size_t i = 0; found->valid && i < PL_COUNT(candidates); i++) {
-        if (!hides_a_known_rate(candidates[i]))
+        double per_hour = smallest_visible_leak(found->recording, candidates[i]);
+        if (!isfinite(per_hour))
             continue;
-        pl_buffer_add_text(&out, out.size ? ", or " : "This run would have shown ");
-        add_hidden_leak(&out, &found->recording->run, candidates[i]);
+        pl_buffer_add_text(&out, out.size                    ? ", and "
+                                 : found->verdict == PL_LEAK ? "Beside what was found, "
+                                                             : "For all this run saw, ");
+        pl_buffer_printf(&out, "%s could lose ", candidates[i]->series->name);
+        add_visible_leak(&out, &found->recording->run, per_hour);
     }
     if (out.size)
         pl_buffer_add_text(&out, ".");
@@ -222,12 +243,42 @@ const char *wording_module(const suspect *s)
     return frame ? frame->module : NULL;
 }
 
-char *wording_place(const suspect *s)
+/* Keeps the outline of a long C++ signature: what is inside brackets becomes "...". */
+static char *abridged(const char *function)
 {
-    const pl_shown_frame *frame = headline_frame(s);
-    if (frame && frame->source.function && frame->module)
-        return pl_format("%s (%s)", frame->source.function, frame->module);
-    return wording_function(s);
+    pl_buffer out = { 0 };
+    int depth = 0;
+    for (const char *at = function; *at && depth >= 0; at++) {
+        bool opens = strchr("<(", *at), closes = strchr(">)", *at);
+        depth -= closes;
+        if (!depth)
+            pl_buffer_add(&out, at, 1);
+        if (opens && !depth++ && at[1] != ')')
+            pl_buffer_add_text(&out, "...");
+    }
+    bool keep = depth || strlen(function) <= LONG_NAME;
+    const char *name = keep ? function : out.bytes;
+    size_t fit = pl_text_fit(name, 2 * LONG_NAME);
+    char *shown = pl_format("%.*s%s", (int)fit, name, name[fit] ? "..." : "");
+    pl_buffer_clear(&out);
+    return shown;
+}
+
+char *wording_place(const char *function, const char *module)
+{
+    char *name = abridged(function);
+    if (!module || (pl_starts_with(function, module) && function[strlen(module)] == '+'))
+        return name;
+    char *place = pl_format("%s (%s)", name, module);
+    free(name);
+    return place;
+}
+
+char *wording_suspect_place(const suspect *s)
+{
+    char *function = wording_function(s), *place = wording_place(function, wording_module(s));
+    free(function);
+    return place;
 }
 
 char *wording_source(const pl_frame *frame)

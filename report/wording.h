@@ -10,9 +10,11 @@ typedef struct {
 } phrase;
 
 phrase phrase_of(const char *format, ...) PL_PRINTF(1);
-phrase phrase_count(double count, const char *noun);    /* 1 cycle, 1,200 cycles */
-phrase phrase_change(double amount, pl_unit unit);      /* +61 KiB, -3, 0 B; empty for NAN */
-phrase phrase_amount(double amount, pl_unit unit);      /* 61 KiB; empty for NAN */
+phrase phrase_count(double count, const char *noun); /* 1 cycle, 1,200 cycles */
+phrase phrase_change(double amount, pl_unit unit);   /* +61 KiB, -3, 0 B; empty for NAN */
+phrase phrase_amount(double amount, pl_unit unit);   /* 61 KiB; empty for NAN */
+/* 60 KiB to 62 KiB; empty if it is unknown, or too narrow to show. */
+phrase phrase_interval(double low, double high, pl_unit unit);
 phrase phrase_span(const pl_run *run, double span_s);   /* 3 h 10 min, or 6 dumps */
 phrase phrase_moment(const pl_run *run, double time_s); /* 3 h 10 min, or dump 6 */
 phrase phrase_heap(const char *name);
@@ -41,8 +43,10 @@ const char *wording_suspect_verdict(const suspect *s);
 const char *wording_heap_of(const pl_series *series); /* the heap that it measures, or NULL */
 char *wording_function(const suspect *s);             /* the one to open */
 const char *wording_module(const suspect *s);         /* its module, or NULL */
-char *wording_place(const suspect *s);                /* plant_tree (libfoliage.so) */
-char *wording_source(const pl_frame *frame);          /* foliage.c:41, or empty */
+/* plant_tree (libfoliage.so), with a long name cut short. module may be NULL. */
+char *wording_place(const char *function, const char *module);
+char *wording_suspect_place(const suspect *s);
+char *wording_source(const pl_frame *frame); /* foliage.c:41, or empty */
 /* How to get source lines for that function, if they are missing; else NULL. */
 const char *wording_symbol_hint(const pl_profile *profile, const suspect *s);
 

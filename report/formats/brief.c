@@ -69,7 +69,7 @@ static void add_series(document *d, const findings *found)
 
 static char *suspect_line(const run_report *r, const suspect *s)
 {
-    char *place = wording_place(s);
+    char *place = wording_suspect_place(s);
     char *line = pl_format("%s: %s, %s", place, wording_suspect_verdict(s),
                            phrase_suspect_figure(&r->summary.run, s).text);
     free(place);
@@ -129,7 +129,7 @@ static void add_settled(document *d, const findings *found)
             continue;
         if (!count++)
             document_heading(d, "Grew, but levelled off");
-        char *place = wording_place(s);
+        char *place = wording_suspect_place(s);
         document_item(d, "%s, at %s", place, pl_bytes(s->bytes).text);
         free(place);
     }

@@ -59,7 +59,9 @@ static char *headline(const comparison *c)
         if (one > c->changes.items && one->kind == one[-1].kind)
             continue;
         pl_buffer_add_text(&out, out.size > start ? "; " : "");
-        pl_buffer_printf(&out, wording[one->kind], summary_finding_name(subject_of(one)));
+        char *name = label(subject_of(one));
+        pl_buffer_printf(&out, wording[one->kind], name);
+        free(name);
     }
     if (out.size == start)
         pl_buffer_add_text(&out, "no leak was found in either run, and no ceiling moved");
@@ -68,9 +70,7 @@ static char *headline(const comparison *c)
 
 static char *label(const summary_finding *f)
 {
-    if (f->function && f->module)
-        return pl_format("%s (%s)", f->function, f->module);
-    return pl_strdup(summary_finding_name(f));
+    return f->function ? wording_place(f->function, f->module) : pl_strdup(f->id);
 }
 
 static phrase state(const comparison *c, const run_summary *summary, const summary_finding *f)

@@ -236,7 +236,7 @@ static void add_legend(document *d, const chart *c, const chart_frame *frame)
     add_key(d, "readings", "", "readings");
     if (c->trend && c->trend->curve_count) {
         add_key(d, "fit", tone_class(c->tone), "fitted curve");
-        add_key(d, "interval", tone_class(c->tone), "95% interval");
+        add_key(d, "interval", tone_class(c->tone), "its interval");
     }
     if (isfinite(frame->projected_s))
         add_key(d, "projection", tone_class(c->tone), "projection");

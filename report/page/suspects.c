@@ -1,5 +1,6 @@
 /* A card for each suspect: the stack, its curve, and when its surviving blocks were born. */
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "report/page/chart.h"
@@ -150,7 +151,7 @@ static void add_title(document *d, const pl_run *run, const suspect *s)
                     tone_class(tone_of_suspect(s)), wording_suspect_verdict(s));
     add_name(d, function);
     document_markup(d, "</code>");
-    if (wording_module(s) && !pl_starts_with(function, wording_module(s)))
+    if (wording_module(s) && !strstr(function, "+0x"))
         page_element(d, "span", "quiet", wording_module(s));
     page_element(d, "span", "rate", phrase_suspect_figure(run, s).text);
     document_markup(d, "</summary>\n");

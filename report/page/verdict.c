@@ -1,7 +1,5 @@
 /* The top of the page: whether the test was valid, what it found, and the few figures that count.
  */
-#include <math.h>
-
 #include "report/page/parts.h"
 #include "report/wording.h"
 
@@ -19,10 +17,7 @@ static void add_figure(document *d, const char *name, phrase value, const char *
 
 static phrase interval(const trend_result *trend, double scale, pl_unit unit)
 {
-    if (!isfinite(scale * trend->rate_low) || !isfinite(scale * trend->rate_high))
-        return (phrase){ "" };
-    return phrase_of("%s to %s", pl_amount(scale * trend->rate_low, unit).text,
-                     pl_amount(scale * trend->rate_high, unit).text);
+    return phrase_interval(scale * trend->rate_low, scale * trend->rate_high, unit);
 }
 
 static void add_growth(document *d, const pl_run *run, const series_finding *lead)
@@ -75,10 +70,9 @@ void page_add_verdict(document *d, const run_report *r)
     document_markup(d, "<header class=\"masthead\">");
     page_element(d, "span", "strong", title);
     page_element(d, "span", "quiet", origin);
-    document_markup(d, "</header>\n<section class=\"card verdict %s\"><p>",
+    document_markup(d, "</header>\n<section class=\"card verdict %s\"><p class=\"validity\">",
                     tone_class(tone_of_status(found->exit_status)));
     page_element(d, "span", "badge", wording_outcome(run, found->verdict, found->exit_status));
-    document_markup(d, " ");
     page_element(d, "span", found->valid ? "quiet" : "strong", validity);
     if (!found->valid && run->last_output && *run->last_output)
         document_markup(d, " <a href=\"#output\">Its last output</a>");

@@ -96,12 +96,29 @@ static void tolerated_growth_is_not_called_no_leak(void **state)
     assert_headline(&s, "No leak beyond what is tolerated or suppressed");
 }
 
+static void assert_place(const char *function, const char *module, const char *expected)
+{
+    char *place = wording_place(function, module);
+    assert_string_equal(place, expected);
+    free(place);
+}
+
+static void a_long_signature_keeps_its_outline(void **state)
+{
+    assert_place("Pool<int>::grow(size_t)", "game", "Pool<int>::grow(size_t) (game)");
+    assert_place("Cache<std::pair<int, long>, std::less<int> >::put(std::vector<char> const&)::f()",
+                 NULL, "Cache<...>::put(...)::f()");
+    assert_place("game+0x1f0", "game", "game+0x1f0");
+    assert_place("game_tick", "game", "game_tick (game)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_the_level_the_function_and_the_budget),
         cmocka_unit_test(growth_that_follows_time_is_quoted_per_hour),
         cmocka_unit_test(a_count_is_named_for_what_it_counts),
+        cmocka_unit_test(a_long_signature_keeps_its_outline),
         cmocka_unit_test(a_broken_budget_comes_first),
         cmocka_unit_test(tolerated_growth_is_not_called_no_leak),
     };
