@@ -44,9 +44,10 @@ static bool report_one(store *s, const char *run, const pl_strings *debug_folder
     bool ok =
         store_find_run(s, run, &id, err) && store_load(s, id, NULL, &recording, err) &&
         (!debug_folders->count || snapshots_resolve_symbols(s, &recording, debug_folders, err)) &&
-        report_build_stored(&recording, s, &r, err) &&
-        (!debug_folders->count || output_keep_summary(s, &r, err)) &&
-        output_deliver(output, output_render_report, &r, err);
+        report_build_stored(&recording, s, &r, err);
+    if (ok && debug_folders->count)
+        output_keep_summaries(s, &r); /* the suspects have new names */
+    ok = ok && output_deliver(output, output_render_report, &r, err);
     report_clear(&r);
     pl_recording_clear(&recording);
     return ok;

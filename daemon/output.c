@@ -106,9 +106,17 @@ char *output_render_report(const void *subject, report_style style)
     return report_render(subject, style);
 }
 
-bool output_keep_summary(store *s, const run_report *r, pl_error *err)
+/* A run without a summary is judged on demand, so a locked or full database loses nothing here
+ * and must not change the exit status. */
+void output_keep_summaries(store *s, run_report *r)
 {
-    return !s || r->summary.run.end == PL_END_RUNNING || store_save_summary(s, &r->summary, err);
+    pl_error ignored;
+    if (!s || r->summary.run.end == PL_END_RUNNING || !store_save_summary(s, &r->summary, &ignored))
+        return;
+    PL_EACH (night, r->earlier)
+        if (!night->headline && night->run.end != PL_END_RUNNING &&
+            summary_complete(s, night, &ignored))
+            store_save_summary(s, night, &ignored);
 }
 
 bool output_recording(const output_settings *settings, const pl_recording *recording, store *s,
@@ -118,8 +126,8 @@ bool output_recording(const output_settings *settings, const pl_recording *recor
     bool ok = report_build(recording, s, &r, err);
     if (ok) {
         *status = r.found.exit_status;
-        ok = output_keep_summary(s, &r, err);
-        ok &= output_deliver(settings, output_render_report, &r, err);
+        output_keep_summaries(s, &r);
+        ok = output_deliver(settings, output_render_report, &r, err);
     }
     report_clear(&r);
     return ok;
@@ -140,9 +148,8 @@ static bool finish(const output_request *request, store *s, const run_report *r,
     result->status = r->found.exit_status;
     result->verdict = r->found.verdict;
     result->headline = pl_strdup(r->summary.headline);
-    bool ok = output_keep_summary(s, r, err);
-    ok &= request->quiet ? write_reports(&settings->reports, output_render_report, r, err)
-                         : output_deliver(settings, output_render_report, r, err);
+    bool ok = request->quiet ? write_reports(&settings->reports, output_render_report, r, err)
+                             : output_deliver(settings, output_render_report, r, err);
     if (settings->reports.count)
         return ok;
 
@@ -164,16 +171,6 @@ static void announce(const char *path)
     free(line);
 }
 
-/* A run that was interrupted never stored its own summary, so the next of its name does. */
-static bool summarise_interrupted(store *s, run_summaries *earlier, pl_error *err)
-{
-    PL_EACH (night, *earlier)
-        if (!night->headline && night->run.end != PL_END_RUNNING &&
-            !(summary_complete(s, night, err) && store_save_summary(s, night, err)))
-            return false;
-    return true;
-}
-
 bool output_finish_run(const output_request *request, output_result *result, pl_error *err)
 {
     *result = (output_result){ .status = PL_EXIT_ERROR };
@@ -183,8 +180,8 @@ bool output_finish_run(const output_request *request, output_result *result, pl_
     bool ok = s && store_load(s, request->run_id, NULL, &recording, err) &&
               report_build(&recording, s, &r, err);
     if (ok) {
-        ok = summarise_interrupted(s, &r.earlier, err);
-        ok &= finish(request, s, &r, result, err);
+        output_keep_summaries(s, &r);
+        ok = finish(request, s, &r, result, err);
     }
     if (!request->quiet && result->report_path)
         announce(result->report_path);

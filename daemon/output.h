@@ -38,8 +38,9 @@ typedef struct {
 bool output_finish_run(const output_request *request, output_result *result, pl_error *err);
 void output_result_clear(output_result *result);
 
-/* Stores the summary, unless s is NULL or the run is still going. */
-bool output_keep_summary(store *s, const run_report *r, pl_error *err);
+/* Stores the summary of a run that has ended, and those of earlier runs of its name that were
+ * interrupted before they could store their own. s may be NULL. */
+void output_keep_summaries(store *s, run_report *r);
 /* The database that a command reads, which must exist. */
 store *output_open_store(const output_settings *settings, pl_error *err);
 

@@ -13,6 +13,11 @@ static const summary_finding *subject_of(const change *c)
     return c->after ? c->after : c->before;
 }
 
+static char *label(const summary_finding *f)
+{
+    return f->function ? wording_place(f->function, f->module) : pl_strdup(f->id);
+}
+
 static bool is_worse(change_kind kind)
 {
     return kind <= CHANGE_HIGHER;
@@ -66,11 +71,6 @@ static char *headline(const comparison *c)
     if (out.size == start)
         pl_buffer_add_text(&out, "no leak was found in either run, and no ceiling moved");
     return pl_buffer_take(&out);
-}
-
-static char *label(const summary_finding *f)
-{
-    return f->function ? wording_place(f->function, f->module) : pl_strdup(f->id);
 }
 
 static phrase state(const comparison *c, const run_summary *summary, const summary_finding *f)
