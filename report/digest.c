@@ -203,7 +203,7 @@ static void add_entry(document *doc, const digest *d, const run_summary *summary
 {
     char *title = section_title(&summary->run);
     char *validity = wording_validity(&summary->run, summary->valid);
-    const char *news = is_new(d, summary) ? "This leak is new. " : "";
+    const char *news = is_new(d, summary) ? " This leak is new." : "";
     tone t = tone_of_status(summary->exit_status);
     if (doc->style.format == FORMAT_HTML) {
         document_markup(doc,
@@ -215,8 +215,8 @@ static void add_entry(document *doc, const digest *d, const run_summary *summary
         document_break(doc);
         document_line(doc, t, "%s: %s", title, outcome(summary));
     }
-    document_line(doc, TONE_PLAIN, "%s%s.", news, summary->headline);
     document_line(doc, summary->valid ? TONE_QUIET : TONE_PLAIN, "%s.", validity);
+    document_line(doc, TONE_PLAIN, "%s.%s", summary->headline, news);
     if (doc->style.format == FORMAT_HTML) {
         if (d->link) {
             document_markup(doc, "<p><a href=\"");

@@ -44,7 +44,8 @@ static bool is_markdown_syntax(const char *line, const char *at)
         return at == line || !isalnum((unsigned char)at[-1]) || !isalnum((unsigned char)at[1]);
     if (*at == '.' || *at == ')')
         return at > line && at == line + strspn(line, "0123456789") && at[1] == ' ';
-    return strchr("\\`*[]<>|~&$", *at) || (at == line && strchr("#+-=", *at));
+    bool starts_block = at == line && strchr("#+-=", *at) && !isdigit((unsigned char)at[1]);
+    return starts_block || strchr("\\`*[]<>|~&$", *at);
 }
 
 void escape_markdown(pl_buffer *out, const char *text)

@@ -276,7 +276,7 @@ void section_limits(document *d, const findings *found, size_t most)
 {
     char *sensitivity = wording_sensitivity(found);
     if (sensitivity) {
-        document_heading(d, "How small a leak could hide");
+        document_heading(d, "How small a leak this run could see");
         document_line(d, TONE_PLAIN, "%s", sensitivity);
     }
     free(sensitivity);

@@ -21,7 +21,8 @@ phrase phrase_of(const char *format, ...)
 
 phrase phrase_count(double count, const char *noun)
 {
-    return phrase_of("%s %s%s", pl_count(count).text, noun, count == 1 ? "" : "s");
+    return phrase_of("%s %s%s", pl_count(count).text, noun,
+                     count == 1 || pl_ends_with(noun, "s") ? "" : "s");
 }
 
 phrase phrase_amount(double amount, pl_unit unit)
@@ -51,8 +52,9 @@ phrase phrase_span(const pl_run *run, double span_s)
 
 phrase phrase_moment(const pl_run *run, double time_s)
 {
-    return run->step_name ? phrase_of("%s %s", run->step_name, pl_count(round(time_s) + 1).text)
-                          : phrase_span(run, time_s);
+    bool numbered = run->step_name && !pl_ends_with(run->step_name, "s");
+    return numbered ? phrase_of("%s %s", run->step_name, pl_count(round(time_s) + 1).text)
+                    : phrase_span(run, time_s);
 }
 
 phrase phrase_heap(const char *name)
@@ -154,16 +156,20 @@ static double smallest_visible_leak(const pl_recording *recording, const series_
                 recording->criteria.min_growth_bytes * PL_HOUR_S / recording->run.duration_s);
 }
 
-static void add_visible_leak(pl_buffer *out, const pl_run *run, double per_hour)
+static void add_visible_leak(pl_buffer *out, const pl_run *run, const series_finding *finding,
+                             double per_hour)
 {
     trend_result leak = {
         .rate_per_hour = per_hour,
         .rate_per_cycle = run->cycles ? per_hour * run->duration_s / PL_HOUR_S / run->cycles : NAN,
     };
+    const char *further = finding->trend.verdict == PL_LEAK ? "further " : "";
     if (wording_per_period(run, per_hour) < 1 || leak.rate_per_cycle < 0.01)
-        pl_buffer_add_text(out, "next to nothing");
+        pl_buffer_printf(out, "Hardly any %sleak", further);
     else
-        pl_buffer_printf(out, "up to %s", phrase_rate(run, &leak, PL_UNIT_BYTES).text);
+        pl_buffer_printf(out, "A %sleak of up to %s", further,
+                         phrase_rate(run, &leak, PL_UNIT_BYTES).text);
+    pl_buffer_printf(out, " could hide in %s.", finding->series->name);
 }
 
 char *wording_sensitivity(const findings *found)
@@ -176,14 +182,9 @@ char *wording_sensitivity(const findings *found)
         double per_hour = smallest_visible_leak(found->recording, candidates[i]);
         if (!isfinite(per_hour))
             continue;
-        pl_buffer_add_text(&out, out.size                    ? ", and "
-                                 : found->verdict == PL_LEAK ? "Beside what was found, "
-                                                             : "For all this run saw, ");
-        pl_buffer_printf(&out, "%s could lose ", candidates[i]->series->name);
-        add_visible_leak(&out, &found->recording->run, per_hour);
+        pl_buffer_add_text(&out, out.size ? " " : "");
+        add_visible_leak(&out, &found->recording->run, candidates[i], per_hour);
     }
-    if (out.size)
-        pl_buffer_add_text(&out, ".");
     return out.bytes;
 }
 

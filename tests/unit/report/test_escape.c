@@ -28,6 +28,8 @@ static void markdown_starts_no_block_link_or_mention(void **state)
 {
     check(escape_markdown, "__init__ | vector<int>", "\\_\\_init\\_\\_ \\| vector\\<int\\>");
     check(escape_markdown, "    # a\n- b", "\\# a - b");
+    check(escape_markdown, "+61 KiB", "+61 KiB");
+    check(escape_markdown, "+ item", "\\+ item");
     check(escape_markdown, "12. item", "12\\. item");
     check(escape_markdown, "@all #7 http://a www.b",
           "@\u2060all #\u20607 http:\u2060//a www.\u2060b");
