@@ -4,8 +4,11 @@
 
 #include "daemon/commands.h"
 #include "daemon/output.h"
+#include "daemon/support.h"
 #include "probes/import/import.h"
+#include "probes/symbols/symbols.h"
 #include "report/alerting.h"
+#include "report/suppressions.h"
 #include "store/model/text.h"
 
 typedef struct {
@@ -13,7 +16,7 @@ typedef struct {
     pl_criteria criteria;
     output_settings output;
     char *name;
-    bool alerts;
+    bool alerts, symbols;
 } judge_settings;
 
 /* The position of text among the words. */
@@ -126,6 +129,9 @@ static const option prometheus_options[] = {
 static const option result_options[] = {
     { "alerts", NULL, "Also list the alerts that a live run would have raised", option_flag,
       offsetof(judge_settings, alerts), false },
+    { "symbols", NULL,
+      "Name a dump's frames from the programs on this machine, if they are unchanged", option_flag,
+      offsetof(judge_settings, symbols), false },
     { "db", "FILE", "Keep the result here, for report and compare (default: store nothing)",
       option_text, offsetof(judge_settings, output.db), false },
     { "name", "NAME", "The stored run's name (default: the file's)", option_text,
@@ -146,6 +152,35 @@ static char *command_line(int argc, char **argv)
     return pl_buffer_take(&line);
 }
 
+static void name_module_frames(pl_profile *profile, uint32_t module, const char *reader)
+{
+    PL_LIST(pl_location) unnamed = { 0 };
+    PL_EACH (location, profile->locations)
+        if (location->module == module && !location->frames.count)
+            PL_PUSH(unnamed, *location);
+    if (!unnamed.count)
+        return;
+    pl_module *m = &profile->modules.items[module];
+    symbols_source source = { reader, m, symbols_open(m->path), NULL };
+    m->hint = symbols_resolve(&source, unnamed.items, unnamed.count);
+    if (source.fd >= 0)
+        close(source.fd);
+    const pl_location *next = unnamed.items;
+    PL_EACH (location, profile->locations)
+        if (location->module == module && !location->frames.count)
+            *location = *next++;
+    free(unnamed.items);
+}
+
+/* Only on request: a dump has no build ids to show that a file is still the one that ran. */
+static void name_frames(pl_profile *profile)
+{
+    char *reader = support_path(SYMBOLS_READER);
+    for (uint32_t module = 0; module < profile->modules.count; module++)
+        name_module_frames(profile, module, reader);
+    free(reader);
+}
+
 /* The text report shows the notes itself. */
 static void print_notes(const output_settings *output, const pl_recording *recording)
 {
@@ -157,9 +192,13 @@ static void print_notes(const output_settings *output, const pl_recording *recor
 static bool judge(const judge_settings *settings, const pl_strings *inputs, pl_recording *recording,
                   pl_exit_status *status, pl_error *err)
 {
+    const char *suppressions = settings->criteria.suppressions;
     if (!output_check(&settings->output, err) ||
+        (suppressions && !suppressions_check(suppressions, err)) ||
         !import_recording(&settings->import, inputs, recording, err))
         return false;
+    if (settings->symbols)
+        name_frames(&recording->profile);
     if (settings->name)
         pl_replace(&recording->run.name, settings->name);
     recording->criteria = pl_criteria_copy(&settings->criteria);

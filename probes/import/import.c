@@ -75,7 +75,7 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
         return pl_fail(err, "expected from 1 to %d files", MAX_FILES);
     recording->run.kind = PL_KIND_JUDGE;
     recording->run.end = PL_END_COMPLETED;
-    gathering g = { .job = { options, recording } };
+    gathering g = { .job = { .options = options, .recording = recording } };
     bool ok = true;
     PL_EACH (input, *inputs) {
         if (!import_is_url(*input))
@@ -92,6 +92,7 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
     if (ok && g.files.count)
         recording->run.name = pl_text_line(pl_file_name(source_name(g.files.items[0])));
     tracks_clear(&g.tracks);
+    pl_index_clear(&g.job.series_names);
     PL_EACH (in, g.files)
         source_close(*in);
     free(g.files.items);

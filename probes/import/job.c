@@ -8,6 +8,7 @@
 #include "store/model/text.h"
 
 #define MAX_NOTES 40
+#define MAX_NAME_BYTES 1000
 
 void job_note(import_job *job, const char *format, ...)
 {
@@ -31,9 +32,16 @@ void job_note(import_job *job, const char *format, ...)
 pl_series *job_add_series(import_job *job, const char *name)
 {
     char *clean = pl_text_line(name);
-    PL_PUSH(job->recording->series, (pl_series){ .name = pl_format("import/%s", clean),
-                                                 .unit = PL_UNIT_BYTES,
-                                                 .decides = true });
+    clean[pl_text_fit(clean, MAX_NAME_BYTES)] = 0;
+    char *unique = pl_format("import/%s", clean);
+    size_t place = job->recording->series.count;
+    for (size_t n = place + 1; pl_index_add(&job->series_names, unique, strlen(unique)) != place;
+         n++) {
+        free(unique);
+        unique = pl_format("import/%s #%zu", clean, n);
+    }
+    PL_PUSH(job->recording->series,
+            (pl_series){ .name = unique, .unit = PL_UNIT_BYTES, .decides = true });
     free(clean);
     return &PL_LAST(job->recording->series);
 }

@@ -9,6 +9,7 @@
 typedef struct {
     const import_options *options;
     pl_recording *recording;
+    pl_index series_names;
 } import_job;
 
 /* Tells the user what was read or assumed. Repeats are dropped, and the number is bounded. */

@@ -60,9 +60,7 @@ static bool read_line(mprof_file *file, const source *in, const char *line, pl_e
     if (!(scan_text(&at, "MEM ") ||
           (scan_text(&at, "CHLD ") && scan_whole(&at, &child) && child < MAX_CHILDREN)) ||
         !scan_decimal(&at, &mib) || !scan_decimal(&at, &unix_s) || *skip_blanks(at) || unix_s < 1e9)
-        /* A run that was killed stops in the middle of a line. */
-        return (source_line_is_open(in) && file->readings) ||
-               source_expected(in, "mprof's MEM <MiB> <Unix time>", line, err);
+        return source_expected(in, "mprof's MEM <MiB> <Unix time>", line, err);
     track_add(track_of(file, in, child), unix_s, round(mib * PL_MIB));
     file->readings++;
     return true;

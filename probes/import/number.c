@@ -48,7 +48,8 @@ bool number_is_missing(const char *text)
     for (size_t i = 0; i < PL_COUNT(words); i++)
         if (!strcasecmp(text, words[i]))
             return true;
-    return text[0] == '#' && is_letter(text[1]); /* a spreadsheet's error */
+    /* A spreadsheet's error, such as #N/A. */
+    return text[0] == '#' && is_letter(text[1]) && !strpbrk(text, " abcdefghijklmnopqrstuvwxyz");
 }
 
 /* The digits of a number, and the marks between them. */

@@ -101,8 +101,7 @@ static bool read_reading(pidstat_file *file, const row *r, const char *line, pl_
     number size;
     if (row_width(r) <= file->command || !is_digit(*pid) ||
         !number_parse(row_cell(r, file->memory), &size) || !read_time(file, row_cell(r, 0), &clock))
-        return (source_line_is_open(file->in) && file->readings) ||
-               source_expected(file->in, "a row of pidstat's table", line, err);
+        return source_expected(file->in, "a row of pidstat's table", line, err);
     size_t place = file->first + pl_index_add(&file->processes, pid, strlen(pid));
     if (place > IMPORT_MAX_SERIES)
         return source_fail(file->in, err, "more than %d processes, the limit", IMPORT_MAX_SERIES);

@@ -191,6 +191,22 @@ double stamp_local_to_unix(double wall_s)
     return (double)mktime(&parts) + fmod(wall_s, 1);
 }
 
+double stamp_unix_unit_s(double number)
+{
+    static const double units_s[] = { 1, 1e-3, 1e-6, 1e-9 };
+    for (size_t i = 0; i < PL_COUNT(units_s); i++)
+        if (number * units_s[i] >= 1e9 && number * units_s[i] <= 4e9)
+            return units_s[i];
+    return 0;
+}
+
+bool stamp_may_be_numeric_date(double smallest, double largest)
+{
+    return (stamp_unix_unit_s(smallest) && largest < 1.02 * smallest) ||
+           (smallest >= STAMP_FIRST_SERIAL && largest <= STAMP_LAST_SERIAL &&
+            (smallest != floor(smallest) || largest != floor(largest)));
+}
+
 double stamp_in_file_name(const char *name)
 {
     for (const char *start = name; *start; start++) {

@@ -18,5 +18,12 @@ bool stamp_parse(const char *text, stamp *out);
 double stamp_seconds(const stamp *s, date_order order);
 /* The Unix time at which this machine's clock shows what UTC shows at wall_s. */
 double stamp_local_to_unix(double wall_s);
+/* Spreadsheets count days from 1899-12-30; these are 2000 to 2060. */
+#define STAMP_FIRST_SERIAL 36526
+#define STAMP_LAST_SERIAL 58441
+#define STAMP_SERIAL_OF_1970 25569
+/* The seconds in the unit (s, ms, us or ns) that makes this a Unix time from 2001 to 2096; or 0. */
+double stamp_unix_unit_s(double number);
+bool stamp_may_be_numeric_date(double smallest, double largest);
 /* YYYYMMDDHHMM[SS] somewhere in a file's name, with or without marks between; else NAN. */
 double stamp_in_file_name(const char *name);

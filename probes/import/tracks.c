@@ -266,7 +266,9 @@ bool tracks_finish(track_list *tracks, import_job *job, pl_error *err)
     bool any_decides = false;
     PL_EACH (series, recording->series)
         any_decides |= series->decides;
-    if (!any_decides)
+    PL_EACH (series, recording->series)
+        series->decides |= !any_decides; /* the column that would decide has no values */
+    if (!recording->series.count)
         return pl_fail(err, "%s: expected readings of memory, but found none above zero",
                        tracks->count ? tracks->items[0].file : "the input");
     excuse_brief_lives(job);

@@ -17,7 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         pl_error err = { 0 };
         const char *flaw = import_bytes(&options, bytes, size, &recording, &err)
                                ? recording_flaw(&recording)
-                               : *err.message ? NULL : "a failure has no message";
+                           : *err.message ? NULL
+                                          : "a failure has no message";
         if (flaw) {
             fprintf(stderr, "%s\n", flaw);
             abort();

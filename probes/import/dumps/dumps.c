@@ -133,9 +133,8 @@ static void add_series(dump_series *d)
 {
     import_job *job = d->job;
     const pl_profile *profile = &job->recording->profile;
-    job_note(job, "Read %zu heap dump%s of %s, %s to %s.", d->heap.count,
-             d->heap.count > 1 ? "s" : "", d->first.tool, profile->snapshots.items->label,
-             PL_LAST(profile->snapshots).label);
+    job_note(job, "Read %zu heap dump%s of %s, ending with %s.", d->heap.count,
+             d->heap.count > 1 ? "s" : "", d->first.tool, PL_LAST(profile->snapshots).label);
     if (profile->sampled)
         job_note(job, "The dumps sample one allocation in every %s, so their sizes are estimates.",
                  pl_bytes(d->first.period_bytes).text);

@@ -6,6 +6,7 @@
 #include "store/model/text.h"
 
 #define MAX_BYTES 1e15
+#define HIGHEST_FIXED_ADDRESS 0x08048000
 
 typedef struct {
     int64_t blocks, bytes, all_blocks, all_bytes;
@@ -72,23 +73,29 @@ static void add_record(heap_dump *dump, dump_record record, const counts *c)
     PL_PUSH(dump->records, record);
 }
 
-/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" as in /proc, or "START-END: PATH" */
+/* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" as in /proc, or "START-END: PATH". Offsets
+ * become what addr2line takes: from where the file was loaded, or bare if it has a fixed address.
+ */
 static void read_mapping(const char *at, frame_table *frames, heap_dump *dump)
 {
     frame_mapping where = { 0 };
     if (!scan_hex(&at, &where.start) || !scan_text(&at, "-") || !scan_hex(&at, &where.end))
         return;
     if (!scan_text(&at, ":"))
-        for (int field = 0; field < 4; field++) {
+        for (int field = 0; field < 4; field++)
             if (field != 1 || !scan_hex(&at, &where.offset))
                 at = strchrnul(skip_blanks(at), ' ');
-        }
     at = skip_blanks(at);
     if (!*at || *at == '[')
         return;
-    if (!frames->mappings.count)
-        dump->program_start = where.start;
     frames_map(frames, at, where);
+    frame_mapping *added = &PL_LAST(frames->mappings);
+    if (frames->mappings.count == 1)
+        dump->program_start = where.start;
+    if (frames->mappings.count > 1 && added[-1].module == added->module && where.offset)
+        added->offset = where.start - (added[-1].start - added[-1].offset);
+    else if (where.start <= HIGHEST_FIXED_ADDRESS)
+        added->offset = where.start;
 }
 
 typedef struct {

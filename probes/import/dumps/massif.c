@@ -186,10 +186,10 @@ static void drop_teardown(massif_file *m)
 /* Returns how many of massif's time units make a second or, without a clock, a step. */
 static double choose_step(massif_file *m)
 {
-    static const char *const instructions[] = { "instruction", "thousand instructions",
-                                                "million instructions", "billion instructions" };
-    static const char *const allocated[] = { "byte allocated or freed", "kB allocated or freed",
-                                             "MB allocated or freed", "GB allocated or freed" };
+    static const char *const instructions[] = { "instruction", "kilo-instruction",
+                                                "mega-instruction", "giga-instruction" };
+    static const char *const allocated[] = { "churned byte", "churned kilobyte", "churned megabyte",
+                                             "churned gigabyte" };
     if (m->time_unit == 'm')
         return 1000;
     size_t power = 0;
@@ -198,9 +198,9 @@ static double choose_step(massif_file *m)
     const char *name = (m->time_unit == 'B' ? allocated : instructions)[power];
     m->job->recording->run.step_name = pl_strdup(name);
     job_note(m->job,
-             "The file has no clock, so rates are per %s. For rates per hour, run massif "
-             "with --time-unit=ms.",
-             name);
+             "The file has no clock: it counts %s, so rates are per %s. For rates per hour, "
+             "run massif with --time-unit=ms.",
+             m->time_unit == 'B' ? "bytes allocated and freed" : "instructions", name);
     return pow(1000, (double)power);
 }
 

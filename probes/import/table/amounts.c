@@ -84,7 +84,12 @@ static char likely_decimal_mark(const table *t, const column *c, const number_co
         return t->columns.decimal_mark;
     if (unit.percent || 1000 * numbers->largest_doubtful * unit_bytes > IMPLAUSIBLE_BYTES)
         return mark;
-    if (unit_bytes == 1 || (unit_bytes <= PL_KIB && mark == ',' && t->layout.separator != ';'))
+    /* Bytes are whole, and so are KiB unless the table's style says that this is its decimal mark.
+     */
+    char separator = t->layout.separator;
+    bool in_style =
+        mark == ',' ? separator == ';' : separator == ',' || separator == SEPARATOR_BLANKS;
+    if (unit_bytes == 1 || (unit_bytes <= PL_KIB && !in_style))
         return other;
     if (mark == '.' && t->layout.separator != ';')
         return mark;
@@ -229,8 +234,10 @@ bool cells_to_memory(const table *t, const column *c, double *amounts, pl_unit *
     bool ok = read_numbers(t, c, &numbers, amounts, err);
     bool percent = options->in_percent || numbers.unit.percent ||
                    (c->meaning.unit.percent && !options->unit_bytes);
-    *unit = percent ? PL_UNIT_PERCENT : PL_UNIT_BYTES;
-    ok = ok && (percent || scale_to_bytes(t, c, &numbers, amounts, err));
+    bool count = c->meaning.kind == NAME_OTHER && !c->meaning.unit.known && !numbers.unit.known &&
+                 !options->unit_bytes;
+    *unit = percent ? PL_UNIT_PERCENT : count ? PL_UNIT_COUNT : PL_UNIT_BYTES;
+    ok = ok && (*unit != PL_UNIT_BYTES || scale_to_bytes(t, c, &numbers, amounts, err));
     free(numbers.cells);
     return ok;
 }

@@ -5,7 +5,6 @@
 #include "probes/import/table/columns.h"
 #include "probes/import/tracks.h"
 
-/* A table whose wanted cells have been collected. */
 typedef struct {
     import_job *job;
     source *in;
@@ -13,6 +12,9 @@ typedef struct {
     table_columns columns;
     PL_LIST(uint32_t) lines; /* of each row */
 } table;
+
+/* Reads the rest of the file into the kept columns. */
+bool cells_collect(table *t, pl_error *err);
 
 /* Each fills one double for each row. A missing value is NAN. */
 bool cells_to_numbers(const table *t, const column *c, double *numbers, pl_error *err);

@@ -15,6 +15,13 @@ typedef struct {
     table_columns *columns;
 } chooser;
 
+/* The name of a column of numbers may just say whose they are. */
+static bool is_unnamed(const column *c)
+{
+    name_kind kind = c->meaning.kind;
+    return kind == NAME_UNKNOWN || kind == NAME_SUBJECT || kind == NAME_PROCESS;
+}
+
 static void survey(column *c, const table_layout *layout, char *decimal_mark)
 {
     PL_EACH (r, layout->sample) {
@@ -24,6 +31,7 @@ static void survey(column *c, const table_layout *layout, char *decimal_mark)
         if (number_parse(cell, &n)) {
             c->numbers++;
             c->sizes += n.unit.known && !n.unit.percent;
+            c->smallest = c->numbers > 1 ? fmin(c->smallest, n.value) : n.value;
             c->largest = fmax(c->largest, n.value);
             if (n.decimal_mark && !*decimal_mark)
                 *decimal_mark = n.decimal_mark;
@@ -32,12 +40,15 @@ static void survey(column *c, const table_layout *layout, char *decimal_mark)
         } else if (stamp_parse(cell, &s)) {
             c->dates += s.has_date;
             c->clocks += s.has_clock;
+        } else if (c->meaning.kind == NAME_TIME &&
+                   pl_parse_duration(cell, &(double){ 0 }, &(pl_error){ 0 })) {
+            c->durations++;
         } else {
             c->texts += !number_is_missing(cell);
         }
         c->varies |= strcmp(cell, row_cell(layout->sample.items, c->position)) != 0;
     }
-    if (c->sizes > c->texts && (c->meaning.kind == NAME_UNKNOWN || c->meaning.kind == NAME_SUBJECT))
+    if (c->sizes > c->texts && is_unnamed(c))
         c->meaning.kind = NAME_MEMORY;
 }
 
@@ -46,20 +57,27 @@ static bool is_numeric(const column *c)
     return c->numbers > c->texts + c->dates + c->clocks;
 }
 
-static bool fail_listing_columns(const chooser *ch, const char *problem, const char *remedy,
+static bool fail_listing_columns(const table_layout *layout, const source *in, const char *problem,
                                  pl_error *err)
 {
     pl_buffer list = { 0 };
-    PL_EACH (c, ch->columns->all) {
-        if (list.size > 500) {
-            pl_buffer_printf(&list, ", and %zu more", ch->columns->all.count - c->position);
-            break;
-        }
-        pl_buffer_printf(&list, "%s%zu '%s'", list.size ? ", " : "", c->position + 1, c->name);
-    }
-    source_fail_at(ch->in, ch->layout->header_line, err, "%s; %s. The columns are %s", problem,
-                   remedy, list.bytes);
+    size_t listed = 0;
+    for (; listed < layout->names.count && list.size < 500; listed++)
+        pl_buffer_printf(&list, "%s%zu '%s'", listed ? ", " : "", listed + 1,
+                         layout->names.items[listed]);
+    if (listed < layout->names.count)
+        pl_buffer_printf(&list, ", and %zu more", layout->names.count - listed);
+    source_fail_at(in, layout->header_line, err, "%s. The columns are %s", problem, list.bytes);
     pl_buffer_clear(&list);
+    return false;
+}
+
+bool columns_fail_unmatched(const table_layout *layout, const source *in, const char *wanted,
+                            pl_error *err)
+{
+    char *problem = pl_format("--column '%s' matches no readings", wanted);
+    fail_listing_columns(layout, in, problem, err);
+    free(problem);
     return false;
 }
 
@@ -91,11 +109,14 @@ static int merit_as_time(const column *c, const table_layout *layout)
         return varies + (c->clocks ? 8 : 2);
     if (c->clocks > c->texts + c->numbers)
         return c->meaning.kind == NAME_OTHER ? 0 : varies + 4;
-    if (named && is_numeric(c))
+    if (named && (is_numeric(c) || c->durations))
         return varies + (c->largest > 1e9 ? 7 : 5);
     if (named && c->texts)
         return 1; /* so that the error names the spelling */
-    return !layout->has_header && !c->position && layout->names.count > 1 && is_numeric(c);
+    if (c->position || layout->names.count == 1 || !is_numeric(c))
+        return 0;
+    return !layout->has_header || (c->meaning.kind == NAME_UNKNOWN && c->varies &&
+                                   stamp_may_be_numeric_date(c->smallest, c->largest));
 }
 
 static bool choose_time(const chooser *ch, pl_error *err)
@@ -106,8 +127,8 @@ static bool choose_time(const chooser *ch, pl_error *err)
         columns->time = found.count == 1 ? found.items[0] : NULL;
         free(found.items);
         if (!columns->time)
-            return fail_listing_columns(ch, "--time-column does not name one column",
-                                        "give its name or number", err);
+            return fail_listing_columns(ch->layout, ch->in,
+                                        "--time-column does not name one column", err);
     } else {
         int best = ch->options->interval_s ? 1 : 0;
         PL_EACH (c, columns->all)
@@ -146,7 +167,7 @@ static void choose_labels(const chooser *ch)
             columns->cycle = c;
         else if (kind == NAME_LEVEL && !columns->level)
             columns->level = c;
-        else if (kind == NAME_PID || (is_text && kind == NAME_SUBJECT) ||
+        else if (kind == NAME_PID || (is_text && (kind == NAME_SUBJECT || kind == NAME_PROCESS)) ||
                  (is_text && columns->time && tells_rows_apart(ch, c)))
             PL_PUSH(columns->keys, c);
     }
@@ -164,11 +185,10 @@ static bool choose_named_memory(const chooser *ch, pl_error *err)
                 any = (*c)->decides = true;
             }
         free(found.items);
-        if (!any) {
-            pl_error problem;
-            pl_fail(&problem, "--column '%s' matches no column of readings", *wanted);
-            return fail_listing_columns(ch, problem.message, "give a name or a number", err);
-        }
+        if (!any && !ch->columns->keys.count)
+            return columns_fail_unmatched(ch->layout, ch->in, *wanted, err);
+        if (!any)
+            PL_PUSH(ch->columns->wanted_rows, *wanted);
     }
     return true;
 }
@@ -182,7 +202,7 @@ static void choose_memory_by_name(const chooser *ch)
 {
     name_kind best = NAME_PEAK;
     PL_EACH (c, ch->columns->all)
-        if (can_be_memory(ch, c) && c->numbers && c->meaning.kind > best)
+        if (can_be_memory(ch, c) && c->meaning.kind > best)
             best = c->meaning.kind;
     PL_EACH (c, ch->columns->all) {
         name_kind kind = c->meaning.kind;
@@ -197,8 +217,7 @@ static void choose_memory_by_size(const chooser *ch)
 {
     column_refs unnamed = { 0 };
     PL_EACH (c, ch->columns->all)
-        if (c != ch->columns->time && is_numeric(c) &&
-            (c->meaning.kind == NAME_UNKNOWN || c->meaning.kind == NAME_SUBJECT))
+        if (c != ch->columns->time && is_numeric(c) && is_unnamed(c))
             PL_PUSH(unnamed, c);
     PL_EACH (c, unnamed)
         if (unnamed.count == 1 || (*c)->largest >= LEAST_UNNAMED_BYTES) {
@@ -236,20 +255,24 @@ bool columns_choose(const table_layout *layout, const source *in, const import_o
         survey(&c, layout, &columns->decimal_mark);
         PL_PUSH(columns->all, c);
     }
-    if (!choose_time(&ch, err) || !choose_named_memory(&ch, err))
+    if (!choose_time(&ch, err))
         return false;
     choose_labels(&ch);
+    if (!choose_named_memory(&ch, err))
+        return false;
     if (!columns->memory.count)
         choose_memory_by_name(&ch);
     if (!columns->memory.count)
         choose_memory_by_size(&ch);
     if (!columns->memory.count)
-        return fail_listing_columns(&ch, "expected a column of memory", "pick one with --column",
-                                    err);
+        return fail_listing_columns(layout, in,
+                                    "expected a column of memory; pick one with --column", err);
     if (!columns->time && !options->interval_s && !(columns->cycle && columns->cycle->varies))
         return layout->names.count > 1
-                   ? fail_listing_columns(&ch, "expected a column of times",
-                                          "pick one with --time-column, or give --interval", err)
+                   ? fail_listing_columns(layout, in,
+                                          "expected a column of times; pick one with "
+                                          "--time-column, or give --interval",
+                                          err)
                    : source_fail_at(in, layout->data_line, err,
                                     "a column of numbers says neither when nor in what unit; give "
                                     "--interval and --unit, as in --interval 1s --unit KiB");
@@ -270,6 +293,7 @@ void columns_clear(table_columns *columns)
         pl_buffer_clear(&c->cells);
     free(columns->all.items);
     free(columns->keys.items);
+    free(columns->wanted_rows.items);
     free(columns->memory.items);
     *columns = (table_columns){ 0 };
 }

@@ -13,8 +13,8 @@ struct column {
     size_t position;
     name_meaning meaning;
     /* Of the sample's cells: */
-    size_t numbers, sizes, dates, clocks, texts;
-    double largest;
+    size_t numbers, sizes, dates, clocks, durations, texts;
+    double smallest, largest;
     bool varies;
 
     bool kept;         /* its cells are collected */
@@ -33,11 +33,14 @@ typedef struct {
     column *cycle, *level;
     column_refs keys; /* in a long table, what a row is about */
     column_refs memory;
-    char decimal_mark; /* if the sample proves one */
+    PL_LIST(const char *) wanted_rows; /* those of --column that must name a process or series */
+    char decimal_mark;                 /* if the sample proves one */
 } table_columns;
 
 bool columns_choose(const table_layout *layout, const source *in, const import_options *options,
                     table_columns *columns, pl_error *err);
+bool columns_fail_unmatched(const table_layout *layout, const source *in, const char *wanted,
+                            pl_error *err);
 void columns_clear(table_columns *columns);
 
 /* Steps through a column's cells: for (cell = c->cells.bytes; ...; cell = next_cell(cell)) */

@@ -6,7 +6,6 @@
 #include "probes/import/scan.h"
 #include "probes/import/stamp.h"
 #include "probes/import/table/names.h"
-#include "store/model/text.h"
 
 #define SAMPLE_LINES 300
 
@@ -32,13 +31,6 @@ static bool is_value(const char *cell)
     return number_parse(cell, &(number){ 0 }) || stamp_parse(cell, &(stamp){ 0 });
 }
 
-static bool is_remark(const head_line *line)
-{
-    const char *first = row_cell(&line->cells, 0);
-    return (first[0] == '#' && !number_is_missing(first)) || pl_starts_with(first, "//") ||
-           pl_starts_with(first, "```");
-}
-
 static void split_line(head_line *line, char separator)
 {
     row_split(&line->cells, line->text, line->size, separator);
@@ -46,7 +38,7 @@ static void split_line(head_line *line, char separator)
     for (size_t i = 0; i < row_width(&line->cells); i++) {
         const char *cell = row_cell(&line->cells, i);
         line->filled += cell[strspn(cell, "-=: ")] != 0; /* a rule under the header is not text */
-        if (is_value(cell) && !is_remark(line))
+        if (is_value(cell) && !row_is_remark(&line->cells))
             line->values |= 1ULL << i % 64;
     }
 }
@@ -276,6 +268,11 @@ void layout_clear(table_layout *layout)
     PL_EACH (r, layout->sample)
         row_clear(r);
     PL_CLEAR(layout->sample);
+}
+
+bool layout_is_perfmon(const table_layout *layout)
+{
+    return strstr(layout->names.items[0], "(PDH-");
 }
 
 const char *separator_name(char separator)

@@ -17,4 +17,5 @@ typedef struct {
 bool layout_find(const source *in, const import_options *options, table_layout *layout,
                  pl_error *err);
 void layout_clear(table_layout *layout);
+bool layout_is_perfmon(const table_layout *layout);
 const char *separator_name(char separator);

@@ -30,10 +30,10 @@ static const char times[] =
     "| datum| temps| heure| fecha| hora| tiempo| время| дата|时间|時刻|日時";
 static const char pids[] = " pid | process id | id process| processid| prozesskennung| tgid "
                            "| идентификатор процесса";
-static const char subjects[] = " name | process | processname| command| comm | cmd | series"
-                               "| metric| instance| pod | container| host| machine| service"
-                               "| app | application| program| prozess | node | job | server"
-                               "| image | counter| path | exe ";
+static const char processes[] =
+    " process | processname| command| comm | cmd | program| prozess | image | exe ";
+static const char subjects[] = " name | series| metric| instance| pod | container| host| machine"
+                               "| service| app | application| node | job | server| counter| path ";
 static const char from_ps[] = " rss | vsz | res | virt | vm rss| vmrss| vm size| vmsize| pss | uss "
                               "| rss anon| rssanon";
 
@@ -153,6 +153,8 @@ static name_kind kind_of(const char *words, const name_meaning *meaning)
         return NAME_LEVEL;
     if (meaning->time_unit_s && is_one_word(words))
         return NAME_TIME;
+    if (mentions(words, processes))
+        return NAME_PROCESS;
     if (mentions(words, subjects))
         return NAME_SUBJECT;
     return meaning->unit.percent || meaning->time_unit_s ? NAME_OTHER : NAME_UNKNOWN;
@@ -176,7 +178,7 @@ static bool is_rate(const char *name)
 static name_kind kind_of_counter(const char *path, size_t counter_start, name_kind kind)
 {
     if (kind < NAME_PEAK)
-        return kind == NAME_PID ? NAME_PID : NAME_OTHER;
+        return kind == NAME_PID || kind == NAME_UNKNOWN ? kind : NAME_OTHER;
     if (strcasestr(path, "(_Total)") || strcasestr(path, "Disk("))
         return NAME_OTHER;
     bool has_instance = counter_start >= 2 && path[counter_start - 2] == ')';
@@ -196,7 +198,8 @@ name_meaning name_interpret(const char *name)
     meaning.kind = is_rate(own) ? NAME_OTHER : kind_of(words, &meaning);
     if (start) {
         meaning.kind = kind_of_counter(name, start, meaning.kind);
-        meaning.unit.known = true; /* bytes, unless the counter says otherwise */
+        meaning.unit.known |=
+            meaning.kind >= NAME_PEAK; /* bytes, unless the counter says otherwise */
     }
     free(own);
     free(words);

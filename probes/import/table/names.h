@@ -10,7 +10,8 @@ typedef enum {
     NAME_CYCLE,
     NAME_LEVEL,
     NAME_PID,
-    NAME_SUBJECT, /* which process, pod or series a row is about */
+    NAME_PROCESS, /* its name */
+    NAME_SUBJECT, /* which pod, host or series a row is about */
     /* Memory. Of these, the last kind that a table has decides. */
     NAME_PEAK,
     NAME_PART, /* swap, a cache, a kernel pool, the whole machine */

@@ -162,6 +162,13 @@ bool row_reader_next(row_reader *reader, const row **next, pl_error *err)
             source_fail_at(reader->in, r->line, err, "a quotation mark here is never closed"));
 }
 
+bool row_is_remark(const row *r)
+{
+    const char *first = row_cell(r, 0);
+    return (first[0] == '#' && !number_is_missing(first)) || pl_starts_with(first, "//") ||
+           pl_starts_with(first, "```");
+}
+
 void row_clear(row *r)
 {
     pl_buffer_clear(&r->text);

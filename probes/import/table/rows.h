@@ -32,6 +32,8 @@ static inline const char *row_cell(const row *r, size_t column)
 void row_add_cell(row *r, const char *text, size_t size);
 /* Replaces the row's cells with those of one line. */
 void row_split(row *r, const char *line, size_t size, char separator);
+/* A comment, or the fence around a pasted table. */
+bool row_is_remark(const row *r);
 void row_clear(row *r);
 
 typedef struct {

@@ -2,19 +2,13 @@
 #include "probes/import/stamp.h"
 #include "probes/import/table/cells.h"
 
-/* Spreadsheets count days from 1899-12-30. Serial numbers are expected from 2000 to 2060. */
-#define SERIAL_OF_1970 25569
-#define FIRST_SERIAL 36526
-#define LAST_SERIAL 58441
-/* Unix times are expected from 2001 to 2096. */
-#define FIRST_UNIX_S 1e9
-#define LAST_UNIX_S 4e9
+#define MAX_TIME_S 8e9
 
 static bool are_serial_days(const double *values, size_t count)
 {
     bool fractions = false;
     for (size_t i = 0; i < count; i++) {
-        if (values[i] < FIRST_SERIAL || values[i] > LAST_SERIAL)
+        if (values[i] < STAMP_FIRST_SERIAL || values[i] > STAMP_LAST_SERIAL)
             return false;
         fractions |= values[i] != floor(values[i]);
     }
@@ -31,18 +25,13 @@ static bool read_numeric_times(const table *t, double *times_s, track_clock *clo
         if (isnan(times_s[i]))
             return cell_expected(t, c, i, "a time", err);
     double unit_s = c->meaning.time_unit_s, origin_s = 0;
-    *clock = TRACK_ELAPSED;
-    for (int power = 0; power <= 9 && *clock == TRACK_ELAPSED; power += 3) {
-        double first_s = times_s[0] / pow(10, power);
-        if (first_s >= FIRST_UNIX_S && first_s <= LAST_UNIX_S &&
-            (!unit_s || unit_s >= pow(10, -power) / 2)) {
-            unit_s = pow(10, -power);
-            *clock = TRACK_UNIX;
-        }
-    }
-    if (!unit_s && are_serial_days(times_s, count)) {
+    double unix_unit_s = stamp_unix_unit_s(times_s[0]);
+    if (unix_unit_s && (!unit_s || unit_s >= unix_unit_s)) {
+        unit_s = unix_unit_s;
+        *clock = TRACK_UNIX;
+    } else if (!unit_s && are_serial_days(times_s, count)) {
         unit_s = PL_DAY_S;
-        origin_s = SERIAL_OF_1970 * PL_DAY_S;
+        origin_s = STAMP_SERIAL_OF_1970 * PL_DAY_S;
         *clock = TRACK_WALL_CLOCK;
         job_note(t->job, "'%s' is taken to count days, as spreadsheets do.", c->name);
     } else if (!unit_s) {
@@ -53,10 +42,20 @@ static bool read_numeric_times(const table *t, double *times_s, track_clock *clo
         times_s[i] = times_s[i] * unit_s - origin_s;
         if (origin_s)
             times_s[i] = round(times_s[i] * 100) / 100;
-        if (*clock == TRACK_UNIX ? times_s[i] < FIRST_UNIX_S / 2 || times_s[i] > 2 * LAST_UNIX_S
-                                 : fabs(times_s[i]) > LAST_UNIX_S)
+        if (*clock == TRACK_UNIX ? stamp_unix_unit_s(times_s[i]) != 1
+                                 : fabs(times_s[i]) > MAX_TIME_S)
             return cell_expected(t, c, i, "a time like the others", err);
     }
+    return true;
+}
+
+static bool read_durations(const table *t, double *times_s, pl_error *err)
+{
+    const column *c = t->columns.time;
+    const char *cell = c->cells.bytes;
+    for (size_t i = 0; i < t->lines.count; i++, cell = next_cell(cell))
+        if (!pl_parse_duration(cell, &times_s[i], err))
+            return cell_expected(t, c, i, "a duration, such as 90s,", err);
     return true;
 }
 
@@ -107,7 +106,7 @@ static bool choose_date_order(const table *t, const stamp *stamps, date_order *o
     double month_first_s = longest_step_s(stamps, t->lines.count, DATES_MONTH_FIRST);
     *order =
         isnan(month_first_s) || day_first_s < month_first_s ? DATES_DAY_FIRST : DATES_MONTH_FIRST;
-    if (isnan(day_first_s) || isnan(month_first_s) || strstr(t->layout.names.items[0], "(PDH-"))
+    if (isnan(day_first_s) || isnan(month_first_s) || layout_is_perfmon(&t->layout))
         return true;
     const column *c = t->columns.date ? t->columns.date : t->columns.time;
     if (day_first_s != month_first_s && fmin(day_first_s, month_first_s) >= PL_DAY_S)
@@ -165,6 +164,9 @@ static bool read_stamps(const table *t, stamp *stamps, double *times_s, track_cl
 bool cells_to_times(const table *t, double *times_s, track_clock *clock, pl_error *err)
 {
     const column *c = t->columns.time;
+    *clock = TRACK_ELAPSED;
+    if (c->durations)
+        return read_durations(t, times_s, err);
     if (c->numbers > c->dates + c->clocks)
         return read_numeric_times(t, times_s, clock, err);
     stamp *stamps = pl_alloc(t->lines.count, sizeof *stamps);

@@ -206,11 +206,10 @@ static void add_series(umdh_series *u)
 static void note_what_was_read(const umdh_series *u)
 {
     import_job *job = u->job;
-    job_note(job, "Read %zu UMDH log%s, %s to %s, with %s traces; the last has %s blocks.",
-             u->logs.count, u->logs.count > 1 ? "s" : "",
-             job->recording->profile.snapshots.items->label,
+    job_note(job, "Read %zu UMDH log%s with %s traces; the last, %s, has %s blocks.", u->logs.count,
+             u->logs.count > 1 ? "s" : "", pl_count((double)u->homes.count).text,
              PL_LAST(job->recording->profile.snapshots).label,
-             pl_count((double)u->homes.count).text, pl_count((double)u->last.block_count).text);
+             pl_count((double)u->last.block_count).text);
     if (u->logs.count < 4)
         job_note(job, "So few snapshots cannot tell a leak from warm-up: take four or more.");
     if (u->aggregated)
