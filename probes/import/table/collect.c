@@ -50,11 +50,10 @@ static bool is_prose(const table *t, const row *r)
 /* A spreadsheet's totals, a tool's last words, or a footer set apart by an empty line. */
 static bool closes_table(const table *t, const row *r)
 {
-    static const char *const openings[] = { "total",      "grand total", "sum",
-                                            "average",    "avg",         "mean",
-                                            "min",        "max",         "gesamt",
-                                            "mittelwert", "moyenne",     "somme",
-                                            "Итог",       "^C",          "process finished" };
+    static const char *const openings[] = { "total",  "grand total", "sum",     "average",
+                                            "avg",    "mean",        "min",     "max",
+                                            "gesamt", "mittelwert",  "moyenne", "somme",
+                                            "Итог",   "^C",          "process" };
     const char *cell = r->text.bytes;
     while (!*cell)
         cell++;

@@ -52,7 +52,8 @@ static const head_line *find_body(const head *h)
         size_t alike = 0;
         PL_EACH (other, h->lines)
             alike += line->values && other->values == line->values;
-        if (alike > most || (alike && alike == most && line->filled > body->filled)) {
+        bool ties = alike && alike == most && line->values != body->values;
+        if (alike > most || (ties && line->filled >= body->filled)) {
             most = alike;
             body = line;
         }
