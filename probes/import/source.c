@@ -15,6 +15,7 @@
 
 #define CHUNK_BYTES ((size_t)64 << 10)
 #define HEAD_LINES 300
+#define HEAD_BYTES (2 * SOURCE_MAX_LINE_BYTES) /* a line that starts in the first half is whole */
 #define PIVOT_UNITS 1024
 
 /* What exists only while the input is open. */
@@ -177,7 +178,7 @@ bool source_resume(source *in, pl_error *err)
     stream *s = in->stream = PL_NEW(stream);
     s->file = gzdopen(fd, "rb");
     pl_buffer_add(&s->text, "", 0);
-    for (size_t lines = 0, seen = 0; lines < HEAD_LINES && seen < SOURCE_MAX_LINE_BYTES && fill(in);
+    for (size_t lines = 0, seen = 0; lines < HEAD_LINES && seen <= HEAD_BYTES && fill(in);
          seen = s->text.size)
         lines += count_lines(s->text.bytes + seen, s->text.size - seen);
     return source_finished(in, err);
@@ -228,10 +229,12 @@ char *source_line(source *in)
     while (!(end = memchr(s->text.bytes + s->taken + searched, '\n',
                           s->text.size - s->taken - searched))) {
         searched = s->text.size - s->taken;
-        if (searched > SOURCE_MAX_LINE_BYTES)
-            stop(in, "the line is longer than 4 MiB, the limit");
-        if (!fill(in))
+        if (searched > SOURCE_MAX_LINE_BYTES || !fill(in))
             break;
+    }
+    if ((end ? (size_t)(end - s->text.bytes) - s->taken : searched) > SOURCE_MAX_LINE_BYTES) {
+        s->text.size = s->taken;
+        stop(in, SOURCE_LINE_TOO_LONG);
     }
     s->line_is_open = !end;
     if (s->failed || (!end && !searched))

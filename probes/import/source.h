@@ -5,6 +5,7 @@
 #include "store/model/memory.h"
 
 #define SOURCE_MAX_LINE_BYTES (4u << 20)
+#define SOURCE_LINE_TOO_LONG "the line is longer than 4 MiB, the limit"
 
 typedef struct source source;
 typedef PL_LIST(source *) source_list;

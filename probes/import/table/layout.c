@@ -102,7 +102,7 @@ static void split_head(head *h, char separator)
 
 static bool has_columns(const head *h)
 {
-    if (!h->body || h->body->filled < 2)
+    if (!h->body || row_width(&h->body->cells) < 2)
         return false;
     size_t with_digits = 0, split = 0;
     for (const head_line *line = h->body; line <= &PL_LAST(h->lines); line++) {
@@ -236,19 +236,25 @@ static void fill_layout(head *h, table_layout *layout)
     layout->header_line = h->header ? h->header->cells.line : layout->data_line;
 }
 
+static bool take_lines(head *h, const source *in, pl_error *err)
+{
+    const char *start = source_head(in), *at = start;
+    for (size_t line = 1; *at && line <= SAMPLE_LINES && at < start + SOURCE_MAX_LINE_BYTES;
+         line++, at = next_line(at)) {
+        size_t size = strcspn(at, "\n");
+        if (size > SOURCE_MAX_LINE_BYTES)
+            return source_fail_at(in, line, err, SOURCE_LINE_TOO_LONG);
+        if (skip_blanks(at) < at + size)
+            PL_PUSH(h->lines, (head_line){ .text = at, .size = size, .cells.line = line });
+    }
+    return true;
+}
+
 bool layout_find(const source *in, const import_options *options, table_layout *layout,
                  pl_error *err)
 {
     head h = { 0 };
-    size_t lines = 0;
-    for (const char *at = source_head(in); *at && h.lines.count < SAMPLE_LINES;
-         at = next_line(at)) {
-        size_t size = strcspn(at, "\n");
-        lines++;
-        if (skip_blanks(at) < at + size)
-            PL_PUSH(h.lines, (head_line){ .text = at, .size = size, .cells.line = lines });
-    }
-    bool ok = choose_separator(&h, in, options, err);
+    bool ok = take_lines(&h, in, err) && choose_separator(&h, in, options, err);
     if (ok && h.body)
         fill_layout(&h, layout);
     else if (ok)
