@@ -1,5 +1,5 @@
-/* Jansson's tree of a whole fleet would take ten times the text, so the few levels around the list
- * of series are stepped through here, and Jansson gets one value at a time. */
+/* Jansson's tree of a fleet takes ten times the text's memory, and most of the time allowed. So the
+ * levels down to the points are stepped through here, and Jansson reads every other value. */
 #include "probes/import/prometheus/answer.h"
 
 #include <jansson.h>
@@ -7,13 +7,15 @@
 #include <string.h>
 
 #define MAX_POINTS 50000000
-#define MAX_VALUE_BYTES ((size_t)64 << 20)
+#define MAX_VALUE_BYTES ((size_t)1 << 20)
 
 typedef struct {
     import_job *job;
     const char *origin;
     const char *start, *at, *end;
     metric_set *metrics;
+    json_t *labels; /* of the series under way, as are the points */
+    pl_readings points;
     bool has_result;
     pl_error *err;
 } cursor;
@@ -28,7 +30,8 @@ static bool fail_here(const cursor *c, const char *problem, const char *detail)
 
 static bool take(cursor *c, char mark)
 {
-    c->at += strspn(c->at, " \t\r\n");
+    while (*c->at == ' ' || *c->at == '\n' || *c->at == '\t' || *c->at == '\r')
+        c->at++;
     bool found = *c->at == mark;
     c->at += found;
     return found;
@@ -42,7 +45,7 @@ static json_t *take_value(cursor *c)
                                JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &error);
     c->at += error.position;
     if (!value && (size_t)error.position >= MAX_VALUE_BYTES)
-        fail_here(c, "one series is larger than 64 MiB, the limit", "");
+        fail_here(c, "a value other than the series is larger than 1 MiB, the limit", "");
     else if (!value)
         fail_here(c, "expected JSON: ", error.text);
     return value;
@@ -88,61 +91,108 @@ static metric_series *series_of(metric_set *metrics, json_t *labels)
 }
 
 /* Prometheus writes times as numbers and values as strings; other tools may do either. */
-static bool read_number(const json_t *json, double *number)
+static bool take_number(cursor *c, double *number)
 {
-    const char *text = json_string_value(json);
-    char *end = NULL;
-    *number = text ? strtod(text, &end) : json_is_null(json) ? NAN : json_number_value(json);
-    return text ? end > text && !*end : json_is_number(json) || json_is_null(json);
+    bool quoted = take(c, '"');
+    char *end;
+    *number = strtod(c->at, &end);
+    bool found = end > c->at;
+    c->at = end;
+    if (!found && !quoted && !strncmp(c->at, "null", 4)) {
+        *number = NAN;
+        c->at += 4;
+        return true;
+    }
+    return found && (!quoted || take(c, '"'));
 }
 
-static bool add_points(cursor *c, metric_series *series, const json_t *values)
+typedef bool item_reader(cursor *c);
+typedef bool member_reader(cursor *c, const char *key);
+
+/* After the opening bracket. */
+static bool read_items(cursor *c, item_reader *read)
 {
-    double known_until_s = series->points.count ? PL_LAST(series->points).time_s : -INFINITY;
-    for (size_t i = 0; i < json_array_size(values); i++) {
-        const json_t *pair = json_array_get(values, i);
-        double time_s, value;
-        if (!read_number(json_array_get(pair, 0), &time_s) || !(time_s >= 0 && time_s < 1e13) ||
-            !read_number(json_array_get(pair, 1), &value))
-            return fail_here(c, "expected [<time>, \"<number>\"] for each point of ", series->name);
-        time_s /= time_s > 1e11 ? 1000 : 1; /* JavaScript's milliseconds */
-        if (fabs(value) < 1e30 && time_s > known_until_s)
-            PL_PUSH(series->points, (pl_reading){ time_s, value, PL_NO_CYCLE, false });
-    }
-    c->metrics->points += json_array_size(values);
-    return (c->metrics->points <= MAX_POINTS && c->metrics->series.count <= IMPORT_MAX_SERIES) ||
-           fail_here(c, "more than 20,000 series or 50 million points, the limits", "");
+    if (take(c, ']'))
+        return true;
+    do {
+        if (!read(c))
+            return false;
+    } while (take(c, ','));
+    return take(c, ']') || fail_here(c, "expected JSON: ',' or ']'", "");
+}
+
+/* After the opening brace. */
+static bool read_members(cursor *c, member_reader *read)
+{
+    if (take(c, '}'))
+        return true;
+    do {
+        json_t *key = take_value(c);
+        bool ok = key && (json_is_string(key) && take(c, ':')
+                              ? read(c, json_string_value(key))
+                              : fail_here(c, "expected JSON: a key and ':'", ""));
+        json_decref(key);
+        if (!ok)
+            return false;
+    } while (take(c, ','));
+    return take(c, '}') || fail_here(c, "expected JSON: ',' or '}'", "");
+}
+
+static bool read_point(cursor *c)
+{
+    double time_s, value;
+    if (!take(c, '[') || !take_number(c, &time_s) || !(time_s >= 0 && time_s < 1e13) ||
+        !take(c, ',') || !take_number(c, &value) || !take(c, ']'))
+        return fail_here(c, "expected [<time>, \"<number>\"]",
+                         c->at < c->end ? "" : ", but the answer is cut short");
+    time_s /= time_s > 1e11 ? 1000 : 1; /* JavaScript's milliseconds */
+    if (fabs(value) < 1e30)
+        PL_PUSH(c->points, (pl_reading){ time_s, value, PL_NO_CYCLE, false });
+    return ++c->metrics->points <= MAX_POINTS ||
+           fail_here(c, "more than 50 million points, the limit", "");
+}
+
+static bool read_series_member(cursor *c, const char *key)
+{
+    if (!strcmp(key, "values") && take(c, '['))
+        return read_items(c, read_point);
+    if (!strcmp(key, "value"))
+        return fail_here(c, "expected query_range's \"values\"; an instant query has no history",
+                         "");
+    json_t *value = take_value(c);
+    bool ok = value;
+    if (!strcmp(key, "metric") && !c->labels)
+        c->labels = value;
+    else
+        json_decref(value);
+    return ok;
 }
 
 static bool read_series(cursor *c)
 {
-    json_t *entry = take_value(c);
-    if (!entry)
-        return false;
-    json_t *values = json_object_get(entry, "values");
-    bool ok =
-        json_is_array(values)
-            ? add_points(c, series_of(c->metrics, json_object_get(entry, "metric")), values)
-            : fail_here(c, "expected a series with \"values\", as query_range gives",
-                        json_object_get(entry, "value") ? "; an instant query has no history" : "");
-    json_decref(entry);
-    return ok;
+    c->points.count = 0;
+    c->labels = NULL;
+    bool ok = take(c, '{')
+                  ? read_members(c, read_series_member)
+                  : fail_here(c, "expected a series, {\"metric\": ..., \"values\": ...}", "");
+    if (ok) {
+        pl_readings *known = &series_of(c->metrics, c->labels)->points;
+        double known_until_s = known->count ? PL_LAST(*known).time_s : -INFINITY;
+        PL_EACH (point, c->points)
+            if (point->time_s > known_until_s)
+                PL_PUSH(*known, *point);
+    }
+    json_decref(c->labels);
+    return ok && (c->metrics->series.count <= IMPORT_MAX_SERIES ||
+                  fail_here(c, "more than 20,000 series, the limit", ""));
 }
 
-static bool read_result(cursor *c)
+static bool read_data_member(cursor *c, const char *key)
 {
-    c->has_result = true;
-    if (take(c, ']'))
-        return true;
-    do {
-        if (!read_series(c))
-            return false;
-    } while (take(c, ','));
-    return take(c, ']') || fail_here(c, "expected JSON: ',' or ']' after a series", "");
-}
-
-static bool read_other_member(cursor *c, const char *key)
-{
+    if (!strcmp(key, "result") && take(c, '[')) {
+        c->has_result = true;
+        return read_items(c, read_series);
+    }
     json_t *value = take_value(c);
     const char *warning = json_string_value(json_array_get(value, 0));
     if (!strcmp(key, "warnings") && warning)
@@ -154,27 +204,23 @@ static bool read_other_member(cursor *c, const char *key)
     return ok;
 }
 
-/* The members of {"data": {"result": [...]}}, or of the inner object alone. */
-static bool read_members(cursor *c, bool outermost)
+static bool read_answer_member(cursor *c, const char *key)
 {
-    if (take(c, '}'))
-        return true;
-    do {
-        json_t *key = take_value(c);
-        const char *name = json_string_value(key);
-        bool ok =
-            key && ((name && take(c, ':')) || fail_here(c, "expected JSON: a key and ':'", ""));
-        if (ok && outermost && !strcmp(name, "data") && take(c, '{'))
-            ok = read_members(c, false);
-        else if (ok && !strcmp(name, "result") && take(c, '['))
-            ok = read_result(c);
-        else if (ok)
-            ok = read_other_member(c, name);
-        json_decref(key);
-        if (!ok)
+    return !strcmp(key, "data") && take(c, '{') ? read_members(c, read_data_member)
+                                                : read_data_member(c, key);
+}
+
+/* Pages may have been saved one after another, and jq may have cut the list out of each. */
+static bool read_answers(cursor *c)
+{
+    for (bool list; (list = take(c, '[')) || take(c, '{');) {
+        c->has_result |= list;
+        if (!(list ? read_items(c, read_series) : read_members(c, read_answer_member)))
             return false;
-    } while (take(c, ','));
-    return take(c, '}') || fail_here(c, "expected JSON: ',' or '}'", "");
+    }
+    return (c->has_result && c->at == c->end) ||
+           fail_here(c, "expected an answer of Prometheus's query_range, ",
+                     "{\"data\": {\"result\": [...]}}");
 }
 
 bool answer_read(import_job *job, const char *origin, const pl_buffer *text, metric_set *metrics,
@@ -182,13 +228,9 @@ bool answer_read(import_job *job, const char *origin, const pl_buffer *text, met
 {
     const char *start = text->size ? text->bytes : "";
     cursor c = { job, origin, start, start, start + text->size, metrics, .err = err };
-    /* Pages may have been saved one after another. */
-    for (bool list; (list = take(&c, '[')) || take(&c, '{');)
-        if (!(list ? read_result(&c) : read_members(&c, true)))
-            return false;
-    return (c.has_result && c.at == c.end) ||
-           fail_here(&c, "expected an answer of Prometheus's query_range, ",
-                     "{\"data\": {\"result\": [...]}}");
+    bool ok = read_answers(&c);
+    free(c.points.items);
+    return ok;
 }
 
 void metric_set_clear(metric_set *metrics)

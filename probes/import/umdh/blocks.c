@@ -55,35 +55,41 @@ size_t blocks_inherit_ages(block_list *blocks, const block_list *before, uint32_
     return reused;
 }
 
-typedef struct {
-    uint32_t trace;
-    pl_cohort cohort;
-} trace_cohort;
-
-static int by_epoch(const void *a, const void *b)
+/* The blocks' positions, oldest first. The caller frees them. */
+static uint32_t *order_by_age(const block_list *blocks, uint32_t snapshot)
 {
-    return PL_ORDER(((const trace_cohort *)a)->cohort.epoch,
-                    ((const trace_cohort *)b)->cohort.epoch);
+    size_t *place = pl_alloc(snapshot + 2, sizeof *place);
+    PL_EACH (block, *blocks)
+        place[block->born + 1]++;
+    for (uint32_t epoch = 1; epoch <= snapshot; epoch++)
+        place[epoch] += place[epoch - 1];
+    uint32_t *order = pl_alloc(blocks->count, sizeof *order);
+    for (uint32_t i = 0; i < blocks->count; i++)
+        order[place[blocks->items[i].born]++] = i;
+    free(place);
+    return order;
 }
 
 void blocks_take_census(const block_list *blocks, uint32_t snapshot, pl_profile *profile)
 {
-    pl_index keys = { 0 };
-    PL_LIST(trace_cohort) cohorts = { 0 };
-    PL_EACH (block, *blocks) {
-        uint32_t key[] = { block->trace, block->born },
-                 place = pl_index_add(&keys, key, sizeof key);
-        if (place >= cohorts.count)
-            PL_PUSH(cohorts, (trace_cohort){ block->trace, { snapshot, block->born, 0, 0 } });
-        cohorts.items[place].cohort.bytes += (int64_t)block->size;
-        cohorts.items[place].cohort.blocks++;
+    uint32_t *order = order_by_age(blocks, snapshot);
+    pl_cohort *youngest = pl_alloc(profile->stacks.count, sizeof *youngest); /* so far, by trace */
+    for (size_t i = 0; i < blocks->count; i++) {
+        const umdh_block *block = &blocks->items[order[i]];
+        pl_cohort *cohort = &youngest[block->trace];
+        if (cohort->blocks && cohort->epoch != block->born)
+            PL_PUSH(profile->stacks.items[block->trace].cohorts, *cohort);
+        if (!cohort->blocks || cohort->epoch != block->born)
+            *cohort = (pl_cohort){ snapshot, block->born, 0, 0 };
+        cohort->bytes += (int64_t)block->size;
+        cohort->blocks++;
     }
-    PL_SORT(cohorts, by_epoch);
-    PL_EACH (c, cohorts)
-        PL_PUSH(profile->stacks.items[c->trace].cohorts, c->cohort);
+    for (size_t trace = 0; trace < profile->stacks.count; trace++)
+        if (youngest[trace].blocks)
+            PL_PUSH(profile->stacks.items[trace].cohorts, youngest[trace]);
     profile->snapshots.items[snapshot].has_census = true;
-    free(cohorts.items);
-    pl_index_clear(&keys);
+    free(youngest);
+    free(order);
 }
 
 void blocks_count_shared(const block_list *blocks, const block_list *last, int64_t *by_trace)

@@ -40,6 +40,7 @@ typedef struct {
     size_t opened_at;   /* the line of the heap's start marker, until its end marker; else 0 */
     bool closed_a_heap; /* so records outside the markers belong to some other listing */
     bool in_chatter;    /* the symbol loader's lines may go on, indented */
+    uint32_t latest;    /* the trace of the latest record */
     uint32_t framed;    /* the trace that frames go to, or PL_NONE if it has its stack */
     int64_t bytes;
 } log_reader;
@@ -74,6 +75,7 @@ static bool count_record(log_reader *r, uint32_t trace, uint64_t bytes, uint64_t
     bool wants_frames =
         !total->blocks && !r->traces->frames.profile->stacks.items[trace].locations.count;
     r->framed = wants_frames ? trace : PL_NONE;
+    r->latest = trace;
     r->in_chatter = false;
     total->bytes += (int64_t)bytes;
     total->blocks += (int64_t)blocks;
@@ -176,7 +178,7 @@ static bool read_other_line(log_reader *r, const char *line, pl_error *err)
     }
     if (!strcmp(at, "Alias")) {
         if (r->snapshot->block_count)
-            r->traces->frames.profile->stacks.items[r->traces->latest].ambiguous = true;
+            r->traces->frames.profile->stacks.items[r->latest].ambiguous = true;
         r->framed = PL_NONE;
         return true;
     }

@@ -2,6 +2,14 @@
 
 #include "probes/import/scan.h"
 
+#define RECENT_BITS 16
+
+struct recent_trace {
+    uint64_t id;
+    uint32_t trace;
+    bool known;
+};
+
 bool traces_scan(trace_table *traces, const char **at, bool add, uint32_t *trace)
 {
     const char *label = skip_blanks(*at);
@@ -9,18 +17,17 @@ bool traces_scan(trace_table *traces, const char **at, bool add, uint32_t *trace
     if (!scan_text(at, "BackTrace") || is_blank(**at) || !scan_hex(at, &id))
         return false;
     pl_profile *profile = traces->frames.profile;
-    if (profile->stacks.count && id == traces->latest_id) {
-        *trace = traces->latest;
-        return true;
+    if (!traces->recent)
+        traces->recent = pl_alloc(1 << RECENT_BITS, sizeof *traces->recent);
+    struct recent_trace *recent = &traces->recent[id * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS)];
+    if (!recent->known || recent->id != id) {
+        uint32_t found = add ? pl_index_add(&traces->ids, &id, sizeof id)
+                             : pl_index_find(&traces->ids, &id, sizeof id);
+        if (found == profile->stacks.count)
+            PL_PUSH(profile->stacks, (pl_stack){ .label = pl_copy(label, *at - label) });
+        *recent = (struct recent_trace){ id, found, found != PL_NONE };
     }
-    *trace = (add ? pl_index_add(&traces->ids, &id, sizeof id)
-                  : pl_index_find(&traces->ids, &id, sizeof id));
-    if (*trace == PL_NONE)
-        return true;
-    if (*trace == profile->stacks.count)
-        PL_PUSH(profile->stacks, (pl_stack){ .label = pl_copy(label, *at - label) });
-    traces->latest_id = id;
-    traces->latest = *trace;
+    *trace = recent->trace;
     return true;
 }
 
@@ -97,4 +104,5 @@ void traces_clear(trace_table *traces)
 {
     frames_clear(&traces->frames);
     pl_index_clear(&traces->ids);
+    free(traces->recent);
 }

@@ -7,8 +7,7 @@
 typedef struct {
     frame_table frames;
     pl_index ids;
-    uint64_t latest_id; /* neighbouring blocks mostly share one */
-    uint32_t latest;
+    struct recent_trace *recent; /* by a hash of the id: every block is looked up */
 } trace_table;
 
 /* Reads "BackTrace1AF07D3C". A new id gets a stack if `add`, and else gives PL_NONE. */

@@ -111,7 +111,8 @@ static void bad_answers_are_named(void **state)
     assert_refused(ANSWER("{\"metric\":{},\"value\":[1,\"1\"]}"),
                    "an instant query has no history");
     assert_refused(ANSWER(SERIES("m", "[1,\"many\"]")), "expected [<time>, \"<number>\"]");
-    assert_refused("{\"data\":{\"result\":[\n\n{\"values\":[[1,", ":3: expected JSON");
+    assert_refused("{\"data\":{\"result\":[\n\n{\"values\":[[1,",
+                   ":3: expected [<time>, \"<number>\"], but the answer is cut short");
     assert_refused("{\"name\":\"something else\"}",
                    "expected an answer of Prometheus's query_range");
 }
