@@ -12,6 +12,6 @@ read_globals = api
 
 files["scenarios/lua"] = { new_read_globals = {}, globals = api }
 files["scenarios/lua/standard.lua"] = {
-  globals = { "coroutine", "io", "math", "os", "pairs", "print" },
+  globals = { "coroutine", "debug", "io", "math", "os", "pairs", "print", "xpcall" },
 }
-files["scenarios/plateau.lua"] = { new_read_globals = {}, globals = api, unused_args = false }
+files["scenarios/plateau.lua"] = { new_read_globals = {}, globals = api, unused = false }

@@ -85,6 +85,12 @@ static void cut_to(pl_buffer *buffer, size_t size)
         buffer->bytes[size] = 0;
 }
 
+static void drop_lines(inbox *box)
+{
+    box->consumed = box->searched = 0;
+    cut_to(&box->lines, 0);
+}
+
 static span lines_from(const inbox *box, size_t offset)
 {
     return (span){ box->lines.bytes + offset, box->lines.size - offset };
@@ -281,7 +287,7 @@ void inbox_feed(inbox *box, int stream, const char *bytes, size_t size)
     split_into_lines(box, line, bytes, bytes + size);
     look_for_failure(box, lines_from(box, before));
     if (!box->keeping)
-        inbox_discard(box);
+        drop_lines(box);
     else if (box->lines.size - box->consumed > MAX_WAITING_BYTES)
         thin(box);
 }
@@ -341,7 +347,7 @@ static bool take_open_line(inbox *box, open_line *line, span *text)
         return false;
     look_for_failure_in_line(box, *text);
     restart(line, true);
-    inbox_discard(box);
+    drop_lines(box);
     return true;
 }
 
@@ -358,8 +364,10 @@ bool inbox_take(inbox *box, span *line)
 
 void inbox_discard(inbox *box)
 {
-    box->consumed = box->searched = 0;
-    cut_to(&box->lines, 0);
+    span earlier_prompt;
+    for (size_t i = 0; box->awaited && i < PL_COUNT(box->streams); i++)
+        take_open_line(box, &box->streams[i], &earlier_prompt);
+    drop_lines(box);
 }
 
 void inbox_stop_keeping(inbox *box)

@@ -226,3 +226,9 @@ int interpreter_pass_on(lua_State *L)
     in->suspended = in->paused = false;
     return may_go_on ? return_true(L, LUA_OK, 0) : interpreter_suspend(L);
 }
+
+int interpreter_overran(lua_State *L)
+{
+    lua_pushboolean(L, interpreter_of(L)->overran);
+    return 1;
+}

@@ -36,3 +36,5 @@ int interpreter_suspend(lua_State *L);
 /* A Lua function, for just after one of the script's own coroutines has yielded. If the yield was
  * ours it is passed on, and the result is true: resume that coroutine again. */
 int interpreter_pass_on(lua_State *L);
+/* A Lua function: whether the call under way has run out of time. */
+int interpreter_overran(lua_State *L);

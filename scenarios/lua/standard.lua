@@ -65,6 +65,18 @@ function os.exit()
   shared.fail("os.exit would end plateau itself; use stop() or error()")
 end
 
+-- The locale belongs to the whole process, and the hook is what stops an endless loop.
+os.setlocale, debug.sethook = nil, nil
+
+-- That hook cannot interrupt the handler of an error that it raised itself.
+local plain_xpcall = xpcall
+
+function xpcall(body, handler, ...)
+  return plain_xpcall(body, function(problem)
+    return native.overran() and problem or handler(problem)
+  end, ...)
+end
+
 local randomseed = math.randomseed
 randomseed(options.seed)
 

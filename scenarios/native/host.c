@@ -219,6 +219,7 @@ void native_add_host(lua_State *L)
         { "now", now },
         { "wait", wait_for },
         { "pass_on", interpreter_pass_on },
+        { "overran", interpreter_overran },
         { "parse_duration", parse_duration },
         { "show_duration", show_duration },
         { "raise", raise_as },

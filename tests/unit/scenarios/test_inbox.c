@@ -108,6 +108,15 @@ static void a_prompt_matches_at_once_and_other_open_lines_after_silence(void **s
     assert_string_equal(take("^"), "(none)");
 }
 
+static void an_earlier_prompt_is_discarded_too(void **state)
+{
+    take("> ");
+    feed("ready\n> ");
+    inbox_discard(box);
+    feed("working\n");
+    assert_string_equal(take("> "), "(none)");
+}
+
 static void echo_is_neither_an_answer_nor_a_failure(void **state)
 {
     inbox_fail_on(box, "error", &(pl_error){ 0 });
@@ -192,6 +201,7 @@ int main(void)
         box_test(the_streams_do_not_mix),
         box_test(a_match_stays_within_a_line),
         box_test(a_prompt_matches_at_once_and_other_open_lines_after_silence),
+        box_test(an_earlier_prompt_is_discarded_too),
         box_test(echo_is_neither_an_answer_nor_a_failure),
         box_test(a_reply_that_ends_like_the_input_is_no_echo),
         box_test(failures_are_seen_in_waiting_open_and_unkept_lines),

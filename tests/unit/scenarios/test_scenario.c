@@ -137,6 +137,7 @@ static void endless_loops_are_stopped(void **state)
         "table.sort({ 1, 2 }, function() while true do pcall(function() repeat until false end) "
         "end end)",
         "table.sort({ 1, 2 }, function() coroutine.wrap(function() repeat until false end)() end)",
+        "xpcall(error, function() while true do end end)",
         "local function again() return again() end again()",
         "while true do sleep('1ms') end",
         "while true do target.send('more') end",
