@@ -54,8 +54,8 @@ def test_a_script_that_cannot_start_is_refused(plateau, contents, words):
 
 
 def test_an_endless_loop_exits_2_and_sampling_goes_on_meanwhile(plateau):
-    result = plateau(*script(plateau, "function cycle() pcall(function() repeat until false end) end"),
-                     "--timeout", "1s", "--interval", "20ms", "--", "cat")
+    source = "function cycle() pcall(function() repeat until false end) end"
+    result = plateau(*script(plateau, source), "--timeout", "1s", "--interval", "20ms", "--", "cat")
     assert (result.status, ending(result)) == (2, ("error", 0))
     assert "test.lua:1:" in result.err
     assert result.series("process/private")["samples"] > 3
@@ -148,13 +148,13 @@ for n, line in enumerate(sys.stdin):
 
 
 def test_a_script_launches_its_own_target(plateau):
-    result = plateau(*script(plateau, """
+    words = script(plateau, """
         private_file("etc/motd", "hello")
         target.launch { "sh", "-c", 'echo "$(cat etc/motd) $WHO"; test -t 0 && exec cat',
                         env = { WHO = param("who") }, directory = private_path(), pty = true }
         function setup() target.expect("^hello you$") end
-        function cycle(n) gauge("n", n) if n == 3 then stop("enough") end end"""),
-        "--param", "who=you")
+        function cycle(n) gauge("n", n) if n == 3 then stop("enough") end end""")
+    result = plateau(*words, "--param", "who=you")
     assert ending(result) == ("stopped", 2)
     assert result.series("gauge/n")["last"] >= 2
 
