@@ -230,7 +230,7 @@ void snapshots_take(snapshots *s, const snapshot_request *request)
             (pl_snapshot){ request->time_s, request->cycle, pl_strdup(request->label), census });
     uv_mutex_lock(&s->lock);
     batch.first_epoch = epochs_hand_over(&s->epochs, request->time_s, &batch.added);
-    plan_place(&s->plan, &batch, s->stack_count);
+    plan_place(&s->plan, &batch);
     uv_mutex_unlock(&s->lock);
     symbol_queue_record(s->symbols, &batch);
     s->cycle = request->cycle;

@@ -92,7 +92,7 @@ static double hole_left_by(const snapshot_plan *plan, const planned_snapshot *sn
     return hole * plan->window_s / last->time_s / 8;
 }
 
-static uint32_t drop_snapshot(snapshot_plan *plan, size_t stack_count)
+static uint32_t drop_snapshot(snapshot_plan *plan)
 {
     size_t rows = 0, count = 0;
     planned_snapshot *dropped = NULL;
@@ -108,25 +108,38 @@ static uint32_t drop_snapshot(snapshot_plan *plan, size_t stack_count)
         return PL_NONE;
     uint32_t number = dropped->number;
     size_t merged = dropped[1].rows + dropped->rows;
-    dropped[1].rows = merged < stack_count ? merged : stack_count;
+    dropped[1].rows = merged < plan->restless_count ? merged : plan->restless_count;
     memmove(dropped, dropped + 1, (size_t)(&PL_LAST(plan->kept) - dropped) * sizeof *dropped);
     plan->kept.count--;
     return number;
 }
 
-void plan_place(snapshot_plan *plan, store_snapshot *batch, size_t stack_count)
+static void note_restless(snapshot_plan *plan, const store_holdings *changes)
 {
+    PL_EACH (change, *changes) {
+        while (plan->restless.count <= change->stack)
+            PL_PUSH(plan->restless, false);
+        plan->restless_count += !plan->restless.items[change->stack];
+        plan->restless.items[change->stack] = true;
+    }
+}
+
+void plan_place(snapshot_plan *plan, store_snapshot *batch)
+{
+    if (plan->taken)
+        note_restless(plan, &batch->changes);
     const pl_snapshot *snapshot = batch->added.snapshots.items;
     batch->number = add(plan, (planned_snapshot){ .time_s = snapshot->time_s,
                                                   .rows = batch->changes.count,
                                                   .labelled = snapshot->label,
                                                   .has_census = snapshot->has_census });
     batch->dropped_census = drop_census(plan);
-    for (uint32_t number; (number = drop_snapshot(plan, stack_count)) != PL_NONE;)
+    for (uint32_t number; (number = drop_snapshot(plan)) != PL_NONE;)
         PL_PUSH(batch->thinned, number);
 }
 
 void plan_clear(snapshot_plan *plan)
 {
     PL_CLEAR(plan->kept);
+    PL_CLEAR(plan->restless);
 }

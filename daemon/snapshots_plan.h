@@ -33,6 +33,8 @@ typedef struct {
     uint64_t chances;
     uint32_t taken;
     PL_LIST(planned_snapshot) kept;
+    PL_LIST(bool) restless; /* by stack: it has changed since the first snapshot */
+    size_t restless_count;
     plan_cost snapshot_cost, census_cost;
 } snapshot_plan;
 
@@ -43,5 +45,5 @@ bool plan_census_due(const snapshot_plan *plan, double time_s);
 bool plan_stretch_over(const snapshot_plan *plan, uint64_t chance, double from_s, double time_s);
 
 /* Numbers a snapshot that has been taken, and says in it which earlier ones are to go. */
-void plan_place(snapshot_plan *plan, store_snapshot *batch, size_t stack_count);
+void plan_place(snapshot_plan *plan, store_snapshot *batch);
 void plan_clear(snapshot_plan *plan);

@@ -28,9 +28,20 @@ typedef struct {
 
 typedef PL_LIST(member *) members;
 
+/* What is worked out once for each location, as thousands of stacks share it. */
+typedef struct {
+    bool known, suppressed;
+    uint64_t names;
+    uint64_t functions[2];    /* the innermost two that are not plumbing, or 0 */
+    uint32_t function_number; /* of the first of them */
+    uint64_t innermost;
+} location_facts;
+
 typedef struct {
     const timeline *line;
     const pl_profile *profile;
+    location_facts *known; /* by location */
+    pl_index functions;
     PL_LIST(member) all;
     double rivals; /* how many stacks share the allowance of false alarms */
     tally sum;
@@ -52,14 +63,6 @@ static survival_result judge(finder *f, const uint32_t *stacks, size_t count)
     return survival_judge(&input);
 }
 
-/* What is worked out once for each location, as thousands of stacks share it. */
-typedef struct {
-    bool known, suppressed;
-    uint64_t names;
-    uint64_t functions[2]; /* the innermost two that are not plumbing, or 0 */
-    uint64_t innermost;
-} location_facts;
-
 static location_facts study(finder *f, uint32_t location, const pl_strings *patterns)
 {
     location_facts facts = { .known = true, .names = PL_HASH_START };
@@ -74,15 +77,16 @@ static location_facts study(finder *f, uint32_t location, const pl_strings *patt
         if (found < PL_COUNT(facts.functions) && !suspect_frame_is_plumbing(frame))
             facts.functions[found++] = suspect_frame_hash(PL_HASH_START, frame);
     }
+    facts.function_number = pl_index_add(&f->functions, facts.functions, sizeof(uint64_t));
     return facts;
 }
 
-static void name_member(finder *f, member *m, location_facts *known, const pl_strings *patterns)
+static void name_member(finder *f, member *m, const pl_strings *patterns)
 {
     const pl_stack *stack = &f->profile->stacks.items[m->stack];
     m->names = pl_hash(PL_HASH_START, stack->label, stack->label ? strlen(stack->label) : 0);
     PL_EACH (location, stack->locations) {
-        location_facts *facts = &known[*location];
+        location_facts *facts = &f->known[*location];
         if (!facts->known)
             *facts = study(f, *location, patterns);
         m->suppressed |= facts->suppressed;
@@ -92,10 +96,10 @@ static void name_member(finder *f, member *m, location_facts *known, const pl_st
                 *(m->site ? &m->caller : &m->site) = facts->functions[i];
     }
     if (!m->site)
-        m->site = stack->locations.count ? known[stack->locations.items[0]].innermost : m->names;
+        m->site = stack->locations.count ? f->known[stack->locations.items[0]].innermost : m->names;
 }
 
-static void gather_members(finder *f, location_facts *known)
+static void gather_members(finder *f)
 {
     const timeline *line = f->line;
     uint32_t first = line->moments.items[0].snapshot, last = PL_LAST(line->moments).snapshot;
@@ -110,7 +114,7 @@ static void gather_members(finder *f, location_facts *known)
         if (first == last) /* all that one snapshot can do is rank */
             m.growth =
                 (survival_result){ SURVIVAL_UNCLEAR, f->sum.points.items[0].bytes, .chance = 1 };
-        name_member(f, &m, known, &patterns);
+        name_member(f, &m, &patterns);
         m.family = 2 * pl_index_add(&heaps, stack->heap, strlen(stack->heap)) + m.suppressed;
         m.late_gain =
             (double)(pl_stack_usage_at(stack, last).bytes - pl_stack_usage_at(stack, middle).bytes);
@@ -155,6 +159,12 @@ static bool take_if_proven(finder *f, member *const *list, size_t count, uint64_
     return group.proven;
 }
 
+static int by_family(const void *a, const void *b)
+{
+    const member *x = *(member *const *)a, *y = *(member *const *)b;
+    return x->family != y->family ? PL_ORDER(x->family, y->family) : PL_ORDER(x->stack, y->stack);
+}
+
 static int by_site(const void *a, const void *b)
 {
     const member *x = *(member *const *)a, *y = *(member *const *)b;
@@ -164,18 +174,23 @@ static int by_site(const void *a, const void *b)
                                   : PL_ORDER(x->stack, y->stack);
 }
 
-typedef void site_visitor(finder *f, member **list, size_t count);
+typedef void member_visitor(finder *f, member **list, size_t count);
+typedef enum { EACH_FAMILY, EACH_SITE } grouping;
 
-static void each_site(finder *f, site_visitor *visit)
+/* Visits those that are not in a group yet. */
+static void visit_members(finder *f, grouping by, member_visitor *visit)
 {
     members sorted = { 0 };
     PL_EACH (m, f->all)
         if (!m->taken)
             PL_PUSH(sorted, m);
-    PL_SORT(sorted, by_site);
+    if (by == EACH_SITE)
+        PL_SORT(sorted, by_site);
+    else
+        PL_SORT(sorted, by_family);
     for (size_t start = 0, end = 0; start < sorted.count; start = end) {
         while (end < sorted.count && sorted.items[end]->family == sorted.items[start]->family &&
-               sorted.items[end]->site == sorted.items[start]->site)
+               (by == EACH_FAMILY || sorted.items[end]->site == sorted.items[start]->site))
             end++;
         visit(f, sorted.items + start, end - start);
     }
@@ -244,36 +259,41 @@ static void judge_site(finder *f, member **list, size_t count)
 
 /* A function anywhere in the stacks of one family, with what they gained beneath it. */
 typedef struct {
-    uint64_t function, family;
+    uint64_t function;
     double gain, depth_sum;
-    members stacks;
+    size_t stacks;
+    const member *latest;
 } caller;
 
-typedef PL_LIST(caller) callers;
-
-static callers gather_callers(finder *f, const location_facts *known)
+static const location_facts *facts_at(const finder *f, const member *m, size_t depth)
 {
-    callers found = { 0 };
-    pl_index index = { 0 };
-    PL_EACH (m, f->all) {
-        const pl_stack *stack = &f->profile->stacks.items[m->stack];
-        for (size_t depth = 0; !m->taken && depth < stack->locations.count; depth++) {
-            uint64_t key[] = { known[stack->locations.items[depth]].functions[0], m->family };
-            if (!key[0])
-                continue;
-            uint32_t number = pl_index_add(&index, key, sizeof key);
-            if (number == found.count)
-                PL_PUSH(found, (caller){ .function = key[0], .family = key[1] });
-            caller *c = &found.items[number];
-            if (c->stacks.count && PL_LAST(c->stacks) == m)
-                continue; /* recursion */
-            PL_PUSH(c->stacks, m);
-            c->gain += m->late_gain;
-            c->depth_sum += (double)depth;
+    const pl_stack *stack = &f->profile->stacks.items[m->stack];
+    return depth < stack->locations.count ? &f->known[stack->locations.items[depth]] : NULL;
+}
+
+/* By the functions' numbers. */
+static caller *weigh_callers(const finder *f, member *const *list, size_t count)
+{
+    caller *found = pl_alloc(f->functions.entries.count, sizeof *found);
+    for (size_t i = 0; i < count; i++) {
+        const location_facts *facts;
+        for (size_t depth = 0; (facts = facts_at(f, list[i], depth)); depth++) {
+            caller *c = &found[facts->function_number];
+            if (facts->functions[0] && c->latest != list[i]) /* else it is recursion */
+                *c = (caller){ facts->functions[0], c->gain + list[i]->late_gain,
+                               c->depth_sum + (double)depth, c->stacks + 1, list[i] };
         }
     }
-    pl_index_clear(&index);
     return found;
+}
+
+static bool passes_through(const finder *f, const member *m, uint64_t function)
+{
+    const location_facts *facts;
+    for (size_t depth = 0; (facts = facts_at(f, m, depth)); depth++)
+        if (facts->functions[0] == function)
+            return true;
+    return false;
 }
 
 static int by_gain(const void *a, const void *b)
@@ -285,33 +305,35 @@ static int by_gain(const void *a, const void *b)
 static int innermost_first(const void *a, const void *b)
 {
     const caller *x = a, *y = b;
-    return PL_ORDER(x->depth_sum / (double)x->stacks.count, y->depth_sum / (double)y->stacks.count);
+    return PL_ORDER(x->depth_sum / (double)x->stacks, y->depth_sum / (double)y->stacks);
 }
 
 /* A leak that is too thin to see in any one function may show beneath a caller that they share. */
-static void judge_callers(finder *f, const location_facts *known)
+static void judge_callers(finder *f, member **list, size_t count)
 {
-    callers found = gather_callers(f, known);
-    PL_SORT(found, by_gain);
+    if (count <= MOST_APART)
+        return;
+    caller *found = weigh_callers(f, list, count);
     size_t tried = 0;
-    while (tried < found.count && tried < CALLERS_TRIED && found.items[tried].gain > 0)
-        tried++;
-    if (tried)
-        qsort(found.items, tried, sizeof(caller), innermost_first);
-    for (size_t i = 0; i < tried; i++) {
-        members *stacks = &found.items[i].stacks;
-        size_t left = 0, gaining = 0;
-        PL_EACH (m, *stacks)
-            if (!(*m)->taken) {
-                gaining += (*m)->late_gain > 0;
-                stacks->items[left++] = *m;
+    for (size_t i = 0; i < f->functions.entries.count; i++)
+        if (found[i].gain > 0 && found[i].stacks > MOST_APART)
+            found[tried++] = found[i];
+    qsort(found, tried, sizeof *found, by_gain);
+    tried = tried < CALLERS_TRIED ? tried : CALLERS_TRIED;
+    qsort(found, tried, sizeof *found, innermost_first);
+    members beneath = { 0 };
+    for (const caller *c = found; c < found + tried; c++) {
+        size_t gaining = beneath.count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (!list[i]->taken && passes_through(f, list[i], c->function)) {
+                gaining += list[i]->late_gain > 0;
+                PL_PUSH(beneath, list[i]);
             }
         if (gaining > MOST_APART)
-            take_if_proven(f, stacks->items, left, found.items[i].function);
+            take_if_proven(f, beneath.items, beneath.count, c->function);
     }
-    PL_EACH (c, found)
-        PL_CLEAR(c->stacks);
-    PL_CLEAR(found);
+    PL_CLEAR(beneath);
+    free(found);
 }
 
 /* What is left grew without being proven to leak. */
@@ -332,16 +354,17 @@ stack_groups stack_groups_find(const timeline *line)
     finder f = { .line = line, .profile = &line->recording->profile };
     if (!line->moments.count)
         return f.groups;
-    location_facts *known = pl_alloc(f.profile->locations.count, sizeof *known);
-    gather_members(&f, known);
-    each_site(&f, pass_over_wrapper);
+    f.known = pl_alloc(f.profile->locations.count, sizeof *f.known);
+    gather_members(&f);
+    visit_members(&f, EACH_SITE, pass_over_wrapper);
     /* Another tool's stacks keep their own ids, and few snapshots cannot prove a roll-up. */
     if (line->moments.count >= SURVIVAL_MANY_SNAPSHOTS && !f.profile->ages_estimated) {
-        each_site(&f, judge_site);
-        judge_callers(&f, known);
+        visit_members(&f, EACH_SITE, judge_site);
+        visit_members(&f, EACH_FAMILY, judge_callers);
     }
-    each_site(&f, take_grown);
-    free(known);
+    visit_members(&f, EACH_SITE, take_grown);
+    free(f.known);
+    pl_index_clear(&f.functions);
     PL_CLEAR(f.all);
     PL_CLEAR(f.frames);
     tally_clear(&f.sum);

@@ -64,28 +64,22 @@ static void choose_moments(timeline *line)
     }
 }
 
-static double total_at(const pl_profile *profile, uint32_t snapshot)
-{
-    double bytes = 0;
-    PL_EACH (stack, profile->stacks)
-        bytes += (double)pl_stack_usage_at(stack, snapshot).bytes;
-    return bytes;
-}
-
 /* Memory that is freed only at exit leaks all the same, so a final collapse is left out. */
 static void drop_teardown(timeline *line)
 {
-    enum { MOST_DROPPED = 3, COMPARED = 3 };
+    enum { MOST_DROPPED = 3, COMPARED = 3, SEEN = MOST_DROPPED + COMPARED };
     const pl_profile *profile = &line->recording->profile;
+    if (profile->ages_estimated)
+        return;
+    double totals[SEEN] = { 0 }; /* latest first */
+    PL_EACH (stack, profile->stacks)
+        for (size_t i = 0; i < SEEN && i < line->moments.count; i++)
+            totals[i] +=
+                (double)pl_stack_usage_at(stack, (&PL_LAST(line->moments) - i)->snapshot).bytes;
     for (size_t dropped = MOST_DROPPED; dropped; dropped--) {
-        if (profile->ages_estimated || line->moments.count < 2 * dropped + COMPARED)
-            continue;
-        const timeline_moment *last_kept = &PL_LAST(line->moments) - dropped;
-        double least = INFINITY;
-        for (size_t i = 0; i < COMPARED; i++)
-            least = fmin(least, total_at(profile, (last_kept - i)->snapshot));
-        if (total_at(profile, last_kept[1].snapshot) < least / 2 &&
-            total_at(profile, PL_LAST(line->moments).snapshot) < least / 2) {
+        double least = fmin(totals[dropped], fmin(totals[dropped + 1], totals[dropped + 2]));
+        if (line->moments.count >= 2 * dropped + COMPARED && totals[dropped - 1] < least / 2 &&
+            totals[0] < least / 2) {
             line->moments.count -= dropped;
             return;
         }

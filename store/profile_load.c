@@ -7,7 +7,13 @@
 enum { MAX_NUMBER = 1 << 24, MAX_HOLE = 1 << 20 };
 
 typedef struct {
+    uint32_t stack, snapshot;
+    int64_t bytes, blocks;
+} change;
+
+typedef struct {
     pl_profile *profile;
+    PL_LIST(change) changes;
     PL_LIST(int64_t) snapshot_numbers; /* beside the profile's snapshots */
     size_t snapshot;                   /* rows come by snapshot: where the latest one was */
     PL_LIST(uint32_t) scratch;
@@ -160,9 +166,25 @@ static bool read_change(sqlite3_stmt *row, void *context, pl_error *err)
     loader *l = context;
     pl_stack *stack = holder(l, row);
     if (stack)
-        pl_stack_set_usage(stack, (pl_usage){ (uint32_t)l->snapshot, sqlite3_column_int64(row, 2),
-                                              sqlite3_column_int64(row, 3) });
+        PL_PUSH(l->changes,
+                (change){ (uint32_t)(stack - l->profile->stacks.items), (uint32_t)l->snapshot,
+                          sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3) });
     return true;
+}
+
+/* Counted first, because growing thousands of lists in turn takes longer than reading the rows. */
+static void deal_changes(const loader *l)
+{
+    pl_stack *stacks = l->profile->stacks.items;
+    uint32_t *counts = pl_alloc(l->profile->stacks.count, sizeof *counts);
+    PL_EACH (c, l->changes)
+        counts[c->stack]++;
+    for (size_t i = 0; i < l->profile->stacks.count; i++)
+        if (counts[i])
+            PL_RESERVE(stacks[i].usage, counts[i]);
+    PL_EACH (c, l->changes)
+        PL_PUSH(stacks[c->stack].usage, (pl_usage){ c->snapshot, c->bytes, c->blocks });
+    free(counts);
 }
 
 static bool read_cohort(sqlite3_stmt *row, void *context, pl_error *err)
@@ -232,6 +254,8 @@ bool store_load_profile(store *s, int64_t run_id, pl_profile *profile, pl_error 
         l.snapshot = 0;
         ok = sql_each(s, parts[i].sql, SQL_WITH(SQL(run_id)), parts[i].reader, &l, err);
     }
+    deal_changes(&l);
+    free(l.changes.items);
     free(l.snapshot_numbers.items);
     free(l.scratch.items);
     return ok;

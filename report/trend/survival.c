@@ -151,15 +151,19 @@ static bool age_evidence(const survival_input *input, window w, evidence *e)
     *e = (evidence){ .from = w.from, .to = to, .tested = { .count = slices, .grain = 1 / width } };
     rises births = { .latest = w.from };
     for (const survival_cohort *c = input->cohorts; c < input->cohorts + input->cohort_count; c++) {
+        if (!c->blocks)
+            continue;
         e->gained_before += c->blocks * share_within(c, WINDOWS[0].from, w.from);
         double share = share_within(c, w.from, to);
-        if (!share || !c->blocks)
+        if (!share)
             continue;
         bytes += c->bytes * share;
         blocks += c->blocks * share;
         note_rise(&births, c->from, c->to);
-        for (size_t i = 0; i < slices; i++) {
+        for (size_t i = (size_t)fmax((c->from - w.from) / width, 0); i < slices; i++) {
             double from = w.from + width * (double)i;
+            if (from > c->to)
+                break;
             e->tested.rates[i] += c->blocks * share_within(c, from, from + width) / width;
         }
     }

@@ -47,7 +47,7 @@ static void score_verdicts(int runs, uint32_t stacks, int snapshots, unsigned se
     }
 }
 
-enum { NIGHT_S = 8 * 3600, DEPTH = 24, LOCATIONS = 20000, STRETCHES = 48 };
+enum { NIGHT_S = 8 * 3600, CYCLE_S = 160, DEPTH = 24, LOCATIONS = 20000, STRETCHES = 48 };
 
 static void add_code(pl_profile *profile, uint32_t stacks)
 {
@@ -87,7 +87,7 @@ static store_snapshot next_snapshot(snapshot_plan *plan, int second, uint32_t st
             PL_PUSH(batch.cohorts, (store_holding){ i, epoch, 200 * blocks, blocks });
     }
     PL_PUSH(batch.added.snapshots, (pl_snapshot){ second, PL_NO_CYCLE, NULL, census });
-    plan_place(plan, &batch, stacks);
+    plan_place(plan, &batch);
     return batch;
 }
 
@@ -101,7 +101,7 @@ static bool record_night(const char *path, uint32_t stacks, uint32_t changing, p
         store_recorder_begin(writer, &(pl_run){ .name = "night" }, &criteria);
     snapshot_plan plan = { 0 };
     bool ok = true;
-    for (int second = 30; ok && second <= NIGHT_S; second += 30)
+    for (int second = CYCLE_S; ok && second <= NIGHT_S; second += CYCLE_S)
         if (plan_snapshot_due(&plan, second)) {
             store_snapshot batch = next_snapshot(&plan, second, stacks, changing);
             store_record_snapshot(recorder, &batch);

@@ -7,8 +7,11 @@
 static void take(snapshot_plan *plan, double time_s, char *label, size_t rows)
 {
     pl_snapshot snapshot = { time_s, 1, label, plan_census_due(plan, time_s) };
-    store_snapshot batch = { .added.snapshots = { &snapshot, 1, 1 }, .changes.count = rows };
-    plan_place(plan, &batch, rows);
+    store_snapshot batch = { .added.snapshots = { &snapshot, 1, 1 } };
+    for (uint32_t stack = 0; stack < rows; stack++)
+        PL_PUSH(batch.changes, (store_holding){ .stack = stack });
+    plan_place(plan, &batch);
+    PL_CLEAR(batch.changes);
     PL_CLEAR(batch.thinned);
 }
 
@@ -61,9 +64,9 @@ static void wherever_a_run_ends_it_has_a_fresh_census_and_an_older_one(void **st
 static void many_changing_stacks_get_fewer_snapshots(void **state)
 {
     snapshot_plan plan = { 0 };
-    run(&plan, 1000, 30, 10000);
+    run(&plan, 200, 30, 10000);
     assert_int_equal(plan.kept.count, PLAN_ROWS / 10000);
-    run(&plan, 1000, 30, 100000);
+    run(&plan, 50, 30, 100000);
     assert_int_equal(plan.kept.count, PLAN_FEWEST_SNAPSHOTS);
     plan_clear(&plan);
 }
