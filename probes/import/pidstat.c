@@ -9,19 +9,17 @@
 
 #define ABSENT SIZE_MAX
 
-static bool line_has(const char *line, const char *word)
-{
-    return memmem(line, strcspn(line, "\n"), word, strlen(word));
-}
-
 bool pidstat_recognises(const char *head)
 {
-    for (int lines = 0; *head && lines < 20; head = next_line(head), lines++)
-        if ((line_has(head, " PID ") || line_has(head, " TGID ")) && line_has(head, " Command") &&
-            (line_has(head, " minflt/s ") || line_has(head, " %usr ") ||
-             line_has(head, " kB_rd/s ")))
-            return true;
-    return false;
+    bool found = false;
+    for (int lines = 0; *head && lines < 20 && !found; head = next_line(head), lines++) {
+        size_t size = strcspn(head, "\n");
+        char *line = row_plain_text(head, size < 1000 ? size : 0);
+        found = (strstr(line, " PID ") || strstr(line, " TGID ")) && strstr(line, " Command") &&
+                (strstr(line, " minflt/s ") || strstr(line, " %usr ") || strstr(line, " kB_rd/s "));
+        free(line);
+    }
+    return found;
 }
 
 typedef struct {

@@ -52,6 +52,7 @@ static bool scan_clock(const char **text, stamp *out)
     if (!scan_digits(&at, 1, 4, &hours) || *at++ != ':' || !scan_digits(&at, 2, 2, &minutes))
         return false;
     double fraction = 0;
+    out->is_two_numbers = !*at;
     if (*at == ':') {
         at++;
         if (!scan_digits(&at, 2, 2, &seconds))
@@ -136,24 +137,63 @@ static bool scan_date(const char **at, stamp *out)
     return true;
 }
 
+/* 20260331T210000 */
+static bool scan_compact(const char **text, stamp *out)
+{
+    const char *at = *text;
+    int hours, minutes, seconds;
+    *out = (stamp){ .has_date = true, .has_clock = true, .order = DATES_YEAR_FIRST };
+    if (!scan_digits(&at, 4, 4, &out->date[0]) || !scan_digits(&at, 2, 2, &out->date[1]) ||
+        !scan_digits(&at, 2, 2, &out->date[2]) || out->date[0] / 100 != 20)
+        return false;
+    skip_any(&at, "T_-");
+    if (!scan_digits(&at, 2, 2, &hours) || !scan_digits(&at, 2, 2, &minutes) ||
+        !scan_digits(&at, 2, 2, &seconds) || hours > 23 || minutes > 59 || seconds > 60)
+        return false;
+    out->clock_s = hours * PL_HOUR_S + minutes * 60 + seconds;
+    *text = at;
+    return true;
+}
+
+bool stamp_is_all_digits(const char *text)
+{
+    return scan_compact(&text, &(stamp){ 0 }) && !*text;
+}
+
+/* A time of day, or a stopwatch's, which ps and .NET may lead with days: 1-02:03:04, 1.02:03:04. */
+static bool scan_clock_alone(const char **text, stamp *out)
+{
+    const char *at = *text;
+    int days = 0;
+    *out = (stamp){ 0 };
+    if (!scan_digits(&at, 1, 3, &days) || !skip_any(&at, "-.")) {
+        at = *text;
+        days = 0;
+    }
+    if (!scan_clock(&at, out))
+        return false;
+    out->clock_s += days * PL_DAY_S;
+    *text = at;
+    return true;
+}
+
 bool stamp_parse(const char *text, stamp *out)
 {
-    *out = (stamp){ 0 };
-    const char *at = text;
-    if (!scan_clock(&at, out)) {
+    bool bracketed = *text == '[';
+    const char *at = text + bracketed;
+    if (!scan_compact(&at, out) && !scan_clock_alone(&at, out)) {
         *out = (stamp){ .has_date = true };
-        at = text;
         if (!scan_date(&at, out))
             return false;
         if (!*at)
-            return true;
+            return !bracketed;
         if (out->has_clock || !skip_any(&at, " ,T_@-") || !scan_clock(&at, out) ||
             out->clock_s > PL_DAY_S + 1)
             return false;
     }
     if (*at)
         scan_zone(&at, out);
-    return !*at;
+    return !strcmp(at, bracketed ? "]" : "");
 }
 
 static double days_since_1970(int year, int month, int day)

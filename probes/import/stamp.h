@@ -5,14 +5,17 @@
 
 typedef struct {
     bool has_date, has_clock, has_zone;
-    int date[3];      /* in the order written, but a named month is always in the middle */
-    date_order order; /* where the spelling settles it */
-    double clock_s;   /* since midnight; without a date it may pass a day */
-    int zone_s;       /* east of UTC */
+    bool is_two_numbers; /* 12:34, which may as well be minutes and seconds */
+    int date[3];         /* in the order written, but a named month is always in the middle */
+    date_order order;    /* where the spelling settles it */
+    double clock_s;      /* since midnight; without a date it may pass a day */
+    int zone_s;          /* east of UTC */
 } stamp;
 
 /* A date, a time of day, or both. */
 bool stamp_parse(const char *text, stamp *out);
+/* 20260331210000, which is a number too. */
+bool stamp_is_all_digits(const char *text);
 /* Seconds since 1970, taking a stamp without a zone for UTC; NAN if there is no such date. order is
  * for a stamp that does not settle its own. */
 double stamp_seconds(const stamp *s, date_order order);

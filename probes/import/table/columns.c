@@ -28,7 +28,7 @@ static void survey(column *c, const table_layout *layout, char *decimal_mark)
         const char *cell = row_cell(r, c->position);
         number n;
         stamp s;
-        if (number_parse(cell, &n)) {
+        if (!stamp_is_all_digits(cell) && number_parse(cell, &n)) {
             c->numbers++;
             c->sizes += n.unit.known && !n.unit.percent;
             c->smallest = c->numbers > 1 ? fmin(c->smallest, n.value) : n.value;
@@ -48,8 +48,8 @@ static void survey(column *c, const table_layout *layout, char *decimal_mark)
         }
         c->varies |= strcmp(cell, row_cell(layout->sample.items, c->position)) != 0;
     }
-    if (c->sizes > c->texts && is_unnamed(c))
-        c->meaning.kind = NAME_MEMORY;
+    if (c->meaning.is_total && c->meaning.kind == NAME_MEMORY && !c->varies)
+        c->meaning.kind = NAME_PART;
 }
 
 static bool is_numeric(const column *c)
@@ -198,8 +198,48 @@ static bool can_be_memory(const chooser *ch, const column *c)
     return c != ch->columns->time && c->texts + c->dates + c->clocks <= c->numbers;
 }
 
+static bool has_evident_unit(const column *c)
+{
+    return c->meaning.unit.known || c->meaning.from_ps || c->meaning.from_psrecord || c->sizes ||
+           c->largest >= LEAST_UNNAMED_BYTES;
+}
+
+/* A dashboard's panel has a column of sizes for each pod, under names that may look like anything.
+ */
+static bool is_panel(const chooser *ch)
+{
+    size_t numeric = 0, unnamed = 0;
+    PL_EACH (c, ch->columns->all) {
+        if (c == ch->columns->time || !is_numeric(c))
+            continue;
+        if (c->meaning.unit.known || (!c->sizes && c->largest < LEAST_UNNAMED_BYTES))
+            return false;
+        numeric++;
+        unnamed += is_unnamed(c);
+    }
+    return unnamed > 1 && 4 * unnamed >= numeric;
+}
+
+/* Cells can overrule a name: they may have units, or be too small beside the columns that do. */
+static void weigh_names_against_cells(const chooser *ch)
+{
+    bool panel = is_panel(ch), any_evident = false;
+    PL_EACH (c, ch->columns->all) {
+        if (!can_be_memory(ch, c))
+            continue;
+        if (panel ? c->numbers : c->sizes && is_unnamed(c) && !ch->columns->keys.count)
+            c->meaning.kind = NAME_MEMORY;
+        any_evident |= c->meaning.kind == NAME_MEMORY && has_evident_unit(c);
+    }
+    PL_EACH (c, ch->columns->all)
+        if (any_evident && !ch->options->unit_bytes && c->meaning.kind == NAME_MEMORY &&
+            c->numbers && !has_evident_unit(c))
+            c->meaning.kind = NAME_OTHER;
+}
+
 static void choose_memory_by_name(const chooser *ch)
 {
+    weigh_names_against_cells(ch);
     name_kind best = NAME_PEAK;
     PL_EACH (c, ch->columns->all)
         if (can_be_memory(ch, c) && c->meaning.kind > best)
@@ -220,7 +260,7 @@ static void choose_memory_by_size(const chooser *ch)
         if (c != ch->columns->time && is_numeric(c) && is_unnamed(c))
             PL_PUSH(unnamed, c);
     PL_EACH (c, unnamed)
-        if (unnamed.count == 1 || (*c)->largest >= LEAST_UNNAMED_BYTES) {
+        if (unnamed.count == 1 || (*c)->sizes || (*c)->largest >= LEAST_UNNAMED_BYTES) {
             (*c)->decides = true;
             PL_PUSH(ch->columns->memory, *c);
         }

@@ -169,19 +169,31 @@ static bool choose_separator(head *h, const source *in, const import_options *op
 static void split_names(row *names, const head_line *line, size_t least_gap)
 {
     row_clear(names);
-    const char *end = line->text + line->size;
-    for (const char *at = line->text + strspn(line->text, "# \t"); at < end; at = skip_blanks(at)) {
-        const char *start = at;
-        while (at < end) {
-            at += strcspn(at, " \t\n");
-            const char *next = skip_blanks(at);
-            if (next >= end || *at == '\t' ||
-                ((size_t)(next - at) >= least_gap && *next != '(' && *next != '['))
-                break;
-            at = next;
-        }
+    char *text = row_plain_text(line->text, line->size);
+    for (const char *at = text + strspn(text, "# "); *at; at = skip_blanks(at)) {
+        const char *start = at, *next = at;
+        do {
+            at = strchrnul(next, ' ');
+            next = skip_blanks(at);
+        } while (*next && ((size_t)(next - at) < least_gap || *next == '(' || *next == '['));
         row_add_cell(names, start, at - start);
     }
+    free(text);
+}
+
+/* One name for each of the body's columns, or none if the line is just a title. */
+static void split_names_to_fit(row *names, const head *h)
+{
+    size_t width = row_width(&h->body->cells);
+    split_names(names, h->header, 2);
+    if (row_width(names) != width)
+        split_names(names, h->header, 1);
+    /* "Date Time" over what was read as one cell. */
+    if (row_width(names) == width + 1 && strchr(row_cell(&h->body->cells, 0), ' '))
+        memmove(names->starts.items, names->starts.items + 1,
+                --names->starts.count * sizeof *names->starts.items);
+    if (row_width(names) > width)
+        row_clear(names);
 }
 
 static void name_columns(const head *h, table_layout *layout)
@@ -190,19 +202,10 @@ static void name_columns(const head *h, table_layout *layout)
     row names = { 0 };
     if (h->header) {
         row_split(&layout->header, h->header->text, h->header->size, h->separator);
-        if (h->separator != SEPARATOR_BLANKS) {
+        if (h->separator == SEPARATOR_BLANKS)
+            split_names_to_fit(&names, h);
+        else
             row_split(&names, h->header->text, h->header->size, h->separator);
-        } else {
-            split_names(&names, h->header, 2);
-            if (row_width(&names) != width)
-                split_names(&names, h->header, 1);
-            /* "Date Time" over what was read as one cell. */
-            if (row_width(&names) == width + 1 && strchr(row_cell(&h->body->cells, 0), ' '))
-                memmove(names.starts.items, names.starts.items + 1,
-                        --names.starts.count * sizeof *names.starts.items);
-            if (row_width(&names) > width)
-                row_clear(&names); /* a title */
-        }
     }
     layout->has_header = row_width(&names);
     for (size_t i = 0; i < (layout->has_header ? row_width(&names) : width); i++) {

@@ -11,14 +11,15 @@
 static const char not_memory[] =
     " cpu| processor| prozessor| fault| minflt| majflt| io | read | reads | write| written| disk"
     "| net | network| rx | tx | sent | received| recv| transmit| per sec| rate | count | handle"
-    "| threads | fds | fps | frame| latency| temperatur| requests| free | avail| limit| capacity"
-    "| quota| delta| diff | change| growth| id | uid | port | frei| verfügbar| file size| objects"
-    "| percent time| kbmemfree| kbavail| memfree| memtotal| mem total| total mem| total physical"
-    "| nproc | index | download| upload| traffic| gc time| user time| privileged time";
+    "| threads | fds | fps | latency| temperatur| requests| free | avail| limit| capacity| quota"
+    "| delta| diff | change| growth| id | uid | port | frei| verfügbar| file size| objects| blocks"
+    "| percent time| kbmemfree| kbavail| memfree| nproc | index | download| upload| traffic"
+    "| gc time| user time| privileged time| frame time| frametime| ratio | pressure| bandwidth";
 static const char memory[] =
     " mem|memory| rss|rss | pss | uss | res | resident| private| privat| working set|workingset"
     "| ws | wss | pm | heap| real | commit| footprint| ram | vram | anon| alloc| in use| inuse"
-    "|speicher| arbeitsseiten| mémoire| memoria| memória| geheugen| pamięć| памят| рабочий набор"
+    "|speicher| arbeitsseiten| arbeitssatz| mémoire| memoria| memória| geheugen| pamięć| памят| "
+    "рабочий набор"
     "| байт|内存|記憶體|メモリ|메모리| octets| plage de travail| espacio de trabajo| kbmemused";
 static const char virtual_size[] =
     " virt| vsz | vsize | vms | vm size| vmsize| vss | vm | виртуальн| reserved|虚拟|仮想";
@@ -26,7 +27,7 @@ static const char peak[] = " peak| hwm | vmhwm| vmpeak| max | maxrss| maximum| �
 static const char part[] = " swap| vmswap| cache| kbcached| buff| pool | npm | page file| pagefile"
                            "| shared| shr | standby| system code| system driver| nonpaged";
 static const char times[] =
-    " time| date| elapsed| epoch| uptime| ts | t | when | clock|zeit"
+    " time| date| elapsed| etime| epoch| uptime| ts | t | when | clock|zeit"
     "| datum| temps| heure| fecha| hora| tiempo| время| дата|时间|時刻|日時";
 static const char pids[] = " pid | process id | id process| processid| prozesskennung| tgid "
                            "| идентификатор процесса";
@@ -134,7 +135,7 @@ static name_kind kind_of(const char *words, const name_meaning *meaning)
         return NAME_PID;
     if (!sized && mentions(words, " container id | machine id | host id | instance id "))
         return NAME_SUBJECT;
-    if (mentions(words, not_memory))
+    if (mentions(words, not_memory) && !mentions(words, " usage limit ")) /* docker's pair */
         return NAME_OTHER;
     if (!sized && mentions(words, times))
         return NAME_TIME;
@@ -192,6 +193,9 @@ name_meaning name_interpret(const char *name)
     char *own = pl_copy(name + start, strcspn(name + start, "{")), *words = words_of(own);
     name_meaning meaning = { .unit = unit_among(words),
                              .time_unit_s = time_unit_among(words),
+                             .is_stopwatch =
+                                 mentions(words, " elapsed| etime| uptime| duration| runtime"),
+                             .is_total = mentions(words, "total"),
                              .from_ps = mentions(words, from_ps),
                              .from_psrecord =
                                  !strcmp(words, " mem real ") || !strcmp(words, " mem virtual ") };

@@ -25,6 +25,14 @@ static void add_trimmed(row *r, const char *text, size_t size)
     pl_buffer_add(&r->text, "", 1);
 }
 
+char *row_plain_text(const char *text, size_t size)
+{
+    char *raw = pl_copy(text, size), *clean = pl_text_line(raw), *plain = unicode_normalized(clean);
+    free(raw);
+    free(clean);
+    return plain;
+}
+
 void row_add_cell(row *r, const char *text, size_t size)
 {
     if (row_width(r) > TABLE_MAX_COLUMNS)
@@ -33,12 +41,9 @@ void row_add_cell(row *r, const char *text, size_t size)
         add_trimmed(r, text, size);
         return;
     }
-    char *raw = pl_copy(text, size), *clean = pl_text_line(raw),
-         *normal = unicode_normalized(clean);
-    add_trimmed(r, normal, strlen(normal));
-    free(raw);
-    free(clean);
-    free(normal);
+    char *plain = row_plain_text(text, size);
+    add_trimmed(r, plain, strlen(plain));
+    free(plain);
 }
 
 static void empty_row(row *r)
@@ -80,12 +85,14 @@ static const char *cell_end(const char *start, const char *end)
 
 static void split_at_blanks(row *r, const char *line, size_t size)
 {
-    const char *end = line + size;
-    for (const char *at = skip_blanks(line); at < end; at = skip_blanks(at)) {
+    char *plain = is_plain(line, size) ? NULL : row_plain_text(line, size);
+    const char *end = plain ? plain + strlen(plain) : line + size;
+    for (const char *at = skip_blanks(plain ? plain : line); at < end; at = skip_blanks(at)) {
         const char *start = at;
         at = cell_end(start, end);
         row_add_cell(r, start, at - start);
     }
+    free(plain);
 }
 
 static void on_cell(void *text, size_t size, void *reader)

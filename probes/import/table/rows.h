@@ -29,6 +29,8 @@ static inline const char *row_cell(const row *r, size_t column)
     return column < r->starts.count ? r->text.bytes + r->starts.items[column] : "";
 }
 
+/* A copy with ordinary spaces and digits, and without terminal escapes. The caller frees it. */
+char *row_plain_text(const char *text, size_t size);
 void row_add_cell(row *r, const char *text, size_t size);
 /* Replaces the row's cells with those of one line. */
 void row_split(row *r, const char *line, size_t size, char separator);

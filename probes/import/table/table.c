@@ -130,6 +130,21 @@ static void note_what_was_read(const table *t, const row_facts *facts)
     pl_buffer_clear(&note);
 }
 
+static void note_what_was_left(const table *t)
+{
+    pl_buffer names = { 0 };
+    size_t left = 0;
+    PL_EACH (c, t->columns.all)
+        if (!c->kept && c->numbers && ++left <= 8)
+            pl_buffer_printf(&names, "%s'%s'", left > 1 ? ", " : "",
+                             c->name + name_counter_start(c->name));
+    if (left > 8)
+        pl_buffer_printf(&names, " and %zu more", left - 8);
+    if (left && !t->job->options->columns.count)
+        job_note(t->job, "Left alone, unless --column asks: %s.", names.bytes);
+    pl_buffer_clear(&names);
+}
+
 static bool make_tracks(const table *t, track_list *tracks, pl_error *err)
 {
     size_t rows = t->lines.count;
@@ -138,6 +153,7 @@ static bool make_tracks(const table *t, track_list *tracks, pl_error *err)
     double *amounts = pl_alloc(rows, sizeof *amounts);
     bool ok = subjects_find(t, &facts.subjects, err);
     note_what_was_read(t, &facts);
+    note_what_was_left(t);
     ok = ok && (!t->columns.cycle || read_cycles(t, &facts, err)) && read_times(t, &facts, err);
     PL_EACH (c, t->columns.memory) {
         pl_unit unit;

@@ -120,6 +120,27 @@ static bool choose_date_order(const table *t, const stamp *stamps, date_order *o
     return true;
 }
 
+/* Alone, 12:34 is a time of day. It is minutes and seconds on a stopwatch, past 24:00, or where
+ * other cells have hours too, as ps writes them. */
+static void settle_two_numbers(const table *t, stamp *stamps)
+{
+    size_t count = t->lines.count, short_ones = 0;
+    bool past_24 = false;
+    for (size_t i = 0; i < count; i++) {
+        short_ones += stamps[i].is_two_numbers;
+        past_24 |= stamps[i].is_two_numbers && stamps[i].clock_s > PL_DAY_S;
+    }
+    if (!short_ones)
+        return;
+    const column *c = t->columns.time;
+    bool minutes = c->meaning.time_unit_s != PL_HOUR_S &&
+                   (c->meaning.is_stopwatch || past_24 || short_ones < count);
+    for (size_t i = 0; i < count; i++)
+        stamps[i].clock_s /= minutes && stamps[i].is_two_numbers ? 60 : 1;
+    job_note(t->job, "Times such as 12:34 in '%s' are taken as %s.", c->name,
+             minutes ? "minutes and seconds" : "hours and minutes");
+}
+
 /* Without dates, a step of more than half a day is the shorter one across midnight. */
 static void unwrap_midnights(double *times_s, size_t count)
 {
@@ -144,6 +165,8 @@ static bool read_stamps(const table *t, stamp *stamps, double *times_s, track_cl
     if (!parse_stamps(t, stamps, err) ||
         (stamps->has_date && !choose_date_order(t, stamps, &order, err)))
         return false;
+    if (!stamps->has_date)
+        settle_two_numbers(t, stamps);
     double bias_s;
     bool biased = perfmon_bias_s(t->columns.time->name, &bias_s), within_a_day = true;
     for (size_t i = 0; i < t->lines.count; i++) {

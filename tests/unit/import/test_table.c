@@ -101,6 +101,14 @@ static void only_memory_columns_are_judged(void **state)
     assert_series("t,mem_percent\n0,84\n60,85.5\n", "mem_percent: 0=84 60=85.5");
     assert_series("Time,pod-a,load\n0,90000000,1\n60,90000001,2\n",
                   "pod-a: 0=90000000 60=90000001");
+    assert_series("t,a-0,b-0,memcached,download-0\n0,1 KiB,2 KiB,3 KiB,4 KiB\n",
+                  "a-0: 0=1024; b-0: 0=2048; memcached: 0=3072; download-0: 0=4096");
+    assert_series("t,mem_score,rss_kib\n0,1.5,1000\n60,1.5,2000\n", KIB_SERIES);
+    assert_series("t,total_bytes,mem_percent\n0,8,84\n1,8,85\n", "mem_percent: 0=84 1=85");
+    assert_series("t,total_bytes,mem_percent\n0,8,84\n1,9,85\n", "total_bytes: 0=8 1=9");
+    assert_series("t,MEM USAGE / LIMIT,MEM %,NET I/O\n0,1KiB / 1GiB,1%,1kB / 2kB\n",
+                  "MEM USAGE / LIMIT: 0=1024");
+    assert_noted("t,cpu,fps,bytes\n0,1,2,3\n", "Left alone, unless --column asks: 'cpu', 'fps'.");
     assert_refused("t,a,b\n0,1,2\n1,1,2\n",
                    "pick one with --column. The columns are 1 't', 2 'a', 3 'b'");
 }
@@ -135,6 +143,11 @@ static void dates_in_any_spelling_give_the_same_times(void **state)
         { "1774990800000000000", "1774990860000000000" },
         { "46112.875", "46112.8756944444" },
         { "30s", "1m30s" },
+        { "20260304235930", "20260305T000030Z" },
+        { "[2026-03-04 23:59:30]", "[2026-03-05 00:00:30]" },
+        { "59:30", "01:00:30" },
+        { "23:59", "00:00" },
+        { "23:59:30", "1-00:00:30" },
     };
     for (size_t i = 0; i < PL_COUNT(nights); i++)
         for (const char *separator = "; "; *separator; separator++) {
@@ -146,6 +159,8 @@ static void dates_in_any_spelling_give_the_same_times(void **state)
     assert_series("Date,Time,rss_kib\n3/31/26,23:59:30,1000\n4/1/26,0:00:30,2000\n", KIB_SERIES);
     assert_series("Date Time rss_kib\n2026-03-31 23:59:30 1000\n2026-04-01 00:00:30 2000\n",
                   KIB_SERIES);
+    assert_series("elapsed,rss_kib\n00:30,1000\n01:30,2000\n", KIB_SERIES);
+    assert_series("t\u00a0 rss_kib\n0\u00a0\u00a01000\n\33[32m60 2000\33[0m\n", KIB_SERIES);
     assert_series("elapsed_min,rss_kib\n5,1000\n6,2000\n", KIB_SERIES);
     assert_series(
         "StartTime,Now,rss_kib\n1.1.26 1:00,2.1.26 1:00,1000\n1.1.26 1:00,2.1.26 1:01,2000\n",
