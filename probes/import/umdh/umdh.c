@@ -23,13 +23,19 @@ bool umdh_recognises(const char *head)
 }
 
 typedef struct {
+    pl_readings readings;
+    size_t logs_with_blocks;
+    uint32_t missing_from; /* the latest log that lacks it */
+} heap_history;
+
+typedef struct {
     import_job *job;
     sequence logs;
     source_list comparisons;
     trace_table traces;
     heap_table heaps;
     umdh_snapshot last;
-    PL_LIST(pl_readings) by_heap;
+    PL_LIST(heap_history) by_heap;
     PL_LIST(trace_total) homes; /* for each trace, its latest total */
     bool aggregated;
     size_t reused;
@@ -91,21 +97,34 @@ static bool read_log(umdh_series *u, size_t place, umdh_snapshot *snapshot, pl_e
 static void record_heaps(umdh_series *u, uint32_t place, const umdh_snapshot *snapshot)
 {
     while (u->by_heap.count < u->heaps.addresses.count)
-        PL_PUSH(u->by_heap, (pl_readings){ 0 });
+        PL_PUSH(u->by_heap, (heap_history){ 0 });
     for (size_t heap = 0; heap < u->by_heap.count; heap++) {
-        pl_readings *readings = &u->by_heap.items[heap];
-        heap_total total =
-            heap < snapshot->heaps.count ? snapshot->heaps.items[heap] : (heap_total){ 0 };
-        if (!total.listed && readings->count && PL_LAST(*readings).value)
-            job_note(u->job,
-                     "Heap %" PRIX64
-                     " is missing from %s: it was destroyed, or that log is cut short.",
-                     u->heaps.addresses.items[heap], source_name(u->logs.items[place].in));
-        while (readings->count <= place)
-            PL_PUSH(*readings,
-                    (pl_reading){ u->logs.items[readings->count].time_s, 0, PL_NO_CYCLE, false });
-        PL_LAST(*readings).value = (double)total.bytes;
+        heap_history *h = &u->by_heap.items[heap];
+        while (h->readings.count <= place)
+            PL_PUSH(h->readings,
+                    (pl_reading){ u->logs.items[h->readings.count].time_s, 0, PL_NO_CYCLE, false });
+        if (heap >= snapshot->heaps.count || !snapshot->heaps.items[heap].listed) {
+            h->missing_from = place;
+            continue;
+        }
+        PL_LAST(h->readings).value = (double)snapshot->heaps.items[heap].bytes;
+        h->logs_with_blocks += PL_LAST(h->readings).value > 0;
     }
+}
+
+/* A log that is cut between two heaps looks whole, and would read as mass freeing. */
+static bool check_no_heap_is_lost(const umdh_series *u, pl_error *err)
+{
+    for (size_t heap = 0; heap < u->by_heap.count; heap++) {
+        const heap_history *h = &u->by_heap.items[heap];
+        if (h->missing_from && u->logs.count > 2 && h->logs_with_blocks + 1 == u->logs.count)
+            return pl_fail(err,
+                           "%s seems cut short: it lacks heap %" PRIX64
+                           ", which every other log has; leave this log out",
+                           source_name(u->logs.items[h->missing_from].in),
+                           u->heaps.addresses.items[heap]);
+    }
+    return true;
 }
 
 static void record_traces(umdh_series *u, uint32_t place, const umdh_snapshot *snapshot)
@@ -187,16 +206,14 @@ static void add_series(umdh_series *u)
 {
     pl_recording *recording = u->job->recording;
     for (size_t heap = 0; heap < u->by_heap.count; heap++) {
-        bool used = false;
-        PL_EACH (reading, u->by_heap.items[heap])
-            used |= reading->value > 0;
-        if (!used && (recording->series.count || heap + 1 < u->by_heap.count))
+        heap_history *h = &u->by_heap.items[heap];
+        if (!h->logs_with_blocks && (recording->series.count || heap + 1 < u->by_heap.count))
             continue;
         char *name = heap_name(u, heap);
         pl_series *series = job_add_series(u->job, name);
         series->exact = true;
-        series->readings = u->by_heap.items[heap];
-        u->by_heap.items[heap] = (pl_readings){ 0 };
+        series->readings = h->readings;
+        h->readings = (pl_readings){ 0 };
         free(name);
     }
     for (size_t trace = 0; trace < u->homes.count; trace++)
@@ -227,7 +244,8 @@ static void note_what_was_read(const umdh_series *u)
 
 static bool read_series(umdh_series *u, pl_error *err)
 {
-    if (!sequence_settle(&u->logs, u->job, "snapshot", false, err) || !read_logs(u, err))
+    if (!sequence_settle(&u->logs, u->job, "snapshot", false, err) || !read_logs(u, err) ||
+        !check_no_heap_is_lost(u, err))
         return false;
     u->job->recording->profile.ages_estimated = !u->aggregated;
     add_series(u);
@@ -251,8 +269,8 @@ bool umdh_read(import_job *job, const source_list *files, pl_error *err)
              umdh_read_comparison(job, *u.comparisons.items, &u.traces, err);
     else if (ok)
         ok = pl_fail(err, "these are all UMDH comparisons; give one alone, or the snapshots too");
-    PL_EACH (readings, u.by_heap)
-        free(readings->items);
+    PL_EACH (heap, u.by_heap)
+        free(heap->readings.items);
     free(u.by_heap.items);
     free(u.homes.items);
     free(u.logs.items);
