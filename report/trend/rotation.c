@@ -1,7 +1,6 @@
 #include "report/trend/rotation.h"
 
 #include <math.h>
-#include <string.h>
 
 #define LONGEST_ROTATION 48
 #define ROTATION_SAMPLE 512 /* cycles enough to find the length of a rotation in */
@@ -60,7 +59,7 @@ static size_t group_by_place(track cycles, uint32_t *groups)
 {
     size_t length = rotation_length(cycles);
     for (size_t i = 0; i < cycles.count; i++)
-        groups[i] = i % length;
+        groups[i] = i < length ? i : groups[i - length];
     return length;
 }
 
@@ -82,20 +81,21 @@ static size_t group_by_level(track cycles, const pl_cycles *known, uint32_t *gro
 static void measure_excess(track cycles, const uint32_t *groups, uint32_t reference, double *excess)
 {
     const track_point *before = NULL, *after = NULL;
+    double slope = 0;
     for (size_t i = 0, next = 0; i < cycles.count; i++) {
         const track_point *point = &cycles.points[i];
         for (; next < cycles.count && (!before || after->x < point->x); next++)
             if (groups[next] == reference) {
                 before = after;
                 after = &cycles.points[next];
+                slope = before ? (after->y - before->y) / (after->x - before->x) : 0;
             }
-        double slope = before ? (after->y - before->y) / (after->x - before->x) : 0;
         excess[i] = before ? point->y - before->y - slope * (point->x - before->x) : 0;
     }
 }
 
-/* Subtracts from each cycle what its group usually holds above the average. */
-static void level_out(track cycles, const uint32_t *groups, size_t group_count)
+/* What each group usually holds above the average. The caller frees it. */
+static double *usual_sizes(track cycles, const uint32_t *groups, size_t group_count)
 {
     size_t *ends = pl_alloc(group_count + 1, sizeof *ends);
     double *excess = pl_resize(NULL, cycles.count, sizeof *excess);
@@ -115,12 +115,18 @@ static void level_out(track cycles, const uint32_t *groups, size_t group_count)
         usual[group] = visits ? track_median(sorted + first, visits) : 0;
         average += usual[group] * visits / cycles.count;
     }
-    for (size_t i = 0; i < cycles.count; i++)
-        cycles.points[i].y -= usual[groups[i]] - average;
+    for (size_t group = 0; group < group_count; group++)
+        usual[group] -= average;
     free(ends);
     free(excess);
     free(sorted);
-    free(usual);
+    return usual;
+}
+
+static void subtract_sizes(track cycles, const uint32_t *groups, const double *sizes)
+{
+    for (size_t i = 0; i < cycles.count; i++)
+        cycles.points[i].y -= sizes[groups[i]];
 }
 
 /* Levels the cycles out if that makes them clearly smoother. */
@@ -128,12 +134,15 @@ static void try_grouping(track cycles, const uint32_t *groups, size_t group_coun
 {
     if (group_count < 2 || (group_count - 1) * FEWEST_VISITS > cycles.count)
         return;
-    size_t size = cycles.count * sizeof *cycles.points;
-    track levelled = { pl_copy(cycles.points, size), cycles.count };
-    level_out(levelled, groups, group_count);
-    if (track_roughness(levelled) < 0.8 * track_roughness(cycles))
-        memcpy(cycles.points, levelled.points, size);
-    free(levelled.points);
+    double *sizes = usual_sizes(cycles, groups, group_count);
+    size_t first = cycles.count > ROTATION_SAMPLE ? cycles.count - ROTATION_SAMPLE : 0;
+    track recent = track_from(cycles, first);
+    track trial = { pl_copy(recent.points, recent.count * sizeof *recent.points), recent.count };
+    subtract_sizes(trial, groups + first, sizes);
+    if (track_roughness(trial) < 0.8 * track_roughness(recent))
+        subtract_sizes(cycles, groups, sizes);
+    free(trial.points);
+    free(sizes);
 }
 
 track rotation_track(const trend_input *input, cycle_sample sample, track_point *out)

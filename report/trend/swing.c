@@ -62,7 +62,9 @@ bool swing_remove(track t)
 {
     track warm = track_from(t, t.count / 8);
     double give_back = track_give_back(warm);
-    if (t.count < FEWEST_POINTS || give_back <= 2 * track_roughness(warm))
+    double jitter = track_roughness(warm);
+    if (t.count < FEWEST_POINTS || give_back <= 2 * jitter ||
+        track_scatter(warm, track_slope(warm)) <= 1.5 * jitter)
         return false;
     swing best = { .left = INFINITY };
     for (int step = 0; step < PERIOD_STEPS; step++) {

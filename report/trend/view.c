@@ -5,7 +5,8 @@
 #include "report/trend/rotation.h"
 #include "report/trend/swing.h"
 
-static const size_t floor_blocks[] = { 64, 40, 24, 16, 11 };
+static const size_t floor_blocks[] = { 64, 40, 24, 16, 10 };
+#define FINEST_FLOORS 960 /* a multiple of each, so one pass over a long run serves them all */
 static const double trough_depths[] = { 0.5, 0.2 }; /* as shares of the deepest fall */
 
 /* A program that its leak slows down bends against time, but not against its cycles. */
@@ -35,6 +36,9 @@ static double grain_of(const trend_input *input)
 static void add_floors(views *out, track t, view v)
 {
     double tilt = fmax(0, track_slope(track_from(t, t.count / 3)));
+    track_point finest[FINEST_FLOORS];
+    if (t.count > 4 * FINEST_FLOORS)
+        t = track_block_floors(t, FINEST_FLOORS, tilt, finest);
     v.troughs = true;
     for (size_t i = 0; i < PL_COUNT(floor_blocks); i++)
         if (t.count >= 2 * floor_blocks[i]) {
@@ -65,6 +69,8 @@ static void add_views(views *out, track t, bool by_cycle)
     v.handicap = by_cycle ? 1 : TIME_HANDICAP;
     v.count = track_block_means(t, VIEW_POINTS, v.points).count;
     PL_PUSH(out->all, v);
+    if (out->grain == 0) /* it never moved */
+        return;
     if (swing_remove(view_track(&v)))
         PL_PUSH(out->all, v);
     v.handicap *= TROUGH_HANDICAP;
