@@ -94,14 +94,17 @@ static bool holds(const pl_series *series, const suspect *s)
     return !strcmp(name, "process/private");
 }
 
-/* The total is a leak at the summed rates of its confirmed stacks, if it has any. */
+/* The total is a leak at the summed rates of its leaking stacks, if it has any. */
 static bool blame_on_stacks(const findings *found, series_finding *total)
 {
     trend_result sum = trend_unknown();
     sum.rate_per_hour = sum.rate_low = sum.rate_high = sum.rate_per_cycle = 0;
     size_t count = 0;
     PL_EACH (s, found->suspects) {
-        if (s->verdict != PL_LEAK || !s->confirmed || !holds(total->series, s))
+        /* Luck picks small stacks out of many, not the one that makes up most of the growth. */
+        double total_rate = total->trend.rate_per_hour;
+        bool dominates = total_rate > 0 && s->trend.rate_per_hour > total_rate / 2;
+        if (s->verdict != PL_LEAK || !(s->confirmed || dominates) || !holds(total->series, s))
             continue;
         if (!count++)
             sum.shape = s->trend.shape;

@@ -61,6 +61,8 @@ static double cycles_per_hour(const trend_input *input, double from_s)
 static void quote(account *a, growth g, track over, bool by_cycle)
 {
     trend_result *r = &a->result;
+    if (track_pace(over) <= 0) /* the clock stood still */
+        over = evidence_window(a->ruled->grounds);
     double pace = track_pace(over) * PL_HOUR_S;
     r->rate_per_hour = g.rate * pace;
     r->rate_low = g.low * pace;
@@ -75,7 +77,7 @@ static const track_point *settled_point(track t, double share)
     double climb[VIEW_POINTS];
     track_climb(t, climb);
     double top = climb[t.count - 1];
-    double leeway = fmax(share * (top - climb[0]), t.count > 2 ? 2 * track_roughness(t) : 0);
+    double leeway = fmax(share * (top - climb[0]), t.count > 2 ? 3 * track_roughness(t) : 0);
     size_t at = 0;
     while (climb[at] < top - leeway)
         at++;
@@ -110,6 +112,13 @@ static void draw_leak(account *a, const evidence *e, growth g)
     draw(a, e, g.onset, g.accelerating ? &e->shapes.growing : &line);
 }
 
+/* Whether what came just before the onset was quiet, as opposed to a warm-up. */
+static bool was_slower(track all, growth g)
+{
+    size_t first = g.onset / 2;
+    return track_slope((track){ all.points + first, g.onset - first + 1 }) < g.rate / 2;
+}
+
 static void tell_steady_leak(account *a, const evidence *e, growth g)
 {
     trend_result *r = &a->result;
@@ -117,12 +126,10 @@ static void tell_steady_leak(account *a, const evidence *e, growth g)
     const char *what = e->view.troughs ? "Its low points have" : "It has";
     pl_label how_fast = rate(a, r->rate_per_hour), how_long = span(a, a->last_s - r->onset_s);
     bool late = all.points[g.onset].x > 0.15 * e->view.length;
-    bool was_slower = late && track_slope((track){ all.points + g.onset / 2,
-                                                   g.onset - g.onset / 2 + 1 }) < g.rate / 2;
     if (g.accelerating) {
         r->shape = "accelerating";
         SAY(a, "%s risen ever faster, of late by %s.", what, how_fast.text);
-    } else if (was_slower) {
+    } else if (late && was_slower(all, g)) {
         r->shape = "late-onset";
         SAY(a, "%s risen %s since it turned upward at %s, with no sign of levelling off.", what,
             how_fast.text, span(a, r->onset_s).text);
@@ -166,7 +173,8 @@ static void tell_leak(account *a)
     }
     r->verdict = PL_LEAK;
     r->onset_s = g.onset ? all.points[g.onset].time_s : a->first_s;
-    r->warm_up_s = settled_point((track){ all.points, g.onset + 1 }, 0.1)->time_s;
+    track before = { all.points, 1 + (was_slower(all, g) ? g.onset * 3 / 4 : g.onset) };
+    r->warm_up_s = settled_point(before, 0.1)->time_s;
     if (a->input->limit > 0 && r->rate_per_hour > 0) {
         double headroom = fmax(0, a->input->limit - peak_of_last(a, RECENT_SHARE));
         r->time_to_limit_s = headroom / r->rate_per_hour * PL_HOUR_S;

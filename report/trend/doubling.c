@@ -9,14 +9,16 @@ typedef struct {
     double x, size;
 } jump;
 
-/* The largest jump of the climb before point `end`. It may be spread over three steps. */
+/* A block's mean can straddle a jump, so each is measured over two steps of the climb. */
 static jump largest_jump(track t, const double *climb, size_t first, size_t end)
 {
     size_t at = first;
     for (size_t i = first; i < end; i++)
-        if (climb[i] - climb[i - 1] > climb[at] - climb[at - 1])
+        if (climb[i] - climb[i - 2] > climb[at] - climb[at - 2])
             at = i;
-    double size = climb[at + 1 < t.count ? at + 1 : at] - climb[at > 1 ? at - 2 : 0];
+    double size = climb[at + 1 < t.count ? at + 1 : at] - climb[at - 2];
+    if (climb[at - 1] - climb[at - 2] > climb[at] - climb[at - 1])
+        at--;
     return (jump){ at, t.points[at].x, size };
 }
 
@@ -26,7 +28,7 @@ static bool find_jumps(track t, const double *climb, jump *jumps)
     size_t end = t.count;
     for (size_t i = 0; i < DOUBLINGS; i++) {
         size_t first = end / 3;
-        if (first < 1)
+        if (first < 2)
             return false;
         jumps[i] = largest_jump(t, climb, first, end);
         end = jumps[i].at - 1;

@@ -53,7 +53,7 @@ static bool choose_view(const views *from, evidence *e)
         view v = *candidate;
         track window = track_since(view_track(&v), (1 - e->share) * v.length);
         if (window.count < (e->share > 0.6 ? VIEW_FEWEST_POINTS : FEWEST_IN_SHORT_WINDOW) ||
-            (v.troughs && !covers(window, (1 - e->share) * v.length, v.length)))
+            track_pace(window) <= 0 || (v.troughs && !covers(window, (1 - e->share) * v.length, v.length)))
             continue;
         size_t steps = steps_remove(window);
         double noise = v.handicap * noise_of(window, from->grain);

@@ -19,6 +19,7 @@ static const struct {
 #define DOUBT_RISES 2.5
 #define DOUBT_UNDER_SETTLING 6
 #define CLEARLY_UNDER_SETTLING 8
+#define STAIRS_POINTS 16 /* fewer may all rise by luck */
 #define GRAINS_WORTH_NOTICE 3
 #define MOST_HIDDEN 0.25 /* of the peak, over the run */
 
@@ -65,8 +66,11 @@ static bool climbs_stairs(const evidence *e, const ruling *r)
 {
     const double *q = e->quarters;
     bool keeps_coming = fmin(fmin(q[0], q[1]), fmin(q[2], q[3])) > 0.04 && q[2] + q[3] > 0.27;
-    return e->share > 0.6 && keeps_coming && e->rises >= 4 &&
-           e->rise >= fmax(least_rise(e, r), 5 * e->give_back) &&
+    /* Noise can draw a staircase too, but hardly one that never steps down. */
+    bool beyond_chance = e->rise >= 12 * e->give_back ||
+                         (e->rise >= 4 * e->give_back && e->over_flat >= r->over_flat - 5);
+    return e->share > 0.6 && evidence_window(e).count >= STAIRS_POINTS && keeps_coming && beyond_chance && e->rises >= 4 &&
+           e->rise >= least_rise(e, r) && e->over_flat >= DOUBT_OVER_FLAT &&
            e->over_settling > -CLEARLY_UNDER_SETTLING;
 }
 

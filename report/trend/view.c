@@ -6,6 +6,7 @@
 #include "report/trend/swing.h"
 
 static const size_t floor_blocks[] = { 64, 40, 24, 16, 10 };
+#define GRAIN_SAMPLE 256
 #define FINEST_FLOORS 960 /* a multiple of each, so one pass over a long run serves them all */
 static const double trough_depths[] = { 0.5, 0.2 }; /* as shares of the deepest fall */
 
@@ -14,20 +15,27 @@ static const double trough_depths[] = { 0.5, 0.2 }; /* as shares of the deepest 
 /* Means use every reading, so they win a tie. */
 #define TROUGH_HANDICAP 1.05
 
-/* The smallest step between readings, or the smallest real difference between two such steps. */
+static int by_value(const void *a, const void *b)
+{
+    return PL_ORDER(*(const double *)a, *(const double *)b);
+}
+
+/* The smallest difference between neighbours, or between any two of a sample of the readings. */
 static double grain_of(const trend_input *input)
 {
-    double smallest = INFINITY, largest = 0, before = 0;
+    double smallest = INFINITY, largest = 0, sample[GRAIN_SAMPLE];
     for (size_t i = 1; i < input->count; i++) {
         double value = input->readings[i].value, step = fabs(value - input->readings[i - 1].value);
         largest = fabs(value) > largest ? fabs(value) : largest;
-        if (step == 0)
-            continue;
-        double unlike = fabs(step - before);
-        double finest = unlike > step / 1000 && unlike < step ? unlike : step;
-        smallest = finest < smallest ? finest : smallest;
-        before = step;
+        smallest = step > 0 && step < smallest ? step : smallest;
     }
+    size_t count = fmin(GRAIN_SAMPLE, input->count);
+    for (size_t i = 0; i < count; i++)
+        sample[i] = input->readings[i * input->count / count].value;
+    qsort(sample, count, sizeof *sample, by_value);
+    for (size_t i = 1; i < count; i++)
+        if (sample[i] > sample[i - 1])
+            smallest = fmin(smallest, sample[i] - sample[i - 1]);
     /* Tables keep three digits at least, so a coarser step than that is an event. */
     double coarsest = fmax(largest / 100, input->unit == PL_UNIT_COUNT ? 1 : 0);
     return isinf(smallest) ? 0 : fmin(smallest, coarsest);
