@@ -84,23 +84,21 @@ static const track_point *settled_point(track t, double share)
     return &t.points[at];
 }
 
-/* Draws `fitted` from point `first` of the view on, with its one-off steps put back. */
+/* Draws `fitted` through the view from point `first` on, with its one-off steps put back. */
 static void draw(account *a, const evidence *e, size_t first, const shape *fitted)
 {
-    track t = view_track(&e->view);
-    trend_point *curve = a->result.curve;
-    size_t count = a->result.curve_count = t.count - first;
-    double squares = 0;
-    for (size_t i = first; i < t.count; i++) {
-        double value = shape_at(fitted, t.points[i].x / track_end(t)->x);
-        squares += (value - t.points[i].y) * (value - t.points[i].y);
-        value += e->source->points[i].y - t.points[i].y;
-        curve[i - first] = (trend_point){ .time_s = t.points[i].time_s, .value = value };
+    track t = track_from(view_track(&e->view), first);
+    track_point misses[VIEW_POINTS];
+    for (size_t i = 0; i < t.count; i++)
+        misses[i] =
+            (track_point){ .y = t.points[i].y - shape_at(fitted, t.points[i].x / track_end(t)->x) };
+    double offset = track_height((track){ misses, t.count }, 0);
+    double band = 2 * track_scatter((track){ misses, t.count }, 0);
+    for (size_t i = 0; i < t.count; i++) {
+        double value = e->source->points[first + i].y - misses[i].y + offset;
+        a->result.curve[i] = (trend_point){ t.points[i].time_s, value, value - band, value + band };
     }
-    for (size_t i = 0; i < count; i++) {
-        curve[i].low = curve[i].value - 2 * sqrt(squares / count);
-        curve[i].high = curve[i].value + 2 * sqrt(squares / count);
-    }
+    a->result.curve_count = t.count;
 }
 
 static void draw_leak(account *a, const evidence *e, growth g)
@@ -108,7 +106,6 @@ static void draw_leak(account *a, const evidence *e, growth g)
     track all = view_track(&e->view);
     shape line = { .power = 1, .to = 1 };
     line.fit.slope = g.rate * track_end(all)->x;
-    line.fit.intercept = track_height(track_from(all, g.onset), g.rate);
     draw(a, e, g.onset, g.accelerating ? &e->shapes.growing : &line);
 }
 
@@ -193,16 +190,18 @@ static void tell_leak(account *a)
     hold_to_declared_ceiling(a);
 }
 
-/* Fits the whole run, for the chart and to give the shape a name. */
+/* Fits all but the start-up's leap, for the chart and to give the shape a name. */
 static const char *draw_best_shape(account *a)
 {
     const evidence *longest = &a->ruled->windows[0];
-    shape_contest shapes = shapes_compete(view_track(&longest->view), a->seen->grain);
+    size_t first = longest->view.count / 20;
+    shape_contest shapes =
+        shapes_compete(track_from(view_track(&longest->view), first), a->seen->grain);
     const shape *best = &shapes.settling;
     if (shapes.growing.fit.deviance < best->fit.deviance)
         best = &shapes.growing;
     bool flat = shapes.flat.fit.deviance < best->fit.deviance + 12;
-    draw(a, longest, 0, flat ? &shapes.flat : best);
+    draw(a, longest, first, flat ? &shapes.flat : best);
     if (flat)
         return longest->steps ? "step" : "flat";
     if (best == &shapes.growing)
@@ -263,6 +262,13 @@ static void tell_doubt(account *a)
         r->wait_s *= 2;
         SAY(a, "It swings so much that a leak of %s could hide in it.",
             rate(a, a->ruled->hidden_per_s * PL_HOUR_S).text);
+    } else if (a->ruled->kind == RULED_MAY_PAUSE) {
+        r->shape = "paused";
+        SAY(a, "It rose %s in the last %s, in spells; it has paused like this before and gone on.",
+            amount(a, e->rise).text, stretch.text);
+    } else if (a->ruled->kind == RULED_JUST_TURNED) {
+        r->shape = "rising";
+        SAY(a, "It began to rise just before the end, too late to tell whether it would stop.");
     } else if (a->ruled->kind == RULED_STILL_SETTLING) {
         r->shape = "slowing";
         SAY(a, "It has not levelled off yet: it rose another %s in the last %s.",
@@ -324,7 +330,9 @@ trend_result account_of(const trend_input *input, const views *seen, const rulin
         tell_too_short(&a);
         break;
     case RULED_MAY_GROW:
+    case RULED_MAY_PAUSE:
     case RULED_STILL_SETTLING:
+    case RULED_JUST_TURNED:
     case RULED_TOO_NOISY:
         tell_doubt(&a);
         break;

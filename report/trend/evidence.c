@@ -6,7 +6,21 @@
 
 #define FEWEST_IN_SHORT_WINDOW 8
 #define WIDEST_GAP 0.35 /* of the window, between troughs */
+#define PAUSE_GAIN 0.02 /* of the rise */
 #define STEP_CHARGE 14  /* deviance: a step that is closed slightly wrong passes for a trend */
+
+/* A pause is a stretch in which the climb gains next to nothing. */
+static void measure_pauses(evidence *e, const double *climb)
+{
+    track window = evidence_window(e);
+    for (size_t first = 0, last = 0; last < window.count; last++) {
+        while (climb[last] - climb[first] > PAUSE_GAIN * e->rise)
+            first++;
+        e->pause = window.points[last].x - window.points[first].x;
+        if (first > 0 && climb[window.count - 1] - climb[last] > 2 * PAUSE_GAIN * e->rise)
+            e->longest_ended_pause = fmax(e->longest_ended_pause, e->pause);
+    }
+}
 
 static void measure_climb(evidence *e)
 {
@@ -24,6 +38,7 @@ static void measure_climb(evidence *e)
         e->quarters[quarter] = reached - before;
         before = reached;
     }
+    measure_pauses(e, climb);
 }
 
 /* Whether no long part of the stretch goes unseen. */
@@ -53,7 +68,8 @@ static bool choose_view(const views *from, evidence *e)
         view v = *candidate;
         track window = track_since(view_track(&v), (1 - e->share) * v.length);
         if (window.count < (e->share > 0.6 ? VIEW_FEWEST_POINTS : FEWEST_IN_SHORT_WINDOW) ||
-            track_pace(window) <= 0 || (v.troughs && !covers(window, (1 - e->share) * v.length, v.length)))
+            track_pace(window) <= 0 ||
+            (v.troughs && !covers(window, (1 - e->share) * v.length, v.length)))
             continue;
         size_t steps = steps_remove(window);
         double noise = v.handicap * noise_of(window, from->grain);
@@ -73,13 +89,16 @@ bool evidence_weigh(const views *from, double share, evidence *e)
     *e = (evidence){ .share = share };
     if (!choose_view(from, e))
         return false;
-    track window = evidence_window(e), before = { e->view.points, e->first + 2 };
+    track window = evidence_window(e), all = view_track(&e->view);
     e->shapes = shapes_compete(window, from->grain);
     e->over_flat =
         e->shapes.flat.fit.deviance - e->shapes.growing.fit.deviance - STEP_CHARGE * e->steps;
     e->over_settling = e->shapes.settling.fit.deviance - e->shapes.growing.fit.deviance;
     e->rises = track_rises(window, !e->view.troughs);
     e->give_back = track_give_back(window);
+    double onset = fmax(window.points[0].x, e->shapes.growing.from * track_end(all)->x);
+    track before = { all.points, fmin(all.count, all.count - track_since(all, onset).count + 2) };
+    e->growing_share = 1 - onset / e->view.length;
     e->earlier_give_back = track_give_back(track_since(before, 0.1 * e->view.length));
     e->line = fit_line(window, from->grain);
     measure_climb(e);

@@ -11,11 +11,14 @@ typedef struct {
     size_t first;       /* where in it the stretch begins */
     size_t steps;       /* how many those were */
     shape_contest shapes;
-    double over_flat, over_settling;     /* deviance by which the best growing shape beats each */
-    double rise;                         /* of the closest curve that never falls */
-    double rises;                        /* in how many equal steps, in effect, that came */
-    double quarters[4];                  /* the share of the rise in each quarter of the stretch */
-    double give_back, earlier_give_back; /* the deepest fall in the stretch, and before it */
+    double over_flat, over_settling;   /* deviance by which the best growing shape beats each */
+    double rise;                       /* of the closest curve that never falls */
+    double rises;                      /* in how many equal steps, in effect, that came */
+    double quarters[4];                /* the share of the rise in each quarter of the stretch */
+    double pause, longest_ended_pause; /* in x: the present one, and the longest before it */
+    double give_back;                  /* the deepest fall in the stretch */
+    double growing_share;              /* of the run, in which the best growing shape grows */
+    double earlier_give_back;          /* the deepest fall before that */
     fit_slope line;
 } evidence;
 

@@ -10,7 +10,7 @@
 static const struct {
     double share, over_settling, worth;
 } window_terms[RULING_WINDOWS] = {
-    { 0.9, 0, 1 }, { 0.7, 0.5, 1.5 }, { 0.52, 0.5, 1.5 }, { 0.35, 4, 1.5 }, { 0.24, 4, 1.5 },
+    { 0.9, -0.5, 1 }, { 0.7, 0, 1.5 }, { 0.52, 0, 1.5 }, { 0.35, 4, 1.5 }, { 0.24, 4, 1.5 },
 };
 
 #define LEAK_OVER_FLAT 12 /* about one chance in two thousand */
@@ -33,10 +33,10 @@ static double per_second(const evidence *e, double per_x)
     return per_x * track_pace(evidence_window(e));
 }
 
-/* A short window may hold no more than one tooth of a saw. */
+/* A short spell of growth may be no more than one tooth of a saw. */
 static bool outgrows_the_past(const evidence *e)
 {
-    return e->share > 0.5 || e->rise > 1.5 * e->earlier_give_back;
+    return e->growing_share > 0.45 || e->rise > 1.5 * e->earlier_give_back;
 }
 
 /* A shorter window can be seen through a sharper view, in which the growth has plainly ended. */
@@ -66,12 +66,12 @@ static bool climbs_stairs(const evidence *e, const ruling *r)
 {
     const double *q = e->quarters;
     bool keeps_coming = fmin(fmin(q[0], q[1]), fmin(q[2], q[3])) > 0.04 && q[2] + q[3] > 0.27;
-    /* Noise can draw a staircase too, but hardly one that never steps down. */
-    bool beyond_chance = e->rise >= 12 * e->give_back ||
-                         (e->rise >= 4 * e->give_back && e->over_flat >= r->over_flat - 5);
-    return e->share > 0.6 && evidence_window(e).count >= STAIRS_POINTS && keeps_coming && beyond_chance && e->rises >= 4 &&
-           e->rise >= least_rise(e, r) && e->over_flat >= DOUBT_OVER_FLAT &&
-           e->over_settling > -CLEARLY_UNDER_SETTLING;
+    /* Noise can draw a staircase too, but hardly a long one that never steps down. */
+    bool clean = e->rise >= 12 * e->give_back && evidence_window(e).count >= STAIRS_POINTS;
+    bool beyond_chance = clean ? e->over_flat >= DOUBT_OVER_FLAT
+                               : e->over_flat >= r->over_flat - 5 && e->rise >= 3 * e->give_back;
+    return e->share > 0.6 && keeps_coming && beyond_chance && e->rises >= 4 &&
+           e->rise >= least_rise(e, r) && e->over_settling > -CLEARLY_UNDER_SETTLING;
 }
 
 static bool may_grow(const evidence *e, const ruling *r)
@@ -87,10 +87,21 @@ static bool still_settles(const evidence *e, const ruling *r)
            outgrows_the_past(e) && e->over_flat >= DOUBT_OVER_FLAT && e->rises >= 2;
 }
 
+/* It has stood still about as long before, and then went on. */
+static bool may_only_pause(const evidence *e, const ruling *r)
+{
+    return e == r->windows && e->rise >= r->worth && e->over_flat >= DOUBT_OVER_FLAT &&
+           e->rises >= 4 && e->quarters[2] + e->quarters[3] > 0.2 &&
+           e->pause < 2 * e->longest_ended_pause;
+}
+
 /* Almost nothing of the rise came lately, and the rate was still falling smoothly as it did. */
 static bool is_fading(const ruling *r)
 {
     const evidence *middle = &r->windows[r->count / 2];
+    for (const evidence *later = middle; later < r->windows + r->count; later++)
+        if (later->over_settling > 0.5 && later->over_flat >= DOUBT_OVER_FLAT)
+            return false;
     return r->windows->quarters[3] < 0.05 && r->windows->rise >= r->worth &&
            middle->over_settling < -CLEARLY_UNDER_SETTLING && middle->shapes.settling.to == 1;
 }
@@ -99,28 +110,41 @@ typedef struct {
     double low, high;
 } range;
 
-static range range_of(const pl_reading *readings, size_t first, size_t end)
+/* Leaves out the lowest and highest tenth. */
+static range range_of(track t, double from_share, double to_share)
 {
-    range r = { INFINITY, -INFINITY };
-    for (size_t i = first; i < end; i++) {
-        r.low = readings[i].value < r.low ? readings[i].value : r.low;
-        r.high = readings[i].value > r.high ? readings[i].value : r.high;
-    }
-    return r;
+    double values[VIEW_FINE_POINTS];
+    size_t first = from_share * t.count, count = to_share * t.count - first;
+    for (size_t i = 0; i < count; i++)
+        values[i] = t.points[first + i].y;
+    double low = track_ranked(values, count, count / 10);
+    return (range){ low, track_ranked(values, count, count - 1 - count / 10) };
 }
 
 /* Wide swings leave a line unsure. That matters only if they move: a leak would lift both their
  * troughs and their peaks. */
-static bool is_too_noisy(const ruling *r, const trend_input *input)
+static bool is_too_noisy(const ruling *r, track fine)
 {
-    const pl_reading *readings = input->readings;
-    size_t middle = input->count * 0.55;
-    range early = range_of(readings, input->count / 10, middle);
-    range late = range_of(readings, middle, input->count);
+    if (fine.count < VIEW_FEWEST_POINTS)
+        return false;
+    range early = range_of(fine, 0.1, 0.55), late = range_of(fine, 0.55, 1);
     double peak = fmax(fabs(late.low), fabs(late.high));
-    double hidden = r->hidden_per_s * (readings[input->count - 1].time_s - readings[0].time_s);
-    return fmin(late.low - early.low, late.high - early.high) > 0.02 * peak &&
+    double hidden = r->hidden_per_s * (track_end(fine)->time_s - fine.points[0].time_s);
+    return fmin(late.low - early.low, late.high - early.high) > 0.03 * peak &&
            hidden > fmax(r->worth, MOST_HIDDEN * peak);
+}
+
+/* Growth that began too late for any window: beyond any earlier swing, and right up to the end. */
+static bool has_just_turned(const ruling *r, track fine)
+{
+    track end = track_from(fine, fine.count - fine.count / 12);
+    if (end.count < VIEW_FEWEST_POINTS)
+        return false;
+    track earlier = { fine.points + fine.count / 4, fine.count - end.count - fine.count / 4 };
+    double top = track_end(end)->y, rise = top - end.points[0].y;
+    return rise >= fmax(r->worth, 4 * track_give_back(earlier)) &&
+           top - end.points[end.count * 2 / 3].y > rise / 4 &&
+           track_rises(end, true) >= DOUBT_RISES;
 }
 
 /* The tightest bound that any window but the longest, which may hold warm-up, puts on growth. */
@@ -142,7 +166,7 @@ static bool any_window(ruling *r, bool (*shows)(const evidence *, const ruling *
     return false;
 }
 
-static ruling_kind decide(ruling *r, const trend_input *input)
+static ruling_kind decide(ruling *r, const views *seen)
 {
     r->grounds = &r->windows[r->count / 2];
     if (any_window(r, grows_steadily))
@@ -155,9 +179,13 @@ static ruling_kind decide(ruling *r, const trend_input *input)
         return RULED_FADING;
     if (any_window(r, may_grow))
         return RULED_MAY_GROW;
+    if (any_window(r, may_only_pause))
+        return RULED_MAY_PAUSE;
     if (any_window(r, still_settles))
         return RULED_STILL_SETTLING;
-    if (is_too_noisy(r, input))
+    if (has_just_turned(r, views_fine(seen)))
+        return RULED_JUST_TURNED;
+    if (is_too_noisy(r, views_fine(seen)))
         return RULED_TOO_NOISY;
     return any_window(r, is_straight) ? RULED_SLIGHT : RULED_LEVEL;
 }
@@ -176,5 +204,5 @@ void ruling_reach(const trend_input *input, const views *seen, ruling *r)
     r->over_flat = LEAK_OVER_FLAT + 2 * log(1.0 + input->rivals);
     r->doubling_rate = doubling_rate(views_fine(seen), r->worth);
     r->hidden_per_s = hidden_per_s(r);
-    r->kind = decide(r, input);
+    r->kind = decide(r, seen);
 }

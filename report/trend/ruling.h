@@ -13,7 +13,9 @@ typedef enum {
     /* undecided */
     RULED_TOO_SHORT,
     RULED_MAY_GROW,
+    RULED_MAY_PAUSE,
     RULED_STILL_SETTLING,
+    RULED_JUST_TURNED,
     RULED_TOO_NOISY,
     /* bounded */
     RULED_FADING,

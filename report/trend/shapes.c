@@ -2,14 +2,14 @@
 
 #include <math.h>
 
-static const double growing_powers[] = { 0.8, 1.5, 2, 3 };
-static const double settling_powers[] = { 0.3, 0, -0.5, -1, -2, -4, -8 };
+static const double growing_powers[] = { 0.7, 1.5, 2, 3 };
+static const double settling_powers[] = { 0.25, 0, -0.5, -1, -2, -4, -8 };
 
 /* Corners are tried at these shares of the window: 0.10, 0.14 ... 0.94. */
 #define CORNERS 22
 #define ONSET_CORNERS 13 /* growth that starts later than 0.58 is left to a shorter window */
-#define ONE_CORNER_CHARGE 3
-#define TWO_CORNER_CHARGE 5
+#define ONE_CORNER_CHARGE 4.5
+#define TWO_CORNER_CHARGE 7.5
 #define EARLIEST 0.004 /* settling powers have no value at 0 */
 
 static double unscaled(const shape *s, double progress)

@@ -185,9 +185,9 @@ track track_troughs(track t, double depth, track_point *out)
 }
 
 /* Quickselect. */
-double track_median(double *values, size_t count)
+double track_ranked(double *values, size_t count, size_t rank)
 {
-    ptrdiff_t low = 0, high = count - 1, middle = high / 2;
+    ptrdiff_t low = 0, high = count - 1, middle = rank;
     while (low < high) {
         double pivot = values[middle];
         ptrdiff_t left = low, right = high;
@@ -208,4 +208,9 @@ double track_median(double *values, size_t count)
             high = right;
     }
     return values[middle];
+}
+
+double track_median(double *values, size_t count)
+{
+    return track_ranked(values, count, (count - 1) / 2);
 }

@@ -54,5 +54,6 @@ track track_block_floors(track t, size_t blocks, double tilt, track_point *out);
 /* The lowest point between each fall of at least `depth` and the next rise of as much. */
 track track_troughs(track t, double depth, track_point *out);
 
-/* Reorders the values, of which there is at least one. */
+/* Each reorders the values, of which there is at least one. Rank 0 is the lowest. */
+double track_ranked(double *values, size_t count, size_t rank);
 double track_median(double *values, size_t count);

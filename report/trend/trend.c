@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "report/trend/account.h"
+#include "store/model/text.h"
 
 trend_result trend_unknown(void)
 {
@@ -25,15 +26,15 @@ pl_label trend_span(double span_s, const char *step_name)
 {
     pl_label label = pl_duration(span_s);
     if (step_name)
-        snprintf(label.text, sizeof label.text, "%.0f %.20s%s", span_s, step_name,
-                 round(span_s) == 1 ? "" : "s");
+        snprintf(label.text, sizeof label.text, "%.0f %.24s%s", span_s, step_name,
+                 round(span_s) == 1 || pl_ends_with(step_name, "s") ? "" : "s");
     return label;
 }
 
 pl_label trend_rate(double per_hour, pl_unit unit, const char *step_name)
 {
     pl_label label;
-    snprintf(label.text, sizeof label.text, "%.22s/%.16s",
+    snprintf(label.text, sizeof label.text, "%.14s/%.24s",
              pl_amount(step_name ? per_hour / PL_HOUR_S : per_hour, unit).text,
              step_name ? step_name : "h");
     return label;

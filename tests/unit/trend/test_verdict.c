@@ -8,8 +8,9 @@
 #define RATE (10 * PL_MIB) /* of the leaking curves, per hour */
 #define SEEDS 20
 
-static curve *const bounded_curves[] = { curve_flat,     curve_warm_up,       curve_filled, curve_step,
-                                         curve_sawtooth, curve_day_and_night, curve_purged };
+static curve *const bounded_curves[] = { curve_flat,  curve_warm_up,  curve_filled,
+                                         curve_step,  curve_sawtooth, curve_day_and_night,
+                                         curve_purged };
 
 static trend_result judge_night(curve *shape, long seed, trend_input input)
 {
@@ -29,7 +30,8 @@ static void bounded_curves_are_bounded(void **state)
 {
     for (size_t i = 0; i < PL_COUNT(bounded_curves); i++)
         for (long seed = 1; seed <= SEEDS; seed++) {
-            trend_result r = judge_night(bounded_curves[i], seed, (trend_input){ .min_growth = PL_MIB });
+            trend_result r =
+                judge_night(bounded_curves[i], seed, (trend_input){ .min_growth = PL_MIB });
             if (r.verdict != PL_BOUNDED)
                 fail_msg("curve %zu, seed %ld: %s", i, seed, r.reason);
         }
@@ -83,7 +85,8 @@ static void rare_bursts_are_a_leak(void **state)
 
 static void a_leak_has_an_onset_a_curve_and_a_time_to_its_limit(void **state)
 {
-    trend_result r = judge_night(curve_late, 1, (trend_input){ .limit = CURVE_BASE + 140 * PL_MIB });
+    trend_result r =
+        judge_night(curve_late, 1, (trend_input){ .limit = CURVE_BASE + 140 * PL_MIB });
     assert_near(r.onset_s, 6 * PL_HOUR_S, 0.3 * PL_HOUR_S);
     assert_near(r.time_to_limit_s, 10 * PL_HOUR_S, 0.5 * PL_HOUR_S);
     assert_true(r.warm_up_s < PL_HOUR_S);

@@ -30,8 +30,9 @@ static trend_result soak(plan p, long seed)
                           (curves_uniform() < 0.01 ? 0.5 : 0);
         double size = p.levels ? (3 + level * level) * PL_MIB : 0;
         if (length_s > 0.05)
-            PL_PUSH(readings, (pl_reading){ time_s + length_s / 2,
-                                            p.held(n - 1, time_s) + size * curves_uniform(), n, false });
+            PL_PUSH(readings,
+                    (pl_reading){ time_s + length_s / 2,
+                                  p.held(n - 1, time_s) + size * curves_uniform(), n, false });
         PL_PUSH(cycles, (pl_cycle){ n, p.levels ? level : PL_NONE, time_s, time_s + length_s });
         time_s += length_s;
         PL_PUSH(readings, (pl_reading){ time_s, p.held(n, time_s) + size, n, true });

@@ -6,10 +6,9 @@
 
 #include "tests/unit/trend/curves.h"
 
-static curve *const parts[] = { curve_flat,         curve_warm_up,  curve_filled,
-                                curve_step,         curve_sawtooth, curve_day_and_night,
-                                curve_purged,       curve_linear,   curve_late,
-                                curve_accelerating, curve_doubling, curve_bursts };
+static curve *const parts[] = { curve_flat,     curve_warm_up,       curve_filled,   curve_step,
+                                curve_sawtooth, curve_day_and_night, curve_purged,   curve_linear,
+                                curve_late,     curve_accelerating,  curve_doubling, curve_bursts };
 
 static size_t below(size_t limit)
 {
@@ -115,7 +114,8 @@ static bool is_complete(const trend_result *r)
         return isfinite(r->ceiling + r->ceiling_at_s + r->hidden_per_hour + r->warm_up_s);
     return r->verdict == PL_UNDECIDED ||
            (isfinite(r->rate_low + r->rate_high + r->onset_s + r->warm_up_s) &&
-            r->rate_per_hour > 0 && r->rate_low <= r->rate_per_hour && r->rate_per_hour <= r->rate_high);
+            r->rate_per_hour > 0 && r->rate_low <= r->rate_per_hour &&
+            r->rate_per_hour <= r->rate_high);
 }
 
 static void no_input_gives_a_nan_or_a_crash(void **state)

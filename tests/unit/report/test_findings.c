@@ -1,0 +1,313 @@
+#include "tests/unit/unit.h"
+
+#include <math.h>
+
+#include "report/findings.h"
+#include "tests/unit/report/soak_nights.h"
+
+static pl_recording night;
+static findings found;
+
+static int begin(void **state)
+{
+    night = night_new();
+    return 0;
+}
+
+static int finish(void **state)
+{
+    findings_clear(&found);
+    pl_recording_clear(&night);
+    return 0;
+}
+
+#define assert_concludes(expected_verdict, expected_status)      \
+    do {                                                         \
+        pl_error err;                                            \
+        findings_clear(&found);                                  \
+        assert_true(findings_build(&night, NULL, &found, &err)); \
+        assert_int_equal(found.verdict, expected_verdict);       \
+        assert_int_equal(found.exit_status, expected_status);    \
+    } while (0)
+
+static void a_run_without_readings_is_undecided(void **state)
+{
+    assert_concludes(PL_UNDECIDED, 4);
+    assert_null(found.lead);
+}
+
+static void only_deciding_series_can_fail_a_run(void **state)
+{
+    night_add(&night, "process/private", night_cache);
+    night_add(&night, "process/rss", night_leak);
+    assert_concludes(PL_BOUNDED, 0);
+    assert_int_equal(findings_series(&found, "process/rss")->trend.verdict, PL_LEAK);
+    assert_near(found.warm_up_s, 3 * PL_HOUR_S, 0.4 * PL_HOUR_S);
+    night_add(&night, "heap/pool", night_leak);
+    assert_concludes(PL_LEAK, 1);
+    assert_string_equal(found.lead->series->name, "heap/pool");
+}
+
+static void only_memory_can_leave_a_run_undecided(void **state)
+{
+    night_add(&night, "process/private", night_flat);
+    night_add(&night, "process/fds", night_bending);
+    night_add(&night, "gauge/actors", night_bending);
+    assert_concludes(PL_BOUNDED, 0);
+    night_add(&night, "heap/malloc", night_bending);
+    assert_concludes(PL_UNDECIDED, 4);
+    assert_string_equal(found.lead->series->name, "heap/malloc");
+}
+
+static void a_seldom_read_heap_holds_a_run_back_only_if_it_grew(void **state)
+{
+    night_add(&night, "process/private", night_flat);
+    night_add(&night, "heap/idle", night_flat)->readings.count = 3;
+    assert_concludes(PL_BOUNDED, 0);
+    night_add(&night, "heap/busy", night_leak)->readings.count = 3;
+    assert_concludes(PL_UNDECIDED, 4);
+}
+
+static void a_heap_that_appears_at_the_end_has_had_no_time_to_fill(void **state)
+{
+    night_add(&night, "process/private", night_flat);
+    pl_series *late = night_add(&night, "heap/credits", night_leak);
+    PL_EACH (reading, late->readings)
+        reading->time_s = 0.95 * NIGHT_S + 0.05 * reading->time_s;
+    assert_concludes(PL_UNDECIDED, 4);
+}
+
+static void a_broken_test_never_passes(void **state)
+{
+    night_add(&night, "process/private", night_flat);
+    night.run.end = PL_END_TARGET_EXITED;
+    assert_concludes(PL_BOUNDED, 0);
+    night.run.target_failed = true;
+    assert_concludes(PL_UNDECIDED, 3);
+    night_add(&night, "heap/malloc", night_leak);
+    assert_concludes(PL_LEAK, 3);
+    night.run.end = PL_END_ERROR;
+    assert_concludes(PL_LEAK, 2);
+}
+
+static void a_budget_fails_a_run_unless_it_only_warns(void **state)
+{
+    night_add(&night, "process/private", night_cache);
+    pl_bound_set(&night.criteria.budgets, "process/private", 120 * PL_MIB);
+    assert_concludes(PL_BOUNDED, 1);
+    assert_near(found.lead->over_budget_at_s, 2 * PL_HOUR_S, 61);
+    night.criteria.budgets_only_warn = true;
+    assert_concludes(PL_BOUNDED, 0);
+    assert_true(found.over_budget);
+}
+
+static void the_nearest_limit_is_the_one_to_reach(void **state)
+{
+    night_add(&night, "process/private", night_leak)->limit = 400 * PL_MIB;
+    assert_concludes(PL_LEAK, 1);
+    assert_near(found.lead->trend.time_to_limit_s, 20 * PL_HOUR_S, 60);
+    pl_bound_set(&night.criteria.budgets, "process/private", 250 * PL_MIB);
+    assert_concludes(PL_LEAK, 1);
+    assert_near(found.lead->trend.time_to_limit_s, 5 * PL_HOUR_S, 60);
+    assert_string_equal(found.lead->limit_name, "its budget");
+}
+
+static void a_plateau_at_the_systems_limit_is_not_bounded(void **state)
+{
+    night_add(&night, "process/private", night_flat)->limit = 101 * PL_MIB;
+    assert_concludes(PL_UNDECIDED, 4);
+    night_add(&night, "process/fds", night_cache)->limit = night_cache(1);
+    assert_concludes(PL_LEAK, 1);
+    assert_string_equal(found.lead->trend.shape, "at-limit");
+}
+
+static void tolerated_growth_is_reported_but_passes(void **state)
+{
+    night_add(&night, "process/private", night_leak);
+    night.criteria.tolerate = (pl_rate){ 11 * PL_MIB, false };
+    assert_concludes(PL_BOUNDED, 0);
+    assert_true(found.lead->tolerated && found.lead->trend.verdict == PL_LEAK);
+    night.criteria.tolerate = (pl_rate){ 9 * PL_MIB, false };
+    assert_concludes(PL_LEAK, 1);
+    night.criteria.tolerate = (pl_rate){ 180 * PL_KIB, true };
+    assert_concludes(PL_BOUNDED, 0);
+    night.criteria.tolerate = (pl_rate){ 160 * PL_KIB, true };
+    assert_concludes(PL_LEAK, 1);
+}
+
+static void a_declared_ceiling_withholds_the_verdict(void **state)
+{
+    night_add(&night, "process/private", night_leak);
+    pl_bound_set(&night.criteria.ceilings, "process/private", PL_GIB);
+    assert_concludes(PL_UNDECIDED, 4);
+}
+
+static double leak_in_the_last_hour(double progress)
+{
+    return night_leak(fmax(0, progress - 0.93));
+}
+
+static void a_window_judges_only_the_latest_time(void **state)
+{
+    night_add(&night, "process/private", leak_in_the_last_hour);
+    assert_concludes(PL_UNDECIDED, 4);
+    night.criteria.window_s = PL_HOUR_S;
+    assert_concludes(PL_LEAK, 1);
+    assert_int_equal(found.lead->samples, NIGHT_CYCLES);
+}
+
+static double all_of_the_growth(double progress)
+{
+    return night_leak(progress) - night_leak(0);
+}
+
+static double half_of_the_growth(double progress)
+{
+    return all_of_the_growth(progress) / 2;
+}
+
+static void keep_every(pl_series *series, size_t stride)
+{
+    pl_readings *readings = &series->readings;
+    readings->count /= stride;
+    for (size_t i = 0; i < readings->count; i++)
+        readings->items[i] = readings->items[(i + 1) * stride - 1];
+}
+
+static void growth_in_the_allocators_free_space_is_slack(void **state)
+{
+    night_add(&night, "process/private", night_leak);
+    night_add(&night, "heap/malloc", night_flat);
+    pl_series *slack = night_add(&night, "ledger/slack", all_of_the_growth);
+    for (int thinning = 0; thinning < 3; thinning++) {
+        keep_every(slack, 5); /* 120, 24 and 4 readings */
+        assert_concludes(PL_BOUNDED, 0);
+        assert_true(found.lead->slack);
+        assert_string_equal(found.lead->trend.shape, "allocator-slack");
+    }
+}
+
+static void growth_beside_the_slack_still_counts(void **state)
+{
+    night_add(&night, "process/private", night_leak);
+    night_add(&night, "heap/malloc", night_flat);
+    pl_series *slack = night_add(&night, "ledger/slack", half_of_the_growth);
+    for (int thinning = 0; thinning < 3; thinning++) {
+        keep_every(slack, 5);
+        assert_concludes(PL_LEAK, 1);
+    }
+}
+
+static void a_chart_keeps_its_spikes(void **state)
+{
+    pl_readings *readings = &night_add(&night, "process/private", night_flat)->readings;
+    readings->count = 0;
+    for (int i = 0; i < 50000; i++)
+        PL_PUSH(*readings, (pl_reading){ i,
+                                         i == 31234 ? 9e9
+                                         : i == 777 ? 1
+                                                    : 1e8,
+                                         PL_NO_CYCLE, false });
+    assert_concludes(PL_BOUNDED, 0);
+    const pl_readings *chart = &found.lead->chart;
+    assert_in_range(chart->count, 100, FINDINGS_CHART_POINTS);
+    size_t outliers = 0;
+    PL_EACH (reading, *chart) {
+        outliers += reading->value != 1e8;
+        assert_true(reading == chart->items || reading->time_s > reading[-1].time_s);
+    }
+    assert_int_equal(outliers, 2);
+    assert_near(PL_LAST(*chart).time_s, 49999, 0);
+}
+
+/* One stack holds all of the heap's growth. */
+static void add_profile(const char *heap, night_curve *curve, uint32_t snapshots)
+{
+    pl_profile *profile = &night.profile;
+    pl_location location = { .module = PL_NONE };
+    PL_PUSH(location.frames, (pl_frame){ .function = pl_strdup("plant_tree") });
+    PL_PUSH(profile->locations, location);
+    pl_stack stack = { .heap = pl_strdup(heap) };
+    PL_PUSH(stack.locations, 0);
+    for (uint32_t i = 0; i < snapshots; i++) {
+        double progress = (i + 1.0) / snapshots, bytes = curve(progress);
+        PL_PUSH(profile->snapshots,
+                (pl_snapshot){ .time_s = progress * NIGHT_S, .cycle = PL_NO_CYCLE });
+        pl_stack_set_usage(&stack, (pl_usage){ i, bytes, bytes / 1024 });
+    }
+    PL_PUSH(profile->stacks, stack);
+}
+
+static void a_stack_fails_a_run_whose_totals_hide_it(void **state)
+{
+    night_add(&night, "heap/malloc", night_flat);
+    add_profile("malloc", night_leak, 40);
+    assert_concludes(PL_LEAK, 1);
+}
+
+static double four_leaks(double progress)
+{
+    return night_leak(4 * progress);
+}
+
+static void a_suppressed_stack_excuses_its_own_growth_only(void **state)
+{
+    night_add(&night, "heap/malloc", night_leak);
+    night_add(&night, "process/private", night_leak);
+    add_profile("malloc", night_leak, 40);
+    night.criteria.suppressions = pl_strdup("leak:plant_tree\n");
+    assert_concludes(PL_BOUNDED, 0);
+    night_add(&night, "heap/pool", night_leak);
+    assert_concludes(PL_LEAK, 1);
+    pl_series_clear(&night.series.items[--night.series.count]);
+    pl_series_clear(&night.series.items[--night.series.count]);
+    night_add(&night, "process/private", four_leaks);
+    assert_concludes(PL_LEAK, 1);
+}
+
+static void judge_snapshots(night_curve *curve, uint32_t count)
+{
+    finish(NULL);
+    begin(NULL);
+    night.run.kind = PL_KIND_JUDGE;
+    keep_every(night_add(&night, "import/heap", curve), NIGHT_CYCLES / count);
+    add_profile("heap", curve, count);
+}
+
+static void stacks_speak_for_a_few_imported_snapshots(void **state)
+{
+    judge_snapshots(night_cache, 6);
+    assert_concludes(PL_BOUNDED, 0);
+    judge_snapshots(night_leak, 6);
+    assert_concludes(PL_LEAK, 1);
+    assert_near(found.lead->trend.rate_per_hour, 10 * PL_MIB, PL_MIB / 2);
+    judge_snapshots(night_flat, 3);
+    assert_concludes(PL_UNDECIDED, 4);
+}
+
+#define night_test(test) cmocka_unit_test_setup_teardown(test, begin, finish)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        night_test(a_run_without_readings_is_undecided),
+        night_test(only_deciding_series_can_fail_a_run),
+        night_test(only_memory_can_leave_a_run_undecided),
+        night_test(a_seldom_read_heap_holds_a_run_back_only_if_it_grew),
+        night_test(a_heap_that_appears_at_the_end_has_had_no_time_to_fill),
+        night_test(a_broken_test_never_passes),
+        night_test(a_budget_fails_a_run_unless_it_only_warns),
+        night_test(the_nearest_limit_is_the_one_to_reach),
+        night_test(a_plateau_at_the_systems_limit_is_not_bounded),
+        night_test(tolerated_growth_is_reported_but_passes),
+        night_test(a_declared_ceiling_withholds_the_verdict),
+        night_test(a_window_judges_only_the_latest_time),
+        night_test(growth_in_the_allocators_free_space_is_slack),
+        night_test(growth_beside_the_slack_still_counts),
+        night_test(a_chart_keeps_its_spikes),
+        night_test(a_stack_fails_a_run_whose_totals_hide_it),
+        night_test(a_suppressed_stack_excuses_its_own_growth_only),
+        night_test(stacks_speak_for_a_few_imported_snapshots),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
