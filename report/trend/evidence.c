@@ -8,6 +8,7 @@
 #define WIDEST_GAP 0.35 /* of the window, between troughs */
 #define PAUSE_GAIN 0.02 /* of the rise */
 #define STEP_CHARGE 14  /* deviance: a step that is closed slightly wrong passes for a trend */
+#define LUCK_CHARGE 20  /* over the count: of many views of few troughs, one is straight by luck */
 
 /* A pause is a stretch in which the climb gains next to nothing. */
 static void measure_pauses(evidence *e, const double *climb)
@@ -93,6 +94,8 @@ bool evidence_weigh(const views *from, double share, evidence *e)
     e->shapes = shapes_compete(window, from->grain);
     e->over_flat =
         e->shapes.flat.fit.deviance - e->shapes.growing.fit.deviance - STEP_CHARGE * e->steps;
+    if (e->view.troughs)
+        e->over_flat -= LUCK_CHARGE / window.count;
     e->over_settling = e->shapes.settling.fit.deviance - e->shapes.growing.fit.deviance;
     e->rises = track_rises(window, !e->view.troughs);
     e->give_back = track_give_back(window);

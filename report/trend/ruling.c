@@ -13,8 +13,9 @@ static const struct {
     { 0.9, -0.5, 1 }, { 0.7, 0, 1.5 }, { 0.52, 0, 1.5 }, { 0.35, 4, 1.5 }, { 0.24, 4, 1.5 },
 };
 
-#define LEAK_OVER_FLAT 12 /* about one chance in two thousand */
-#define LEAK_RISES 3.5    /* three steps could be three subsystems starting */
+#define LEAK_OVER_FLAT 12        /* about one chance in two thousand */
+#define LEAK_RISES 3.5           /* three steps could be three subsystems starting */
+#define MOST_IN_LAST_QUARTER 0.7 /* more, and it has only just begun */
 #define DOUBT_OVER_FLAT 7
 #define DOUBT_RISES 2.5
 #define DOUBT_UNDER_SETTLING 6
@@ -52,6 +53,7 @@ static bool has_stopped(const evidence *e, const ruling *r)
 static bool is_straight(const evidence *e, const ruling *r)
 {
     return e->over_flat >= r->over_flat && e->rises >= LEAK_RISES &&
+           e->quarters[3] < MOST_IN_LAST_QUARTER &&
            e->over_settling >= window_terms[e->number].over_settling && outgrows_the_past(e) &&
            !has_stopped(e, r);
 }
