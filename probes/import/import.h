@@ -19,6 +19,8 @@ typedef struct {
     date_order dates;
     int radix; /* of a UMDH comparison */
 
+    bool one_life; /* no fall in a Prometheus series is a restart */
+
     /* For a Prometheus server. */
     char *query;
     double range_s, end_unix_s, step_s;

@@ -11,6 +11,7 @@
 /* With no gap beside it, it must also be deep and rare, or it is a cache being emptied. */
 #define UNBROKEN_FALL_OF_LEVEL 0.25
 #define UNBROKEN_LIFE_S (2 * PL_HOUR_S)
+#define START_UP_S 900
 
 typedef struct {
     double step_s;      /* the shortest */
@@ -54,19 +55,39 @@ static bool falls_as_at_restart(const pl_reading *p, const pl_reading *end, doub
             (fall >= UNBROKEN_FALL_OF_LEVEL * before && later->value < before - fall / 4));
 }
 
+/* Whether the series also jumps at other times than as a life begins: levels being loaded, say. */
+static bool jumps_within_lives(const pl_readings *points, const bool *restarts, double jump)
+{
+    const pl_reading *p = points->items;
+    double began_s = p->time_s;
+    for (size_t i = 1; i < points->count; i++) {
+        began_s = restarts[i] ? p[i].time_s : began_s;
+        if (p[i].time_s > began_s + START_UP_S && fabs(p[i].value - p[i - 1].value) > jump)
+            return true;
+    }
+    return false;
+}
+
 static size_t mark_falls(const pl_readings *points, const rhythm *r, bool collected, bool *restarts)
 {
     const pl_reading *p = points->items, *end = p + points->count;
     size_t unbroken = 0, marked = 0;
-    double lowest = p->value;
+    double lowest = p->value, least_fall = INFINITY;
     for (size_t i = 1; i < points->count; i++) {
         restarts[i] = falls_as_at_restart(p + i, end, lowest, r);
-        unbroken += restarts[i] && !has_gap_before(p + i, r);
         lowest = restarts[i] ? p[i].value : fmin(lowest, p[i].value);
+        if (restarts[i] && !has_gap_before(p + i, r)) {
+            unbroken++;
+            least_fall = fmin(least_fall, p[i - 1].value - p[i].value);
+        }
     }
-    bool rare = !collected && (double)unbroken * UNBROKEN_LIFE_S <= end[-1].time_s - p->time_s;
-    for (size_t i = 1; i < points->count; i++)
-        marked += restarts[i] = restarts[i] && (rare || has_gap_before(p + i, r));
+    bool stand_out = !collected &&
+                     (double)unbroken * UNBROKEN_LIFE_S <= end[-1].time_s - p->time_s &&
+                     !jumps_within_lives(points, restarts, least_fall / 3);
+    for (size_t i = 1; i < points->count; i++) {
+        restarts[i] &= stand_out || has_gap_before(p + i, r);
+        marked += restarts[i];
+    }
     return marked;
 }
 

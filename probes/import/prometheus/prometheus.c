@@ -75,44 +75,68 @@ static bool is_collected(const char *name)
            pl_starts_with(name, "dotnet_") || memmem(name, strcspn(name, "{"), "heap", 4);
 }
 
+typedef struct {
+    pl_index targets;
+    PL_LIST(const pl_readings *) points;
+} start_time_table;
+
+static start_time_table find_start_times(const metric_set *metrics)
+{
+    start_time_table table = { 0 };
+    PL_EACH (series, metrics->series)
+        if (is_start_time(series) && pl_index_add(&table.targets, series->target,
+                                                  strlen(series->target)) == table.points.count)
+            PL_PUSH(table.points, &series->points);
+    return table;
+}
+
+/* Moves the series' points into the track. */
+static void fill_track(import_job *job, metric_series *series, const start_time_table *starts,
+                       track *t)
+{
+    static const pl_readings never = { 0 };
+    uint32_t known = pl_index_find(&starts->targets, series->target, strlen(series->target));
+    const pl_readings *start_times = known < starts->points.count ? starts->points.items[known]
+                                     : job->options->one_life     ? &never
+                                                                  : NULL;
+    if (lives_add(t, &series->points, start_times,
+                  is_collected(series->name) || t->unit == PL_UNIT_COUNT))
+        job_note(job, "Sudden falls were taken for restarts. " START_TIME_METRIC
+                      " among the series, or --one-life, overrides that.");
+    if (t->readings.count < series->points.count / 2 + 2 && series->points.count > 40)
+        job_note(job, "The step is finer than the scrapes, so repeated points were left out.");
+    PL_CLEAR(series->points);
+}
+
 static bool make_tracks(import_job *job, const char *origin, metric_set *metrics,
                         track_list *tracks, pl_error *err)
 {
-    pl_index targets = { 0 };
-    PL_LIST(const pl_readings *) start_times = { 0 };
     name_kind best = NAME_UNKNOWN;
     PL_EACH (series, metrics->series) {
         put_in_order(&series->points);
-        if (is_start_time(series) &&
-            pl_index_add(&targets, series->target, strlen(series->target)) == start_times.count)
-            PL_PUSH(start_times, &series->points);
         if (is_picked(job->options, series) && meaning_of(series).kind > best)
             best = meaning_of(series).kind;
     }
-    size_t before = tracks->count, falls = 0;
+    start_time_table starts = find_start_times(metrics);
+    size_t before = tracks->count;
+    job_note(job, "Read %s series from %s.", pl_count((double)metrics->series.count).text, origin);
     PL_EACH (series, metrics->series) {
         name_meaning meaning = meaning_of(series);
         bool decides = meaning.kind == best || best < NAME_PEAK || job->options->columns.count;
-        if (!is_picked(job->options, series) || (!decides && meaning.kind < NAME_PEAK))
+        if (!is_picked(job->options, series))
             continue;
+        if (!decides && meaning.kind < NAME_PEAK) {
+            job_note(job, "Left alone, unless --column asks: %.*s.",
+                     (int)strcspn(series->name, "{"), series->name);
+            continue;
+        }
         track t = { pl_strdup(series->name), origin, .decides = decides, .clock = TRACK_UNIX };
         settle_unit(job, series, &meaning, &t);
-        uint32_t known = pl_index_find(&targets, series->target, strlen(series->target));
-        falls += lives_add(&t, &series->points,
-                           known < start_times.count ? start_times.items[known] : NULL,
-                           is_collected(series->name) || t.unit == PL_UNIT_COUNT);
-        if (t.readings.count < series->points.count / 2 + 2 && series->points.count > 40)
-            job_note(job, "The step is finer than the scrapes, so repeated points were left out.");
-        PL_CLEAR(series->points);
+        fill_track(job, series, &starts, &t);
         PL_PUSH(*tracks, t);
     }
-    free(start_times.items);
-    pl_index_clear(&targets);
-    job_note(job, "Read %s series from %s.", pl_count((double)(tracks->count - before)).text,
-             origin);
-    if (falls)
-        job_note(job, "Sudden falls were taken for restarts. With " START_TIME_METRIC
-                      " among the series, that decides instead.");
+    free(starts.points.items);
+    pl_index_clear(&starts.targets);
     return tracks->count > before ||
            pl_fail(err, "%s: %s", origin,
                    job->options->columns.count && metrics->series.count

@@ -80,6 +80,11 @@ static double collected_hourly(int minute)
     return 2e8 + 5e6 * (minute % 60);
 }
 
+static double spiking_twice(int minute)
+{
+    return minute % 600 >= 500 ? 6e8 : 2e8;
+}
+
 static double scraped_every_third_minute(int minute)
 {
     return 2e8 + 1e3 * (minute - minute % 3);
@@ -91,7 +96,23 @@ static void without_start_times_a_rare_deep_fall_is_a_restart(void **state)
     assert_int_equal(lives_of("rss_bytes", down_for_a_while), 2);
     assert_int_equal(lives_of("rss_bytes", unreachable_for_a_while), 1);
     assert_int_equal(lives_of("rss_bytes", collected_hourly), 1);
+    assert_int_equal(lives_of("rss_bytes", spiking_twice), 1);
     assert_int_equal(lives_of("jvm_memory_used_bytes", killed_every_8_hours), 1);
+}
+
+static void one_life_overrides_a_fall(void **state)
+{
+    pl_buffer text = { 0 };
+    pl_buffer_add_text(&text, "[{\"values\":[");
+    for (int second = 0; second < 20; second++)
+        pl_buffer_printf(&text, "[%d,\"900\"],", second);
+    pl_buffer_add_text(&text, "[99,\"100\"]]}]");
+    for (int one_life = 0; one_life <= 1; one_life++) {
+        pl_recording recording = imported(text.bytes, &(import_options){ .one_life = one_life });
+        assert_int_equal(recording.series.count, one_life ? 1 : 2);
+        pl_recording_clear(&recording);
+    }
+    pl_buffer_clear(&text);
 }
 
 static void repeats_of_one_scrape_count_once(void **state)
@@ -125,6 +146,7 @@ int main(void)
         cmocka_unit_test(other_metrics_are_left_alone),
         cmocka_unit_test(a_new_start_time_is_a_new_life),
         cmocka_unit_test(without_start_times_a_rare_deep_fall_is_a_restart),
+        cmocka_unit_test(one_life_overrides_a_fall),
         cmocka_unit_test(repeats_of_one_scrape_count_once),
         cmocka_unit_test(bad_answers_are_named),
     };
