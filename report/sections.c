@@ -48,7 +48,8 @@ char *section_stack(const suspect *s, size_t most)
     size_t first = s->frames.count > most ? s->headline_frame : 0, i = first;
     for (; i < s->frames.count && i - first < most; i++) {
         const pl_shown_frame *frame = &s->frames.items[i];
-        char *name = pl_frame_name(frame), *source = wording_source(&frame->source);
+        char *function = pl_frame_name(frame), *name = wording_place(function, NULL);
+        char *source = wording_source(&frame->source);
         const char *module = frame->source.function && frame->module ? frame->module : "";
         char *line = pl_format("%s%s%s%s%s%s", name, frame->source.inlined ? " (inlined)" : "",
                                *source ? " at " : "", source, *module ? " in " : "", module);
@@ -57,6 +58,7 @@ char *section_stack(const suspect *s, size_t most)
         free(line);
         free(source);
         free(name);
+        free(function);
     }
     if (i < s->frames.count)
         pl_buffer_printf(&out, "and %s\n", phrase_count(s->frames.count - i, "more caller").text);

@@ -4,11 +4,10 @@
 #include "report/growth.h"
 #include "report/page/parts.h"
 #include "report/wording.h"
-#include "store/model/text.h"
 
 /* Boxes are left out below this share of their heap's growth, and past these counts. */
 #define LEAST_SHARE 0.004
-enum { MOST_HEAPS = 6, MOST_BOXES = 1200, DEEPEST = 96, NAME_BYTES = 120 };
+enum { MOST_HEAPS = 6, MOST_BOXES = 1200, DEEPEST = 96 };
 
 /* A stack that grew, with a cursor that moves from its outermost frame inwards. */
 typedef struct {
@@ -112,14 +111,14 @@ static box_list split(path *paths, size_t count)
 
 static void add_box(flame *f, const box *b, double parent_bytes, size_t depth)
 {
-    const char *name = f->names.items[b->paths->name];
-    phrase shown = phrase_of("%.*s", (int)pl_text_fit(name, NAME_BYTES), name);
+    char *name = wording_place(f->names.items[b->paths->name], NULL);
     document_markup(f->d, "<div%s style=\"width:%.2f%%\"><b title=\"",
                     b->blamed_bytes > b->bytes / 2 ? " class=\"leaking\"" : "",
                     100 * b->bytes / parent_bytes);
-    document_text(f->d, shown.text);
+    document_text(f->d, name);
     document_markup(f->d, ": +%s\">", pl_bytes(b->bytes).text);
-    document_text(f->d, shown.text);
+    document_text(f->d, name);
+    free(name);
     if (!depth)
         document_markup(f->d, ", +%s", pl_bytes(b->bytes).text);
     document_markup(f->d, "</b><div class=\"callees\">");

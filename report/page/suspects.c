@@ -26,13 +26,17 @@ static void add_name(document *d, const char *name)
     free(shown);
 }
 
+/* Only the blamed frame is spelled out, or a stack of templates would fill the page. */
 static void add_frame(document *d, const pl_shown_frame *frame, bool blamed)
 {
-    char *name = pl_frame_name(frame), *source = wording_source(&frame->source);
-    document_markup(d, "<li%s title=\"", blamed ? " class=\"blamed\"" : "");
-    add_name(d, frame->source.file ? frame->source.file : "");
-    document_markup(d, "\">");
-    add_name(d, name);
+    char *name = pl_frame_name(frame), *outline = wording_place(name, NULL);
+    char *source = wording_source(&frame->source);
+    document_markup(d, blamed ? "<li class=\"blamed\" title=\"" : "<li>");
+    if (blamed) {
+        add_name(d, frame->source.file ? frame->source.file : "");
+        document_markup(d, "\">");
+    }
+    add_name(d, blamed ? name : outline);
     document_markup(d, "<span>%s", frame->source.inlined ? "inlined · " : "");
     document_text(d, source);
     if (frame->module && frame->source.function) {
@@ -41,6 +45,7 @@ static void add_frame(document *d, const pl_shown_frame *frame, bool blamed)
     }
     document_markup(d, "</span></li>\n");
     free(source);
+    free(outline);
     free(name);
 }
 
