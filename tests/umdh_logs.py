@@ -60,7 +60,7 @@ def write_night(folder: Path, snapshots: int, behaviours: dict[str, Turnover],
             live[name] = live[name][dying:]
             live[name] += rng.sample(sorted(set(range(4000)) - set(live[name])), born)
             size = 20000 * (n + 1) if name == "growing-buffer" else 256
-            blocks += [(HEAP + (place << 32) + (slot << 18), size, TRACES[name], 0x1000 * (place + 2))
-                       for slot in live[name]]
+            base, caller = HEAP + (place << 32), 0x1000 * (place + 2)
+            blocks += [(base + (slot << 18), size, TRACES[name], caller) for slot in live[name]]
         write_log(path, datetime(2026, 3, 2, 14, 17) + timedelta(hours=HOURS_APART * n), blocks)
     return paths

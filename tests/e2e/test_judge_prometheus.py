@@ -47,7 +47,8 @@ def test_a_fleet_is_fetched_in_pages_and_ranked(plateau: Plateau):
     fetched = plateau("judge", "--format", "json", f"{server.url}/api/v1/query_range?query={query}")
     (plateau.folder / "saved.json").write_bytes(server.get(
         "query_range", query=f'sum({RSS}{{instance="slow"}})', start=START, end=END, step=60))
-    assert plateau("judge", "--format", "json", "saved.json").json["series"] == fetched.json["series"]
+    saved = plateau("judge", "--format", "json", "saved.json")
+    assert saved.json["series"] == fetched.json["series"]
     assert fetched.json["series"][0]["rate_per_hour"] == pytest.approx(2 * MIB, rel=0.01)
 
     plateau("judge", "--query", "sum(", server.url).assert_refused("parse error")

@@ -59,7 +59,8 @@ def test_a_comparison_from_powershell_names_the_frames(plateau):
 def test_logs_without_headers_take_their_times_from_their_names(plateau):
     logs = write_night(plateau.folder, 5, LEAKS)
     for hour, log in zip(range(10, 20, 2), logs):
-        (plateau.folder / f"Umdh_20260302{hour}00.txt").write_text(log.read_text().split("\n", 1)[1])
+        _, body = log.read_text().split("\n", 1)
+        (plateau.folder / f"Umdh_20260302{hour}00.txt").write_text(body)
     result = judge(plateau, *plateau.folder.glob("Umdh_*"))
     assert (result.status, result.json["run"]["duration_s"]) == (1, 8 * 3600)
 

@@ -68,27 +68,37 @@ static bool jumps_within_lives(const pl_readings *points, const bool *restarts, 
     return false;
 }
 
+/* Keeps the marked falls of one kind only if together they stand out from the rest of the series.
+ */
+static size_t confirm_falls(const pl_readings *points, const rhythm *r, bool beside_gaps,
+                            double most, bool *restarts)
+{
+    const pl_reading *p = points->items;
+    size_t count = 0;
+    double least_fall = INFINITY;
+    for (size_t i = 1; i < points->count; i++)
+        if (restarts[i] && has_gap_before(p + i, r) == beside_gaps) {
+            count++;
+            least_fall = fmin(least_fall, p[i - 1].value - p[i].value);
+        }
+    if ((double)count <= most && !jumps_within_lives(points, restarts, least_fall / 3))
+        return count;
+    for (size_t i = 1; i < points->count; i++)
+        restarts[i] &= has_gap_before(p + i, r) != beside_gaps;
+    return 0;
+}
+
 static size_t mark_falls(const pl_readings *points, const rhythm *r, bool collected, bool *restarts)
 {
     const pl_reading *p = points->items, *end = p + points->count;
-    size_t unbroken = 0, marked = 0;
-    double lowest = p->value, least_fall = INFINITY;
+    double lowest = p->value;
     for (size_t i = 1; i < points->count; i++) {
         restarts[i] = falls_as_at_restart(p + i, end, lowest, r);
         lowest = restarts[i] ? p[i].value : fmin(lowest, p[i].value);
-        if (restarts[i] && !has_gap_before(p + i, r)) {
-            unbroken++;
-            least_fall = fmin(least_fall, p[i - 1].value - p[i].value);
-        }
     }
-    bool stand_out = !collected &&
-                     (double)unbroken * UNBROKEN_LIFE_S <= end[-1].time_s - p->time_s &&
-                     !jumps_within_lives(points, restarts, least_fall / 3);
-    for (size_t i = 1; i < points->count; i++) {
-        restarts[i] &= stand_out || has_gap_before(p + i, r);
-        marked += restarts[i];
-    }
-    return marked;
+    double most_unbroken = collected ? 0 : (end[-1].time_s - p->time_s) / UNBROKEN_LIFE_S;
+    size_t unbroken = confirm_falls(points, r, false, most_unbroken, restarts);
+    return unbroken + confirm_falls(points, r, true, INFINITY, restarts);
 }
 
 static void mark_starts(const pl_readings *points, const pl_readings *start_times, bool *restarts)

@@ -67,7 +67,7 @@ static double killed_every_8_hours(int minute)
 
 static double down_for_a_while(int minute)
 {
-    return minute >= 700 && minute < 710 ? NAN : 9e8 + 1e5 * (minute % 710);
+    return minute >= 700 && minute < 710 ? NAN : 9e8 + 1e5 * (minute < 710 ? minute : minute - 710);
 }
 
 static double unreachable_for_a_while(int minute)
