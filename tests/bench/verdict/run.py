@@ -115,6 +115,10 @@ def print_speed() -> None:
     print_table(["CPU for one look", "10,000 readings", "100,000", "1,000,000", "Target"], rows)
 
 
+def write_nights(folder: Path, seed: int, per_family: int) -> None:
+    nights.write_folder(folder, nights.FAMILIES, nights.plan_night, seed, per_family)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1000)
@@ -123,8 +127,7 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
         night, any_scale = Path(scratch, "nights"), Path(scratch, "variety")
-        written = pool.submit(nights.write_folder, night, nights.FAMILIES, nights.plan_night,
-                              args.seed, args.per_family)
+        written = pool.submit(write_nights, night, args.seed, args.per_family)
         nights.write_folder(any_scale, variety.FAMILIES, variety.plan_any_run, args.seed,
                             max(1, args.per_family // 2))
         written.result()
