@@ -1,0 +1,34 @@
+option(PLATEAU_PORTABLE_UNWINDER "Use the portable unwinder even on x86-64" OFF)
+
+# add_probe(TARGET FAST): the guest, which needs libc alone and is never sanitized.
+function(add_probe target fast)
+  file(GLOB sources CONFIGURE_DEPENDS *.c hooks/*.c)
+  add_library(${target} MODULE ${sources})
+  if(fast)
+    target_sources(${target} PRIVATE unwind/x86_64.c unwind/eh_frame.c)
+    target_compile_definitions(${target} PRIVATE PLATEAU_FAST_UNWINDER)
+  else()
+    target_sources(${target} PRIVATE unwind/portable.c)
+  endif()
+  # Exceptions pass through operator new; a hook's frame must outlive the calls that walk from it.
+  target_compile_options(${target} PRIVATE -O2 -fvisibility=hidden -fexceptions
+                         -fno-optimize-sibling-calls -fno-builtin-malloc -fno-plt)
+  set(script "${CMAKE_CURRENT_SOURCE_DIR}/per_process.ld")
+  target_link_options(${target} PRIVATE -static-libgcc "SHELL:-T \"${script}\""
+                      LINKER:-z,now,-z,defs,-z,nodelete,--exclude-libs,ALL)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS "${script}")
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT PLATEAU_PORTABLE_UNWINDER)
+  add_probe(plateau-probe ON)
+else()
+  add_probe(plateau-probe OFF)
+endif()
+plateau_support(plateau-probe)
+install(FILES ../include/plateau.h ../include/pix3.h DESTINATION include/plateau)
+
+if(PLATEAU_TESTS)
+  add_probe(plateau-probe-portable OFF)
+  set_target_properties(plateau-probe-portable PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                        "${PROJECT_BINARY_DIR}/tests/bin")
+endif()

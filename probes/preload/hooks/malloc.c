@@ -1,0 +1,170 @@
+#include "probes/preload/hooks/malloc.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "probes/preload/next.h"
+#include "probes/preload/track.h"
+
+/* Serves dlsym while it is looking for the real allocator. Each block follows its size. */
+static _Alignas(16) char early_heap[16 << 10];
+static _Atomic size_t early_used;
+
+static void *early_alloc(size_t size)
+{
+    if (size > sizeof early_heap)
+        return NULL;
+    size_t total = 16 + (size + 15) / 16 * 16, start = atomic_fetch_add(&early_used, total);
+    if (start + total >= sizeof early_heap)
+        return NULL;
+    memcpy(early_heap + start, &size, sizeof size);
+    return early_heap + start + 16;
+}
+
+HOT bool is_early(const void *block)
+{
+    return (uintptr_t)block - (uintptr_t)early_heap < sizeof early_heap;
+}
+
+static void *move_early(const char *block, size_t size, call_site site)
+{
+    size_t old_size;
+    memcpy(&old_size, block - 16, sizeof old_size);
+    void *moved = malloc_from(site, size, 0);
+    return moved ? memcpy(moved, block, size < old_size ? size : old_size) : NULL;
+}
+
+HOT void *finish(guest_thread *thread, void *block, size_t size, call_site site)
+{
+    if (LIKELY(block))
+        track_alloc(thread, block, size, site);
+    guest_leave(thread);
+    return block;
+}
+
+/* For the rarer functions, and accepts no thread. */
+static void *finish_any(guest_thread *thread, void *block, size_t size, call_site site)
+{
+    return thread ? finish(thread, block, size, site) : block;
+}
+
+HOT void *allocate(size_t size, call_site site)
+{
+    guest_thread *thread = guest_enter();
+    if (UNLIKELY(!thread))
+        return next_resolve() ? next.malloc(size) : early_alloc(size);
+    return finish(thread, next.malloc(size), size, site);
+}
+
+HOT void release(void *block)
+{
+    if (!block)
+        return;
+    guest_thread *thread = guest_enter();
+    if (UNLIKELY(!thread)) {
+        if (!is_early(block) && next_resolve())
+            next.free(block);
+        return;
+    }
+    if (LIKELY(track_free(thread, block)) || !is_early(block))
+        next.free(block);
+    guest_leave(thread);
+}
+
+HOT void *resize(void *block, size_t size, call_site site)
+{
+    if (UNLIKELY(is_early(block)))
+        return move_early(block, size, site);
+    guest_thread *thread = guest_enter();
+    if (UNLIKELY(!thread))
+        return next_resolve() ? next.realloc(block, size) : early_alloc(size);
+    uint64_t word = block ? track_free(thread, block) : 0;
+    void *moved = next.realloc(block, size);
+    if (UNLIKELY(!moved) && size && word) { /* it failed, and the block stands */
+        track_store(thread, block, word);
+        thread->shared->allocations--;
+        thread->shared->frees--;
+    }
+    return finish(thread, moved, size, site);
+}
+
+void *malloc_from(call_site site, size_t size, size_t alignment)
+{
+    if (LIKELY(!alignment))
+        return allocate(size, site);
+    guest_thread *thread = guest_enter();
+    return finish_any(thread, NEXT(memalign)(alignment, size), size, site);
+}
+
+void malloc_release(void *block)
+{
+    release(block);
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
+
+EXPORTED void *malloc(size_t size)
+{
+    return allocate(size, CALL_SITE);
+}
+
+EXPORTED void free(void *block)
+{
+    release(block);
+}
+
+EXPORTED void *realloc(void *block, size_t size)
+{
+    return resize(block, size, CALL_SITE);
+}
+
+EXPORTED void *reallocarray(void *block, size_t count, size_t size)
+{
+    size_t total;
+    if (!__builtin_mul_overflow(count, size, &total))
+        return resize(block, total, CALL_SITE);
+    errno = ENOMEM;
+    return NULL;
+}
+
+EXPORTED void *calloc(size_t count, size_t size)
+{
+    guest_thread *thread = guest_enter();
+    if (UNLIKELY(!thread))
+        return next_resolve() ? next.calloc(count, size) : early_alloc(count * size);
+    return finish(thread, next.calloc(count, size), count * size, CALL_SITE);
+}
+
+EXPORTED void *memalign(size_t alignment, size_t size)
+{
+    guest_thread *thread = guest_enter();
+    return finish_any(thread, NEXT(memalign)(alignment, size), size, CALL_SITE);
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size)
+{
+    guest_thread *thread = guest_enter();
+    return finish_any(thread, NEXT(aligned_alloc)(alignment, size), size, CALL_SITE);
+}
+
+EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    guest_thread *thread = guest_enter();
+    int error = NEXT(posix_memalign)(block, alignment, size);
+    finish_any(thread, error ? NULL : *block, size, CALL_SITE);
+    return error;
+}
+
+EXPORTED void *valloc(size_t size)
+{
+    guest_thread *thread = guest_enter();
+    return finish_any(thread, NEXT(valloc)(size), size, CALL_SITE);
+}
+
+EXPORTED void *pvalloc(size_t size)
+{
+    guest_thread *thread = guest_enter();
+    return finish_any(thread, NEXT(pvalloc)(size), size, CALL_SITE);
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

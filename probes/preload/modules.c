@@ -1,0 +1,126 @@
+#include "probes/preload/modules.h"
+
+#include <limits.h>
+#include <link.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "probes/preload/pages.h"
+#include "probes/preload/segment.h"
+
+typedef struct {
+    void *start, *end;
+    const struct link_map *map;
+    uint32_t number;
+} loaded_module;
+
+static PER_PROCESS loaded_module *loaded;
+static PER_PROCESS size_t loaded_count;
+static PER_PROCESS char path[2 * PATH_MAX]; /* not on the stack, which may be a coroutine's */
+
+static size_t find_path(const struct link_map *map)
+{
+    if (!map->l_name[0]) {
+        ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
+        return length < 0 ? 0 : length;
+    }
+    long length = map->l_name[0] == '/' ? 0 : syscall(SYS_getcwd, path, PATH_MAX);
+    if (length > 0)
+        path[length - 1] = '/';
+    else
+        length = 0;
+    size_t name_length = strnlen(map->l_name, PATH_MAX);
+    memcpy(path + length, map->l_name, name_length);
+    return length + name_length;
+}
+
+static void find_build_id_in(const char *notes, const Elf64_Phdr *segment, wire_module *module)
+{
+    size_t padding = segment->p_align == 8 ? 7 : 3;
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= segment->p_filesz;) {
+        const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + at);
+        size_t content = (at + sizeof *note + note->n_namesz + padding) & ~padding;
+        at = (content + note->n_descsz + padding) & ~padding;
+        if (at <= segment->p_filesz && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+            !memcmp(note + 1, "GNU", 4) && note->n_descsz <= sizeof module->build_id) {
+            module->build_id_size = note->n_descsz;
+            memcpy(module->build_id, notes + content, note->n_descsz);
+        }
+    }
+}
+
+static void find_build_id(const struct dl_find_object *object, wire_module *module)
+{
+    const Elf64_Ehdr *file = object->dlfo_map_start;
+    if (memcmp(file->e_ident, ELFMAG, SELFMAG) != 0 ||
+        file->e_phoff + file->e_phnum * sizeof(Elf64_Phdr) > WIRE_PAGE)
+        return;
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)((const char *)file + file->e_phoff);
+    for (const Elf64_Phdr *segment = segments; segment < segments + file->e_phnum; segment++) {
+        const char *notes = (const char *)(object->dlfo_link_map->l_addr + segment->p_vaddr);
+        if (segment->p_type == PT_NOTE && notes >= (const char *)file &&
+            notes + segment->p_filesz <= (const char *)object->dlfo_map_end)
+            find_build_id_in(notes, segment, module);
+    }
+}
+
+static bool describe(const struct dl_find_object *object, uint32_t *number)
+{
+    wire_module module = {
+        .path_size = find_path(object->dlfo_link_map),
+        .address = (uintptr_t)object->dlfo_map_start,
+    };
+    find_build_id(object, &module);
+    for (*number = 0; *number < guest_header->modules.count; ++*number) {
+        const wire_module *known = SEGMENT_ITEM(wire_module, modules, *number);
+        if (known->path_size == module.path_size &&
+            !memcmp(known->build_id, module.build_id, sizeof module.build_id) &&
+            !memcmp(segment_at(known->path), path, module.path_size))
+            return true;
+    }
+    wire_module *added = SEGMENT_NEXT(wire_module, modules, WIRE_MAX_MODULES);
+    if (!added || !(module.path = segment_take(module.path_size, 1)))
+        return false;
+    memcpy(segment_at(module.path), path, module.path_size);
+    *added = module;
+    guest_header->modules.count++;
+    return true;
+}
+
+static bool is_object(const loaded_module *module, const struct dl_find_object *object)
+{
+    return module->start == object->dlfo_map_start && module->end == object->dlfo_map_end &&
+           module->map == object->dlfo_link_map;
+}
+
+bool modules_number(const struct dl_find_object *object, uint32_t *number)
+{
+    for (size_t i = 0; i < loaded_count; i++) {
+        *number = loaded[i].number;
+        if (is_object(&loaded[i], object))
+            return true;
+    }
+    if (!loaded)
+        loaded = pages_reserve(WIRE_MAX_MODULES * sizeof *loaded);
+    if (!loaded || loaded_count == WIRE_MAX_MODULES || !describe(object, number))
+        return false;
+    pages_count_if_untouched(&loaded[loaded_count]);
+    loaded[loaded_count++] = (loaded_module){ object->dlfo_map_start, object->dlfo_map_end,
+                                              object->dlfo_link_map, *number };
+    return true;
+}
+
+bool modules_next_unloaded(uintptr_t *start, uintptr_t *end)
+{
+    for (size_t i = 0; i < loaded_count; i++) {
+        struct dl_find_object object;
+        if (_dl_find_object(loaded[i].start, &object) != 0 || !is_object(&loaded[i], &object)) {
+            *start = (uintptr_t)loaded[i].start;
+            *end = (uintptr_t)loaded[i].end;
+            loaded[i] = loaded[--loaded_count];
+            return true;
+        }
+    }
+    return false;
+}

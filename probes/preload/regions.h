@@ -1,0 +1,9 @@
+/* Blocks that are ranges of address space, any part of which can be unmapped. Needs the lock. */
+#pragma once
+
+#include "probes/preload/blocks.h"
+
+/* Replaces whatever was there. */
+void regions_add(const block_birth *birth);
+void regions_remove(uint64_t address, uint64_t size);
+const wire_block *regions_find(uint64_t address); /* the one around it, or NULL */

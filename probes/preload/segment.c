@@ -1,0 +1,122 @@
+#include "probes/preload/segment.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define LARGEST_BYTES (256u << 20)
+#define SMALLEST_BYTES (1u << 20)
+#define SHARE_OF_ADDRESS_LIMIT 16
+
+/* Only the open part can be touched, so that mlockall and core dumps leave the rest alone. */
+static PER_PROCESS size_t mapped_bytes, open_bytes, used_bytes;
+
+static size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static size_t size_within(uint64_t address_space_bytes)
+{
+    size_t size = LARGEST_BYTES;
+    while (size > SMALLEST_BYTES && size > address_space_bytes / SHARE_OF_ADDRESS_LIMIT)
+        size /= 2;
+    return size;
+}
+
+/* A target with thousands of processes must leave some of the machine's segments to others. */
+static bool segments_are_plentiful(void)
+{
+    struct shminfo limits;
+    struct shm_info use;
+    return shmctl(0, IPC_INFO, (struct shmid_ds *)&limits) >= 0 &&
+           shmctl(0, SHM_INFO, (struct shmid_ds *)&use) >= 0 &&
+           (unsigned long)use.used_ids < limits.shmmni / 2;
+}
+
+static void *attach_new(size_t size)
+{
+    sigset_t all, before; /* a signal that ended the process here would leave the segment behind */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int id = shmget(IPC_PRIVATE, size - WIRE_PAGE + WIRE_SIZE_TAIL, 0600 | SHM_NORESERVE);
+    void *segment = id < 0 ? MAP_FAILED : shmat(id, NULL, 0);
+    if (id >= 0)
+        shmctl(id, IPC_RMID, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return segment == MAP_FAILED ? NULL : segment;
+}
+
+bool segment_create(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || !segments_are_plentiful())
+        return false;
+    size_t size = size_within(limit.rlim_cur);
+    void *segment;
+    while (!(segment = attach_new(size)))
+        if ((size /= 2) < SMALLEST_BYTES)
+            return false;
+    open_bytes = getpagesize();
+    madvise(segment, size, MADV_DONTFORK);
+    madvise(segment, size, MADV_NOHUGEPAGE);
+    mprotect((char *)segment + open_bytes, size - open_bytes, PROT_NONE);
+    mapped_bytes = size;
+    used_bytes = sizeof(wire_header);
+    guest_header = segment;
+    guest_header->shared_bytes = open_bytes;
+    guest_header->virtual_bytes = size;
+    guest_header->mappings = 2;
+    return true;
+}
+
+void segment_fit_limit(uint64_t address_space_bytes)
+{
+    size_t size = size_within(address_space_bytes);
+    if (size <= open_bytes)
+        size = open_bytes + getpagesize();
+    if (size < mapped_bytes && syscall(SYS_munmap, segment_at(size), mapped_bytes - size) == 0) {
+        guest_header->virtual_bytes -= mapped_bytes - size;
+        mapped_bytes = size;
+    }
+}
+
+static bool open_up_to(size_t end)
+{
+    size_t page = getpagesize();
+    end = round_up(end, page);
+    int error = errno;
+    bool opened = end < mapped_bytes &&
+                  mprotect(segment_at(open_bytes), end - open_bytes, PROT_READ | PROT_WRITE) == 0;
+    errno = error;
+    if (!opened)
+        return false;
+    /* Touched at once, so that its part of the process's resident memory is known. */
+    for (; open_bytes < end; open_bytes += page)
+        *(volatile char *)segment_at(open_bytes) = 0;
+    guest_header->shared_bytes = open_bytes;
+    return true;
+}
+
+wire_offset segment_take(size_t size, size_t alignment)
+{
+    size_t start = round_up(used_bytes, alignment);
+    if (start + size > open_bytes && !open_up_to(start + size))
+        return 0;
+    used_bytes = start + size;
+    return start;
+}
+
+void *segment_next(wire_table *table, size_t item_size, uint32_t limit)
+{
+    uint32_t index = table->count, chunk = wire_chunk_of(index);
+    if (index >= limit || chunk >= WIRE_CHUNKS)
+        return NULL;
+    if (!table->chunks[chunk])
+        table->chunks[chunk] = segment_take(item_size * (WIRE_FIRST_CHUNK << chunk), 8);
+    return table->chunks[chunk] ? segment_item(table, item_size, index) : NULL;
+}

@@ -1,0 +1,126 @@
+#include "probes/preload/stacks.h"
+
+#include <errno.h>
+#include <link.h>
+#include <string.h>
+
+#include "probes/preload/lock.h"
+#include "probes/preload/modules.h"
+#include "probes/preload/segment.h"
+
+/* In a nearly full table, new stacks keep only their innermost frames: those still name a leak,
+ * and far fewer of them differ. */
+#define CROWDED_STACKS (WIRE_MAX_STACKS / 4 * 3)
+#define CROWDED_DEPTH 4
+
+PER_PROCESS map stacks_rules;
+static PER_PROCESS map location_numbers; /* by wire_location */
+static PER_PROCESS map stack_numbers;    /* by a 64-bit hash, which is taken for the stack itself */
+
+bool stacks_start(void)
+{
+    if (!SEGMENT_NEXT(wire_location, locations, WIRE_MAX_LOCATIONS) ||
+        !SEGMENT_NEXT(wire_stack, stacks, WIRE_MAX_STACKS))
+        return false;
+    guest_header->locations.count = STACKS_OWN_CODE + 1;
+    guest_header->stacks.count = WIRE_UNKNOWN_STACK + 1;
+    return true;
+}
+
+static uint32_t number_location(const struct dl_find_object *object, uintptr_t address)
+{
+    const void *own = &stacks_rules;
+    if (own >= object->dlfo_map_start && own < object->dlfo_map_end)
+        return STACKS_OWN_CODE;
+    uint32_t module;
+    if (!modules_number(object, &module))
+        return WIRE_GENERATED_CODE;
+    wire_location location =
+        (uint64_t)module << WIRE_MODULE_SHIFT | (address - object->dlfo_link_map->l_addr);
+    uint32_t number = map_find(&location_numbers, location);
+    if (number)
+        return number;
+    wire_location *added = SEGMENT_NEXT(wire_location, locations, WIRE_MAX_LOCATIONS);
+    if (!added || !map_make_room(&location_numbers))
+        return WIRE_GENERATED_CODE;
+    *added = location;
+    number = guest_header->locations.count++;
+    map_set(&location_numbers, location, number);
+    return number;
+}
+
+unwind_rule stacks_learn_rule(uintptr_t return_address)
+{
+    /* One byte back is within the call, even one that ends its function. */
+    struct dl_find_object object;
+    if (_dl_find_object((void *)(return_address - 1), &object) != 0 || !lock_take())
+        return (unwind_rule){ .step = STEP_NONE, .location = WIRE_GENERATED_CODE };
+    int error = errno;
+    unwind_rule rule = unwind_rule_at(object.dlfo_eh_frame, return_address - 1);
+    rule.location = number_location(&object, return_address);
+    if (rule.location == WIRE_GENERATED_CODE)
+        guest_flag(WIRE_LOST_STACKS);
+    else if (map_make_room(&stacks_rules))
+        map_set(&stacks_rules, return_address, rule.bits);
+    errno = error;
+    lock_release();
+    return rule;
+}
+
+static uint64_t hash_of(const uint32_t *locations, uint32_t depth)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < depth; i++)
+        hash = map_mix(hash, locations[i] + 1);
+    return hash | 1;
+}
+
+static uint32_t add_stack(const uint32_t *locations, uint32_t depth, uint64_t hash)
+{
+    uint32_t number = map_find(&stack_numbers, hash);
+    if (number)
+        return number;
+    wire_stack *added = SEGMENT_NEXT(wire_stack, stacks, WIRE_MAX_STACKS);
+    if (!added || !map_make_room(&stack_numbers) ||
+        !(added->locations = segment_take(depth * sizeof *locations, sizeof *locations))) {
+        guest_flag(WIRE_LOST_STACKS);
+        return WIRE_UNKNOWN_STACK;
+    }
+    memcpy(segment_at(added->locations), locations, depth * sizeof *locations);
+    added->depth = depth;
+    number = guest_header->stacks.count++;
+    map_set(&stack_numbers, hash, number);
+    return number;
+}
+
+uint32_t stacks_number(const stack_trace *trace)
+{
+    uint32_t depth = trace->depth;
+    uint64_t hash = hash_of(trace->locations, depth);
+    uint32_t number = map_find(&stack_numbers, hash);
+    if (!number && depth > CROWDED_DEPTH && guest_header->stacks.count >= CROWDED_STACKS) {
+        guest_flag(WIRE_LOST_STACKS);
+        depth = CROWDED_DEPTH;
+        hash = hash_of(trace->locations, depth);
+        number = map_find(&stack_numbers, hash);
+    }
+    if (number)
+        return number;
+    if (!lock_take())
+        return WIRE_UNKNOWN_STACK;
+    number = add_stack(trace->locations, depth, hash);
+    lock_release();
+    return number;
+}
+
+void stacks_forget_unloaded_code(void)
+{
+    if (!lock_take())
+        return;
+    uintptr_t start, end;
+    while (modules_next_unloaded(&start, &end)) {
+        map_forget_keys(&stacks_rules, start + 1, end + 1);
+        guest_forget_walks();
+    }
+    lock_release();
+}

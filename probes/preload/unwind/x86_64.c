@@ -1,0 +1,176 @@
+/* Walks a stack by cached rules, noting each word that it reads for the memo. */
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "probes/preload/lock.h"
+#include "probes/preload/pages.h"
+#include "probes/preload/stacks.h"
+#include "probes/preload/unwind/unwind.h"
+
+#define MAX_CHECKS (2 * WIRE_MAX_FRAMES)
+#define DEEPEST_STACK_BYTES (16u << 20)
+
+/* A memo grows fourfold when full, as far as the process's allowance goes; then it starts over. */
+#define FIRST_MEMO_BYTES (16u << 10)
+#define SMALL_MEMO_BYTES (64u << 10) /* every thread may have this much */
+#define LARGEST_MEMO_BYTES (16u << 20)
+#define ALL_MEMOS_BYTES (20u << 20)
+#define WALK_BYTES_PER_HINT 64
+
+extern void *__libc_stack_end;
+
+static PER_PROCESS size_t memo_bytes;
+
+typedef struct {
+    call_site site;
+    uintptr_t readable_low, readable_high;
+    bool memorable;
+    uint32_t count;
+    uint64_t checks[MAX_CHECKS];
+} walker;
+
+/* The kernel reads the mask before it rejects the request, and changes nothing. */
+static bool page_is_readable(uintptr_t page)
+{
+    int error = errno;
+    bool readable = syscall(SYS_rt_sigprocmask, -1, page, NULL, 8) != 0 && errno == EINVAL;
+    errno = error;
+    return readable;
+}
+
+static uintptr_t page_of(uintptr_t address)
+{
+    return address & -(uintptr_t)WIRE_PAGE;
+}
+
+/* A thread's own stack is whatever is readable without a gap from its top down. glibc keeps the
+ * thread's descriptor at that top, except for the first thread. */
+static void survey_own_stack(guest_thread *thread, uintptr_t frame)
+{
+    if (!thread->stack_high) {
+        uintptr_t top = (uintptr_t)__libc_stack_end;
+        if (top - frame > DEEPEST_STACK_BYTES)
+            top = pthread_self();
+        thread->stack_low = thread->stack_high = page_of(top) + WIRE_PAGE;
+        thread->stack_floor = thread->stack_high - DEEPEST_STACK_BYTES;
+    }
+    while (frame < thread->stack_low && frame >= thread->stack_floor) {
+        if (page_is_readable(thread->stack_low - WIRE_PAGE))
+            thread->stack_low -= WIRE_PAGE;
+        else
+            thread->stack_floor = thread->stack_low;
+    }
+}
+
+/* A coroutine's stack, or a wrong rule, can lead anywhere. */
+HOT bool read_word(walker *walk, uintptr_t address, uintptr_t *word)
+{
+    if (UNLIKELY(address % 8))
+        return walk->memorable = false;
+    if (UNLIKELY(address < walk->readable_low || address >= walk->readable_high)) {
+        if (!page_of(address) || !page_is_readable(page_of(address)))
+            return false;
+        walk->readable_low = page_of(address);
+        walk->readable_high = walk->readable_low + WIRE_PAGE;
+    }
+    *word = *(const uintptr_t *)address;
+    uintptr_t distance = (address - (uintptr_t)walk->site) / 8;
+    if (UNLIKELY(distance > UINT16_MAX || *word >> 48 || walk->count == MAX_CHECKS))
+        walk->memorable = false;
+    else
+        walk->checks[walk->count++] = *word << 16 | distance;
+    return true;
+}
+
+static void walk_stack(walker *walk, stack_trace *trace)
+{
+    uintptr_t rsp = (uintptr_t)(walk->site + 2), code, rbp = 0;
+    /* rbp is read only when a rule needs it: most code keeps ever-changing data there. */
+    uintptr_t rbp_saved_at = (uintptr_t)walk->site;
+    while (read_word(walk, rsp - 8, &code) && code) {
+        unwind_rule rule = stacks_rule(code);
+        if (!stacks_add_frame(trace, rule) || rule.step == STEP_NONE)
+            return;
+        uintptr_t cfa = rsp + rule.cfa_offset;
+        if (rule.step != STEP_FROM_RSP) {
+            if (!rbp_saved_at || !read_word(walk, rbp_saved_at, &rbp))
+                return;
+            cfa = rbp + rule.cfa_offset;
+        }
+        if (rule.step == STEP_REALIGNED) {
+            if (!read_word(walk, cfa, &cfa))
+                return;
+            rbp_saved_at = rbp;
+        } else if (rule.rbp_slot != RBP_UNCHANGED) {
+            rbp_saved_at = rule.rbp_slot == RBP_LOST ? 0 : cfa + 8 * rule.rbp_slot;
+        }
+        if (cfa <= rsp)
+            return;
+        rsp = cfa;
+    }
+}
+
+static size_t with_hints(size_t walk_bytes)
+{
+    return walk_bytes + walk_bytes / WALK_BYTES_PER_HINT * sizeof(memo_hint);
+}
+
+static void grow(memo *known)
+{
+    size_t size = known->size ? 4 * known->size : FIRST_MEMO_BYTES;
+    if (size > LARGEST_MEMO_BYTES || !lock_take())
+        return;
+    bool allowed = size <= SMALL_MEMO_BYTES || memo_bytes + size - known->size <= ALL_MEMOS_BYTES;
+    char *walks = allowed ? pages_take(with_hints(size)) : NULL;
+    if (walks) {
+        pages_discard(known->walks, with_hints(known->size));
+        memo_bytes += size - known->size;
+        *known = (memo){ .walks = walks, .hints = (memo_hint *)(walks + size), .size = size };
+    }
+    lock_release();
+}
+
+static bool make_room(memo *known, size_t size)
+{
+    if (known->used + size <= known->size)
+        return true;
+    if (known->hint_mask || !known->size) /* else it is not full, only forgotten */
+        grow(known);
+    if (!known->size)
+        return false;
+    size_t hints = known->size / WALK_BYTES_PER_HINT;
+    if (known->used)
+        memset(known->hints, 0, hints * sizeof(memo_hint));
+    known->used = 0;
+    known->hint_mask = hints - 1;
+    return true;
+}
+
+uint32_t unwind_and_remember(guest_thread *thread, call_site site, uint64_t hash)
+{
+    survey_own_stack(thread, (uintptr_t)site);
+    walker walk;
+    walk.site = site;
+    walk.readable_low = thread->stack_low;
+    walk.readable_high = thread->stack_high;
+    walk.memorable = true;
+    walk.count = 0;
+    stack_trace trace;
+    trace.depth = 0;
+    walk_stack(&walk, &trace);
+    uint32_t stack = stacks_number(&trace);
+
+    memo *known = &thread->memo;
+    size_t check_bytes = walk.count * sizeof *walk.checks;
+    if (walk.memorable && walk.count && make_room(known, sizeof(memo_walk) + check_bytes)) {
+        memo_walk *kept = (memo_walk *)(known->walks + known->used);
+        *kept = (memo_walk){ site, stack, walk.count };
+        memcpy(kept->checks, walk.checks, check_bytes);
+        known->hints[hash & known->hint_mask] = (memo_hint){ memo_tag(hash), known->used };
+        known->used += sizeof *kept + check_bytes;
+    }
+    return stack;
+}

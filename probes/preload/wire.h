@@ -1,0 +1,230 @@
+/* What the probe shares with its reader: one System V segment per process.
+ *
+ * The guest makes the segment and marks it removed at once. So it needs no descriptor and no file,
+ * the kernel frees it with its last user, and the reader can still attach to it by its number.
+ * Nothing in it is trusted by the reader, and nothing that the reader writes is an address. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define WIRE_MAGIC 0x756165746c70u /* "plteau" */
+#define WIRE_VERSION 1
+/* A segment's size is whole pages plus this, which tells it from other programs' segments. */
+#define WIRE_SIZE_TAIL 0x7a1
+#define WIRE_PAGE 4096
+
+#define WIRE_MODE_VARIABLE "PLATEAU_PROBE"      /* counts, or stacks (the default) */
+#define WIRE_HOST_VARIABLE "PLATEAU_PROBE_HOST" /* DOORBELL:SECRET in hex, set by the launcher */
+
+#define WIRE_MAX_FRAMES 32
+#define WIRE_MAX_THREADS 8192
+#define WIRE_MAX_MODULES 4096
+#define WIRE_MAX_LOCATIONS (1u << 20)
+#define WIRE_MAX_STACKS (1u << 18)
+#define WIRE_MAX_HEAPS 1024
+#define WIRE_MAX_GAUGES 256
+#define WIRE_NAME_SIZE 96
+
+typedef uint32_t wire_offset; /* from the segment's start; 0 for none */
+
+/* Items that never move, in chunks that double in size. An item is complete before it counts. */
+#define WIRE_FIRST_CHUNK 16
+#define WIRE_CHUNKS 20
+typedef struct {
+    _Atomic uint32_t count;
+    wire_offset chunks[WIRE_CHUNKS];
+} wire_table;
+
+static inline uint32_t wire_chunk_of(uint32_t index)
+{
+    return 31 - __builtin_clz(index / WIRE_FIRST_CHUNK + 1);
+}
+
+static inline uint32_t wire_chunk_start(uint32_t chunk)
+{
+    return WIRE_FIRST_CHUNK * ((1u << chunk) - 1);
+}
+
+/* Call stacks */
+
+typedef struct {
+    wire_offset path;
+    uint32_t path_size;
+    uint64_t address; /* where it was first loaded */
+    uint32_t build_id_size;
+    uint8_t build_id[36];
+} wire_module;
+
+typedef uint64_t wire_location; /* the module's number above a 48-bit offset */
+#define WIRE_MODULE_SHIFT 48
+#define WIRE_GENERATED_CODE 0 /* the location that stands for any address outside the modules */
+
+typedef struct {
+    wire_offset locations; /* their numbers as uint32_t, innermost first */
+    uint32_t depth;
+} wire_stack;
+
+/* Stack 0 is unused, so that no block's shadow word is zero. */
+#define WIRE_UNKNOWN_STACK 1
+
+/* malloc's counters. Each thread adds to its own without locks, so only their sums make sense. */
+
+typedef struct {
+    int64_t bytes, blocks;
+} wire_counter;
+
+#define WIRE_PAGE_COUNTERS 256
+
+typedef struct {
+    int64_t bytes, allocations, frees;
+    wire_offset counter_pages[WIRE_MAX_STACKS / WIRE_PAGE_COUNTERS]; /* absent for counts */
+} wire_thread;
+
+/* malloc's blocks. The shadow is in the guest's private memory: a word for each 32 bytes of address
+ * space where a block starts, in leaves of a page. Allocators other than glibc pack small blocks
+ * closer, so those are filed under a fine key, which spreads them four times as wide. */
+
+#define WIRE_GRANULE_SHIFT 5
+#define WIRE_LEAF_WORDS 512
+#define WIRE_LEAF_SHIFT 14
+#define WIRE_FINE_KEY (1ull << 50)
+
+/* From the lowest bit: size, whether that is in pages, the address within the granule in steps of
+ * 8, stack, stamp. */
+#define WIRE_SIZE_IN_PAGES (1ull << 26)
+#define WIRE_PLACE_SHIFT 27
+#define WIRE_STACK_SHIFT 29
+#define WIRE_STAMP_SHIFT 47
+
+static inline uint64_t wire_word_size(uint64_t word)
+{
+    uint64_t size = word & (WIRE_SIZE_IN_PAGES - 1);
+    return __builtin_expect(word & WIRE_SIZE_IN_PAGES, 0) ? size * WIRE_PAGE : size;
+}
+
+static inline uint32_t wire_word_stack(uint64_t word)
+{
+    return word >> WIRE_STACK_SHIFT & (WIRE_MAX_STACKS - 1);
+}
+
+static inline uint64_t wire_word_address(uint64_t word, uint64_t key)
+{
+    return key & WIRE_FINE_KEY ? (key - WIRE_FINE_KEY) / 4 : key + (word >> WIRE_PLACE_SHIFT & 3) * 8;
+}
+
+/* A page that is followed by its leaves. */
+#define WIRE_BATCH_LEAVES 127
+typedef struct {
+    uint64_t previous; /* the address of the batch before, or 0 */
+    uint64_t count;
+    uint64_t keys[WIRE_BATCH_LEAVES]; /* of each leaf's first word */
+} wire_batch;
+
+/* The other heaps, which are kept under a lock. */
+
+enum {
+    WIRE_HEAP_MMAP,
+    WIRE_HEAP_STACKS,
+    WIRE_HEAP_ALLOCATOR, /* what jemalloc and its like have mapped; only the ledger uses it */
+    WIRE_FIRST_CUSTOM_HEAP,
+};
+
+typedef struct {
+    int64_t bytes, blocks, peak_bytes;
+    int64_t allocations, frees, unmatched_frees, late_frees;
+    int64_t budget_bytes;
+    uint32_t newest_block;
+    uint16_t id;
+    bool budget_broken;
+    char name[WIRE_NAME_SIZE];
+} wire_heap;
+
+/* What one stack holds in one heap. */
+typedef struct {
+    uint32_t heap, stack;
+    wire_counter held;
+} wire_account;
+
+/* Block 0 is unused, so that 0 ends a list. */
+typedef struct {
+    uint64_t address, size, unfreed_size, metadata;
+    uint64_t born_ns;       /* CLOCK_MONOTONIC */
+    uint64_t replaced_size; /* of the block that was here before, while its free is awaited */
+    uint32_t account, stamp, thread;
+    uint32_t newer, older, same_bucket;
+    uint16_t heap;
+    bool live;
+} wire_block;
+
+typedef struct {
+    _Atomic int64_t value;
+    char name[WIRE_NAME_SIZE];
+} wire_gauge;
+
+/* Calls. The guest posts one in a ring, connects to the doorbell, hangs up, and waits a bounded
+ * time for `answered` to reach it. */
+
+typedef enum { WIRE_CALL_LOOK, WIRE_CALL_CYCLE, WIRE_CALL_BUDGET_BROKEN } wire_call_kind;
+
+#define WIRE_CALLS 64
+typedef struct {
+    uint32_t kind, heap;
+    char level[128];
+} wire_call;
+
+/* An abstract socket: it has no file, and goes with the reader. Returns the address's length. */
+static inline socklen_t wire_doorbell_address(uint64_t doorbell, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){ .sun_family = AF_UNIX, .sun_path = "\0plateau-" };
+    size_t length = sizeof "plateau-";
+    for (int shift = 60; shift >= 0; shift -= 4)
+        address->sun_path[length++] = "0123456789abcdef"[doorbell >> shift & 15];
+    return offsetof(struct sockaddr_un, sun_path) + length;
+}
+
+/* The header */
+
+enum {
+    WIRE_WITH_STACKS = 1 << 0,
+    WIRE_FORKED = 1 << 1,
+    WIRE_INHERITS_ARENAS = 1 << 2, /* it was forked from a process with threads */
+    WIRE_GLIBC_MALLOC = 1 << 3,
+    WIRE_OWN_MALLOC = 1 << 4, /* calls to malloc do not reach the probe */
+    WIRE_SANITIZED = 1 << 5,
+    WIRE_EXITING = 1 << 6,
+    WIRE_LOST_STACKS = 1 << 7,
+    WIRE_LOST_BLOCKS = 1 << 8,
+    WIRE_LOST_THREADS = 1 << 9,
+    WIRE_LOST_NAMES = 1 << 10, /* too many custom heaps or gauges */
+    WIRE_LOST_CALLS = 1 << 11,
+};
+
+typedef struct {
+    _Atomic uint64_t magic; /* written last */
+    uint32_t version;
+    _Atomic uint32_t flags;
+    uint64_t secret;
+    uint64_t inherited_break; /* the end of the brk heap at the fork */
+
+    /* Written by the reader. */
+    _Alignas(64) _Atomic uint32_t stamp; /* the epoch plus 1; 0 until a reader attaches */
+    _Atomic uint32_t abort_over_budget;
+    _Atomic uint64_t doorbell; /* the reader's, or 0 */
+    _Atomic uint32_t taken, answered;
+
+    _Alignas(64) _Atomic uint32_t posted;
+    wire_offset calls;
+    _Atomic uint32_t budget_changes;
+
+    /* What the probe adds to its process. */
+    _Atomic uint64_t shared_bytes, private_bytes, virtual_bytes, mappings;
+
+    _Atomic uint64_t newest_batch;
+    wire_table threads; /* of wire_offset */
+    wire_table modules, locations, stacks, heaps, accounts, blocks, gauges;
+} wire_header;
