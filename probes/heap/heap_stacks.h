@@ -61,7 +61,7 @@ typedef struct {
     const char *name; /* as in heap_stack */
     bool custom;      /* its blocks lie within another heap or static data: never add them up */
     int64_t bytes, blocks;
-    int64_t peak_bytes; /* for malloc, the highest reading */
+    int64_t peak_bytes;                                      /* for malloc, the highest reading */
     int64_t allocations, frees, unmatched_frees, late_frees; /* ended processes included */
     int64_t budget_bytes;                                    /* or 0 */
 } heap_statistics;

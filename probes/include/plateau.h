@@ -10,11 +10,11 @@
 #if defined(PLATEAU_DISABLE) || !defined(__linux__) || !defined(__GNUC__)
 #define PLATEAU_CALL_(call)
 #else
-#define PLATEAU_CALL_(call)                                          \
-    do {                                                             \
-        const struct plateau_calls *calls_ = plateau_find_calls_();  \
-        if (calls_)                                                  \
-            calls_->call;                                            \
+#define PLATEAU_CALL_(call)                                           \
+    do {                                                              \
+        const struct plateau_calls *calls_ = plateau_find_calls_();   \
+        if (calls_)                                                   \
+            calls_->call;                                             \
         __asm__ __volatile__(""); /* keeps the caller on the stack */ \
     } while (0)
 

@@ -78,7 +78,7 @@ static uint32_t heap_number(uint16_t id)
     }
     publish(declared, heap);
     number = guest_header->heaps.count++;
-    guest_header->budget_changes++;
+    guest_header->declarations++;
     map_set(&heap_numbers, id + 1, number);
     return number;
 }
@@ -119,7 +119,8 @@ static bool breaks_budget(wire_heap *heap)
 {
     if (!heap->budget_bytes || heap->bytes <= heap->budget_bytes || heap->budget_broken)
         return false;
-    return heap->budget_broken = true;
+    heap->budget_broken = true;
+    return true;
 }
 
 static void record_alloc(uint16_t id, const void *address, size_t size, uint64_t metadata)
@@ -162,12 +163,13 @@ static void heap_name(uint16_t id, const char *name)
     if (!thread)
         return;
     declaration *declared = declaration_of(id);
-    if (declared)
+    if (declared && strncmp(declared->name, name, sizeof declared->name - 1) != 0) {
         strncpy(declared->name, name, sizeof declared->name - 1);
-    uint32_t heap = heap_number(id);
-    if (heap)
-        publish(declared, blocks_heap(heap));
-    guest_header->budget_changes++; /* a budget goes by its heap's name */
+        uint32_t heap = heap_number(id);
+        if (heap)
+            publish(declared, blocks_heap(heap));
+        guest_header->declarations++;
+    }
     unlock_and_leave(thread);
 }
 
@@ -182,7 +184,7 @@ static void heap_budget(uint16_t id, size_t bytes)
     if (changed) {
         declaration_of(id)->budget_bytes = blocks_heap(heap)->budget_bytes = budget_bytes;
         blocks_heap(heap)->budget_broken = false;
-        guest_header->budget_changes++;
+        guest_header->declarations++;
     }
     lock_release();
     if (changed)

@@ -114,7 +114,8 @@ static inline uint32_t wire_word_stack(uint64_t word)
 
 static inline uint64_t wire_word_address(uint64_t word, uint64_t key)
 {
-    return key & WIRE_FINE_KEY ? (key - WIRE_FINE_KEY) / 4 : key + (word >> WIRE_PLACE_SHIFT & 3) * 8;
+    return key & WIRE_FINE_KEY ? (key - WIRE_FINE_KEY) / 4
+                               : key + (word >> WIRE_PLACE_SHIFT & 3) * 8;
 }
 
 /* A page that is followed by its leaves. */
@@ -140,7 +141,7 @@ typedef struct {
     int64_t budget_bytes;
     uint32_t newest_block;
     uint16_t id;
-    bool budget_broken;
+    uint8_t budget_broken;
     char name[WIRE_NAME_SIZE];
 } wire_heap;
 
@@ -158,7 +159,7 @@ typedef struct {
     uint32_t account, stamp, thread;
     uint32_t newer, older, same_bucket;
     uint16_t heap;
-    bool live;
+    uint8_t live;
 } wire_block;
 
 typedef struct {
@@ -219,7 +220,7 @@ typedef struct {
 
     _Alignas(64) _Atomic uint32_t posted;
     wire_offset calls;
-    _Atomic uint32_t budget_changes;
+    _Atomic uint32_t declarations; /* goes up when a custom heap, its name or its budget is new */
 
     /* What the probe adds to its process. */
     _Atomic uint64_t shared_bytes, private_bytes, virtual_bytes, mappings;

@@ -13,15 +13,15 @@
 #include "probes/preload/next.h"
 
 /* X(name, the parameters after the first, their names, the alignment) */
-#define NEW_FORMS(X, base)                                                              \
-    X(base, (), (), 0)                                                                  \
-    X(base##RKSt9nothrow_t, (, const void *tag), (, tag), 0)                            \
-    X(base##St11align_val_t, (, size_t alignment), (, alignment), alignment)            \
-    X(base##St11align_val_tRKSt9nothrow_t, (, size_t alignment, const void *tag),       \
+#define NEW_FORMS(X, base)                                                        \
+    X(base, (), (), 0)                                                            \
+    X(base##RKSt9nothrow_t, (, const void *tag), (, tag), 0)                      \
+    X(base##St11align_val_t, (, size_t alignment), (, alignment), alignment)      \
+    X(base##St11align_val_tRKSt9nothrow_t, (, size_t alignment, const void *tag), \
       (, alignment, tag), alignment)
-#define DELETE_FORMS(X, base)                                                           \
-    NEW_FORMS(X, base)                                                                  \
-    X(base##m, (, size_t size), (, size), 0)                                            \
+#define DELETE_FORMS(X, base)                \
+    NEW_FORMS(X, base)                       \
+    X(base##m, (, size_t size), (, size), 0) \
     X(base##mSt11align_val_t, (, size_t size, size_t alignment), (, size, alignment), 0)
 #define ALL_NEW_FORMS(X) NEW_FORMS(X, _Znwm) NEW_FORMS(X, _Znam)
 #define ALL_DELETE_FORMS(X) DELETE_FORMS(X, _ZdlPv) DELETE_FORMS(X, _ZdaPv)
@@ -90,24 +90,24 @@ static void *real_operator(size_t form)
     return real;
 }
 
-#define DEFINE_NEW(name, parameters, arguments, alignment)                       \
-    EXPORTED void *name(size_t size SPREAD parameters)                           \
-    {                                                                            \
-        __typeof__(name) *real = passed_on(FORM##name);                          \
-        void *block = real ? NULL : malloc_from(CALL_SITE, size, alignment);     \
-        if (UNLIKELY(!block) && (real || (real = real_operator(FORM##name))))    \
-            block = real(size SPREAD arguments);                                 \
-        return block;                                                            \
+#define DEFINE_NEW(name, parameters, arguments, alignment)                    \
+    EXPORTED void *name(size_t size SPREAD parameters)                        \
+    {                                                                         \
+        __typeof__(name) *real = passed_on(FORM##name);                       \
+        void *block = real ? NULL : malloc_from(CALL_SITE, size, alignment);  \
+        if (UNLIKELY(!block) && (real || (real = real_operator(FORM##name)))) \
+            block = real(size SPREAD arguments);                              \
+        return block;                                                         \
     }
 
-#define DEFINE_DELETE(name, parameters, arguments, unused)  \
-    EXPORTED void name(void *block SPREAD parameters)       \
-    {                                                       \
-        __typeof__(name) *real = passed_on(FORM##name);     \
-        if (UNLIKELY(real))                                 \
-            real(block SPREAD arguments);                   \
-        else                                                \
-            malloc_release(block);                          \
+#define DEFINE_DELETE(name, parameters, arguments, unused) \
+    EXPORTED void name(void *block SPREAD parameters)      \
+    {                                                      \
+        __typeof__(name) *real = passed_on(FORM##name);    \
+        if (UNLIKELY(real))                                \
+            real(block SPREAD arguments);                  \
+        else                                               \
+            malloc_release(block);                         \
     }
 
 ALL_NEW_FORMS(DEFINE_NEW)

@@ -1,0 +1,1 @@
+plateau_part(heap USES plateau_model)

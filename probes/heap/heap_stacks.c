@@ -1,0 +1,257 @@
+#include "probes/heap/heap_stacks.h"
+
+#include <errno.h>
+#include <math.h>
+#include <time.h>
+
+#include "probes/heap/reader.h"
+
+/* Past this many, a new pair of stack and epoch joins the stack's first epoch. */
+#define MAX_COHORTS (1u << 20)
+#define FIRST_COHORT_SLOTS 1024
+
+heap_module heap_probe_module(const heap_probe *probe, uint32_t module)
+{
+    const catalog_module *known = &probe->known.modules.items[module];
+    return (heap_module){ known->path, known->build_id };
+}
+
+void heap_probe_stack(const heap_probe *probe, uint32_t stack, heap_stack *out)
+{
+    const catalog *known = &probe->known;
+    const catalog_stack *found = &known->stacks.items[stack];
+    out->heap = catalog_heap_name(known, found->heap);
+    out->depth = found->depth;
+    for (size_t i = 0; i < found->depth; i++)
+        out->frames[i] = known->locations.items[known->stack_locations.items[found->first + i]];
+}
+
+static bool has_stacks(const guest *process)
+{
+    return process->header->flags & WIRE_WITH_STACKS;
+}
+
+typedef struct {
+    catalog *known;
+    guest *process;
+    heap_usages *by_stack;
+} usage_tally;
+
+static void add_usage(heap_usages *by_stack, uint32_t stack, wire_counter held)
+{
+    if (stack == PL_NONE)
+        return;
+    while (by_stack->count <= stack)
+        PL_PUSH(*by_stack, (heap_usage){ .stack = by_stack->count });
+    by_stack->items[stack].bytes += held.bytes;
+    by_stack->items[stack].blocks += held.blocks;
+}
+
+static void add_malloc_usage(void *context, uint32_t stack, wire_counter held)
+{
+    usage_tally *tally = context;
+    add_usage(tally->by_stack, catalog_malloc_stack(tally->known, tally->process, stack), held);
+}
+
+void heap_probe_usage(heap_probe *probe, heap_usages *usages)
+{
+    usages->count = 0;
+    PL_EACH (each, probe->roll.counted) {
+        guest *process = *each;
+        if (!has_stacks(process))
+            continue;
+        guest_visit_counters(process, add_malloc_usage,
+                             &(usage_tally){ &probe->known, process, usages });
+        const wire_account *account;
+        for (uint32_t i = 0; (account = GUEST_ITEM(wire_account, process, accounts, i)); i++)
+            if (account->held.blocks > 0)
+                add_usage(usages, catalog_account_stack(&probe->known, process, i), account->held);
+        guest_unload(process);
+    }
+    size_t kept = 0;
+    PL_EACH (usage, *usages)
+        if (usage->blocks > 0)
+            usages->items[kept++] = *usage;
+    usages->count = kept;
+}
+
+static uint32_t epoch_of(const guest *process, uint32_t stamp)
+{
+    return stamp ? (stamp - 1) % HEAP_PROBE_EPOCHS : process->first_epoch;
+}
+
+/* Its own hash table, because it is asked millions of times in one census. */
+typedef struct {
+    catalog *known;
+    guest *process;
+    heap_cohort *slots; /* empty while blocks is 0 */
+    size_t slot_count, used;
+} census;
+
+static heap_cohort *slot_for(const census *count, uint32_t stack, uint32_t epoch)
+{
+    size_t i = ((uint64_t)stack << 16 ^ epoch) * 0x9e3779b97f4a7c15u >> 40;
+    for (;; i++) {
+        heap_cohort *slot = &count->slots[i & (count->slot_count - 1)];
+        if (!slot->blocks || (slot->stack == stack && slot->epoch == epoch))
+            return slot;
+    }
+}
+
+static void grow(census *count)
+{
+    census old = *count;
+    count->slot_count = old.slots ? 2 * old.slot_count : FIRST_COHORT_SLOTS;
+    count->slots = pl_alloc(count->slot_count, sizeof *count->slots);
+    for (size_t i = 0; i < old.slot_count; i++)
+        if (old.slots[i].blocks)
+            *slot_for(count, old.slots[i].stack, old.slots[i].epoch) = old.slots[i];
+    free(old.slots);
+}
+
+static void add_to_cohort(census *count, uint32_t stack, uint32_t stamp, uint64_t bytes)
+{
+    uint32_t epoch = epoch_of(count->process, stamp);
+    heap_cohort *slot = slot_for(count, stack, epoch);
+    if (!slot->blocks && count->used >= MAX_COHORTS)
+        slot = slot_for(count, stack, epoch = count->process->first_epoch);
+    if (slot->blocks) {
+        slot->bytes += bytes;
+        slot->blocks++;
+        return;
+    }
+    *slot = (heap_cohort){ stack, epoch, bytes, 1 };
+    if (++count->used > count->slot_count / 8 * 5)
+        grow(count);
+}
+
+static void count_word(void *context, uint64_t word, uint64_t key)
+{
+    (void)key;
+    census *count = context;
+    add_to_cohort(count, catalog_malloc_stack(count->known, count->process, wire_word_stack(word)),
+                  word >> WIRE_STAMP_SHIFT, wire_word_size(word));
+}
+
+static void count_block(void *context, const wire_block *block)
+{
+    census *count = context;
+    uint32_t stack = catalog_account_stack(count->known, count->process, block->account);
+    if (stack != PL_NONE)
+        add_to_cohort(count, stack, block->stamp, block->unfreed_size);
+}
+
+static int by_stack_and_epoch(const void *a, const void *b)
+{
+    const heap_cohort *x = a, *y = b;
+    return x->stack != y->stack ? PL_ORDER(x->stack, y->stack) : PL_ORDER(x->epoch, y->epoch);
+}
+
+static bool visit_shadow(heap_probe *probe, guest *process, guest_word_visitor *visit,
+                         void *context)
+{
+    errno = 0;
+    if (guest_visit_shadow(process, visit, context))
+        return true;
+    if (errno == EPERM && guest_is_mapped(process))
+        blind_spots_tell_closed(&probe->blind, process->pid);
+    return false;
+}
+
+bool heap_probe_census(heap_probe *probe, heap_cohorts *cohorts)
+{
+    census count = { .known = &probe->known };
+    grow(&count);
+    bool complete = true;
+    PL_EACH (process, probe->roll.counted) {
+        count.process = *process;
+        if (!has_stacks(*process))
+            continue;
+        complete &= visit_shadow(probe, *process, count_word, &count);
+        guest_visit_blocks(*process, count_block, &count);
+        guest_unload(*process);
+    }
+    free(cohorts->items);
+    *cohorts = (heap_cohorts){ count.slots, 0, count.slot_count };
+    for (size_t i = 0; i < count.slot_count; i++)
+        if (count.slots[i].blocks)
+            cohorts->items[cohorts->count++] = count.slots[i];
+    PL_SORT(*cohorts, by_stack_and_epoch);
+    return complete;
+}
+
+void heap_probe_statistics(heap_probe *probe, heap_statistics_list *heaps)
+{
+    reader_sum_heaps(probe, heaps);
+    size_t kept = 0;
+    PL_EACH (heap, *heaps)
+        if (heap->name && (heap->allocations || heap->custom))
+            heaps->items[kept++] = *heap;
+    heaps->count = kept;
+}
+
+typedef struct {
+    catalog *known;
+    guest *process;
+    double now_s;
+    heap_block_visitor *visit;
+    void *context;
+} listing;
+
+static void list_word(void *context, uint64_t word, uint64_t key)
+{
+    const listing *list = context;
+    guest *process = list->process;
+    heap_block block = {
+        .heap = catalog_heap_name(list->known, CATALOG_MALLOC),
+        .stack = has_stacks(process)
+                     ? catalog_malloc_stack(list->known, process, wire_word_stack(word))
+                     : PL_NONE,
+        .epoch = epoch_of(process, word >> WIRE_STAMP_SHIFT),
+        .pid = process->pid,
+        .address = wire_word_address(word, key),
+        .size = wire_word_size(word),
+        .unfreed_size = wire_word_size(word),
+        .age_s = NAN,
+    };
+    list->visit(list->context, &block);
+}
+
+static void list_block(void *context, const wire_block *shared)
+{
+    const listing *list = context;
+    guest *process = list->process;
+    uint32_t heap = catalog_heap(list->known, process, shared->heap);
+    if (heap == PL_NONE)
+        return;
+    heap_block block = {
+        .heap = catalog_heap_name(list->known, heap),
+        .stack = has_stacks(process) ? catalog_account_stack(list->known, process, shared->account)
+                                     : PL_NONE,
+        .epoch = epoch_of(process, shared->stamp),
+        .pid = process->pid,
+        .address = shared->address,
+        .size = shared->size,
+        .unfreed_size = shared->unfreed_size,
+        .metadata = heap >= CATALOG_FIRST_CUSTOM ? shared->metadata : 0,
+        .thread = shared->thread,
+        .age_s = fmax(0, list->now_s - 1e-9 * shared->born_ns),
+    };
+    list->visit(list->context, &block);
+}
+
+bool heap_probe_blocks(heap_probe *probe, bool with_malloc, heap_block_visitor *visit,
+                       void *context)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    bool complete = true;
+    PL_EACH (process, probe->roll.counted) {
+        listing list = { &probe->known, *process, now.tv_sec + 1e-9 * now.tv_nsec, visit, context };
+        guest_visit_blocks(*process, list_block, &list);
+        if (with_malloc)
+            complete &= visit_shadow(probe, *process, list_word, &list);
+        guest_unload(*process);
+    }
+    return complete;
+}
