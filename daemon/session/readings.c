@@ -298,8 +298,10 @@ static void on_tick(uv_timer_t *tick)
 
 bool readings_begin(session *s, pid_t root, pl_error *err)
 {
-    if (s->settings.probe == PROBE_STACKS)
+    if (s->settings.probe == PROBE_STACKS) {
         s->snapshots = snapshots_open(s->probe, s->recorder);
+        snapshots_set_window(s->snapshots, s->settings.criteria.window_s);
+    }
     readings_stamp_births(s);
     s->sampler =
         sampler_open(&(sampler_options){ s->loop, root, s->target != NULL, s->probe, s->snapshots,

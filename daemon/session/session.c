@@ -5,12 +5,21 @@
 
 #include "daemon/session/state.h"
 #include "daemon/support.h"
+#include "report/suppressions.h"
 
 enum { DRY_RUN_CYCLES = 3, MAX_WAITING_SNAPSHOTS = 16 };
 
+static bool check_settings(const session_settings *settings, pl_error *err)
+{
+    pl_error fault;
+    return session_settings_check(settings, err) &&
+           (suppressions_check(settings->criteria.suppressions, &fault) ||
+            pl_fail(err, "--suppress: %s", fault.message));
+}
+
 bool session_check(const session_settings *settings, pl_error *err)
 {
-    return session_settings_check(settings, err) && launch_check(settings, err);
+    return check_settings(settings, err) && launch_check(settings, err);
 }
 
 static void describe_run(session *s, const char *command_line)
@@ -49,7 +58,7 @@ static bool open_scenario(session *s, const char *db_path, pl_error *err)
 
 session *session_start(const session_setup *setup, pl_error *err)
 {
-    if (!session_settings_check(setup->settings, err))
+    if (!check_settings(setup->settings, err))
         return NULL;
     session *s = PL_NEW(session);
     s->loop = setup->loop;
