@@ -1,7 +1,7 @@
 #include "daemon/commands.h"
 #include "daemon/output.h"
-#include "report/compare.h"
-#include "report/summary.h"
+#include "report/nights/compare.h"
+#include "report/nights/summary.h"
 
 static char *render(const void *changes, report_style style)
 {

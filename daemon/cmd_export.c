@@ -9,7 +9,7 @@
 #include "report/export/export.h"
 #include "report/findings.h"
 #include "report/growth.h"
-#include "report/wording.h"
+#include "report/words/wording.h"
 #include "store/model/text.h"
 
 typedef enum { EXPORT_CSV, EXPORT_PPROF, EXPORT_FOLDED, EXPORT_BLOCKS } export_format;

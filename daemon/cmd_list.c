@@ -2,7 +2,7 @@
 
 #include "daemon/commands.h"
 #include "daemon/output.h"
-#include "report/digest.h"
+#include "report/nights/digest.h"
 
 typedef struct {
     char *name;

@@ -4,7 +4,7 @@
 #include "daemon/commands.h"
 #include "daemon/output.h"
 #include "daemon/snapshots_symbols.h"
-#include "report/digest.h"
+#include "report/nights/digest.h"
 #include "report/report.h"
 
 typedef struct {

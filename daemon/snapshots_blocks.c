@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/escape.h"
+#include "report/document/escape.h"
 #include "report/suspect_frames.h"
 
 /* Nearly every program has a great many malloc blocks, and they carry the least. */

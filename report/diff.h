@@ -1,7 +1,7 @@
 /* What changed between two snapshots of one run. */
 #pragma once
 
-#include "report/style.h"
+#include "report/document/style.h"
 #include "store/model/recording.h"
 
 #define DIFF_NO_STACK PL_NONE

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "report/document.h"
+#include "report/document/document.h"
 #include "report/formats/json_values.h"
 #include "report/page/frame.h"
 #include "report/suspect_frames.h"
 #include "report/trend/trend.h"
-#include "report/wording.h"
+#include "report/words/wording.h"
 
 enum { STACKS_SHOWN = 20, CALLERS_SHOWN = 2 };
 

@@ -1,8 +1,8 @@
 /* The report of one run, in any format. */
 #pragma once
 
-#include "report/style.h"
-#include "report/summary.h"
+#include "report/document/style.h"
+#include "report/nights/summary.h"
 
 /* Borrows from the recording, which must outlive it. */
 typedef struct {

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/escape.h"
+#include "report/document/escape.h"
 #include "report/export/export.h"
-#include "report/wording.h"
+#include "report/words/wording.h"
 
 typedef struct {
     size_t row;

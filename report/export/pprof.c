@@ -2,7 +2,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "report/escape.h"
+#include "report/document/escape.h"
 #include "report/export/export.h"
 #include "store/model/text.h"
 

@@ -1,7 +1,7 @@
 /* The report as text or Markdown: short enough for one screen, a pull request or a chat. */
 #include "report/formats/formats.h"
-#include "report/sections.h"
-#include "report/wording.h"
+#include "report/words/sections.h"
+#include "report/words/wording.h"
 
 enum {
     SERIES = 12,

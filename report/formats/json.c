@@ -3,8 +3,8 @@
 
 #include "report/formats/formats.h"
 #include "report/formats/json_values.h"
-#include "report/ranking.h"
-#include "report/wording.h"
+#include "report/words/ranking.h"
+#include "report/words/wording.h"
 
 static void put_trend(json_t *o, const pl_run *run, const trend_result *t)
 {

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/wording.h"
+#include "report/words/wording.h"
 #include "store/model/text.h"
 
 json_t *json_of_text(const char *text)

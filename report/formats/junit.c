@@ -1,8 +1,8 @@
 /* The report as JUnit XML: validity, the verdict, each series that decides, each leaking stack. */
 #include "report/formats/formats.h"
 #include "report/formats/junit_cases.h"
-#include "report/sections.h"
-#include "report/wording.h"
+#include "report/words/sections.h"
+#include "report/words/wording.h"
 
 enum { FRAMES = 32, SUSPECTS = 50 };
 

@@ -1,6 +1,6 @@
 #include "report/formats/junit_cases.h"
 
-#include "report/escape.h"
+#include "report/document/escape.h"
 #include "store/model/text.h"
 
 static void add_attribute(pl_buffer *out, const char *name, const char *value)

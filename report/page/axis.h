@@ -1,7 +1,7 @@
 /* Round values for a chart's axes, and their labels. page.js does the same when it zooms. */
 #pragma once
 
-#include "report/wording.h"
+#include "report/words/wording.h"
 
 typedef enum { AXIS_BYTES, AXIS_COUNT, AXIS_PERCENT, AXIS_SECONDS } axis_kind;
 

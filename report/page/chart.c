@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "report/sparkline.h"
+#include "report/document/sparkline.h"
 
 enum { SLICES = 240, LAYER_COLOURS = 6, FEW_READINGS = 30, MANY_TURNS = 300 };
 

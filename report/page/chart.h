@@ -2,7 +2,7 @@
  * script reads the values back from the paths, so nothing is written twice. */
 #pragma once
 
-#include "report/document.h"
+#include "report/document/document.h"
 #include "report/page/axis.h"
 
 typedef struct {

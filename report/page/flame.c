@@ -3,7 +3,7 @@
 
 #include "report/growth.h"
 #include "report/page/parts.h"
-#include "report/wording.h"
+#include "report/words/wording.h"
 
 /* Boxes are left out below this share of their heap's growth, and past these counts. */
 #define LEAST_SHARE 0.004

@@ -1,7 +1,7 @@
 /* What surrounds a document in HTML. In other formats there is nothing around it. */
 #pragma once
 
-#include "report/document.h"
+#include "report/document/document.h"
 
 extern const char page_style[], page_script[];
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "report/page/parts.h"
-#include "report/wording.h"
+#include "report/words/wording.h"
 
 typedef enum { RATE, CEILING } measure;
 

@@ -4,7 +4,7 @@
 #include "report/formats/formats.h"
 #include "report/page/frame.h"
 #include "report/page/parts.h"
-#include "report/wording.h"
+#include "report/words/wording.h"
 
 enum { LEVELS = 200, TRACES = 40, NOTES = 100, OUTPUT_LINES = 60 };
 

@@ -1,7 +1,7 @@
 /* The sections of the HTML page. Each adds nothing when it has nothing to say. */
 #pragma once
 
-#include "report/sections.h"
+#include "report/words/sections.h"
 
 void page_add_verdict(document *d, const run_report *r);
 void page_add_lead_chart(document *d, const findings *found);

@@ -1,7 +1,7 @@
 /* The top of the page: whether the test was valid, what it found, and the few figures that count.
  */
 #include "report/page/parts.h"
-#include "report/wording.h"
+#include "report/words/wording.h"
 
 static void add_figure(document *d, const char *name, phrase value, const char *remark)
 {

@@ -1,4 +1,4 @@
-#include "report/sparkline.h"
+#include "report/document/sparkline.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
-#include "report/summary.h"
+#include "report/nights/summary.h"
 
 #include <string.h>
 
-#include "report/wording.h"
+#include "report/words/wording.h"
 
 enum { MOST_SUSPECTS = 200, MOST_EARLIER_RUNS = 400 };
 

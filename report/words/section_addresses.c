@@ -2,8 +2,8 @@
  * shares with the last one. */
 #include <sys/param.h>
 
-#include "report/sections.h"
-#include "report/wording.h"
+#include "report/words/sections.h"
+#include "report/words/wording.h"
 
 #define MOST_SNAPSHOTS 8
 

@@ -1,12 +1,12 @@
-#include "report/digest.h"
+#include "report/nights/digest.h"
 
 #include <string.h>
 
 #include "report/formats/json_values.h"
 #include "report/formats/junit_cases.h"
 #include "report/page/frame.h"
-#include "report/sections.h"
-#include "report/wording.h"
+#include "report/words/sections.h"
+#include "report/words/wording.h"
 
 typedef PL_LIST(const run_summary *) run_order;
 

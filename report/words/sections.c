@@ -1,10 +1,10 @@
-#include "report/sections.h"
+#include "report/words/sections.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "report/escape.h"
-#include "report/wording.h"
+#include "report/document/escape.h"
+#include "report/words/wording.h"
 
 tone tone_of_series(const series_finding *finding)
 {

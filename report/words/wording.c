@@ -1,4 +1,4 @@
-#include "report/wording.h"
+#include "report/words/wording.h"
 
 #include <math.h>
 #include <stdarg.h>

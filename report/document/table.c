@@ -2,8 +2,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "report/document.h"
-#include "report/sparkline.h"
+#include "report/document/document.h"
+#include "report/document/sparkline.h"
 #include "store/model/text.h"
 
 #define GAP 2

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/wording.h"
+#include "report/words/wording.h"
 #include "store/model/text.h"
 
 #define FAR_OFF_S (365 * PL_DAY_S) /* a projection beyond this is not worth a headline */

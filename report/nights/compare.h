@@ -1,7 +1,7 @@
 /* What got better or worse from one run to another. */
 #pragma once
 
-#include "report/style.h"
+#include "report/document/style.h"
 #include "store/history.h"
 
 /* Worst first. */

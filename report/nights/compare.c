@@ -1,9 +1,9 @@
-#include "report/compare.h"
+#include "report/nights/compare.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "report/summary.h"
+#include "report/nights/summary.h"
 
 /* Two nights of one build differ by about this much, however narrow each one's own interval. */
 #define RATE_SHARE 0.10

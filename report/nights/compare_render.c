@@ -1,12 +1,12 @@
 /* A comparison of two runs, in every format. */
 #include <math.h>
 
-#include "report/compare.h"
 #include "report/formats/json_values.h"
 #include "report/formats/junit_cases.h"
+#include "report/nights/compare.h"
 #include "report/page/frame.h"
-#include "report/sections.h"
-#include "report/wording.h"
+#include "report/words/sections.h"
+#include "report/words/wording.h"
 
 static const summary_finding *subject_of(const change *c)
 {

@@ -1,7 +1,7 @@
 /* Many runs at a glance: the digest of a night, and the list of nights. */
 #pragma once
 
-#include "report/style.h"
+#include "report/document/style.h"
 #include "store/history.h"
 
 typedef struct {

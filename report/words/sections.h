@@ -2,9 +2,9 @@
  * has nothing to say; `most` bounds its rows. */
 #pragma once
 
-#include "report/document.h"
-#include "report/ranking.h"
+#include "report/document/document.h"
 #include "report/report.h"
+#include "report/words/ranking.h"
 
 void section_series_table(document *d, const findings *found, const series_ranking *rows);
 void section_levels(document *d, const findings *found, size_t most);

@@ -2,7 +2,7 @@
  * passed in is escaped. */
 #pragma once
 
-#include "report/style.h"
+#include "report/document/style.h"
 #include "store/model/run.h"
 #include "store/model/series.h"
 

@@ -1,4 +1,4 @@
-#include "report/style.h"
+#include "report/document/style.h"
 
 #include <string.h>
 #include <sys/ioctl.h>

@@ -1,11 +1,11 @@
-#include "report/document.h"
+#include "report/document/document.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "report/escape.h"
+#include "report/document/escape.h"
 #include "store/model/text.h"
 
 #define READABLE_COLUMNS 100
