@@ -243,9 +243,12 @@ static int keep_target(keeper *k, char **command)
 
 int main(int argc, char **argv)
 {
+    bool shell = argc == 3 && !strcmp(argv[1], "--shell");
+    /* Files that plateau inherited, or that a script opened, are none of the target's. */
+    closefrom(KEEPER_SOCKET_FD + !shell);
     keeper k = { .socket = -1, .signals = open_signals() };
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (argc == 3 && !strcmp(argv[1], "--shell"))
+    if (shell)
         return keep_shell(&k, argv[2]);
     if (argc >= 3 && !strcmp(argv[1], "--target"))
         return keep_target(&k, argv + 2);
