@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/findings_context.h"
+#include "report/findings_levels.h"
 #include "report/findings_series.h"
 #include "store/model/text.h"
 
@@ -154,35 +155,6 @@ static void conclude(findings *found)
     found->lead = choose_lead(found);
 }
 
-/* Levels are told apart best in exact bytes: those that leak, or else malloc's. */
-static const series_finding *series_for_levels(const findings *found)
-{
-    const series_finding *best = findings_series(found, "heap/malloc");
-    if (!best || best->samples < TREND_FEWEST_READINGS)
-        best = found->lead && is_memory(found->lead->series) ? found->lead : NULL;
-    PL_EACH (series, found->series)
-        if (series->trend.verdict == PL_LEAK && is_memory(series->series) &&
-            (!best || best->trend.verdict != PL_LEAK || lead_score(series) > lead_score(best)))
-            best = series;
-    return best ? best : findings_series(found, "process/private");
-}
-
-static bool attribute_levels(findings *found, pl_error *err)
-{
-    const pl_recording *recording = found->recording;
-    const series_finding *chosen = recording->cycles.count ? series_for_levels(found) : NULL;
-    if (!chosen)
-        return true;
-    pl_readings scratch = { 0 };
-    const pl_readings *readings = pl_recording_readings(recording, chosen->series, &scratch, err);
-    bool read = readings != NULL;
-    double from_s = fmax(0, fmax(chosen->trend.warm_up_s, chosen->trend.onset_s));
-    if (read)
-        found->levels = levels_attribute(recording, chosen->series->name, readings, from_s);
-    PL_CLEAR(scratch);
-    return read;
-}
-
 static bool investigate(findings *found, const findings_options *options, pl_error *err)
 {
     if (!judge_each_series(found, options, err) ||
@@ -195,7 +167,7 @@ static bool investigate(findings *found, const findings_options *options, pl_err
     }
     findings_weigh_tolerance(found);
     conclude(found);
-    return options->deciding_only || options->until_s > 0 || attribute_levels(found, err);
+    return options->deciding_only || options->until_s > 0 || findings_attribute_levels(found, err);
 }
 
 bool findings_build(const pl_recording *recording, const findings_options *options, findings *out,

@@ -183,6 +183,9 @@ static void take_cycle_call(session *s, const heap_call *call)
     s->cycle++;
     pl_replace(&s->level, *call->name ? call->name : NULL);
     readings_end_cycle(s, call);
+    if (s->snapshots && session_is_live(s))
+        snapshots_set_context(s->snapshots, session_time_s(s),
+                              rotation_next(&s->rotation, call->name), NULL);
 }
 
 void readings_take_calls(session *s)

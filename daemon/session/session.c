@@ -134,6 +134,7 @@ void session_free(session *s)
     session_settings_clear(&s->settings);
     pl_run_clear(&s->run);
     free(s->level);
+    rotation_clear(&s->rotation);
     free(s->phase_name);
     free(s->reason);
     free(s);

@@ -12,6 +12,7 @@
 #include "daemon/session/budgets.h"
 #include "daemon/session/endings.h"
 #include "daemon/session/looks.h"
+#include "daemon/session/rotation.h"
 #include "daemon/session/target.h"
 #include "daemon/session/target_log.h"
 
@@ -63,6 +64,7 @@ struct session {
     int32_t cycle; /* the latest begun */
     double step_began_s, longest_cycle_s;
     char *level, *phase_name;
+    rotation rotation;
 
     pid_t pid, largest_pid;
     bool had_company; /* the largest process was not alone once start-up was over */

@@ -12,12 +12,15 @@
 #define MAJORITY 0.6
 /* Durations must vary by this share of their mean. Less may be nothing but late readings. */
 #define LEAST_SPREAD 0.15
+#define BIRTHS_MISMATCH 0.25 /* of the stacks' own rate, which is an estimate too */
 
 static const char assumed_equal[] =
     "The order of the levels was fixed, so these figures take the levels to be of equal size.";
 static const char inseparable[] =
     "In a fixed order, what a level leaves behind cannot be told from its size. Pick the levels at "
-    "random in a scenario, unload each before its reading, or use --probe stacks.";
+    "random, unload each before its reading, or have --probe stacks name the leaking stack.";
+static const char unconfirmed[] =
+    "This growth is not a confirmed leak: a cache that is still filling looks the same.";
 
 static bool is_positive(estimate e, double freedom)
 {
@@ -129,27 +132,8 @@ static growth_driver find_driver(const level_steps *all, size_t first, const ste
                         : GROWTH_FOLLOWS_UNKNOWN;
 }
 
-/* Takes each level's figure from the births of the surviving blocks, if they add up to the growth.
- */
-static bool use_births(const pl_recording *recording, const char *series, double from_s,
-                       const level_steps *all, steps_fit *fit)
-{
-    estimate born[STEPS_MAX_KINDS];
-    double freedom = births_by_level(recording, series, from_s, all, born), per_cycle = 0;
-    if (freedom < 1)
-        return false;
-    PL_EACH (step, all->steps)
-        per_cycle += born[step->kind].value / (double)all->steps.count;
-    double allowed = 0.15 * fabs(fit->per_cycle.value) + Z_BLAME * fit->per_cycle.error;
-    if (!(fabs(per_cycle - fit->per_cycle.value) <= allowed))
-        return false;
-    for (size_t kind = 0; kind < all->levels.count; kind++)
-        fit->left_behind[kind] = born[kind];
-    fit->freedom = fmax(freedom, 2);
-    return true;
-}
-
-static void report_estimates(const level_steps *all, const steps_fit *fit, level_findings *found)
+static void report_estimates(const level_steps *all, const steps_fit *fit, bool confirmed,
+                             level_findings *found)
 {
     double t = steps_quantile(Z_INTERVAL, fit->freedom);
     double trifle = TRIFLE * largest(fit, all->levels.count);
@@ -162,8 +146,8 @@ static void report_estimates(const level_steps *all, const steps_fit *fit, level
         level->bytes_per_cycle = round(left.value * 1000) / 1000 + 0.0;
         level->low = round((left.value - t * left.error) * 1000) / 1000 + 0.0;
         level->high = round((left.value + t * left.error) * 1000) / 1000 + 0.0;
-        level->leaks = found->follows != GROWTH_FOLLOWS_TIME && left.value > trifle &&
-                       is_positive(left, fit->freedom) && is_positive(fit->per_cycle, fit->freedom);
+        level->leaks = confirmed && found->follows != GROWTH_FOLLOWS_TIME && left.value > trifle &&
+                       is_positive(left, fit->freedom);
     }
 }
 
@@ -176,7 +160,7 @@ static void report_bounds(const level_steps *all, const steps_fit *fit, level_fi
     estimate mean = fit->per_cycle;
     double high = fmax(0, mean.value + steps_quantile(Z_INTERVAL, fit->freedom) * mean.error);
     bool grows = is_positive(mean, fit->freedom);
-    found->caveat = grows ? inseparable : NULL;
+
     for (size_t kind = 0; kind < all->levels.count; kind++) {
         if (all->levels.items[kind] == PL_NONE || counts[kind] == 0)
             continue;
@@ -185,6 +169,46 @@ static void report_bounds(const level_steps *all, const steps_fit *fit, level_fi
         level->low = 0;
         level->high = round(high * (double)all->steps.count / counts[kind]);
     }
+}
+
+static void attribute_by_totals(const levels_input *input, level_findings *found)
+{
+    level_steps all = steps_collect(input->recording, input->readings, input->from_s);
+    size_t first;
+    steps_fit fit = fit_settled_steps(&all, &first);
+    if (fit.fitted) {
+        bool known = fit.separable || !sizes_differ(&fit, all.levels.count);
+        bool grows = is_positive(fit.per_cycle, fit.freedom);
+        if (input->series_leaks)
+            found->follows = find_driver(&all, first, &fit, known);
+        if (grows && !input->series_leaks)
+            found->caveat = unconfirmed;
+        else if (grows && !fit.separable)
+            found->caveat = known ? assumed_equal : inseparable;
+        if (known)
+            report_estimates(&all, &fit, grows && input->series_leaks, found);
+        else
+            report_bounds(&all, &fit, found);
+    }
+    steps_clear(&all);
+}
+
+/* Births must add up to the stacks' growth. They do not for a buffer that grows by realloc, which
+ * is born anew each time. */
+static void attribute_by_births(const levels_input *input, level_findings *found)
+{
+    level_steps all = steps_collect(input->recording, input->readings, input->stacks_from_s);
+    steps_fit fit = births_fit(input, &all);
+    double allowed = BIRTHS_MISMATCH * input->stacks_per_cycle + Z_BLAME * fit.per_cycle.error;
+    if (fit.fitted && fabs(fit.per_cycle.value - input->stacks_per_cycle) <= allowed) {
+        double seconds[STEPS_MAX_KINDS] = { 0 }, overall_s = 0;
+        mean_seconds(&all, 0, seconds, &overall_s);
+        if (found->follows == GROWTH_FOLLOWS_UNKNOWN)
+            found->follows = driver_across_levels(&fit, all.levels.count, seconds, overall_s);
+        found->caveat = NULL;
+        report_estimates(&all, &fit, true, found);
+    }
+    steps_clear(&all);
 }
 
 static int worst_first(const void *a, const void *b)
@@ -198,9 +222,9 @@ static int worst_first(const void *a, const void *b)
     return order ? order : PL_ORDER(x->level, y->level);
 }
 
-level_findings levels_attribute(const pl_recording *recording, const char *series,
-                                const pl_readings *readings, double from_s)
+level_findings levels_attribute(const levels_input *input)
 {
+    const pl_recording *recording = input->recording;
     level_findings found = { 0 };
     for (uint32_t level = 0; level < recording->levels.count; level++)
         PL_PUSH(found.levels, (level_finding){ level, 0, NAN, NAN, NAN, false });
@@ -208,19 +232,9 @@ level_findings levels_attribute(const pl_recording *recording, const char *serie
         if (cycle->level < found.levels.count)
             found.levels.items[cycle->level].cycles++;
 
-    from_s = isnan(from_s) ? 0 : from_s;
-    level_steps all = steps_collect(recording, readings, from_s);
-    size_t first;
-    steps_fit fit = fit_settled_steps(&all, &first);
-    if (fit.fitted) {
-        bool measured = fit.separable || use_births(recording, series, from_s, &all, &fit);
-        bool known = measured || !sizes_differ(&fit, all.levels.count);
-        found.follows = find_driver(&all, first, &fit, known);
-        if (known && !measured && is_positive(fit.per_cycle, fit.freedom))
-            found.caveat = assumed_equal;
-        (known ? report_estimates : report_bounds)(&all, &fit, &found);
-    }
-    steps_clear(&all);
+    attribute_by_totals(input, &found);
+    if (input->stacks.count)
+        attribute_by_births(input, &found);
     PL_SORT(found.levels, worst_first);
     return found;
 }

@@ -18,7 +18,17 @@ typedef struct {
     const char *caveat; /* a constant sentence to show with the levels, or NULL */
 } level_findings;
 
-/* Explains one of the recording's series by its cycles, from from_s on, which is the end of warm-up
- * or the leak's onset. The recording's profile, if any, settles what totals alone cannot. */
-level_findings levels_attribute(const pl_recording *recording, const char *series,
-                                const pl_readings *readings, double from_s);
+typedef PL_LIST(uint32_t) level_stacks; /* into the recording's profile */
+
+typedef struct {
+    const pl_recording *recording;
+    const pl_readings *readings; /* of the series that tells the levels apart best */
+    double from_s;               /* the end of its warm-up, or its leak's onset */
+    bool series_leaks;           /* if not, its growth blames no level */
+    /* The stacks that make up the leak, if known. The births of their blocks see past a filling
+     * cache and past the levels' sizes, so they count before the series does. */
+    level_stacks stacks;
+    double stacks_from_s, stacks_per_cycle;
+} levels_input;
+
+level_findings levels_attribute(const levels_input *input);

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "store/model/text.h"
-
 /* The time is cut into parts, whose disagreement gives the error. */
 enum { PARTS = 4 };
 /* Blocks from this last share of the time may belong to a level that is still loaded or cached. */
@@ -82,15 +80,6 @@ static yield **count_cycles(survey *s, const level_steps *all)
     return destinations;
 }
 
-/* Custom heaps lie within malloc's or the mappings' memory, so a process's total leaves them out.
- */
-static bool is_part_of(const char *series, const char *heap)
-{
-    if (pl_starts_with(series, "heap/"))
-        return !strcmp(series + strlen("heap/"), heap);
-    return !strcmp(heap, "malloc") || !strcmp(heap, "mmap");
-}
-
 static estimate bytes_per_cycle(const yield *parts, double *freedom)
 {
     double bytes = 0, cycles = 0, used = 0, squares = 0;
@@ -107,31 +96,38 @@ static estimate bytes_per_cycle(const yield *parts, double *freedom)
     return (estimate){ bytes / cycles, sqrt(squares * used / (used - 1)) / cycles };
 }
 
-double births_by_level(const pl_recording *recording, const char *series, double from_s,
-                       const level_steps *all, estimate *by_kind)
+static steps_fit summarise(const survey *s, const level_steps *all)
 {
-    const pl_profile *profile = &recording->profile;
-    const pl_cycles *cycles = &recording->cycles;
-    survey s = { .recording = recording, .census = last_census(profile) };
-    if (s.census == PL_NONE || cycles->count <= 2 * all->levels.count)
-        return 0;
+    steps_fit fit = { .separable = true };
+    double shares[STEPS_MAX_KINDS] = { 0 };
+    PL_EACH (step, all->steps)
+        shares[step->kind] += 1 / (double)all->steps.count;
+    for (size_t kind = 0; kind < all->levels.count; kind++) {
+        estimate left = fit.left_behind[kind] = bytes_per_cycle(s->yields[kind], &fit.freedom);
+        fit.per_cycle.value += shares[kind] * left.value;
+        fit.per_cycle.error = hypot(fit.per_cycle.error, shares[kind] * left.error);
+    }
+    fit.fitted = fit.freedom >= PARTS - 1 && !isnan(fit.per_cycle.value);
+    return fit;
+}
+
+steps_fit births_fit(const levels_input *input, const level_steps *all)
+{
+    const pl_profile *profile = &input->recording->profile;
+    const pl_cycles *cycles = &input->recording->cycles;
+    survey s = { .recording = input->recording, .census = last_census(profile) };
+    if (s.census == PL_NONE || !all->levels.count || cycles->count <= 2 * all->levels.count)
+        return (steps_fit){ 0 };
     double census_s = profile->snapshots.items[s.census].time_s;
-    s.from_s = fmax(from_s, cycles->items[all->levels.count - 1].end_s); /* past the first round */
+    s.from_s = fmax(input->stacks_from_s, cycles->items[all->levels.count - 1].end_s);
     s.to_s = census_s - TOO_YOUNG * (census_s - s.from_s);
 
     yield **destinations = count_cycles(&s, all);
-    PL_EACH (stack, profile->stacks) {
-        if (!is_part_of(series, stack->heap))
-            continue;
-        PL_EACH (cohort, stack->cohorts)
+    PL_EACH (stack, input->stacks)
+        PL_EACH (cohort, profile->stacks.items[*stack].cohorts)
             if (cohort->snapshot == s.census && cohort->epoch < profile->epochs.count &&
                 destinations[cohort->epoch])
                 destinations[cohort->epoch]->bytes += (double)cohort->bytes;
-    }
     free(destinations);
-
-    double freedom = 0;
-    for (size_t kind = 0; kind < all->levels.count; kind++)
-        by_kind[kind] = bytes_per_cycle(s.yields[kind], &freedom);
-    return freedom;
+    return summarise(&s, all);
 }

@@ -1,9 +1,8 @@
 /* What each level leaves behind, from the level in which the surviving blocks were born. */
 #pragma once
 
+#include "report/trend/levels.h"
 #include "report/trend/levels_fit.h"
 
-/* Fills an estimate for each kind, NAN where there is none. Returns the degrees of freedom, or 0 if
- * the profile cannot say. */
-double births_by_level(const pl_recording *recording, const char *series, double from_s,
-                       const level_steps *all, estimate *by_kind);
+/* For the input's stacks. Not fitted unless the profile has a figure for every kind. */
+steps_fit births_fit(const levels_input *input, const level_steps *all);

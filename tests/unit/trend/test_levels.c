@@ -11,9 +11,11 @@ typedef struct {
     int cycles; /* 0 selects 240 */
     unsigned short seed;
     bool fixed_order, with_births, unnamed;
+    bool unconfirmed; /* the total is no leak by itself */
+    double reborn;    /* what the stack grows by realloc, as a multiple of its other growth */
     double sizes[LEVELS], leaks[LEVELS], seconds[LEVELS]; /* 0 seconds select 1 */
     double leak_spread, noise, seconds_spread, leak_per_s;
-    double cache_per_cycle; /* over the first fifth of the cycles */
+    double cache_per_cycle; /* over the first fifth of the cycles, or all if unconfirmed */
     int idle_every;
 } tour;
 
@@ -51,7 +53,7 @@ static level_findings attribute(tour n)
     for (int i = 0; !n.unnamed && i < LEVELS + (n.idle_every > 0); i++)
         pl_strings_add(&r.levels, names[i]);
     PL_PUSH(r.profile.stacks, (pl_stack){ .heap = pl_strdup("malloc") });
-    double time_s = 0, kept = 50e6;
+    double time_s = 0, kept = 50e6, lost = 0;
     for (int32_t number = 1, loads = 0, level = 0; number <= cycles; number++) {
         bool idle = n.idle_every && number % n.idle_every == 0;
         if (!idle)
@@ -59,7 +61,9 @@ static level_findings attribute(tour n)
         double seconds = n.seconds[level] ? n.seconds[level] : 1;
         seconds *= 1 + n.seconds_spread * (2 * erand48(random) - 1);
         double left = idle ? 0 : n.leaks[level] * (1 + n.leak_spread * (2 * erand48(random) - 1));
-        kept += left + n.leak_per_s * seconds + (number < cycles / 5 ? n.cache_per_cycle : 0);
+        kept += left + n.leak_per_s * seconds +
+                (number < cycles / 5 || n.unconfirmed ? n.cache_per_cycle : 0);
+        lost += left;
         uint32_t named = n.unnamed ? PL_NONE : idle ? LEVELS : (uint32_t)level;
         PL_PUSH(r.cycles, (pl_cycle){ number, named, time_s, time_s + seconds });
         PL_PUSH(readings, (pl_reading){ time_s + seconds / 2, kept + 99e6, number, false });
@@ -70,7 +74,10 @@ static level_findings attribute(tour n)
             add_birth(&r, level, left + (number == cycles ? n.sizes[level] : 0));
     }
     PL_PUSH(r.profile.snapshots, (pl_snapshot){ time_s, .has_census = n.with_births });
-    level_findings found = levels_attribute(&r, "heap/malloc", &readings, 0);
+    levels_input input = { &r, &readings, .series_leaks = !n.unconfirmed,
+                           .stacks = { &(uint32_t){ 0 }, .count = n.with_births },
+                           .stacks_per_cycle = lost / cycles * (1 + n.reborn) };
+    level_findings found = levels_attribute(&input);
     pl_recording_clear(&r);
     PL_CLEAR(readings);
     return found;
@@ -129,6 +136,33 @@ static void fixed_order_with_unequal_sizes_needs_births(void **state)
     PL_CLEAR(found.levels);
     n.with_births = true;
     assert_swamp_alone(n, 0);
+}
+
+static void assert_nobody_blamed(tour n, const char *caveat)
+{
+    level_findings found = attribute(n);
+    assert_contains(found.caveat, caveat);
+    PL_EACH (level, found.levels)
+        assert_false(level->leaks);
+    PL_CLEAR(found.levels);
+}
+
+static void a_filling_cache_blames_nobody_but_births_see_past_it(void **state)
+{
+    for (int fixed = 0; fixed < 2; fixed++) {
+        tour n = { UNEQUAL_SIZES, .fixed_order = fixed, .leaks[SWAMP] = LEAK,
+                   .cache_per_cycle = 2e5, .unconfirmed = true };
+        assert_nobody_blamed(n, "not a confirmed leak");
+        n.with_births = true;
+        assert_swamp_alone(n, 0);
+    }
+}
+
+static void births_that_do_not_add_up_are_not_used(void **state)
+{
+    assert_nobody_blamed((tour){ UNEQUAL_SIZES, .fixed_order = true, .leaks[SWAMP] = LEAK,
+                                 .with_births = true, .reborn = 3 },
+                         "cannot be told");
 }
 
 static void sizes_alone_blame_nobody(void **state)
@@ -212,6 +246,8 @@ int main(void)
         cmocka_unit_test(a_cache_that_filled_early_is_not_charged),
         cmocka_unit_test(fixed_order_works_for_equal_sizes_and_says_so),
         cmocka_unit_test(fixed_order_with_unequal_sizes_needs_births),
+        cmocka_unit_test(a_filling_cache_blames_nobody_but_births_see_past_it),
+        cmocka_unit_test(births_that_do_not_add_up_are_not_used),
         cmocka_unit_test(sizes_alone_blame_nobody),
         cmocka_unit_test(intervals_hold_the_truth_about_as_often_as_they_claim),
         cmocka_unit_test(cycles_are_told_from_time),
