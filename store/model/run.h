@@ -104,11 +104,11 @@ typedef struct {
 typedef PL_LIST(pl_alert) pl_alerts;
 
 /* The words of the JSON output and the database. */
-const char *pl_verdict_name(pl_verdict verdict);
-const char *pl_run_kind_name(pl_run_kind kind);
-const char *pl_end_name(pl_end end);
-const char *pl_event_kind_name(pl_event_kind kind);
-const char *pl_alert_kind_name(pl_alert_kind kind);
+const char *pl_verdict_name(pl_verdict value);
+const char *pl_run_kind_name(pl_run_kind value);
+const char *pl_end_name(pl_end value);
+const char *pl_event_kind_name(pl_event_kind value);
+const char *pl_alert_kind_name(pl_alert_kind value);
 const char *pl_alert_state_name(bool firing);
 /* An unknown word gives the first value. */
 pl_verdict pl_verdict_named(const char *name);

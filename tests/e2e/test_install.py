@@ -20,7 +20,7 @@ int main(void) { plateau_cycle("town"); return 0; }
 
 
 def sh(*command, **options):
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

@@ -81,11 +81,13 @@ def test_locked_database_delays_no_reading_and_loses_none(plateau):
     assert plateau.query("SELECT count(*) FROM samples WHERE ends_cycle") == [(cycles,)]
 
 
-@pytest.mark.parametrize("fault, note", [("step", "set forward by 1 h"), ("suspend", "slept for 2 h")])
+@pytest.mark.parametrize("fault, note",
+                         [("step", "set forward by 1 h"), ("suspend", "slept for 2 h")])
 def test_clock_faults_do_not_move_the_runs_time(plateau, fault, note):
     plateau.env["LD_PRELOAD"] = str(target("libclock_step.so"))
     plateau.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0" * SANITIZED
-    run = plateau.start(*driven("churn 64", "--duration", "30m", "--interval", "10ms", "--hold", "2ms"))
+    run = plateau.start(*driven("churn 64", "--duration", "30m", "--interval", "10ms",
+                                "--hold", "2ms"))
     wait_for_cycles(plateau, 50)
     (plateau.folder / fault).touch()
     wait_until(lambda: plateau.query("SELECT 1 FROM events WHERE instr(text, ?)", note))
@@ -130,7 +132,8 @@ def test_two_thousand_children_at_once(plateau):
 
 def test_files_are_private_to_their_owner(plateau):
     run = plateau.start(*driven("churn 64", "--hold", "2ms"), umask=0)
-    wait_until(lambda: list(plateau.folder.glob("*-logs/*")) and plateau.query("SELECT 1 FROM runs"))
+    wait_until(lambda: list(plateau.folder.glob("*-logs/*")))
+    wait_for_cycles(plateau, 1)
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in plateau.folder.rglob("*")}
     run.send_signal(signal.SIGINT)
     plateau.finish(run)
