@@ -51,7 +51,7 @@ static void add_leaking_stacks(const findings *found, levels_input *input)
     const pl_profile *profile = &found->recording->profile;
     const suspect *worst = NULL;
     PL_EACH (s, found->suspects) {
-        if (s->verdict != PL_LEAK || !(s->confirmed || input->series_leaks) ||
+        if (s->verdict != PL_LEAK || !(s->confirmed || input->verdict == PL_LEAK) ||
             !(s->trend.rate_per_cycle > 0))
             continue;
         worst = worst ? worst : s;
@@ -76,9 +76,10 @@ bool findings_attribute_levels(findings *found, pl_error *err)
                            .readings =
                                pl_recording_readings(recording, chosen->series, &scratch, err),
                            .from_s = settled_from_s(&chosen->trend),
-                           .series_leaks = chosen->trend.verdict == PL_LEAK };
+                           .verdict = chosen->trend.verdict,
+                           .exact = chosen->series->exact };
     add_leaking_stacks(found, &input);
-    if (input.series_leaks && input.stacks_per_cycle < chosen->trend.rate_per_cycle / 2)
+    if (input.verdict == PL_LEAK && input.stacks_per_cycle < chosen->trend.rate_per_cycle / 2)
         PL_CLEAR(input.stacks); /* most of the leak is elsewhere */
     bool read = input.readings != NULL;
     if (read)

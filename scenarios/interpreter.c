@@ -227,6 +227,15 @@ int interpreter_pass_on(lua_State *L)
     return may_go_on ? return_true(L, LUA_OK, 0) : interpreter_suspend(L);
 }
 
+int interpreter_give_up(lua_State *L)
+{
+    interpreter *in = interpreter_of(L);
+    if (!in->overran)
+        locate(L, luaL_checkstring(L, 1), &in->overrun);
+    in->overran = true;
+    return lua_error(L);
+}
+
 int interpreter_overran(lua_State *L)
 {
     lua_pushboolean(L, interpreter_of(L)->overran);

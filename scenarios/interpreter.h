@@ -38,3 +38,5 @@ int interpreter_suspend(lua_State *L);
 int interpreter_pass_on(lua_State *L);
 /* A Lua function: whether the call under way has run out of time. */
 int interpreter_overran(lua_State *L);
+/* give_up(message): ends the call under way with an error that pcall cannot keep back. */
+int interpreter_give_up(lua_State *L);

@@ -5,8 +5,11 @@
 #include "report/trend/levels_births.h"
 #include "report/trend/levels_fit.h"
 
-#define Z_INTERVAL 1.96 /* 95% */
-#define Z_BLAME 3.5     /* one level in 4,000 is blamed by chance */
+#define Z_INTERVAL 1.96      /* 95% */
+#define Z_BLAME 3.5          /* one level in 4,000 is blamed by chance */
+#define Z_BLAME_RESIDENT 7.0 /* its errors hang together in more ways than the fit knows */
+#define Z_DISAGREE 2.5
+#define AMPLE_FREEDOM 8 /* with less, a small error may be luck */
 #define TRIFLE 0.02     /* of what the worst level leaves */
 /* Growth follows whichever of time and cycles surely explains more than this share of it. */
 #define MAJORITY 0.6
@@ -15,16 +18,22 @@
 #define BIRTHS_MISMATCH 0.25 /* of the stacks' own rate, which is an estimate too */
 
 static const char assumed_equal[] =
-    "The order of the levels was fixed, so these figures take the levels to be of equal size.";
+    "The order of the levels was fixed, so these figures take the levels to be of equal size. If "
+    "they are not, the largest may get the blame for another's leak; a random order settles it.";
 static const char inseparable[] =
     "In a fixed order, what a level leaves behind cannot be told from its size. Pick the levels at "
     "random, unload each before its reading, or have --probe stacks name the leaking stack.";
 static const char unconfirmed[] =
     "This growth is not a confirmed leak: a cache that is still filling looks the same.";
 
+static bool exceeds(estimate e, double z, double freedom)
+{
+    return e.value - steps_quantile(z, freedom) * e.error >= 0.5;
+}
+
 static bool is_positive(estimate e, double freedom)
 {
-    return e.value - steps_quantile(Z_BLAME, freedom) * e.error >= 0.5;
+    return exceeds(e, Z_BLAME, freedom);
 }
 
 static double total_error(const steps_fit *fit, size_t kinds)
@@ -43,13 +52,44 @@ static steps_fit fit_settled_steps(const level_steps *all, size_t *first)
     for (size_t quarters = 1; quarters <= 2 && best.fitted; quarters++) {
         size_t start = all->steps.count * quarters / 4;
         steps_fit later = steps_regress(all, start, false);
-        if (later.freedom >= 8 && later.separable == best.separable &&
+        if (later.freedom >= AMPLE_FREEDOM && later.separable == best.separable &&
             total_error(&later, kinds) + 0.01 < total_error(&best, kinds) / 2) {
             best = later;
             *first = start;
         }
     }
     return best;
+}
+
+static bool disagree(const steps_fit *a, const steps_fit *b, size_t kinds)
+{
+    for (size_t kind = 0; kind < kinds; kind++) {
+        estimate x = a->left_behind[kind], y = b->left_behind[kind];
+        if (exceeds((estimate){ fabs(x.value - y.value), hypot(x.error, y.error) }, Z_DISAGREE,
+                    b->freedom))
+            return true;
+    }
+    return false;
+}
+
+/* An allocator keeps the room that the largest level needed. What a smaller one loses fits into
+ * that room, and shows only when the largest is loaded again, which then seems to be the one that
+ * leaks. From one load of the largest level to its next, nothing is delayed. */
+static steps_fit allow_for_high_water(const level_steps *all, size_t first, const steps_fit *direct)
+{
+    size_t kinds = all->levels.count;
+    steps_fit best = { 0 };
+    double least_error = INFINITY;
+    for (uint32_t anchor = 0; anchor < kinds; anchor++) {
+        steps_fit fit = steps_regress_between(all, first, anchor);
+        if (fit.fitted && fit.freedom >= AMPLE_FREEDOM && total_error(&fit, kinds) < least_error) {
+            best = fit;
+            least_error = total_error(&fit, kinds);
+        }
+    }
+    bool better = best.fitted &&
+                  (least_error < total_error(direct, kinds) / 2 || disagree(direct, &best, kinds));
+    return better ? best : *direct;
 }
 
 static double largest(const steps_fit *fit, size_t kinds)
@@ -132,7 +172,8 @@ static growth_driver find_driver(const level_steps *all, size_t first, const ste
                         : GROWTH_FOLLOWS_UNKNOWN;
 }
 
-static void report_estimates(const level_steps *all, const steps_fit *fit, bool confirmed,
+/* With a z_blame of 0, no level is blamed. */
+static void report_estimates(const level_steps *all, const steps_fit *fit, double z_blame,
                              level_findings *found)
 {
     double t = steps_quantile(Z_INTERVAL, fit->freedom);
@@ -146,20 +187,20 @@ static void report_estimates(const level_steps *all, const steps_fit *fit, bool 
         level->bytes_per_cycle = round(left.value * 1000) / 1000 + 0.0;
         level->low = round((left.value - t * left.error) * 1000) / 1000 + 0.0;
         level->high = round((left.value + t * left.error) * 1000) / 1000 + 0.0;
-        level->leaks = confirmed && found->follows != GROWTH_FOLLOWS_TIME && left.value > trifle &&
-                       is_positive(left, fit->freedom);
+        level->leaks = z_blame > 0 && found->follows != GROWTH_FOLLOWS_TIME &&
+                       left.value > trifle && exceeds(left, z_blame, fit->freedom);
     }
 }
 
 /* No level leaves less than nothing, so none leaves more than a whole round does. */
-static void report_bounds(const level_steps *all, const steps_fit *fit, level_findings *found)
+static void report_bounds(const level_steps *all, const steps_fit *fit, bool grows,
+                          level_findings *found)
 {
     double counts[STEPS_MAX_KINDS] = { 0 };
     PL_EACH (step, all->steps)
         counts[step->kind]++;
     estimate mean = fit->per_cycle;
     double high = fmax(0, mean.value + steps_quantile(Z_INTERVAL, fit->freedom) * mean.error);
-    bool grows = is_positive(mean, fit->freedom);
 
     for (size_t kind = 0; kind < all->levels.count; kind++) {
         if (all->levels.items[kind] == PL_NONE || counts[kind] == 0)
@@ -171,25 +212,45 @@ static void report_bounds(const level_steps *all, const steps_fit *fit, level_fi
     }
 }
 
+/* In a fixed order, one level's growth beside none at all in the others is hardly a matter of size.
+ * In resident memory it is: that is how the largest level looks, whichever leaks. */
+static bool one_level_stands_out(const levels_input *input, const steps_fit *fit, size_t kinds)
+{
+    size_t growing = 0;
+    for (size_t kind = 0; kind < kinds; kind++)
+        growing += fit->left_behind[kind].value > TRIFLE * largest(fit, kinds);
+    return input->exact && growing == 1;
+}
+
+static void report_totals(const levels_input *input, const level_steps *all, size_t first,
+                          steps_fit fit, level_findings *found)
+{
+    size_t kinds = all->levels.count;
+    bool known = fit.separable || !sizes_differ(&fit, kinds);
+    if (fit.separable && kinds > 1)
+        fit = allow_for_high_water(all, first, &fit);
+    bool grows = input->verdict != PL_BOUNDED && is_positive(fit.per_cycle, fit.freedom);
+    bool leaks = grows && input->verdict == PL_LEAK;
+    if (leaks)
+        found->follows = find_driver(all, first, &fit, known);
+    if (grows && !leaks)
+        found->caveat = unconfirmed;
+    else if (grows && !fit.separable)
+        found->caveat = known ? assumed_equal : inseparable;
+    bool sure = leaks && (fit.separable || one_level_stands_out(input, &fit, kinds));
+    if (known)
+        report_estimates(all, &fit, !sure ? 0 : input->exact ? Z_BLAME : Z_BLAME_RESIDENT, found);
+    else
+        report_bounds(all, &fit, grows, found);
+}
+
 static void attribute_by_totals(const levels_input *input, level_findings *found)
 {
     level_steps all = steps_collect(input->recording, input->readings, input->from_s);
     size_t first;
     steps_fit fit = fit_settled_steps(&all, &first);
-    if (fit.fitted) {
-        bool known = fit.separable || !sizes_differ(&fit, all.levels.count);
-        bool grows = is_positive(fit.per_cycle, fit.freedom);
-        if (input->series_leaks)
-            found->follows = find_driver(&all, first, &fit, known);
-        if (grows && !input->series_leaks)
-            found->caveat = unconfirmed;
-        else if (grows && !fit.separable)
-            found->caveat = known ? assumed_equal : inseparable;
-        if (known)
-            report_estimates(&all, &fit, grows && input->series_leaks, found);
-        else
-            report_bounds(&all, &fit, found);
-    }
+    if (fit.fitted)
+        report_totals(input, &all, first, fit, found);
     steps_clear(&all);
 }
 
@@ -206,7 +267,7 @@ static void attribute_by_births(const levels_input *input, level_findings *found
         if (found->follows == GROWTH_FOLLOWS_UNKNOWN)
             found->follows = driver_across_levels(&fit, all.levels.count, seconds, overall_s);
         found->caveat = NULL;
-        report_estimates(&all, &fit, true, found);
+        report_estimates(&all, &fit, Z_BLAME, found);
     }
     steps_clear(&all);
 }

@@ -24,7 +24,8 @@ typedef struct {
     const pl_recording *recording;
     const pl_readings *readings; /* of the series that tells the levels apart best */
     double from_s;               /* the end of its warm-up, or its leak's onset */
-    bool series_leaks;           /* if not, its growth blames no level */
+    pl_verdict verdict;          /* unless it leaks, its growth blames no level */
+    bool exact;                  /* live bytes, not resident memory */
     /* The stacks that make up the leak, if known. The births of their blocks see past a filling
      * cache and past the levels' sizes, so they count before the series does. */
     level_stacks stacks;

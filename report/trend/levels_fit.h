@@ -26,5 +26,7 @@ typedef struct {
 
 /* Fits the steps from `first` on. With time, idle cycles leave nothing behind of their own. */
 steps_fit steps_regress(const level_steps *all, size_t first, bool with_time);
+/* The same, but from each load of one kind to its next, with all the steps between them summed. */
+steps_fit steps_regress_between(const level_steps *all, size_t first, uint32_t anchor);
 /* Student's t for the quantile at which the normal distribution has z. */
 double steps_quantile(double z, double freedom);

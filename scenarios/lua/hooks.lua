@@ -64,6 +64,7 @@ shared.cycle = 0
 
 -- Returns whether there are cycles to run.
 function hooks.start()
+  shared.begin_hook()
   options.script(table.unpack(options.path and {} or { native, options }))
   shared.past_top_level = true
   refuse_unknown_parameters()
@@ -84,11 +85,11 @@ end
 
 function hooks.cycle(n)
   shared.cycle, shared.level = n, nil
-  shared.note_progress()
+  shared.begin_hook()
   native.begin_cycle()
   cycle_hook(n)
   if options.hold > 0 then
-    shared.note_progress()
+    shared.begin_hook()
     sleep(options.hold)
   end
 end
@@ -96,7 +97,7 @@ end
 function hooks.teardown()
   local teardown_hook = shared.launched and hook_named("teardown")
   if teardown_hook then
-    shared.note_progress()
+    shared.begin_hook()
     teardown_hook()
   end
 end

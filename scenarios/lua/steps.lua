@@ -3,6 +3,7 @@ local native, options, shared = ...
 
 local now, wait = native.now, native.wait
 local MOST_SLEEPS_IN_A_ROW = 10
+local MANY_STEPS, TIMEOUTS_FOR_MANY_STEPS = 100, 10
 
 -- The engine adds the script's file and line.
 function shared.fail(format, ...)
@@ -58,9 +59,19 @@ local function without_local_names(kind, detail)
 end
 
 local sleeps, sleeping_since = 0, 0
+local steps, hook_began = 0, 0
 
+function shared.begin_hook()
+  sleeps, steps, hook_began = 0, 0, now()
+end
+
+-- A loop that keeps the target busy hardly computes, and none of its steps is slow.
 function shared.note_progress()
-  sleeps = 0
+  sleeps, steps = 0, steps + 1
+  if steps > MANY_STEPS and now() - hook_began > TIMEOUTS_FOR_MANY_STEPS * options.timeout then
+    native.give_up(("the script took %d steps without returning, in %d times --timeout; "
+      .. "does it loop forever?"):format(steps, TIMEOUTS_FOR_MANY_STEPS))
+  end
 end
 
 function shared.record(kind, detail)
@@ -102,8 +113,8 @@ function sleep(duration)
     sleeping_since = now()
     native.action("sleep", ("%gs"):format(seconds))
   elseif now() - sleeping_since > options.timeout then
-    shared.fail("the script only slept, again and again, for more than %s (--timeout); "
-      .. "does it loop forever?", native.show_duration(options.timeout))
+    native.give_up(("the script only slept, again and again, for more than %s (--timeout); "
+      .. "does it loop forever?"):format(native.show_duration(options.timeout)))
   end
   shared.pause(seconds)
 end

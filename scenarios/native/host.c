@@ -220,6 +220,7 @@ void native_add_host(lua_State *L)
         { "wait", wait_for },
         { "pass_on", interpreter_pass_on },
         { "overran", interpreter_overran },
+        { "give_up", interpreter_give_up },
         { "parse_duration", parse_duration },
         { "show_duration", show_duration },
         { "raise", raise_as },

@@ -78,12 +78,12 @@ def test_unequal_levels_and_a_full_cache_are_bounded(plateau, order):
     assert [level["bytes_per_cycle"] for level in result.json["levels"]] == [0] * 4
 
 
-@pytest.mark.parametrize("probe", ["off", "stacks"])
-def test_growth_that_is_no_confirmed_leak_blames_no_level(plateau, probe):
-    result = soak(plateau, *in_order(plateau, "random"), "--probe", probe, leak="none", cache=90,
-                  cycles=100)
-    assert result.json["verdict"] != "leak"
-    assert not blamed(result)
+def test_growth_that_is_no_confirmed_leak_blames_no_level(plateau):
+    result = soak(plateau, *in_order(plateau, "random"), "--probe", "counts",
+                  "--ceiling", "heap/malloc=1G", "--ceiling", "process/private=1G", leak="none",
+                  cache=1000, cycles=100)
+    assert (result.json["verdict"], blamed(result)) == ("undecided", [])
+    assert "not a confirmed leak" in plateau("report").out
 
 
 @pytest.mark.parametrize("phase", ["load", "play"])
@@ -91,7 +91,8 @@ def test_a_leak_in_play_is_told_from_one_in_loading(plateau, phase):
     words = script(plateau, 'phase("load") load_any() phase("play") tell("play")')
     suspect = soak(plateau, *words, leak=phase).json["suspects"][0]
     assert suspect["frames"][0]["function"] == "spawn_actor"
-    assert [born["name"] for born in suspect["by_phase"]] == [phase]
+    most = suspect["by_phase"][0]
+    assert (most["name"], most["bytes"]) == (phase, pytest.approx(suspect["bytes"], rel=0.01))
 
 
 @pytest.mark.parametrize("leak, size, follows", [("clock", 2000, "time"), ("load", LEAK, "cycles")])

@@ -140,7 +140,9 @@ static void endless_loops_are_stopped(void **state)
         "xpcall(error, function() while true do end end)",
         "local function again() return again() end again()",
         "while true do sleep('1ms') end",
+        "while true do pcall(sleep, '1ms') end",
         "while true do target.send('more') end",
+        "while true do pcall(function() target.send('more') sleep('1ms') end) end",
     };
     for (size_t i = 0; i < PL_COUNT(loops); i++) {
         play_result r = play((play_setup){ .source = loops[i], .timeout_s = 0.05 });

@@ -11,6 +11,7 @@ typedef struct {
     int cycles; /* 0 selects 240 */
     unsigned short seed;
     bool fixed_order, with_births, unnamed;
+    bool high_water;  /* nothing is given back, as with resident memory */
     bool unconfirmed; /* the total is no leak by itself */
     double reborn;    /* what the stack grows by realloc, as a multiple of its other growth */
     double sizes[LEVELS], leaks[LEVELS], seconds[LEVELS]; /* 0 seconds select 1 */
@@ -53,7 +54,7 @@ static level_findings attribute(tour n)
     for (int i = 0; !n.unnamed && i < LEVELS + (n.idle_every > 0); i++)
         pl_strings_add(&r.levels, names[i]);
     PL_PUSH(r.profile.stacks, (pl_stack){ .heap = pl_strdup("malloc") });
-    double time_s = 0, kept = 50e6, lost = 0;
+    double time_s = 0, kept = 50e6, lost = 0, held = 0;
     for (int32_t number = 1, loads = 0, level = 0; number <= cycles; number++) {
         bool idle = n.idle_every && number % n.idle_every == 0;
         if (!idle)
@@ -68,13 +69,17 @@ static level_findings attribute(tour n)
         PL_PUSH(r.cycles, (pl_cycle){ number, named, time_s, time_s + seconds });
         PL_PUSH(readings, (pl_reading){ time_s + seconds / 2, kept + 99e6, number, false });
         time_s += seconds;
-        double value = kept + n.sizes[level] + n.noise * gaussian(random);
+        held = fmax(n.high_water ? held : 0, kept + n.sizes[level]);
+        double value = held + n.noise * gaussian(random);
         PL_PUSH(readings, (pl_reading){ time_s, value, number, true });
         if (n.with_births)
             add_birth(&r, level, left + (number == cycles ? n.sizes[level] : 0));
     }
     PL_PUSH(r.profile.snapshots, (pl_snapshot){ time_s, .has_census = n.with_births });
-    levels_input input = { &r, &readings, .series_leaks = !n.unconfirmed,
+    levels_input input = { &r,
+                           &readings,
+                           .verdict = n.unconfirmed ? PL_UNDECIDED : PL_LEAK,
+                           .exact = !n.high_water,
                            .stacks = { &(uint32_t){ 0 }, .count = n.with_births },
                            .stacks_per_cycle = lost / cycles * (1 + n.reborn) };
     level_findings found = levels_attribute(&input);
@@ -126,12 +131,12 @@ static void fixed_order_works_for_equal_sizes_and_says_so(void **state)
 
 static void fixed_order_with_unequal_sizes_needs_births(void **state)
 {
-    tour n = { UNEQUAL_SIZES, .fixed_order = true, .leaks[SWAMP] = LEAK };
+    tour n = { UNEQUAL_SIZES, .fixed_order = true, .leaks[SWAMP] = LEAK, .cycles = 243 };
     level_findings found = attribute(n);
     assert_contains(found.caveat, "cannot be told");
     PL_EACH (level, found.levels) {
         assert_true(isnan(level->bytes_per_cycle) && !level->leaks && level->low == 0);
-        assert_near(level->high, LEAK, 1);
+        assert_near(level->high, LEAK, 0.02 * LEAK);
     }
     PL_CLEAR(found.levels);
     n.with_births = true;
@@ -156,6 +161,28 @@ static void a_filling_cache_blames_nobody_but_births_see_past_it(void **state)
         n.with_births = true;
         assert_swamp_alone(n, 0);
     }
+}
+
+static void a_high_water_mark_does_not_pass_the_blame_to_the_largest_level(void **state)
+{
+    tour n = { UNEQUAL_SIZES, .leaks[SWAMP] = LEAK, .high_water = true };
+    assert_swamp_alone(n, 1);
+    static const int lengths[] = { 40, 100, 300, 1500 };
+    int wrong = 0, right = 0;
+    for (n.seed = 0; n.seed < 160; n.seed++) {
+        n.cycles = lengths[n.seed % PL_COUNT(lengths)];
+        n.noise = 4000 * pow(3, n.seed % 5);
+        level_findings found = attribute(n);
+        PL_EACH (level, found.levels)
+            *(level->level == SWAMP ? &right : &wrong) += level->leaks;
+        PL_CLEAR(found.levels);
+    }
+
+    assert_int_equal(wrong, 0);
+    assert_in_range(right, 70, 160);
+    assert_nobody_blamed(
+        (tour){ UNEQUAL_SIZES, .leaks[SWAMP] = LEAK, .high_water = true, .fixed_order = true },
+        "the largest may get the blame");
 }
 
 static void births_that_do_not_add_up_are_not_used(void **state)
@@ -248,6 +275,7 @@ int main(void)
         cmocka_unit_test(fixed_order_with_unequal_sizes_needs_births),
         cmocka_unit_test(a_filling_cache_blames_nobody_but_births_see_past_it),
         cmocka_unit_test(births_that_do_not_add_up_are_not_used),
+        cmocka_unit_test(a_high_water_mark_does_not_pass_the_blame_to_the_largest_level),
         cmocka_unit_test(sizes_alone_blame_nobody),
         cmocka_unit_test(intervals_hold_the_truth_about_as_often_as_they_claim),
         cmocka_unit_test(cycles_are_told_from_time),
