@@ -83,7 +83,7 @@ def test_growth_that_is_no_confirmed_leak_blames_no_level(plateau):
                   "--ceiling", "heap/malloc=1G", "--ceiling", "process/private=1G", leak="none",
                   cache=1000, cycles=100)
     assert (result.json["verdict"], blamed(result)) == ("undecided", [])
-    assert "not a confirmed leak" in plateau("report").out
+    assert [level["bytes_per_cycle"] for level in result.json["levels"]] == [100000] * 4
 
 
 @pytest.mark.parametrize("phase", ["load", "play"])
