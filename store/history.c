@@ -73,20 +73,19 @@ static bool read_finding(sqlite3_stmt *row, void *context, pl_error *err)
 static bool load(store *s, int64_t run_id, const char *series, run_summary *summary, pl_error *err)
 {
     *summary = (run_summary){ 0 };
-    bool ok =
-        store_load_run(s, run_id, &summary->run, err) &&
-        sql_each(s,
-                 "SELECT verdict, valid, over_budget, exit_status, headline FROM summaries"
-                 " WHERE run_id = ?",
-                 SQL_WITH(SQL(run_id)), read_summary, summary, err) &&
-        (!summary->headline ||
-         sql_each(
-             s,
-             "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
-             " rate_low, rate_high, rate_per_cycle, ceiling, last FROM summary_findings"
-             " WHERE run_id = ?1 AND (?2 IS NULL OR position = 0 OR id = ?2 OR verdict = 'leak')"
-             " ORDER BY position",
-             SQL_WITH(SQL(run_id), SQL(series)), read_finding, summary, err));
+    bool ok = store_load_run(s, run_id, &summary->run, err) &&
+              sql_each(s,
+                       "SELECT verdict, valid, over_budget, exit_status, headline FROM summaries"
+                       " WHERE run_id = ?",
+                       SQL_WITH(SQL(run_id)), read_summary, summary, err) &&
+              (!summary->headline ||
+               sql_each(s,
+                        "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
+                        " rate_low, rate_high, rate_per_cycle, ceiling, last FROM summary_findings"
+                        " WHERE run_id = ?1 AND (?2 IS NULL OR position = 0 OR id = ?2 OR verdict "
+                        "<> 'bounded')"
+                        " ORDER BY position",
+                        SQL_WITH(SQL(run_id), SQL(series)), read_finding, summary, err));
     if (!ok)
         run_summary_clear(summary);
     return ok;

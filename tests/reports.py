@@ -24,6 +24,13 @@ def soak_game(plateau: Plateau, *options: object) -> Result:
     return plateau("demo", "--hold", "0", "--cycles", "600", *options)
 
 
+def soak_engine(plateau: Plateau, *arguments: object, build: str = "engine",
+                options: tuple[object, ...] = ()) -> Result:
+    """tests/targets/report/engine.c, which leaks as its arguments say."""
+    return plateau("run", "--name", "engine", "--cycles", 300, "--ready", "^ready", "--send", "load",
+                   "--expect", "^done", *options, "--", target(build), *arguments)
+
+
 def simulate(plateau: Plateau, leak_per_load: int = 60 * KIB) -> None:
     """Stores an hour of cycles, of which one level in four leaks."""
     subprocess.run([target("simulated_night"), plateau.db, "1", "45", str(leak_per_load)],

@@ -8,6 +8,7 @@ enum {
     SUSPECTS = 3,
     FRAMES = 5,
     SETTLED = 3,
+    HOLDERS = 5,
     ROWS = 8,
     NIGHTS = 5,
     OUTPUT_LINES = 15
@@ -19,7 +20,7 @@ static void add_verdict(document *d, const run_report *r)
     const pl_run *run = &r->summary.run;
     char *title = section_title(run), *origin = section_origin(run);
     char *validity = wording_validity(run, found->valid);
-    char *novelty = section_novelty(r, section_worst_leak(&r->summary));
+    char *novelty = section_news(r);
     document_heading(d, "%s", title);
     if (*origin)
         document_line(d, TONE_QUIET, "%s", origin);
@@ -33,11 +34,26 @@ static void add_verdict(document *d, const run_report *r)
     if (found->lead && *found->lead->trend.reason)
         document_line(d, TONE_QUIET, "%s: %s", found->lead->series->name,
                       found->lead->trend.reason);
+    section_clues(d, found);
     document_break(d);
     free(novelty);
     free(validity);
     free(origin);
     free(title);
+}
+
+static void add_unlisted(document *d, const size_t counts[PL_LEAK + 1])
+{
+    static const pl_verdict order[] = { PL_LEAK, PL_UNDECIDED, PL_BOUNDED };
+    pl_buffer list = { 0 };
+    for (size_t i = 0; i < PL_COUNT(order); i++)
+        if (counts[order[i]])
+            pl_buffer_printf(&list, "%s%s %s", list.size ? ", " : "",
+                             pl_count(counts[order[i]]).text,
+                             order[i] == PL_LEAK ? "leaking" : pl_verdict_name(order[i]));
+    if (list.size)
+        document_line(d, TONE_QUIET, "Other series: %s.", list.bytes);
+    pl_buffer_clear(&list);
 }
 
 static void add_series(document *d, const findings *found)
@@ -47,7 +63,7 @@ static void add_series(document *d, const findings *found)
     PL_EACH (row, ranking) {
         const series_finding *f = *row;
         bool matters = f->series->decides || f->over_budget;
-        bool wanted = found->series.count <= ROWS || ranking_is_total(f) ||
+        bool wanted = ranking_shows_all(found) || ranking_is_total(f) ||
                       (matters && ranking_is_notable(found, f));
         if (wanted && shown.count < SERIES)
             PL_PUSH(shown, f);
@@ -56,13 +72,7 @@ static void add_series(document *d, const findings *found)
     }
     section_series_table(d, found, &shown);
     d->last_block = BLOCK_LINE;
-    if (left[PL_LEAK] + left[PL_UNDECIDED])
-        document_line(d, TONE_QUIET, "Other series that decide: %s leak, %s undecided, %s bounded.",
-                      pl_count(left[PL_LEAK]).text, pl_count(left[PL_UNDECIDED]).text,
-                      pl_count(left[PL_BOUNDED]).text);
-    else if (left[PL_BOUNDED])
-        document_line(d, TONE_QUIET, "Other series that decide: %s, all bounded.",
-                      pl_count(left[PL_BOUNDED]).text);
+    add_unlisted(d, left);
     PL_CLEAR(shown);
     PL_CLEAR(ranking);
 }
@@ -71,7 +81,7 @@ static char *suspect_line(const run_report *r, const suspect *s)
 {
     char *place = wording_suspect_place(s);
     char *line = pl_format("%s: %s, %s", place, wording_suspect_verdict(s),
-                           phrase_suspect_figure(&r->summary.run, s).text);
+                           phrase_suspect_figure(&r->found, s).text);
     free(place);
     return line;
 }
@@ -141,8 +151,14 @@ char *render_brief(const run_report *r, report_style style)
     document d = { .style = style };
     add_verdict(&d, r);
     add_series(&d, found);
+    holder_list holders = holders_find(found);
+    section_over_budget(&d, &holders, HOLDERS);
     add_suspects(&d, r);
     add_settled(&d, found);
+    if (section_has_custom_heaps(&found->recording->profile)) {
+        document_heading(&d, "Custom heaps");
+        section_heaps(&d, &found->recording->profile, true, ROWS);
+    }
     section_shared_addresses(&d, found, ROWS);
     if (found->verdict == PL_LEAK)
         section_levels(&d, found, ROWS);
@@ -151,7 +167,9 @@ char *render_brief(const run_report *r, report_style style)
         document_heading(&d, "Earlier runs, by %s", found->lead->series->name);
         section_nights(&d, r, NIGHTS);
     }
-    section_limits(&d, found, SERIES);
+    if (found->verdict != PL_LEAK)
+        section_sensitivity(&d, found);
+    section_notes(&d, found, SERIES);
     section_last_output(&d, found, OUTPUT_LINES);
     if (style.format == FORMAT_MARKDOWN && r->summary.run.command) {
         document_heading(&d, "To repeat the run");

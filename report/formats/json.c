@@ -3,6 +3,7 @@
 
 #include "report/formats/formats.h"
 #include "report/formats/json_values.h"
+#include "report/holders.h"
 #include "report/words/ranking.h"
 #include "report/words/wording.h"
 
@@ -89,7 +90,7 @@ static json_t *first_leaked(const run_report *r, const suspect *s)
     const summary_finding *own = report_summary_of_suspect(r, s);
     if (!own || s->verdict != PL_LEAK || !r->summary.run.id)
         return json_null();
-    const run_summary *first = summary_first_leak(&r->earlier, &r->summary, own);
+    const run_summary *first = summary_leak_history(&r->earlier, &r->summary, own).first;
     return json_integer((first ? first : &r->summary)->run.id);
 }
 
@@ -128,6 +129,24 @@ static json_t *suspects(const run_report *r)
     json_t *list = json_array();
     PL_EACH (s, r->found.suspects)
         json_array_append_new(list, suspect_json(r, s));
+    return list;
+}
+
+static json_t *largest_stacks(const findings *found)
+{
+    json_t *list = json_array();
+    holder_list holders = holders_find(found);
+    PL_EACH (one, holders) {
+        json_t *o = json_object();
+        char *function = holder_function(one);
+        json_put(o, "heap", json_of_text(one->stack->heap));
+        json_put(o, "function", json_of_text(function));
+        json_put(o, "bytes", json_integer(one->held.bytes));
+        json_put(o, "blocks", json_integer(one->held.blocks));
+        json_put(o, "frame", json_of_frame(&one->frame));
+        json_array_append_new(list, o);
+        free(function);
+    }
     return list;
 }
 
@@ -210,6 +229,7 @@ char *render_json(const run_report *r)
     json_put(o, "levels", levels(found));
     json_put(o, "levels_caveat", json_of_text(found->levels.caveat));
     json_put(o, "suspects", suspects(r));
+    json_put(o, "largest_stacks", largest_stacks(found));
     json_put(o, "heaps", heaps(&found->recording->profile));
     json_put(o, "alerts", alerts(found->recording));
     json_put(o, "events", events(found->recording));

@@ -51,7 +51,7 @@ static void add_suspect(junit_suite *suite, const run_report *r, const suspect *
     char *function = wording_function(s), *holding = section_holding(r, s);
     char *name = pl_format("stack %s: %s", s->id, function), *stack = section_stack(s, FRAMES);
     char *message = pl_format("%s: %s. %s", wording_suspect_verdict(s),
-                              phrase_suspect_figure(&r->summary.run, s).text, holding);
+                              phrase_suspect_figure(&r->found, s).text, holding);
     bool fails = suspect_is_blamed(s) && r->found.verdict == PL_LEAK;
     junit_add(suite, (junit_case){ .name = name,
                                    .outcome = fails ? JUNIT_FAILURE : JUNIT_SKIPPED,

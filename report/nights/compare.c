@@ -1,7 +1,6 @@
 #include "report/nights/compare.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "report/nights/summary.h"
 
@@ -53,38 +52,15 @@ static bool leaks(const summary_finding *finding)
     return finding && finding->verdict == PL_LEAK;
 }
 
-static bool names_stacks(const run_summary *summary)
-{
-    PL_EACH (finding, summary->findings)
-        if (finding->function)
-            return true;
-    return summary->run.probe && !strcmp(summary->run.probe, "stacks");
-}
-
-/* Whether a run shows that something which leaks in the other does not leak in it. */
-static bool is_cleared_by(const run_summary *summary, const summary_finding *own,
-                          const summary_finding *leak)
-{
-    if (!summary->valid)
-        return false;
-    if (own)
-        return own->verdict == PL_BOUNDED;
-    /* Only suspects are listed, so a stack's absence counts if the run could have named it. */
-    if (leak->function)
-        return summary->verdict == PL_BOUNDED ||
-               (summary->verdict == PL_LEAK && names_stacks(summary));
-    return summary->verdict == PL_BOUNDED && summary->run.kind == PL_KIND_JUDGE;
-}
-
 static void weigh(comparison *c, const summary_finding *before, const summary_finding *after)
 {
     change pair = { .before = before, .after = after };
     if (leaks(before) && leaks(after))
         pair.kind = compare_rates(c, &pair);
     else if (leaks(after))
-        pair.kind = is_cleared_by(c->before, before, after) ? CHANGE_NEW : CHANGE_UNCLEAR;
+        pair.kind = summary_clears(c->before, before, after) ? CHANGE_NEW : CHANGE_UNCLEAR;
     else if (leaks(before))
-        pair.kind = is_cleared_by(c->after, after, before) ? CHANGE_FIXED : CHANGE_UNCLEAR;
+        pair.kind = summary_clears(c->after, after, before) ? CHANGE_FIXED : CHANGE_UNCLEAR;
     else if (before && after && ceiling_moved(&pair))
         pair.kind = after->ceiling > before->ceiling ? CHANGE_HIGHER : CHANGE_LOWER;
     else

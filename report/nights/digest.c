@@ -10,12 +10,12 @@
 
 typedef PL_LIST(const run_summary *) run_order;
 
-static bool find_novelty(store *s, const run_summary *summary, bool *is_new, pl_error *err)
+static bool find_novelty(store *s, const run_summary *summary, const summary_finding **fresh,
+                         pl_error *err)
 {
-    const summary_finding *leak = section_worst_leak(summary);
     run_summaries earlier = { 0 };
-    bool ok = !leak || summary_load_earlier(s, summary, &earlier, err);
-    *is_new = summary_any_judged(&earlier) && !summary_first_leak(&earlier, summary, leak);
+    bool ok = !summary_worst_leak(summary) || summary_load_earlier(s, summary, &earlier, err);
+    *fresh = summary_new_leak(&earlier, summary);
     run_summaries_clear(&earlier);
     return ok;
 }
@@ -26,11 +26,11 @@ bool digest_load(store *s, const summary_filter *filter, digest *out, pl_error *
     if (!store_list_summaries(s, filter, &out->runs, err))
         return false;
     PL_EACH (summary, out->runs) {
-        bool is_new = false;
+        const summary_finding *fresh = NULL;
         if (!summary_complete(s, summary, err) ||
-            (out->since && !find_novelty(s, summary, &is_new, err)))
+            (out->since && !find_novelty(s, summary, &fresh, err)))
             return false;
-        PL_PUSH(out->are_new, is_new);
+        PL_PUSH(out->new_leaks, fresh);
     }
     return true;
 }
@@ -38,12 +38,12 @@ bool digest_load(store *s, const summary_filter *filter, digest *out, pl_error *
 void digest_clear(digest *d)
 {
     run_summaries_clear(&d->runs);
-    PL_CLEAR(d->are_new);
+    PL_CLEAR(d->new_leaks);
 }
 
-static bool is_new(const digest *d, const run_summary *summary)
+static const summary_finding *new_leak(const digest *d, const run_summary *summary)
 {
-    return d->are_new.items[summary - d->runs.items];
+    return d->new_leaks.items[summary - d->runs.items];
 }
 
 static double leak_rate(const run_summary *summary)
@@ -81,7 +81,7 @@ static size_t count_alike(const digest *d, const char *word, size_t *new_ones)
     PL_EACH (summary, d->runs) {
         if (!strcmp(outcome(summary), word)) {
             count++;
-            *new_ones += is_new(d, summary) && summary->exit_status == PL_EXIT_LEAK;
+            *new_ones += new_leak(d, summary) && summary->exit_status == PL_EXIT_LEAK;
         }
     }
     return count;
@@ -124,7 +124,7 @@ static char *as_json(const digest *d, const run_order *order, bool is_digest)
     PL_EACH (summary, *order) {
         json_t *run = json_of_summary(*summary, summary_lead(*summary));
         if (is_digest)
-            json_put(run, "new_leak", json_boolean(is_new(d, *summary)));
+            json_put(run, "new_leak", json_boolean(new_leak(d, *summary)));
         json_array_append_new(runs, run);
     }
     json_put(o, "runs", runs);
@@ -199,11 +199,21 @@ static void add_list(document *doc, const digest *d, const run_order *order)
     document_end_table(doc);
 }
 
+static char *news_of(const run_summary *summary, const summary_finding *fresh)
+{
+    if (!fresh || fresh == summary_worst_leak(summary))
+        return pl_strdup(fresh ? " This leak is new." : "");
+    char *place = wording_place(summary_finding_name(fresh), fresh->module);
+    char *news = pl_format(" The leak in %s is new.", place);
+    free(place);
+    return news;
+}
+
 static void add_entry(document *doc, const digest *d, const run_summary *summary)
 {
     char *title = section_title(&summary->run);
     char *validity = wording_validity(&summary->run, summary->valid);
-    const char *news = is_new(d, summary) ? " This leak is new." : "";
+    char *news = news_of(summary, new_leak(d, summary));
     tone t = tone_of_status(summary->exit_status);
     if (doc->style.format == FORMAT_HTML) {
         document_markup(doc,
@@ -225,6 +235,7 @@ static void add_entry(document *doc, const digest *d, const run_summary *summary
         }
         document_markup(doc, "</section>");
     }
+    free(news);
     free(validity);
     free(title);
 }

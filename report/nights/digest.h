@@ -5,10 +5,10 @@
 #include "store/history.h"
 
 typedef struct {
-    run_summaries runs;    /* oldest first; every one has been judged */
-    PL_LIST(bool) are_new; /* for each run: its worst leak was in no earlier run of its name */
-    double since;          /* Unix time, or 0 */
-    const char *link;      /* in HTML, a run's id is appended to this to link to it; or NULL */
+    run_summaries runs;                         /* oldest first; every one has been judged */
+    PL_LIST(const summary_finding *) new_leaks; /* for each run: its worst new one, or NULL */
+    double since;                               /* Unix time, or 0 */
+    const char *link; /* in HTML, a run's id is appended to this to link to it; or NULL */
 } digest;
 
 /* Fills a zeroed digest. Clear it even after a failure. */

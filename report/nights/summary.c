@@ -120,21 +120,69 @@ const summary_finding *summary_match(const run_summary *other, const run_summary
     return NULL;
 }
 
-const run_summary *summary_first_leak(const run_summaries *earlier, const run_summary *own,
-                                      const summary_finding *finding)
+const summary_finding *summary_worst_leak(const run_summary *summary)
 {
-    PL_EACH (night, *earlier) {
-        const summary_finding *match = summary_match(night, own, finding);
-        if (match && match->verdict == PL_LEAK)
-            return night;
+    const summary_finding *series = NULL;
+    PL_EACH (finding, summary->findings) {
+        if (finding->verdict != PL_LEAK || finding->excused)
+            continue;
+        if (finding->function)
+            return finding;
+        series = series ? series : finding;
     }
-    return NULL;
+    return series;
 }
 
-bool summary_any_judged(const run_summaries *earlier)
+bool summary_is_culprit(const run_summary *summary, const summary_finding *finding)
 {
-    PL_EACH (night, *earlier)
-        if (night->headline)
+    return finding->verdict == PL_LEAK && !finding->excused &&
+           (finding->function || !summary_worst_leak(summary)->function);
+}
+
+static bool names_stacks(const run_summary *summary)
+{
+    PL_EACH (finding, summary->findings)
+        if (finding->function)
             return true;
-    return false;
+    return summary->run.probe && !strcmp(summary->run.probe, "stacks");
+}
+
+bool summary_clears(const run_summary *summary, const summary_finding *own,
+                    const summary_finding *leak)
+{
+    if (!summary->valid)
+        return false;
+    if (own)
+        return own->verdict == PL_BOUNDED;
+    /* Only suspects are listed, so a stack's absence counts if the run could have named it. */
+    if (leak->function)
+        return summary->verdict == PL_BOUNDED ||
+               (summary->verdict == PL_LEAK && names_stacks(summary));
+    return summary->verdict == PL_BOUNDED && summary->run.kind == PL_KIND_JUDGE;
+}
+
+leak_history summary_leak_history(const run_summaries *earlier, const run_summary *own,
+                                  const summary_finding *finding)
+{
+    leak_history past = { 0 };
+    PL_EACH (night, *earlier) {
+        const summary_finding *match = summary_match(night, own, finding);
+        if (match && match->verdict == PL_LEAK) {
+            past.first = past.first ? past.first : night;
+            past.latest = night;
+            past.is_new = false;
+        } else if (summary_clears(night, match, finding)) {
+            past.nights_without++;
+            past.is_new = true;
+        }
+    }
+    return past;
+}
+
+const summary_finding *summary_new_leak(const run_summaries *earlier, const run_summary *own)
+{
+    PL_EACH (finding, own->findings)
+        if (summary_is_culprit(own, finding) && summary_leak_history(earlier, own, finding).is_new)
+            return finding;
+    return NULL;
 }

@@ -62,7 +62,7 @@ static phrase decimal(double value, double step, const char *space, const char *
 
 static phrase time_label(double value, double step)
 {
-    if (step < 1e-3)
+    if (step < 0.1 && value < 1)
         return decimal(1e3 * value, 1e3 * step, " ", "ms");
     if (step >= PL_DAY_S)
         return decimal(value / PL_DAY_S, 1, " ", "d");

@@ -288,13 +288,17 @@ void chart_add(document *d, const chart *c)
     frame.value = value_axis(c, &stack, frame.projected_s);
 
     open_figure(d, c, &frame);
+    /* A fit that is close would hide the readings, and readings that are dense would hide it. */
+    bool fitted = c->trend && c->trend->curve_count, on_top = fitted && is_dense(c->readings);
+    if (fitted && !on_top)
+        add_trend(d, &frame, c->trend);
     if (stack.count)
         add_layers(d, c, &frame, &stack);
     else if (c->size && c->readings->count > 2 * SLICES)
         add_thinned_readings(d, &frame, c->readings);
     else
         add_readings(d, &frame, c->readings);
-    if (c->trend && c->trend->curve_count)
+    if (on_top)
         add_trend(d, &frame, c->trend);
     document_markup(d, "</svg>");
     chart_add_notes(d, c, &frame);

@@ -106,7 +106,7 @@ void chart_add_notes(document *d, const chart *c, const chart_frame *frame)
     if (c->limit_name && isfinite(c->limit))
         add_limit(&a, c);
     if (c->trend && !c->size && c->trend->verdict == PL_LEAK &&
-        c->trend->onset_s > 0.02 * frame->last_s)
+        c->trend->onset_s > fmax(c->warm_up_s, 0) + 0.02 * frame->last_s)
         add_mark(&a, c->trend->onset_s, c->tone, false, "onset", "The leak begins");
     if (c->trend && !c->size && c->trend->verdict == PL_BOUNDED &&
         c->trend->ceiling_at_s > 0.02 * frame->last_s)

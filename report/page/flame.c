@@ -1,5 +1,6 @@
 /* Flame graphs of growth after warm-up, one for each heap, as nested boxes. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "report/growth.h"
 #include "report/page/parts.h"
@@ -31,6 +32,7 @@ typedef struct {
     pl_strings names;
     uint32_t *first_name; /* by location: 1 + its place in frame_names, or 0 before it is needed */
     PL_LIST(uint32_t) frame_names;
+    pl_shown_frames scratch;
     double least_bytes;
     size_t boxes_left;
 } flame;
@@ -78,6 +80,20 @@ static void step_inwards(flame *f, path *p)
     }
 }
 
+/* Passes the C library's start-up frames, which would be the same three rows in every graph. */
+static void step_to_main(flame *f, path *p)
+{
+    enum { MOST_STARTING = 4 };
+    size_t count = MIN(p->stack->locations.count, MOST_STARTING);
+    if (!count)
+        return;
+    pl_stack outermost = { .locations = { &PL_LAST(p->stack->locations) + 1 - count, count,
+                                          count } };
+    pl_stack_frames(f->profile, &outermost, &f->scratch);
+    for (size_t i = wording_frames_within_main(&f->scratch); i < f->scratch.count; i++)
+        step_inwards(f, p);
+}
+
 static int by_name(const void *a, const void *b)
 {
     return PL_ORDER(((const path *)a)->name, ((const path *)b)->name);
@@ -122,8 +138,11 @@ static void add_box(flame *f, const box *b, double parent_bytes, size_t depth)
     if (!depth)
         document_markup(f->d, ", +%s", pl_bytes(b->bytes).text);
     document_markup(f->d, "</b><div class=\"callees\">");
-    for (size_t i = 0; i < b->count; i++)
+    for (size_t i = 0; i < b->count; i++) {
+        if (!depth)
+            step_to_main(f, &b->paths[i]);
         step_inwards(f, &b->paths[i]);
+    }
     box_list callees = depth < DEEPEST ? split(b->paths, b->count) : (box_list){ 0 };
     PL_EACH (callee, callees) {
         if (callee->bytes >= f->least_bytes && f->boxes_left) {
@@ -188,6 +207,7 @@ void page_add_flame_graphs(document *d, const findings *found)
     free(blamed);
     free(f.first_name);
     PL_CLEAR(f.frame_names);
+    PL_CLEAR(f.scratch);
     pl_strings_clear(&f.names);
     pl_index_clear(&f.name_numbers);
 }

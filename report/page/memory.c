@@ -1,23 +1,12 @@
 /* The night's chart, and where the memory went. */
-#include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "report/page/chart.h"
 #include "report/page/parts.h"
+#include "report/words/ledger.h"
 #include "store/model/text.h"
 
 enum { OTHER_CHARTS = 8, OPEN_ROWS = 20, FOLDED_ROWS = 600 };
-
-#define LEDGER "ledger/"
-
-static const struct {
-    const char *series, *meaning;
-} ledger_parts[] = {
-    { LEDGER "static", "Static data" },        { LEDGER "stacks", "Thread stacks" },
-    { LEDGER "mmap", "Direct mappings" },      { LEDGER "malloc", "Live malloc blocks" },
-    { LEDGER "slack", "malloc's free space" }, { LEDGER "unexplained", "Unexplained" },
-};
 
 static void add_series_chart(document *d, const findings *found, const series_finding *f)
 {
@@ -45,46 +34,32 @@ void page_add_lead_chart(document *d, const findings *found)
     document_markup(d, "</section>\n");
 }
 
-static double value_from(const pl_readings *readings, double time_s)
-{
-    PL_EACH (reading, *readings)
-        if (reading->time_s >= time_s)
-            return reading->value;
-    return NAN;
-}
-
 static void add_ledger(document *d, const findings *found)
 {
-    chart_layer layers[PL_COUNT(ledger_parts)];
-    size_t count = 0;
+    ledger parts = ledger_of(found);
+    if (!parts.count)
+        return;
+    chart_layer layers[LEDGER_PARTS];
     document_add_columns(d, "Part|>Last|>Since warm-up");
-    for (size_t i = 0; i < PL_COUNT(ledger_parts); i++) {
-        const series_finding *f = findings_series(found, ledger_parts[i].series);
-        if (!f || f->chart.count < 2)
-            continue;
+    for (size_t i = 0; i < parts.count; i++) {
+        const ledger_part *part = &parts.items[i];
         pl_buffer name = { 0 };
-        pl_buffer_printf(&name, "<i class=\"key layer\" style=\"color:var(--layer%zu)\"></i>",
-                         count);
-        document_escape(d, &name, ledger_parts[i].meaning);
+        pl_buffer_printf(&name, "<i class=\"key layer\" style=\"color:var(--layer%zu)\"></i>", i);
+        document_escape(d, &name, part->meaning);
         document_add_markup_cell(d, &name);
-        document_add_cell(d, TONE_PLAIN, pl_bytes(f->last).text);
-        document_add_cell(
-            d, TONE_PLAIN,
-            phrase_change(f->last - value_from(&f->chart, found->warm_up_s), PL_UNIT_BYTES).text);
-        layers[count++] = (chart_layer){ f->series->name + strlen(LEDGER), &f->chart };
+        document_add_cell(d, TONE_PLAIN, pl_bytes(part->finding->last).text);
+        document_add_cell(d, TONE_PLAIN, phrase_change(part->growth, PL_UNIT_BYTES).text);
+        layers[i] = (chart_layer){ part->meaning, &part->finding->chart };
     }
-    if (count) {
-        document_markup(d, "<section class=\"card\" id=\"ledger\"><h3>What makes up"
-                           " process/private</h3><div class=\"beside\">");
-        chart_add(d, &(chart){ .run = &found->recording->run,
-                               .name = "the parts of private memory",
-                               .size = "medium",
-                               .layers = layers,
-                               .layer_count = count });
-    }
+    document_markup(d, "<section class=\"card\" id=\"ledger\"><h3>What makes up"
+                       " process/private</h3><div class=\"beside\">");
+    chart_add(d, &(chart){ .run = &found->recording->run,
+                           .name = "the parts of private memory",
+                           .size = "medium",
+                           .layers = layers,
+                           .layer_count = parts.count });
     document_end_table(d);
-    if (count)
-        document_markup(d, "</div></section>\n");
+    document_markup(d, "</div></section>\n");
 }
 
 static void add_folded(document *d, const findings *found, series_ranking rows, const char *what)
@@ -135,35 +110,30 @@ static void add_heap_counters(document *d, const pl_profile *profile)
 {
     if (!profile->heaps.count)
         return;
-    document_markup(d, "<details class=\"fold\"><summary>Each heap's counters</summary>");
-    document_add_columns(d, "Heap|>Live|>Blocks|>Peak|~>Allocations|~>Frees|>Unmatched frees|"
-                            ">Late frees");
-    for (size_t i = 0; i < profile->heaps.count && i < FOLDED_ROWS; i++) {
-        const pl_heap *heap = &profile->heaps.items[i];
-        document_add_cell(d, TONE_PLAIN, heap->name);
-        document_add_cell(d, TONE_PLAIN, pl_bytes(heap->bytes).text);
-        document_add_cell(d, TONE_PLAIN, pl_count(heap->blocks).text);
-        document_add_cell(d, TONE_PLAIN, pl_bytes(heap->peak_bytes).text);
-        document_add_cell(d, TONE_PLAIN, pl_count(heap->allocations).text);
-        document_add_cell(d, TONE_PLAIN, pl_count(heap->frees).text);
-        document_add_cell(d, TONE_UNSURE,
-                          heap->unmatched_frees ? pl_count(heap->unmatched_frees).text : "");
-        document_add_cell(d, TONE_UNSURE, heap->late_frees ? pl_count(heap->late_frees).text : "");
-    }
-    document_end_table(d);
+    document_markup(d, "<details class=\"fold\"%s><summary>Each heap's counters</summary>",
+                    section_has_custom_heaps(profile) ? " open" : "");
+    section_heaps(d, profile, false, FOLDED_ROWS);
     document_markup(d, "</details>\n");
 }
 
-void page_add_memory(document *d, const findings *found)
+static void add_largest_stacks(document *d, const holder_list *holders)
 {
-    if (found->series.count < 2 && found->lead && found->lead->chart.count)
+    if (holders->series || !holders->count)
+        return;
+    document_markup(d, "<details class=\"fold\"><summary>The largest stacks at the end</summary>");
+    section_holders(d, holders, HOLDERS_MOST);
+    document_markup(d, "</details>\n");
+}
+
+void page_add_memory(document *d, const findings *found, const holder_list *holders)
+{
+    if (found->series.count < 2 && found->lead && found->lead->chart.count && !holders->count)
         return;
     series_ranking ranking = ranking_of_series(found), open = { 0 }, rest = { 0 }, level = { 0 };
     PL_EACH (row, ranking) {
-        if (pl_starts_with((*row)->series->name, LEDGER) && !(*row)->over_budget)
+        if (pl_starts_with((*row)->series->name, LEDGER_PREFIX) && !(*row)->over_budget)
             continue;
-        if (open.count < OPEN_ROWS &&
-            (ranking.count <= OTHER_CHARTS || is_worth_a_row(found, *row)))
+        if (open.count < OPEN_ROWS && (ranking_shows_all(found) || is_worth_a_row(found, *row)))
             PL_PUSH(open, *row);
         else if ((*row)->trend.verdict == PL_BOUNDED)
             PL_PUSH(level, *row);
@@ -177,6 +147,7 @@ void page_add_memory(document *d, const findings *found)
     add_other_charts(d, found, &open);
     add_folded(d, found, rest, "more that grew or are undecided");
     add_folded(d, found, level, "more that stayed level");
+    add_largest_stacks(d, holders);
     add_heap_counters(d, &found->recording->profile);
     PL_CLEAR(level);
     PL_CLEAR(rest);

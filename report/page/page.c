@@ -54,7 +54,9 @@ char *render_page(const run_report *r)
 
     page_add_verdict(&d, r);
     page_add_lead_chart(&d, found);
-    page_add_memory(&d, found);
+    holder_list holders = holders_find(found);
+    section_over_budget(&d, &holders, HOLDERS_MOST);
+    page_add_memory(&d, found, &holders);
     page_add_suspects(&d, r);
     section_shared_addresses(&d, found, TRACES);
     page_add_flame_graphs(&d, found);
@@ -62,7 +64,8 @@ char *render_page(const run_report *r)
     page_add_cycle_time(&d, found->recording);
     page_add_nights(&d, r);
     section_alerts_and_marks(&d, found->recording, NOTES);
-    section_limits(&d, found, NOTES);
+    section_sensitivity(&d, found);
+    section_notes(&d, found, NOTES);
     document_markup(&d, "<div id=\"output\">");
     section_last_output(&d, found, OUTPUT_LINES);
     document_markup(&d, "</div>\n");

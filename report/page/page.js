@@ -58,7 +58,7 @@ function decimal(value, step) {
  * @param {number} step
  */
 function duration(seconds, step) {
-  if (step < 1e-3 && seconds < 1) return `${decimal(1e3 * seconds, 1e3 * step)} ms`;
+  if (step < 0.1 && seconds < 1) return `${decimal(1e3 * seconds, 1e3 * step)} ms`;
   const total = step < 1 ? seconds : Math.round(seconds);
   const parts = [];
   if (total >= 3600) parts.push(`${Math.floor(total / 3600)} h`);

@@ -59,7 +59,8 @@ static void add_frames(document *d, const suspect *s, size_t from, size_t to)
 
 static void add_stack(document *d, const pl_profile *profile, const suspect *s)
 {
-    size_t count = MIN(s->frames.count, FRAMES), open = MIN(count, s->headline_frame + OPEN_FRAMES);
+    size_t count = MIN(section_frame_count(s), FRAMES);
+    size_t open = MIN(count, s->headline_frame + OPEN_FRAMES);
     if (!count)
         return;
     document_markup(d, "<h4>Call stack, innermost first</h4>");
@@ -114,7 +115,10 @@ static void add_births(document *d, const pl_run *run, const suspect *s)
     if (births->count < 2 || !(PL_LAST(*births).to_s > births->items->from_s))
         return;
     survivor_list bars = merge_births(births);
-    double from_s = births->items->from_s, to_s = PL_LAST(*births).to_s;
+    /* The last stretch runs on through the target's shutdown. */
+    double to_s = PL_LAST(bars).to_s =
+        fmin(PL_LAST(bars).to_s, fmax(run->duration_s, PL_LAST(bars).from_s));
+    double from_s = births->items->from_s;
     double usual_s = (to_s - from_s) / bars.count, densest = 0;
     PL_EACH (bar, bars)
         densest = fmax(densest, bar->bytes / bar_width_s(bar, usual_s));
@@ -149,7 +153,7 @@ static void add_shares(document *d, const survivor_list *groups, const char *by,
     document_markup(d, "</div>\n");
 }
 
-static void add_title(document *d, const pl_run *run, const suspect *s)
+static void add_title(document *d, const findings *found, const suspect *s)
 {
     char *function = wording_function(s);
     document_markup(d, "<summary><span class=\"badge %s\">%s</span><code>",
@@ -158,7 +162,9 @@ static void add_title(document *d, const pl_run *run, const suspect *s)
     document_markup(d, "</code>");
     if (wording_module(s) && !strstr(function, "+0x"))
         page_element(d, "span", "quiet", wording_module(s));
-    page_element(d, "span", "rate", phrase_suspect_figure(run, s).text);
+    if (pl_starts_with(s->id, "BackTrace"))
+        page_element(d, "span", "quiet", s->id);
+    page_element(d, "span", "rate", phrase_suspect_figure(found, s).text);
     document_markup(d, "</summary>\n");
     free(function);
 }
@@ -168,7 +174,7 @@ static void add_card(document *d, const run_report *r, const suspect *s, bool op
     const pl_run *run = &r->summary.run;
     char *holding = section_holding(r, s);
     document_markup(d, "<details class=\"card suspect\"%s>", open ? " open" : "");
-    add_title(d, run, s);
+    add_title(d, &r->found, s);
     document_line(d, TONE_PLAIN, "%s", holding);
     document_line(d, TONE_QUIET, "%s Id %s.", s->trend.reason, s->id);
     add_stack(d, &r->found.recording->profile, s);
@@ -210,6 +216,8 @@ static void add_cards(document *d, const run_report *r, bool settled)
 
 void page_add_suspects(document *d, const run_report *r)
 {
+    document_markup(d, "<div id=\"suspects\">");
     add_cards(d, r, false);
+    document_markup(d, "</div>\n");
     add_cards(d, r, true);
 }

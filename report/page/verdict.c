@@ -1,5 +1,6 @@
-/* The top of the page: whether the test was valid, what it found, and the few figures that count.
- */
+/* The top of the page: whether the test was valid, what it found, and the figures that count. */
+#include <math.h>
+
 #include "report/page/parts.h"
 #include "report/words/wording.h"
 
@@ -32,27 +33,40 @@ static void add_growth(document *d, const pl_run *run, const series_finding *lea
                interval(trend, wording_per_period(run, 1), unit).text);
 }
 
+static void add_culprit(document *d, const suspect *s)
+{
+    if (!s || !s->frames.count)
+        return;
+    char *source = wording_source(&s->frames.items[s->headline_frame].source);
+    if (*source) {
+        document_markup(d, "<div><dt>Allocated at</dt><dd>");
+        document_text(d, source);
+        document_markup(d, "<small><a href=\"#suspects\">See the stack</a></small></dd></div>");
+    }
+    free(source);
+}
+
 static void add_figures(document *d, const findings *found)
 {
     const pl_run *run = &found->recording->run;
-    const series_finding *lead = found->lead;
+    const series_finding *lead = found->lead, *nearest = ranking_nearest_limit(found);
     const trend_result *trend = &lead->trend;
     pl_unit unit = lead->series->unit;
     document_markup(d, "<dl class=\"figures\">");
+    add_culprit(d, ranking_main_culprit(found));
     if (trend->verdict != PL_BOUNDED)
         add_growth(d, run, lead);
-    add_figure(d, "Ceiling", phrase_amount(trend->ceiling, unit),
-               trend->ceiling_at_s > 0
+    add_figure(d, "Ceiling", phrase_amount(found->valid ? trend->ceiling : NAN, unit),
+               trend->ceiling_at_s > 0.02 * run->duration_s
                    ? phrase_of("from %s on", phrase_moment(run, trend->ceiling_at_s).text).text
                    : "");
     add_figure(d, "Last reading", phrase_amount(lead->last, unit),
                phrase_of("first %s, peak %s", pl_amount(lead->first, unit).text,
                          pl_amount(lead->peak, unit).text)
                    .text);
-    if (trend->time_to_limit_s > 0 && lead->limit_name)
-        add_figure(
-            d, "Time left", phrase_span(run, trend->time_to_limit_s),
-            phrase_of("until %s, %s", lead->limit_name, pl_amount(lead->limit, unit).text).text);
+    if (nearest)
+        add_figure(d, "Time left", phrase_span(run, nearest->trend.time_to_limit_s),
+                   phrase_of("until %s", nearest->limit_name).text);
     if (trend->verdict == PL_BOUNDED && found->valid)
         add_figure(d, "A leak could hide below",
                    phrase_amount(wording_per_period(run, trend->hidden_per_hour), unit),
@@ -66,7 +80,7 @@ void page_add_verdict(document *d, const run_report *r)
     const pl_run *run = &r->summary.run;
     char *title = section_title(run), *origin = section_origin(run);
     char *validity = wording_validity(run, found->valid);
-    char *novelty = section_novelty(r, section_worst_leak(&r->summary));
+    char *novelty = section_news(r);
     document_markup(d, "<header class=\"masthead\">");
     page_element(d, "span", "strong", title);
     page_element(d, "span", "quiet", origin);
@@ -80,6 +94,7 @@ void page_add_verdict(document *d, const run_report *r)
     page_element(d, "h1", "", r->summary.headline);
     if (novelty)
         document_line(d, TONE_PLAIN, "%s.", novelty);
+    section_clues(d, found);
     if (found->lead && found->lead->samples)
         add_figures(d, found);
     document_markup(d, "</section>\n");

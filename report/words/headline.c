@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/holders.h"
+#include "report/words/ranking.h"
 #include "report/words/wording.h"
 #include "store/model/text.h"
-
-#define FAR_OFF_S (365 * PL_DAY_S) /* a projection beyond this is not worth a headline */
 
 static const char *counted_noun(const char *series)
 {
@@ -58,8 +58,7 @@ static void add_rate(pl_buffer *out, const findings *found, const trend_result *
                          recording->levels.items[worst->level]);
         if (blamed > 1)
             pl_buffer_printf(out, " (and on %s)", phrase_count(blamed - 1, "other level").text);
-    } else if (isfinite(trend->rate_per_cycle) && !run->step_name &&
-               found->levels.follows != GROWTH_FOLLOWS_TIME) {
+    } else if (isfinite(trend->rate_per_cycle) && wording_counts_cycles(found)) {
         pl_buffer_printf(out, "%s per cycle", quantity(trend->rate_per_cycle, unit, noun).text);
     } else if (isfinite(trend->rate_per_hour)) {
         pl_buffer_printf(out, "%s per %s",
@@ -72,13 +71,7 @@ static void add_rate(pl_buffer *out, const findings *found, const trend_result *
 
 static void add_nearest_limit(pl_buffer *out, const findings *found)
 {
-    const series_finding *nearest = NULL;
-    PL_EACH (finding, found->series) {
-        double time_s = finding->trend.time_to_limit_s;
-        if (finding->fails_run && !finding->over_budget && finding->limit_name && time_s > 0 &&
-            time_s < (nearest ? nearest->trend.time_to_limit_s : FAR_OFF_S))
-            nearest = finding;
-    }
+    const series_finding *nearest = ranking_nearest_limit(found);
     if (!nearest)
         return;
     pl_label limit = pl_amount(nearest->limit, nearest->series->unit);
@@ -92,45 +85,85 @@ static void add_nearest_limit(pl_buffer *out, const findings *found)
                      phrase_span(&found->recording->run, nearest->trend.time_to_limit_s).text);
 }
 
-/* Whether the stack is to blame for this series, or for any if that is NULL. */
-static bool swells(const suspect *s, const series_finding *finding)
+static void add_place(pl_buffer *out, const char *before, const suspect *s)
 {
-    if (!suspect_is_blamed(s) || !finding)
-        return suspect_is_blamed(s);
-    const char *heap = wording_heap_of(finding->series);
-    return heap ? s->heap && !strcmp(s->heap, heap) : finding->series->unit == PL_UNIT_BYTES;
+    char *place = wording_suspect_place(s);
+    pl_buffer_printf(out, "%s%s", before, place);
+    free(place);
+}
+
+/* Whether a series only shows, once more, a leak that a stack or another series has named. */
+static bool is_echo(const findings *found, const series_finding *finding)
+{
+    const char *name = finding->series->name;
+    if (!strcmp(name, "process/private") || !strcmp(name, "process/mappings"))
+        return true;
+    PL_EACH (s, found->suspects)
+        if (suspect_is_blamed(s) && ranking_swells(s, finding))
+            return true;
+    return wording_heap_of(finding->series) &&
+           !strcmp(found->lead->series->name, "process/private");
+}
+
+/* Whether the rate that is quoted for the culprit includes this stack's. */
+static bool is_accounted_for(const suspect *s, const series_finding *lead, const suspect *culprit)
+{
+    return s == culprit || (lead && culprit && suspect_is_blamed(s) && ranking_swells(s, lead));
+}
+
+static void add_other_leaks(pl_buffer *out, const findings *found, const series_finding *lead,
+                            const suspect *culprit)
+{
+    size_t count = 0;
+    PL_EACH (s, found->suspects)
+        if (suspect_is_blamed(s) && !is_accounted_for(s, lead, culprit) && !count++)
+            add_place(out, "; ", s);
+    series_ranking ranking = ranking_of_series(found);
+    PL_EACH (row, ranking)
+        if (*row != lead && (*row)->fails_run && !is_echo(found, *row) && !count++)
+            pl_buffer_printf(out, "; %s", name_of(*row));
+    PL_CLEAR(ranking);
+    if (count > 1)
+        pl_buffer_printf(out, " and %s more leak too", pl_count(count - 1).text);
+    else if (count)
+        pl_buffer_add_text(out, " leaks too");
 }
 
 static void add_leak(pl_buffer *out, const findings *found)
 {
     const series_finding *lead = found->lead && found->lead->fails_run ? found->lead : NULL;
-    const suspect *top = NULL;
-    size_t stacks = 0, imported = 0;
-    PL_EACH (s, found->suspects)
-        if (swells(s, lead) && !stacks++)
-            top = s;
-    PL_EACH (finding, found->series)
-        imported += finding->fails_run && pl_starts_with(finding->series->name, "import/");
-
-    pl_buffer_add_text(out, "Leaks ");
+    const suspect *culprit = ranking_main_culprit(found);
     const char *noun = lead ? counted_noun(lead->series->name) : NULL;
+    pl_buffer_add_text(out, "Leaks ");
     if (lead)
         add_rate(out, found, &lead->trend, lead->series->unit, noun);
-    else if (top)
-        add_rate(out, found, &top->trend, PL_UNIT_BYTES, NULL);
-    if (top) {
-        char *place = wording_suspect_place(top);
-        pl_buffer_printf(out, ", in %s", place);
-        free(place);
-    } else if (lead && !noun) {
+    else if (culprit)
+        add_rate(out, found, &culprit->trend, PL_UNIT_BYTES, NULL);
+    if (culprit)
+        add_place(out, ", in ", culprit);
+    else if (lead && !noun)
         pl_buffer_printf(out, ", in %s", name_of(lead));
-    }
-    if (stacks > 1)
-        pl_buffer_printf(out, " and %s", phrase_count(stacks - 1, "other stack").text);
-    if (imported > 1)
-        pl_buffer_printf(out, top ? "; %s heaps leak" : ", the worst of %s that leak",
-                         pl_count(imported).text);
+
+    size_t others = 0;
+    PL_EACH (s, found->suspects)
+        others += s != culprit && is_accounted_for(s, lead, culprit);
+    if (others)
+        pl_buffer_printf(out, " and %s", phrase_count(others, "other stack").text);
     add_nearest_limit(out, found);
+    add_other_leaks(out, found, lead, culprit);
+}
+
+static void add_largest_holder(pl_buffer *out, const findings *found, const series_finding *over)
+{
+    holder_list holders = holders_find(found);
+    if (found->verdict == PL_LEAK || holders.series != over || !holders.count)
+        return;
+    char *function = holder_function(holders.items);
+    char *place = wording_place(function, holders.items->frame.module);
+    pl_buffer_printf(out, "; its largest stack is %s, with %s", place,
+                     pl_bytes(holders.items->held.bytes).text);
+    free(place);
+    free(function);
 }
 
 static void add_budget(pl_buffer *out, const findings *found)
@@ -142,9 +175,11 @@ static void add_budget(pl_buffer *out, const findings *found)
         pl_buffer_printf(out, "Over budget: %s reached %s, past its budget of %s",
                          finding->series->name, pl_amount(finding->peak, unit).text,
                          pl_amount(finding->budget, unit).text);
+        add_largest_holder(out, found, finding);
         return;
     }
-    pl_buffer_add_text(out, "Over budget");
+    const char *detail = found->recording->run.end_detail;
+    pl_buffer_printf(out, "Over budget%s%s", detail ? ": " : "", detail ? detail : "");
 }
 
 static bool has_excused_leak(const findings *found)
@@ -192,7 +227,7 @@ static void add_undecided(pl_buffer *out, const findings *found)
     const pl_run *run = &found->recording->run;
     const series_finding *lead = found->lead;
     if (!found->valid) {
-        pl_buffer_printf(out, "No verdict: %s", what_broke(run));
+        pl_buffer_printf(out, "Cannot tell whether it leaks: %s", what_broke(run));
     } else if (!lead || !lead->samples) {
         pl_buffer_add_text(out, "Too early to tell: there are no readings");
     } else {

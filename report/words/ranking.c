@@ -3,6 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/words/wording.h"
+
+#define FAR_OFF_S (365 * PL_DAY_S) /* a projection beyond this is not worth a mention */
+#define FEW_SERIES 8
+#define BLOCK_OVERHEAD 32 /* the most that malloc adds to a small block */
+
 static int tier(const series_finding *finding)
 {
     static const int by_verdict[] = { [PL_LEAK] = 1, [PL_UNDECIDED] = 2, [PL_BOUNDED] = 3 };
@@ -40,7 +46,14 @@ series_ranking ranking_of_series(const findings *found)
 
 bool ranking_is_notable(const findings *found, const series_finding *finding)
 {
-    return finding == found->lead || finding->over_budget || finding->trend.verdict != PL_BOUNDED;
+    bool moved = finding->peak != finding->first || finding->last != finding->first;
+    return finding == found->lead || finding->over_budget ||
+           (finding->trend.verdict != PL_BOUNDED && moved);
+}
+
+bool ranking_shows_all(const findings *found)
+{
+    return found->recording->run.kind == PL_KIND_JUDGE && found->series.count <= FEW_SERIES;
 }
 
 bool ranking_is_total(const series_finding *finding)
@@ -55,6 +68,41 @@ bool ranking_explains_verdict(const findings *found, const suspect *s)
         return false;
     return s->verdict == PL_LEAK ||
            (found->verdict != PL_BOUNDED && found->suspects.items->verdict != PL_LEAK);
+}
+
+bool ranking_swells(const suspect *s, const series_finding *finding)
+{
+    const char *heap = wording_heap_of(finding->series);
+    if (heap)
+        return s->heap && !strcmp(s->heap, heap);
+    return !strcmp(finding->series->name, "process/private");
+}
+
+const suspect *ranking_main_culprit(const findings *found)
+{
+    const series_finding *lead = found->lead && found->lead->fails_run ? found->lead : NULL;
+    const suspect *worst = NULL;
+    double rate = 0;
+    PL_EACH (s, found->suspects) {
+        if (!suspect_is_blamed(s) || (lead && !ranking_swells(s, lead)))
+            continue;
+        worst = worst ? worst : s;
+        rate += s->trend.rate_per_hour * (1 + BLOCK_OVERHEAD * s->blocks / fmax(1, s->bytes));
+    }
+    /* Lost blocks pin down pages that are mostly free, so they need not add up to the whole. */
+    return lead && rate < lead->trend.rate_per_hour / 4 ? NULL : worst;
+}
+
+const series_finding *ranking_nearest_limit(const findings *found)
+{
+    const series_finding *nearest = NULL;
+    PL_EACH (finding, found->series) {
+        double time_s = finding->trend.time_to_limit_s;
+        if (finding->fails_run && !finding->over_budget && finding->limit_name && time_s > 0 &&
+            time_s < (nearest ? nearest->trend.time_to_limit_s : FAR_OFF_S))
+            nearest = finding;
+    }
+    return nearest;
 }
 
 int ranking_of_status(pl_exit_status status)

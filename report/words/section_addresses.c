@@ -7,7 +7,7 @@
 
 #define MOST_SNAPSHOTS 8
 
-typedef enum { INCREASING, VARIABLE, STATIC } pattern;
+typedef enum { INCREASING, VARIABLE, STATIC, NONE_SHARED } pattern;
 
 typedef struct {
     const pl_stack *stack;
@@ -26,7 +26,9 @@ static pattern pattern_of(const pl_stack *stack)
         rises |= shared[0] > shared[-1];
         falls |= shared[0] < shared[-1];
     }
-    return falls ? VARIABLE : rises ? INCREASING : STATIC;
+    if (falls || rises)
+        return falls ? VARIABLE : INCREASING;
+    return stack->shared_with_last.items[0] ? STATIC : NONE_SHARED;
 }
 
 static int most_telling_first(const void *left, const void *right)
@@ -66,7 +68,7 @@ static size_t snapshot_of_column(size_t column, size_t columns, size_t earlier)
 
 static void add_trace(document *d, const trace *t, size_t columns)
 {
-    static const char *const patterns[] = { "increasing", "variable", "static" };
+    static const char *const patterns[] = { "increasing", "variable", "static", "none shared" };
     const pl_stack *stack = t->stack;
     size_t earlier = stack->shared_with_last.count;
     document_add_cell(d, TONE_PLAIN, stack->label);
@@ -91,7 +93,7 @@ void section_shared_addresses(document *d, const findings *found, size_t most)
     if (!traces.count)
         return;
     size_t earlier = traces.items->stack->shared_with_last.count;
-    size_t columns = MIN(earlier, MOST_SNAPSHOTS), counts[STATIC + 1] = { 0 };
+    size_t columns = MIN(earlier, MOST_SNAPSHOTS), counts[NONE_SHARED + 1] = { 0 };
     document_heading(d, "Addresses that each snapshot shares with the last");
     document_add_column(d, "Trace");
     for (size_t i = 0; i < columns; i++)
@@ -106,9 +108,10 @@ void section_shared_addresses(document *d, const findings *found, size_t most)
     document_end_table(d);
     if (earlier > 1)
         document_line(d, TONE_QUIET,
-                      "Of %s, %s increasing, %s variable and %s static. Blocks that live on can"
-                      " only make a count rise, so one that falls shows addresses being reused.",
+                      "Of %s, %s increasing, %s variable and %s unchanging. Blocks that live on"
+                      " can only make a count rise, so a fall shows addresses being reused.",
                       phrase_count(traces.count, "trace").text, pl_count(counts[INCREASING]).text,
-                      pl_count(counts[VARIABLE]).text, pl_count(counts[STATIC]).text);
+                      pl_count(counts[VARIABLE]).text,
+                      pl_count(counts[STATIC] + counts[NONE_SHARED]).text);
     PL_CLEAR(traces);
 }

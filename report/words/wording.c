@@ -83,7 +83,8 @@ double wording_per_period(const pl_run *run, double rate_per_hour)
     return run->step_name ? rate_per_hour / PL_HOUR_S : rate_per_hour;
 }
 
-phrase phrase_rate(const pl_run *run, const trend_result *trend, pl_unit unit)
+/* 20 KiB per cycle (2.3 MiB per hour) */
+static phrase phrase_rate(const pl_run *run, const trend_result *trend, pl_unit unit)
 {
     if (!isfinite(trend->rate_per_hour))
         return phrase_of("an unknown amount");
@@ -96,11 +97,20 @@ phrase phrase_rate(const pl_run *run, const trend_result *trend, pl_unit unit)
                      over_time.text);
 }
 
-phrase phrase_suspect_figure(const pl_run *run, const suspect *s)
+bool wording_counts_cycles(const findings *found)
 {
+    return !found->recording->run.step_name && found->levels.follows != GROWTH_FOLLOWS_TIME;
+}
+
+phrase phrase_suspect_figure(const findings *found, const suspect *s)
+{
+    const pl_run *run = &found->recording->run;
     if (s->verdict == PL_BOUNDED || !isfinite(s->trend.rate_per_hour))
         return phrase_of("at %s", pl_bytes(s->bytes).text);
-    return phrase_rate(run, &s->trend, PL_UNIT_BYTES);
+    if (isfinite(s->trend.rate_per_cycle) && wording_counts_cycles(found))
+        return phrase_of("%s per cycle", pl_bytes(s->trend.rate_per_cycle).text);
+    return phrase_of("%s per %s", pl_bytes(wording_per_period(run, s->trend.rate_per_hour)).text,
+                     wording_period(run));
 }
 
 static const char *how_it_ended(const pl_run *run)
@@ -117,8 +127,7 @@ static const char *how_it_ended(const pl_run *run)
         [PL_END_BUDGET] = "ended by a budget after",
         [PL_END_ERROR] = "the test broke after",
     };
-    if (run->kind == PL_KIND_JUDGE)
-        return "a recording of";
+
     if (run->end == PL_END_TARGET_EXITED && run->target_failed)
         return "the target exited early, after";
     return endings[run->end];
@@ -127,7 +136,13 @@ static const char *how_it_ended(const pl_run *run)
 char *wording_validity(const pl_run *run, bool valid)
 {
     pl_buffer out = { 0 };
-    pl_buffer_printf(&out, "%s: %s ", valid ? "Valid test" : "Not a valid test", how_it_ended(run));
+    const char *standing = !valid                       ? "Not a valid test"
+                           : run->end == PL_END_RUNNING ? "Valid so far"
+                                                        : "Valid test";
+    if (run->kind == PL_KIND_JUDGE)
+        pl_buffer_add_text(&out, "A recording of ");
+    else
+        pl_buffer_printf(&out, "%s: %s ", standing, how_it_ended(run));
     if (run->cycles && !run->step_name) {
         if (run->planned_cycles > run->cycles)
             pl_buffer_printf(&out, "%s of ", pl_count(run->cycles).text);
@@ -135,7 +150,8 @@ char *wording_validity(const pl_run *run, bool valid)
                          phrase_count(fmax(run->cycles, run->planned_cycles), "cycle").text);
     }
     pl_buffer_add_text(&out, phrase_length(run).text);
-    if (run->end_detail && *run->end_detail)
+    /* The headline tells of a budget. */
+    if (run->end_detail && *run->end_detail && run->end != PL_END_BUDGET)
         pl_buffer_printf(&out, " (%s)", run->end_detail);
     return pl_buffer_take(&out);
 }
@@ -150,7 +166,7 @@ static double smallest_visible_leak(const pl_recording *recording, const series_
     const trend_result *trend = &finding->trend;
     double per_hour = trend->verdict == PL_BOUNDED ? trend->hidden_per_hour
                                                    : (trend->rate_high - trend->rate_low) / 2;
-    if (isnan(per_hour) || finding->series->exact)
+    if (isnan(per_hour) || finding->series->exact || trend->verdict == PL_LEAK)
         return per_hour;
     return fmax(per_hour,
                 recording->criteria.min_growth_bytes * PL_HOUR_S / recording->run.duration_s);
@@ -163,13 +179,17 @@ static void add_visible_leak(pl_buffer *out, const pl_run *run, const series_fin
         .rate_per_hour = per_hour,
         .rate_per_cycle = run->cycles ? per_hour * run->duration_s / PL_HOUR_S / run->cycles : NAN,
     };
-    const char *further = finding->trend.verdict == PL_LEAK ? "further " : "";
-    if (wording_per_period(run, per_hour) < 1 || leak.rate_per_cycle < 0.01)
-        pl_buffer_printf(out, "Hardly any %sleak", further);
+    const char *name = finding->series->name;
+    bool tiny = wording_per_period(run, per_hour) < 1 || leak.rate_per_cycle < 0.01;
+    phrase rate = phrase_rate(run, &leak, PL_UNIT_BYTES);
+    if (finding->trend.verdict == PL_LEAK && tiny)
+        pl_buffer_printf(out, "The growth of %s was measured almost exactly.", name);
+    else if (finding->trend.verdict == PL_LEAK)
+        pl_buffer_printf(out, "The growth of %s is known to within %s.", name, rate.text);
+    else if (tiny)
+        pl_buffer_printf(out, "Hardly any leak could hide in %s.", name);
     else
-        pl_buffer_printf(out, "A %sleak of up to %s", further,
-                         phrase_rate(run, &leak, PL_UNIT_BYTES).text);
-    pl_buffer_printf(out, " could hide in %s.", finding->series->name);
+        pl_buffer_printf(out, "A leak of up to %s could hide in %s.", rate.text, name);
 }
 
 char *wording_sensitivity(const findings *found)
@@ -277,9 +297,31 @@ char *wording_place(const char *function, const char *module)
 
 char *wording_suspect_place(const suspect *s)
 {
-    char *function = wording_function(s), *place = wording_place(function, wording_module(s));
+    const pl_shown_frame *frame = headline_frame(s);
+    char *function = wording_function(s);
+    /* Without symbols, users of UMDH know a trace by its id. */
+    bool by_id = frame && !frame->source.function && pl_starts_with(s->id, "BackTrace");
+    char *place = wording_place(function, by_id ? s->id : wording_module(s));
     free(function);
     return place;
+}
+
+static bool is_in_libc(const pl_shown_frame *frame)
+{
+    return frame->module &&
+           (pl_starts_with(frame->module, "libc.so") || pl_starts_with(frame->module, "libc-2."));
+}
+
+size_t wording_frames_within_main(const pl_shown_frames *frames)
+{
+    size_t count = frames->count;
+    /* The main thread begins in the program's _start, which calls into libc at once. */
+    if (count > 2 && !is_in_libc(&frames->items[count - 1]) &&
+        is_in_libc(&frames->items[count - 2]) && is_in_libc(&frames->items[count - 3]))
+        count--;
+    while (count && is_in_libc(&frames->items[count - 1]))
+        count--;
+    return count ? count : frames->count;
 }
 
 char *wording_source(const pl_frame *frame)

@@ -24,10 +24,11 @@ phrase phrase_date(const pl_run *run); /* empty if it has none */
 /* What rates over time are quoted per: "hour", or the step of a run that has no clock. */
 const char *wording_period(const pl_run *run);
 double wording_per_period(const pl_run *run, double rate_per_hour);
-/* 20 KiB per cycle (2.3 MiB per hour) */
-phrase phrase_rate(const pl_run *run, const trend_result *trend, pl_unit unit);
+
 /* Its rate; where that is unknown or over, what it holds. */
-phrase phrase_suspect_figure(const pl_run *run, const suspect *s);
+phrase phrase_suspect_figure(const findings *found, const suspect *s);
+bool wording_counts_cycles(
+    const findings *found); /* a rate per cycle says more than one per hour */
 
 char *wording_headline(const findings *found);
 /* Valid: completed 960 cycles in 8 h */
@@ -46,6 +47,8 @@ const char *wording_module(const suspect *s);         /* its module, or NULL */
 /* plant_tree (libfoliage.so), with a long name cut short. module may be NULL. */
 char *wording_place(const char *function, const char *module);
 char *wording_suspect_place(const suspect *s);
+/* How many frames are left without the C library's start of the process or thread. */
+size_t wording_frames_within_main(const pl_shown_frames *frames);
 char *wording_source(const pl_frame *frame); /* foliage.c:41, or empty */
 /* How to get source lines for that function, if they are missing; else NULL. */
 const char *wording_symbol_hint(const pl_profile *profile, const suspect *s);

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import stat
 from xml.etree import ElementTree
 
@@ -51,7 +52,7 @@ def test_every_format_names_the_leak_of_a_real_run(plateau):
 
     text = (plateau.folder / "r.txt").read_text()
     assert text.index("Valid test: completed 600 cycles") < text.index(found["headline"])
-    assert "sample-game" in text and "plant_tree at foliage.c:" in text
+    assert "sample-game" in text and re.search(r"plant_tree .*at foliage\.c:\d+", text)
     assert text.isascii() and "\x1b" not in text and text.count("\n") < 50
 
     markdown = (plateau.folder / "r.md").read_text()
@@ -67,7 +68,7 @@ def test_every_format_names_the_leak_of_a_real_run(plateau):
 def test_a_crash_comes_before_the_verdict_and_never_passes(plateau):
     ran = plateau("run", "--duration", "1h", *DYING_TARGET)
     assert ran.status == 3
-    assert ran.out.index("Not a valid test: the target crashed") < ran.out.index("No verdict")
+    assert ran.out.index("Not a valid test: the target crashed") < ran.out.index("Cannot tell")
     assert "    last words\n" in ran.out
     assert checked(plateau("report", "--format", "json"))["valid"] is False
     cases = junit_outcomes(plateau("report", "--format", "junit").out)
@@ -123,14 +124,14 @@ def test_a_fleet_is_ranked_worst_first_and_its_text_stays_short(plateau):
     found = checked(plateau("judge", "fleet.csv", "--format", "json", "--report", "r.txt"))
     assert [round(series["rate_per_hour"] / 3600) for series in found["series"]] == sorted(
         rates, reverse=True)
-    assert "the worst of 49 that leak" in found["headline"]
+    assert "and 47 more leak too" in found["headline"]
     assert (plateau.folder / "r.txt").read_text().count("\n") < 30
 
 
 def test_umdh_logs_get_the_table_of_shared_addresses(plateau):
     for n in range(5):
         traces = {"A1": range(100, 110 + 10 * n), "B2": range(500, 505),
-                  "C3": range(900, 900 + (9, 3, 7, 2, 9)[n])}
+                  "C3": range(900, 900 + (9, 3, 7, 2, 9)[n]), "D4": [2000 + n]}
         (plateau.folder / f"{n}.log").write_text(
             f"// UMDH: version 10.0.1.0: Logtime 2026-03-02 1{n}:00 - Machine=M - PID=1\n"
             "*- - - - - - - - - - Start of data for heap @ 10000 - - - - - - - - - -\n"
@@ -139,6 +140,7 @@ def test_umdh_logs_get_the_table_of_shared_addresses(plateau):
             + "*- - - - - - - - - - End of data for heap @ 10000 - - - - - - - - - -\n")
     text = " ".join(plateau("judge", *sorted(plateau.folder.glob("*.log"))).out.split())
     assert "BackTraceA1 10 20 30 40 50 6.25 KiB increasing" in text
+    assert "BackTraceD4 0 0 0 0 1 128 B none shared" in text
     assert "BackTraceB2 5 5 5 5 5 640 B static" in text
     assert "BackTraceC3 9 3 7 2 9 1.12 KiB variable" in text and "address reuse" in text
 

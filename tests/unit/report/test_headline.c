@@ -40,9 +40,11 @@ static void names_the_level_the_function_and_the_budget(void **state)
                                { 0 } };
     pl_shown_frame frames[] = { { .source.function = "xmalloc" },
                                 { .source.function = "plant_tree", .module = "libfoliage.so" } };
-    suspect top = {
-        .heap = "malloc", .verdict = PL_LEAK, .frames = { frames, 2, 2 }, .headline_frame = 1
-    };
+    suspect top = { .heap = "malloc",
+                    .verdict = PL_LEAK,
+                    .frames = { frames, 2, 2 },
+                    .headline_frame = 1,
+                    .trend = s.lead.trend };
     s.recording.levels = (pl_strings){ names, 2, 2 };
     s.found.levels = (level_findings){ .levels = { levels, 2, 2 } };
     s.found.suspects = (suspect_list){ &top, 1, 1 };
@@ -56,6 +58,36 @@ static void names_the_level_the_function_and_the_budget(void **state)
     levels[0].leaks = false;
     s.lead.trend.time_to_limit_s = 9000 * PL_DAY_S;
     assert_headline(&s, "Leaks 20 KiB per cycle, in heap/malloc");
+}
+
+static void every_leak_is_owned_up_to_and_none_is_blamed_for_another(void **state)
+{
+    scene s;
+    set_leak(&s, "process/private", PL_UNIT_BYTES, 100 * PL_KIB);
+    pl_shown_frame frames[] = { { .source.function = "plant" }, { .source.function = "spawn" } };
+    suspect stacks[2];
+    for (size_t i = 0; i < 2; i++)
+        stacks[i] = (suspect){ .heap = "malloc",
+                               .verdict = PL_LEAK,
+                               .frames = { &frames[i], 1, 1 },
+                               .trend.rate_per_hour = s.lead.trend.rate_per_hour / 100 };
+    s.found.suspects = (suspect_list){ stacks, 2, 2 };
+    assert_headline(&s, "Leaks 100 KiB per cycle, in process/private; plant and 1 more leak too");
+
+    stacks[0].trend = s.lead.trend;
+    assert_headline(&s, "Leaks 100 KiB per cycle, in plant and 1 other stack");
+
+    s.series.name = "heap/malloc";
+    stacks[1].heap = "particles";
+    assert_headline(&s, "Leaks 100 KiB per cycle, in plant; spawn leaks too");
+
+    series_finding both[] = { s.lead, s.lead };
+    both[1].series = &(pl_series){ .name = "process/fds", .unit = PL_UNIT_COUNT, .decides = true };
+    s.found.series.items = both;
+    s.found.series.count = 2;
+    s.found.lead = both;
+    s.found.suspects.count = 1;
+    assert_headline(&s, "Leaks 100 KiB per cycle, in plant; process/fds leaks too");
 }
 
 static void growth_that_follows_time_is_quoted_per_hour(void **state)
@@ -116,6 +148,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_the_level_the_function_and_the_budget),
+        cmocka_unit_test(every_leak_is_owned_up_to_and_none_is_blamed_for_another),
         cmocka_unit_test(growth_that_follows_time_is_quoted_per_hour),
         cmocka_unit_test(a_count_is_named_for_what_it_counts),
         cmocka_unit_test(a_long_signature_keeps_its_outline),

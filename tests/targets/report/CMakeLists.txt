@@ -1,0 +1,10 @@
+# One program as three builds would give it: each has its code at other addresses.
+function(engine_build name)
+  add_executable(${name} engine.c)
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/probes/include")
+  target_compile_options(${name} PRIVATE -O0 -g ${ARGN})
+endfunction()
+engine_build(engine)
+engine_build(engine_rebuilt -fstack-protector-all)
+engine_build(engine_stripped)
+target_link_options(engine_stripped PRIVATE -s)
