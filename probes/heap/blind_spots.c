@@ -169,8 +169,12 @@ void blind_spots_check_losses(blind_spots *spots, uint32_t wire_flags)
     } losses[] = {
         { WIRE_LOST_STACKS, "The probe's table of call stacks filled up: later stacks were cut "
                             "short or counted without frames. The heaps' totals are whole." },
-        { WIRE_LOST_BLOCKS, "The probe ran short of memory, or could not get its lock, and missed "
-                            "some allocations or frees: the heaps' totals may be off." },
+        { WIRE_LOST_BLOCKS,
+          "The probe ran short of memory and missed some allocations: the series of "
+          "each heap that it could no longer count ends there." },
+        { WIRE_LOST_LOCK,
+          "The probe could not get its lock, which a stopped or interrupted thread held, "
+          "and missed some calls: the heaps' totals may be off." },
         { WIRE_LOST_THREADS, "The probe had no room for some threads, and missed what they "
                              "allocated and freed." },
         { WIRE_LOST_NAMES, "There were more custom heaps or gauges than the probe has room for: "
@@ -196,6 +200,11 @@ void blind_spots_check_guest(blind_spots *spots, guest *process)
         tell_of(spots, process->pid,
                 "has a malloc of its own that the probe cannot see (a built-in allocator or "
                 "sanitizer, or one preloaded ahead of it): heap/malloc leaves it out.");
+    if (fresh & WIRE_SANDBOXED)
+        tell_of(
+            spots, process->pid,
+            "installed a seccomp filter, so the probe stopped, and its heaps were not seen. If the "
+            "filter allows the probe's system calls, set " WIRE_SECCOMP_VARIABLE "=1.");
     if (fresh & WIRE_SANITIZED)
         tell_of(spots, process->pid,
                 "is built with AddressSanitizer, whose quarantine keeps freed memory: its process "

@@ -15,7 +15,8 @@ typedef struct {
     wire_header *header;
     size_t size;
     uint32_t first_epoch; /* for the blocks that were born before it was attached */
-    bool foreign_stamps;  /* an earlier reader has stamped blocks with epochs of its own */
+    uint32_t stamp_base;  /* stamps up to this are an earlier reader's */
+    bool foreign_stamps;  /* there was no room above those, so they pass for ours */
     bool current;         /* it was in the tree, and probed, at the latest reading */
     bool counted;         /* it is current, or was among the last that were */
     bool listed;          /* some reading has found it in the tree */

@@ -77,7 +77,8 @@ void heap_probe_usage(heap_probe *probe, heap_usages *usages)
 
 static uint32_t epoch_of(const guest *process, uint32_t stamp)
 {
-    return stamp ? (stamp - 1) % HEAP_PROBE_EPOCHS : process->first_epoch;
+    return stamp > process->stamp_base ? (stamp - process->stamp_base - 1) % HEAP_PROBE_EPOCHS
+                                       : process->first_epoch;
 }
 
 /* Its own hash table, because it is asked millions of times in one census. */

@@ -60,6 +60,7 @@ bool heap_probe_census(heap_probe *probe, heap_cohorts *cohorts);
 typedef struct {
     const char *name; /* as in heap_stack */
     bool custom;      /* its blocks lie within another heap or static data: never add them up */
+    bool full;        /* the probe has turned blocks away */
     int64_t bytes, blocks;
     int64_t peak_bytes;                                      /* for malloc, the highest reading */
     int64_t allocations, frees, unmatched_frees, late_frees; /* ended processes included */

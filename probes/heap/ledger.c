@@ -219,7 +219,8 @@ void heap_probe_explain(heap_probe *probe, double private_bytes, pl_measures *me
         has_forks |= (*process)->header->flags & WIRE_FORKED;
     double lines[LINES] = { 0 };
     PL_EACH (process, probe->roll.counted)
-        any |= survey_process(*process, has_forks, lines);
+        if (!((*process)->header->flags & WIRE_SANDBOXED))
+            any |= survey_process(*process, has_forks, lines);
     pl_pacer_end(&probe->ledger_pacer);
 
     double rest = private_bytes;

@@ -27,7 +27,10 @@ static heap_statistics *entry_for(heap_statistics_list *heaps, uint32_t heap)
 
 static void add_process(catalog *known, guest *process, heap_statistics_list *heaps)
 {
-    if (!(process->header->flags & WIRE_OWN_MALLOC)) {
+    uint32_t flags = process->header->flags;
+    if (flags & WIRE_SANDBOXED)
+        return;
+    if (!(flags & WIRE_OWN_MALLOC)) {
         malloc_totals totals = guest_malloc_totals(process);
         heap_statistics *sum = entry_for(heaps, CATALOG_MALLOC);
         sum->name = catalog_heap_name(known, CATALOG_MALLOC);
@@ -35,6 +38,7 @@ static void add_process(catalog *known, guest *process, heap_statistics_list *he
         sum->blocks += totals.allocations > totals.frees ? totals.allocations - totals.frees : 0;
         sum->allocations += totals.allocations;
         sum->frees += totals.frees;
+        sum->full |= flags & WIRE_SHADOW_FULL;
     }
     const wire_heap *heap;
     for (uint32_t i = 0; i < WIRE_MAX_HEAPS && (heap = GUEST_ITEM(wire_heap, process, heaps, i));
@@ -51,6 +55,7 @@ static void add_process(catalog *known, guest *process, heap_statistics_list *he
         sum->frees += heap->frees;
         sum->unmatched_frees += heap->unmatched_frees;
         sum->late_frees += heap->late_frees;
+        sum->full |= heap->full;
         sum->budget_bytes = heap->budget_bytes ? heap->budget_bytes : sum->budget_bytes;
     }
 }
@@ -61,7 +66,7 @@ static void retire(heap_probe *probe, guest *process)
     blind_spots_check_guest(&probe->blind, process);
     add_process(&probe->known, process, &probe->departed);
     PL_EACH (heap, probe->departed)
-        heap->bytes = heap->blocks = 0;
+        heap->bytes = heap->blocks = heap->full = 0;
     guest_detach(process);
 }
 
@@ -86,7 +91,8 @@ static void measure_heaps(heap_probe *probe, pl_measures *measures)
     reader_sum_heaps(probe, &heaps);
     for (size_t i = 0; i < heaps.count; i++) {
         const char *series = probe->known.heaps.names.items[i];
-        if (heaps.items[i].name)
+        /* A heap that the probe has no more room for would seem to level off. */
+        if (heaps.items[i].name && !heaps.items[i].full)
             PL_PUSH(*measures,
                     (pl_measure){ series, PL_UNIT_BYTES, true, true, heaps.items[i].bytes });
         blind_spots_check_heap(&probe->blind, series, &heaps.items[i]);

@@ -1,6 +1,7 @@
 #include "probes/heap/roster.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/random.h>
 #include <sys/shm.h>
 #include <unistd.h>
@@ -23,6 +24,31 @@ bool roster_open(roster *members, bool abort_over_budget, pl_error *err)
     return true;
 }
 
+/* Steps through the machine's segments that look like the probe's; start with a position of -1.
+ * Returns the next one's id, or -1. */
+static int next_segment(int *position, struct shmid_ds *status)
+{
+    if (*position < 0)
+        *position = shmctl(0, SHM_INFO, (struct shmid_ds *)&(struct shm_info){ 0 }) + 1;
+    while (*position > 0) {
+        int segment = shmctl(--*position, SHM_STAT, status);
+        if (segment >= 0 && wire_is_segment_size(status->shm_segsz) &&
+            status->shm_perm.__key == IPC_PRIVATE)
+            return segment;
+    }
+    return -1;
+}
+
+/* A process that is killed just as it makes its segment has not yet marked it removed. */
+static void remove_orphans(void)
+{
+    struct shmid_ds status;
+    for (int position = -1, segment; (segment = next_segment(&position, &status)) >= 0;)
+        if (!status.shm_nattch && status.shm_perm.cuid == geteuid() && status.shm_cpid > 0 &&
+            kill(status.shm_cpid, 0) != 0 && errno == ESRCH)
+            shmctl(segment, IPC_RMID, NULL);
+}
+
 void roster_close(roster *members)
 {
     PL_EACH (process, members->attached) {
@@ -33,6 +59,16 @@ void roster_close(roster *members)
         guest_detach(*process);
     }
     PL_CLEAR(members->attached);
+    remove_orphans();
+}
+
+static void stamp(const guest *process, uint32_t epoch)
+{
+    wire_header *header = process->header;
+    uint32_t stamp = process->stamp_base + epoch + 1;
+    if (stamp > header->highest_stamp)
+        header->highest_stamp = stamp;
+    header->stamp = stamp;
 }
 
 void roster_set_epoch(roster *members, uint32_t epoch)
@@ -40,7 +76,7 @@ void roster_set_epoch(roster *members, uint32_t epoch)
     pthread_mutex_lock(&members->lock);
     members->epoch = epoch % HEAP_PROBE_EPOCHS;
     PL_EACH (process, members->attached)
-        (*process)->header->stamp = members->epoch + 1;
+        stamp(*process, members->epoch);
     pthread_mutex_unlock(&members->lock);
 }
 
@@ -54,12 +90,15 @@ static bool take_over(roster *members, guest *process)
             return false;
         header->taken = header->posted; /* those calls were not for us */
         doorbell_answer(process, header->taken);
-        process->foreign_stamps = header->stamp != 0;
+        header->flags &= ~WIRE_LOST_CALLS;
+        uint32_t highest = header->highest_stamp;
+        process->foreign_stamps = highest > WIRE_HIGHEST_STAMP - HEAP_PROBE_EPOCHS;
+        process->stamp_base = process->foreign_stamps ? 0 : highest;
     }
     process->first_epoch = members->epoch;
     process->serial = ++members->serials;
     header->abort_over_budget = members->abort_over_budget;
-    header->stamp = members->epoch + 1;
+    stamp(process, members->epoch);
     header->doorbell = members->doorbell;
     PL_PUSH(members->attached, process);
     return true;
@@ -84,21 +123,6 @@ static guest *attach(roster *members, int segment, const struct shmid_ds *status
     }
     pthread_mutex_unlock(&members->lock);
     return process;
-}
-
-/* Steps through the machine's segments that look like the probe's; start with a position of -1.
- * Returns the next one's id, or -1. */
-static int next_segment(int *position, struct shmid_ds *status)
-{
-    if (*position < 0)
-        *position = shmctl(0, SHM_INFO, (struct shmid_ds *)&(struct shm_info){ 0 }) + 1;
-    while (*position > 0) {
-        int segment = shmctl(--*position, SHM_STAT, status);
-        if (segment >= 0 && status->shm_segsz % WIRE_PAGE == WIRE_SIZE_TAIL &&
-            status->shm_perm.mode & SHM_DEST)
-            return segment;
-    }
-    return -1;
 }
 
 void roster_admit(roster *members, pid_t pid)

@@ -12,7 +12,8 @@ function(add_probe target fast)
   endif()
   # Exceptions pass through operator new; a hook's frame must outlive the calls that walk from it.
   target_compile_options(${target} PRIVATE -O2 -fvisibility=hidden -fexceptions
-                         -fno-optimize-sibling-calls -fno-builtin-malloc -fno-plt)
+                         -fno-optimize-sibling-calls -fno-plt -fsemantic-interposition
+                         -fno-builtin-malloc -fno-builtin-free -fno-builtin-realloc)
   set(script "${CMAKE_CURRENT_SOURCE_DIR}/per_process.ld")
   target_link_options(${target} PRIVATE -static-libgcc "SHELL:-T \"${script}\""
                       LINKER:-z,now,-z,defs,-z,nodelete,--exclude-libs,ALL)
@@ -25,7 +26,6 @@ else()
   add_probe(plateau-probe OFF)
 endif()
 plateau_support(plateau-probe)
-install(FILES ../include/plateau.h ../include/pix3.h DESTINATION include/plateau)
 
 if(PLATEAU_TESTS)
   add_probe(plateau-probe-portable OFF)

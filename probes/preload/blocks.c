@@ -78,7 +78,14 @@ static void count(const wire_block *block, int64_t bytes, int64_t blocks)
         heap->peak_bytes = heap->bytes;
 }
 
-static uint32_t unused_block(void)
+uint32_t blocks_turn_away(uint32_t heap)
+{
+    blocks_heap(heap)->full = true;
+    guest_flag(WIRE_LOST_BLOCKS);
+    return 0;
+}
+
+static uint32_t unused_block(uint32_t heap)
 {
     uint32_t number = spare_blocks;
     if (number) {
@@ -88,8 +95,7 @@ static uint32_t unused_block(void)
     if ((guest_header->blocks.count < bucket_count || grow_buckets()) &&
         SEGMENT_NEXT(wire_block, blocks, UINT32_MAX))
         return guest_header->blocks.count++;
-    guest_flag(WIRE_LOST_BLOCKS);
-    return 0;
+    return blocks_turn_away(heap);
 }
 
 static void enter_block(uint32_t number, const wire_block *contents)
@@ -121,11 +127,9 @@ uint32_t blocks_add(const block_birth *birth)
         .heap = birth->heap,
         .live = true,
     };
-    if (!find_account(birth->heap, birth->stack, &block.account)) {
-        guest_flag(WIRE_LOST_BLOCKS);
-        return 0;
-    }
-    uint32_t number = unused_block();
+    if (!find_account(birth->heap, birth->stack, &block.account))
+        return blocks_turn_away(birth->heap);
+    uint32_t number = unused_block(birth->heap);
     if (number) {
         enter_block(number, &block);
         blocks_heap(birth->heap)->allocations++;
@@ -140,7 +144,7 @@ uint32_t blocks_split(uint32_t number, uint64_t kept)
     rest.size = rest.unfreed_size = block->size - kept;
     block->size = block->unfreed_size = kept;
     count(block, -(int64_t)rest.size, 0);
-    uint32_t rest_number = unused_block();
+    uint32_t rest_number = unused_block(rest.heap);
     if (rest_number)
         enter_block(rest_number, &rest);
     return rest_number;

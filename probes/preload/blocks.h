@@ -25,6 +25,9 @@ uint32_t blocks_add(const block_birth *birth);
 /* Makes a block of what lies past a block's first `kept` bytes. */
 uint32_t blocks_split(uint32_t number, uint64_t kept);
 
+/* Flags the loss, and returns 0. */
+uint32_t blocks_turn_away(uint32_t heap);
+
 uint32_t blocks_find(uint32_t heap, uint64_t address); /* or 0 */
 void blocks_free_part(uint32_t number, uint64_t bytes);
 void blocks_remove(uint32_t number);

@@ -36,7 +36,8 @@ static PER_PROCESS uint32_t next_to_examine;
 
 /* Read once, and inherited across fork: a program may clear its environment. */
 static struct {
-    bool known;
+    bool known, records_under_seccomp;
+    _Atomic bool sandboxed;
     uint32_t flags;
     uint64_t doorbell, secret;
 } settings;
@@ -75,6 +76,7 @@ static bool read_settings(void)
     if (strcmp(variable(WIRE_MODE_VARIABLE), "counts") != 0)
         settings.flags |= WIRE_WITH_STACKS;
     settings.flags |= next_allocator_flags();
+    settings.records_under_seccomp = *variable(WIRE_SECCOMP_VARIABLE);
     return settings.known = true;
 }
 
@@ -145,8 +147,16 @@ static guest_thread *claim_slot(void)
     return thread;
 }
 
+/* The child of a vfork runs in its parent's memory, and must not claim anything there. */
+static bool is_borrower(void)
+{
+    return own_pid && getpid() != own_pid;
+}
+
 static guest_thread *prepare_thread(void)
 {
+    if (is_borrower())
+        return NULL;
     if (state == UNSTARTED)
         state = start_recording() ? RECORDING : OFF;
     if (state != RECORDING)
@@ -166,7 +176,7 @@ static guest_thread *prepare_thread(void)
 guest_thread *guest_enter_slowly(void)
 {
     /* Without an environment, libc itself has yet to start. */
-    if (entering || state == OFF || (guest_self && guest_self->busy) ||
+    if (entering || state == OFF || settings.sandboxed || (guest_self && guest_self->busy) ||
         (!settings.known && !environ))
         return NULL;
     entering = true;
@@ -187,13 +197,35 @@ void guest_forget_walks(void)
         threads[i].ready = false;
 }
 
+static void stop_recording(uint32_t wire_flag)
+{
+    state = OFF;
+    guest_flag(wire_flag);
+    guest_forget_walks();
+}
+
 void guest_freeze(void)
 {
-    if (state == RECORDING && getpid() != own_pid)
-        return; /* the child of a vfork, in its parent's memory */
-    state = OFF;
-    guest_flag(WIRE_EXITING);
-    guest_forget_walks();
+    if (!settings.sandboxed && !is_borrower())
+        stop_recording(WIRE_EXITING);
+}
+
+void guest_enter_sandbox(void)
+{
+    if (settings.records_under_seccomp || settings.sandboxed || is_borrower())
+        return;
+    bool locked = lock_take(); /* waits for a thread that is in the middle of a system call */
+    settings.sandboxed = true;
+    stop_recording(WIRE_SANDBOXED);
+    if (locked)
+        lock_release();
+}
+
+static void start_child(void)
+{
+    guest_self = NULL;
+    if (!settings.sandboxed)
+        own_pid = getpid();
 }
 
 static void freeze_at_exit(void *unused)
@@ -210,6 +242,7 @@ __attribute__((constructor)) static void start_with_the_program(void)
     int error = errno;
     /* When main returns, its thread's destructors run before any atexit handler. */
     __cxa_thread_atexit_impl(freeze_at_exit, NULL, &__dso_handle);
+    pthread_atfork(NULL, NULL, start_child);
     guest_leave(thread);
     if (next_is_replaced("malloc")) {
         settings.flags |= WIRE_OWN_MALLOC;

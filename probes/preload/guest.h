@@ -62,3 +62,5 @@ void guest_flag(uint32_t wire_flags);
 void guest_forget_walks(void);
 /* Stops recording, so that what the process frees on its way out stays counted. */
 void guest_freeze(void);
+/* Stops recording, in forked children too: from now on any system call may be fatal. */
+void guest_enter_sandbox(void);

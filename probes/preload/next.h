@@ -6,18 +6,21 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "probes/preload/guest.h"
 
-/* The aliases with 64 in their names are the same functions on a 64-bit system. */
-#define NEXT_FUNCTIONS(X)                                                                 \
-    X(malloc)                                                                             \
-    X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc) X(posix_memalign) X(valloc) \
-        X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(pthread_create) X(pthread_join)  \
-            X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np)         \
-                X(pthread_detach) X(dlclose) X(exit) X(setrlimit) X(prlimit)
+/* The aliases with 64 in their names are the same functions on a 64-bit system. syscall comes
+ * first, because it stands in for others while they are looked up. */
+// clang-format off
+#define NEXT_FUNCTIONS(X)                                                                    \
+    X(syscall) X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc)           \
+    X(posix_memalign) X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk)               \
+    X(pthread_create) X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np)          \
+    X(pthread_clockjoin_np) X(pthread_detach) X(dlclose) X(exit) X(setrlimit) X(prlimit) X(prctl)
+// clang-format on
 
 #define NEXT_FIELD(name) __typeof__(name) *(name);
 typedef struct {

@@ -48,8 +48,8 @@ static void insert(size_t position, uint32_t block)
     if (!block)
         return;
     if (count == capacity && !grow()) {
+        blocks_turn_away(blocks_at(block)->heap);
         blocks_remove(block);
-        guest_flag(WIRE_LOST_BLOCKS);
         return;
     }
     memmove(&order[position + 1], &order[position], (count++ - position) * sizeof *order);

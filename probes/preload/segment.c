@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #define LARGEST_BYTES (256u << 20)
-#define SMALLEST_BYTES (1u << 20)
 #define SHARE_OF_ADDRESS_LIMIT 16
 
 /* Only the open part can be touched, so that mlockall and core dumps leave the rest alone. */
@@ -23,7 +22,7 @@ static size_t round_up(size_t size, size_t unit)
 static size_t size_within(uint64_t address_space_bytes)
 {
     size_t size = LARGEST_BYTES;
-    while (size > SMALLEST_BYTES && size > address_space_bytes / SHARE_OF_ADDRESS_LIMIT)
+    while (size > WIRE_SMALLEST_SEGMENT && size > address_space_bytes / SHARE_OF_ADDRESS_LIMIT)
         size /= 2;
     return size;
 }
@@ -43,7 +42,7 @@ static void *attach_new(size_t size)
     sigset_t all, before; /* a signal that ended the process here would leave the segment behind */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int id = shmget(IPC_PRIVATE, size - WIRE_PAGE + WIRE_SIZE_TAIL, 0600 | SHM_NORESERVE);
+    int id = shmget(IPC_PRIVATE, size - WIRE_SIZE_MARK, 0600 | SHM_NORESERVE);
     void *segment = id < 0 ? MAP_FAILED : shmat(id, NULL, 0);
     if (id >= 0)
         shmctl(id, IPC_RMID, NULL);
@@ -59,7 +58,7 @@ bool segment_create(void)
     size_t size = size_within(limit.rlim_cur);
     void *segment;
     while (!(segment = attach_new(size)))
-        if ((size /= 2) < SMALLEST_BYTES)
+        if ((size /= 2) < WIRE_SMALLEST_SEGMENT)
             return false;
     open_bytes = getpagesize();
     madvise(segment, size, MADV_DONTFORK);

@@ -46,12 +46,12 @@ static void add_leaf(uint64_t key)
 
 uint64_t *shadow_make(uint64_t key)
 {
-    if (lock_take()) {
-        add_leaf(key);
-        lock_release();
-    }
+    if (!lock_take())
+        return NULL;
+    add_leaf(key);
+    lock_release();
     uint64_t *word = shadow_find(key);
     if (!word)
-        guest_flag(WIRE_LOST_BLOCKS);
+        guest_flag(WIRE_LOST_BLOCKS | WIRE_SHADOW_FULL);
     return word;
 }

@@ -14,12 +14,23 @@
 
 #define WIRE_MAGIC 0x756165746c70u /* "plteau" */
 #define WIRE_VERSION 1
-/* A segment's size is whole pages plus this, which tells it from other programs' segments. */
-#define WIRE_SIZE_TAIL 0x7a1
 #define WIRE_PAGE 4096
+
+/* A segment's size is a power of two less this, which tells it from other programs' segments. */
+#define WIRE_SIZE_MARK 2143
+#define WIRE_SMALLEST_SEGMENT (1u << 20)
+
+static inline bool wire_is_segment_size(uint64_t size)
+{
+    size += WIRE_SIZE_MARK;
+    return size >= WIRE_SMALLEST_SEGMENT && !(size & (size - 1));
+}
 
 #define WIRE_MODE_VARIABLE "PLATEAU_PROBE"      /* counts, or stacks (the default) */
 #define WIRE_HOST_VARIABLE "PLATEAU_PROBE_HOST" /* DOORBELL:SECRET in hex, set by the launcher */
+
+/* Set by a user who knows that the program's seccomp filter allows the probe's system calls. */
+#define WIRE_SECCOMP_VARIABLE "PLATEAU_PROBE_UNDER_SECCOMP"
 
 #define WIRE_MAX_FRAMES 32
 #define WIRE_MAX_THREADS 8192
@@ -100,6 +111,7 @@ typedef struct {
 #define WIRE_PLACE_SHIFT 27
 #define WIRE_STACK_SHIFT 29
 #define WIRE_STAMP_SHIFT 47
+#define WIRE_HIGHEST_STAMP (UINT64_MAX >> WIRE_STAMP_SHIFT)
 
 static inline uint64_t wire_word_size(uint64_t word)
 {
@@ -142,6 +154,7 @@ typedef struct {
     uint32_t newest_block;
     uint16_t id;
     uint8_t budget_broken;
+    uint8_t full; /* a block was turned away */
     char name[WIRE_NAME_SIZE];
 } wire_heap;
 
@@ -203,6 +216,9 @@ enum {
     WIRE_LOST_THREADS = 1 << 9,
     WIRE_LOST_NAMES = 1 << 10, /* too many custom heaps or gauges */
     WIRE_LOST_CALLS = 1 << 11,
+    WIRE_LOST_LOCK = 1 << 12,
+    WIRE_SHADOW_FULL = 1 << 13,
+    WIRE_SANDBOXED = 1 << 14, /* it has stopped recording */
 };
 
 typedef struct {
@@ -213,7 +229,8 @@ typedef struct {
     uint64_t inherited_break; /* the end of the brk heap at the fork */
 
     /* Written by the reader. */
-    _Alignas(64) _Atomic uint32_t stamp; /* the epoch plus 1; 0 until a reader attaches */
+    _Alignas(64) _Atomic uint32_t stamp; /* stands for the epoch; 0 until a reader attaches */
+    uint32_t highest_stamp;              /* a later reader numbers its own from here */
     _Atomic uint32_t abort_over_budget;
     _Atomic uint64_t doorbell; /* the reader's, or 0 */
     _Atomic uint32_t taken, answered;

@@ -1,5 +1,5 @@
-#include "probes/preload/hooks/malloc.h"
-
+/* The malloc family. A function that libc builds on another calls that one by its public name here
+ * too, because the program may have replaced it. */
 #include <errno.h>
 #include <string.h>
 
@@ -26,11 +26,11 @@ HOT bool is_early(const void *block)
     return (uintptr_t)block - (uintptr_t)early_heap < sizeof early_heap;
 }
 
-static void *move_early(const char *block, size_t size, call_site site)
+static void *move_early(const char *block, size_t size)
 {
     size_t old_size;
     memcpy(&old_size, block - 16, sizeof old_size);
-    void *moved = malloc_from(site, size, 0);
+    void *moved = malloc(size);
     return moved ? memcpy(moved, block, size < old_size ? size : old_size) : NULL;
 }
 
@@ -48,15 +48,17 @@ static void *finish_any(guest_thread *thread, void *block, size_t size, call_sit
     return thread ? finish(thread, block, size, site) : block;
 }
 
-HOT void *allocate(size_t size, call_site site)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
+
+EXPORTED void *malloc(size_t size)
 {
     guest_thread *thread = guest_enter();
     if (UNLIKELY(!thread))
         return next_resolve() ? next.malloc(size) : early_alloc(size);
-    return finish(thread, next.malloc(size), size, site);
+    return finish(thread, next.malloc(size), size, CALL_SITE);
 }
 
-HOT void release(void *block)
+EXPORTED void free(void *block)
 {
     if (!block)
         return;
@@ -71,10 +73,22 @@ HOT void release(void *block)
     guest_leave(thread);
 }
 
-HOT void *resize(void *block, size_t size, call_site site)
+EXPORTED void free_sized(void *block, size_t size)
+{
+    (void)size;
+    free(block);
+}
+
+EXPORTED void free_aligned_sized(void *block, size_t alignment, size_t size)
+{
+    (void)alignment, (void)size;
+    free(block);
+}
+
+EXPORTED void *realloc(void *block, size_t size)
 {
     if (UNLIKELY(is_early(block)))
-        return move_early(block, size, site);
+        return move_early(block, size);
     guest_thread *thread = guest_enter();
     if (UNLIKELY(!thread))
         return next_resolve() ? next.realloc(block, size) : early_alloc(size);
@@ -85,44 +99,14 @@ HOT void *resize(void *block, size_t size, call_site site)
         thread->shared->allocations--;
         thread->shared->frees--;
     }
-    return finish(thread, moved, size, site);
-}
-
-void *malloc_from(call_site site, size_t size, size_t alignment)
-{
-    if (LIKELY(!alignment))
-        return allocate(size, site);
-    guest_thread *thread = guest_enter();
-    return finish_any(thread, NEXT(memalign)(alignment, size), size, site);
-}
-
-void malloc_release(void *block)
-{
-    release(block);
-}
-
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
-
-EXPORTED void *malloc(size_t size)
-{
-    return allocate(size, CALL_SITE);
-}
-
-EXPORTED void free(void *block)
-{
-    release(block);
-}
-
-EXPORTED void *realloc(void *block, size_t size)
-{
-    return resize(block, size, CALL_SITE);
+    return finish(thread, moved, size, CALL_SITE);
 }
 
 EXPORTED void *reallocarray(void *block, size_t count, size_t size)
 {
     size_t total;
     if (!__builtin_mul_overflow(count, size, &total))
-        return resize(block, total, CALL_SITE);
+        return realloc(block, total);
     errno = ENOMEM;
     return NULL;
 }

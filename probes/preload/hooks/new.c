@@ -3,13 +3,12 @@
  *
  * The standard library's and the allocators' operators are malloc and free with more to do on
  * failure. So the probe calls those, and leaves only failure to the real operator: no exception is
- * ever thrown while it is busy. If the program has replaced any form, the others may depend on
- * that, and every call is passed on. */
+ * ever thrown while it is busy. If the program has replaced malloc or any form, the others may
+ * depend on that, and every call is passed on. */
 #include <errno.h>
 #include <link.h>
 #include <string.h>
 
-#include "probes/preload/hooks/malloc.h"
 #include "probes/preload/next.h"
 
 /* X(name, the parameters after the first, their names, the alignment) */
@@ -55,8 +54,8 @@ __attribute__((constructor)) static void examine_operators(void)
     int error = errno;
     guest_thread *thread = guest_enter(); /* a look-up that fails allocates */
     void *found[FORM_COUNT];
-    bool replaced = false;
     next_resolve();
+    bool replaced = next_is_replaced("malloc");
     for (size_t form = 0; form < FORM_COUNT; form++) {
         found[form] = dlsym(RTLD_NEXT, names[form]);
         replaced |= !is_standard(found[form]) || next_is_replaced(names[form]);
@@ -90,11 +89,21 @@ static void *real_operator(size_t form)
     return real;
 }
 
+HOT void *allocate(size_t size, size_t alignment)
+{
+    if (!alignment)
+        return malloc(size);
+    void *block;
+    return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, size)
+               ? NULL
+               : block;
+}
+
 #define DEFINE_NEW(name, parameters, arguments, alignment)                    \
     EXPORTED void *name(size_t size SPREAD parameters)                        \
     {                                                                         \
         __typeof__(name) *real = passed_on(FORM##name);                       \
-        void *block = real ? NULL : malloc_from(CALL_SITE, size, alignment);  \
+        void *block = real ? NULL : allocate(size, alignment);                \
         if (UNLIKELY(!block) && (real || (real = real_operator(FORM##name)))) \
             block = real(size SPREAD arguments);                              \
         return block;                                                         \
@@ -107,7 +116,7 @@ static void *real_operator(size_t form)
         if (UNLIKELY(real))                                \
             real(block SPREAD arguments);                  \
         else                                               \
-            malloc_release(block);                         \
+            free(block);                                   \
     }
 
 ALL_NEW_FORMS(DEFINE_NEW)

@@ -1,4 +1,8 @@
 /* What a program does to its whole process that the probe must know of. */
+#include <linux/seccomp.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+
 #include "probes/preload/lock.h"
 #include "probes/preload/next.h"
 #include "probes/preload/segment.h"
@@ -11,6 +15,26 @@ static void before_limit(int resource, const struct rlimit *limit)
         lock_release();
     }
 }
+
+/* libseccomp finds out what the kernel can do by requests that must fail: those are passed over. */
+static void before_system_call(long number, const long *arguments)
+{
+    bool confines = number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP &&
+                    ((int)arguments[1] == SECCOMP_MODE_STRICT || arguments[2]);
+    if (number == SYS_seccomp)
+        confines = ((int)arguments[0] == SECCOMP_SET_MODE_STRICT && !(int)arguments[1]) ||
+                   ((int)arguments[0] == SECCOMP_SET_MODE_FILTER && arguments[2]);
+    if (UNLIKELY(confines))
+        guest_enter_sandbox();
+}
+
+/* As libc does, this takes as many as there can be, whether or not they were passed. */
+#define TAKE_ARGUMENTS(arguments, last_named)                     \
+    va_list more;                                                 \
+    va_start(more, last_named);                                   \
+    for (size_t i = 0; i < sizeof(arguments) / sizeof(long); i++) \
+        (arguments)[i] = va_arg(more, long);                      \
+    va_end(more)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 
@@ -55,6 +79,22 @@ EXPORTED int prlimit64(pid_t pid, enum __rlimit_resource resource, const struct 
     if (!pid || pid == getpid())
         before_limit(resource, (const struct rlimit *)limit);
     return NEXT(prlimit)(pid, resource, (const struct rlimit *)limit, (struct rlimit *)old_limit);
+}
+
+EXPORTED int prctl(int option, ...)
+{
+    long a[4];
+    TAKE_ARGUMENTS(a, option);
+    before_system_call(SYS_prctl, (long[]){ option, a[0], a[1] });
+    return NEXT(prctl)(option, a[0], a[1], a[2], a[3]);
+}
+
+EXPORTED long syscall(long number, ...)
+{
+    long a[6];
+    TAKE_ARGUMENTS(a, number);
+    before_system_call(number, a);
+    return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

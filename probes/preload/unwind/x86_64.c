@@ -113,6 +113,18 @@ static void walk_stack(walker *walk, stack_trace *trace)
     }
 }
 
+/* The walk of a coroutine can end on a word past the top of its stack, in a mapping that may be
+ * gone by the time that the memo would check it. */
+static bool may_have_left_its_stack(const guest_thread *thread, const walker *walk)
+{
+    if (walk->count < 2)
+        return false;
+    uintptr_t last = (uintptr_t)&walk->site[(uint16_t)walk->checks[walk->count - 1]];
+    uintptr_t before = (uintptr_t)&walk->site[(uint16_t)walk->checks[walk->count - 2]];
+    return (last < thread->stack_low || last >= thread->stack_high) &&
+           page_of(last) != page_of(before);
+}
+
 static size_t with_hints(size_t walk_bytes)
 {
     return walk_bytes + walk_bytes / WALK_BYTES_PER_HINT * sizeof(memo_hint);
@@ -165,7 +177,8 @@ uint32_t unwind_and_remember(guest_thread *thread, call_site site, uint64_t hash
 
     memo *known = &thread->memo;
     size_t check_bytes = walk.count * sizeof *walk.checks;
-    if (walk.memorable && walk.count && make_room(known, sizeof(memo_walk) + check_bytes)) {
+    if (walk.memorable && walk.count && !may_have_left_its_stack(thread, &walk) &&
+        make_room(known, sizeof(memo_walk) + check_bytes)) {
         memo_walk *kept = (memo_walk *)(known->walks + known->used);
         *kept = (memo_walk){ site, stack, walk.count };
         memcpy(kept->checks, walk.checks, check_bytes);
