@@ -1,5 +1,6 @@
 #include "daemon/snapshots.h"
 
+#include <math.h>
 #include <string.h>
 #include <uv.h>
 
@@ -62,6 +63,12 @@ void snapshots_set_window(snapshots *s, double window_s)
     s->plan.window_s = window_s;
 }
 
+double snapshots_period_s(double planned_s)
+{
+    const double shortest_s = 0.02, unplanned_s = 0.1;
+    return planned_s > 0 ? fmax(planned_s / PLAN_SNAPSHOTS, shortest_s) : unplanned_s;
+}
+
 static void lock_at(snapshots *s, double time_s)
 {
     uv_mutex_lock(&s->lock);
@@ -76,9 +83,13 @@ void snapshots_set_context(snapshots *s, double time_s, const char *level, const
     uv_mutex_unlock(&s->lock);
 }
 
-bool snapshots_due(snapshots *s, double time_s)
+bool snapshots_due(snapshots *s, double time_s, bool ends_cycle)
 {
     lock_at(s, time_s);
+    if (ends_cycle && !s->plan.counts_cycles) {
+        plan_count_cycles(&s->plan);
+        s->epochs.chance = 0;
+    }
     bool due = plan_snapshot_due(&s->plan, time_s);
     if (plan_stretch_over(&s->plan, s->epochs.chance, s->epochs.from_s, time_s))
         heap_probe_set_epoch(s->probe, epochs_begin_stretch(&s->epochs, s->plan.chances, time_s));

@@ -12,12 +12,15 @@ void snapshots_close(snapshots *s);                                     /* accep
  */
 void snapshots_set_window(snapshots *s, double window_s);
 
+/* How often to ask snapshots_due in a run without cycles, which is planned for this long or 0. */
+double snapshots_period_s(double planned_s);
+
 /* These two are quick. The loop's thread may call them at any time. */
 
 /* Blocks born from now on belong to this level and phase; either may be NULL. */
 void snapshots_set_context(snapshots *s, double time_s, const char *level, const char *phase);
 /* Asked at each reading that could carry one. */
-bool snapshots_due(snapshots *s, double time_s);
+bool snapshots_due(snapshots *s, double time_s, bool ends_cycle);
 
 /* These are slow. They run on a worker thread, after heap_probe_read and never beside it. */
 

@@ -21,6 +21,14 @@ static bool part_passed(const snapshot_plan *plan, uint64_t chance, double from_
            (plan->window_s > 0 && time_s - from_s >= plan->window_s / parts);
 }
 
+void plan_count_cycles(snapshot_plan *plan)
+{
+    plan->counts_cycles = true;
+    plan->chances = 0;
+    PL_EACH (snapshot, plan->kept)
+        snapshot->chance = 0;
+}
+
 bool plan_snapshot_due(snapshot_plan *plan, double time_s)
 {
     plan->chances++;

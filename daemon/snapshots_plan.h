@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     double window_s; /* only this much of the latest time is judged; or 0 */
     uint64_t chances;
+    bool counts_cycles;
     uint32_t taken;
     PL_LIST(planned_snapshot) kept;
     PL_LIST(bool) restless; /* by stack: it has changed since the first snapshot */
@@ -38,6 +39,8 @@ typedef struct {
     plan_cost snapshot_cost, census_cost;
 } snapshot_plan;
 
+/* The first cycle has ended, so all before it was start-up, however long it took. */
+void plan_count_cycles(snapshot_plan *plan);
 /* Counts one chance. */
 bool plan_snapshot_due(snapshot_plan *plan, double time_s);
 bool plan_census_due(const snapshot_plan *plan, double time_s);

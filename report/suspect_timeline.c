@@ -55,7 +55,8 @@ static void choose_moments(timeline *line)
             (window_s > 0 && snapshot->time_s < PL_LAST(profile->snapshots).time_s - window_s))
             continue;
         timeline_moment moment = { i, progress(line, snapshot->time_s), snapshot->time_s };
-        if (line->moments.count && moment.at <= PL_LAST(line->moments).at) {
+        if (line->moments.count &&
+            (moment.at <= PL_LAST(line->moments).at || (line->by_cycle && moment.at < 1))) {
             if (line->moments.count > 1)
                 continue;
             line->moments.count--; /* start-up, before the first cycle */

@@ -299,6 +299,23 @@ static void on_tick(uv_timer_t *tick)
                          s->ready && !s->has_cycles ? SNAPSHOT_IF_DUE : SNAPSHOT_NEVER, NULL);
 }
 
+static void on_glance(uv_timer_t *glance)
+{
+    session *s = glance->data;
+    if (s->has_cycles || !session_is_live(s))
+        uv_timer_stop(glance);
+    else if (s->ready)
+        sampler_glance(s->sampler);
+}
+
+/* A short run without cycles has too few readings to judge its stacks by. */
+static void start_glances(session *s)
+{
+    uint64_t period_ms = llround(1000 * snapshots_period_s(s->run.planned_s));
+    if (s->snapshots && (double)period_ms < 1000 * s->settings.interval_s / 2)
+        uv_timer_start(&s->glance, on_glance, period_ms, period_ms);
+}
+
 bool readings_begin(session *s, pid_t root, pl_error *err)
 {
     if (s->settings.probe == PROBE_STACKS) {
@@ -329,5 +346,6 @@ bool readings_begin(session *s, pid_t root, pl_error *err)
     uint64_t first_ms = s->target ? (uint64_t)fmin((double)interval_ms, 1000) : 0;
     uv_update_time(s->loop);
     uv_timer_start(&s->tick, on_tick, first_ms, interval_ms);
+    start_glances(s);
     return true;
 }

@@ -23,7 +23,7 @@ struct sampler {
     uv_work_t work;
     PL_LIST(sample_request) waiting;
     PL_LIST(gauge) gauges;
-    bool working;
+    bool working, glancing;
     void (*closed)(void *context);
     double oom_kills; /* the machine's, a little while ago */
     system_limits recorded_limits;
@@ -199,11 +199,11 @@ static void on_finished(uv_work_t *work, int status)
     open_samplers--;
 }
 
-static snapshot_wish grant(const sampler *s, snapshot_wish wish)
+static snapshot_wish grant(const sampler *s, snapshot_wish wish, bool ends_cycle)
 {
     snapshots *keeper = s->options.snapshots;
-    if (!keeper ||
-        (wish == SNAPSHOT_IF_DUE && !snapshots_due(keeper, run_clock_elapsed_s(&s->options.start))))
+    double time_s = run_clock_elapsed_s(&s->options.start);
+    if (!keeper || (wish == SNAPSHOT_IF_DUE && !snapshots_due(keeper, time_s, ends_cycle)))
         return SNAPSHOT_NEVER;
     return wish;
 }
@@ -219,7 +219,7 @@ static void work_on(sampler *s)
     }
     s->request = s->waiting.items[0];
     memmove(s->waiting.items, s->waiting.items + 1, --s->waiting.count * sizeof s->request);
-    s->request.snapshot = grant(s, s->request.snapshot);
+    s->request.snapshot = grant(s, s->request.snapshot, s->request.ends_cycle);
     s->dear_share = DEAR_SHARE * fmin(1, SESSIONS_AT_FULL_SHARE / (double)open_samplers);
     uv_queue_work(s->options.loop, &s->work, take, on_taken);
 }
@@ -250,9 +250,33 @@ void sampler_request(sampler *s, const sample_request *request)
     work_on(s);
 }
 
+static void glance(uv_work_t *work)
+{
+    sampler *s = work->data;
+    snapshots_take(s->options.snapshots,
+                   &(snapshot_request){ .time_s = run_clock_elapsed_s(&s->options.start),
+                                        .cycle = PL_NO_CYCLE });
+}
+
+static void on_glanced(uv_work_t *work, int status)
+{
+    (void)status;
+    sampler *s = work->data;
+    s->working = s->glancing = false;
+    work_on(s);
+}
+
+void sampler_glance(sampler *s)
+{
+    if (s->working || grant(s, SNAPSHOT_IF_DUE, false) == SNAPSHOT_NEVER)
+        return;
+    s->working = s->glancing = true;
+    uv_queue_work(s->options.loop, &s->work, glance, on_glanced);
+}
+
 size_t sampler_backlog(const sampler *s)
 {
-    return s->waiting.count + s->working;
+    return s->waiting.count + (s->working && !s->glancing);
 }
 
 void sampler_set_gauge(sampler *s, const char *name, double value, pl_unit unit, bool decides)

@@ -50,6 +50,8 @@ typedef struct {
 
 sampler *sampler_open(const sampler_options *options, pl_error *err);
 void sampler_request(sampler *s, const sample_request *request);
+/* A chance of a snapshot between readings, which is taken if it is due and nothing else waits. */
+void sampler_glance(sampler *s);
 size_t sampler_backlog(const sampler *s);
 /* A number from the scenario, for the readings up to the end of this cycle. */
 void sampler_set_gauge(sampler *s, const char *name, double value, pl_unit unit, bool decides);

@@ -75,7 +75,7 @@ session *session_start(const session_setup *setup, pl_error *err)
         return NULL;
     }
     describe_run(s, setup->command_line);
-    uv_timer_t *timers[] = { &s->tick, &s->deadline, &s->reply };
+    uv_timer_t *timers[] = { &s->tick, &s->glance, &s->deadline, &s->reply };
     for (size_t i = 0; i < PL_COUNT(timers); i++) {
         uv_timer_init(s->loop, timers[i]);
         timers[i]->data = s;

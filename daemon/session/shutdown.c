@@ -47,6 +47,7 @@ static void on_committed(uv_work_t *work, int status)
         pl_replace(&s->run.end_detail, s->commit_failure.message);
     }
     uv_close((uv_handle_t *)&s->tick, on_handle_closed);
+    uv_close((uv_handle_t *)&s->glance, on_handle_closed);
     uv_close((uv_handle_t *)&s->deadline, on_handle_closed);
     uv_close((uv_handle_t *)&s->reply, on_handle_closed);
     if (s->polling_calls)

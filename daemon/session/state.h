@@ -51,6 +51,7 @@ struct session {
     looks *looks;
 
     uv_timer_t tick, deadline, reply; /* readings; the next change of phase; a late answer */
+    uv_timer_t glance;                /* snapshots between readings */
     uv_poll_t calls;
     uv_work_t commit;
     bool polling_calls;

@@ -61,6 +61,17 @@ static void wherever_a_run_ends_it_has_a_fresh_census_and_an_older_one(void **st
     plan_clear(&plan);
 }
 
+static void a_long_start_up_takes_no_snapshots_from_the_cycles(void **state)
+{
+    snapshot_plan plan = { 0 };
+    run(&plan, 5000, 0.1, 10);
+    plan_count_cycles(&plan);
+    run(&plan, 300, 1000, 10);
+    assert_int_equal(plan.kept.count, PLAN_SNAPSHOTS);
+    assert_true(plan.kept.items[1].time_s >= 1000);
+    plan_clear(&plan);
+}
+
 static void many_changing_stacks_get_fewer_snapshots(void **state)
 {
     snapshot_plan plan = { 0 };
@@ -143,6 +154,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_run_keeps_enough_snapshots_evenly),
         cmocka_unit_test(wherever_a_run_ends_it_has_a_fresh_census_and_an_older_one),
+        cmocka_unit_test(a_long_start_up_takes_no_snapshots_from_the_cycles),
         cmocka_unit_test(many_changing_stacks_get_fewer_snapshots),
         cmocka_unit_test(labelled_snapshots_outlast_thinning_up_to_a_bound),
         cmocka_unit_test(a_window_holds_most_snapshots),
