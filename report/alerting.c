@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/findings_stacks.h"
 #include "report/trend/alert_rule.h"
 #include "store/model/buffer.h"
 
@@ -69,11 +70,11 @@ static const series_finding *growing_series(const occasion *now)
     return NULL;
 }
 
-static const suspect *top_suspect(const findings *found, bool must_fail_run)
+/* The first suspect, from this one on, that leaks and is not let pass. */
+static const suspect *blamed_from(const findings *found, const suspect *first)
 {
     PL_EACH (s, found->suspects)
-        if (must_fail_run ? findings_suspect_fails_run(s)
-                          : s->verdict == PL_LEAK && !s->suppressed && !s->tolerated)
+        if (s >= first && s->verdict == PL_LEAK && !s->suppressed && !s->tolerated)
             return s;
     return NULL;
 }
@@ -85,12 +86,33 @@ static char *name_of(const suspect *s)
     return pl_strdup(s->id);
 }
 
+static pl_label pace_of(const trend_result *trend, pl_unit unit, const occasion *now)
+{
+    return trend_pace(trend->rate_per_hour, trend->rate_per_cycle, now->time_s, unit,
+                      now->found->recording->run.step_name);
+}
+
+/* The fastest may yet prove to be a cache, so the next in line is named too. */
+static void say_suspects(pl_buffer *message, const suspect *top, const occasion *now)
+{
+    const suspect *next = blamed_from(now->known, top + 1);
+    char *name = name_of(top), *next_name = next ? name_of(next) : NULL;
+    pl_buffer_printf(message, " Top suspect: %s", name);
+    if (next)
+        pl_buffer_printf(message, " (%s), then %s (%s)",
+                         pace_of(&top->trend, PL_UNIT_BYTES, now).text, next_name,
+                         pace_of(&next->trend, PL_UNIT_BYTES, now).text);
+    pl_buffer_add_text(message, ".");
+    free(name);
+    free(next_name);
+}
+
 static void say_growth(pl_buffer *message, const trend_result *trend, pl_unit unit,
                        const occasion *now)
 {
     const char *step = now->found->recording->run.step_name;
-    pl_buffer_printf(message, " has grown %s", trend_rate(trend->rate_per_hour, unit, step).text);
-    if (trend->rate_per_cycle > 0)
+    pl_buffer_printf(message, " has grown %s", pace_of(trend, unit, now).text);
+    if (trend->rate_per_cycle > 0 && now->time_s >= TREND_BRIEF_S)
         pl_buffer_printf(message, " (%s a cycle)", pl_amount(trend->rate_per_cycle, unit).text);
     if (now->time_s > trend->onset_s)
         pl_buffer_printf(message, " for %s", trend_span(now->time_s - trend->onset_s, step).text);
@@ -108,32 +130,34 @@ static void say_limit(pl_buffer *message, const series_finding *series, const ch
         pl_buffer_printf(message, " It has reached %s (%s).", series->limit_name, limit.text);
 }
 
-/* About a series, or else about a stack that leaks where the totals hide it. */
+/* The worst stack whose memory is part of the series. */
+static const suspect *culprit_of(const findings *found, const pl_series *series)
+{
+    const suspect *s = blamed_from(found, found->suspects.items);
+    while (s && !findings_holds(series, s))
+        s = blamed_from(found, s + 1);
+    return s;
+}
+
 static pl_alert growth_alert(const occasion *now, pl_alert_kind kind, const series_finding *series)
 {
-    const suspect *culprit = top_suspect(now->known, !series);
-    bool bytes = !series || series->series->unit == PL_UNIT_BYTES;
-    pl_alert alert = { .time_s = now->time_s, .kind = kind, .firing = true };
-    alert.suspect = culprit && bytes ? name_of(culprit) : NULL;
+    const suspect *culprit = culprit_of(now->known, series->series);
     pl_buffer message = { 0 };
-    if (series) {
-        alert.series = pl_strdup(series->series->name);
-        alert.rate_per_hour = series->trend.rate_per_hour;
-        alert.time_to_limit_s = series->trend.time_to_limit_s;
-        pl_buffer_add_text(&message, alert.series);
-        say_growth(&message, &series->trend, series->series->unit, now);
-        say_limit(&message, series, now->found->recording->run.step_name);
-    } else if (culprit) {
-        alert.series = pl_format("heap/%s", culprit->heap);
-        alert.rate_per_hour = culprit->trend.rate_per_hour;
-        alert.time_to_limit_s = NAN;
-        pl_buffer_printf(&message, "A call stack in %s", alert.series);
-        say_growth(&message, &culprit->trend, PL_UNIT_BYTES, now);
-    }
-    if (alert.suspect)
-        pl_buffer_printf(&message, " Top suspect: %s.", alert.suspect);
-    alert.message = pl_buffer_take(&message);
-    return alert;
+    pl_buffer_add_text(&message, series->series->name);
+    say_growth(&message, &series->trend, series->series->unit, now);
+    say_limit(&message, series, now->found->recording->run.step_name);
+    if (culprit)
+        say_suspects(&message, culprit, now);
+    return (pl_alert){
+        .time_s = now->time_s,
+        .kind = kind,
+        .firing = true,
+        .series = pl_strdup(series->series->name),
+        .message = pl_buffer_take(&message),
+        .suspect = culprit ? name_of(culprit) : NULL,
+        .rate_per_hour = series->trend.rate_per_hour,
+        .time_to_limit_s = series->trend.time_to_limit_s,
+    };
 }
 
 static pl_alert withdrawal(const occasion *now, const pl_alert *fired)
@@ -157,7 +181,7 @@ static pl_alert withdrawal(const occasion *now, const pl_alert *fired)
 /* The episode is over when nothing leaks and the series that it was about is cleared. */
 static alert_sight sight_of(const alerting *state, const occasion *now)
 {
-    if (growing_series(now) || top_suspect(now->found, true))
+    if (growing_series(now))
         return ALERT_SEES_GROWTH;
     PL_EACH (fired, state->firing) {
         const series_finding *series = findings_series(now->found, fired->series);

@@ -157,15 +157,13 @@ static void conclude(findings *found)
 
 static bool investigate(findings *found, const findings_options *options, pl_error *err)
 {
-    if (!judge_each_series(found, options, err) ||
-        !findings_weigh_slack(found, options->until_s, err))
+    if (!judge_each_series(found, options, err))
         return false;
     found->warm_up_s = find_warm_up_s(found);
-    if (options->until_s == 0 && found->recording->profile.stacks.count) {
+    if (options->until_s == 0 && found->recording->profile.stacks.count)
         found->suspects = suspects_find(found->recording, found->warm_up_s);
-        findings_weigh_snapshots(found);
-    }
-    findings_weigh_tolerance(found);
+    if (!findings_weigh_context(found, options->until_s, err))
+        return false;
     conclude(found);
     return options->deciding_only || options->until_s > 0 || findings_attribute_levels(found, err);
 }

@@ -3,9 +3,6 @@
 
 #include "report/findings.h"
 
-/* Names growth of process/private that lies in the allocator's free space. */
-bool findings_weigh_slack(findings *found, double until_s, pl_error *err);
-/* Lets the stacks of a few imported snapshots settle totals that are too short to judge. */
-void findings_weigh_snapshots(findings *found);
-/* Marks growth that --tolerate or --suppress lets pass. */
-void findings_weigh_tolerance(findings *found);
+/* Revises the verdicts that the series got by themselves: by their stacks, by what --suppress and
+ * --tolerate let pass, and by the allocator's free space. until_s is as in findings_options. */
+bool findings_weigh_context(findings *found, double until_s, pl_error *err);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "store/model/text.h"
+
 /* The kernel holds a series a little under its limit, and not all that counts is in the series. */
 #define PRESSED_SHARE 0.95
 #define LATECOMER_SHARE 0.12 /* of the run; half of the trend's shortest window */
@@ -13,6 +15,51 @@ pl_readings findings_readings_until(const pl_readings *readings, double until_s)
     while (until_s > 0 && taken.count && PL_LAST(taken).time_s > until_s)
         taken.count--;
     return taken;
+}
+
+bool findings_copy_readings(const pl_recording *recording, const pl_series *series, double until_s,
+                            pl_readings *copy, pl_error *err)
+{
+    pl_readings scratch = { 0 };
+    const pl_readings *all = pl_recording_readings(recording, series, &scratch, err);
+    bool read = all != NULL;
+    pl_readings taken = read ? findings_readings_until(all, until_s) : (pl_readings){ 0 };
+    PL_EACH (reading, taken)
+        PL_PUSH(*copy, *reading);
+    PL_CLEAR(scratch);
+    return read;
+}
+
+void findings_subtract(pl_readings *totals, const pl_readings *part, double times)
+{
+    size_t kept = 0, at = 0;
+    PL_EACH (total, *totals) {
+        while (at < part->count && part->items[at].time_s < total->time_s)
+            at++;
+        if (at < part->count && part->items[at].time_s == total->time_s) {
+            total->value -= times * part->items[at++].value;
+            totals->items[kept++] = *total;
+        }
+    }
+    totals->count = kept;
+}
+
+void findings_call_bounded(series_finding *found, const char *shape)
+{
+    trend_result *trend = &found->trend;
+    trend->verdict = PL_BOUNDED;
+    trend->shape = shape;
+    trend->ceiling = found->peak;
+    trend->onset_s = trend->time_to_limit_s = trend->wait_s = NAN;
+}
+
+/* A ceiling on the whole process covers its heaps. */
+static double declared_ceiling(const pl_criteria *criteria, const char *name)
+{
+    double ceiling = pl_bound_on(&criteria->ceilings, name);
+    if (isnan(ceiling) && pl_starts_with(name, "heap/"))
+        ceiling = pl_bound_on(&criteria->ceilings, "process/private");
+    return fmax(0, ceiling);
 }
 
 trend_input findings_trend_input(const pl_recording *recording, const pl_series *series,
@@ -27,7 +74,7 @@ trend_input findings_trend_input(const pl_recording *recording, const pl_series 
         .cycles = &recording->cycles,
         .exact = series->exact,
         .min_growth = series->unit == PL_UNIT_BYTES ? criteria->min_growth_bytes : 0,
-        .declared_ceiling = fmax(0, pl_bound_on(&criteria->ceilings, series->name)),
+        .declared_ceiling = declared_ceiling(criteria, series->name),
     };
     while (criteria->window_s > 0 && input.count &&
            input.readings->time_s < PL_LAST(*readings).time_s - criteria->window_s) {
@@ -106,10 +153,11 @@ static void judge_pressed(series_finding *found, trend_input input)
     const char *name = series->limit_name ? series->limit_name : "its limit";
     pl_label limit = pl_amount(series->limit, series->unit);
     if (trend->verdict == PL_LEAK) {
+        pl_label pace = trend_pace(trend->rate_per_hour, trend->rate_per_cycle,
+                                   PL_LAST(found->chart).time_s, series->unit, input.step_name);
         trend->time_to_limit_s = 0;
-        snprintf(trend->reason, sizeof trend->reason, "It grew %s until it met %s (%s).",
-                 trend_rate(trend->rate_per_hour, series->unit, input.step_name).text, name,
-                 limit.text);
+        snprintf(trend->reason, sizeof trend->reason, "It grew %s until it met %s (%s).", pace.text,
+                 name, limit.text);
     } else {
         *trend = trend_unknown();
         snprintf(trend->reason, sizeof trend->reason,

@@ -21,11 +21,6 @@ static pl_label amount(const account *a, double value)
     return pl_amount(value, a->input->unit);
 }
 
-static pl_label rate(const account *a, double per_hour)
-{
-    return trend_rate(per_hour, a->input->unit, a->input->step_name);
-}
-
 static pl_label span(const account *a, double span_s)
 {
     return trend_span(span_s, a->input->step_name);
@@ -55,6 +50,15 @@ static double cycles_per_hour(const trend_input *input, double from_s)
     if (!first || last->cycle <= first->cycle || last->time_s <= first->time_s)
         return NAN;
     return ((double)last->cycle - first->cycle) * PL_HOUR_S / (last->time_s - first->time_s);
+}
+
+static pl_label rate(const account *a, double per_hour)
+{
+    const trend_result *r = &a->result;
+    double per_cycle = r->rate_per_hour != 0 ? per_hour * r->rate_per_cycle / r->rate_per_hour
+                                             : per_hour / cycles_per_hour(a->input, a->first_s);
+    return trend_pace(per_hour, per_cycle, a->last_s - a->first_s, a->input->unit,
+                      a->input->step_name);
 }
 
 /* Turns a growth per unit of the track's x into rates per hour and per cycle. */
@@ -144,6 +148,7 @@ static void hold_to_declared_ceiling(account *a)
     if (ceiling <= 0 || peak > ceiling)
         return;
     r->verdict = PL_UNDECIDED;
+    r->beneath_ceiling = true;
     r->wait_s = r->rate_per_hour > 0 ? (ceiling - peak) / r->rate_per_hour * PL_HOUR_S : NAN;
     r->onset_s = r->time_to_limit_s = NAN;
     SAY(a, "It is rising %s, but at %s it is still beneath its declared ceiling of %s.",

@@ -40,6 +40,19 @@ pl_label trend_rate(double per_hour, pl_unit unit, const char *step_name)
     return label;
 }
 
+pl_label trend_pace(double per_hour, double per_cycle, double span_s, pl_unit unit,
+                    const char *step_name)
+{
+    if (step_name || span_s >= TREND_BRIEF_S)
+        return trend_rate(per_hour, unit, step_name);
+    bool in_cycles = isfinite(per_cycle);
+    pl_label label;
+    snprintf(label.text, sizeof label.text, "%.24s%s",
+             pl_amount(in_cycles ? per_cycle : per_hour / PL_HOUR_S, unit).text,
+             in_cycles ? " a cycle" : "/s");
+    return label;
+}
+
 /* Sums of squares of anything larger would overflow. */
 static bool is_sane(const pl_reading *reading)
 {

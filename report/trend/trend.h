@@ -4,6 +4,7 @@
 #include "store/model/run.h"
 #include "store/model/series.h"
 
+#define TREND_BRIEF_S 300.0 /* a shorter run's rates are not put per hour */
 #define TREND_CURVE_POINTS 65
 #define TREND_FEWEST_READINGS 12 /* with fewer, the verdict is undecided */
 
@@ -31,13 +32,14 @@ typedef struct {
     char reason[320];  /* one sentence that a person can check against the chart */
     double rate_per_hour, rate_low, rate_high; /* with its 95% interval */
     double rate_per_cycle;
-    double onset_s;                        /* leak: when it began */
-    double time_to_limit_s;                /* leak: from the last reading */
-    double warm_up_s;                      /* when start-up growth was over */
-    double ceiling;                        /* bounded: the level that it stays under */
-    double ceiling_at_s;                   /* bounded: when it got there */
-    double hidden_per_hour;                /* bounded: the largest leak that could still hide */
-    double wait_s;                         /* undecided: about how much longer to run */
+    double onset_s;         /* leak: when it began */
+    double time_to_limit_s; /* leak: from the last reading */
+    double warm_up_s;       /* when start-up growth was over */
+    double ceiling;         /* bounded: the level that it stays under */
+    double ceiling_at_s;    /* bounded: when it got there */
+    double hidden_per_hour; /* bounded: the largest leak that could still hide */
+    double wait_s;          /* undecided: about how much longer to run */
+    bool beneath_ceiling;   /* undecided: only its declared ceiling keeps it from being a leak */
     trend_point curve[TREND_CURVE_POINTS]; /* the fit and its interval, for charts */
     size_t curve_count;
 } trend_result;
@@ -49,3 +51,7 @@ trend_result trend_unknown(void);
 pl_label trend_span(double span_s, const char *step_name);
 /* For sentences: "12.0 MiB/h", or "4.0 KiB/dump". */
 pl_label trend_rate(double per_hour, pl_unit unit, const char *step_name);
+/* The same for a run of this length. One of a few minutes says little about hours, so it gets
+ * "20 KiB a cycle", or "1.2 MiB/s" if per_cycle is NAN. */
+pl_label trend_pace(double per_hour, double per_cycle, double span_s, pl_unit unit,
+                    const char *step_name);

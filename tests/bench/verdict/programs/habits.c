@@ -160,19 +160,18 @@ static void late_subsystem(void)
         touched(4096 * KIB);
 }
 
-/* Shrinks each block to a pin, which leaves a hole that is too small for the next block. An
- * old pin, from elsewhere, is let go for each new one. */
+/* Each step keeps a pin, in place of an old one, behind a hole too small for the next block. */
 static void fragmenter(void)
 {
     static void *pins[SLOTS];
-    for (long i = 0; step == 0 && i < 4 * planned; i++) {
-        pins[i] = touched(24);
-        touched(24);
+    for (long turn = 0; turn < (step ? 1 : 2 * planned); turn++) {
+        long slot = (step ? step : turn) % (2 * planned);
+        size_t size = step ? 16 * KIB + 64 * step : 24;
+        void *block = touched(size), *pin = touched(2 * size);
+        free(pins[slot]);
+        pins[slot] = realloc(pin, 24);
+        free(block);
     }
-    void *block = touched(16 * KIB + 64 * step), *guard = touched(32 * KIB + 64 * step);
-    free(pins[step]);
-    pins[step] = realloc(guard, 24);
-    free(block);
 }
 
 static void warming_pool(void)
@@ -291,18 +290,45 @@ static void forget_child(void)
         start_child();
 }
 
-#define HABIT(name) { #name, name }
+#define HABIT(name) \
+    {               \
+#name, name \
+    }
 static const struct {
     const char *name;
     void (*practise)(void);
 } habits[] = {
-    HABIT(scratch), HABIT(cache), HABIT(slow_cache), HABIT(uneven_cache), HABIT(random_eviction),
-    HABIT(memo), HABIT(sessions), HABIT(high_water), HABIT(collector), HABIT(flushed_log),
-    HABIT(levels), HABIT(late_subsystem), HABIT(fragmenter), HABIT(warming_pool), HABIT(workers),
-    HABIT(connections), HABIT(helpers), HABIT(lose_little), HABIT(lose), HABIT(lose_unevenly),
-    HABIT(lose_every_tenth), HABIT(lose_by_chance), HABIT(lose_on_one_level), HABIT(lose_late),
-    HABIT(append), HABIT(use_up_pool), HABIT(lose_mapping), HABIT(lose_descriptor),
-    HABIT(lose_thread), HABIT(forget_join), HABIT(forget_child),
+    HABIT(scratch),
+    HABIT(cache),
+    HABIT(slow_cache),
+    HABIT(uneven_cache),
+    HABIT(random_eviction),
+    HABIT(memo),
+    HABIT(sessions),
+    HABIT(high_water),
+    HABIT(collector),
+    HABIT(flushed_log),
+    HABIT(levels),
+    HABIT(late_subsystem),
+    HABIT(fragmenter),
+    HABIT(warming_pool),
+    HABIT(workers),
+    HABIT(connections),
+    HABIT(helpers),
+    HABIT(lose_little),
+    HABIT(lose),
+    HABIT(lose_unevenly),
+    HABIT(lose_every_tenth),
+    HABIT(lose_by_chance),
+    HABIT(lose_on_one_level),
+    HABIT(lose_late),
+    HABIT(append),
+    HABIT(use_up_pool),
+    HABIT(lose_mapping),
+    HABIT(lose_descriptor),
+    HABIT(lose_thread),
+    HABIT(forget_join),
+    HABIT(forget_child),
 };
 
 static void practise(const char *name)

@@ -1,0 +1,212 @@
+#include "report/findings_stacks.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "report/findings_series.h"
+#include "store/model/text.h"
+
+#define FEWEST_SNAPSHOTS 4
+#define BLOCK_OVERHEAD 32 /* the most that malloc adds to a small block */
+#define PINNED_SHARE 0.25 /* resident memory also grows by the holes that lost blocks pin down */
+#define MIDDLE_FROM 0.35  /* blocks born in the middle of a run have had time to die */
+#define MIDDLE_TO 0.7
+#define TURNOVER_SHARE 0.2 /* of the growth in doubt, that those which have not may account for */
+
+/* NULL for a series that is no heap. */
+static const char *heap_of(const pl_series *series)
+{
+    bool is_heap = pl_starts_with(series->name, "heap/") || pl_starts_with(series->name, "import/");
+    return is_heap && series->unit == PL_UNIT_BYTES ? strchr(series->name, '/') + 1 : NULL;
+}
+
+bool findings_holds(const pl_series *series, const suspect *s)
+{
+    const char *heap = heap_of(series);
+    return heap ? s->heap && !strcmp(heap, s->heap) : !strcmp(series->name, "process/private");
+}
+
+bool findings_take_off_suppressed(const findings *found, series_finding *total, pl_error *err)
+{
+    const pl_series *series = total->series;
+    pl_readings rest = { 0 };
+    double taken_off = 0;
+    bool any = false;
+    PL_EACH (s, found->suspects) {
+        if (!s->suppressed || s->verdict == PL_BOUNDED || !findings_holds(series, s) ||
+            s->curve.count < TREND_FEWEST_READINGS)
+            continue;
+        if (!any && !findings_copy_readings(found->recording, series, 0, &rest, err))
+            return false;
+        any = true;
+        double overhead = series->exact ? 0 : BLOCK_OVERHEAD * s->blocks / fmax(1, s->bytes);
+        findings_subtract(&rest, &s->curve, 1 + overhead);
+        taken_off += fmax(0, PL_LAST(s->curve).value - s->curve.items[0].value);
+    }
+    if (rest.count >= TREND_FEWEST_READINGS) {
+        trend_input input = findings_trend_input(found->recording, series, &rest);
+        input.min_growth = fmax(input.min_growth, PINNED_SHARE * taken_off);
+        input.limit = fmax(0, total->limit);
+        input.rivals = found->series.count;
+        total->trend = trend_judge(&input);
+        total->trend.curve_count = 0; /* it does not belong on the chart of the whole */
+        size_t length = strlen(total->trend.reason);
+        snprintf(total->trend.reason + length - 1, sizeof total->trend.reason - length + 1,
+                 " (suppressed stacks left out).");
+    }
+    PL_CLEAR(rest);
+    return true;
+}
+
+/* A leak at the summed rates of the heap's leaking stacks; undecided if it has none. */
+static trend_result sum_leaks(const findings *found, const series_finding *total, bool suppressed)
+{
+    trend_result sum = trend_unknown();
+    sum.rate_per_hour = sum.rate_low = sum.rate_high = sum.rate_per_cycle = 0;
+    size_t count = 0;
+    PL_EACH (s, found->suspects) {
+        /* Luck picks small stacks out of many, not the one that makes up most of the growth. */
+        double total_rate = total->trend.rate_per_hour;
+        bool dominates = total_rate > 0 && s->trend.rate_per_hour > total_rate / 2;
+        bool certain = s->confirmed || dominates || total->trend.verdict == PL_LEAK;
+        if (s->verdict != PL_LEAK || !certain || s->suppressed != suppressed ||
+            !findings_holds(total->series, s))
+            continue;
+        if (!count++)
+            sum.shape = s->trend.shape;
+        sum.verdict = PL_LEAK;
+        sum.rate_per_hour += s->trend.rate_per_hour;
+        sum.rate_low += fmin(s->trend.rate_low, s->trend.rate_per_hour);
+        sum.rate_high += fmax(s->trend.rate_high, s->trend.rate_per_hour);
+        sum.rate_per_cycle += s->trend.rate_per_cycle;
+        sum.onset_s = fmin(sum.onset_s, s->trend.onset_s);
+    }
+    if (!isnan(total->limit))
+        sum.time_to_limit_s = fmax(0, total->limit - total->last) / sum.rate_per_hour * PL_HOUR_S;
+    const pl_run *run = &found->recording->run;
+    pl_label pace = trend_pace(sum.rate_per_hour, sum.rate_per_cycle, run->duration_s,
+                               PL_UNIT_BYTES, run->step_name);
+    snprintf(sum.reason, sizeof sum.reason,
+             "%zu of its call stacks kept growing over %zu snapshots, by %s.", count,
+             found->recording->profile.snapshots.count, pace.text);
+    sum.warm_up_s = total->trend.warm_up_s;
+    return sum;
+}
+
+static bool has_doubtful_stack(const findings *found, const series_finding *total)
+{
+    PL_EACH (s, found->suspects)
+        if (s->verdict != PL_BOUNDED && !s->confirmed && !s->suppressed && !s->tolerated &&
+            findings_holds(total->series, s))
+            return true;
+    return false;
+}
+
+/* Whether the stacks tell of the same growth as the total, only more exactly. */
+static bool sharpens(const trend_result *sum, const trend_result *total)
+{
+    double margin = total->rate_high - total->rate_low;
+    return fabs(sum->rate_per_hour - total->rate_per_hour) <= margin &&
+           sum->rate_high - sum->rate_low < margin / 2;
+}
+
+static void blame(const findings *found, series_finding *total, trend_result sum)
+{
+    trend_result *trend = &total->trend;
+    if (trend->verdict != PL_LEAK) {
+        *trend = sum;
+    } else if (!has_doubtful_stack(found, total) && sharpens(&sum, trend) &&
+               fabs(sum.rate_per_hour / trend->rate_per_hour - 1) > 0.01) {
+        memcpy(sum.curve, trend->curve, sizeof sum.curve);
+        sum.curve_count = trend->curve_count;
+        *trend = sum;
+    }
+}
+
+static uint32_t latest_census(const pl_profile *profile)
+{
+    for (size_t i = profile->snapshots.count; i-- > 0;)
+        if (profile->snapshots.items[i].has_census)
+            return i;
+    return PL_NONE;
+}
+
+/* How fast the middle of the run left blocks behind that are still alive; NAN if unknown. */
+static double left_behind_per_hour(const pl_recording *recording, const char *heap)
+{
+    const pl_profile *profile = &recording->profile;
+    uint32_t census = latest_census(profile);
+    if (census == PL_NONE || profile->ages_estimated)
+        return NAN;
+    double end_s = profile->snapshots.items[census].time_s;
+    double span_s = end_s - profile->snapshots.items[0].time_s;
+    if (recording->criteria.window_s > 0)
+        span_s = fmin(span_s, recording->criteria.window_s);
+    double from_s = end_s - (1 - MIDDLE_FROM) * span_s, to_s = end_s - (1 - MIDDLE_TO) * span_s;
+    double left = 0, dated = 0, held = 0;
+    PL_EACH (stack, profile->stacks) {
+        if (strcmp(stack->heap, heap) != 0)
+            continue;
+        held += pl_stack_usage_at(stack, census).bytes;
+        PL_EACH (cohort, stack->cohorts) {
+            const pl_epoch *epoch = &profile->epochs.items[cohort->epoch];
+            double bytes = cohort->snapshot == census ? cohort->bytes : 0;
+            dated += bytes;
+            left += epoch->to_s > from_s && epoch->from_s < to_s ? bytes : 0;
+        }
+    }
+    return held > 0 && dated > 0.9 * held ? left / (to_s - from_s) * PL_HOUR_S : NAN;
+}
+
+/* Stacks too small to be listed could leak unseen, but then the total would still rise. */
+static bool may_hide_stacks(const pl_profile *profile, const series_finding *total)
+{
+    return profile->partial &&
+           total->last > 1.001 * total->chart.items[total->chart.count - 2].value;
+}
+
+static void clear(const findings *found, series_finding *total, bool few)
+{
+    const pl_recording *recording = found->recording;
+    trend_result *trend = &total->trend;
+    pl_label peak = pl_bytes(total->peak);
+    if (few && !may_hide_stacks(&recording->profile, total))
+        snprintf(trend->reason, sizeof trend->reason,
+                 "None of its call stacks kept growing over %zu snapshots; it stayed under %s.",
+                 total->samples, peak.text);
+    else if (!few && left_behind_per_hour(recording, heap_of(total->series)) <
+                         TURNOVER_SHARE * trend->rate_high)
+        snprintf(trend->reason, sizeof trend->reason,
+                 "It moves about under %s, but its blocks are freed in time and no call stack "
+                 "keeps growing.",
+                 peak.text);
+    else
+        return;
+    findings_call_bounded(total, "flat");
+}
+
+void findings_weigh_stacks(const findings *found, series_finding *total)
+{
+    const pl_recording *recording = found->recording;
+    /* A recording's snapshots are hours apart. A live run has this few only while warming up. */
+    bool few = total->samples < TREND_FEWEST_READINGS;
+    if (!heap_of(total->series) || !total->series->decides || total->samples < FEWEST_SNAPSHOTS ||
+        recording->profile.snapshots.count < FEWEST_SNAPSHOTS || !recording->profile.stacks.count ||
+        (few && recording->run.kind != PL_KIND_JUDGE) || !strcmp(total->trend.shape, "at-limit"))
+        return;
+    trend_result sum = sum_leaks(found, total, false);
+    if (sum.verdict == PL_LEAK)
+        blame(found, total, sum);
+    else if (total->trend.verdict == PL_UNDECIDED && !has_doubtful_stack(found, total))
+        clear(found, total, few);
+}
+
+bool findings_blame_suppressed(const findings *found, series_finding *total)
+{
+    trend_result sum = sum_leaks(found, total, true);
+    if (!heap_of(total->series) || sum.verdict != PL_LEAK)
+        return false;
+    total->trend = sum;
+    return true;
+}

@@ -1,0 +1,13 @@
+/* What the call stacks say about the series that hold their memory. A part of findings.c. */
+#pragma once
+
+#include "report/findings.h"
+
+/* Whether this stack's memory is part of the series. */
+bool findings_holds(const pl_series *series, const suspect *s);
+/* Judges the series again, less what its suppressed stacks hold. */
+bool findings_take_off_suppressed(const findings *found, series_finding *total, pl_error *err);
+/* Lets the stacks settle what a heap's total leaves open: they see through one another's noise. */
+void findings_weigh_stacks(const findings *found, series_finding *total);
+/* Makes the heap a leak at the rate of its suppressed stacks; false if none of them leaks. */
+bool findings_blame_suppressed(const findings *found, series_finding *total);
