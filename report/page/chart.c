@@ -86,6 +86,8 @@ static axis value_axis(const chart *c, const stack_edges *stack, double projecte
     const pl_readings *top = stack->count ? &stack->edges[stack->count - 1] : c->readings;
     PL_EACH (reading, *top)
         widen(&e, reading->value);
+    for (size_t i = 0; c->trend && i < c->trend->curve_count; i++)
+        widen(&e, c->trend->curve[i].value);
     if (isfinite(projected_s))
         widen(&e, projected_value(c->trend, projected_s));
     /* A far limit would flatten the readings, and a far zero would too. */

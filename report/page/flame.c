@@ -167,8 +167,8 @@ static void add_graphs(flame *f, const box_list *heaps, bool open)
 {
     document_heading(f->d, "Growth after warm-up, by call stack");
     document_markup(f->d,
-                    "<details class=\"card\"%s><summary class=\"quiet\">Callers are above what"
-                    " they call, width is bytes gained, and red is a leak</summary>",
+                    "<details class=\"card\"%s><summary class=\"quiet\">Flame graph: callers above"
+                    " what they call, as wide as the bytes gained, leaks in red</summary>",
                     open ? " open" : "");
     size_t shown = heaps->count < MOST_HEAPS ? heaps->count : MOST_HEAPS;
     for (size_t i = 0; i < shown; i++) {

@@ -1,5 +1,6 @@
 /* The top of the page: whether the test was valid, what it found, and the figures that count. */
 #include <math.h>
+#include <string.h>
 
 #include "report/page/parts.h"
 #include "report/words/wording.h"
@@ -21,13 +22,16 @@ static phrase interval(const trend_result *trend, double scale, pl_unit unit)
     return phrase_interval(scale * trend->rate_low, scale * trend->rate_high, unit);
 }
 
-static void add_growth(document *d, const pl_run *run, const series_finding *lead)
+static void add_growth(document *d, const findings *found, const series_finding *lead)
 {
+    const pl_run *run = &found->recording->run;
     const trend_result *trend = &lead->trend;
     pl_unit unit = lead->series->unit;
     if (!run->step_name)
-        add_figure(d, "Growth per cycle", phrase_change(trend->rate_per_cycle, unit),
-                   interval(trend, trend->rate_per_cycle / trend->rate_per_hour, unit).text);
+        add_figure(
+            d, found->levels.levels.count > 1 ? "Per cycle, over all levels" : "Growth per cycle",
+            phrase_change(trend->rate_per_cycle, unit),
+            interval(trend, trend->rate_per_cycle / trend->rate_per_hour, unit).text);
     add_figure(d, phrase_of("Growth per %s", wording_period(run)).text,
                phrase_change(wording_per_period(run, trend->rate_per_hour), unit),
                interval(trend, wording_per_period(run, 1), unit).text);
@@ -49,29 +53,39 @@ static void add_culprit(document *d, const suspect *s)
 static void add_figures(document *d, const findings *found)
 {
     const pl_run *run = &found->recording->run;
-    const series_finding *lead = found->lead, *nearest = ranking_nearest_limit(found);
+    const series_finding *lead = found->lead;
     const trend_result *trend = &lead->trend;
     pl_unit unit = lead->series->unit;
     document_markup(d, "<dl class=\"figures\">");
     add_culprit(d, ranking_main_culprit(found));
     if (trend->verdict != PL_BOUNDED)
-        add_growth(d, run, lead);
+        add_growth(d, found, lead);
     add_figure(d, "Ceiling", phrase_amount(found->valid ? trend->ceiling : NAN, unit),
                trend->ceiling_at_s > 0.02 * run->duration_s
                    ? phrase_of("from %s on", phrase_moment(run, trend->ceiling_at_s).text).text
                    : "");
+    phrase start = phrase_of("from %s", pl_amount(lead->first, unit).text);
+    phrase peak = phrase_of("peak %s", pl_amount(lead->peak, unit).text);
     add_figure(d, "Last reading", phrase_amount(lead->last, unit),
-               phrase_of("first %s, peak %s", pl_amount(lead->first, unit).text,
-                         pl_amount(lead->peak, unit).text)
-                   .text);
-    if (nearest)
-        add_figure(d, "Time left", phrase_span(run, nearest->trend.time_to_limit_s),
-                   phrase_of("until %s", nearest->limit_name).text);
+               lead->peak > 1.1 * lead->last ? peak.text : start.text);
     if (trend->verdict == PL_BOUNDED && found->valid)
         add_figure(d, "A leak could hide below",
                    phrase_amount(wording_per_period(run, trend->hidden_per_hour), unit),
                    phrase_of("per %s", wording_period(run)).text);
     document_markup(d, "</dl>\n");
+}
+
+/* What follows the first clause is set smaller. */
+static void add_headline(document *d, const char *headline)
+{
+    const char *rest = strstr(headline, "; ");
+    rest = rest ? rest + strlen("; ") : headline + strlen(headline);
+    char *first = pl_format("%.*s", (int)(rest - headline), headline);
+    document_markup(d, "<h1>");
+    document_text(d, first);
+    page_element(d, "span", "", rest);
+    document_markup(d, "</h1>\n");
+    free(first);
 }
 
 void page_add_verdict(document *d, const run_report *r)
@@ -91,7 +105,7 @@ void page_add_verdict(document *d, const run_report *r)
     if (!found->valid && run->last_output && *run->last_output)
         document_markup(d, " <a href=\"#output\">Its last output</a>");
     document_markup(d, "</p>\n");
-    page_element(d, "h1", "", r->summary.headline);
+    add_headline(d, r->summary.headline);
     if (novelty)
         document_line(d, TONE_PLAIN, "%s.", novelty);
     section_clues(d, found);

@@ -7,6 +7,8 @@
 #include "report/words/wording.h"
 #include "store/model/text.h"
 
+#define FAR_OFF_S (365 * PL_DAY_S) /* a projection beyond this is not worth a mention */
+
 static const char *counted_noun(const char *series)
 {
     static const struct {
@@ -69,9 +71,21 @@ static void add_rate(pl_buffer *out, const findings *found, const trend_result *
     }
 }
 
+static const series_finding *nearest_to_its_limit(const findings *found)
+{
+    const series_finding *nearest = NULL;
+    PL_EACH (finding, found->series) {
+        double time_s = finding->trend.time_to_limit_s;
+        if (finding->fails_run && !finding->over_budget && finding->limit_name && time_s > 0 &&
+            time_s < (nearest ? nearest->trend.time_to_limit_s : FAR_OFF_S))
+            nearest = finding;
+    }
+    return nearest;
+}
+
 static void add_nearest_limit(pl_buffer *out, const findings *found)
 {
-    const series_finding *nearest = ranking_nearest_limit(found);
+    const series_finding *nearest = nearest_to_its_limit(found);
     if (!nearest)
         return;
     pl_label limit = pl_amount(nearest->limit, nearest->series->unit);

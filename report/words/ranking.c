@@ -5,7 +5,6 @@
 
 #include "report/words/wording.h"
 
-#define FAR_OFF_S (365 * PL_DAY_S) /* a projection beyond this is not worth a mention */
 #define FEW_SERIES 8
 #define BLOCK_OVERHEAD 32 /* the most that malloc adds to a small block */
 
@@ -91,18 +90,6 @@ const suspect *ranking_main_culprit(const findings *found)
     }
     /* Lost blocks pin down pages that are mostly free, so they need not add up to the whole. */
     return lead && rate < lead->trend.rate_per_hour / 4 ? NULL : worst;
-}
-
-const series_finding *ranking_nearest_limit(const findings *found)
-{
-    const series_finding *nearest = NULL;
-    PL_EACH (finding, found->series) {
-        double time_s = finding->trend.time_to_limit_s;
-        if (finding->fails_run && !finding->over_budget && finding->limit_name && time_s > 0 &&
-            time_s < (nearest ? nearest->trend.time_to_limit_s : FAR_OFF_S))
-            nearest = finding;
-    }
-    return nearest;
 }
 
 int ranking_of_status(pl_exit_status status)

@@ -19,7 +19,5 @@ bool ranking_explains_verdict(const findings *found, const suspect *s);
 bool ranking_swells(const suspect *s, const series_finding *finding);
 /* The worst of the stacks that account for the leading series' leak; NULL if they do not. */
 const suspect *ranking_main_culprit(const findings *found);
-/* The leaking series that reaches its limit first, or NULL. */
-const series_finding *ranking_nearest_limit(const findings *found);
 /* Worst first, by exit status. */
 int ranking_of_status(pl_exit_status status);

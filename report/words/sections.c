@@ -53,6 +53,8 @@ void section_levels(document *d, const findings *found, size_t most)
     if (!levels->levels.count)
         return;
     document_heading(d, "Levels");
+    if (levels->caveat)
+        document_line(d, TONE_QUIET, "%s", levels->caveat);
     document_add_columns(d, "Level|>Cycles|>Left per load|~>95% interval|");
     for (size_t i = 0; i < levels->levels.count && i < most; i++) {
         const level_finding *level = &levels->levels.items[i];
@@ -66,8 +68,6 @@ void section_levels(document *d, const findings *found, size_t most)
     }
     document_end_table(d);
     section_remainder(d, levels->levels.count, most, "more level");
-    if (levels->caveat)
-        document_line(d, TONE_QUIET, "%s", levels->caveat);
 }
 
 /* An alert about the target only repeats how the run ended. */

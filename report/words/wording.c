@@ -158,18 +158,14 @@ char *wording_validity(const pl_run *run, bool valid)
 
 /* Where memory is level, the largest leak that could still hide; where it grows, the doubt in its
  * rate. NAN if neither is known. */
-static double smallest_visible_leak(const pl_recording *recording, const series_finding *finding)
+static double smallest_visible_leak(const series_finding *finding)
 {
     if (!finding || finding->trend.verdict == PL_UNDECIDED || !finding->series->decides ||
         finding->series->unit != PL_UNIT_BYTES)
         return NAN;
     const trend_result *trend = &finding->trend;
-    double per_hour = trend->verdict == PL_BOUNDED ? trend->hidden_per_hour
-                                                   : (trend->rate_high - trend->rate_low) / 2;
-    if (isnan(per_hour) || finding->series->exact || trend->verdict == PL_LEAK)
-        return per_hour;
-    return fmax(per_hour,
-                recording->criteria.min_growth_bytes * PL_HOUR_S / recording->run.duration_s);
+    return trend->verdict == PL_BOUNDED ? trend->hidden_per_hour
+                                        : (trend->rate_high - trend->rate_low) / 2;
 }
 
 static void add_visible_leak(pl_buffer *out, const pl_run *run, const series_finding *finding,
@@ -199,11 +195,16 @@ char *wording_sensitivity(const findings *found)
     const series_finding *candidates[] = { heap, resident, heap || resident ? NULL : found->lead };
     pl_buffer out = { 0 };
     for (size_t i = 0; found->valid && i < PL_COUNT(candidates); i++) {
-        double per_hour = smallest_visible_leak(found->recording, candidates[i]);
+        double per_hour = smallest_visible_leak(candidates[i]);
         if (!isfinite(per_hour))
             continue;
         pl_buffer_add_text(&out, out.size ? " " : "");
         add_visible_leak(&out, &found->recording->run, candidates[i], per_hour);
+        double least = found->recording->criteria.min_growth_bytes;
+        if (candidates[i]->trend.verdict == PL_BOUNDED && !candidates[i]->series->exact &&
+            least > 0)
+            pl_buffer_printf(&out, " There, growth of under %s in all is never called a leak.",
+                             pl_bytes(least).text);
     }
     return out.bytes;
 }
