@@ -14,6 +14,8 @@ enum {
     OUTPUT_LINES = 15
 };
 
+#define SETTLED_SHARE 0.01 /* of the leading series; smaller caches are left to the page */
+
 static void add_verdict(document *d, const run_report *r)
 {
     const findings *found = &r->found;
@@ -133,9 +135,11 @@ static void add_suspects(document *d, const run_report *r)
 
 static void add_settled(document *d, const findings *found)
 {
+    const series_finding *lead = found->lead;
+    double least = lead && lead->series->unit == PL_UNIT_BYTES ? SETTLED_SHARE * lead->last : 0;
     size_t count = 0;
     PL_EACH (s, found->suspects) {
-        if (s->verdict != PL_BOUNDED || count == SETTLED)
+        if (s->verdict != PL_BOUNDED || (double)s->bytes < least || count == SETTLED)
             continue;
         if (!count++)
             document_heading(d, "Grew, but levelled off");
@@ -160,7 +164,7 @@ char *render_brief(const run_report *r, report_style style)
         section_heaps(&d, &found->recording->profile, true, ROWS);
     }
     section_shared_addresses(&d, found, ROWS);
-    if (found->verdict == PL_LEAK)
+    if (found->verdict == PL_LEAK && found->levels.levels.count > 1)
         section_levels(&d, found, ROWS);
     section_alerts_and_marks(&d, found->recording, ROWS);
     if (r->earlier.count && found->lead) {

@@ -243,7 +243,7 @@ static void add_undecided(pl_buffer *out, const findings *found)
     if (!found->valid) {
         pl_buffer_printf(out, "Cannot tell whether it leaks: %s", what_broke(run));
     } else if (!lead || !lead->samples) {
-        pl_buffer_add_text(out, "Too early to tell: there are no readings");
+        pl_buffer_add_text(out, "Cannot tell whether it leaks: there are no readings");
     } else {
         pl_buffer_printf(out, "Too early to tell whether %s levels off", name_of(lead));
         if (lead->trend.wait_s > 0)

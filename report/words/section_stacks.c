@@ -55,7 +55,8 @@ char *section_holding(const run_report *r, const suspect *s)
         pl_buffer_printf(&out, " of %s", phrase_heap(s->heap).text);
     if (s->stacks.count > 1)
         pl_buffer_printf(&out, ", from %s", phrase_count(s->stacks.count, "call path").text);
-    add_birthplace(&out, &s->by_level, "level");
+    if (r->found.recording->levels.count > 1)
+        add_birthplace(&out, &s->by_level, "level");
     add_birthplace(&out, &s->by_phase, "phase");
     char *novelty = section_novelty(r, report_summary_of_suspect(r, s));
     pl_buffer_printf(&out, "%s%s.", novelty ? ". " : "", novelty ? novelty : "");

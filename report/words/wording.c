@@ -133,6 +133,14 @@ static const char *how_it_ended(const pl_run *run)
     return endings[run->end];
 }
 
+static void add_end_detail(pl_buffer *out, const pl_run *run)
+{
+    static const char subject[] = "the target ";
+    bool repeated = pl_starts_with(run->end_detail, subject) && strstr(out->bytes, subject);
+    pl_buffer_printf(out, " (%s%s)", repeated ? "it " : "",
+                     run->end_detail + (repeated ? strlen(subject) : 0));
+}
+
 char *wording_validity(const pl_run *run, bool valid)
 {
     pl_buffer out = { 0 };
@@ -152,7 +160,7 @@ char *wording_validity(const pl_run *run, bool valid)
     pl_buffer_add_text(&out, phrase_length(run).text);
     /* The headline tells of a budget. */
     if (run->end_detail && *run->end_detail && run->end != PL_END_BUDGET)
-        pl_buffer_printf(&out, " (%s)", run->end_detail);
+        add_end_detail(&out, run);
     return pl_buffer_take(&out);
 }
 
