@@ -177,7 +177,7 @@ static phrase key_figure(const run_summary *summary)
         return phrase_of("%s/cycle", phrase_change(lead->rate_per_cycle, lead->unit).text);
     return phrase_of("%s/%s",
                      phrase_change(wording_per_period(run, lead->rate_per_hour), lead->unit).text,
-                     run->step_name ? run->step_name : "h");
+                     wording_period(run));
 }
 
 static void add_list(document *doc, const digest *d, const run_order *order)

@@ -23,7 +23,7 @@ static double value_of(const run_report *r, const run_summary *night, measure m)
         return f ? f->ceiling : NAN;
     if (f->verdict == PL_BOUNDED)
         return 0;
-    return in_cycles(r) ? f->rate_per_cycle : wording_per_period(&night->run, f->rate_per_hour);
+    return in_cycles(r) ? f->rate_per_cycle : wording_per_period(&r->summary.run, f->rate_per_hour);
 }
 
 static void add_bars(document *d, const run_report *r, measure m, const char *title)

@@ -76,7 +76,8 @@ static void add_night(document *d, const run_report *r, const run_summary *night
     document_add_cell(d, TONE_PLAIN, phrase_change(rising ? f->rate_per_cycle : NAN, unit).text);
     document_add_cell(
         d, TONE_PLAIN,
-        phrase_change(rising ? wording_per_period(run, f->rate_per_hour) : NAN, unit).text);
+        phrase_change(rising ? wording_per_period(&r->summary.run, f->rate_per_hour) : NAN, unit)
+            .text);
     document_add_cell(d, TONE_PLAIN, phrase_amount(f ? f->ceiling : NAN, unit).text);
     document_add_cell(d, TONE_PLAIN, leaks);
     free(leaks);

@@ -73,14 +73,20 @@ phrase phrase_date(const pl_run *run)
     return phrase_of("%s", run->started_at ? pl_local_time(run->started_at).text : "");
 }
 
+/* A rate per hour, from a run of seconds, would only alarm. */
+static bool is_brief(const pl_run *run)
+{
+    return !run->step_name && run->duration_s < TREND_BRIEF_S;
+}
+
 const char *wording_period(const pl_run *run)
 {
-    return run->step_name ? run->step_name : "hour";
+    return run->step_name ? run->step_name : is_brief(run) ? "second" : "hour";
 }
 
 double wording_per_period(const pl_run *run, double rate_per_hour)
 {
-    return run->step_name ? rate_per_hour / PL_HOUR_S : rate_per_hour;
+    return run->step_name || is_brief(run) ? rate_per_hour / PL_HOUR_S : rate_per_hour;
 }
 
 /* 20 KiB per cycle (2.3 MiB per hour) */

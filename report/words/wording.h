@@ -21,7 +21,7 @@ phrase phrase_heap(const char *name);
 phrase phrase_length(const pl_run *run);
 phrase phrase_date(const pl_run *run); /* empty if it has none */
 
-/* What rates over time are quoted per: "hour", or the step of a run that has no clock. */
+/* What rates over time are quoted per: "hour", "second", or a clockless run's step. */
 const char *wording_period(const pl_run *run);
 double wording_per_period(const pl_run *run, double rate_per_hour);
 

@@ -100,10 +100,12 @@ def poison(plateau):
     change(plateau, "INSERT INTO alerts (run_id, time_s, kind, state)"
                     " SELECT id, 1800, 'growth', 'firing' FROM runs")
     change(plateau, "UPDATE runs SET ending = 'crashed', target_failed = 1 WHERE id = 2")
+    change(plateau, "INSERT INTO heaps SELECT id, 'pool', 1, 9, 9, 9, 9, 9, 9, 9 FROM runs")
     for table, columns in {
         "runs": "name end_detail command directory host executable log_path last_output",
         "cycles": "level", "events": "text", "alerts": "series message", "modules": "path hint",
         "frames": "function file", "epochs": "level phase", "stacks": "heap",
+        "heaps": "name",
         "series WHERE name <> 'process/private'": "name",
     }.items():
         table, _, condition = table.partition(" ")

@@ -90,12 +90,15 @@ static void every_leak_is_owned_up_to_and_none_is_blamed_for_another(void **stat
     assert_headline(&s, "Leaks 100 KiB per cycle, in plant; process/fds leaks too");
 }
 
-static void growth_that_follows_time_is_quoted_per_hour(void **state)
+static void growth_that_follows_time_is_quoted_by_the_clock(void **state)
 {
     scene s;
     set_leak(&s, "process/private", PL_UNIT_BYTES, PL_MIB);
     s.found.levels.follows = GROWTH_FOLLOWS_TIME;
+    s.recording.run.duration_s = PL_HOUR_S;
     assert_headline(&s, "Leaks 100 MiB per hour, in process/private");
+    s.recording.run.duration_s = 20;
+    assert_headline(&s, "Leaks 28.4 KiB per second, in process/private");
 }
 
 static void a_count_is_named_for_what_it_counts(void **state)
@@ -149,7 +152,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_the_level_the_function_and_the_budget),
         cmocka_unit_test(every_leak_is_owned_up_to_and_none_is_blamed_for_another),
-        cmocka_unit_test(growth_that_follows_time_is_quoted_per_hour),
+        cmocka_unit_test(growth_that_follows_time_is_quoted_by_the_clock),
         cmocka_unit_test(a_count_is_named_for_what_it_counts),
         cmocka_unit_test(a_long_signature_keeps_its_outline),
         cmocka_unit_test(a_broken_budget_comes_first),
