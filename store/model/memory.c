@@ -75,6 +75,14 @@ pl_strings pl_strings_copy(const pl_strings *strings)
     return copy;
 }
 
+bool pl_strings_has(const pl_strings *strings, const char *text)
+{
+    PL_EACH (item, *strings)
+        if (!strcmp(*item, text))
+            return true;
+    return false;
+}
+
 void pl_strings_clear(pl_strings *strings)
 {
     PL_EACH (text, *strings)

@@ -51,4 +51,5 @@ void *pl_reserve(void *items, size_t *capacity, size_t total, size_t size) PL_NE
 typedef PL_LIST(char *) pl_strings; /* owns its strings */
 void pl_strings_add(pl_strings *strings, const char *text);
 pl_strings pl_strings_copy(const pl_strings *strings);
+bool pl_strings_has(const pl_strings *strings, const char *text);
 void pl_strings_clear(pl_strings *strings);
