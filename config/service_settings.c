@@ -1,0 +1,198 @@
+#include "config/service_settings.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+#include "config/secret.h"
+
+enum { DAYS_IN_WEEK = 7, LEAST_TOKEN_LENGTH = 16 };
+
+static bool set_address(struct sockaddr_storage *address, const char *host, uint16_t port)
+{
+    struct sockaddr_in *v4 = (struct sockaddr_in *)address;
+    struct sockaddr_in6 *v6 = (struct sockaddr_in6 *)address;
+    char inner[INET6_ADDRSTRLEN];
+    memset(address, 0, sizeof *address);
+    if (sscanf(host, "[%45[^]]]", inner) == 1) {
+        v6->sin6_family = AF_INET6;
+        v6->sin6_port = htons(port);
+        return inet_pton(AF_INET6, inner, &v6->sin6_addr) == 1;
+    }
+    v4->sin_family = AF_INET;
+    v4->sin_port = htons(port);
+    bool local = !*host || !strcmp(host, "localhost");
+    return inet_pton(AF_INET, local ? "127.0.0.1" : host, &v4->sin_addr) == 1;
+}
+
+static bool parse_address(void *field, const char *text, pl_error *err)
+{
+    const char *colon = strrchr(text, ':');
+    char *host = pl_copy(text, colon ? colon - text : 0);
+    int64_t port;
+    bool ok = option_whole_number(colon ? colon + 1 : text, 0, UINT16_MAX, &port, err) &&
+              set_address(field, host, (uint16_t)port);
+    free(host);
+    return ok ||
+           pl_fail(err, "'%s' is not a port, or an address and a port: 9464, [::1]:9464", text);
+}
+
+/* Reads a day's name, or the first three or more letters of it. Returns -1 for anything else. */
+static int scan_day(const char **text)
+{
+    static const char *const names[DAYS_IN_WEEK] = { "sunday",   "monday", "tuesday", "wednesday",
+                                                     "thursday", "friday", "saturday" };
+    const char *word = *text + strspn(*text, " ");
+    size_t length = strcspn(word, " ,-");
+    *text = word + length + strspn(word + length, " ");
+    for (int day = 0; day < DAYS_IN_WEEK; day++)
+        if (length >= 3 && !strncasecmp(word, names[day], length))
+            return day;
+    return -1;
+}
+
+static bool parse_days(void *field, const char *text, pl_error *err)
+{
+    for (const char *at = text;; at++) {
+        int first = scan_day(&at), last = first;
+        if (*at == '-') {
+            at++;
+            last = scan_day(&at);
+        }
+        if (first < 0 || last < 0 || (*at && *at != ','))
+            return pl_fail(err, "'%s' is not a list of days, such as mon-fri or sat,sun", text);
+        for (int day = first; day != last; day = (day + 1) % DAYS_IN_WEEK)
+            *(unsigned *)field |= 1U << day;
+        *(unsigned *)field |= 1U << last;
+        if (!*at)
+            return true;
+    }
+}
+
+#define HOST(field) offsetof(host_settings, field)
+#define DUTY(field) offsetof(duty_settings, field)
+#define CHORE(field) offsetof(chore_settings, field)
+
+const option host_options[] = {
+    { "alert-wait", "T", "At exit, try this long to deliver what is left (default 20s)",
+      option_duration, HOST(alert_wait_s), false },
+    { "listen", "[IP:]PORT", "Serve the dashboard and /metrics (default address: 127.0.0.1)",
+      parse_address, HOST(web.address), false },
+    { "listen-token", "SECRET", "Ask every request for this token; needed beyond loopback",
+      option_secret, HOST(web.token), false },
+    { "listen-host", "NAME", "Answer under this host name too; repeatable", option_texts,
+      HOST(web.host_names), true },
+    { 0 },
+};
+
+const option watch_options[] = {
+    { "process", "NAME", "Watch the process of this name", option_text, DUTY(process_name), false },
+    { "pid-file", "FILE", "Watch the process whose id is in this file", option_text, DUTY(pid_file),
+      false },
+    { 0 },
+};
+
+const option duty_options[] = {
+    { "start", "HH:MM", "Start at this local time (default: run around the clock)",
+      option_time_of_day, DUTY(start_minute), false },
+    { "days", "DAYS", "Start only on these days, such as mon-fri or sat,sun", parse_days,
+      DUTY(days), true },
+
+    { "restart", NULL, "Launch the target again when it fails; each life is a run", option_flag,
+      DUTY(restart), false },
+    { "max-restarts", "N", "Give up until the next day after this many (default 10)", option_count,
+      DUTY(max_restarts), false },
+    { 0 },
+};
+
+const option chore_options[] = {
+    { "digest-at", "HH:MM", "Write and send the digest at this local time", option_time_of_day,
+      CHORE(digest_minute), false },
+    { "digest-folder", "DIR", "Write the digests here (default: beside the database)", option_text,
+      CHORE(digest_folder), false },
+    { "thin-after", "T", "Keep 2,000 readings of runs this old (default 14d; 0: never)",
+      option_duration, CHORE(thin_after_s), false },
+    { "drop-after", "T", "Keep only the verdict of runs this old (default 90d; 0: never)",
+      option_duration, CHORE(drop_after_s), false },
+    { 0 },
+};
+
+host_settings host_settings_default(void)
+{
+    return (host_settings){ .alert_wait_s = 20 };
+}
+
+duty_settings duty_settings_default(void)
+{
+    return (duty_settings){ .start_minute = NO_TIME_OF_DAY, .max_restarts = 10 };
+}
+
+chore_settings chore_settings_default(void)
+{
+    return (chore_settings){ .digest_minute = NO_TIME_OF_DAY,
+                             .thin_after_s = 14 * PL_DAY_S,
+                             .drop_after_s = 90 * PL_DAY_S };
+}
+
+bool duty_settings_watch(const duty_settings *settings)
+{
+    return settings->process_name || settings->pid_file;
+}
+
+bool duty_settings_check(const duty_settings *settings, pl_error *err)
+{
+    if (settings->process_name && settings->pid_file)
+        return pl_fail(err, "\"process\" and \"pid-file\" both name the target; keep one");
+    if (settings->days && settings->start_minute == NO_TIME_OF_DAY)
+        return pl_fail(err, "\"days\" needs \"start\", the time of day");
+    return true;
+}
+
+static bool reaches_beyond_loopback(const struct sockaddr_storage *address)
+{
+    if (address->ss_family == AF_INET6)
+        return !IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    in_addr_t v4 = ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr);
+    return address->ss_family == AF_INET && v4 >> IN_CLASSA_NSHIFT != IN_LOOPBACKNET;
+}
+
+bool web_settings_check(const web_settings *settings, pl_error *err)
+{
+    if (settings->token && strlen(settings->token) < LEAST_TOKEN_LENGTH)
+        return pl_fail(err, "--listen-token needs at least %d characters", LEAST_TOKEN_LENGTH);
+    if (!settings->token && reaches_beyond_loopback(&settings->address))
+        return pl_fail(err, "--listen on an address beyond loopback needs --listen-token");
+    return true;
+}
+
+bool web_settings_equal(const web_settings *a, const web_settings *b)
+{
+    bool equal = !memcmp(&a->address, &b->address, sizeof(struct sockaddr_in6)) &&
+                 !strcmp(a->token ? a->token : "", b->token ? b->token : "") &&
+                 a->host_names.count == b->host_names.count;
+    for (size_t i = 0; equal && i < a->host_names.count; i++)
+        equal = !strcmp(a->host_names.items[i], b->host_names.items[i]);
+    return equal;
+}
+
+web_settings web_settings_copy(const web_settings *settings)
+{
+    return (web_settings){ settings->address, pl_strdup(settings->token),
+                           pl_strings_copy(&settings->host_names) };
+}
+
+void web_settings_clear(web_settings *settings)
+{
+    pl_replace(&settings->token, NULL);
+    pl_strings_clear(&settings->host_names);
+}
+
+void duty_settings_clear(duty_settings *settings)
+{
+    pl_replace(&settings->process_name, NULL);
+    pl_replace(&settings->pid_file, NULL);
+}
+
+void chore_settings_clear(chore_settings *settings)
+{
+    pl_replace(&settings->digest_folder, NULL);
+}
