@@ -1,0 +1,209 @@
+#include "daemon/alerts/attempt.h"
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "daemon/alerts/payloads.h"
+#include "store/model/text.h"
+
+enum { CONNECT_TIMEOUT_S = 15, TIMEOUT_S = 60, MAX_ANSWER_BYTES = 4096 };
+
+typedef struct {
+    attempt base;
+    transfer transfer;
+    transfers *network;
+    receiver_kind kind;
+    struct curl_slist *lines; /* a request's headers, or a mail's recipient */
+    char *payload;
+    size_t sent;
+    pl_buffer answer;
+} network_attempt;
+
+static void free_attempt(network_attempt *a)
+{
+    curl_easy_cleanup(a->transfer.easy);
+    curl_slist_free_all(a->lines);
+    pl_buffer_clear(&a->answer);
+    free(a->payload);
+    free(a);
+}
+
+static void cancel(attempt *base)
+{
+    network_attempt *a = (network_attempt *)base;
+    transfers_cancel(a->network, &a->transfer);
+    free_attempt(a);
+}
+
+/* Discord gives a fraction in the body, where others give whole seconds in a header. */
+static double requested_pause_s(const network_attempt *a)
+{
+    curl_off_t header_s = 0;
+    curl_easy_getinfo(a->transfer.easy, CURLINFO_RETRY_AFTER, &header_s);
+    json_t *body = json_loads(a->answer.bytes, 0, NULL);
+    double body_s = json_number_value(json_object_get(body, "retry_after"));
+    json_decref(body);
+    return fmax((double)header_s, body_s);
+}
+
+static attempt_result judge_http(const network_attempt *a, long status)
+{
+    attempt_result result = { .outcome = ATTEMPT_REFUSED };
+    if (status / 100 == 2)
+        result.outcome = ATTEMPT_DELIVERED;
+    else if (status == 408 || status == 429 || status / 100 == 5)
+        result = (attempt_result){ ATTEMPT_FAILED, .retry_after_s = requested_pause_s(a) };
+    else if (status == 404 && a->kind == RECEIVER_DISCORD) /* it bans those who keep asking */
+        result.outcome = ATTEMPT_GONE;
+    snprintf(result.cause, sizeof result.cause, "HTTP %ld%s", status,
+             status / 100 == 3 ? "; give the address that it redirects to" : "");
+    return result;
+}
+
+static attempt_result judge(const network_attempt *a, CURLcode code)
+{
+    long status = 0;
+    curl_easy_getinfo(a->transfer.easy, CURLINFO_RESPONSE_CODE, &status);
+    bool mail = a->kind == RECEIVER_EMAIL;
+    if (!mail && status >= 200) /* whatever became of the rest of the answer */
+        return judge_http(a, status);
+    attempt_result result = { .outcome = code ? ATTEMPT_FAILED : ATTEMPT_DELIVERED };
+    if (code == CURLE_URL_MALFORMAT || (code && status / 100 == 5))
+        result.outcome = ATTEMPT_REFUSED;
+    if (status >= 400 && code != CURLE_LOGIN_DENIED)
+        snprintf(result.cause, sizeof result.cause, "SMTP %ld", status);
+    else
+        snprintf(result.cause, sizeof result.cause, "%s", curl_easy_strerror(code));
+    return result;
+}
+
+static void on_done(transfer *t, CURLcode code)
+{
+    network_attempt *a = (network_attempt *)((char *)t - offsetof(network_attempt, transfer));
+    attempt base = a->base;
+    attempt_result result = judge(a, code);
+    free_attempt(a);
+    base.done(base.context, &result);
+}
+
+static size_t keep_answer(char *bytes, size_t one, size_t size, void *context)
+{
+    (void)one;
+    network_attempt *a = context;
+    pl_buffer_add(&a->answer, bytes, size);
+    return a->answer.size > MAX_ANSWER_BYTES ? 0 : size;
+}
+
+static size_t feed_mail(char *bytes, size_t one, size_t room, void *context)
+{
+    (void)one;
+    network_attempt *a = context;
+    size_t size = strnlen(a->payload + a->sent, room);
+    memcpy(bytes, a->payload + a->sent, size);
+    a->sent += size;
+    return size;
+}
+
+static bool is_on_loopback(const char *url)
+{
+    CURLU *parsed = curl_url();
+    char *host = NULL;
+    curl_url_set(parsed, CURLUPART_URL, url, 0);
+    curl_url_get(parsed, CURLUPART_HOST, &host, 0);
+    bool local = host && (!strcasecmp(host, "localhost") || !strcmp(host, "127.0.0.1") ||
+                          !strcmp(host, "[::1]"));
+    curl_free(host);
+    curl_url_cleanup(parsed);
+    return local;
+}
+
+/* A password never crosses the network in the clear. A relay on this machine has no certificate
+ * worth checking. */
+static long mail_encryption(const receiver *to)
+{
+    bool logs_in = to->smtp_user || strchr(to->smtp_url, '@');
+    return is_on_loopback(to->smtp_url) ? CURLUSESSL_NONE
+           : logs_in                    ? CURLUSESSL_ALL
+                                        : CURLUSESSL_TRY;
+}
+
+static void prepare_mail(network_attempt *a, const receiver *to, const json_t *message)
+{
+    CURL *easy = a->transfer.easy;
+    a->payload = payload_mail(message, to->smtp_from, to->address, (double)time(NULL));
+    a->lines = curl_slist_append(NULL, to->address);
+    curl_easy_setopt(easy, CURLOPT_URL, to->smtp_url);
+    curl_easy_setopt(easy, CURLOPT_USE_SSL, mail_encryption(to));
+    curl_easy_setopt(easy, CURLOPT_USERNAME, to->smtp_user);
+    curl_easy_setopt(easy, CURLOPT_PASSWORD, to->smtp_password);
+    curl_easy_setopt(easy, CURLOPT_MAIL_FROM, to->smtp_from);
+    curl_easy_setopt(easy, CURLOPT_MAIL_RCPT, a->lines);
+    curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(easy, CURLOPT_READFUNCTION, feed_mail);
+    curl_easy_setopt(easy, CURLOPT_READDATA, a);
+}
+
+static char *url_of(const receiver *to)
+{
+    static const char alerts_path[] = "/api/v2/alerts";
+    const char *url = to->address;
+    /* Without it, Discord reports success before it has saved the message. */
+    if (to->kind == RECEIVER_DISCORD && !strstr(url, "wait="))
+        return pl_format("%s%cwait=true", url, strchr(url, '?') ? '&' : '?');
+    if (to->kind == RECEIVER_ALERTMANAGER && !strstr(url, alerts_path))
+        return pl_format("%s%s", url, &alerts_path[pl_ends_with(url, "/")]);
+    return pl_strdup(url);
+}
+
+static char *payload_for(receiver_kind kind, const json_t *message)
+{
+    switch (kind) {
+    case RECEIVER_SLACK:
+        return payload_slack(message);
+    case RECEIVER_DISCORD:
+        return payload_discord(message);
+    case RECEIVER_ALERTMANAGER:
+        return payload_alertmanager(message, (double)time(NULL));
+    default:
+        return payload_plain(message);
+    }
+}
+
+static void prepare_post(network_attempt *a, const receiver *to, const json_t *message)
+{
+    CURL *easy = a->transfer.easy;
+    char *url = url_of(to);
+    a->payload = payload_for(to->kind, message);
+    a->lines = curl_slist_append(NULL, "Content-Type: application/json");
+    PL_EACH (header, to->headers)
+        a->lines = curl_slist_append(a->lines, *header);
+    curl_easy_setopt(easy, CURLOPT_URL, url);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, a->lines);
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, a->payload);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "plateau/" PLATEAU_VERSION);
+    free(url);
+}
+
+attempt *attempt_start(transfers *network, const receiver *to, const json_t *message,
+                       attempt_done *done, void *context)
+{
+    if (to->kind == RECEIVER_COMMAND)
+        return attempt_command(transfers_loop(network), to->address, message, done, context);
+    network_attempt *a = PL_NEW(network_attempt);
+    CURL *easy = transfers_new_handle(network);
+    *a = (network_attempt){ .base = { done, context, cancel },
+                            .transfer = { easy, on_done },
+                            .network = network,
+                            .kind = to->kind };
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT, (long)TIMEOUT_S);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, keep_answer);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, a);
+    if (to->kind == RECEIVER_EMAIL)
+        prepare_mail(a, to, message);
+    else
+        prepare_post(a, to, message);
+    transfers_start(network, &a->transfer);
+    return &a->base;
+}

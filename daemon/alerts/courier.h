@@ -1,0 +1,28 @@
+/* Delivers messages to receivers on the loop, retrying, with a copy of each in the outbox. It sends
+ * from memory, so the news of a full disk or a locked database still gets out. */
+#pragma once
+
+#include <uv.h>
+
+#include "daemon/alerts/message.h"
+#include "daemon/alerts/receiver.h"
+#include "daemon/log.h"
+#include "store/writer.h"
+
+typedef struct courier courier;
+
+courier *courier_open(uv_loop_t *loop, store_writer *writer, logger log);
+
+/* Sets the receivers: all that these settings name. What an earlier process left for them is taken
+ * over; what waits for any other receiver is dropped. */
+void courier_serve(courier *c, const alert_settings *const *settings, size_t count);
+/* Takes the reference. */
+void courier_send(courier *c, const alert_settings *to, json_t *message);
+void courier_end_run(courier *c, int64_t run_id);
+size_t courier_waiting(const courier *c);
+
+/* Goes on until nothing is left or the time is up, then leaves the loop. It may be called again
+ * with a shorter time. */
+void courier_drain(courier *c, double wait_s);
+/* Once the loop has ended, and before the writer is closed. */
+void courier_free(courier *c);
