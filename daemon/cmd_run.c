@@ -1,7 +1,8 @@
 /* plateau run and plateau watch. */
+#include "config/file_flags.h"
 #include "daemon/commands.h"
 #include "daemon/soak.h"
-#include "store/model/text.h"
+#include "probes/linux/process_search.h"
 
 static const char run_about[] =
     "Launches a program, drives it through cycles, samples its memory, and says whether it\n"
@@ -21,72 +22,111 @@ static const char watch_about[] =
 
 static const char watch_examples[] =
     "  plateau watch --duration 8h 4242\n"
+    "  plateau watch --process nginx --alert-url env:WEBHOOK\n"
     "  plateau watch --cycles 300 --cycle 'redis-cli debug reload' \"$(pidof redis-server)\"\n";
 
-static char *command_line(const char *command, int argc, char **argv)
-{
-    pl_buffer line = { 0 };
-    pl_buffer_printf(&line, "plateau %s", command);
-    for (int i = 0; i < argc; i++) {
-        pl_buffer_add_text(&line, " ");
-        pl_add_shell_word(&line, argv[i]);
+/* What follows the groups that differ between the two commands. */
+#define SHARED_GROUPS(plan)                                                                  \
+    { "Cycles", drive_options, &(plan).config.session.drive },                               \
+        { "The verdict", criteria_options, &(plan).config.session.criteria },                \
+        { "Results", db_options, &(plan).process.output },                                   \
+        { NULL, output_options, &(plan).config.output },                                     \
+        { "Alerts and dashboard (a URL, HEADER or SECRET may be env:VARIABLE or file:PATH)", \
+          alert_options, &(plan).config.alerts },                                            \
+    {                                                                                        \
+        NULL, host_options, &(plan).process.host                                             \
     }
-    return pl_buffer_take(&line);
+
+static soak_plan default_plan(void)
+{
+    return (soak_plan){ .config = session_config_default(), .process = process_config_default() };
+}
+
+/* The config file, then the words. As command_parse, it returns false when the command is over. */
+static bool read_plan(soak_plan *plan, const option_syntax *syntax, const char *command, int argc,
+                      char **argv, size_t most_operands, pl_strings *operands, int *status)
+{
+    pl_error err;
+    if (!config_read_for_flags(syntax, argc, argv, true, &plan->process, &plan->config, &err)) {
+        *status = command_fail(&err);
+        return false;
+    }
+    plan->command_line = config_command_line(syntax, command, argc, argv);
+    return command_parse(syntax, argc, argv, 0, most_operands, operands, status);
+}
+
+static int run(const soak_plan *plan)
+{
+    if (!duty_settings_watch(&plan->config.duty))
+        return soak(plan);
+    pl_error err;
+    pl_fail(&err, "the config names a process to watch, so use `plateau watch`");
+    return command_fail(&err);
 }
 
 int command_run(int argc, char **argv)
 {
-    soak_plan plan = { .session = session_settings_default(),
-                       .command_line = command_line("run", argc, argv) };
+    soak_plan plan = default_plan();
+    session_settings *settings = &plan.config.session;
+    char *config_path = NULL;
     const option_group groups[] = {
-        { "The run", session_options, &plan.session },
-        { "The target", launch_options, &plan.session },
-        { "Cycles", drive_options, &plan.session.drive },
-        { "The verdict", criteria_options, &plan.session.criteria },
-        { "Results", db_options, &plan.output },
-        { NULL, output_options, &plan.output },
+        { "The run", session_options, settings },
+        { NULL, config_options, &config_path },
+        { "The target", launch_options, settings },
+        SHARED_GROUPS(plan),
         { 0 },
     };
     const option_syntax syntax = { "run [OPTIONS] -- COMMAND...", run_about, run_examples, groups,
                                    true };
     int status;
-    if (command_parse(&syntax, argc, argv, 0, SIZE_MAX, &plan.session.command, &status))
-        status = soak(&plan);
+    if (read_plan(&plan, &syntax, "run", argc, argv, SIZE_MAX, &settings->command, &status))
+        status = run(&plan);
+    free(config_path);
     soak_plan_clear(&plan);
     return status;
 }
 
-static int watch(soak_plan *plan, const char *pid_text)
+/* 0 on failure. */
+static pid_t watched_pid(const duty_settings *duty, const char *operand, pl_error *err)
 {
-    pl_error err;
-    int64_t pid;
-    if (!option_whole_number(pid_text, 1, INT32_MAX, &pid, &err)) {
-        pl_fail(&err, "'%s' is not a process id", pid_text);
-        return command_fail(&err);
+    int64_t pid = 0;
+    if (operand) {
+        if (!option_whole_number(operand, 1, INT32_MAX, &pid, err))
+            return pl_fail(err, "'%s' is not a process id", operand);
+    } else if (!duty_settings_watch(duty)) {
+        pl_fail(err, "something is missing; usage: plateau watch [OPTIONS] PID");
+    } else if (duty_settings_check(duty, err)) {
+        process_search search = { .proc_path = "/proc" };
+        pid = process_search_find(&search, duty->process_name, duty->pid_file, err);
+        process_search_clear(&search);
     }
-    plan->session.watch_pid = (int32_t)pid;
-    return soak(plan);
+    return (pid_t)pid;
 }
 
 int command_watch(int argc, char **argv)
 {
-    soak_plan plan = { .session = session_settings_default(),
-                       .command_line = command_line("watch", argc, argv) };
+    soak_plan plan = default_plan();
+    session_settings *settings = &plan.config.session;
+    char *config_path = NULL;
     const option_group groups[] = {
-        { "The watch", session_options, &plan.session },
-        { "Cycles", drive_options, &plan.session.drive },
-        { "The verdict", criteria_options, &plan.session.criteria },
-        { "Results", db_options, &plan.output },
-        { NULL, output_options, &plan.output },
+        { "The watch", session_options, settings },
+        { NULL, config_options, &config_path },
+        { "In place of PID", watch_options, &plan.config.duty },
+        SHARED_GROUPS(plan),
         { 0 },
     };
     const option_syntax syntax = { "watch [OPTIONS] PID", watch_about, watch_examples, groups,
                                    false };
     pl_strings operands = { 0 };
+    pl_error err;
     int status;
-    if (command_parse(&syntax, argc, argv, 1, 1, &operands, &status))
-        status = watch(&plan, operands.items[0]);
+    if (read_plan(&plan, &syntax, "watch", argc, argv, 1, &operands, &status)) {
+        settings->watch_pid =
+            watched_pid(&plan.config.duty, operands.count ? operands.items[0] : NULL, &err);
+        status = settings->watch_pid ? soak(&plan) : command_fail(&err);
+    }
     pl_strings_clear(&operands);
+    free(config_path);
     soak_plan_clear(&plan);
     return status;
 }

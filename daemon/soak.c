@@ -6,27 +6,46 @@
 #include "daemon/commands.h"
 #include "daemon/output.h"
 #include "daemon/progress.h"
+#include "daemon/service/host.h"
 #include "store/model/text.h"
 
 static const int stop_signals[] = { SIGINT, SIGTERM };
 
 typedef struct {
+    const soak_plan *plan;
+    output_settings output; /* borrows from the plan */
     uv_loop_t loop;
     uv_signal_t signals[PL_COUNT(stop_signals)];
-    session *session;
+    store_writer *writer;
+    host *host;       /* NULL in a dry run */
+    session *session; /* NULL once it has ended */
     progress *progress;
+    uv_work_t report;
     pl_run run; /* as it ended */
+    int status;
     bool stopping, mid_line;
 } foreground;
+
+static void say(void *context, const char *line)
+{
+    foreground *f = context;
+    if (f->progress)
+        progress_say(f->progress, "%s", line);
+    else
+        log_write("plateau: ", line);
+}
 
 static void on_stop_signal(uv_signal_t *handle, int number)
 {
     (void)number;
     foreground *f = handle->data;
     if (!f->stopping && f->progress)
-        progress_say(f->progress, "stopping; press Ctrl-C again to hurry");
+        say(f, "stopping; press Ctrl-C again to hurry");
     f->stopping = true;
-    session_stop(f->session, PL_END_STOPPED);
+    if (f->session)
+        session_stop(f->session, PL_END_STOPPED);
+    else if (f->host)
+        host_close(f->host, 0);
 }
 
 static void on_alert(void *context, session *s, const pl_alert *alert)
@@ -54,45 +73,6 @@ static void on_transcript(void *context, const pl_action *action)
     fflush(stdout);
 }
 
-static void on_ended(void *context, session *s)
-{
-    foreground *f = context;
-    f->run = pl_run_copy(session_status_now(s).run);
-    if (f->progress)
-        progress_close(f->progress);
-    for (size_t i = 0; i < PL_COUNT(stop_signals); i++)
-        uv_close((uv_handle_t *)&f->signals[i], NULL);
-    session_free(s);
-}
-
-static bool run_session(foreground *f, const soak_plan *plan, store_writer *writer, pl_error *err)
-{
-    bool dry = plan->session.drive.dry_run;
-    uv_loop_init(&f->loop);
-    f->session =
-        session_start(&(session_setup){ .loop = &f->loop,
-                                        .writer = writer,
-                                        .settings = &plan->session,
-                                        .command_line = plan->command_line,
-                                        .replay_db = settings_db_path(&plan->output),
-                                        .listener = { .context = f,
-                                                      .alert = on_alert,
-                                                      .transcript = dry ? on_transcript : NULL,
-                                                      .ended = on_ended } },
-                      err);
-    bool started = f->session != NULL;
-    for (size_t i = 0; started && i < PL_COUNT(stop_signals); i++) {
-        uv_signal_init(&f->loop, &f->signals[i]);
-        f->signals[i].data = f;
-        uv_signal_start(&f->signals[i], on_stop_signal, stop_signals[i]);
-    }
-    if (started && !dry)
-        f->progress = progress_open(&f->loop, f->session);
-    uv_run(&f->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&f->loop);
-    return started;
-}
-
 static int complain(const pl_run *run)
 {
     pl_error err;
@@ -111,17 +91,18 @@ static int finish_dry_run(const pl_run *run)
     return 0;
 }
 
-static int report(const soak_plan *plan, const pl_run *run, const char *db_path)
+static int report(const foreground *f)
 {
-    if (plan->session.drive.dry_run)
+    const pl_run *run = &f->run;
+    if (f->plan->config.session.drive.dry_run)
         return finish_dry_run(run);
     if (!run->id)
         return complain(run);
     int status = run->end == PL_END_ERROR ? complain(run) : 0;
     pl_error err;
+    output_request request = { &f->output, settings_db_path(&f->output), run->id, false };
     output_result result = { 0 };
-    if (!output_finish_run(&(output_request){ &plan->output, db_path, run->id, false }, &result,
-                           &err))
+    if (!output_finish_run(&request, &result, &err))
         status = command_fail(&err);
     else if (!status)
         status = result.status;
@@ -129,27 +110,104 @@ static int report(const soak_plan *plan, const pl_run *run, const char *db_path)
     return status;
 }
 
+static void report_on_thread(uv_work_t *work)
+{
+    foreground *f = work->data;
+    f->status = report(f);
+}
+
+/* The report and the last alerts do not wait for each other. */
+static void on_ended(void *context, session *s)
+{
+    foreground *f = context;
+    f->run = pl_run_copy(session_status_now(s).run);
+    if (f->progress)
+        progress_close(f->progress);
+    f->progress = NULL;
+    if (f->mid_line)
+        putchar('\n');
+    session_free(s);
+    f->session = NULL;
+    if (f->host)
+        host_close(f->host, f->plan->process.host.alert_wait_s);
+    f->report.data = f;
+    uv_queue_work(&f->loop, &f->report, report_on_thread, NULL);
+}
+
+static bool start_hosted(foreground *f, const session_setup *setup, pl_error *err)
+{
+    const alert_settings *alerts = &f->plan->config.alerts;
+    f->host = host_open(&(host_setup){ .loop = &f->loop, .writer = f->writer, .log = { say, f } });
+    if (host_serve_web(f->host, &f->plan->process.host.web, err))
+        f->session = host_start(f->host, setup, alerts, err);
+    if (!f->session) {
+        host_close(f->host, 0);
+        return false;
+    }
+    courier_serve(host_courier(f->host), &alerts, 1);
+    f->progress = progress_open(&f->loop, f->session);
+    return true;
+}
+
+static bool start(foreground *f, pl_error *err)
+{
+    session_setup setup = { .loop = &f->loop,
+                            .writer = f->writer,
+                            .settings = &f->plan->config.session,
+                            .command_line = f->plan->command_line,
+                            .replay_db = settings_db_path(&f->output),
+                            .listener = { .context = f, .alert = on_alert, .ended = on_ended } };
+    if (!setup.settings->drive.dry_run)
+        return start_hosted(f, &setup, err);
+    setup.listener.transcript = on_transcript;
+    f->session = session_start(&setup, err);
+    return f->session != NULL;
+}
+
+static void run_loop(foreground *f)
+{
+    uv_loop_init(&f->loop);
+    for (size_t i = 0; i < PL_COUNT(stop_signals); i++) {
+        uv_signal_init(&f->loop, &f->signals[i]);
+        f->signals[i].data = f;
+        uv_signal_start(&f->signals[i], on_stop_signal, stop_signals[i]);
+        uv_unref((uv_handle_t *)&f->signals[i]);
+    }
+    pl_error err;
+    if (!start(f, &err))
+        f->status = command_fail(&err);
+    uv_run(&f->loop, UV_RUN_DEFAULT);
+    for (size_t i = 0; i < PL_COUNT(stop_signals); i++)
+        uv_close((uv_handle_t *)&f->signals[i], NULL);
+    uv_run(&f->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&f->loop);
+}
+
 int soak(const soak_plan *plan)
 {
+    const session_settings *settings = &plan->config.session;
+    foreground f = { .plan = plan, .output = plan->config.output };
+    f.output.db = plan->process.output.db;
     pl_error err;
-    if (!output_check(&plan->output, &err) || !session_check(&plan->session, &err))
+    if (!output_check(&f.output, &err) || !alert_settings_check(&plan->config.alerts, &err) ||
+        !web_settings_check(&plan->process.host.web, &err) || !session_check(settings, &err))
         return command_fail(&err);
-    const char *db_path = settings_db_path(&plan->output);
-    store_writer *writer = store_writer_open(plan->session.drive.dry_run ? NULL : db_path, &err);
-    if (!writer)
+    f.writer =
+        store_writer_open(settings->drive.dry_run ? NULL : settings_db_path(&f.output), &err);
+    if (!f.writer)
         return command_fail(&err);
     signal(SIGHUP, SIG_IGN); /* a night's run outlasts its terminal */
-    foreground f = { 0 };
-    bool started = run_session(&f, plan, writer, &err);
-    store_writer_close(writer);
-    int status = started ? report(plan, &f.run, db_path) : command_fail(&err);
+    run_loop(&f);
+    if (f.host)
+        host_free(f.host);
+    store_writer_close(f.writer);
     pl_run_clear(&f.run);
-    return status;
+    return f.status;
 }
 
 void soak_plan_clear(soak_plan *plan)
 {
-    session_settings_clear(&plan->session);
-    output_settings_clear(&plan->output);
+    session_config_clear(&plan->config);
+    process_config_clear(&plan->process);
     pl_replace(&plan->command_line, NULL);
 }

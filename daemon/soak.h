@@ -1,11 +1,11 @@
 /* One session in the foreground, from its start to its report: what run, watch and demo share. */
 #pragma once
 
-#include "config/settings.h"
+#include "config/file.h"
 
 typedef struct {
-    session_settings session;
-    output_settings output;
+    session_config config;
+    process_config process;
     char *command_line; /* the shell line that repeats the run */
 } soak_plan;
 

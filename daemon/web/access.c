@@ -1,0 +1,49 @@
+#include "daemon/web/access.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+#include <unistd.h>
+#include <uv.h>
+
+static bool is_our_name(const web_settings *settings, const char *name)
+{
+    char own[UV_MAXHOSTNAMESIZE] = "";
+    gethostname(own, sizeof own - 1);
+    struct in_addr address;
+    bool ours = !strcasecmp(name, "localhost") || !strcasecmp(name, own) ||
+                inet_pton(AF_INET, name, &address) == 1;
+    PL_EACH (allowed, settings->host_names)
+        ours |= !strcasecmp(name, *allowed);
+    return ours;
+}
+
+bool access_host_is_ours(const web_settings *settings, const char *host_header)
+{
+    if (!host_header)
+        return false;
+    bool bracketed = *host_header == '[';
+    const char *start = host_header + bracketed;
+    char *name = pl_copy(start, strcspn(start, bracketed ? "]" : ":"));
+    struct in6_addr address;
+    bool ours = bracketed ? inet_pton(AF_INET6, name, &address) == 1 : is_our_name(settings, name);
+    free(name);
+    return ours;
+}
+
+/* Takes as long wherever the first difference lies. */
+bool access_token_matches(const web_settings *settings, const char *offered)
+{
+    if (!offered || strlen(offered) != strlen(settings->token))
+        return false;
+    volatile unsigned char difference = 0;
+    for (size_t i = 0; offered[i]; i++)
+        difference |= offered[i] ^ settings->token[i];
+    return !difference;
+}
+
+bool access_bearer_matches(const web_settings *settings, const char *authorization_header)
+{
+    static const char scheme[] = "Bearer ";
+    return authorization_header && !strncasecmp(authorization_header, scheme, strlen(scheme)) &&
+           access_token_matches(settings, authorization_header + strlen(scheme));
+}

@@ -1,0 +1,9 @@
+/* The dashboard's first page: the live runs, the sessions that wait, and the nights before. */
+#pragma once
+
+#include <jansson.h>
+
+#include "store/store.h"
+
+/* HTML that the caller frees, or NULL. */
+char *overview_render(store *s, const json_t *status, pl_error *err);

@@ -1,0 +1,16 @@
+/* What the web server answers, by path. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+typedef struct {
+    unsigned status; /* of HTTP */
+    const char *type;
+    char *body;            /* the caller frees it */
+    const char *refresh_s; /* when a browser should ask again, or NULL */
+} page;
+
+bool page_reads_store(const char *path); /* such a page can take a while */
+page page_at(const char *path, json_t *status, const char *db_path);
+page page_of_trouble(unsigned status, const char *cause);
