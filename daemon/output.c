@@ -133,8 +133,7 @@ bool output_recording(const output_settings *settings, const pl_recording *recor
     return ok;
 }
 
-/* plateau.db gives plateau-7.html. */
-static char *default_report_path(const char *db_path, int64_t run_id)
+char *output_default_report_path(const char *db_path, int64_t run_id)
 {
     const char *name = pl_file_name(db_path), *dot = strrchr(name, '.');
     size_t stem = dot && dot > name ? (size_t)(dot - db_path) : strlen(db_path);
@@ -154,7 +153,7 @@ static bool finish(const output_request *request, store *s, const run_report *r,
         return ok;
 
     /* It quotes the target's output, so it is as private as the database beside it. */
-    char *path = default_report_path(store_path(s), request->run_id);
+    char *path = output_default_report_path(store_path(s), request->run_id);
     if (!deliver(output_render_report, r, (report_style){ .format = FORMAT_HTML }, path,
                  OUTPUT_PRIVATE, err)) {
         free(path);

@@ -37,6 +37,8 @@ typedef struct {
  * even after a failure. */
 bool output_finish_run(const output_request *request, output_result *result, pl_error *err);
 void output_result_clear(output_result *result);
+/* plateau.db gives plateau-7.html. The caller frees it. */
+char *output_default_report_path(const char *db_path, int64_t run_id);
 
 /* Stores the summary of a run that has ended, and those of earlier runs of its name that were
  * interrupted before they could store their own. s may be NULL. */

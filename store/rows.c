@@ -104,21 +104,36 @@ bool store_insert_alert(store *s, int64_t run_id, const pl_alert *alert, pl_erro
                    err);
 }
 
-bool store_thin_readings(store *s, int64_t run_id, double before_s, double spacing_s, pl_error *err)
+bool store_thin_samples(store *s, int64_t run_id, double before_s, double spacing_s, pl_error *err)
 {
     static const char drop_samples[] =
         "DELETE FROM samples WHERE run_id = ?1 AND time_s < ?2 AND n NOT IN ("
         " SELECT coalesce(min(CASE WHEN ends_cycle THEN n END), min(n)) FROM samples"
         " WHERE run_id = ?1 AND time_s < ?2 GROUP BY CAST(time_s / ?3 AS INTEGER))";
-    static const char drop_changes[] =
-        "DELETE FROM changes WHERE run_id = ?1 AND EXISTS ("
-        " SELECT 1 FROM changes AS later WHERE later.run_id = ?1"
-        " AND later.series = changes.series AND later.n > changes.n AND later.n <= ("
-        "  SELECT min(n) FROM samples WHERE run_id = ?1 AND samples.n >= changes.n))";
     static const char drop_cycles[] =
         "DELETE FROM cycles WHERE run_id = ?1 AND end_s < ?2 AND number NOT IN ("
         " SELECT cycle FROM samples WHERE run_id = ?1 AND cycle IS NOT NULL)";
     return sql_run(s, drop_samples, SQL_WITH(SQL(run_id), SQL(before_s), SQL(spacing_s)), err) &&
-           sql_run(s, drop_changes, SQL_WITH(SQL(run_id)), err) &&
            sql_run(s, drop_cycles, SQL_WITH(SQL(run_id), SQL(before_s)), err);
+}
+
+bool store_thin_changes(store *s, int64_t run_id, int64_t series, pl_error *err)
+{
+    return sql_run(s,
+                   "DELETE FROM changes WHERE run_id = ?1 AND series = ?2 AND EXISTS ("
+                   " SELECT 1 FROM changes AS later WHERE later.run_id = ?1"
+                   " AND later.series = ?2 AND later.n > changes.n AND later.n <= ("
+                   "  SELECT min(n) FROM samples WHERE run_id = ?1 AND samples.n >= changes.n))",
+                   SQL_WITH(SQL(run_id), SQL(series)), err);
+}
+
+bool store_thin_readings(store *s, int64_t run_id, double before_s, double spacing_s, pl_error *err)
+{
+    int64_t count = 0;
+    bool ok = store_thin_samples(s, run_id, before_s, spacing_s, err) &&
+              sql_get_integer(s, "SELECT count(*) FROM series WHERE run_id = ?",
+                              SQL_WITH(SQL(run_id)), &count, err);
+    for (int64_t series = 0; ok && series < count; series++)
+        ok = store_thin_changes(s, run_id, series, err);
+    return ok;
 }

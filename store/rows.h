@@ -24,3 +24,6 @@ bool store_insert_alert(store *s, int64_t run_id, const pl_alert *alert, pl_erro
  * and drops the changes and cycles that no sample needs any more. */
 bool store_thin_readings(store *s, int64_t run_id, double before_s, double spacing_s,
                          pl_error *err);
+/* Its two halves: samples and cycles, and then the changes of each series. */
+bool store_thin_samples(store *s, int64_t run_id, double before_s, double spacing_s, pl_error *err);
+bool store_thin_changes(store *s, int64_t run_id, int64_t series, pl_error *err);
