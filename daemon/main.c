@@ -7,22 +7,6 @@
 #include "daemon/commands.h"
 #include "store/model/text.h"
 
-#pragma weak command_demo
-#pragma weak command_run
-#pragma weak command_watch
-#pragma weak command_judge
-#pragma weak command_report
-#pragma weak command_list
-#pragma weak command_diff
-#pragma weak command_compare
-#pragma weak command_export
-#pragma weak command_daemon
-#pragma weak command_status
-#pragma weak command_snapshot
-#pragma weak command_mark
-#pragma weak command_stop
-#pragma weak command_test_alert
-
 typedef struct {
     const char *name, *summary;
     command_function *function;
@@ -73,7 +57,7 @@ static int run_command(const char *name, int argc, char **argv)
         if (pl_edit_distance(commands[i].name, name) < pl_edit_distance(nearest->name, name))
             nearest = &commands[i];
     size_t distance = pl_edit_distance(nearest->name, name);
-    if (!distance && nearest->function)
+    if (!distance)
         return nearest->function(argc, argv);
     pl_error err;
     if (distance <= 2)

@@ -7,6 +7,8 @@ install(FILES "${PROJECT_SOURCE_DIR}/README.md" DESTINATION share/doc/plateau)
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION share/doc/plateau RENAME copyright)
 install(FILES plateau.bash DESTINATION share/bash-completion/completions RENAME plateau)
 install(FILES plateau.zsh DESTINATION share/zsh/vendor-completions RENAME _plateau)
+install(FILES plateau@.service DESTINATION lib/systemd/system)
+install(DIRECTORY ../examples DESTINATION share/plateau)
 
 include(CMakePackageConfigHelpers)
 set_target_properties(plateau_header PROPERTIES EXPORT_NAME plateau)

@@ -1,0 +1,51 @@
+#include "daemon/schedule/calendar.h"
+
+#include <math.h>
+#include <time.h>
+
+enum { DAY_S = 86400, WEEK_DAYS = 7, WEEKDAY_OF_DAY_ZERO = 4 };
+
+static long offset_at(time_t moment)
+{
+    struct tm parts;
+    return localtime_r(&moment, &parts)->tm_gmtoff;
+}
+
+/* Days count from 1 January 1970. mktime would settle a repeated hour by its own earlier calls. */
+static double moment_of(long day, int minute)
+{
+    time_t wall = day * DAY_S + 60L * minute;
+    long before = offset_at(wall - DAY_S), after = offset_at(wall + DAY_S);
+    bool only_after = offset_at(wall - before) != before && offset_at(wall - after) == after;
+    return (double)(wall - (only_after ? after : before));
+}
+
+static long first_day_from(const calendar *c, long day)
+{
+    while (c->days && !(c->days & 1U << (day + WEEKDAY_OF_DAY_ZERO + WEEK_DAYS) % WEEK_DAYS))
+        day++;
+    return day;
+}
+
+static window window_of(const calendar *c, long day)
+{
+    window w = { moment_of(day, c->start_minute),
+                 moment_of(first_day_from(c, day + 1), c->start_minute) };
+    if (c->until_minute >= 0)
+        w.closes_at = fmin(w.closes_at,
+                           moment_of(day + (c->until_minute <= c->start_minute), c->until_minute));
+    if (c->duration_s)
+        w.closes_at = fmin(w.closes_at, w.opens_at + c->duration_s);
+    return w;
+}
+
+window calendar_window(const calendar *c, double now)
+{
+    long today = ((time_t)now + offset_at((time_t)now)) / DAY_S;
+    for (long day = today - WEEK_DAYS - 1;; day++) {
+        day = first_day_from(c, day);
+        window w = window_of(c, day);
+        if (w.closes_at > fmax(now, w.opens_at))
+            return w;
+    }
+}
