@@ -73,6 +73,10 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
 {
     if (!inputs->count || inputs->count > MAX_FILES)
         return pl_fail(err, "expected from 1 to %d files", MAX_FILES);
+    if ((options->query || options->range_s || options->end_unix_s || options->step_s) &&
+        !import_is_url(*inputs->items))
+        return pl_fail(err, "--query, --range, --end and --step need a Prometheus's URL, such as "
+                            "http://localhost:9090");
     recording->run.kind = PL_KIND_JUDGE;
     recording->run.end = PL_END_COMPLETED;
     gathering g = { .job = { .options = options, .recording = recording } };

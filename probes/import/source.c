@@ -89,7 +89,7 @@ static bool start_decoding(source *in, const char *raw, int size)
     stream *s = in->stream;
     UErrorCode status = U_ZERO_ERROR;
     const char *marked = ucnv_detectUnicodeSignature(raw, size, NULL, &status);
-    s->from = ucnv_open(in->encoding ? in->encoding : marked ? marked : "UTF-8", &status);
+    s->from = ucnv_open(marked ? marked : in->encoding ? in->encoding : "UTF-8", &status);
     s->to = ucnv_open("UTF-8", &status);
     ucnv_setToUCallBack(s->from, UCNV_TO_U_CALLBACK_STOP, NULL, NULL, NULL, &status);
     s->pivot_read = s->pivot_write = s->pivot;

@@ -10,7 +10,7 @@
 typedef struct source source;
 typedef PL_LIST(source *) source_list;
 
-/* "-" is standard input. With no encoding, a byte-order mark decides, else it is UTF-8. */
+/* "-" is standard input. The encoding, UTF-8 if NULL, is for text without a byte-order mark. */
 source *source_open(const char *path, const char *encoding, pl_error *err);
 void source_close(source *in); /* accepts NULL */
 /* Lets go of the file and its buffers until source_resume starts it again from the top. A pipe,

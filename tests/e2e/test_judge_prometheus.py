@@ -56,6 +56,10 @@ def test_a_fleet_is_fetched_in_pages_and_ranked(plateau: Plateau):
     plateau("judge", f"{server.url}/elsewhere").assert_refused("404")
 
 
+def test_a_query_needs_a_url(plateau):
+    plateau("judge", "--query", "up", "localhost:9090").assert_refused("http://localhost:9090")
+
+
 def test_a_password_in_the_url_is_never_shown(plateau):
     result = plateau("judge", f"http://me:hunter2@127.0.0.1:{free_port()}")
     result.assert_refused("cannot ask http://127.0.0.1:")

@@ -3,10 +3,6 @@
 
 #include "tests/unit/import/any_input.h"
 
-#ifndef FORMATS
-#define FORMATS "table"
-#endif
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -147,6 +147,8 @@ bool row_reader_next(row_reader *reader, const row **next, pl_error *err)
     size_t size = 0;
     reader->complete = true;
     for (const char *line; size <= SOURCE_MAX_LINE_BYTES && (line = source_line(reader->in));) {
+        if (reader->complete && !*line)
+            continue;
         if (reader->complete) {
             empty_row(r);
             r->line = source_line_number(reader->in);

@@ -72,7 +72,7 @@ static uint32_t named_location(frame_table *frames, const char *line)
     uint64_t offset = 0;
     char *plus = strrchr(function, '+');
     const char *at = plus ? plus + 1 : "";
-    if (scan_hex(&at, &offset))
+    if (plus && scan_hex(&at, &offset))
         *plus = 0;
     /* Without symbols: "module!???+0 : 7FF600036DE2" */
     uint32_t location;
@@ -80,9 +80,9 @@ static uint32_t named_location(frame_table *frames, const char *line)
         frames->mappings.count)
         location = frames_at_address(frames, offset);
     else
-        location =
-            frames_named(frames, *module == '<' ? NULL : module, offset,
-                         *function && strcmp(function, "???") ? function : NULL, file, source_line);
+        location = frames_named(frames, *module == '<' ? NULL : module, offset,
+                                *function && strcmp(function, "???") != 0 ? function : NULL, file,
+                                source_line);
     free(module);
     return location;
 }

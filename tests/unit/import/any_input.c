@@ -12,7 +12,7 @@
 bool import_bytes(const import_options *options, const void *bytes, size_t size,
                   pl_recording *recording, pl_error *err)
 {
-    int fds[MAX_FILES];
+    int fds[MAX_FILES] = { 0 };
     pl_strings paths = { 0 };
     const char *at = bytes, *end = at + size;
     do {

@@ -37,7 +37,7 @@ static void a_mark_or_the_option_names_the_encoding(void **state)
     assert_string_equal(lines(NULL), "ä|");
     WRITE("\xff\xfe\xe4\0\r\0\n\0z\0");
     assert_string_equal(lines(NULL), "ä|z|");
-    assert_string_equal(lines("utf-16le"), "ä|z|");
+    assert_string_equal(lines("windows-1252"), "ä|z|");
     WRITE("\xfe\xff\0\xe4");
     assert_string_equal(lines(NULL), "ä|");
     WRITE("a\n\xe4z\n");
