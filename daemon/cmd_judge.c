@@ -42,6 +42,17 @@ static bool parse_unit(void *field, const char *text, pl_error *err)
            pl_fail(err, "'%s' is not a unit, such as B, KiB, MiB, MB, pages or percent", text);
 }
 
+static bool parse_time_unit(void *field, const char *text, pl_error *err)
+{
+    static const char *const words[] = { "ns", "us", "ms", "s", "min", "h", "d" };
+    static const double seconds[] = { 1e-9, 1e-6, 1e-3, 1, 60, PL_HOUR_S, PL_DAY_S };
+    int position;
+    if (!choose(text, words, PL_COUNT(words), &position, err))
+        return false;
+    *(double *)field = seconds[position];
+    return true;
+}
+
 static bool parse_separator(void *field, const char *text, pl_error *err)
 {
     static const char *const words[] = { ",", ";", "|", "tab", "blanks", "none" };
@@ -94,6 +105,8 @@ static const option reading_options[] = {
     { "column", "NAME", "Judge these columns, by name, part of a name, or number; repeatable",
       option_texts, IMPORT(columns), true },
     { "time-column", "NAME", "The column of times", option_text, IMPORT(time_column), false },
+    { "time-unit", "UNIT", "Of times that are bare numbers: ns, us, ms, s, min, h or d",
+      parse_time_unit, IMPORT(time_unit_s), false },
     { "unit", "UNIT", "The unit of bare numbers: B, KiB, MiB, MB, pages, percent...", parse_unit, 0,
       false },
     { "interval", "T", "The time between rows or dumps that have no clock", option_period,

@@ -14,7 +14,8 @@ typedef struct {
     double unit_bytes;
     bool in_percent;
     double interval_s;
-    char separator; /* a space stands for any run of blanks */
+    double time_unit_s; /* of bare numbers, or of the 34 in 12:34 */
+    char separator;     /* a space stands for any run of blanks */
     char decimal_mark;
     date_order dates;
     int radix; /* of a UMDH comparison */

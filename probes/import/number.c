@@ -80,14 +80,17 @@ static bool scan_spelling(const char **text, spelling *s)
     return s->count > 0;
 }
 
-/* Whether the first so many marks can be thousands marks. */
+/* Whether the first so many marks can be thousands marks. India groups as in 12,34,567. */
 static bool groups_thousands(const spelling *s, int marks)
 {
     if (marks && (s->digits_before[0] < 1 || s->digits_before[0] > 3 || s->digits[0] == '0'))
         return false;
-    for (int i = 0; i < marks; i++)
-        if (s->marks[i] != s->marks[0] || s->digits_before[i + 1] - s->digits_before[i] != 3)
+    for (int i = 0; i < marks; i++) {
+        int digits = s->digits_before[i + 1] - s->digits_before[i];
+        bool indian = digits == 2 && i + 1 < marks && s->marks[i] == ',';
+        if (s->marks[i] != s->marks[0] || (digits != 3 && !indian))
             return false;
+    }
     return true;
 }
 

@@ -1,5 +1,7 @@
 /* sysstat's `pidstat -r`. Other tables may alternate with the one of memory, and rows carry only
  * the time of day. */
+#include <stdio.h>
+
 #include "probes/import/formats.h"
 #include "probes/import/number.h"
 #include "probes/import/scan.h"
@@ -30,7 +32,8 @@ typedef struct {
     pl_index processes;
     size_t pid, memory, command; /* columns of the table that is under way, or ABSENT */
     const char *memory_name;
-    double midnight_s; /* of the banner's date, or NAN */
+    PL_LIST(const char *) wanted; /* commands and PIDs; all if there are none */
+    double midnight_s;            /* of the banner's date, or NAN */
     double latest_s;
     size_t readings;
 } pidstat_file;
@@ -69,6 +72,18 @@ static void read_banner(pidstat_file *file, const row *r)
         }
 }
 
+/* Some locales write 21.00.00 or 21时00分00秒. */
+static bool read_clock(const char *cell, stamp *s)
+{
+    char hours[3], minutes[3], seconds[3], clock[9];
+    if (stamp_parse(cell, s) && !s->has_date)
+        return true;
+    if (sscanf(cell, "%2[0-9]%*[^0-9]%2[0-9]%*[^0-9]%2[0-9]", hours, minutes, seconds) != 3)
+        return false;
+    snprintf(clock, sizeof clock, "%s:%s:%s", hours, minutes, seconds);
+    return stamp_parse(clock, s);
+}
+
 static bool read_time(pidstat_file *file, const char *cell, track_clock *clock)
 {
     stamp s;
@@ -79,7 +94,7 @@ static bool read_time(pidstat_file *file, const char *cell, track_clock *clock)
         *clock = TRACK_UNIX;
         return true;
     }
-    if (!stamp_parse(cell, &s) || s.has_date)
+    if (!read_clock(cell, &s))
         return false;
     double time_s = s.clock_s + (isnan(file->midnight_s) ? 0 : file->midnight_s);
     /* The latest day on which this is no more than a change of clocks before the previous row. */
@@ -88,6 +103,15 @@ static bool read_time(pidstat_file *file, const char *cell, track_clock *clock)
     file->latest_s = time_s;
     *clock = isnan(file->midnight_s) ? TRACK_ELAPSED : TRACK_WALL_CLOCK;
     return true;
+}
+
+static bool is_wanted(const pidstat_file *file, const row *r)
+{
+    PL_EACH (wanted, file->wanted)
+        if (!strcmp(row_cell(r, file->pid), *wanted) ||
+            job_name_matches(row_cell(r, file->command), *wanted, true))
+            return true;
+    return !file->wanted.count;
 }
 
 static bool read_reading(pidstat_file *file, const row *r, const char *line, pl_error *err)
@@ -100,6 +124,8 @@ static bool read_reading(pidstat_file *file, const row *r, const char *line, pl_
     if (row_width(r) <= file->command || !is_digit(*pid) ||
         !number_parse(row_cell(r, file->memory), &size) || !read_time(file, row_cell(r, 0), &clock))
         return source_expected(file->in, "a row of pidstat's table", line, err);
+    if (!is_wanted(file, r))
+        return true;
     size_t place = file->first + pl_index_add(&file->processes, pid, strlen(pid));
     if (place > IMPORT_MAX_SERIES)
         return source_fail(file->in, err, "more than %d processes, the limit", IMPORT_MAX_SERIES);
@@ -130,23 +156,27 @@ static bool read_line(pidstat_file *file, const row *r, const char *line, pl_err
     return read_reading(file, r, line, err);
 }
 
-static bool choose_column(const import_options *options, const char **name, pl_error *err)
+static bool choose_column(pidstat_file *file, pl_error *err)
 {
-    *name = "RSS";
-    PL_EACH (wanted, options->columns) {
-        if (job_name_matches("VSZ", *wanted, true) && options->columns.count == 1)
-            *name = "VSZ";
-        else if (!job_name_matches("RSS", *wanted, true))
-            return pl_fail(err, "--column: of pidstat's columns, give either RSS or VSZ");
+    bool resident = false, virtual_size = false;
+    PL_EACH (wanted, file->job->options->columns) {
+        if (job_name_matches("RSS", *wanted, true))
+            resident = true;
+        else if (job_name_matches("VSZ", *wanted, true))
+            virtual_size = true;
+        else
+            PL_PUSH(file->wanted, *wanted);
     }
-    return true;
+    file->memory_name = virtual_size ? "VSZ" : "RSS";
+    return !(resident && virtual_size) ||
+           pl_fail(err, "--column: of pidstat's columns, give either RSS or VSZ");
 }
 
 bool pidstat_read(import_job *job, source *in, track_list *tracks, pl_error *err)
 {
     pidstat_file file = { job, in, tracks, tracks->count, .memory = ABSENT, .midnight_s = NAN };
     row r = { 0 };
-    bool ok = choose_column(job->options, &file.memory_name, err);
+    bool ok = choose_column(&file, err);
     for (const char *line; ok && (line = source_line(in));) {
         row_split(&r, line, strlen(line), SEPARATOR_BLANKS);
         ok = read_line(&file, &r, line, err);
@@ -157,7 +187,10 @@ bool pidstat_read(import_job *job, source *in, track_list *tracks, pl_error *err
              pl_count((double)file.readings).text, source_name(in), file.memory_name);
     row_clear(&r);
     pl_index_clear(&file.processes);
+    free(file.wanted.items);
     return ok && source_finished(in, err) &&
            (file.readings ||
-            source_fail(in, err, "expected rows of memory, but found none; run pidstat with -r"));
+            source_fail(in, err, "expected rows of memory, but found none; %s",
+                        file.wanted.count ? "--column takes RSS, VSZ, a command or a PID"
+                                          : "run pidstat with -r"));
 }

@@ -45,15 +45,21 @@ static bool skip_any(const char **at, const char *marks)
     return length;
 }
 
+/* After a date, a clock may be written 21.00.00 or 21-00-00. */
 static bool scan_clock(const char **text, stamp *out)
 {
     const char *at = *text;
     int hours, minutes, seconds = 0;
-    if (!scan_digits(&at, 1, 4, &hours) || *at++ != ':' || !scan_digits(&at, 2, 2, &minutes))
+    if (!scan_digits(&at, 1, 4, &hours))
+        return false;
+    char mark = *at++;
+    if (!mark || !strchr(out->has_date ? ":.-" : ":", mark) || !scan_digits(&at, 2, 2, &minutes))
         return false;
     double fraction = 0;
     out->is_two_numbers = !*at;
-    if (*at == ':') {
+    if (*at != mark && mark != ':')
+        return false;
+    if (*at == mark) {
         at++;
         if (!scan_digits(&at, 2, 2, &seconds))
             return false;
@@ -92,7 +98,10 @@ static void scan_zone(const char **text, stamp *out)
     /* Names such as CET mean different things in different places, so they are passed over. */
     const char *name = skip_blanks(at);
     size_t length = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    *text = length >= 3 && length <= 5 && name[length - 1] == 'T' ? name + length : at;
+    if (out->has_zone && *name == '(' && strchr(name, ')'))
+        *text = strchr(name, ')') + 1;
+    else
+        *text = length >= 3 && length <= 5 && name[length - 1] == 'T' ? name + length : at;
 }
 
 /* "Mar 31, 2026", or date(1)'s "Mar 31 21:00:00 UTC 2026". */
@@ -108,8 +117,28 @@ static bool scan_month_first_date(const char **at, stamp *out)
     return scan_digits(at, 4, 4, &out->date[2]);
 }
 
+/* 20260331, or 2026年3月31日 */
+static bool scan_unmarked_date(const char **text, stamp *out)
+{
+    static const char *const words[] = { "年", "月", "日" };
+    const char *at = *text;
+    for (int i = 0; i < 3; i++) {
+        const char *start = at;
+        if (!scan_digits(&at, i ? 1 : 4, i ? 2 : 4, &out->date[i]) ||
+            (!scan_text(&at, words[i]) && at - start < 2))
+            return false;
+    }
+    if (out->date[0] / 100 != 20 || out->date[1] > 12 || out->date[2] > 31 || is_digit(*at))
+        return false;
+    out->order = DATES_YEAR_FIRST;
+    *text = at;
+    return true;
+}
+
 static bool scan_date(const char **at, stamp *out)
 {
+    if (scan_unmarked_date(at, out))
+        return true;
     int weekday;
     if (scan_name(at, "montuewedthufrisatsun", &weekday))
         skip_any(at, " ,.");
@@ -137,18 +166,19 @@ static bool scan_date(const char **at, stamp *out)
     return true;
 }
 
-/* 20260331T210000 */
+/* 20260331T210000, with or without the seconds. */
 static bool scan_compact(const char **text, stamp *out)
 {
     const char *at = *text;
-    int hours, minutes, seconds;
+    int hours, minutes, seconds = 0;
     *out = (stamp){ .has_date = true, .has_clock = true, .order = DATES_YEAR_FIRST };
     if (!scan_digits(&at, 4, 4, &out->date[0]) || !scan_digits(&at, 2, 2, &out->date[1]) ||
         !scan_digits(&at, 2, 2, &out->date[2]) || out->date[0] / 100 != 20)
         return false;
     skip_any(&at, "T_-");
     if (!scan_digits(&at, 2, 2, &hours) || !scan_digits(&at, 2, 2, &minutes) ||
-        !scan_digits(&at, 2, 2, &seconds) || hours > 23 || minutes > 59 || seconds > 60)
+        (is_digit(*at) && !scan_digits(&at, 2, 2, &seconds)) || hours > 23 || minutes > 59 ||
+        seconds > 60)
         return false;
     out->clock_s = hours * PL_HOUR_S + minutes * 60 + seconds;
     *text = at;
@@ -157,16 +187,18 @@ static bool scan_compact(const char **text, stamp *out)
 
 bool stamp_is_all_digits(const char *text)
 {
-    return scan_compact(&text, &(stamp){ 0 }) && !*text;
+    stamp s;
+    return scan_compact(&text, &s) && !*text && !isnan(stamp_seconds(&s, s.order));
 }
 
-/* A time of day, or a stopwatch's, which ps and .NET may lead with days: 1-02:03:04, 1.02:03:04. */
+/* A time of day, or a stopwatch's, which ps, .NET and Python may lead with days: 1-02:03:04,
+ * 1.02:03:04, "1 day, 2:03:04". */
 static bool scan_clock_alone(const char **text, stamp *out)
 {
     const char *at = *text;
     int days = 0;
     *out = (stamp){ 0 };
-    if (!scan_digits(&at, 1, 3, &days) || !skip_any(&at, "-.")) {
+    if (!scan_digits(&at, 1, 3, &days) || !skip_any(&at, scan_text(&at, "day") ? "s, " : "-.")) {
         at = *text;
         days = 0;
     }
@@ -187,7 +219,7 @@ bool stamp_parse(const char *text, stamp *out)
             return false;
         if (!*at)
             return !bracketed;
-        if (out->has_clock || !skip_any(&at, " ,T_@-") || !scan_clock(&at, out) ||
+        if (out->has_clock || !skip_any(&at, " ,T_@-.:") || !scan_clock(&at, out) ||
             out->clock_s > PL_DAY_S + 1)
             return false;
     }

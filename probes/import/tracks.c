@@ -1,6 +1,7 @@
 #include "probes/import/tracks.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "probes/import/stamp.h"
 
@@ -37,20 +38,39 @@ static void reverse_if_newest_first(track *t, import_job *job)
     job_note(job, "%s has the newest rows first.", t->file);
 }
 
-/* The clock may go back once: at the end of summer time, by an hour less one step. */
-static bool undo_clock_change(track *t, size_t at, import_job *job)
+/* Clocks change in the small hours, and go forward on a Sunday of spring in either hemisphere. */
+static bool clocks_may_change(const track *t, double from_s, bool forward)
+{
+    struct tm day;
+    gmtime_r(&(time_t){ (time_t)from_s }, &day);
+    bool local = t->clock == TRACK_WALL_CLOCK;
+    bool sunday = day.tm_wday == 0 || (!local && day.tm_wday == 6);
+    bool spring = day.tm_mon == 2 || (day.tm_mon == 8 && day.tm_mday > 22) ||
+                  (day.tm_mon == 9 && day.tm_mday < 8);
+    return (local ? day.tm_hour < 4 : t->clock == TRACK_BIASED_CLOCK) &&
+           (!forward || (sunday && spring));
+}
+
+/* At a change of clocks an ordinary step skips an hour of the day, or begins one again. */
+static void undo_clock_changes(track *t, import_job *job)
 {
     pl_reading *r = t->readings.items;
-    if (t->clock != TRACK_WALL_CLOCK || at < 2)
-        return false;
-    double step_s = r[at - 1].time_s - r[at - 2].time_s;
-    double across_s = r[at].time_s + PL_HOUR_S - r[at - 1].time_s;
-    if (across_s < 0 || across_s > 2 * step_s + 1 || fmod(r[at].time_s, PL_DAY_S) > 4 * PL_HOUR_S)
-        return false;
-    for (size_t i = at; i < t->readings.count; i++)
-        r[i].time_s += PL_HOUR_S;
-    job_note(job, "The clock in %s goes back an hour: taken as the end of summer time.", t->file);
-    return true;
+    double shift_s = 0, step_s = INFINITY;
+    for (size_t i = 1; i < t->readings.count; i++) {
+        double from_s = r[i - 1].time_s - shift_s, across_s = r[i].time_s - from_s;
+        double jump_s = across_s < 0 ? -PL_HOUR_S : PL_HOUR_S, rest_s = across_s - jump_s;
+        double hours = floor((r[i].time_s - jump_s) / PL_HOUR_S) - floor(from_s / PL_HOUR_S);
+        if (hours == 1 && step_s <= PL_HOUR_S / 2 && rest_s <= 1.5 * step_s + 1 &&
+            clocks_may_change(t, from_s, jump_s > 0)) {
+            shift_s -= jump_s;
+            job_note(job, "The clock in %s goes %s of summer time.", t->file,
+                     jump_s > 0 ? "forward an hour: taken as the start"
+                                : "back an hour: taken as the end");
+        } else if (across_s) {
+            step_s = across_s > 0 ? across_s : INFINITY;
+        }
+        r[i].time_s += shift_s;
+    }
 }
 
 /* A stopwatch that starts again marks another run, appended to the same file. */
@@ -73,6 +93,7 @@ static void separate_runs(track *t)
 static void put_in_order(track *t, import_job *job)
 {
     reverse_if_newest_first(t, job);
+    undo_clock_changes(t, job);
     const pl_reading *r = t->readings.items;
     size_t steps_back = 0, restarts = 0, latest = 0;
     for (size_t i = 1; i < t->readings.count; i++)
@@ -81,7 +102,7 @@ static void put_in_order(track *t, import_job *job)
             restarts += r[i].time_s <= r[1].time_s && i - latest > 2;
             latest = i;
         }
-    if (!steps_back || (steps_back == 1 && undo_clock_change(t, latest, job)))
+    if (!steps_back)
         return;
     if (t->clock == TRACK_ELAPSED && restarts == steps_back) {
         separate_runs(t);
@@ -217,7 +238,8 @@ static void start_at_zero(track_list *tracks, pl_run *run)
             first = t;
     double origin_s = first ? first->readings.items[0].time_s : 0;
     if (first)
-        run->started_at = first->clock == TRACK_UNIX ? origin_s : stamp_local_to_unix(origin_s);
+        run->started_at =
+            first->clock == TRACK_WALL_CLOCK ? stamp_local_to_unix(origin_s) : origin_s;
     double stopwatch_s = INFINITY;
     PL_EACH (t, *tracks)
         if (t->clock == TRACK_ELAPSED && t->readings.count)

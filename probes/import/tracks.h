@@ -7,9 +7,10 @@
 #include "probes/import/job.h"
 
 typedef enum {
-    TRACK_ELAPSED,   /* seconds from any origin */
-    TRACK_UNIX,      /* seconds since 1970 */
-    TRACK_WALL_CLOCK /* the same, but by a clock in an unknown zone */
+    TRACK_ELAPSED,     /* seconds from any origin */
+    TRACK_UNIX,        /* seconds since 1970 */
+    TRACK_WALL_CLOCK,  /* the same, but by a clock in an unknown zone */
+    TRACK_BIASED_CLOCK /* a wall clock, made Unix time by the offset that it had at the start */
 } track_clock;
 
 /* Values that are no readings. */

@@ -6,6 +6,7 @@
 #include "store/model/text.h"
 
 #define HEAP_NAME "heap"
+#define TEARDOWN_FALL 0.1
 
 bool dumps_recognise(const char *head)
 {
@@ -20,7 +21,8 @@ typedef struct {
     pl_index paths;  /* path n is the profile's stack n */
     heap_dump first; /* without its records */
     pl_readings heap;
-    double allocated_bytes; /* by the time of the latest dump that was kept */
+    double allocated_bytes;  /* by the time of the latest dump that was kept */
+    double least_step_bytes; /* allocated between two dumps */
 } dump_series;
 
 static bool is_allocator(const pl_profile *profile, uint32_t location)
@@ -63,6 +65,8 @@ static void record_dump(dump_series *d, uint32_t place, const heap_dump *dump)
     free(usage);
     PL_PUSH(d->heap,
             (pl_reading){ d->files.items[place].time_s, round(dump->bytes), PL_NO_CYCLE, false });
+    if (place)
+        d->least_step_bytes = fmin(d->least_step_bytes, dump->allocated_bytes - d->allocated_bytes);
     d->allocated_bytes = dump->allocated_bytes;
 }
 
@@ -73,8 +77,10 @@ static bool is_exit_dump(const dump_series *d, size_t place, const heap_dump *du
     if (place + 1 < d->files.count || place < 3)
         return false;
     double mean_step = (d->allocated_bytes - d->first.allocated_bytes) / (double)(place - 1);
-    return pl_ends_with(source_name(d->files.items[place].in), ".f.heap") ||
-           (mean_step > 0 && dump->allocated_bytes - d->allocated_bytes < mean_step / 2);
+    double step = dump->allocated_bytes - d->allocated_bytes;
+    bool torn_down = dump->bytes < (1 - TEARDOWN_FALL) * PL_LAST(d->heap).value;
+    return strstr(pl_file_name(source_name(d->files.items[place].in)), ".f.heap") ||
+           (mean_step > 0 && (step < mean_step / 2 || (torn_down && step < d->least_step_bytes)));
 }
 
 static bool take_dump(dump_series *d, size_t place, const heap_dump *dump, pl_error *err)
@@ -149,7 +155,8 @@ static void add_series(dump_series *d)
 
 bool dumps_read(import_job *job, const source_list *files, pl_error *err)
 {
-    dump_series d = { job, .frames.profile = &job->recording->profile };
+    dump_series d = { job, .frames.profile = &job->recording->profile,
+                      .least_step_bytes = INFINITY };
     bool numbered = true;
     PL_EACH (in, *files) {
         numbered &= is_numbered(source_name(*in));

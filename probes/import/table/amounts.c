@@ -1,5 +1,5 @@
 /* Columns of numbers: their decimal mark and their unit. */
-#include "probes/import/table/cells.h"
+#include "probes/import/table/subjects.h"
 
 #include "store/model/text.h"
 
@@ -17,13 +17,19 @@ const char *cell_at(const column *c, size_t row_number)
     return cell;
 }
 
-bool cell_expected(const table *t, const column *c, size_t row_number, const char *what,
-                   pl_error *err)
+bool cell_expected_or(const table *t, const column *c, size_t row_number, const char *what,
+                      const char *remedy, pl_error *err)
 {
     const char *cell = cell_at(c, row_number);
     return source_fail_at(t->in, t->lines.items[row_number], err,
-                          "expected %s in column '%s', but found '%.*s'", what, c->name,
-                          (int)pl_text_fit(cell, 80), cell);
+                          "expected %s in column '%s', but found '%.*s'%s%s", what, c->name,
+                          (int)pl_text_fit(cell, 80), cell, *remedy ? "; " : "", remedy);
+}
+
+bool cell_expected(const table *t, const column *c, size_t row_number, const char *what,
+                   pl_error *err)
+{
+    return cell_expected_or(t, c, row_number, what, "", err);
 }
 
 /* What the cells of a column have in common. */
@@ -142,7 +148,7 @@ static double likely_unit_bytes(const column *c, const double *values, size_t co
         return PL_MIB;
     if (!largest || (pages && largest >= PL_MIB))
         return 1;
-    if (c->meaning.from_ps && whole && largest >= PL_KIB &&
+    if (c->meaning.from_ps && whole && largest >= (quads ? PL_KIB : SURELY_BYTES / PL_KIB) &&
         largest < (quads ? IMPLAUSIBLE_BYTES / PL_KIB : SURELY_BYTES))
         return PL_KIB;
     return largest >= SURELY_BYTES ? 1 : 0;
@@ -201,19 +207,25 @@ static void note_rounding(const table *t, const number_column *numbers, const do
                  pl_bytes(step).text);
 }
 
-static bool scale_to_bytes(const table *t, const column *c, const number_column *numbers,
-                           double *values, pl_error *err)
+static bool scale_to_bytes(const table *t, const column *c, const table_subjects *subjects,
+                           const number_column *numbers, double *values, pl_error *err)
 {
     double base = base_of_cell_units(t, c, numbers->unit), unit_bytes = 0;
     for (size_t i = 0; i < t->lines.count; i++) {
         size_unit own = numbers->cells[i].unit;
+        const subject *s = &subjects->list.items[subjects->of_row[i]];
+        if (!s->wanted)
+            continue;
         if (values[i] < -1) /* typeperf's -1 is a process that has gone */
             return cell_expected(t, c, i, "an amount of memory", err);
         if (own.known) {
             values[i] *= size_unit_bytes(own, base);
+        } else if (s->unit.known && !c->meaning.unit.known && !t->job->options->unit_bytes) {
+            values[i] *= size_unit_bytes(s->unit, 1024);
         } else if (values[i] > 0) {
             if (numbers->unit.known && !c->meaning.unit.known && !t->job->options->unit_bytes)
-                return cell_expected(t, c, i, "a number with a unit, like the others", err);
+                return cell_expected_or(t, c, i, "a number with a unit, like the others,",
+                                        "give --unit for those without", err);
             if (!unit_bytes && !(unit_bytes = column_unit_bytes(t, c, values)))
                 return source_fail_at(t->in, t->lines.items[i], err,
                                       "column '%s' does not say in what unit '%s' is; give --unit, "
@@ -227,7 +239,8 @@ static bool scale_to_bytes(const table *t, const column *c, const number_column 
     return true;
 }
 
-bool cells_to_memory(const table *t, const column *c, double *amounts, pl_unit *unit, pl_error *err)
+bool cells_to_memory(const table *t, const column *c, const table_subjects *subjects,
+                     double *amounts, pl_unit *unit, pl_error *err)
 {
     number_column numbers;
     const import_options *options = t->job->options;
@@ -237,7 +250,7 @@ bool cells_to_memory(const table *t, const column *c, double *amounts, pl_unit *
     bool count = c->meaning.kind == NAME_OTHER && !c->meaning.unit.known && !numbers.unit.known &&
                  !options->unit_bytes;
     *unit = percent ? PL_UNIT_PERCENT : count ? PL_UNIT_COUNT : PL_UNIT_BYTES;
-    ok = ok && (*unit != PL_UNIT_BYTES || scale_to_bytes(t, c, &numbers, amounts, err));
+    ok = ok && (*unit != PL_UNIT_BYTES || scale_to_bytes(t, c, subjects, &numbers, amounts, err));
     free(numbers.cells);
     return ok;
 }

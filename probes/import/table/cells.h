@@ -13,16 +13,21 @@ typedef struct {
     PL_LIST(uint32_t) lines; /* of each row */
 } table;
 
+typedef struct table_subjects table_subjects;
+
 /* Reads the rest of the file into the kept columns. */
 bool cells_collect(table *t, pl_error *err);
 
 /* Each fills one double for each row. A missing value is NAN. */
 bool cells_to_numbers(const table *t, const column *c, double *numbers, pl_error *err);
-bool cells_to_memory(const table *t, const column *c, double *amounts, pl_unit *unit,
-                     pl_error *err);
+bool cells_to_memory(const table *t, const column *c, const table_subjects *subjects,
+                     double *amounts, pl_unit *unit, pl_error *err);
 bool cells_to_times(const table *t, double *times_s, track_clock *clock, pl_error *err);
 
 /* "FILE:LINE: expected WHAT in column 'NAME', but found 'CELL'" */
 bool cell_expected(const table *t, const column *c, size_t row_number, const char *what,
                    pl_error *err);
+/* The same, followed by "; REMEDY". */
+bool cell_expected_or(const table *t, const column *c, size_t row_number, const char *what,
+                      const char *remedy, pl_error *err);
 const char *cell_at(const column *c, size_t row_number);

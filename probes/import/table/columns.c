@@ -4,6 +4,7 @@
 
 #include "probes/import/scan.h"
 #include "probes/import/stamp.h"
+#include "store/model/text.h"
 
 /* A column whose name says nothing is taken for bytes from this size up. */
 #define LEAST_UNNAMED_BYTES PL_MIB
@@ -24,12 +25,19 @@ static bool is_unnamed(const column *c)
 
 static void survey(column *c, const table_layout *layout, char *decimal_mark)
 {
+    double previous = NAN;
     PL_EACH (r, layout->sample) {
         const char *cell = row_cell(r, c->position);
         number n;
         stamp s;
-        if (!stamp_is_all_digits(cell) && number_parse(cell, &n)) {
+        /* Only its column's name tells 20260331 from a size. */
+        bool dated =
+            c->meaning.kind == NAME_TIME && !c->meaning.time_unit_s && stamp_parse(cell, &s);
+        if (!dated && !stamp_is_all_digits(cell) && number_parse(cell, &n)) {
             c->numbers++;
+            c->rises += n.value > previous;
+            c->falls += n.value < previous;
+            previous = n.value;
             c->sizes += n.unit.known && !n.unit.percent;
             c->smallest = c->numbers > 1 ? fmin(c->smallest, n.value) : n.value;
             c->largest = fmax(c->largest, n.value);
@@ -64,7 +72,8 @@ static bool fail_listing_columns(const table_layout *layout, const source *in, c
     size_t listed = 0;
     for (; listed < layout->names.count && list.size < 500; listed++)
         pl_buffer_printf(&list, "%s%zu '%s'", listed ? ", " : "", listed + 1,
-                         layout->names.items[listed]);
+                         layout->has_header ? layout->names.items[listed]
+                                            : row_cell(layout->sample.items, listed));
     if (listed < layout->names.count)
         pl_buffer_printf(&list, ", and %zu more", layout->names.count - listed);
     source_fail_at(in, layout->header_line, err, "%s. The columns are %s", problem, list.bytes);
@@ -100,6 +109,14 @@ static column_refs columns_named(table_columns *columns, const char *wanted)
     return found;
 }
 
+/* Numbers that go up and down measure something, such as how long a level took to load. */
+static bool wanders(const column *c)
+{
+    size_t rarer = c->rises < c->falls ? c->rises : c->falls;
+    return rarer > 1 && 5 * rarer > c->rises + c->falls &&
+           !stamp_may_be_numeric_date(c->smallest, c->largest);
+}
+
 /* How likely it is the time of each row; 0 if it is not. */
 static int merit_as_time(const column *c, const table_layout *layout)
 {
@@ -109,14 +126,39 @@ static int merit_as_time(const column *c, const table_layout *layout)
         return varies + (c->clocks ? 8 : 2);
     if (c->clocks > c->texts + c->numbers)
         return c->meaning.kind == NAME_OTHER ? 0 : varies + 4;
+    if (wanders(c))
+        return named && c->meaning.is_plain_time ? varies + 1 : 0; /* its rows may be shuffled */
     if (named && (is_numeric(c) || c->durations))
-        return varies + (c->largest > 1e9 ? 7 : 5);
-    if (named && c->texts)
+        return varies + (c->largest > 1e9 ? 7 : 5 + c->meaning.is_plain_time);
+    if (named && c->texts && strpbrk(row_cell(layout->sample.items, c->position), "0123456789"))
         return 1; /* so that the error names the spelling */
     if (c->position || layout->names.count == 1 || !is_numeric(c))
         return 0;
     return !layout->has_header || (c->meaning.kind == NAME_UNKNOWN && c->varies &&
                                    stamp_may_be_numeric_date(c->smallest, c->largest));
+}
+
+/* Whether it tells the time well enough to outrank --interval. */
+static bool is_clock(const chooser *ch, const column *c)
+{
+    if (!is_numeric(c))
+        return c->clocks || c->durations;
+    return c->meaning.time_unit_s || ch->options->time_unit_s ||
+           stamp_may_be_numeric_date(c->smallest, c->largest);
+}
+
+/* Between PID and COMMAND, the TIME of ps and top is the processor's, and START is no clock. */
+static void disregard_process_times(table_columns *columns)
+{
+    bool after_pid = false;
+    if (PL_LAST(columns->all).meaning.kind == NAME_PROCESS)
+        PL_EACH (c, columns->all) {
+            after_pid |= !strcmp(c->name, "PID");
+            if (after_pid && !c->dates &&
+                (pl_starts_with(c->name, "TIME") || !strcmp(c->name, "START") ||
+                 !strcmp(c->name, "STIME")))
+                c->meaning.kind = NAME_OTHER;
+        }
 }
 
 static bool choose_time(const chooser *ch, pl_error *err)
@@ -130,9 +172,11 @@ static bool choose_time(const chooser *ch, pl_error *err)
             return fail_listing_columns(ch->layout, ch->in,
                                         "--time-column does not name one column", err);
     } else {
-        int best = ch->options->interval_s ? 1 : 0;
+        int best = 0;
+        disregard_process_times(columns);
         PL_EACH (c, columns->all)
-            if (merit_as_time(c, ch->layout) > best) {
+            if (merit_as_time(c, ch->layout) > best &&
+                (!ch->options->interval_s || is_clock(ch, c))) {
                 best = merit_as_time(c, ch->layout);
                 columns->time = c;
             }
@@ -259,11 +303,16 @@ static void choose_memory_by_size(const chooser *ch)
     PL_EACH (c, ch->columns->all)
         if (c != ch->columns->time && is_numeric(c) && is_unnamed(c))
             PL_PUSH(unnamed, c);
+    bool doubtful = false;
+    PL_EACH (c, unnamed) {
+        (*c)->decides = unnamed.count == 1 || (*c)->sizes || (*c)->largest >= LEAST_UNNAMED_BYTES;
+        /* Without names, this may be the resident KiB beside the virtual ones. */
+        doubtful |= !ch->layout->has_header && !(*c)->decides && (*c)->position && (*c)->varies &&
+                    (*c)->largest >= PL_KIB;
+    }
     PL_EACH (c, unnamed)
-        if (unnamed.count == 1 || (*c)->sizes || (*c)->largest >= LEAST_UNNAMED_BYTES) {
-            (*c)->decides = true;
+        if ((*c)->decides && !doubtful)
             PL_PUSH(ch->columns->memory, *c);
-        }
     free(unnamed.items);
 }
 

@@ -15,6 +15,7 @@ struct column {
     /* Of the sample's cells: */
     size_t numbers, sizes, dates, clocks, durations, texts;
     double smallest, largest;
+    size_t rises, falls;
     bool varies;
 
     bool kept;         /* its cells are collected */

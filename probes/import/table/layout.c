@@ -8,6 +8,7 @@
 #include "probes/import/table/names.h"
 
 #define SAMPLE_LINES 300
+#define MAX_LINES_IN_ROW 4
 
 typedef struct {
     const char *text;
@@ -239,16 +240,32 @@ static void fill_layout(head *h, table_layout *layout)
     layout->header_line = h->header ? h->header->cells.line : layout->data_line;
 }
 
+/* The size of the row that starts here: one line, unless a quoted cell closes within a few more. */
+static size_t row_size(const char *start)
+{
+    size_t quotes = 0, lines = 0;
+    for (const char *at = start; lines < MAX_LINES_IN_ROW; at++) {
+        at += strcspn(at, "\"\n");
+        if (*at != '"' && quotes % 2 == 0)
+            return at - start;
+        if (!*at)
+            break;
+        ++*(*at == '"' ? &quotes : &lines);
+    }
+    return strcspn(start, "\n");
+}
+
 static bool take_lines(head *h, const source *in, pl_error *err)
 {
     const char *start = source_head(in), *at = start;
-    for (size_t line = 1; *at && line <= SAMPLE_LINES && at < start + SOURCE_MAX_LINE_BYTES;
-         line++, at = next_line(at)) {
-        size_t size = strcspn(at, "\n");
+    for (size_t line = 1; *at && line <= SAMPLE_LINES && at < start + SOURCE_MAX_LINE_BYTES;) {
+        size_t size = row_size(at);
         if (size > SOURCE_MAX_LINE_BYTES)
             return source_fail_at(in, line, err, SOURCE_LINE_TOO_LONG);
         if (skip_blanks(at) < at + size)
             PL_PUSH(h->lines, (head_line){ .text = at, .size = size, .cells.line = line });
+        for (const char *end = at + size; *at && at <= end; at = next_line(at))
+            line++;
     }
     return true;
 }

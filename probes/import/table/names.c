@@ -14,7 +14,8 @@ static const char not_memory[] =
     "| threads | fds | fps | latency| temperatur| requests| free | avail| limit| capacity| quota"
     "| delta| diff | change| growth| id | uid | port | frei| verfügbar| file size| objects| blocks"
     "| percent time| kbmemfree| kbavail| memfree| nproc | index | download| upload| traffic"
-    "| gc time| user time| privileged time| frame time| frametime| ratio | pressure| bandwidth";
+    "| gc time| user time| privileged time| frame time| frametime| ratio | pressure| bandwidth"
+    "| transfer| cumulative| total alloc | alloc bytes total ";
 static const char memory[] =
     " mem|memory| rss|rss | pss | uss | res | resident| private| privat| working set|workingset"
     "| ws | wss | pm | heap| real | commit| footprint| ram | vram | anon| alloc| in use| inuse"
@@ -25,7 +26,8 @@ static const char virtual_size[] =
     " virt| vsz | vsize | vms | vm size| vmsize| vss | vm | виртуальн| reserved|虚拟|仮想";
 static const char peak[] = " peak| hwm | vmhwm| vmpeak| max | maxrss| maximum| пик| high water";
 static const char part[] = " swap| vmswap| cache| kbcached| buff| pool | npm | page file| pagefile"
-                           "| shared| shr | standby| system code| system driver| nonpaged";
+                           "| shared| shr | standby| system code| system driver| nonpaged| pagin"
+                           "| auslagerung";
 static const char times[] =
     " time| date| elapsed| etime| epoch| uptime| ts | t | when | clock|zeit"
     "| datum| temps| heure| fecha| hora| tiempo| время| дата|时间|時刻|日時";
@@ -186,6 +188,15 @@ static name_kind kind_of_counter(const char *path, size_t counter_start, name_ki
     return has_instance || kind == NAME_PEAK ? kind : NAME_PART;
 }
 
+static bool starts_with_time(const char *words)
+{
+    const char *word = skip_blanks(words);
+    char *first = pl_format(" %.*s ", (int)strcspn(word, " "), word);
+    bool found = mentions(first, times) || time_unit_among(first);
+    free(first);
+    return found;
+}
+
 name_meaning name_interpret(const char *name)
 {
     size_t start = name_counter_start(name);
@@ -200,6 +211,7 @@ name_meaning name_interpret(const char *name)
                              .from_psrecord =
                                  !strcmp(words, " mem real ") || !strcmp(words, " mem virtual ") };
     meaning.kind = is_rate(own) ? NAME_OTHER : kind_of(words, &meaning);
+    meaning.is_plain_time = starts_with_time(words);
     if (start) {
         meaning.kind = kind_of_counter(name, start, meaning.kind);
         meaning.unit.known |=

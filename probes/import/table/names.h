@@ -24,6 +24,7 @@ typedef struct {
     name_kind kind;
     size_unit unit;
     double time_unit_s; /* or 0 */
+    bool is_plain_time; /* "time" or "elapsed (s)", as against "load time" */
     bool is_stopwatch;  /* elapsed time, not the time of day */
     bool is_total;      /* the sum of what is in use, or the size of the machine */
     bool from_ps;       /* RSS, VSZ and the like, which ps and /proc give in KiB */

@@ -59,7 +59,8 @@ static void group_rows(const table *t, table_subjects *subjects)
         subjects->of_row[i] = pl_index_add(&known, text.bytes, text.size);
         if (subjects->of_row[i] == subjects->list.count) {
             join_cells(&keys, false, &text);
-            PL_PUSH(subjects->list, (subject){ pl_strdup(text.bytes), true, true });
+            PL_PUSH(subjects->list,
+                    (subject){ pl_strdup(text.bytes), .wanted = true, .decides = true });
         }
         PL_EACH (key, keys)
             key->cell = next_cell(key->cell);
@@ -88,6 +89,15 @@ static void pick_memory_rows(table_subjects *subjects)
     }
 }
 
+static void take_units_from_names(table_subjects *subjects)
+{
+    PL_EACH (s, subjects->list) {
+        name_meaning meaning = name_interpret(s->name);
+        if (meaning.kind >= NAME_PEAK && !meaning.unit.percent)
+            s->unit = meaning.unit;
+    }
+}
+
 static bool pick_named_rows(const table *t, table_subjects *subjects, pl_error *err)
 {
     PL_EACH (s, subjects->list)
@@ -110,9 +120,12 @@ bool subjects_find(const table *t, table_subjects *subjects, pl_error *err)
     if (subjects->list.count * t->columns.memory.count > IMPORT_MAX_SERIES)
         return pl_fail(err, "%s: more than %d series, the limit", source_name(t->in),
                        IMPORT_MAX_SERIES);
+    bool rows_say_what = t->columns.memory.items[0]->meaning.kind < NAME_PEAK;
+    if (rows_say_what)
+        take_units_from_names(subjects);
     if (t->columns.wanted_rows.count)
         return pick_named_rows(t, subjects, err);
-    if (t->columns.memory.items[0]->meaning.kind < NAME_PEAK)
+    if (rows_say_what)
         pick_memory_rows(subjects);
     return true;
 }

@@ -2,6 +2,9 @@
 #include "probes/import/formats.h"
 #include "probes/import/table/subjects.h"
 
+#define COARSE_TIMES 12
+#define COARSE_ROWS_EACH 10
+
 /* What each row says, beside its readings. */
 typedef struct {
     double *times_s, *cycles;
@@ -49,10 +52,47 @@ static bool read_cycles(const table *t, row_facts *facts, pl_error *err)
     return ok;
 }
 
-static bool read_times(const table *t, row_facts *facts, pl_error *err)
+/* Dates without times of day, say: many rows of a process share each of a few times. */
+static bool is_too_coarse(const table *t, const row_facts *facts)
 {
+    size_t subjects = facts->subjects.list.count, times = 0;
+    const double **latest_s = pl_alloc(subjects, sizeof *latest_s);
+    for (size_t i = 0; i < t->lines.count; i++) {
+        const double **before_s = &latest_s[facts->subjects.of_row[i]];
+        times += !*before_s || **before_s != facts->times_s[i];
+        *before_s = &facts->times_s[i];
+    }
+    free(latest_s);
+    return times < COARSE_TIMES * subjects && t->lines.count > COARSE_ROWS_EACH * times;
+}
+
+/* Forgets a column of times that --interval must stand in for. */
+static bool read_time_column(table *t, row_facts *facts, pl_error *err)
+{
+    if (!cells_to_times(t, facts->times_s, &facts->clock, err))
+        return false;
+    bool has_interval = t->job->options->interval_s;
+    if (!is_too_coarse(t, facts)) {
+        if (has_interval)
+            job_note(t->job, "--interval was not used, since the rows have times.");
+        return true;
+    }
+    if (!has_interval)
+        return source_fail_at(t->in, t->lines.items[0], err,
+                              "the times in column '%s' hardly change; give --interval, or pick "
+                              "another column with --time-column",
+                              t->columns.time->name);
+    t->columns.time = NULL;
+    facts->clock = TRACK_ELAPSED;
+    return true;
+}
+
+static bool read_times(table *t, row_facts *facts, pl_error *err)
+{
+    if (t->columns.time && !read_time_column(t, facts, err))
+        return false;
     if (t->columns.time)
-        return cells_to_times(t, facts->times_s, &facts->clock, err);
+        return true;
     double interval_s = t->job->options->interval_s;
     size_t *rows_so_far = pl_alloc(facts->subjects.list.count, sizeof *rows_so_far);
     bool ok = true;
@@ -145,19 +185,19 @@ static void note_what_was_left(const table *t)
     pl_buffer_clear(&names);
 }
 
-static bool make_tracks(const table *t, track_list *tracks, pl_error *err)
+static bool make_tracks(table *t, track_list *tracks, pl_error *err)
 {
     size_t rows = t->lines.count;
     row_facts facts = { .times_s = pl_alloc(rows, sizeof(double)),
                         .cycles = pl_alloc(rows, sizeof(double)) };
     double *amounts = pl_alloc(rows, sizeof *amounts);
-    bool ok = subjects_find(t, &facts.subjects, err);
+    bool ok = subjects_find(t, &facts.subjects, err) &&
+              (!t->columns.cycle || read_cycles(t, &facts, err)) && read_times(t, &facts, err);
     note_what_was_read(t, &facts);
     note_what_was_left(t);
-    ok = ok && (!t->columns.cycle || read_cycles(t, &facts, err)) && read_times(t, &facts, err);
     PL_EACH (c, t->columns.memory) {
         pl_unit unit;
-        ok = ok && cells_to_memory(t, *c, amounts, &unit, err);
+        ok = ok && cells_to_memory(t, *c, &facts.subjects, amounts, &unit, err);
         if (ok)
             add_tracks(t, *c, &facts, amounts, unit, tracks);
     }

@@ -3,6 +3,9 @@
 #include "probes/import/table/cells.h"
 
 #define MAX_TIME_S 8e9
+/* Bare numbers with both such steps and such a span are as likely milliseconds as seconds. */
+#define DOUBTFUL_STEP 500
+#define DOUBTFUL_SPAN (14 * PL_DAY_S)
 
 static bool are_serial_days(const double *values, size_t count)
 {
@@ -15,6 +18,25 @@ static bool are_serial_days(const double *values, size_t count)
     return fractions && fabs(values[count - 1] - values[0]) < 0.5 * (double)count;
 }
 
+static double stated_unit_s(const table *t)
+{
+    double given_s = t->job->options->time_unit_s;
+    return given_s ? given_s : t->columns.time->meaning.time_unit_s;
+}
+
+/* They might be milliseconds, or a clock without its colons, such as 0130. */
+static bool may_not_be_seconds(const column *c, const double *values, size_t count)
+{
+    double span = fabs(values[count - 1] - values[0]), steps = 0;
+    const char *cell = c->cells.bytes;
+    for (size_t i = 0; i < count; i++, cell = next_cell(cell)) {
+        steps += i && values[i] != values[i - 1];
+        if (*cell == '0' && strspn(cell, "0123456789") >= 4)
+            return true;
+    }
+    return span > DOUBTFUL_SPAN && span >= DOUBTFUL_STEP * steps;
+}
+
 static bool read_numeric_times(const table *t, double *times_s, track_clock *clock, pl_error *err)
 {
     const column *c = t->columns.time;
@@ -24,7 +46,7 @@ static bool read_numeric_times(const table *t, double *times_s, track_clock *clo
     for (size_t i = 0; i < count; i++)
         if (isnan(times_s[i]))
             return cell_expected(t, c, i, "a time", err);
-    double unit_s = c->meaning.time_unit_s, origin_s = 0;
+    double unit_s = stated_unit_s(t), origin_s = 0;
     double unix_unit_s = stamp_unix_unit_s(times_s[0]);
     if (unix_unit_s && (!unit_s || unit_s >= unix_unit_s)) {
         unit_s = unix_unit_s;
@@ -34,9 +56,16 @@ static bool read_numeric_times(const table *t, double *times_s, track_clock *clo
         origin_s = STAMP_SERIAL_OF_1970 * PL_DAY_S;
         *clock = TRACK_WALL_CLOCK;
         job_note(t->job, "'%s' is taken to count days, as spreadsheets do.", c->name);
+    } else if (!unit_s && may_not_be_seconds(c, times_s, count)) {
+        return source_fail_at(t->in, PL_LAST(t->lines), err,
+                              "column '%s' does not say in what unit '%s' is; give --time-unit, as "
+                              "in --time-unit ms, or --interval",
+                              c->name, cell_at(c, count - 1));
     } else if (!unit_s) {
         unit_s = 1;
-        job_note(t->job, "'%s' names no unit and is taken to be in seconds.", c->name);
+        job_note(t->job,
+                 "'%s' names no unit and is taken to be in seconds; --time-unit overrides that.",
+                 c->name);
     }
     for (size_t i = 0; i < count; i++) {
         times_s[i] = times_s[i] * unit_s - origin_s;
@@ -63,12 +92,16 @@ static bool parse_stamps(const table *t, stamp *stamps, pl_error *err)
 {
     const column *time = t->columns.time, *date = t->columns.date;
     const char *cell = time->cells.bytes, *date_cell = date ? date->cells.bytes : NULL;
+    stamp day = { 0 };
     for (size_t i = 0; i < t->lines.count; i++, cell = next_cell(cell)) {
-        stamp *s = &stamps[i], day;
+        stamp *s = &stamps[i];
         if (!stamp_parse(cell, s))
-            return cell_expected(t, time, i, "a time, such as 2026-03-31 21:00:00,", err);
+            return cell_expected_or(t, time, i, "a time, such as 2026-03-31 21:00:00,",
+                                    i ? "" : "if the rows are evenly spaced, give --interval", err);
         if (date) {
-            if (!stamp_parse(date_cell, &day) || !day.has_date)
+            /* A date may be typed only where it changes. */
+            bool same_day = i && !*date_cell && s->clock_s >= s[-1].clock_s;
+            if (!same_day && (!stamp_parse(date_cell, &day) || !day.has_date))
                 return cell_expected(t, date, i, "a date", err);
             memcpy(s->date, day.date, sizeof s->date);
             s->has_date = true;
@@ -133,19 +166,34 @@ static void settle_two_numbers(const table *t, stamp *stamps)
     if (!short_ones)
         return;
     const column *c = t->columns.time;
-    bool minutes = c->meaning.time_unit_s != PL_HOUR_S &&
-                   (c->meaning.is_stopwatch || past_24 || short_ones < count);
+    double given_s = t->job->options->time_unit_s;
+    bool minutes = given_s ? given_s < 60
+                           : c->meaning.time_unit_s != PL_HOUR_S &&
+                                 (c->meaning.is_stopwatch || past_24 || short_ones < count);
     for (size_t i = 0; i < count; i++)
         stamps[i].clock_s /= minutes && stamps[i].is_two_numbers ? 60 : 1;
-    job_note(t->job, "Times such as 12:34 in '%s' are taken as %s.", c->name,
-             minutes ? "minutes and seconds" : "hours and minutes");
+    job_note(t->job, "Times such as 12:34 in '%s' are taken as %s; --time-unit %s overrides that.",
+             c->name, minutes ? "minutes and seconds" : "hours and minutes", minutes ? "min" : "s");
 }
 
-/* Without dates, a step of more than half a day is the shorter one across midnight. */
-static void unwrap_midnights(double *times_s, size_t count)
+/* Makes each step the shortest that a clock which repeats after period_s allows. */
+static void unwrap(double *times_s, size_t count, double period_s)
 {
     for (size_t i = 1; i < count; i++)
-        times_s[i] -= PL_DAY_S * round((times_s[i] - times_s[i - 1]) / PL_DAY_S);
+        times_s[i] -= period_s * round((times_s[i] - times_s[i - 1]) / period_s);
+}
+
+/* hh for HH in a format: the hours run from 1 to 12, and 12 and 1 are neighbours within a day. */
+static bool lacks_am_and_pm(const stamp *stamps, size_t count)
+{
+    bool wraps = false;
+    for (const stamp *s = stamps; s < stamps + count; s++) {
+        if (s->clock_s < PL_HOUR_S || s->clock_s >= 13 * PL_HOUR_S)
+            return false;
+        wraps |= s > stamps && fabs(s->clock_s - s[-1].clock_s) >= 11 * PL_HOUR_S &&
+                 !memcmp(s->date, s[-1].date, sizeof s->date);
+    }
+    return wraps;
 }
 
 /* perfmon's first cell ends in the minutes that its clock is behind UTC: "(PDH-CSV 4.0) (...)(240)"
@@ -176,11 +224,17 @@ static bool read_stamps(const table *t, stamp *stamps, double *times_s, track_cl
             return cell_expected(t, t->columns.date ? t->columns.date : t->columns.time, i,
                                  "a date that exists", err);
     }
-    if (!stamps->has_date && within_a_day)
-        unwrap_midnights(times_s, t->lines.count);
-    *clock = !stamps->has_date            ? TRACK_ELAPSED
-             : stamps->has_zone || biased ? TRACK_UNIX
-                                          : TRACK_WALL_CLOCK;
+    if (lacks_am_and_pm(stamps, t->lines.count)) {
+        job_note(t->job, "'%s' is taken for a 12-hour clock without AM and PM.",
+                 t->columns.time->name);
+        unwrap(times_s, t->lines.count, PL_DAY_S / 2);
+    } else if (!stamps->has_date && within_a_day) {
+        unwrap(times_s, t->lines.count, PL_DAY_S);
+    }
+    *clock = !stamps->has_date  ? TRACK_ELAPSED
+             : stamps->has_zone ? TRACK_UNIX
+             : biased           ? TRACK_BIASED_CLOCK
+                                : TRACK_WALL_CLOCK;
     return true;
 }
 

@@ -79,6 +79,9 @@ static void exact_dumps_count_live_bytes_and_not_the_one_at_exit(void **state)
     assert_series(text, "heap: 0=10 1=20 2=30");
     assert_noted(text, "rates are per dump");
     assert_series(text, "heap: 0=10 60=20 120=30", .interval_s = 60);
+    assert_series(GPERFTOOLS("10", "100") GPERFTOOLS("20", "200") GPERFTOOLS("30", "300")
+                      GPERFTOOLS("0", "390"),
+                  "heap: 0=10 1=20 2=30");
 }
 
 static void dumps_that_would_mislead_are_refused(void **state)

@@ -23,6 +23,7 @@ static void what_surrounds_the_table_is_passed_over(void **state)
     assert_series("t,rss_kib\n0,1000\n60,2000\nTotal,3000\n", KIB_SERIES);
     assert_series("t,rss_kib\n0,1000\n60,2000\n\nExported by our tool\n", KIB_SERIES);
     assert_series("t,rss\ns,KiB\n0,1000\n60,2000\n", "rss (KiB): 0=1024000 60=2048000");
+    assert_series("t,\"rss\n(KiB)\"\n0,1000\n60,2000\n", "rss (KiB): 0=1024000 60=2048000");
     assert_series("t,note,rss_kib\n0,\"two\nlines, here\",1000\n60,,2000\n", KIB_SERIES);
 }
 
@@ -58,6 +59,7 @@ static void decimal_marks_are_told_from_the_whole_column(void **state)
     assert_series("t,kib\n0,1.0005E+03\n1,1'023\n", expected);
     assert_series("t  kib\n0,0  1000,5\n1,0  1023,0\n", expected);
     assert_series("t;MiB\n0;999\n1;1.000\n", "MiB: 0=1047527424 1=1048576000");
+    assert_series("t,bytes\n0,\"12,34,567\"\n", "bytes: 0=1234567");
     assert_series("t,bytes\n0,\"1,024\"\n1,\"2,048\"\n", "bytes: 0=1024 1=2048");
 }
 
@@ -85,6 +87,7 @@ static void units_come_from_header_cells_or_option(void **state)
     assert_series("t,RSS\n0,2140\n1,2908\n", "RSS: 0=2191360 1=2977792");
     assert_series("t,RSS\n0,2191360\n1,2977792\n", "RSS: 0=2191360 1=2977792");
     assert_series("t,memory\n0,945065985\n1,945065986\n", "memory: 0=945065985 1=945065986");
+    assert_refused("t,rss\n0,2901\n1,2902\n", "give --unit");
     assert_refused("t,memory\n0,901.5\n1,902.5\n", "give --unit");
     assert_refused("t,game\n0,1 GiB\n1,2 GiB\n2,5\n", ":4: expected a number with a unit");
 }
@@ -103,6 +106,9 @@ static void only_memory_columns_are_judged(void **state)
                   "pod-a: 0=90000000 60=90000001");
     assert_series("t,a-0,b-0,memcached,download-0\n0,1 KiB,2 KiB,3 KiB,4 KiB\n",
                   "a-0: 0=1024; b-0: 0=2048; memcached: 0=3072; download-0: 0=4096");
+    assert_series("t,TotalAlloc,bytes_transferred,rss_kib\n0,90000000,1,1000\n60,99000000,2,2000\n",
+                  KIB_SERIES);
+    assert_refused("0 921648 4194304\n60 921652 4194304\n", "The columns are 1 '0', 2 '921648'");
     assert_series("t,mem_score,rss_kib\n0,1.5,1000\n60,1.5,2000\n", KIB_SERIES);
     assert_series("t,total_bytes,mem_percent\n0,8,84\n1,8,85\n", "mem_percent: 0=84 1=85");
     assert_series("t,total_bytes,mem_percent\n0,8,84\n1,9,85\n", "total_bytes: 0=8 1=9");
@@ -148,6 +154,14 @@ static void dates_in_any_spelling_give_the_same_times(void **state)
         { "59:30", "01:00:30" },
         { "23:59", "00:00" },
         { "23:59:30", "1-00:00:30" },
+        { "0 days 23:59:30", "1 day, 0:00:30" },
+        { "2026.03.04-23.59.30", "2026-03-05_00-00-30" },
+        { "2026年3月4日 23:59:30", "2026年3月5日 0:00:30" },
+        { "20260304 23:59:30", "20260305 00:00:30" },
+        { "202603042359", "202603050000" },
+        { "04/Mar/2026:23:59:30 +0000", "05/Mar/2026:00:00:30 +0000" },
+        { "2026-03-04 12:59:30", "2026-03-04 01:00:30" },
+        { "12:59:30", "01:00:30" },
     };
     for (size_t i = 0; i < PL_COUNT(nights); i++)
         for (const char *separator = "; "; *separator; separator++) {
@@ -159,6 +173,12 @@ static void dates_in_any_spelling_give_the_same_times(void **state)
     assert_series("Date,Time,rss_kib\n3/31/26,23:59:30,1000\n4/1/26,0:00:30,2000\n", KIB_SERIES);
     assert_series("Date Time rss_kib\n2026-03-31 23:59:30 1000\n2026-04-01 00:00:30 2000\n",
                   KIB_SERIES);
+    assert_series("Date,Time,rss_kib\n20260331,23:59:30,1000\n20260401,0:00:30,2000\n", KIB_SERIES);
+    assert_series("Date,Time,rss_kib\n3/31/26,9:00,1000\n,9:01,2000\n", KIB_SERIES);
+    assert_series("time,rss_kib\nWed Mar 04 2026 21:00:00 GMT+0100 (Central European Time),1000\n"
+                  "Wed Mar 04 2026 20:01:00 GMT+0000 (Greenwich Mean Time),2000\n",
+                  KIB_SERIES);
+    assert_series("time;rss_kib\n2026. 03. 04. 23:59;1000\n2026. 03. 05. 0:00;2000\n", KIB_SERIES);
     assert_series("elapsed,rss_kib\n00:30,1000\n01:30,2000\n", KIB_SERIES);
     assert_series("t\u00a0 rss_kib\n0\u00a0\u00a01000\n\33[32m60 2000\33[0m\n", KIB_SERIES);
     assert_series("elapsed_min,rss_kib\n5,1000\n6,2000\n", KIB_SERIES);
@@ -176,13 +196,57 @@ static void doubtful_dates_ask_for_the_option(void **state)
     assert_refused("date,kib\n2026-02-28,1\n2026-02-29,2\n", ":3: expected a date that exists");
 }
 
+static void doubtful_times_ask_for_the_option(void **state)
+{
+    const char *text = "t,bytes\n0,1\n3600000,2\n";
+    assert_refused(text, ":3: column 't' does not say in what unit '3600000' is; give --time-unit");
+    assert_series(text, "bytes: 0=1 3600=2", .time_unit_s = 1e-3);
+    assert_series(text, "bytes: 0=1 5=2", .interval_s = 5);
+    assert_refused("time,bytes\n2359,1\n0000,2\n", "--interval");
+    assert_series("elapsed,rss_kib\n0:00,1000\n0:01,2000\n", KIB_SERIES, .time_unit_s = 60);
+    assert_series("time_s,rss_kib\n0,1000\n60,2000\n", KIB_SERIES, .interval_s = 5);
+
+    pl_buffer dated = { 0 };
+    pl_buffer_add_text(&dated, "time,bytes\n");
+    for (int i = 0; i < 30; i++)
+        pl_buffer_printf(&dated, "2026-03-04 21:0%d,1\n", i / 20);
+    assert_refused(dated.bytes, ":2: the times in column 'time' hardly change; give --interval");
+    assert_noted(dated.bytes, "Time: a row every 3 s.", .interval_s = 3);
+    pl_buffer_clear(&dated);
+}
+
+static void a_measured_time_is_not_the_clock(void **state)
+{
+    const char *loads = "load_time,t,bytes\n5,0,1\n3,1,2\n6,2,3\n4,3,4\n7,4,5\n";
+    const char *expected = "bytes: 0=1 1=2 2=3 3=4 4=5";
+    assert_series(loads, expected);
+    assert_series("cycle,load time (ms),bytes\n0,5,1\n1,3,2\n2,6,3\n3,4,4\n4,7,5\n", expected);
+    assert_series("t,bytes\n2,3\n0,1\n3,4\n1,2\n4,5\n", expected);
+    const char *ps = "PID RSS START TIME CMD\n7 1024 21:00 0:01 game\n7 2048 21:00 0:09 game\n";
+    assert_refused(ps, "give --interval");
+    assert_series(ps, "RSS: 0=1048576 60=2097152", .interval_s = 60);
+}
+
+static void changes_of_the_clocks_are_undone(void **state)
+{
+    const char *even = "bytes: 0=1 60=2 120=3 180=4";
+    assert_series("t,bytes\n25.10.26 2:58,1\n25.10.26 2:59,2\n25.10.26 2:00,3\n25.10.26 2:01,4\n",
+                  even);
+    assert_series("t,bytes\n29.3.26 1:58,1\n29.3.26 1:59,2\n29.3.26 3:00,3\n29.3.26 3:01,4\n",
+                  even);
+    assert_series(
+        PERFMON
+        ",bytes\n11/01/2026 1:58,1\n11/01/2026 1:59,2\n11/01/2026 1:00,3\n11/01/2026 1:01,4\n",
+        even);
+    assert_series("t,bytes\n31.3.26 1:58,1\n31.3.26 1:59,2\n31.3.26 3:00,3\n",
+                  "bytes: 0=1 60=2 3720=3");
+}
+
 static void rows_are_put_in_order(void **state)
 {
     assert_series("t,rss_kib\n60,2000\n0,1000\n", KIB_SERIES);
     assert_series("t,rss_kib\n00:00:30,2000\n23:59:30,1000\n", KIB_SERIES);
     assert_series("t,bytes\n1,1\n2,2\n4,4\n3,3\n5,5\n", "bytes: 0=1 1=2 2=3 3=4 4=5");
-    assert_series("t,bytes\n25.10.26 2:58,1\n25.10.26 2:59,2\n25.10.26 2:00,3\n25.10.26 2:01,4\n",
-                  "bytes: 0=1 60=2 120=3 180=4");
 }
 
 static void a_restart_starts_a_new_life(void **state)
@@ -205,6 +269,8 @@ static void long_tables_have_a_series_for_each_process(void **state)
     assert_series("id,t,state,bytes\n1,0,menu,1\n2,1,play,2\n3,2,menu,3\n", "bytes: 0=1 1=2 2=3");
     assert_series("Series;Time;Value\ncpu;0;3\ncpu;1;4\nmemory;0;90000000\nmemory;1;90000001\n",
                   "Value (memory): 0=90000000 1=90000001");
+    assert_series("t,metric,value\n0,cpu,0.5\n0,rss_kib,4\n0,heap_mib,1\n1,cpu,-3\n1,rss_kib,8\n",
+                  "value (rss_kib): 0=4096 1=8192; value (heap_mib): 0=1048576");
 }
 
 static void bare_numbers_need_interval_and_unit(void **state)
@@ -296,6 +362,9 @@ int main(void)
         cmocka_unit_test(columns_are_picked_by_name_part_or_number),
         cmocka_unit_test(dates_in_any_spelling_give_the_same_times),
         cmocka_unit_test(doubtful_dates_ask_for_the_option),
+        cmocka_unit_test(doubtful_times_ask_for_the_option),
+        cmocka_unit_test(a_measured_time_is_not_the_clock),
+        cmocka_unit_test(changes_of_the_clocks_are_undone),
         cmocka_unit_test(rows_are_put_in_order),
         cmocka_unit_test(a_restart_starts_a_new_life),
         cmocka_unit_test(long_tables_have_a_series_for_each_process),
