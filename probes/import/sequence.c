@@ -67,6 +67,21 @@ static bool check_distinct(const sequence *files, pl_error *err)
     return ok;
 }
 
+/* Where only some files have a time, those must at least agree with the order. */
+static bool check_oldest_first(const sequence *files, pl_error *err)
+{
+    const sequence_item *latest = NULL;
+    PL_EACH (file, *files) {
+        if (latest && file->wall_s < latest->wall_s)
+            return pl_fail(err,
+                           "%s was written before %s; not all the files have a time, so give them "
+                           "oldest first",
+                           source_name(file->in), source_name(latest->in));
+        latest = isnan(file->wall_s) ? latest : file;
+    }
+    return true;
+}
+
 bool sequence_settle(sequence *files, import_job *job, const char *step_name, bool by_number,
                      pl_error *err)
 {
@@ -85,6 +100,8 @@ bool sequence_settle(sequence *files, import_job *job, const char *step_name, bo
     double interval_s = job->options->interval_s;
     if (timed)
         time_by_clock(files, job);
+    else if (!check_oldest_first(files, err))
+        return false;
     if (timed && !stated)
         job_note(job, "Times are taken from the files' names.");
     if (interval_s)

@@ -34,6 +34,14 @@ void blocks_sort(block_list *blocks)
     *blocks = (block_list){ from, count, count };
 }
 
+bool blocks_are_same(const block_list *a, const block_list *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (a->items[i].address != b->items[i].address || a->items[i].size != b->items[i].size)
+            return false;
+    return a->count == b->count;
+}
+
 /* The block at this address, searching on from *next; or NULL. */
 static const umdh_block *seek(const block_list *blocks, size_t *next, uint64_t address)
 {

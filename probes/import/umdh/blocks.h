@@ -13,6 +13,7 @@ typedef PL_LIST(umdh_block) block_list;
 
 /* The rest need both lists sorted. */
 void blocks_sort(block_list *blocks);
+bool blocks_are_same(const block_list *a, const block_list *b);
 /* A block is as old as the one at its address before, unless the size or the trace has changed:
  * then the address was used again. Returns how often that was so. */
 size_t blocks_inherit_ages(block_list *blocks, const block_list *before, uint32_t snapshot);

@@ -168,6 +168,43 @@ static void record_ages(umdh_series *u, uint32_t place, umdh_snapshot *snapshot,
         record_shared(u, snapshot);
 }
 
+/* A process keeps its first heap for life, so this shows what a reused or missing PID hides. */
+static bool share_a_heap(const umdh_snapshot *a, const umdh_snapshot *b)
+{
+    for (size_t heap = 0; heap < a->heaps.count && heap < b->heaps.count; heap++)
+        if (a->heaps.items[heap].listed && b->heaps.items[heap].listed)
+            return true;
+    return false;
+}
+
+static bool check_fits_last(const umdh_series *u, uint32_t place, const umdh_snapshot *snapshot,
+                            pl_error *err)
+{
+    const char *name = source_name(u->logs.items[place].in),
+               *last = source_name(PL_LAST(u->logs).in);
+    if (snapshot->aggregated != u->last.aggregated)
+        return pl_fail(err, "%s and %s are in different syntaxes, so of different versions of UMDH",
+                       name, last);
+    return share_a_heap(snapshot, &u->last) ||
+           pl_fail(err,
+                   "%s and %s have no heap in common; snapshots of different processes cannot be "
+                   "compared",
+                   name, last);
+}
+
+/* A copy would read as a pause in every leak. */
+static bool check_no_copy(const umdh_series *u, uint32_t place, const umdh_snapshot *snapshot,
+                          const umdh_snapshot *before, pl_error *err)
+{
+    const sequence_item *log = &u->logs.items[place];
+    if (!place || log->wall_s != log[-1].wall_s || u->job->options->interval_s ||
+        !snapshot->blocks.count || !blocks_are_same(&snapshot->blocks, &before->blocks))
+        return true;
+    return pl_fail(
+        err, "%s has the time and the blocks of %s; leave a copy out, or else give --interval",
+        source_name(log->in), source_name(log[-1].in));
+}
+
 static bool read_logs(umdh_series *u, pl_error *err)
 {
     size_t count = u->logs.count;
@@ -175,14 +212,11 @@ static bool read_logs(umdh_series *u, pl_error *err)
     bool ok = read_log(u, count - 1, &u->last, err);
     for (uint32_t place = 0; ok && place < count; place++) {
         umdh_snapshot *snapshot = place + 1 < count ? &current : &u->last;
-        if (!(ok = snapshot == &u->last || read_log(u, place, snapshot, err)))
+        ok = (snapshot == &u->last || read_log(u, place, snapshot, err)) &&
+             check_fits_last(u, place, snapshot, err) &&
+             check_no_copy(u, place, snapshot, &before, err);
+        if (!ok)
             break;
-        if (snapshot->aggregated != u->last.aggregated) {
-            ok = pl_fail(err,
-                         "%s and %s are in different syntaxes, so of different versions of UMDH",
-                         source_name(u->logs.items[place].in), source_name(PL_LAST(u->logs).in));
-            break;
-        }
         record_heaps(u, place, snapshot);
         record_traces(u, place, snapshot);
         if (!snapshot->aggregated)

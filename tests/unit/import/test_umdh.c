@@ -130,9 +130,12 @@ static void logs_that_would_mislead_are_refused(void **state)
                    ":14: expected a block or a frame");
     assert_refused(LOG("14:00", BLOCK("1", "100", "1") END("A0") HEADER("15:00", "42")),
                    "a second snapshot");
-    assert_refused(GOOD LOG("14:30", BLOCK("1", "100", "1")) HEADER("15:00", "42") START("B0")
-                       BLOCK("1", "900", "1") END("B0"),
-                   "seems cut short: it lacks heap A0");
+#define TWO_HEAPS(time) LOG(time, END("A0") START("B0") BLOCK("1", "900", "1"))
+    assert_refused(TWO_HEAPS("13:00") GOOD TWO_HEAPS("15:00"), "seems cut short: it lacks heap B0");
+    assert_refused(GOOD START("B0") BLOCK("1", "900", "1") END("B0"), "no heap in common");
+    assert_refused(GOOD GOOD, "leave a copy out");
+    assert_refused(TWO_HEAPS("15:00") GOOD START("A0") BLOCK("1", "100", "1") END("A0"),
+                   "oldest first");
     assert_refused(GOOD "t,bytes\n0,1\n", "judge them apart");
 }
 
