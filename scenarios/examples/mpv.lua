@@ -7,6 +7,8 @@ local socket = private_path("mpv.sock")
 target.launch {
   "mpv", "--no-config", "--idle=yes", "--vo=null", "--ao=null", "--ytdl=no", "--osc=no",
   "--no-terminal", "--keep-open=yes", "--input-ipc-server=" .. socket,
+  -- These scripts collect their garbage every 200 loads or so. A shorter run sees only the rise.
+  "--load-osd-console=no", "--load-stats-overlay=no", "--load-auto-profiles=no",
 }
 
 local mpv
