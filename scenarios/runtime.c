@@ -68,6 +68,7 @@ static void push_options(lua_State *L, const scenario_options *options)
     set_boolean(L, "watching", flags->watching);
     set_number(L, "hold", flags->hold_s);
     set_number(L, "timeout", options->timeout_s);
+    set_number(L, "most_gauges", PL_MOST_GAUGES);
     set_text(L, "idle_level", PL_IDLE_LEVEL);
     set_text(L, "path", options->script->path);
     set_text(L, "source", options->script->source ? options->script->source : "");

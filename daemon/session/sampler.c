@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "probes/linux/process_meter.h"
+#include "store/model/script.h"
 
 /* The share of a core for each kind of dear file. Beyond a few sessions, they divide it. */
 #define DEAR_SHARE 0.001
 #define SESSIONS_AT_FULL_SHARE 8.0
 #define LIMITS_EVERY_S 30.0
 #define MUCH_OF_THE_MACHINE 0.25
-enum { MAX_GAUGES = 64 };
 
 typedef struct {
     char *name;
@@ -286,7 +286,7 @@ void sampler_set_gauge(sampler *s, const char *name, double value, pl_unit unit,
     PL_EACH (known, s->gauges)
         if (!strcmp(known->name + strlen(family), name))
             found = known;
-    if (!found && s->gauges.count < MAX_GAUGES) {
+    if (!found && s->gauges.count < PL_MOST_GAUGES) {
         PL_PUSH(s->gauges, (gauge){ .name = pl_format("%s%s", family, name) });
         found = &PL_LAST(s->gauges);
     }

@@ -50,12 +50,33 @@ local function refuse_unknown_parameters()
   end
 end
 
+local HOOK_NAMES = { setup = true, cycle = true, teardown = true }
+
 local function hook_named(name)
   local hook = rawget(_G, name)
   if hook ~= nil and type(hook) ~= "function" then
     shared.fail("%s: %s must be a function, not a %s", options.path, name, type(hook))
   end
   return hook
+end
+
+local function mentions(code, name)
+  return select(2, code:gsub("%f[%w_]" .. name:gsub("%p", "%%%0") .. "%f[^%w_]", ""))
+end
+
+-- A cycle() that is never called would leave the target idle, and an idle target passes.
+local function refuse_stray_hooks()
+  local code = options.source:gsub("%-%-%[(=*)%[.-%]%1%]", ""):gsub("%-%-[^\n]*", "")
+  if options.path and not code:find("%w") then
+    shared.fail("%s is empty", options.path)
+  end
+  for name in code:gmatch("function%s+([%w_.:]+)") do
+    local meant = name:match("[%w_]*$"):lower():gsub("_", ""):gsub("^on", ""):gsub("s$", "")
+    if HOOK_NAMES[meant] and not hook_named(meant) and mentions(code, name) == 1 then
+      shared.fail("%s: %s is never called; write `function %s()`, without `local`", options.path,
+        name, meant)
+    end
+  end
 end
 
 local hooks = {}
@@ -68,6 +89,7 @@ function hooks.start()
   options.script(table.unpack(options.path and {} or { native, options }))
   shared.past_top_level = true
   refuse_unknown_parameters()
+  refuse_stray_hooks()
   local setup_hook = hook_named("setup")
   if options.ready then
     target.expect(options.ready)

@@ -31,12 +31,20 @@ function idle(duration)
   sleep(duration)
 end
 
+local gauges, gauge_count = {}, 0
+
 function gauge(name, value, settings)
   name = shared.text(name, "the name of a gauge")
   settings = shared.check_options(settings, "unit decides", "gauge")
   local number = value ~= nil and tonumber(value)
   if not number then
     shared.fail("the gauge %s needs a number, not '%s'", name, value)
+  end
+  if not gauges[name] then
+    if gauge_count == options.most_gauges then
+      shared.fail("a script can have %d gauges, and %s is one more", gauge_count, name)
+    end
+    gauges[name], gauge_count = true, gauge_count + 1
   end
   shared.need_target()
   shared.note_progress()

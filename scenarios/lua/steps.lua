@@ -15,7 +15,9 @@ function shared.blame_target(format, ...)
 end
 
 function shared.text(value, what)
-  if type(value) ~= "string" and type(value) ~= "number" then
+  if value == target or value == http then
+    shared.fail("this call takes a dot, not a colon: target.send(...)")
+  elseif type(value) ~= "string" and type(value) ~= "number" then
     shared.fail("%s must be a string, not %s", what, type(value))
   end
   return tostring(value)

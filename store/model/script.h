@@ -7,6 +7,7 @@
 
 /* The level of a control cycle, in which the target is left alone. */
 #define PL_IDLE_LEVEL "idle"
+#define PL_MOST_GAUGES 64 /* that one script can set */
 
 /* Owns its strings. */
 typedef struct {

@@ -109,6 +109,13 @@ static void errors_name_the_scripts_line(void **state)
         { "\nparam('size')", "test.lua:2: the script needs --param size=VALUE" },
         { "\nlocal s = ('x'):rep(1 << 29)", "test.lua:2: the script uses more than 256" },
         { "function teardown()\nerror('late')\nend", "test.lua:2: late" },
+        { "local function cycle() end", "test.lua: cycle is never called" },
+        { "function Cycle() end -- Cycle", "test.lua: Cycle is never called" },
+        { "local M = {} function M.on_cycle() end", "test.lua: M.on_cycle is never called" },
+        { "function cycle() end function tear_down() end", "test.lua: tear_down is never called" },
+        { "-- later\n", "test.lua is empty" },
+        { "\ntarget:send('a')", "test.lua:2: this call takes a dot" },
+        { "\nfor i = 1, 65 do gauge(i, 1) end", "test.lua:2: a script can have 64 gauges" },
         { "cycle = 5", "test.lua: cycle must be a function" },
         { "\uFEFF#!/usr/bin/env plateau\r\n\r\nerror('x')\r\n", "test.lua:3: x" },
     };
@@ -158,6 +165,11 @@ static void the_loop_turns_while_a_script_computes(void **state)
         play((play_setup){ .source = "local t = os.clock() while os.clock() < t + 0.2 do end" });
     assert_int_equal(r.end, PL_END_COMPLETED);
     assert_true(r.loop_turns > 15);
+}
+
+static void a_helper_may_have_the_name_of_a_hook(void **state)
+{
+    assert_plays(.source = "local function setup() end setup() -- function cycle()");
 }
 
 static void a_long_sleep_is_no_hang(void **state)
@@ -210,7 +222,7 @@ static void the_command_line_replaces_the_scripts_program(void **state)
                         "launch game -p 80 [A=b c]\n");
     assert_string_equal(play((play_setup){ .source = source, .without_command = true }).notes,
                         "launch server -p 80 [A=b c]\n");
-    assert_contains(play((play_setup){ .source = "", .without_command = true }).detail,
+    assert_contains(play((play_setup){ .source = "x = 1", .without_command = true }).detail,
                     "there is no target");
     assert_ends("function setup() sleep(0) target.launch { 'x' } end", PL_END_ERROR, "already");
 }
@@ -264,6 +276,7 @@ int main(void)
         cmocka_unit_test(a_silent_target_is_hung_unless_the_script_copes),
         cmocka_unit_test(endless_loops_are_stopped),
         cmocka_unit_test(the_loop_turns_while_a_script_computes),
+        cmocka_unit_test(a_helper_may_have_the_name_of_a_hook),
         cmocka_unit_test(a_long_sleep_is_no_hang),
         cmocka_unit_test(the_scripts_own_coroutines_can_wait_and_compute),
         cmocka_unit_test(the_seed_fixes_the_actions),
