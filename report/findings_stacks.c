@@ -11,6 +11,7 @@
 #define BLOCK_OVERHEAD 32 /* the most that malloc adds to a small block */
 #define PINNED_SHARE 0.25 /* resident memory also grows by the holes that lost blocks pin down */
 #define MIDDLE_FROM 0.35  /* blocks born in the middle of a run have had time to die */
+#define GARBAGE_SHARE 0.7 /* of a heap's growth, to explain it */
 #define MIDDLE_TO 0.7
 #define TURNOVER_SHARE 0.2 /* of the growth in doubt, that those which have not may account for */
 
@@ -186,6 +187,22 @@ static void clear(const findings *found, series_finding *total, bool few)
     findings_call_bounded(total, "flat");
 }
 
+static void doubt_garbage(const findings *found, series_finding *total)
+{
+    trend_result *trend = &total->trend;
+    double garbage_per_hour = 0;
+    PL_EACH (s, found->suspects)
+        if (s->may_be_garbage && findings_holds(total->series, s))
+            garbage_per_hour += s->trend.rate_per_hour;
+    if (!(garbage_per_hour > GARBAGE_SHARE * trend->rate_per_hour))
+        return;
+    trend->verdict = PL_UNDECIDED;
+    trend->wait_s = found->recording->run.duration_s;
+    trend->onset_s = trend->time_to_limit_s = NAN;
+    snprintf(trend->reason, sizeof trend->reason,
+             "It is rising, but in a scripting runtime whose garbage collector has not run yet.");
+}
+
 void findings_weigh_stacks(const findings *found, series_finding *total)
 {
     const pl_recording *recording = found->recording;
@@ -198,6 +215,8 @@ void findings_weigh_stacks(const findings *found, series_finding *total)
     trend_result sum = sum_leaks(found, total, false);
     if (sum.verdict == PL_LEAK)
         blame(found, total, sum);
+    else if (total->trend.verdict == PL_LEAK)
+        doubt_garbage(found, total);
     else if (total->trend.verdict == PL_UNDECIDED && !has_doubtful_stack(found, total))
         clear(found, total, few);
 }

@@ -22,7 +22,7 @@ static const char *const RUNTIME_PREFIXES[] = {
 
 /* A name that ends in one of these only passes a request on: xmalloc, Z_Malloc, g_strdup. */
 static const char *const WRAPPER_ENDINGS[] = {
-    "alloc", "allocate", "strdup", "strndup", "memdup", "memalign", "mmap", "asprintf",
+    "alloc", "allocate", "strdup", "strndup", "memdup", "memalign", "mmap", "asprintf", "wrapper",
 };
 
 /* As does one with these anywhere: ztrymalloc_usable, MallocT, av_mallocz. */
@@ -30,11 +30,16 @@ static const char *const WRAPPER_PARTS[] = { "malloc", "calloc", "realloc" };
 
 /* Unless the rest of the name says more than that: grow_by_realloc, leaky_alloc. */
 static const char *const PLAIN_WORDS[] = {
-    "aligned", "array", "checked", "debug",  "default",  "die",    "engine", "fast",
-    "game",    "heap",  "impl",    "memory", "internal", "or",     "pool",   "arena",
-    "safe",    "try",   "usable",  "wrap",   "wrapper",  "zero",   "zeroed", "tracked",
-    "bytes",   "block", "object",  "sqlite", "crypto",   "tagged", "zone",   "hunk",
-    "util",    "slab",  "temp",    "shared", "common",   "must",   "core",   "base",
+    "aligned", "array",  "checked", "debug",  "default",  "die",    "engine",  "fast",
+    "game",    "heap",   "impl",    "memory", "internal", "or",     "pool",    "arena",
+    "safe",    "try",    "usable",  "wrap",   "zero",     "zeroed", "tracked", "bytes",
+    "block",   "object", "sqlite",  "crypto", "tagged",   "zone",   "hunk",    "util",
+    "slab",    "temp",   "shared",  "common", "must",     "core",   "base",
+};
+
+/* Whole names that say the same in other words. */
+static const char *const WRAPPER_NAMES[] = {
+    "get memory", "get mem", "getmem", "mem get", "new memory", "mem new", "grab memory",
 };
 
 static bool has_prefix_among(const char *text, const char *const *prefixes, size_t count)
@@ -83,6 +88,8 @@ static bool is_wrapper_name(const char *function)
     enum { LONGEST_PREFIX = 3 }; /* ngx_, av_, Z_, Py */
     char name[256], *rest = name;
     plain_name(function, name, sizeof name);
+    if (pl_name_position(name, WRAPPER_NAMES, PL_COUNT(WRAPPER_NAMES)) >= 0)
+        return true;
     bool allocates = false;
     for (const char *word; (word = strsep(&rest, " "));) {
         if (is_allocating_word(word))

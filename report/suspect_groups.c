@@ -12,6 +12,7 @@ static const double FALSE_ALARMS = 0.01;
 enum {
     MOST_APART = 3,      /* more leaks than this in one function are told as one */
     WRAPPER_CALLERS = 3, /* a function with this many innocent callers only passes requests on */
+    THIN_BLOCKS = 30,    /* fewer say little about one stack */
     CALLERS_TRIED = 24,  /* functions further out at which a scattered leak is looked for */
 };
 
@@ -22,7 +23,8 @@ typedef struct {
     bool suppressed, taken;
     uint64_t names;        /* of all its frames */
     uint64_t site, caller; /* its headline and the next frame that is not plumbing, or 0 */
-    double late_gain;      /* over the second half */
+    double neighbour_full_at;
+    double late_gain; /* over the second half */
     survival_result growth;
 } member;
 
@@ -54,7 +56,9 @@ typedef struct {
 static bool is_proven(const finder *f, const survival_result *growth)
 {
     double share = f->line->moments.count < TREND_FEWEST_READINGS ? 1 : 0.5;
-    return growth->pattern == SURVIVAL_STEADY && growth->chance * f->rivals <= FALSE_ALARMS * share;
+    /* A handful of blocks can line up in any stack that changes at all. */
+    double rivals = growth->slight ? fmax(f->rivals, (double)f->all.count) : f->rivals;
+    return growth->pattern == SURVIVAL_STEADY && growth->chance * rivals <= FALSE_ALARMS * share;
 }
 
 static survival_result judge(finder *f, const uint32_t *stacks, size_t count)
@@ -132,7 +136,9 @@ static void gather_members(finder *f)
 
 static stack_group group_of(finder *f, member *const *list, size_t count, uint64_t site)
 {
-    stack_group group = { .suppressed = list[0]->suppressed, .site = site };
+    stack_group group = { .suppressed = list[0]->suppressed,
+                          .site = site,
+                          .neighbour_full_at = list[0]->neighbour_full_at };
     for (size_t i = 0; i < count; i++)
         PL_PUSH(group.stacks, list[i]->stack);
     group.growth = count == 1 ? list[0]->growth : judge(f, group.stacks.items, count);
@@ -140,11 +146,18 @@ static stack_group group_of(finder *f, member *const *list, size_t count, uint64
     return group;
 }
 
+/* A group that has not grown is not listed. */
 static void take(finder *f, member *const *list, stack_group group)
 {
     for (size_t i = 0; i < group.stacks.count; i++)
         list[i]->taken = true;
-    PL_PUSH(f->groups, group);
+    bool few = f->line->moments.count < SURVIVAL_MANY_SNAPSHOTS;
+    bool luck = few && group.growth.pattern == SURVIVAL_STEADY && group.growth.slight &&
+                !group.proven && !group.growth.blocks_stay;
+    if (group.growth.pattern == SURVIVAL_LEVEL || luck)
+        PL_CLEAR(group.stacks);
+    else
+        PL_PUSH(f->groups, group);
 }
 
 static bool take_if_proven(finder *f, member *const *list, size_t count, uint64_t site)
@@ -216,6 +229,17 @@ static void pass_over_wrapper(finder *f, member **list, size_t count)
             if (list[i]->caller)
                 list[i]->site = list[i]->caller;
     pl_index_clear(&callers);
+}
+
+static void note_full_neighbours(finder *f, member **list, size_t count)
+{
+    (void)f;
+    double full_at = 0;
+    for (size_t i = 0; i < count; i++)
+        if (list[i]->growth.pattern == SURVIVAL_SETTLED)
+            full_at = fmax(full_at, list[i]->growth.last_rise_at);
+    for (size_t i = 0; i < count; i++)
+        list[i]->neighbour_full_at = full_at;
 }
 
 static size_t same_names(member *const *list, size_t count)
@@ -336,16 +360,37 @@ static void judge_callers(finder *f, member **list, size_t count)
     free(found);
 }
 
+static pl_usage held_at_the_end(const finder *f, const member *m)
+{
+    return pl_stack_usage_at(&f->profile->stacks.items[m->stack],
+                             PL_LAST(f->line->moments).snapshot);
+}
+
+/* A cache that is filled along many paths is judged as one: each path by itself is only noise. */
+static void join_thin_paths(finder *f, member **list, size_t count)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += (double)held_at_the_end(f, list[i]).bytes;
+    members thin = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        pl_usage held = held_at_the_end(f, list[i]);
+        bool stands_out = list[i]->growth.pattern >= SURVIVAL_UNCLEAR &&
+                          (held.blocks >= THIN_BLOCKS || (double)held.bytes > total / MOST_APART);
+        if (!stands_out)
+            PL_PUSH(thin, list[i]);
+    }
+    if (thin.count > MOST_APART)
+        take(f, thin.items, group_of(f, thin.items, thin.count, list[0]->site));
+    PL_CLEAR(thin);
+}
+
 /* What is left grew without being proven to leak. */
 static void take_grown(finder *f, member **list, size_t count)
 {
     for (size_t i = 0, same; i < count; i += same) {
         same = same_names(list + i, count - i);
-        stack_group group = group_of(f, list + i, same, list[i]->site);
-        if (group.growth.pattern == SURVIVAL_LEVEL)
-            PL_CLEAR(group.stacks);
-        else
-            take(f, list + i, group);
+        take(f, list + i, group_of(f, list + i, same, list[i]->site));
     }
 }
 
@@ -357,10 +402,12 @@ stack_groups stack_groups_find(const timeline *line)
     f.known = pl_alloc(f.profile->locations.count, sizeof *f.known);
     gather_members(&f);
     visit_members(&f, EACH_SITE, pass_over_wrapper);
+    visit_members(&f, EACH_SITE, note_full_neighbours);
     /* Another tool's stacks keep their own ids, and few snapshots cannot prove a roll-up. */
-    if (line->moments.count >= SURVIVAL_MANY_SNAPSHOTS && !f.profile->ages_estimated) {
+    if (line->moments.count >= TREND_FEWEST_READINGS && !f.profile->ages_estimated) {
         visit_members(&f, EACH_SITE, judge_site);
         visit_members(&f, EACH_FAMILY, judge_callers);
+        visit_members(&f, EACH_SITE, join_thin_paths);
     }
     visit_members(&f, EACH_SITE, take_grown);
     free(f.known);

@@ -8,8 +8,9 @@ typedef struct {
     PL_LIST(uint32_t) stacks;
     survival_result growth;
     bool suppressed;
-    uint64_t site; /* the suspect_frame_hash of the function to name */
-    bool proven;   /* its growth is too steady to be luck, even among all the run's stacks */
+    uint64_t site;            /* the suspect_frame_hash of the function to name */
+    double neighbour_full_at; /* when the last of its function's other stacks settled; or 0 */
+    bool proven; /* its growth is too steady to be luck, even among all the run's stacks */
 } stack_group;
 
 typedef PL_LIST(stack_group) stack_groups;

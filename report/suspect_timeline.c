@@ -65,22 +65,40 @@ static void choose_moments(timeline *line)
     }
 }
 
-/* Memory that is freed only at exit leaks all the same, so a final collapse is left out. */
+static double total_at(const timeline *line, size_t moment)
+{
+    double total = 0;
+    PL_EACH (stack, line->recording->profile.stacks)
+        total += (double)pl_stack_usage_at(stack, line->moments.items[moment].snapshot).bytes;
+    return total;
+}
+
+/* Memory that is freed only at exit leaks all the same. So a target that ended itself is judged up
+ * to its last peak, and any other recording up to a final collapse. */
 static void drop_teardown(timeline *line)
 {
-    enum { MOST_DROPPED = 3, COMPARED = 3, SEEN = MOST_DROPPED + COMPARED };
-    const pl_profile *profile = &line->recording->profile;
-    if (profile->ages_estimated)
+    enum { MOST_DROPPED = 3, COMPARED = 3, PEAK_PARTS = 10 };
+    size_t count = line->moments.count;
+    if (line->recording->profile.ages_estimated || count <= COMPARED + 1)
         return;
-    double totals[SEEN] = { 0 }; /* latest first */
-    PL_EACH (stack, profile->stacks)
-        for (size_t i = 0; i < SEEN && i < line->moments.count; i++)
-            totals[i] +=
-                (double)pl_stack_usage_at(stack, (&PL_LAST(line->moments) - i)->snapshot).bytes;
+    double last = total_at(line, count - 1);
+    if (line->recording->run.end == PL_END_TARGET_EXITED && count >= SURVIVAL_MANY_SNAPSHOTS) {
+        double peak = last;
+        for (size_t dropped = 1; dropped <= (line->by_cycle ? 1 : count / PEAK_PARTS); dropped++) {
+            double total = total_at(line, count - 1 - dropped);
+            if (total > peak)
+                line->moments.count = count - dropped;
+            peak = fmax(peak, total);
+        }
+        return;
+    }
     for (size_t dropped = MOST_DROPPED; dropped; dropped--) {
-        double least = fmin(totals[dropped], fmin(totals[dropped + 1], totals[dropped + 2]));
-        if (line->moments.count >= 2 * dropped + COMPARED && totals[dropped - 1] < least / 2 &&
-            totals[0] < least / 2) {
+        if (count < 2 * dropped + COMPARED)
+            continue;
+        double least = INFINITY;
+        for (size_t i = 1; i <= COMPARED; i++)
+            least = fmin(least, total_at(line, count - dropped - i));
+        if (fmax(total_at(line, count - dropped), last) < least / 2) {
             line->moments.count -= dropped;
             return;
         }
@@ -242,6 +260,7 @@ survival_input tally_stacks(tally *sum, const timeline *line, const uint32_t *st
         .census_at = line->census_at,
         .earlier_census_at = line->earlier_census_at,
         .sampled = profile->sampled,
+        .min_growth = line->recording->criteria.min_growth_bytes,
     };
 }
 

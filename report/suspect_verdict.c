@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "report/suspect_garbage.h"
+
 #define SAY(trend, ...) snprintf((trend)->reason, sizeof(trend)->reason, __VA_ARGS__)
 
 static const double LIKELY = 0.02;     /* a chance this small names a leak in a few snapshots */
@@ -129,17 +131,27 @@ static void withhold(suspect *s, const char *why)
     s->confirmed = false;
 }
 
-static void judge_few(suspect *s, const stack_group *group, const timeline *line)
+static bool explains_a_leak(const suspect *s, const timeline *line, heap_totals *totals)
+{
+    const trend_result *heap = &total_of(totals, s->heap, line)->trend;
+    return heap->verdict == PL_LEAK && s->trend.rate_per_hour >= LEAST_SHARE * heap->rate_per_hour;
+}
+
+static void judge_few(suspect *s, const stack_group *group, const timeline *line,
+                      heap_totals *totals)
 {
     if (group->growth.pattern != SURVIVAL_STEADY)
         return;
     s->verdict = PL_LEAK;
     s->confirmed = group->proven;
     /* A recording's snapshots are hours apart. A live run has this few only while warming up. */
-    if (line->recording->run.kind != PL_KIND_JUDGE)
-        withhold(s, "The run is too short to tell that from warm-up.");
-    else if (!s->confirmed && group->growth.chance > LIKELY)
+    if (line->recording->run.kind != PL_KIND_JUDGE) {
+        s->confirmed = false;
+        if (!explains_a_leak(s, line, totals))
+            withhold(s, "The run is too short to tell that from warm-up.");
+    } else if (!s->confirmed && (group->growth.chance > LIKELY || group->growth.slight)) {
         withhold(s, "With so few snapshots that could be luck.");
+    }
 }
 
 /* Growth that the survival rule cannot prove, such as rare steps or a container that doubles, is a
@@ -163,12 +175,11 @@ static void judge_many(suspect *s, const stack_group *group, const timeline *lin
     }
     if (!steady && own.verdict != PL_LEAK)
         return;
-    /* Until its next step is overdue, a full cache's table looks the same. */
-    s->confirmed = !strcmp(s->trend.shape, "doubling") && growth->last_rise_at > 0.75;
-    const trend_result *heap = &total_of(totals, s->heap, line)->trend;
+    /* The table of a cache that has filled looks the same, until its next step is overdue. */
+    s->confirmed = !strcmp(s->trend.shape, "doubling") &&
+                   growth->last_rise_at > fmax(0.5, group->neighbour_full_at);
     s->verdict = PL_LEAK;
-    if (!s->confirmed &&
-        (heap->verdict != PL_LEAK || s->trend.rate_per_hour < LEAST_SHARE * heap->rate_per_hour))
+    if (!s->confirmed && !explains_a_leak(s, line, totals))
         withhold(s, "Among so many call stacks that could be luck.");
 }
 
@@ -198,7 +209,7 @@ void suspect_judge(suspect *s, const stack_group *group, const timeline *line, h
     else
         describe_unclear(s, growth, line);
     if (line->moments.count < SURVIVAL_MANY_SNAPSHOTS)
-        judge_few(s, group, line);
+        judge_few(s, group, line, totals);
     else
         judge_many(s, group, line, totals);
 
@@ -207,6 +218,12 @@ void suspect_judge(suspect *s, const stack_group *group, const timeline *line, h
     if (s->verdict == PL_LEAK && recording->profile.sampled &&
         growth->grown_bytes < recording->criteria.min_growth_bytes)
         withhold(s, "That is less than --min-growth.");
+    const pl_stack *stack = &recording->profile.stacks.items[group->stacks.items[0]];
+    s->may_be_garbage = s->verdict == PL_LEAK &&
+                        garbage_is_collected_stack(&recording->profile, stack) &&
+                        garbage_awaits_collection(line);
+    if (s->may_be_garbage)
+        withhold(s, "It may be garbage: its collector has not run yet.");
     pl_rate tolerate = recording->criteria.tolerate;
     double rate = tolerate.per_cycle ? s->trend.rate_per_cycle : s->trend.rate_per_hour;
     s->tolerated = s->verdict == PL_LEAK && tolerate.amount > 0 && rate <= tolerate.amount * 1.001;

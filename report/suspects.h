@@ -20,6 +20,7 @@ typedef struct {
     pl_verdict verdict;
     bool confirmed;             /* a leak that can fail the run by itself */
     bool tolerated, suppressed; /* reported, but does not fail the run */
+    bool may_be_garbage;        /* undecided only because its collector has not run yet */
     int64_t bytes, blocks;      /* at the last snapshot */
     int64_t grown_bytes;        /* since the end of warm-up */
     trend_result trend;         /* its rate, onset, ceiling and reason */

@@ -94,6 +94,14 @@ static uint32_t next_number(fields *f)
     return field ? (uint32_t)strtoul(field, NULL, 10) : 0;
 }
 
+/* A stack begins with the caller of plateau.h, as it does with the caller of malloc. */
+static bool is_our_call(const pl_frame *frame)
+{
+    return frame->inlined && frame->function &&
+           (pl_starts_with(frame->function, "plateau_record_") ||
+            pl_starts_with(frame->function, "PIXRecordMemory"));
+}
+
 static bool read_answer(int fd, pl_location *locations, size_t count, char **hint, pl_error *err)
 {
     size_t size = (size_t)lseek(fd, 0, SEEK_END);
@@ -107,7 +115,12 @@ static bool read_answer(int fd, pl_location *locations, size_t count, char **hin
             pl_frame frame = { .function = pl_strdup(next_field(&f)), .inlined = left > 1 };
             frame.file = pl_strdup(next_field(&f));
             frame.line = next_number(&f);
-            PL_PUSH(locations[i].frames, frame);
+            if (is_our_call(&frame)) {
+                free(frame.function);
+                free(frame.file);
+            } else {
+                PL_PUSH(locations[i].frames, frame);
+            }
         }
     munmap(answer, size);
     return true;

@@ -13,6 +13,7 @@ typedef struct {
 
 static const window WINDOWS[] = { { 0.1, 18 }, { 0.3, 16 }, { 0.5, 12 }, { 0.7, 8 } };
 enum { WINDOW_COUNT = sizeof WINDOWS / sizeof *WINDOWS, LEAST_SLICES = 4, FLOOR_SLICES = 16 };
+enum { HANDFUL = 10 };
 enum { FEWEST_COUNTED = 30 }; /* blocks, for their count to be about normal */
 
 static const double YOUNG = 0.05;       /* blocks born this shortly before a census may be in use */
@@ -20,7 +21,9 @@ static const double OLD = 0.1;          /* and these should have died by then, i
 static const double MOST_DEATHS = 0.15; /* of old blocks, for each new one that stays */
 static const double LEAST_PAUSE = 0.04; /* a shorter one does not show that growth has stopped */
 static const double LEAST_OVER_GIVE_BACK = 4; /* or it may be one more tooth of a saw */
-static const double LEAST_POWER = 0.7;        /* growth slower than this power of time is slowing */
+static const double RESTING_SHARE =
+    0.02;                              /* of its growth in the last fifth; a logarithm has 0.05 */
+static const double LEAST_POWER = 0.7; /* growth slower than this power of time is slowing */
 
 static size_t point_from(const survival_input *input, double at)
 {
@@ -63,12 +66,14 @@ static double give_back(const survival_input *input)
 /* Follows the moments at which something grew, to tell a stop from one more pause. */
 typedef struct {
     double latest, longest_pause;
+    size_t count;
 } rises;
 
 static void note_rise(rises *r, double from, double to)
 {
     r->longest_pause = fmax(r->longest_pause, from - r->latest);
     r->latest = fmax(r->latest, to);
+    r->count++;
 }
 
 static bool has_stopped(const rises *r, double now)
@@ -276,22 +281,82 @@ static survival_result weigh(const survival_input *input, evidence_gatherer *gat
     return result;
 }
 
-static survival_pattern unsteady_pattern(const survival_input *input, double grown)
+static double block_bytes(const survival_point *point)
 {
-    if (grown <= 2 * give_back(input))
-        return SURVIVAL_LEVEL;
+    return point->blocks > 0 ? point->bytes / point->blocks : 0;
+}
+
+/* The bytes of the blocks that died between the two censuses. */
+static double turnover(const survival_input *input)
+{
+    double died = 0;
+    for (const survival_cohort *c = input->cohorts; c < input->cohorts + input->cohort_count; c++)
+        died += fmax(c->earlier_blocks - c->blocks, 0);
+    return died * block_bytes(&input->points[input->count - 1]);
+}
+
+/* How far a population wanders whose members come and go. */
+static double wander(const survival_input *input)
+{
     const survival_point *last = &input->points[input->count - 1];
-    if (input->count >= 4 && input->count < SURVIVAL_MANY_SNAPSHOTS && give_back(input) > 0 &&
-        fmin(last->bytes, last[-1].bytes) - input->points[0].bytes <= 2 * give_back(input))
-        return SURVIVAL_SWINGS;
+    bool falls = false;
+    for (const survival_point *p = input->points; p < last; p++)
+        falls |= p[1].bytes < p->bytes;
+    if (!falls || last->blocks <= SURVIVAL_CONTAINER_BLOCKS)
+        return 0;
+    bool renewed = turnover(input) > last->bytes / 4;
+    return fmax(3 * sqrt(last->blocks) * block_bytes(last), renewed ? last->bytes / 10 : 0);
+}
+
+/* Only the last of a few snapshots is high, on a path that is known to free what it takes. */
+static bool was_caught_high(const survival_input *input)
+{
+    const survival_point *last = &input->points[input->count - 1];
+    if (input->count < 4 || input->count >= SURVIVAL_MANY_SNAPSHOTS)
+        return false;
+    bool leaps = last->bytes > 4 * last[-1].bytes && last->blocks > SURVIVAL_CONTAINER_BLOCKS;
+    double freed = fmax(give_back(input), leaps ? turnover(input) : 0);
+    return freed > 0 && fmin(last->bytes, last[-1].bytes) - input->points[0].bytes <= 2 * freed;
+}
+
+static bool is_at_rest(const survival_input *input, double grown)
+{
     size_t slices = floor_slices(input), recent = slices > 8 ? slices / 5 : 1;
     double late_gain = floor_of(input, 0, slices - 1, slices).bytes -
                        floor_of(input, 0, slices - 1 - recent, slices).bytes;
+    double noise = fmax(give_back(input), wander(input));
+    if (input->count <= 2 || late_gain > RESTING_SHARE * grown + noise)
+        return false;
+    /* A container that doubles waits twice as long for each step as for the one before. */
     rises highs = new_highs(input, 0);
-    bool at_rest = late_gain <= grown / 100 + give_back(input) &&
-                   (give_back(input) > 0 || late_gain > 0 ||
-                    1 - highs.latest > highs.longest_pause || highs.latest <= 0.5);
-    return at_rest && input->count > 2 ? SURVIVAL_SETTLED : SURVIVAL_UNCLEAR;
+    double due_in = highs.longest_pause * (input->count < SURVIVAL_MANY_SNAPSHOTS ? 1 : 2);
+    return noise > 0 || late_gain > 0 || 1 - highs.latest > due_in || highs.latest <= 0.5;
+}
+
+static survival_pattern unsteady_pattern(const survival_input *input, const survival_result *result)
+{
+    if (result->grown_bytes <= 2 * give_back(input))
+        return SURVIVAL_LEVEL;
+    if (was_caught_high(input))
+        return SURVIVAL_SWINGS;
+    if (is_at_rest(input, result->grown_bytes))
+        return SURVIVAL_SETTLED;
+    /* Every program sets a few things up late, when they are first used. */
+    bool once_or_so =
+        input->count < SURVIVAL_MANY_SNAPSHOTS ? input->count >= 4 : new_highs(input, 0).count <= 2;
+    return result->slight && once_or_so ? SURVIVAL_LEVEL : SURVIVAL_UNCLEAR;
+}
+
+/* A buffer that grows is not slight, however few its blocks. */
+static bool is_slight(const survival_input *input)
+{
+    const survival_point *first = input->points, *last = &input->points[input->count - 1];
+    const survival_point *used = first;
+    while (used < last && !used->blocks)
+        used++;
+    double blocks = last->blocks - first->blocks, bytes = last->bytes - first->bytes;
+    return blocks > 0 && blocks < HANDFUL && bytes < input->min_growth &&
+           block_bytes(last) <= 2 * block_bytes(used);
 }
 
 survival_result survival_judge(const survival_input *input)
@@ -313,7 +378,7 @@ survival_result survival_judge(const survival_input *input)
     size_t slices = floor_slices(input);
     result.grown_bytes = floor_of(input, 0, slices - 1, slices).bytes - input->points[0].bytes;
     result.last_rise_at = new_highs(input, 0).latest;
-    result.pattern =
-        chance <= worth_a_look ? SURVIVAL_STEADY : unsteady_pattern(input, result.grown_bytes);
+    result.slight = is_slight(input);
+    result.pattern = chance <= worth_a_look ? SURVIVAL_STEADY : unsteady_pattern(input, &result);
     return result;
 }

@@ -7,9 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define SURVIVAL_MANY_SNAPSHOTS                                      \
-    20 /* with fewer, each interval between two is weighed by itself \
-        */
+/* With fewer, each interval between two is weighed by itself. */
+#define SURVIVAL_MANY_SNAPSHOTS 20
 
 typedef struct {
     double at, bytes, blocks;
@@ -28,7 +27,8 @@ typedef struct {
     const survival_cohort *cohorts; /* in order; none unless there were two censuses */
     size_t cohort_count;
     double census_at, earlier_census_at;
-    bool sampled; /* the points are estimates */
+    bool sampled;      /* the points are estimates */
+    double min_growth; /* a handful of blocks is worth a doubt only from this many bytes */
 } survival_input;
 
 typedef enum {
@@ -43,6 +43,7 @@ typedef struct {
     survival_pattern pattern;
     double grown_bytes;  /* how far its floor rose */
     double last_rise_at; /* when it last passed all its earlier values */
+    bool slight;         /* it gained only a handful of blocks, and few bytes */
     /* The rest is for steady growth. */
     double chance;            /* that a bounded stack would look like this */
     bool blocks_stay;         /* the blocks' ages are part of the evidence */

@@ -4,7 +4,7 @@
 
 #include "report/trend/survival_gains.h"
 
-enum { LEAST_SNAPSHOTS = 4, MOST_CONTAINER_BLOCKS = 8 };
+enum { LEAST_SNAPSHOTS = 4 };
 
 /* The later pace as a share of the earlier. The square root of time stays just under each. */
 static const double LEAST_PACE = 0.7, LEAST_PACE_AFTER_WARM_UP = 0.87;
@@ -80,13 +80,51 @@ static double chance_of(const gains *g, bool stay, bool warmed)
     return stay ? fmin(evenly, in_a_row) / 10 : fmin(evenly, 2 * in_a_row);
 }
 
+/* A buffer that doubles gains unevenly, but by an even factor. */
+static double chance_of_ratios(const survival_input *input, size_t first)
+{
+    gains ratios = { 0 };
+    for (const survival_point *p = input->points + first; p + 1 < input->points + input->count;
+         p++) {
+        if (p->bytes <= 0 || p[1].blocks != p->blocks || p->blocks > SURVIVAL_CONTAINER_BLOCKS)
+            return 1;
+        ratios.rates[ratios.count++] = log(p[1].bytes / p->bytes);
+    }
+    gains_summary sum = gains_summarise(&ratios);
+    return ratios.count < 3 ? 1 : 2 * gains_chance(sum.mean / sum.error, ratios.count - 1);
+}
+
+/* A container that has grown in three leaps or more, and whose next one is not overdue. */
+static bool keeps_doubling(const survival_input *input, survival_result *result)
+{
+    const double least_factor = 1.4;
+    const survival_point *last = &input->points[input->count - 1], *leapt = input->points;
+    size_t leaps = 0;
+    double pause = 0;
+    for (const survival_point *p = input->points; p < last; p++) {
+        if (p[1].bytes < p->bytes || p[1].blocks > SURVIVAL_CONTAINER_BLOCKS ||
+            (p->blocks && p[1].blocks > p->blocks))
+            return false;
+        if (p->bytes > 0 && p[1].bytes >= least_factor * p->bytes) {
+            leaps++;
+            pause = p[1].at - leapt->at;
+            leapt = p + 1;
+        }
+    }
+    if (leaps < 3 || leapt->at <= 0.5 || 1 - leapt->at > 2 * pause)
+        return false;
+    double growth = last->bytes - input->points[0].bytes;
+    *result = (survival_result){ .chance = DOUBT, .rate = growth, .rate_margin = growth / 2 };
+    return true;
+}
+
 bool survival_steady_in_few(const survival_input *input, survival_result *result)
 {
     if (input->count < LEAST_SNAPSHOTS)
         return false;
     const survival_point *points = input->points, *last = &points[input->count - 1];
     bool stay = blocks_stay(input);
-    bool churns = input->cohort_count && !stay && last->blocks > MOST_CONTAINER_BLOCKS;
+    bool churns = input->cohort_count && !stay && last->blocks > SURVIVAL_CONTAINER_BLOCKS;
     for (size_t first = 0; first + 2 < input->count; first++) {
         gains g;
         history before = history_before(input, first);
@@ -94,9 +132,12 @@ bool survival_steady_in_few(const survival_input *input, survival_result *result
         if (before == BEFORE_SWINGS || !gains_from(input, first, &g) || (warmed && g.count < 3))
             continue;
         double luck = warmed ? 0 : luck_of(&g), pace = pace_kept(&g, luck);
+        double by_ratios = chance_of_ratios(input, first);
+        if (!pace && by_ratios < DOUBT)
+            pace = gains_summarise(&g).late / gains_summarise(&g).early;
         if (pace + luck < (warmed ? LEAST_PACE_AFTER_WARM_UP : LEAST_PACE))
             continue;
-        result->chance = chance_of(&g, stay, warmed) * (churns ? 20 : 1);
+        result->chance = fmin(chance_of(&g, stay, warmed) * (churns ? 20 : 1), by_ratios);
         if (pace + (input->sampled ? luck : 0) < SURE_PACE)
             result->chance = fmax(result->chance, DOUBT);
         result->blocks_stay = stay;
@@ -107,7 +148,9 @@ bool survival_steady_in_few(const survival_input *input, survival_result *result
         result->rate = (last->bytes - points[from].bytes) / (1 - points[from].at);
         result->rate_margin = g.count > 1 ? gains_margin(&g) : result->rate;
         result->onset = late ? points[first].at : 0;
+        if (result->chance > DOUBT)
+            keeps_doubling(input, result);
         return true;
     }
-    return false;
+    return keeps_doubling(input, result);
 }

@@ -4,6 +4,7 @@
 #include "report/trend/survival.h"
 
 enum { GAINS_MAX = SURVIVAL_MANY_SNAPSHOTS };
+enum { SURVIVAL_CONTAINER_BLOCKS = 8 }; /* up to this many may be buffers that grow in size */
 
 typedef struct {
     double rates[GAINS_MAX]; /* per unit of position */

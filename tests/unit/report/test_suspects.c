@@ -150,6 +150,35 @@ static void rolls_up_many_functions_beneath_one_caller(void **state)
     end(&sim, &suspects);
 }
 
+static void a_cache_filled_along_many_paths_is_one_bounded_suspect(void **state)
+{
+    simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
+    for (int i = 0; i < 100; i++) {
+        char *path = pl_format("remember rule_%d main", i);
+        sim_add_leaks_at(&sim, (int[]){ 10 + i, 20 + i }, 2, path);
+        free(path);
+    }
+    suspect_list suspects = suspects_find(&sim.recording, 0);
+    assert_int_equal(suspects.count, 1);
+    assert_int_equal(suspects.items->verdict, PL_BOUNDED);
+    assert_int_equal(suspects.items->blocks, 200);
+    end(&sim, &suspects);
+}
+
+static void garbage_is_no_leak_until_its_heap_has_doubled(void **state)
+{
+    static const int at_start[2 * CYCLES];
+    for (size_t held = 100; held <= PL_COUNT(at_start); held += 500) {
+        simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
+        sim_add_leaks_at(&sim, at_start, held, "luaM_realloc_ load main");
+        add_leak_from(&sim, 1, 1, "luaM_realloc_ luaH_new main");
+        suspect_list suspects = suspects_find(&sim.recording, 0);
+        assert_int_equal(suspects.items->may_be_garbage, held > CYCLES);
+        assert_int_equal(suspects.items->verdict, held > CYCLES ? PL_UNDECIDED : PL_LEAK);
+        end(&sim, &suspects);
+    }
+}
+
 static void keeps_two_leaks_behind_one_wrapper_apart(void **state)
 {
     simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
@@ -176,6 +205,8 @@ static void knows_wrappers_by_name(void **state)
         "ztrymalloc_usable",
         "ngx_palloc",
         "xstrdup",
+        "GetMemory",
+        "alloc_wrapper",
         "sqlite3MemMalloc",
         "operator new(unsigned long)",
         "unsigned char* MallocT<unsigned char>(unsigned long)",
@@ -351,6 +382,8 @@ int main(void)
         cmocka_unit_test(a_cache_that_is_full_late_is_no_leak),
         cmocka_unit_test(rolls_up_one_function_with_many_callers),
         cmocka_unit_test(rolls_up_many_functions_beneath_one_caller),
+        cmocka_unit_test(a_cache_filled_along_many_paths_is_one_bounded_suspect),
+        cmocka_unit_test(garbage_is_no_leak_until_its_heap_has_doubled),
         cmocka_unit_test(keeps_two_leaks_behind_one_wrapper_apart),
         cmocka_unit_test(knows_wrappers_by_name),
         cmocka_unit_test(a_stall_of_the_machine_changes_no_verdict),

@@ -2,6 +2,7 @@
 
 #include "report/trend/survival_gains.h"
 #include "store/model/memory.h"
+#include "store/model/units.h"
 
 enum { BLOCK = 100 };
 
@@ -9,14 +10,14 @@ typedef enum { NO_AGES, BLOCKS_STAY, ONE_BLOCK } ages;
 
 static survival_result judge(const double *blocks, size_t count, ages kind)
 {
-    survival_point points[8];
+    survival_point points[12];
     for (size_t i = 0; i < count; i++)
         points[i] = (survival_point){ (double)i / (double)(count - 1), blocks[i] * BLOCK,
                                       kind == ONE_BLOCK ? 1 : blocks[i] };
     double old = blocks[count - 2];
     survival_cohort cohort = { 0, 0, old * BLOCK, old, old };
     return survival_judge(&(survival_input){ points, count, &cohort, kind == BLOCKS_STAY, 1,
-                                             points[count - 2].at, false });
+                                             points[count - 2].at, false, PL_MIB });
 }
 
 #define JUDGE(kind, ...) \
@@ -71,6 +72,22 @@ static void a_busy_path_is_no_leak(void **state)
     assert_int_not_equal(JUDGE(BLOCKS_STAY, 100, 200, 330, 3000).pattern, SURVIVAL_STEADY);
 }
 
+static void a_few_blocks_set_up_late_leave_no_doubt(void **state)
+{
+    assert_int_equal(JUDGE(BLOCKS_STAY, 0, 0, 0, 7).pattern, SURVIVAL_LEVEL);
+    assert_int_equal(JUDGE(BLOCKS_STAY, 0, 0, 0, 70).pattern, SURVIVAL_UNCLEAR);
+    assert_int_equal(JUDGE(ONE_BLOCK, 1, 1, 1, 7).pattern, SURVIVAL_UNCLEAR);
+}
+
+static void a_buffer_that_doubles_leaks_until_its_next_step_is_overdue(void **state)
+{
+    assert_leak(JUDGE(ONE_BLOCK, 100, 200, 400, 800));
+    assert_leak(JUDGE(ONE_BLOCK, 100, 200, 400, 800, 1600, 3200, 6400, 12800));
+    assert_leak(JUDGE(ONE_BLOCK, 100, 200, 200, 400, 400, 400, 800, 800, 800, 800));
+    assert_int_equal(JUDGE(ONE_BLOCK, 100, 200, 400, 800, 800, 800, 800, 800).pattern,
+                     SURVIVAL_SETTLED);
+}
+
 static void chances_agree_with_the_tables_of_t(void **state)
 {
     assert_near(gains_chance(12.706, 1), 0.025, 1e-5);
@@ -89,6 +106,8 @@ int main(void)
         cmocka_unit_test(a_filled_cache_has_settled),
         cmocka_unit_test(a_cache_that_is_still_slowing_is_unclear),
         cmocka_unit_test(a_busy_path_is_no_leak),
+        cmocka_unit_test(a_few_blocks_set_up_late_leave_no_doubt),
+        cmocka_unit_test(a_buffer_that_doubles_leaks_until_its_next_step_is_overdue),
         cmocka_unit_test(chances_agree_with_the_tables_of_t),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
