@@ -8,7 +8,7 @@ TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck lua-check node-t
     python3-pytest python3-pytest-xdist python3-flake8 python3-mypy python3-jsonschema git file
     dpkg-dev chromium-headless-shell fonts-dejavu-core tzdata libjemalloc2 liblzf1
     libtcmalloc-minimal4 libmimalloc2.0)
-LONG_PACKAGES=(mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0)
+LONG_PACKAGES=(default-jdk-headless mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0)
 BENCH_PACKAGES=(heaptrack sqlite3 lua5.4)
 
 # Installing these would enable a system service, or bring in a toolchain for the sake of one

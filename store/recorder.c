@@ -285,6 +285,9 @@ void store_record_limit(store_recorder *recorder, const char *series, double lim
 static bool write_budget(store *s, int64_t run_id, void *payload, pl_error *err)
 {
     small_row *row = payload;
+    if (isinf(row->value))
+        return sql_run(s, "DELETE FROM bounds WHERE run_id = ? AND kind = 'budget' AND series = ?",
+                       SQL_WITH(SQL(run_id), SQL(row->name)), err);
     return store_insert_bound(s, run_id, "budget", &(pl_bound){ row->name, row->value }, err);
 }
 

@@ -165,10 +165,14 @@ static void hold_to_budgets(session *s, const sample *taken)
 static void take_budget_call(session *s, const heap_call *call)
 {
     bool ours = !isnan(pl_bound_on(&s->settings.criteria.budgets, call->name));
-    budget *b = ours ? NULL : budgets_set(&s->budgets, call->name, call->bytes);
+    double limit = call->bytes > 0 ? call->bytes : INFINITY;
+    budget *b = ours ? NULL : budgets_set(&s->budgets, call->name, limit);
     if (!b)
         return;
-    store_record_budget(s->recorder, call->name, call->bytes);
+    /* The report holds all readings to one figure, which must fail none that was within its own. */
+    b->loosest = fmax(b->loosest, limit);
+    store_record_budget(s->recorder, call->name,
+                        call->kind == HEAP_CALL_BUDGET_BROKEN ? limit : b->loosest);
     b->seen = true;
     if (call->kind == HEAP_CALL_BUDGET_BROKEN && !b->broken) {
         b->broken = true;

@@ -26,7 +26,7 @@ static void tell(blind_spots *spots, char *sentence)
 static void tell_of(blind_spots *spots, pid_t pid, const char *what)
 {
     char link[32], path[PATH_MAX] = "A process";
-    snprintf(link, sizeof link, "/proc/%d/exe", pid);
+    snprintf(link, sizeof link, "/proc/%d/exe", mappings_living_thread(pid));
     ssize_t length = readlink(link, path, sizeof path - 1);
     if (length > 0)
         path[length] = '\0';
@@ -52,7 +52,7 @@ static bool has_section(int file, const Elf64_Ehdr *elf, const char *name)
 static program_kind kind_of(pid_t pid)
 {
     char path[32];
-    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    snprintf(path, sizeof path, "/proc/%d/exe", mappings_living_thread(pid));
     int file = open(path, O_RDONLY | O_CLOEXEC);
     program_kind kind = { 0 };
     Elf64_Ehdr elf;

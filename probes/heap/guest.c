@@ -6,6 +6,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "probes/heap/mappings.h"
+
 #define STAY_LOADED_BYTES (256 << 10)
 #define BLOCKS_BETWEEN_UNLOADS 32768
 #define MAX_BATCHES (1 << 20) /* 2 TiB of heap; ends a chain that has been damaged into a loop */
@@ -122,10 +124,10 @@ void guest_visit_counters(const guest *process, guest_counter_visitor *visit, vo
     }
 }
 
-static bool read_memory(const guest *process, uint64_t address, void *into, size_t size)
+static bool read_memory(pid_t thread, uint64_t address, void *into, size_t size)
 {
     struct iovec local = { into, size }, remote = { (void *)address, size };
-    return process_vm_readv(process->pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+    return process_vm_readv(thread, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
 static void visit_leaf(const uint64_t *words, uint64_t key, guest_word_visitor *visit,
@@ -141,16 +143,17 @@ bool guest_visit_shadow(const guest *process, guest_word_visitor *visit, void *c
     enum { LEAVES_AT_ONCE = 16 };
     uint64_t *words = pl_resize(NULL, LEAVES_AT_ONCE, WIRE_PAGE);
     wire_batch batch = { .previous = process->header->newest_batch };
+    pid_t thread = mappings_living_thread(process->pid);
     bool readable = guest_is_mapped(process);
     for (size_t batches = 0; readable && batch.previous; batches++) {
         uint64_t address = batch.previous;
-        readable = batches < MAX_BATCHES && read_memory(process, address, &batch, sizeof batch) &&
+        readable = batches < MAX_BATCHES && read_memory(thread, address, &batch, sizeof batch) &&
                    batch.count <= WIRE_BATCH_LEAVES;
         for (size_t first = 0; readable && first < batch.count; first += LEAVES_AT_ONCE) {
             size_t count =
                 batch.count - first < LEAVES_AT_ONCE ? batch.count - first : LEAVES_AT_ONCE;
             readable =
-                read_memory(process, address + (1 + first) * WIRE_PAGE, words, count * WIRE_PAGE);
+                read_memory(thread, address + (1 + first) * WIRE_PAGE, words, count * WIRE_PAGE);
             for (size_t i = 0; readable && i < count; i++)
                 visit_leaf(words + i * WIRE_LEAF_WORDS, batch.keys[first + i], visit, context);
         }

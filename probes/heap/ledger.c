@@ -93,7 +93,7 @@ static int line_of(const mappings *maps, bool follows_data)
 static bool map_areas(survey *s, const guest *process, bool with_shared)
 {
     char path[32];
-    snprintf(path, sizeof path, "/proc/%d/pagemap", process->pid);
+    snprintf(path, sizeof path, "/proc/%d/pagemap", mappings_living_thread(process->pid));
     int pagemap = open(path, O_RDONLY | O_CLOEXEC);
     mappings maps;
     bool opened = pagemap >= 0 && mappings_open(&maps, process->pid);

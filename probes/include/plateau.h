@@ -1,6 +1,6 @@
 /* Tells plateau about a program's own allocators, counters and cycles. For C and C++, with nothing
  * to link: without the probe every call does nothing, and with PLATEAU_DISABLE defined it compiles
- * to nothing. Any thread may call, at any time. Copy this file into your project (MIT licence). */
+ * to nothing. Any thread may call. Copy this file into your project (MIT licence). */
 #ifndef PLATEAU_H
 #define PLATEAU_H
 
@@ -17,6 +17,12 @@
             calls_->call;                                             \
         __asm__ __volatile__(""); /* keeps the caller on the stack */ \
     } while (0)
+
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#define PLATEAU_NULL_ nullptr
+#else
+#define PLATEAU_NULL_ NULL
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,7 +45,7 @@ const struct plateau_calls *plateau_calls_1(void) __attribute__((weak, visibilit
 
 static __inline__ const struct plateau_calls *plateau_find_calls_(void)
 {
-    return plateau_calls_1 ? plateau_calls_1() : 0;
+    return plateau_calls_1 ? plateau_calls_1() : PLATEAU_NULL_;
 }
 #else
 /* In code with a fixed position the linker would settle a weak symbol for good. */
@@ -51,12 +57,12 @@ static __inline__ const struct plateau_calls *plateau_find_calls_(void)
     static int known;
     static __thread int looking; /* dlsym may allocate, and so come back here */
     if (!__atomic_load_n(&known, __ATOMIC_ACQUIRE) && !looking) {
-        const struct plateau_calls *(*find)(void) = 0;
+        const struct plateau_calls *(*find)(void);
         void *symbol;
         looking = 1;
-        symbol = plateau_dlsym_ ? plateau_dlsym_(0, "plateau_calls_1") : 0;
+        symbol = plateau_dlsym_ ? plateau_dlsym_(PLATEAU_NULL_, "plateau_calls_1") : PLATEAU_NULL_;
         __builtin_memcpy(&find, &symbol, sizeof find);
-        __atomic_store_n(&calls, find ? find() : 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&calls, find ? find() : PLATEAU_NULL_, __ATOMIC_RELAXED);
         __atomic_store_n(&known, 1, __ATOMIC_RELEASE);
     }
     return __atomic_load_n(&calls, __ATOMIC_RELAXED);

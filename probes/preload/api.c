@@ -203,17 +203,16 @@ static void heap_reset(uint16_t id)
     unlock_and_leave(thread);
 }
 
-static void set_gauge(const char *name, int64_t value)
+static bool update_gauge(uint64_t key, int64_t value)
 {
-    size_t length = strnlen(name, WIRE_NAME_SIZE - 1);
-    uint64_t hash = 0;
-    for (size_t i = 0; i < length; i++)
-        hash = map_mix(hash, (unsigned char)name[i]);
-    uint32_t found = map_find(&gauge_numbers, hash | 1);
-    if (found) {
+    uint32_t found = map_find(&gauge_numbers, key);
+    if (found)
         SEGMENT_ITEM(wire_gauge, gauges, found - 1)->value = value;
-        return;
-    }
+    return found;
+}
+
+static void add_gauge(uint64_t key, const char *name, size_t length, int64_t value)
+{
     wire_gauge *added = SEGMENT_NEXT(wire_gauge, gauges, WIRE_MAX_GAUGES);
     if (!added || !map_make_room(&gauge_numbers)) {
         guest_flag(WIRE_LOST_NAMES);
@@ -221,15 +220,22 @@ static void set_gauge(const char *name, int64_t value)
     }
     memcpy(added->name, name, length);
     added->value = value;
-    map_set(&gauge_numbers, hash | 1, ++guest_header->gauges.count);
+    map_set(&gauge_numbers, key, ++guest_header->gauges.count);
 }
 
+/* One that exists needs no lock, so a signal handler can set it. */
 static void gauge(const char *name, int64_t value)
 {
-    guest_thread *thread = name && *name ? enter_and_lock() : NULL;
+    size_t length = name ? strnlen(name, WIRE_NAME_SIZE - 1) : 0;
+    uint64_t key = 0;
+    for (size_t i = 0; i < length; i++)
+        key = map_mix(key, (unsigned char)name[i]);
+    key |= 1;
+    guest_thread *thread = length && !update_gauge(key, value) ? enter_and_lock() : NULL;
     if (!thread)
         return;
-    set_gauge(name, value);
+    if (!update_gauge(key, value))
+        add_gauge(key, name, length, value);
     unlock_and_leave(thread);
 }
 

@@ -6,10 +6,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "probes/preload/guest.h"
+#include "probes/preload/segment.h"
 
 #define FIRST_RANGE_BYTES (8u << 20)
-#define LARGEST_RANGE_BYTES (128u << 20)
 
 static PER_PROCESS char *unused;
 static PER_PROCESS size_t unused_bytes, range_bytes;
@@ -43,8 +42,9 @@ void *pages_reserve(size_t size)
 {
     size = whole_pages(size);
     if (size > unused_bytes) {
-        if (range_bytes < LARGEST_RANGE_BYTES)
-            range_bytes = range_bytes ? 2 * range_bytes : FIRST_RANGE_BYTES;
+        range_bytes = range_bytes ? 2 * range_bytes : FIRST_RANGE_BYTES;
+        if (range_bytes > segment_size() / 2) /* which follows any limit on address space */
+            range_bytes = segment_size() / 2;
         int error = errno;
         bool mapped = map_range(size > range_bytes ? size : range_bytes);
         errno = error;

@@ -84,6 +84,11 @@ void segment_fit_limit(uint64_t address_space_bytes)
     }
 }
 
+size_t segment_size(void)
+{
+    return mapped_bytes;
+}
+
 static bool open_up_to(size_t end)
 {
     size_t page = getpagesize();

@@ -8,6 +8,8 @@ bool segment_create(void); /* sets guest_header */
 /* Gives up unused address space, before the process is held to a limit on it. */
 void segment_fit_limit(uint64_t address_space_bytes);
 
+size_t segment_size(void);
+
 wire_offset segment_take(size_t size, size_t alignment); /* zeroed */
 
 HOT void *segment_at(wire_offset offset)

@@ -37,8 +37,8 @@ static inline bool wire_is_segment_size(uint64_t size)
 #define WIRE_MAX_MODULES 4096
 #define WIRE_MAX_LOCATIONS (1u << 20)
 #define WIRE_MAX_STACKS (1u << 18)
-#define WIRE_MAX_HEAPS 1024
-#define WIRE_MAX_GAUGES 256
+#define WIRE_MAX_HEAPS 256
+#define WIRE_MAX_GAUGES 128
 #define WIRE_NAME_SIZE 96
 
 typedef uint32_t wire_offset; /* from the segment's start; 0 for none */

@@ -1,0 +1,8 @@
+install(FILES sqlite_heap.c DESTINATION share/plateau/examples)
+
+if(PLATEAU_TESTS)
+  add_executable(sqlite_heap sqlite_heap.c)
+  target_link_libraries(sqlite_heap PRIVATE plateau::plateau sqlite3)
+  set_target_properties(sqlite_heap PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                        "${PROJECT_BINARY_DIR}/tests/bin")
+endif()

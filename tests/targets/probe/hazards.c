@@ -1,0 +1,118 @@
+/* What programs do that a careless probe would break. */
+#include <errno.h>
+#include <limits.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tests/targets/probe/stage.h"
+
+/* Fresh address space makes the probe take memory of its own. */
+ACT(keep_errno)
+{
+    for (long i = 0; i < number; i++) {
+        errno = EDOM;
+        void *block = stage_keep(malloc(20000));
+        CHECK(errno == EDOM);
+        if (i % 2)
+            free(block);
+        CHECK(errno == EDOM);
+    }
+}
+
+ACT(await_signal)
+{
+    sigset_t set;
+    int caught;
+    sigemptyset(&set);
+    sigaddset(&set, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    kill(getpid(), SIGUSR1);
+    CHECK(sigwait(&set, &caught) == 0);
+}
+
+static void *serve(void *unused)
+{
+    (void)unused;
+    stage_say("done");
+    stage_serve();
+}
+
+ACT(end_first_thread)
+{
+    CHECK(pthread_create(&(pthread_t){ 0 }, NULL, serve, NULL) == 0);
+    pthread_exit(NULL);
+}
+
+ACT(close_descriptors)
+{
+    closefrom(STDERR_FILENO + 1);
+}
+
+ACT(forbid_dumps)
+{
+    CHECK(prctl(PR_SET_DUMPABLE, 0) == 0);
+}
+
+static void confine(long fatal, int by_prctl)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fatal, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = { sizeof steps / sizeof *steps, steps };
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK((by_prctl ? prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter)
+                    : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter)) == 0);
+}
+
+ACT(forbid_madvise)
+{
+    confine(SYS_madvise, number);
+}
+
+ACT(forbid_reboot)
+{
+    confine(SYS_reboot, number);
+}
+
+ACT(ask_about_seccomp)
+{
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1, NULL) != 0);
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, NULL) != 0);
+}
+
+ACT(limit_address_space)
+{
+    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){ number << 20, number << 20 }) == 0);
+}
+
+/* Leaves this many MiB free in malloc's heap, and no room for any new mapping. */
+ACT(use_up_address_space)
+{
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    free(stage_keep(malloc(number << 20)));
+    for (long step = 1 << 30; step >= getpagesize(); step /= 2)
+        while (syscall(SYS_mmap, NULL, step, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L) != -1)
+            ;
+}
+
+/* Takes blocks until malloc has no more, and checks that it gave at least this many MiB. */
+ACT(exhaust_malloc)
+{
+    long taken = 0;
+    while (malloc(16384))
+        taken += 16384;
+    CHECK(taken >> 20 >= number);
+}
