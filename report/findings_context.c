@@ -100,8 +100,9 @@ static const series_finding *heap_to_follow(const findings *found, const series_
         if (is_let_pass(heap) &&
             (!fastest || heap->trend.rate_per_hour > fastest->trend.rate_per_hour))
             fastest = heap;
-    return fastest || private->trend.verdict == PL_LEAK ? fastest
-                                                        : findings_series(found, "heap/malloc");
+    const series_finding *usual = findings_series(found, "heap/malloc");
+    bool may_cancel = private->trend.verdict == PL_LEAK && usual->trend.verdict == PL_BOUNDED;
+    return fastest || may_cancel ? fastest : usual;
 }
 
 static void name_slack(series_finding *private)
@@ -119,7 +120,7 @@ static void follow_heap(series_finding *private, const series_finding *heap)
     private->tolerated = heap->tolerated;
     if (heap->tolerated)
         return;
-    if (heap->trend.beneath_ceiling) {
+    if (heap->trend.verdict == PL_UNDECIDED) {
         trend->verdict = PL_UNDECIDED;
         trend->wait_s = heap->trend.wait_s;
         trend->onset_s = trend->time_to_limit_s = NAN;
@@ -128,7 +129,8 @@ static void follow_heap(series_finding *private, const series_finding *heap)
     }
     snprintf(trend->reason, sizeof trend->reason, "It only moves with %s, which is %s.",
              heap->series->name,
-             heap->trend.beneath_ceiling ? "beneath its declared ceiling" : "bounded");
+             heap->trend.beneath_ceiling ? "beneath its declared ceiling"
+                                         : pl_verdict_name(heap->trend.verdict));
 }
 
 /* Takes the slack, the heap, or both out of resident memory, to see whether the rest is level. */
@@ -156,11 +158,11 @@ static bool explain_private(const findings *found, series_finding *private, cons
     return read;
 }
 
-/* Exact live bytes settle what resident memory cannot, once they are settled themselves. */
+/* Exact live bytes settle what resident memory cannot, and it is never surer than they are. */
 static bool weigh_allocator(findings *found, double until_s, pl_error *err)
 {
     series_finding *private = find(found, "process/private"), *heap = find(found, "heap/malloc");
-    if (!private || !heap || (heap->trend.verdict != PL_BOUNDED && !is_let_pass(heap)) ||
+    if (!private || !heap || (heap->trend.verdict == PL_LEAK && !heap->tolerated) ||
         private->trend.verdict == PL_BOUNDED || private->tolerated ||
         private->samples < TREND_FEWEST_READINGS || !strcmp(private->trend.shape, "at-limit"))
         return true;

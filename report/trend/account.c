@@ -88,21 +88,35 @@ static const track_point *settled_point(track t, double share)
     return &t.points[at];
 }
 
-/* Draws `fitted` through the view from point `first` on, with its one-off steps put back. */
-static void draw(account *a, const evidence *e, size_t first, const shape *fitted)
+/* How far each point lies from the shape. */
+static track misses_of(track t, const shape *fitted, track_point *out)
 {
-    track t = track_from(view_track(&e->view), first);
-    track_point misses[VIEW_POINTS];
     for (size_t i = 0; i < t.count; i++)
-        misses[i] =
+        out[i] =
             (track_point){ .y = t.points[i].y - shape_at(fitted, t.points[i].x / track_end(t)->x) };
-    double offset = track_height((track){ misses, t.count }, 0);
-    double band = 2 * track_scatter((track){ misses, t.count }, 0);
-    for (size_t i = 0; i < t.count; i++) {
-        double value = e->source->points[first + i].y - misses[i].y + offset;
-        a->result.curve[i] = (trend_point){ t.points[i].time_s, value, value - band, value + band };
+    return (track){ out, t.count };
+}
+
+/* The same for the closest curve that never falls. */
+static track misses_of_climb(track t, track_point *out)
+{
+    double climb[VIEW_POINTS];
+    track_climb(t, climb);
+    for (size_t i = 0; i < t.count; i++)
+        out[i] = (track_point){ .y = t.points[i].y - climb[i] };
+    return (track){ out, t.count };
+}
+
+/* Draws the curve that misses the view's last points by this much, with its one-offs put back. */
+static void draw(account *a, const evidence *e, track misses)
+{
+    const track_point *points = e->source->points + e->source->count - misses.count;
+    double offset = track_height(misses, 0), band = 2 * track_scatter(misses, 0);
+    for (size_t i = 0; i < misses.count; i++) {
+        double value = points[i].y - misses.points[i].y + offset;
+        a->result.curve[i] = (trend_point){ points[i].time_s, value, value - band, value + band };
     }
-    a->result.curve_count = t.count;
+    a->result.curve_count = misses.count;
 }
 
 static void draw_leak(account *a, const evidence *e, growth g)
@@ -110,7 +124,9 @@ static void draw_leak(account *a, const evidence *e, growth g)
     track all = view_track(&e->view);
     shape line = { .power = 1, .to = 1 };
     line.fit.slope = g.rate * track_end(all)->x;
-    draw(a, e, g.onset, g.accelerating ? &e->shapes.growing : &line);
+    track_point misses[VIEW_POINTS];
+    draw(a, e,
+         misses_of(track_from(all, g.onset), g.accelerating ? &e->shapes.growing : &line, misses));
 }
 
 /* Whether what came just before the onset was quiet, as opposed to a warm-up. */
@@ -161,15 +177,16 @@ static void tell_leak(account *a)
     ruling_kind kind = a->ruled->kind;
     trend_result *r = &a->result;
     track all = view_track(e->source);
-    growth g = kind == RULED_STEADY      ? growth_of_steady_leak(e, a->seen->grain)
-               : kind == RULED_STAIRCASE ? growth_of_staircase(e)
-                                         : (growth){ .rate = a->ruled->doubling_rate };
-    if (kind == RULED_DOUBLING) {
-        g.low = g.rate / 2;
-        g.high = g.rate * 2;
+    growth g;
+    if (kind == RULED_DOUBLING || kind == RULED_RISING_TEETH) {
+        double gain = a->ruled->fine_rate, factor = kind == RULED_DOUBLING ? 2 : 1.25;
+        g = (growth){ .rate = gain, .low = gain / factor, .high = gain * factor };
         quote(a, g, views_fine(a->seen), a->seen->fine_by_cycle);
     } else {
-        g.low = fmax(0, g.low);
+        g = kind == RULED_STEADY ? growth_of_steady_leak(e, a->seen->grain)
+                                 : growth_of_staircase(e);
+        /* What was given back once may be given back again. */
+        g.low = fmax(0, g.low - e->steps.fallen / (e->share * e->view.length));
         quote(a, g, track_from(all, g.onset), e->view.by_cycle);
         draw_leak(a, e, g);
     }
@@ -187,6 +204,10 @@ static void tell_leak(account *a)
         r->shape = "staircase";
         SAY(a, "It has climbed in steps all through the run, %s on average, and kept them all.",
             rate(a, r->rate_per_hour).text);
+    } else if (kind == RULED_RISING_TEETH) {
+        r->shape = "linear";
+        SAY(a, "Each of its swings runs higher than the one before, which comes to %s.",
+            rate(a, r->rate_per_hour).text);
     } else {
         r->shape = "doubling";
         SAY(a, "It jumps ever higher after ever longer waits, like a container that gains %s.",
@@ -199,16 +220,20 @@ static void tell_leak(account *a)
 static const char *draw_best_shape(account *a)
 {
     const evidence *longest = &a->ruled->windows[0];
-    size_t first = longest->view.count / 20;
-    shape_contest shapes =
-        shapes_compete(track_from(view_track(&longest->view), first), a->seen->grain);
+    track t = track_from(view_track(&longest->view), longest->view.count / 20);
+    shape_contest shapes = shapes_compete(t, a->seen->grain);
     const shape *best = &shapes.settling;
     if (shapes.growing.fit.deviance < best->fit.deviance)
         best = &shapes.growing;
     bool flat = shapes.flat.fit.deviance < best->fit.deviance + 12;
-    draw(a, longest, first, flat ? &shapes.flat : best);
+    track_point points[2][VIEW_POINTS];
+    track of_shape = misses_of(t, flat ? &shapes.flat : best, points[0]);
+    track of_climb = misses_of_climb(t, points[1]);
+    /* Readings without noise show up any shape that is only near the truth. */
+    draw(a, longest,
+         track_scatter(of_shape, 0) > 3 * track_scatter(of_climb, 0) ? of_climb : of_shape);
     if (flat)
-        return longest->steps ? "step" : "flat";
+        return longest->steps.count ? "step" : "flat";
     if (best == &shapes.growing)
         return "creeping";
     return best->to < 1 && best->to - best->from > 0.12 ? "filled" : "settled";
@@ -232,7 +257,8 @@ static void tell_bounded(account *a)
     quote(a, growth_of_window(latest), evidence_window(latest), latest->view.by_cycle);
     r->verdict = PL_BOUNDED;
     r->ceiling = peak_of_last(a, 0.5);
-    r->hidden_per_hour = ruled->hidden_per_s * PL_HOUR_S;
+    double excused = a->input->exact ? 0 : a->input->min_growth / (a->last_s - a->first_s);
+    r->hidden_per_hour = fmax(ruled->hidden_per_s, excused) * PL_HOUR_S;
     track all = view_track(ruled->windows[0].source);
     const track_point *settled = settled_point(all, 0.03);
     r->ceiling_at_s = settled == all.points ? a->first_s : settled->time_s;
@@ -274,6 +300,11 @@ static void tell_doubt(account *a)
     } else if (a->ruled->kind == RULED_JUST_TURNED) {
         r->shape = "rising";
         SAY(a, "It began to rise just before the end, too late to tell whether it would stop.");
+    } else if (a->ruled->kind == RULED_ONE_TOOTH) {
+        r->shape = "rising";
+        r->wait_s *= 2;
+        SAY(a,
+            "It rose steadily, fell once and rose again; only a second fall would show a bound.");
     } else if (a->ruled->kind == RULED_STILL_SETTLING) {
         r->shape = "slowing";
         SAY(a, "It has not levelled off yet: it rose another %s in the last %s.",
@@ -329,6 +360,7 @@ trend_result account_of(const trend_input *input, const views *seen, const rulin
     case RULED_STEADY:
     case RULED_STAIRCASE:
     case RULED_DOUBLING:
+    case RULED_RISING_TEETH:
         tell_leak(&a);
         break;
     case RULED_TOO_SHORT:
@@ -338,6 +370,7 @@ trend_result account_of(const trend_input *input, const views *seen, const rulin
     case RULED_MAY_PAUSE:
     case RULED_STILL_SETTLING:
     case RULED_JUST_TURNED:
+    case RULED_ONE_TOOTH:
     case RULED_TOO_NOISY:
         tell_doubt(&a);
         break;

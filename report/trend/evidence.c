@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "report/trend/steps.h"
-
+#define LONG_SHARE 0.6
 #define FEWEST_IN_SHORT_WINDOW 8
+#define FEW_TROUGHS 20
 #define WIDEST_GAP 0.35 /* of the window, between troughs */
 #define PAUSE_GAIN 0.02 /* of the rise */
 #define STEP_CHARGE 14  /* deviance: a step that is closed slightly wrong passes for a trend */
@@ -68,11 +68,11 @@ static bool choose_view(const views *from, evidence *e)
     PL_EACH (candidate, from->all) {
         view v = *candidate;
         track window = track_since(view_track(&v), (1 - e->share) * v.length);
-        if (window.count < (e->share > 0.6 ? VIEW_FEWEST_POINTS : FEWEST_IN_SHORT_WINDOW) ||
+        if (window.count < (e->share > LONG_SHARE ? VIEW_FEWEST_POINTS : FEWEST_IN_SHORT_WINDOW) ||
             track_pace(window) <= 0 ||
             (v.troughs && !covers(window, (1 - e->share) * v.length, v.length)))
             continue;
-        size_t steps = steps_remove(window);
+        one_offs steps = steps_remove(window, e->share > LONG_SHARE);
         double noise = v.handicap * noise_of(window, from->grain);
         if (noise < quietest) {
             e->source = candidate;
@@ -85,6 +85,38 @@ static bool choose_view(const views *from, evidence *e)
     return isfinite(quietest);
 }
 
+/* The slope with most weight on the middle, so that a swing cut off at either end does not tilt it.
+ */
+static double tapered_slope(track t)
+{
+    double span = track_end(t)->x - t.points[0].x, weights = 0, x = 0, y = 0, cross = 0, square = 0;
+    for (size_t i = 0; i < t.count; i++) {
+        double along = (t.points[i].x - t.points[0].x) / span,
+               above = t.points[i].y - t.points[0].y;
+        double weight = along * along * (1 - along) * (1 - along);
+        weights += weight;
+        x += weight * along;
+        y += weight * above;
+        cross += weight * along * above;
+        square += weight * along * along;
+    }
+    return (cross - x * y / weights) / (square - x * x / weights) / span;
+}
+
+/* Swings that die down lift their troughs too, but unlike a leak they leave their middle level. */
+static bool is_narrowing(const evidence *e, const views *from)
+{
+    track window = evidence_window(e), fine = views_fine(from);
+    size_t first = 0;
+    while (first < fine.count && fine.points[first].time_s < window.points[0].time_s)
+        first++;
+    track means = track_from(fine, first);
+    if (!e->view.troughs || window.count > FEW_TROUGHS || means.count < 2 * window.count)
+        return false;
+    double share = tapered_slope(means) * track_pace(means) / (e->line.slope * track_pace(window));
+    return share > -0.5 && share < 0.25;
+}
+
 bool evidence_weigh(const views *from, double share, evidence *e)
 {
     *e = (evidence){ .share = share };
@@ -93,10 +125,11 @@ bool evidence_weigh(const views *from, double share, evidence *e)
     track window = evidence_window(e), all = view_track(&e->view);
     e->shapes = shapes_compete(window, from->grain);
     e->over_flat =
-        e->shapes.flat.fit.deviance - e->shapes.growing.fit.deviance - STEP_CHARGE * e->steps;
+        e->shapes.flat.fit.deviance - e->shapes.growing.fit.deviance - STEP_CHARGE * e->steps.count;
     if (e->view.troughs)
         e->over_flat -= LUCK_CHARGE / window.count;
     e->over_settling = e->shapes.settling.fit.deviance - e->shapes.growing.fit.deviance;
+    e->line_over_settling = e->shapes.settling.fit.deviance - e->shapes.line.fit.deviance;
     e->rises = track_rises(window, !e->view.troughs);
     e->give_back = track_give_back(window);
     double onset = fmax(window.points[0].x, e->shapes.growing.from * track_end(all)->x);
@@ -105,5 +138,6 @@ bool evidence_weigh(const views *from, double share, evidence *e)
     e->earlier_give_back = track_give_back(track_since(before, 0.1 * e->view.length));
     e->line = fit_line(window, from->grain);
     measure_climb(e);
+    e->narrowing = is_narrowing(e, from);
     return true;
 }

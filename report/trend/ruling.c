@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "report/trend/doubling.h"
+#include "report/trend/teeth.h"
 
 /* Margins are in deviance, where 4 is the usual 5% test. The shorter a window, the more often
  * chance or the tail of a warm-up looks straight in it, so the more it has to show. */
@@ -16,6 +17,7 @@ static const struct {
 #define LEAK_OVER_FLAT 12        /* about one chance in two thousand */
 #define LEAK_RISES 3.5           /* three steps could be three subsystems starting */
 #define MOST_IN_LAST_QUARTER 0.7 /* more, and it has only just begun */
+#define WANDERING_ALLOWANCE 4.0
 #define DOUBT_OVER_FLAT 7
 #define DOUBT_RISES 2.5
 #define DOUBT_UNDER_SETTLING 6
@@ -24,9 +26,9 @@ static const struct {
 #define GRAINS_WORTH_NOTICE 3
 #define MOST_HIDDEN 0.25 /* of the peak, over the run */
 
-static double least_rise(const evidence *e, const ruling *r)
+static bool is_worth_it(const evidence *e, const ruling *r)
 {
-    return r->worth * window_terms[e->number].worth;
+    return e->rise >= r->worth * window_terms[e->number].worth && !e->narrowing;
 }
 
 static double per_second(const evidence *e, double per_x)
@@ -50,36 +52,59 @@ static bool has_stopped(const evidence *e, const ruling *r)
     return false;
 }
 
+/* A short window that is slower than the one before cannot claim to be speeding up: the last few
+ * entries of a cache come by chance. */
+static double over_settling(const evidence *e, const ruling *r)
+{
+    bool slower = e > r->windows && e->share < 0.5 &&
+                  per_second(e, e->line.slope) < 0.9 * per_second(e - 1, e[-1].line.slope);
+    bool speeds_up = e->shapes.growing.power > 1 || e->shapes.growing.from > 0;
+    return slower && speeds_up ? e->line_over_settling : e->over_settling;
+}
+
 static bool is_straight(const evidence *e, const ruling *r)
 {
-    return e->over_flat >= r->over_flat && e->rises >= LEAK_RISES &&
+    return !e->narrowing && e->over_flat >= r->over_flat && e->rises >= LEAK_RISES &&
            e->quarters[3] < MOST_IN_LAST_QUARTER &&
-           e->over_settling >= window_terms[e->number].over_settling && outgrows_the_past(e) &&
+           over_settling(e, r) >= window_terms[e->number].over_settling && outgrows_the_past(e) &&
            !has_stopped(e, r);
 }
 
 static bool grows_steadily(const evidence *e, const ruling *r)
 {
-    return e->rise >= least_rise(e, r) && is_straight(e, r);
+    return is_worth_it(e, r) && is_straight(e, r);
+}
+
+/* Where the load wanders, no shape fits much better than another. A rise that is well beyond the
+ * wandering, and spread over the whole run, still counts. */
+static bool rises_through_noise(const evidence *e, const ruling *r)
+{
+    double late_share = e->quarters[2] + e->quarters[3];
+    bool wanders = e->rise >= 1.7 * e->give_back && e->rise <= 5 * e->give_back;
+    bool spread = e->rises >= LEAK_RISES + 1 && late_share >= 0.3 && late_share <= 0.8;
+    return e->number == 0 && wanders && spread &&
+           e->over_flat >= r->over_flat - WANDERING_ALLOWANCE &&
+           e->over_settling >= -WANDERING_ALLOWANCE / 2 && is_worth_it(e, r) && !has_stopped(e, r);
 }
 
 /* Bursts fit no smooth shape, and pause between them. They count if they keep coming. */
 static bool climbs_stairs(const evidence *e, const ruling *r)
 {
     const double *q = e->quarters;
-    bool keeps_coming = fmin(fmin(q[0], q[1]), fmin(q[2], q[3])) > 0.04 && q[2] + q[3] > 0.27;
+    bool keeps_coming = fmin(fmin(q[0], q[1]), fmin(q[2], q[3])) > 0.04 && q[2] + q[3] > 0.22;
     /* Noise can draw a staircase too, but hardly a long one that never steps down. */
     bool clean = e->rise >= 12 * e->give_back && evidence_window(e).count >= STAIRS_POINTS;
     bool beyond_chance = clean ? e->over_flat >= DOUBT_OVER_FLAT
                                : e->over_flat >= r->over_flat - 5 && e->rise >= 3 * e->give_back;
-    return e->share > 0.6 && keeps_coming && beyond_chance && e->rises >= 4 &&
-           e->rise >= least_rise(e, r) && e->over_settling > -CLEARLY_UNDER_SETTLING;
+    return e->share > 0.6 && keeps_coming && beyond_chance && e->rises >= 4 && is_worth_it(e, r) &&
+           e->over_settling > -CLEARLY_UNDER_SETTLING;
 }
 
 static bool may_grow(const evidence *e, const ruling *r)
 {
-    return e->rise >= r->worth && outgrows_the_past(e) && e->over_flat >= DOUBT_OVER_FLAT &&
-           e->rises >= DOUBT_RISES && e->over_settling > -DOUBT_UNDER_SETTLING;
+    return e->rise >= r->worth && !e->narrowing && outgrows_the_past(e) &&
+           e->over_flat >= DOUBT_OVER_FLAT - (e == r->windows) && e->rises >= DOUBT_RISES &&
+           e->over_settling > -DOUBT_UNDER_SETTLING;
 }
 
 /* The latest window still rises, by more than a trace of what went before. */
@@ -104,7 +129,7 @@ static bool is_fading(const ruling *r)
     for (const evidence *later = middle; later < r->windows + r->count; later++)
         if (later->over_settling > 0.5 && later->over_flat >= DOUBT_OVER_FLAT)
             return false;
-    return r->windows->quarters[3] < 0.05 && r->windows->rise >= r->worth &&
+    return r->windows->quarters[3] < 0.07 && r->windows->rise >= r->worth &&
            middle->over_settling < -CLEARLY_UNDER_SETTLING && middle->shapes.settling.to == 1;
 }
 
@@ -175,8 +200,14 @@ static ruling_kind decide(ruling *r, const views *seen)
         return RULED_STEADY;
     if (any_window(r, climbs_stairs))
         return RULED_STAIRCASE;
-    if (r->doubling_rate > 0)
+    if (any_window(r, rises_through_noise))
+        return RULED_STEADY;
+    r->fine_rate = doubling_rate(views_fine(seen), r->worth);
+    if (r->fine_rate > 0)
         return RULED_DOUBLING;
+    r->fine_rate = teeth_gain(views_fine(seen), r->worth);
+    if (r->fine_rate > 0)
+        return RULED_RISING_TEETH;
     if (is_fading(r))
         return RULED_FADING;
     if (any_window(r, may_grow))
@@ -187,6 +218,8 @@ static ruling_kind decide(ruling *r, const views *seen)
         return RULED_STILL_SETTLING;
     if (has_just_turned(r, views_fine(seen)))
         return RULED_JUST_TURNED;
+    if (teeth_only_one(views_fine(seen), r->worth))
+        return RULED_ONE_TOOTH;
     if (is_too_noisy(r, views_fine(seen)))
         return RULED_TOO_NOISY;
     return any_window(r, is_straight) ? RULED_SLIGHT : RULED_LEVEL;
@@ -204,7 +237,6 @@ void ruling_reach(const trend_input *input, const views *seen, ruling *r)
     r->worth = fmax(fmax(floor, GRAINS_WORTH_NOTICE * seen->grain), DBL_MIN);
     /* This divides the chance of a false alarm by the number of series that could raise one. */
     r->over_flat = LEAK_OVER_FLAT + 2 * log(1.0 + input->rivals);
-    r->doubling_rate = doubling_rate(views_fine(seen), r->worth);
     r->hidden_per_s = hidden_per_s(r);
     r->kind = decide(r, seen);
 }

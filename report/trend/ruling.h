@@ -10,12 +10,14 @@ typedef enum {
     RULED_STEADY,
     RULED_STAIRCASE,
     RULED_DOUBLING,
+    RULED_RISING_TEETH,
     /* undecided */
     RULED_TOO_SHORT,
     RULED_MAY_GROW,
     RULED_MAY_PAUSE,
     RULED_STILL_SETTLING,
     RULED_JUST_TURNED,
+    RULED_ONE_TOOTH,
     RULED_TOO_NOISY,
     /* bounded */
     RULED_FADING,
@@ -31,7 +33,7 @@ typedef struct {
     const evidence *grounds; /* the window that decided; NULL if too short */
     double worth;            /* the least growth that counts */
     double over_flat;        /* the margin by which a leak must beat a flat line */
-    double doubling_rate;    /* per unit of the fine track's x; or 0 */
+    double fine_rate;        /* of doubling or rising teeth, per unit of the fine track's x */
     double hidden_per_s;     /* the fastest growth that the recent readings leave room for */
 } ruling;
 

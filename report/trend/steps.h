@@ -1,8 +1,12 @@
-/* One-off steps, such as a subsystem that loads on first use. */
+/* One or two steps that dwarf every other change are events, and no part of the trend. */
 #pragma once
 
 #include "report/trend/track.h"
 
-/* Takes out one or two rises that dwarf every other change, and returns how many. The track has
- * at most TRACK_CLIMB_POINTS points. */
-size_t steps_remove(track t);
+typedef struct {
+    size_t count;
+    double fallen; /* how much those that went down gave back */
+} one_offs;
+
+/* Closes them in place. The track has at most TRACK_CLIMB_POINTS. */
+one_offs steps_remove(track t, bool downward_too);
