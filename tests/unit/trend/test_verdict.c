@@ -50,9 +50,7 @@ static void a_leak_is_found_and_measured_beneath_them(void **state)
         for (long seed = 1; seed <= SEEDS; seed++) {
             host = bounded_curves[i];
             trend_result r = judge_night(leaking_host, seed, (trend_input){ .min_growth = PL_MIB });
-            /* Three purges are too few to be sure of, but it must not pass. */
-            if (host == curve_purged && r.verdict == PL_UNDECIDED)
-                continue;
+
             if (r.verdict != PL_LEAK || fabs(r.rate_per_hour / RATE - 1) > 0.1 ||
                 r.rate_low > RATE || r.rate_high < RATE)
                 fail_msg("curve %zu, seed %ld: %s", i, seed, r.reason);
@@ -104,7 +102,9 @@ static void a_cache_has_a_ceiling_and_a_bound_on_what_could_hide(void **state)
     assert_string_equal(r.shape, "filled");
     assert_near(r.ceiling, CURVE_BASE + 100 * PL_MIB, PL_MIB);
     assert_near(r.ceiling_at_s, 5 * PL_HOUR_S, 0.3 * PL_HOUR_S);
-    assert_true(r.hidden_per_hour > 0 && r.hidden_per_hour < RATE / 100);
+    assert_near(r.hidden_per_hour, PL_MIB / 10, PL_KIB); /* what --min-growth lets pass */
+    double unfloored = judge_night(curve_filled, 1, (trend_input){ 0 }).hidden_per_hour;
+    assert_true(unfloored > 0 && unfloored < RATE / 100);
     assert_contains(r.reason, "levelled off under 301 MiB");
 }
 
@@ -118,6 +118,50 @@ static void a_curve_that_is_still_bending_needs_more_time(void **state)
     trend_result r = judge(still_bending);
     assert_int_equal(r.verdict, PL_UNDECIDED);
     assert_true(r.wait_s >= PL_HOUR_S);
+}
+
+static double brief_ramp(double progress)
+{
+    return curve_linear(fmin(progress, 0.12));
+}
+
+static void the_fitted_curve_stays_under_the_ceiling(void **state)
+{
+    pl_readings readings = curves_night(brief_ramp, 600, 0);
+    trend_result r = curves_judge(&readings, (trend_input){ 0 });
+    assert_int_equal(r.verdict, PL_BOUNDED);
+    assert_near(r.curve[r.curve_count - 1].value, r.ceiling, 4096);
+    PL_CLEAR(readings);
+}
+
+static double release_at, released;
+
+static double leak_and_release(double progress)
+{
+    return curve_linear(progress) - (progress > release_at ? released : 0);
+}
+
+static void one_release_does_not_clear_a_leak(void **state)
+{
+    for (int tenth = 2; tenth < 10; tenth++) {
+        release_at = tenth / 10.0;
+        released = 25 * PL_MIB;
+        trend_result r = judge(leak_and_release);
+        assert_int_equal(r.verdict, PL_LEAK);
+        assert_near(r.rate_per_hour, RATE, RATE / 20);
+        released = 110 * PL_MIB;
+        assert_int_not_equal(judge(leak_and_release).verdict, PL_BOUNDED);
+    }
+}
+
+static double dying_swings(double progress)
+{
+    return 100 * PL_MIB * (1 - 0.7 * progress) * sin(2 * M_PI * 8 * progress);
+}
+
+static void swings_that_die_down_are_no_leak(void **state)
+{
+    assert_int_equal(judge(dying_swings).verdict, PL_BOUNDED);
 }
 
 static double creep(double progress)
@@ -170,6 +214,9 @@ int main(void)
         cmocka_unit_test(a_leak_has_an_onset_a_curve_and_a_time_to_its_limit),
         cmocka_unit_test(a_cache_has_a_ceiling_and_a_bound_on_what_could_hide),
         cmocka_unit_test(a_curve_that_is_still_bending_needs_more_time),
+        cmocka_unit_test(the_fitted_curve_stays_under_the_ceiling),
+        cmocka_unit_test(one_release_does_not_clear_a_leak),
+        cmocka_unit_test(swings_that_die_down_are_no_leak),
         cmocka_unit_test(the_floor_applies_to_resident_memory_only),
         cmocka_unit_test(growth_beneath_a_declared_ceiling_is_undecided),
         cmocka_unit_test(three_digits_are_enough),
