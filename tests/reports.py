@@ -27,8 +27,8 @@ def soak_game(plateau: Plateau, *options: object) -> Result:
 def soak_engine(plateau: Plateau, *arguments: object, build: str = "engine",
                 options: tuple[object, ...] = ()) -> Result:
     """tests/targets/report/engine.c, which leaks as its arguments say."""
-    return plateau("run", "--name", "engine", "--cycles", 300, "--ready", "^ready", "--send", "load",
-                   "--expect", "^done", *options, "--", target(build), *arguments)
+    return plateau("run", "--name", "engine", "--cycles", 300, "--ready", "^ready",
+                   "--send", "load", "--expect", "^done", *options, "--", target(build), *arguments)
 
 
 def simulate(plateau: Plateau, leak_per_load: int = 60 * KIB) -> None:

@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
-from tests.reports import KIB, SCHEMA, change, checked, judge, simulate, soak_game
+from tests.puppet import driven, start_outside
+from tests.reports import KIB, SCHEMA, change, checked, judge, simulate, soak_engine, soak_game
 
 DYING_TARGET = ("--", "sh", "-c", "echo last words; kill -SEGV $$")
 
@@ -146,13 +147,37 @@ def test_umdh_logs_get_the_table_of_shared_addresses(plateau):
 
 
 def test_a_run_keeps_its_verdict_when_its_readings_are_dropped(plateau):
-    before = judge(plateau, "--format", "json", mib_per_hour=5).json
-    for table in ("changes", "samples", "series"):
+    before = soak_engine(plateau, 8192, 0, options=("--format", "json"))
+    for table in ("changes", "samples", "series", "cycles", "profiles", "stacks", "snapshots"):
         change(plateau, f"DELETE FROM {table}")
-    after = checked(plateau("report", "--format", "json", "--report", "r.html"))
-    assert (after["verdict"], after["headline"]) == ("leak", before["headline"])
-    assert after["series"][0]["rate_per_hour"] == before["series"][0]["rate_per_hour"]
-    assert "readings have been dropped" in (plateau.folder / "r.html").read_text()
+    after = plateau("report", "--format", "json", "--report", "r.html", "--report", "r.txt")
+    assert checked(after)["headline"] == before.json["headline"]
+    for key in ("verdict", "rate_per_hour", "rate_per_cycle"):
+        assert after.series("heap/malloc")[key] == before.series("heap/malloc")[key]
+        assert after.json["suspects"][0][key] == before.json["suspects"][0][key]
+    for name in ("r.html", "r.txt"):
+        assert "readings have been dropped" in (plateau.folder / name).read_text()
+    plateau("export").assert_refused("no readings")
+
+
+@pytest.mark.parametrize("order, options, end, words", [
+    ("exit 20", (), "target-exited", "Not a valid test: the target exited early"),
+    ("hang 1", ("--timeout", "1s"), "hung", "Not a valid test: the target hung"),
+    ("churn 1", ("--fail", "^done"), "error", "Not a valid test: the test broke"),
+    ("hold 1", ("--budget", "heap/malloc=3MiB"), "budget", "its largest stack is"),
+    ("churn 1", ("--probe", "counts"), "completed", "Valid test: completed 40 cycles"),
+])
+def test_every_ending_fits_the_schema_and_is_put_in_words(plateau, order, options, end, words):
+    ran = plateau(*driven(order, "--cycles", 40, "--report", "r.txt", *options))
+    found = checked(ran)
+    assert (found["run"]["end"], found["exit_status"]) == (end, ran.status)
+    assert words in (plateau.folder / "r.txt").read_text()
+
+
+def test_a_watched_process_fits_the_schema(plateau):
+    ran = plateau("watch", "--format", "json", "--interval", "10ms", "--duration", "200ms",
+                  start_outside(plateau).pid)
+    assert (checked(ran)["run"]["kind"], ran.json["largest_stacks"]) == ("watch", [])
 
 
 @pytest.mark.parametrize("options, cause", [

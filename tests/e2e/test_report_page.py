@@ -149,3 +149,15 @@ def test_hostile_text_stays_text(plateau, browser):
     stacks = plateau("export", "--format", "folded").out
     assert_inert(stacks)
     assert {line.count(";") for line in stacks.splitlines()} == {24}
+
+
+def test_hostile_text_from_a_real_run_stays_text(plateau, browser):
+    ran = plateau("run", "--name", HOSTILE, "--each", HOSTILE, "--cycle", "true", "--hold", "1h",
+                  "--report", "r.html", "--report", "r.md", "--report", "r.xml",
+                  "--", "sh", "-c", 'printf %s "$0"; exit 1', HOSTILE)
+    assert ran.status == 3 and MARKUP in ran.out.split("last output")[1]
+    for text in (ran.out, ran.err, *(path.read_text() for path in plateau.folder.glob("r.*"))):
+        assert_inert(text)
+    assert MARKUP in ElementTree.parse(plateau.folder / "r.xml").find(".//error").text
+    open_cleanly(browser, plateau.folder / "r.html")
+    assert MARKUP in browser.texts("#output pre")[0] and MARKUP in browser.value("document.title")
