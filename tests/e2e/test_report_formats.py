@@ -164,7 +164,7 @@ def test_a_run_keeps_its_verdict_when_its_readings_are_dropped(plateau):
     ("exit 20", (), "target-exited", "Not a valid test: the target exited early"),
     ("hang 1", ("--timeout", "1s"), "hung", "Not a valid test: the target hung"),
     ("churn 1", ("--fail", "^done"), "error", "Not a valid test: the test broke"),
-    ("hold 1", ("--budget", "heap/malloc=3MiB"), "budget", "its largest stack is"),
+    ("leak 1048576", ("--budget", "heap/malloc=3MiB"), "budget", "its largest stack is"),
     ("churn 1", ("--probe", "counts"), "completed", "Valid test: completed 40 cycles"),
 ])
 def test_every_ending_fits_the_schema_and_is_put_in_words(plateau, order, options, end, words):
