@@ -11,6 +11,7 @@ import urllib.request
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from typing import Any, TypeVar
 
 from tests.harness import SERVERS, Plateau, free_port, wait_until
@@ -134,6 +135,18 @@ class MailServer(Server):
         self.url = f"smtp://127.0.0.1:{self.port}"
 
 
+def _relocated_alertmanager(folder: Path) -> Path:
+    """Debian's build has the installed path of its templates compiled in, and ours is only unpacked.
+    This copy looks for them in its working directory."""
+    installed = "/usr/share/prometheus/alertmanager"
+    (folder / "templates").symlink_to(SERVERS / installed.lstrip("/"))
+    program = (SERVERS / "usr/bin/prometheus-alertmanager").read_bytes()
+    copy = folder / "alertmanager"
+    copy.write_bytes(program.replace(installed.encode(), b"templates".ljust(len(installed), b"/")))
+    copy.chmod(0o700)
+    return copy
+
+
 class Alertmanager:
     """A real one, which passes each alert to a webhook. It ends with the plateau fixture."""
 
@@ -149,7 +162,7 @@ class Alertmanager:
         self.log = folder / "log.txt"
         with self.log.open("w") as log:
             self.process = plateau.spawn(
-                SERVERS / "usr/bin/prometheus-alertmanager", "--config.file=config.yml",
+                _relocated_alertmanager(folder), "--config.file=config.yml",
                 "--storage.path=data", f"--web.listen-address={self.address}",
                 "--cluster.listen-address=", cwd=folder, stdout=log, stderr=log)
         wait_until(self._is_ready, "Alertmanager to start")
