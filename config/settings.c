@@ -126,6 +126,8 @@ const option session_options[] = {
       SESSION(interval_s), false },
     { "probe", "MODE", "off, counts (exact totals) or stacks (every block; the default)",
       parse_probe, SESSION(probe), false },
+    { "no-children", NULL, "Measure a watched process alone, such as a supervisor", option_flag,
+      SESSION(no_children), false },
     { 0 },
 };
 
@@ -244,6 +246,8 @@ bool session_settings_check(const session_settings *settings, pl_error *err)
     const drive_settings *drive = &settings->drive;
     if (settings->watch_pid && settings->command.count)
         return pl_fail(err, "a session either launches a command or watches a process");
+    if (settings->no_children && !settings->watch_pid)
+        return pl_fail(err, "--no-children is for a watch; a launched program is measured whole");
     if (!settings->watch_pid && !settings->command.count && !drive->scenario_path &&
         !drive->replay_run)
         return pl_fail(err, "name the program to run after --");

@@ -27,6 +27,7 @@ typedef struct {
     pl_strings environment; /* NAME=VALUE, for the target alone */
     char *directory;        /* the target's; NULL: ours */
     int32_t watch_pid;      /* 0 unless watching */
+    bool no_children;       /* the watched process alone */
     bool pty;
     probe_mode probe;
     double interval_s;

@@ -327,10 +327,11 @@ bool readings_begin(session *s, pid_t root, pl_error *err)
         snapshots_set_window(s->snapshots, s->settings.criteria.window_s);
     }
     readings_stamp_births(s);
-    s->sampler =
-        sampler_open(&(sampler_options){ s->loop, root, s->target != NULL, s->probe, s->snapshots,
-                                         s->recorder, s->start, s, on_sampled },
-                     err);
+    tree_scope watched = s->settings.no_children ? TREE_ROOT_ALONE : TREE_WITH_ROOT;
+    tree_scope scope = s->target ? TREE_BENEATH_KEEPER : watched;
+    s->sampler = sampler_open(&(sampler_options){ s->loop, root, scope, s->probe, s->snapshots,
+                                                  s->recorder, s->start, s, on_sampled },
+                              err);
     if (!s->sampler)
         return false;
     PL_EACH (bound, s->settings.criteria.budgets)

@@ -121,7 +121,7 @@ static void take(uv_work_t *work)
         return;
     const process *root = process_tree_find(&s->tree, s->options.root);
     const process *largest = process_tree_largest(&s->tree);
-    s->taken.root_gone = !s->options.root_is_keeper && (!root || !root->has_memory);
+    s->taken.root_gone = s->options.scope != TREE_BENEATH_KEEPER && (!root || !root->has_memory);
     if (!largest || s->taken.root_gone)
         return;
     s->taken.processes = s->tree.members.count;
@@ -227,7 +227,7 @@ static void work_on(sampler *s)
 sampler *sampler_open(const sampler_options *options, pl_error *err)
 {
     sampler *s = PL_NEW(sampler);
-    if (!process_tree_open(&s->tree, "/proc", options->root, options->root_is_keeper, err)) {
+    if (!process_tree_open(&s->tree, "/proc", options->root, options->scope, err)) {
         free(s);
         return NULL;
     }
@@ -299,7 +299,7 @@ void sampler_set_gauge(sampler *s, const char *name, double value, pl_unit unit,
 bool sampler_saw_oom_kill(sampler *s)
 {
     process_tree fresh; /* the worker may be using ours */
-    if (!process_tree_open(&fresh, "/proc", 0, true, &(pl_error){ 0 }))
+    if (!process_tree_open(&fresh, "/proc", 0, TREE_BENEATH_KEEPER, &(pl_error){ 0 }))
         return false;
     double kills = limits_machine_memory(&fresh).oom_kills;
     process_tree_close(&fresh);

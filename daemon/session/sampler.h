@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     uv_loop_t *loop;
     pid_t root;
-    bool root_is_keeper;
+    tree_scope scope;
     heap_probe *probe; /* borrowed, as is snapshots; either may be NULL */
     snapshots *snapshots;
     store_recorder *recorder;

@@ -11,6 +11,10 @@
 /* A cycle's end is the reading that counts most, and the target is idle then. */
 #define PAGE_WALK_SHARE_AT_CYCLE_END 0.1
 #define SURVEY_SHARE_AT_CYCLE_END 0.02
+/* Walks that matter may take their share of this much time in advance, for a short run's sake. */
+#define ADVANCE_S 200.0
+/* Growth by this factor since the latest walk may be pages that were lazily freed. */
+#define OUTGROWN 1.25
 /* An old figure for lazily freed pages will do while they are less than this much of the total. */
 #define NEGLIGIBLE_LAZY_SHARE (1.0 / 64)
 enum { MAX_EXECUTABLES = 32 };
@@ -23,6 +27,8 @@ typedef struct {
 struct process_meter {
     pl_pacer page_walks, surveys;
     uint64_t walked_family; /* which forked processes there were at the latest walk */
+    double walked_bytes;    /* private, then */
+    double advanced_s, latest_reading_s;
     survey surveyed;
     PL_LIST(executable) executables;
 };
@@ -120,17 +126,40 @@ static totals add_up(const process_tree *tree, bool sharing)
     return sum;
 }
 
+/* Whoever asks for more than one reading a second accepts that they cost more. */
+static double share_for_needed_walks(const process_meter *meter, const meter_request *request)
+{
+    double readings_a_second = 1 / (request->time_s - meter->latest_reading_s);
+    double share = request->dear_share * fmax(readings_a_second, 1);
+    return request->ends_cycle ? PAGE_WALK_SHARE_AT_CYCLE_END
+                               : fmin(share, PAGE_WALK_SHARE_AT_CYCLE_END);
+}
+
+static bool begin_walk(process_meter *meter, const meter_request *request, bool needed)
+{
+    pl_pacer *walks = &meter->page_walks;
+    double share = needed ? share_for_needed_walks(meter, request) : request->dear_share;
+    if (pl_pacer_begin(walks, request->time_s, share))
+        return true;
+    if (!needed || meter->advanced_s + walks->cost_s > ADVANCE_S * request->dear_share)
+        return false;
+    meter->advanced_s += walks->cost_s;
+    return pl_pacer_begin(walks, request->time_s, INFINITY);
+}
+
 /* Walks the pages if there is time for it. False if private memory cannot be known without. */
 static bool settle_corrections(process_meter *meter, process_tree *tree, uint64_t family,
                                const meter_request *request)
 {
     totals before = add_up(tree, false);
     bool lazy = before.lazily_freed > NEGLIGIBLE_LAZY_SHARE * before.anonymous;
-    bool urgent = request->ends_cycle && (lazy || family);
-    if (!pl_pacer_begin(&meter->page_walks, request->time_s,
-                        urgent ? PAGE_WALK_SHARE_AT_CYCLE_END : request->dear_share))
+    bool outgrown = before.anonymous > OUTGROWN * meter->walked_bytes;
+    bool walking = begin_walk(meter, request, lazy || family || outgrown);
+    meter->latest_reading_s = request->time_s;
+    if (!walking)
         return !lazy && (!family || family == meter->walked_family);
     meter->walked_family = walk_pages(tree) ? family : 0;
+    meter->walked_bytes = add_up(tree, false).anonymous;
     pl_pacer_end(&meter->page_walks);
     return family == meter->walked_family;
 }

@@ -199,7 +199,8 @@ static void add_member(walk *w, int folder, process member, pid_t parent)
     else if (!borrows_memory(&member, parent))
         read_figures(w, folder, &member);
     PL_PUSH(w->found, member);
-    enqueue_children(w, folder, member.pid, member.stat.threads);
+    if (w->tree->scope != TREE_ROOT_ALONE)
+        enqueue_children(w, folder, member.pid, member.stat.threads);
 }
 
 static void visit(walk *w, candidate next)
@@ -210,7 +211,7 @@ static void visit(walk *w, candidate next)
         note_failure(w);
         return;
     }
-    if (next.pid == w->tree->root && w->tree->root_is_keeper)
+    if (next.pid == w->tree->root && w->tree->scope == TREE_BENEATH_KEEPER)
         enqueue_children(w, folder, next.pid, 1);
     else if (next.pid != getpid()) /* plateau may have been started from the watched shell */
         add_member(w, folder, member, next.parent);
@@ -248,7 +249,8 @@ static bool walk_tree(process_tree *tree, bool from_root)
 
 bool process_tree_refresh(process_tree *tree)
 {
-    return walk_tree(tree, tree->root_is_keeper || process_tree_find(tree, tree->root));
+    return walk_tree(tree,
+                     tree->scope == TREE_BENEATH_KEEPER || process_tree_find(tree, tree->root));
 }
 
 static bool check_root(process_tree *tree, pl_error *err)
@@ -271,15 +273,15 @@ static bool check_root(process_tree *tree, pl_error *err)
     return true;
 }
 
-bool process_tree_open(process_tree *tree, const char *proc_path, pid_t root, bool root_is_keeper,
+bool process_tree_open(process_tree *tree, const char *proc_path, pid_t root, tree_scope scope,
                        pl_error *err)
 {
     *tree = (process_tree){ .proc_fd = open(proc_path, O_PATH | O_DIRECTORY | O_CLOEXEC),
                             .root = root,
-                            .root_is_keeper = root_is_keeper };
+                            .scope = scope };
     if (tree->proc_fd < 0)
         return pl_fail_errno(err, errno, "open %s", proc_path);
-    if (root_is_keeper)
+    if (scope == TREE_BENEATH_KEEPER)
         return true;
     if (walk_tree(tree, true) ? check_root(tree, err)
                               : pl_fail_errno(err, errno, "read %s", proc_path))

@@ -22,16 +22,22 @@ typedef struct {
 
 typedef PL_LIST(process) process_list;
 
+typedef enum {
+    TREE_WITH_ROOT,
+    TREE_ROOT_ALONE,
+    TREE_BENEATH_KEEPER, /* the root is no member, and no member can leave */
+} tree_scope;
+
 typedef struct {
     int proc_fd;
     pid_t root;
-    bool root_is_keeper;  /* then it is no member, and no member can leave */
+    tree_scope scope;
     process_list members; /* by pid */
     pl_buffer text;
 } process_tree;
 
 /* proc_path is "/proc", except in tests. A root that is a member must be running, and ours. */
-bool process_tree_open(process_tree *tree, const char *proc_path, pid_t root, bool root_is_keeper,
+bool process_tree_open(process_tree *tree, const char *proc_path, pid_t root, tree_scope scope,
                        pl_error *err);
 void process_tree_close(process_tree *tree);
 

@@ -41,6 +41,7 @@ def test_help_and_version(plateau):
     (["run", "--", "no-such-program"], "no-such-program"),
     (["run", "--", "/etc/passwd"], "Permission denied"),
     (["run", "--", "\x1b[31mred\nline"], "red line"),
+    (["run", "--no-children", "--", "true"], "is for a watch"),
     (["watch", "firefox"], "not a process id"),
     (["watch", "2147483000"], "no process"),
     (["watch", "--send", "x", os.getpid()], "--cycle"),

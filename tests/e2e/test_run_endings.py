@@ -122,6 +122,14 @@ def test_watch_judges_and_leaves_the_process_alone(plateau):
     assert puppet.poll() is None
 
 
+@pytest.mark.parametrize("options, status, children", [([], 1, 1), (["--no-children"], 0, 0)])
+def test_watch_can_leave_out_the_children(plateau, options, status, children):
+    puppet = start_outside(plateau, "child 1")
+    result = plateau("watch", "--format", "json", "--cycles", 150, "--hold", "1ms", *options,
+                     "--cycle", f'echo "child 65536" > /proc/{puppet.pid}/fd/0', puppet.pid)
+    assert (result.status, result.series("process/children")["last"]) == (status, children)
+
+
 @pytest.mark.parametrize("options, status", [([], 0), (["--duration", "1h"], 3)])
 def test_watched_process_that_exits(plateau, options, status):
     puppet = start_outside(plateau)

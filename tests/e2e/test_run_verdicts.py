@@ -51,9 +51,8 @@ def test_leak_of_shared_memory_that_is_never_mapped(plateau):
 def test_lazily_freed_pages_are_not_private_memory(plateau):
     result = plateau(*driven("lazy 1048576", "--cycles", 60, "--hold", "5ms", "--probe", "off"))
     assert result.series("process/rss")["last"] > 55 * MIB
-    # Which readings include a walk of the page tables depends on the machine's speed.
-    lowest = plateau.query("SELECT min(value) FROM readings WHERE series = 'process/private'")
-    assert lowest[0][0] < MIB
+    assert result.series("process/private")["last"] < 2 * MIB
+    assert result.status == 0
 
 
 def test_pages_shared_after_a_fork_count_once(plateau):

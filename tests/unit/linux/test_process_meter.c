@@ -60,7 +60,7 @@ static rig open_rig(void)
     rig r = { .meter = process_meter_new() };
     put_process(ROOT, 100, 0, 1000);
     put_link(ROOT, "exe", "/usr/bin/server (deleted)");
-    assert_true(process_tree_open(&r.tree, "proc", ROOT, false, &(pl_error){ 0 }));
+    assert_true(process_tree_open(&r.tree, "proc", ROOT, TREE_WITH_ROOT, &(pl_error){ 0 }));
     return r;
 }
 
@@ -177,7 +177,7 @@ static void another_users_process_is_refused(void **state)
     put(ROOT, "status", "Tgid:\t%d\nUid:\t%d\nRssAnon:\t1 kB\n", ROOT, getuid() + 1);
     process_tree tree;
     pl_error err;
-    assert_false(process_tree_open(&tree, "proc", ROOT, false, &err));
+    assert_false(process_tree_open(&tree, "proc", ROOT, TREE_WITH_ROOT, &err));
     assert_contains(err.message, "another user");
 }
 
