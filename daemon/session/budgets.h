@@ -6,7 +6,7 @@
 typedef struct {
     char *series;
     double limit, value; /* value is the one that broke it, or the latest */
-    double loosest; /* of the limits that the target has set */
+    double loosest;      /* of the limits that the target has set */
     pl_unit unit;
     bool broken, seen;
 } budget;
