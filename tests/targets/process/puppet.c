@@ -86,6 +86,7 @@ static void leak_in_child(long bytes)
         if (pipe(orders) != 0 || pipe(replies) != 0)
             abort();
         if (fork() == 0) {
+            close(orders[1]); /* so that it ends with its parent */
             while (read(orders[0], &bytes, sizeof bytes) > 0 && touched(bytes) &&
                    write(replies[1], "", 1) == 1)
                 continue;

@@ -1,0 +1,2 @@
+add_executable(simulated_month simulated_month.c)
+target_link_libraries(simulated_month PRIVATE plateau_daemon)
