@@ -184,10 +184,10 @@ static void memory_is_bounded_whatever_comes(void **state)
 {
     static char endless[65536];
     size_t before = heap_in_use();
-    take("^frame");
+    take("^x");
     flood(12, true);
     memset(endless, 'x', sizeof endless);
-    for (int i = 0; i < 200; i++)
+    for (int i = 0; i < 200; i++) /* every piece of it is awaited */
         inbox_feed(box, 1, endless, sizeof endless);
     assert_true(heap_in_use() < before + (6 << 20));
 }
