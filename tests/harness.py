@@ -86,10 +86,10 @@ class Plateau:
 
     def spawn(self, *command: object, **options: Any) -> subprocess.Popen[bytes]:
         """Starts any program. close() ends it if it is still running."""
-        defaults = {"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL}
-        process: subprocess.Popen[bytes] = subprocess.Popen(
-            [word if isinstance(word, bytes) else str(word) for word in command],
-            **{**defaults, **options})
+        options = {"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL, **options}
+        words = [word if isinstance(word, bytes) else str(word).encode(errors="surrogateescape")
+                 for word in command]
+        process: subprocess.Popen[bytes] = subprocess.Popen(words, **options)
         self.started.append(process)
         return process
 

@@ -1,28 +1,30 @@
 """Ways to run tests/targets/process/puppet.c."""
 
 import subprocess
+from collections.abc import Iterable
 
-from tests.harness import target, wait_until
+from tests.harness import Plateau, target, wait_until
 
 PUPPET = target("puppet")
 
 
-def driven(order, *options, at_start=(), command=(PUPPET,)):
+def driven(order: str, *options: object, at_start: Iterable[str] = (),
+           command: Iterable[object] = (PUPPET,)) -> list[object]:
     """The words of a run that sends the same order in each cycle."""
     return ["run", "--format", "json", "--ready", "^ready", "--send", order, "--expect", "^done",
             *options, "--", *command, *at_start]
 
 
-def start_outside(plateau, *at_start):
+def start_outside(plateau: Plateau, *at_start: str) -> subprocess.Popen[bytes]:
     """A puppet that plateau did not launch."""
     process = plateau.spawn(PUPPET, *at_start, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    assert process.stdout.readline() == b"ready\n"
+    assert process.stdout and process.stdout.readline() == b"ready\n"
     return process
 
 
-def wait_for_cycles(plateau, count):
+def wait_for_cycles(plateau: Plateau, count: int) -> None:
     wait_until(lambda: plateau.query("SELECT 1 FROM runs WHERE cycles >= ?", count), "cycles")
 
 
-def wait_for_samples(plateau, count):
+def wait_for_samples(plateau: Plateau, count: int) -> None:
     wait_until(lambda: plateau.query("SELECT 1 FROM samples WHERE n >= ?", count), "readings")

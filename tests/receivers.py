@@ -118,7 +118,9 @@ class _MailHandler(socketserver.StreamRequestHandler):
         if verb == b"RCPT" and self.server.refusals:
             self.server.refusals -= 1
             return b"451 try again later"
-        return self._read_mail() if verb == b"DATA" else b"221 bye" if verb == b"QUIT" else b"250 ok"
+        if verb == b"DATA":
+            return self._read_mail()
+        return b"221 bye" if verb == b"QUIT" else b"250 ok"
 
     def handle(self) -> None:
         self.wfile.write(b"220 localhost\r\n")
@@ -136,8 +138,8 @@ class MailServer(Server):
 
 
 def _relocated_alertmanager(folder: Path) -> Path:
-    """Debian's build has the installed path of its templates compiled in, and ours is only unpacked.
-    This copy looks for them in its working directory."""
+    """Debian's build has the installed path of its templates compiled in, and ours is only
+    unpacked. This copy looks for them in its working directory."""
     installed = "/usr/share/prometheus/alertmanager"
     (folder / "templates").symlink_to(SERVERS / installed.lstrip("/"))
     program = (SERVERS / "usr/bin/prometheus-alertmanager").read_bytes()

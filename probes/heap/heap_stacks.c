@@ -102,7 +102,7 @@ static heap_cohort *slot_for(const census *count, uint32_t stack, uint32_t epoch
 static void grow(census *count)
 {
     census old = *count;
-    count->slot_count = old.slots ? 2 * old.slot_count : FIRST_COHORT_SLOTS;
+    count->slot_count = old.slot_count ? 2 * old.slot_count : FIRST_COHORT_SLOTS;
     count->slots = pl_alloc(count->slot_count, sizeof *count->slots);
     for (size_t i = 0; i < old.slot_count; i++)
         if (old.slots[i].blocks)

@@ -31,7 +31,8 @@ bool next_resolve(void)
     if (__asan_init)
         allocator_flags |= WIRE_SANITIZED;
     resolving = false;
-    return resolved = true;
+    resolved = true;
+    return true;
 }
 
 uint32_t next_allocator_flags(void)

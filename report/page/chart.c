@@ -88,7 +88,7 @@ static axis value_axis(const chart *c, const stack_edges *stack, double projecte
         widen(&e, reading->value);
     for (size_t i = 0; c->trend && i < c->trend->curve_count; i++)
         widen(&e, c->trend->curve[i].value);
-    if (isfinite(projected_s))
+    if (c->trend && isfinite(projected_s))
         widen(&e, projected_value(c->trend, projected_s));
     /* A far limit would flatten the readings, and a far zero would too. */
     if (c->limit_name && c->limit < e.high + 0.6 * (e.high - e.low))

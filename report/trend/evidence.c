@@ -127,7 +127,7 @@ bool evidence_weigh(const views *from, double share, evidence *e)
     e->over_flat =
         e->shapes.flat.fit.deviance - e->shapes.growing.fit.deviance - STEP_CHARGE * e->steps.count;
     if (e->view.troughs)
-        e->over_flat -= LUCK_CHARGE / window.count;
+        e->over_flat -= LUCK_CHARGE / (double)window.count;
     e->over_settling = e->shapes.settling.fit.deviance - e->shapes.growing.fit.deviance;
     e->line_over_settling = e->shapes.settling.fit.deviance - e->shapes.line.fit.deviance;
     e->rises = track_rises(window, !e->view.troughs);

@@ -92,7 +92,7 @@ static double solve(model *m, double carry)
 {
     m->carry = carry;
     add_products(m);
-    double squares[MAX_COLUMNS];
+    double squares[MAX_COLUMNS] = { 0 };
     for (size_t k = 0; k <= m->columns; k++)
         squares[k] = AT(m, k, k);
     m->rank = 0;

@@ -1,6 +1,7 @@
 #include "report/trend/rotation.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #define LONGEST_ROTATION 48
 #define ROTATION_SAMPLE 512 /* cycles enough to find the length of a rotation in */
@@ -35,9 +36,9 @@ static track sample_cycles(const trend_input *input, cycle_sample sample, track_
 /* The smallest lag at which the differences are nearly the steadiest. */
 static size_t rotation_length(track cycles)
 {
-    size_t recent = fmin(ROTATION_SAMPLE, cycles.count - cycles.count / 8);
+    size_t recent = MIN(ROTATION_SAMPLE, cycles.count - cycles.count / 8);
     const track_point *points = track_from(cycles, cycles.count - recent).points;
-    size_t longest = fmin(LONGEST_ROTATION, recent / FEWEST_VISITS), length = 1;
+    size_t longest = MIN(LONGEST_ROTATION, recent / FEWEST_VISITS), length = 1;
     double spread[LONGEST_ROTATION + 1] = { 0 }, steadiest = INFINITY;
     for (size_t lag = 1; lag <= longest; lag++) {
         double usual = 0;

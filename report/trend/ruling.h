@@ -37,4 +37,4 @@ typedef struct {
     double hidden_per_s;     /* the fastest growth that the recent readings leave room for */
 } ruling;
 
-void ruling_reach(const trend_input *input, const views *seen, ruling *out);
+void ruling_reach(const trend_input *input, const views *seen, ruling *r);

@@ -210,7 +210,7 @@ char *wording_sensitivity(const findings *found)
     pl_buffer out = { 0 };
     for (size_t i = 0; found->valid && i < PL_COUNT(candidates); i++) {
         double per_hour = smallest_visible_leak(candidates[i]);
-        if (!isfinite(per_hour))
+        if (!candidates[i] || !isfinite(per_hour))
             continue;
         pl_buffer_add_text(&out, out.size ? " " : "");
         add_visible_leak(&out, &found->recording->run, candidates[i], per_hour);
@@ -292,7 +292,7 @@ static char *abridged(const char *function)
         if (opens && !depth++ && at[1] != ')')
             pl_buffer_add_text(&out, "...");
     }
-    bool keep = depth || strlen(function) <= LONG_NAME;
+    bool keep = depth || !out.bytes || strlen(function) <= LONG_NAME;
     const char *name = keep ? function : out.bytes;
     size_t fit = pl_text_fit(name, 2 * LONG_NAME);
     char *shown = pl_format("%.*s%s", (int)fit, name, name[fit] ? "..." : "");

@@ -22,7 +22,8 @@ def crashing(*options):
 def test_a_leak_fires_exactly_once_at_each_receiver_though_they_fail_at_first(plateau):
     with Webhook([503, 500]) as hook, MailServer(refusals=1) as mail:
         result = plateau(*driven(
-            "leak 65536", "--cycles", 300, "--hold", "3ms", "--name", "arena", "--alert-url", hook.url,
+            "leak 65536", "--cycles", 300, "--hold", "3ms", "--name", "arena",
+            "--alert-url", hook.url,
             "--alert-command", "test -e tried && cat >> alerts.jsonl || ! touch tried",
             "--alert-email", "qa@example.org", "--smtp-url", mail.url))
     assert result.status == 1
@@ -74,7 +75,7 @@ def test_the_outbox_survives_a_kill_and_is_sent_once(plateau):
         doomed = plateau.start(*crashing("--alert-url", hook.url, "--alert-wait", "1h"))
         wait_until(lambda: plateau.query("SELECT 1 FROM outbox WHERE last_error = 'HTTP 503'"))
         quiet = driven("churn 1", "--cycles", 1, "--probe", "off", "--alert-url", hook.url)
-        assert "left in the outbox" not in plateau(*quiet).err, "a live process's messages are its own"
+        assert "left in the outbox" not in plateau(*quiet).err, "those of a live one are its own"
         doomed.kill()
         doomed.wait()
         hook.status = 200

@@ -12,7 +12,8 @@ def test_a_live_run_takes_orders(plateau):
     assert plateau("status").out.startswith("Run 1, arena: ")
     assert plateau("snapshot", "before").status == 0
     assert plateau("mark", "opened the <editor>").status == 0
-    assert plateau.query("SELECT text FROM events WHERE kind = 'mark'") == [("opened the <editor>",)]
+    assert plateau.query("SELECT text FROM events WHERE kind = 'mark'") == [
+        ("opened the <editor>",)]
     wait_for_cycles(plateau, plateau("status", "--format", "json").json["runs"][0]["cycles"] + 5)
     assert plateau("snapshot", "after", "--run", "arena").status == 0
     assert "puppet.c" in plateau("diff", "before", "after").out
@@ -30,7 +31,8 @@ def test_watches_that_share_a_database_with_a_long_path_are_told_apart(plateau):
     deep = Plateau(plateau.folder / ("a folder with a long name " * 8))
     deep.folder.mkdir()
     service = start_outside(plateau)
-    watches = [plateau.start("watch", "--db", deep.db, "--name", name, "--probe", "off", service.pid)
+    watches = [plateau.start("watch", "--db", deep.db, "--name", name, "--probe", "off",
+                             service.pid)
                for name in ("first", "second")]
     for name in ("first", "second"):
         wait_until(lambda: deep.query("SELECT 1 FROM runs WHERE name = ?", name))

@@ -21,7 +21,8 @@ def cycling(name, order, **more):
 
 
 def endings(plateau, name):
-    return [end for end, in plateau.query("SELECT ending FROM runs WHERE name = ? ORDER BY id", name)]
+    return [end for end, in plateau.query("SELECT ending FROM runs WHERE name = ? ORDER BY id",
+                                          name)]
 
 
 def test_a_night_is_run_once_reported_and_digested(plateau):
@@ -93,7 +94,8 @@ def test_a_service_is_followed_by_name_and_by_pid_file(plateau):
         daemon.wait_for_log(f"no process is named '{name}'")
         latest = 0
         for life in (1, 2):
-            service = plateau.spawn(program, "idlers 2", stdin=-1, stdout=-1, start_new_session=True)
+            service = plateau.spawn(program, "idlers 2", stdin=-1, stdout=-1,
+                                    start_new_session=True)
             (plateau.folder / "service.pid").write_text(f"{service.pid}\r\n")
             runs = [daemon.live_run(session, after=latest) for session in ("named", "filed")]
             assert [run["pid"] for run in runs] == [service.pid] * 2

@@ -52,7 +52,8 @@ def test_a_token_is_asked_of_every_page(plateau):
     basic = "Basic " + base64.b64encode(f"anyone:{TOKEN}".encode()).decode()
     for path in ("/", "/metrics", "/status.json"):
         assert fetch(daemon.url + path).status == 401
-        for offer, status in ((f"Bearer {TOKEN}", 200), (basic, 200), (f"Bearer {TOKEN[:-1]}x", 401)):
+        for offer, status in ((f"Bearer {TOKEN}", 200), (basic, 200),
+                              (f"Bearer {TOKEN[:-1]}x", 401)):
             headers = {"Authorization": offer, "Host": "soak.invalid:80"}
             assert fetch(daemon.url + path, headers=headers).status == status
     daemon.stop()

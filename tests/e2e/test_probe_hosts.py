@@ -63,7 +63,8 @@ def test_coroutine_whose_neighbour_is_unmapped(plateau):
 
 @pytest.mark.parametrize("by_prctl", [0, 1])
 def test_probe_stops_before_a_seccomp_filter(plateau, by_prctl):
-    seen = perform(plateau, [f"forbid_madvise {by_prctl}", "keep_errno 3000", "fork 100", "thread 1"])
+    seen = perform(plateau,
+                   [f"forbid_madvise {by_prctl}", "keep_errno 3000", "fork 100", "thread 1"])
     seen.assert_told("seccomp", "PLATEAU_PROBE_UNDER_SECCOMP")
     assert len(seen.values("heap/malloc")) == 1
 
@@ -86,7 +87,8 @@ void *volatile kept[100];
 int main(void)
 {
     char line[64];
-    for (int i = 0; write(1, "ready\ndone\n" + 6 * !!i, i ? 5 : 6) > 0 && read(0, line, 64) > 0; i++)
+    for (int i = 0; write(1, "ready\ndone\n" + 6 * !!i, i ? 5 : 6) > 0 && read(0, line, 64) > 0;
+         i++)
         kept[i] = malloc(1000);
 }
 """
@@ -123,7 +125,8 @@ def test_short_memory_ends_the_series_and_not_the_program(plateau):
 
 def test_leak_that_overflows_its_table_does_not_pass_for_levelling_off(plateau):
     """A low limit on address space makes the tables small."""
-    seen = perform(plateau, ["take_many 1000"] * 200, at_start=["name_pool", "limit_address_space 128"])
+    seen = perform(plateau, ["take_many 1000"] * 200,
+                   at_start=["name_pool", "limit_address_space 128"])
     seen.assert_told("ran short of memory")
     assert (seen.result.status, seen.result.series("heap/pool")["verdict"]) == (1, "leak")
 
@@ -150,9 +153,10 @@ with multiprocessing.Pool(2) as pool:
 NODE = """
 const { Worker } = require("worker_threads");
 let kept = [];
-for (let i = 0; i < 3e5; i++) kept[i % 5000] = { text: "x".repeat(i % 99), data: Buffer.alloc(i % 999) };
-new Worker("require('worker_threads').parentPort.postMessage(42)", { eval: true }).on("message", n =>
-    console.log(n, kept.length, String(require("child_process").execSync("echo child"))));
+for (let i = 0; i < 3e5; i++)
+    kept[i % 5000] = { text: "x".repeat(i % 99), data: Buffer.alloc(i % 999) };
+new Worker("require('worker_threads').parentPort.postMessage(42)", { eval: true }).on("message",
+    n => console.log(n, kept.length, String(require("child_process").execSync("echo child"))));
 """
 JAVA = """
 class Soak {

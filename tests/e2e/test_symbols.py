@@ -104,4 +104,5 @@ def test_other_ways_to_build(plateau, flags):
         objcopy("--only-keep-debug", program, plateau.folder / "own.dbg")
         objcopy("--strip-all", f"--add-gnu-debuglink={plateau.folder / 'own.dbg'}", program)
     frames = named(plateau(*planted("", program=program, cycles=60)))[0]["frames"]
-    assert [(frame["function"], frame["line"]) for frame in frames[:2]] == [("first", 4), ("main", 9)]
+    assert [(frame["function"], frame["line"]) for frame in frames[:2]] == [
+        ("first", 4), ("main", 9)]

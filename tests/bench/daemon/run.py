@@ -60,7 +60,8 @@ def measure(plateau: Plateau, count: int, seconds: int) -> None:
     def share(a: tuple[float, float], b: tuple[float, float]) -> str:
         return f"{(b[1] - a[1]) / (b[0] - a[0]):.1%}"
 
-    print(f"| {count} processes for {seconds} s | Measured | By quarter | Target |\n|---|---|---|---|")
+    print(f"| {count} processes for {seconds} s | Measured | By quarter | Target |")
+    print("|---|---|---|---|")
     print(f"| Share of a core | {share(marks[0], marks[-1])} "
           f"| {', '.join(map(share, marks, marks[1:]))} | under 10% |")
     print(f"| Peak resident MiB | {peak_mib:.1f} "

@@ -59,7 +59,7 @@ def cpu_s(command: Command, folder: Path) -> float:
                                stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
                                stderr=subprocess.DEVNULL)
     usage = os.wait4(process.pid, 0)[2]
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def run(command: Command, probe: str | None) -> tuple[Cost, str]:

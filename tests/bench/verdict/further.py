@@ -1,4 +1,4 @@
-"""Mechanisms beyond those of variety.py, in two sets, of which one was kept from the tuning."""
+"""Awkward mechanisms beyond those of variety.py, at the same range of scales."""
 
 import math
 from dataclasses import replace
@@ -173,7 +173,8 @@ def office_hours(rng: Random, night: Night) -> Series:
 def lumps(rng: Random, night: Night) -> Series:
     """Lost buffers of very different sizes."""
     size, count = nights.leak_size(rng, night, night.jitter), rng.randint(25, 200)
-    extra = staircase(night, [(rng.random(), size * rng.lognormvariate(0, 1)) for _ in range(count)])
+    extra = staircase(night, [(rng.random(), size * rng.lognormvariate(0, 1))
+                              for _ in range(count)])
     return Series(extra, leak_per_night=extra[-1])
 
 
@@ -209,14 +210,10 @@ def with_gaps(rng: Random, night: Night) -> Series:
                    gaps=tuple((start, start + rng.uniform(0.05, 0.2)) for start in starts))
 
 
-def families(hosts: tuple[Family, ...], leaks: tuple[Family, ...]) -> dict[str, Family]:
-    return {**{host.__name__: host for host in hosts},
-            **{f"leak_on_{host.__name__}": nights.leaking(host) for host in hosts},
-            **{f"leak_{leak.__name__}": leak for leak in leaks}}
-
-
-TUNED = families((batch_eviction, slabs, backlog, resized_heap, hyperbolic, outliers, shrinking,
-                  reloads), (slowing, released_once, squeezed_collector, office_hours))
-HELD_OUT = families((filled_under_load, lazy_modules, ringing, long_tail, two_tides,
-                     recycled_workers, tour, nightly_job),
-                    (lumps, compound, growing_vector, late_after_fill, with_gaps))
+HOSTS: tuple[Family, ...] = (
+    batch_eviction, slabs, backlog, resized_heap, hyperbolic, outliers, shrinking, reloads,
+    filled_under_load, lazy_modules, ringing, long_tail, two_tides, recycled_workers, tour,
+    nightly_job)
+LEAKS: tuple[Family, ...] = (slowing, released_once, squeezed_collector, office_hours, lumps,
+                             compound, growing_vector, late_after_fill, with_gaps)
+FAMILIES = nights.families(HOSTS, HOSTS, LEAKS)

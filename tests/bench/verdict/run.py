@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tests.bench.verdict import nights, variety
+from tests.bench.verdict import further, live, nights, variety
 from tests.bench.verdict.rules import RULES
 from tests.harness import PLATEAU, target
 
@@ -75,6 +75,12 @@ def score(pool: Executor, folder: Path, options: list[str]) -> list[Outcome]:
     return list(pool.map(partial(judge, folder, options), labels))
 
 
+def soak(folder: Path, planned: live.Soak) -> Outcome:
+    report = planned.run(folder / f"{planned.name}.db")
+    return Outcome(planned.name, planned.habits in live.LEAKS, report["verdict"],
+                   any(alert["state"] == "firing" for alert in report["alerts"]), None, {})
+
+
 def tally(marks: list[bool]) -> str:
     if len(marks) < 100:
         return f"{sum(marks)} of {len(marks)}" if marks else ""
@@ -115,10 +121,6 @@ def print_speed() -> None:
     print_table(["CPU for one look", "10,000 readings", "100,000", "1,000,000", "Target"], rows)
 
 
-def write_nights(folder: Path, seed: int, per_family: int) -> None:
-    nights.write_folder(folder, nights.FAMILIES, nights.plan_night, seed, per_family)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1000)
@@ -126,17 +128,21 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="list what was not judged right")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
-        night, any_scale = Path(scratch, "nights"), Path(scratch, "variety")
-        written = pool.submit(write_nights, night, args.seed, args.per_family)
-        nights.write_folder(any_scale, variety.FAMILIES, variety.plan_any_run, args.seed,
-                            max(1, args.per_family // 2))
-        written.result()
-        sets = {"Simulated nights": score(pool, night, ["--min-growth", "0"]),
-                "Simulated, any scale": score(pool, any_scale, ["--min-growth", "0"]),
+        night, any_scale, awkward = (Path(scratch, name) for name in ("nights", "any", "awkward"))
+        half = max(1, args.per_family // 2)
+        nights.write_folder(night, nights.FAMILIES, nights.plan_night, args.seed, args.per_family)
+        nights.write_folder(any_scale, variety.FAMILIES, variety.plan_any_run, args.seed, half)
+        nights.write_folder(awkward, further.FAMILIES, variety.plan_any_run, args.seed, half)
+        no_floor = ["--min-growth", "0"]
+        sets = {"Simulated nights": score(pool, night, no_floor),
+                "Simulated, any scale": score(pool, any_scale, no_floor),
+                "Simulated, awkward": score(pool, awkward, no_floor),
                 "Real servers and players": score(pool, HERE / "real", []),
                 "Real runtimes": score(pool, HERE / "runtimes", [])}
-    print_figures(sets)
+        soaks = list(pool.map(partial(soak, Path(scratch)), live.plan(args.seed)))
     print_rules(sets)
+    sets["Live, five seconds"] = soaks
+    print_figures(sets)
     print_speed()
     for outcome in (o for outcomes in sets.values() for o in outcomes if args.misses):
         if outcome.verdict != ("leak" if outcome.leaks else "bounded"):

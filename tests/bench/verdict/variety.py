@@ -102,7 +102,7 @@ def arenas(rng: Random, night: Night) -> Series:
     """Each of several arenas keeps the most that it ever held."""
     scale, total = night.base * log_uniform(rng, 0.002, 0.02), [0.0] * len(night.progress)
     for _ in range(rng.randint(2, 6)):
-        peaks = accumulate((scale * rng.gauss(3, 1) for _ in total), max)
+        peaks: list[float] = list(accumulate((scale * rng.gauss(3, 1) for _ in total), max))
         total = [held + peak for held, peak in zip(total, peaks)]
     return Series(total, faintest=0.6 * total[-1])
 

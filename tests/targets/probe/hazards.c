@@ -112,7 +112,7 @@ ACT(use_up_address_space)
 ACT(exhaust_malloc)
 {
     long taken = 0;
-    while (malloc(16384))
+    for (void *block; (block = malloc(16384)); stage_keep(block))
         taken += 16384;
     CHECK(taken >> 20 >= number);
 }

@@ -62,7 +62,7 @@ static void free_lazily(int number, const char *level)
 static void read_mapped_file(int number, const char *level)
 {
     static const volatile char *file;
-    if (number == 1) {
+    if (!file) {
         int fd = open("assets.bin", O_RDWR | O_CREAT, 0600);
         require(fd >= 0 && ftruncate(fd, CHUNKS * CHUNK) == 0, "make assets.bin");
         file = map_pages(CHUNKS * CHUNK, MAP_PRIVATE, fd);

@@ -100,7 +100,8 @@ static NAMED void plant_tree(int number, const char *level)
 static void run_plugin(int number, const char *level)
 {
     void *plugin = dlopen(PLUGIN_PATH, RTLD_NOW);
-    require(plugin != NULL, "dlopen");
+    if (!plugin)
+        abort();
     void (*run)(void) = (void (*)(void))dlsym(plugin, "plugin_run");
     run();
     dlclose(plugin);

@@ -141,8 +141,7 @@ static void endless_loops_are_stopped(void **state)
         "while true do end",
         "while true do pcall(function() while true do end end) end",
         "while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
-        "table.sort({ 1, 2 }, function() while true do pcall(function() repeat until false end) "
-        "end end)",
+        "table.sort({ 1, 2 }, function() ::a:: pcall(function() repeat until nil end) goto a end)",
         "table.sort({ 1, 2 }, function() coroutine.wrap(function() repeat until false end)() end)",
         "xpcall(error, function() while true do end end)",
         "local function again() return again() end again()",

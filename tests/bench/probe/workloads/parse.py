@@ -1,4 +1,4 @@
-"""JSON, regular expressions and the compiler. With --driven, one small round for each input line."""
+"""JSON, regular expressions and the compiler. With --driven, a small round for each input line."""
 
 import argparse
 import ast

@@ -250,7 +250,7 @@ static void lose_late(void)
 static void append(void)
 {
     static char *vector;
-    if (!(step & (step + 1)))
+    if (!vector || !(step & (step + 1)))
         escaped = vector = realloc(vector, 2 * (step + 1) * KIB);
     memset(vector + step * KIB, 1, KIB);
 }
