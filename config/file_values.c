@@ -29,9 +29,7 @@ json_t *file_values_load(const char *path, pl_error *err)
 {
     pl_buffer text = { 0 };
     json_t *root = NULL;
-    if (pl_buffer_add_file(&text, path, MAX_FILE_BYTES, err)) {
-        if (pl_starts_with(text.bytes, BYTE_ORDER_MARK))
-            pl_buffer_consume(&text, strlen(BYTE_ORDER_MARK));
+    if (pl_buffer_read_text(&text, path, MAX_FILE_BYTES, err)) {
         json_error_t failure;
         root =
             json_loadb(text.bytes, text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &failure);

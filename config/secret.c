@@ -30,7 +30,7 @@ static const char *withdraw_variable(const char *name)
 static bool fetch(const char *text, pl_buffer *value, pl_error *err)
 {
     if (pl_starts_with(text, SECRET_FILE_PREFIX))
-        return pl_buffer_add_file(value, text + strlen(SECRET_FILE_PREFIX), MAX_SECRET_BYTES, err);
+        return pl_buffer_read_text(value, text + strlen(SECRET_FILE_PREFIX), MAX_SECRET_BYTES, err);
     if (pl_starts_with(text, VARIABLE_PREFIX)) {
         const char *name = text + strlen(VARIABLE_PREFIX);
         text = withdraw_variable(name);
@@ -44,8 +44,6 @@ static bool fetch(const char *text, pl_buffer *value, pl_error *err)
 static char *trimmed_line(const pl_buffer *value, pl_error *err)
 {
     const char *start = value->bytes, *end = start + value->size;
-    if (pl_starts_with(start, BYTE_ORDER_MARK))
-        start += strlen(BYTE_ORDER_MARK);
     while (start < end && isspace((unsigned char)*start))
         start++;
     while (start < end && isspace((unsigned char)end[-1]))

@@ -4,7 +4,6 @@
 #include "config/options.h"
 
 #define SECRET_FILE_PREFIX "file:"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF" /* editors on Windows begin a UTF-8 file with it */
 
 /* The value of env:NAME, the contents of file:PATH, or else the text itself, without the white
  * space around it. A variable that is read leaves the environment, but can be read here again. The

@@ -100,7 +100,7 @@ static bool parse_suppressions(void *field, const char *path, pl_error *err)
 {
     char **all = field;
     pl_buffer file = { 0 };
-    bool ok = pl_buffer_add_file(&file, path, MAX_SUPPRESSION_BYTES, err);
+    bool ok = pl_buffer_read_text(&file, path, MAX_SUPPRESSION_BYTES, err);
     if (ok) {
         char *joined = pl_format("%s%s\n", *all ? *all : "", file.bytes);
         free(*all);

@@ -19,12 +19,8 @@ struct drive {
 static bool read_script(drive *d, const char *path, pl_error *err)
 {
     pl_buffer text = { 0 };
-    bool read = pl_buffer_add_file(&text, path, MAX_SCRIPT_BYTES, err);
-    size_t size = text.size;
+    bool read = pl_buffer_read_text(&text, path, MAX_SCRIPT_BYTES, err);
     d->script.source = pl_buffer_take(&text);
-    if (read && strlen(d->script.source) != size)
-        return pl_fail(err, "%s is not a text file in UTF-8 (if it is UTF-16, save it again)",
-                       path);
     return read;
 }
 

@@ -72,6 +72,7 @@ trend_input findings_trend_input(const pl_recording *recording, const pl_series 
         .unit = series->unit,
         .step_name = recording->run.step_name,
         .cycles = &recording->cycles,
+        .levels = &recording->levels,
         .exact = series->exact,
         .min_growth = series->unit == PL_UNIT_BYTES ? criteria->min_growth_bytes : 0,
         .declared_ceiling = declared_ceiling(criteria, series->name),

@@ -4,7 +4,7 @@
 
 #include "store/model/text.h"
 
-static const char BLANKS[] = " \t\r", KIND[] = "leak:", BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+static const char BLANKS[] = " \t\r", KIND[] = "leak:";
 
 static char *trim(char *text)
 {
@@ -31,8 +31,6 @@ static bool parse_line(char *line, pl_strings *patterns, pl_error *err)
 
 static bool parse(const char *text, pl_strings *patterns, pl_error *err)
 {
-    if (text && pl_starts_with(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
     char *copy = pl_strdup(text);
     bool ok = true;
     size_t number = 1;

@@ -72,7 +72,8 @@ static void describe_steady(suspect *s, const survival_result *growth, const tim
     trend->onset_s = timeline_time_s(line, growth->onset);
     const char *step_name = line->recording->run.step_name;
     SAY(trend, "It has grown %s for the last %s without slowing%s.",
-        trend_rate(trend->rate_per_hour, PL_UNIT_BYTES, step_name).text,
+        trend_pace(trend->rate_per_hour, trend->rate_per_cycle, end_s, PL_UNIT_BYTES, step_name)
+            .text,
         trend_span(end_s - trend->onset_s, step_name).text,
         growth->blocks_stay ? ", and its old blocks are still there" : "");
 }

@@ -42,12 +42,10 @@ static void load(lua_State *L, const char *source, const char *name)
         lua_error(L);
 }
 
-/* As `lua` does, passes over a byte order mark and a first line that starts with #. */
+/* As `lua` does, passes over a first line that starts with #. */
 static void load_script(lua_State *L, const pl_script *script)
 {
     const char *source = script->source;
-    if (pl_starts_with(source, "\uFEFF"))
-        source += strlen("\uFEFF");
     if (*source == '#')
         source += strcspn(source, "\n");
     load(L, source, lua_pushfstring(L, "@%s", script->path));

@@ -77,7 +77,7 @@ static bool is_fork_without_exec(pid_t pid)
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
     pl_buffer stat = { 0 };
     unsigned flags = FORKED_WITHOUT_EXEC;
-    const char *fields = pl_buffer_add_file(&stat, path, 4096, &(pl_error){ 0 }) && stat.bytes
+    const char *fields = pl_buffer_read_text(&stat, path, 4096, &(pl_error){ 0 }) && stat.bytes
                              ? strrchr(stat.bytes, ')')
                              : NULL;
     if (fields)

@@ -90,7 +90,7 @@ static pid_t read_pid_file(const char *path, pl_error *err)
 {
     pl_buffer text = { 0 };
     long pid = 0;
-    if (pl_buffer_add_file(&text, path, MAX_PID_FILE_BYTES, err)) {
+    if (pl_buffer_read_text(&text, path, MAX_PID_FILE_BYTES, err)) {
         char *end;
         pid = strtol(text.bytes, &end, 10);
         if (pid < 1 || pid > INT32_MAX || (*end && !isspace((unsigned char)*end)))

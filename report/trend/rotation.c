@@ -1,7 +1,10 @@
 #include "report/trend/rotation.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
+
+#include "store/model/script.h"
 
 #define LONGEST_ROTATION 48
 #define ROTATION_SAMPLE 512 /* cycles enough to find the length of a rotation in */
@@ -64,14 +67,23 @@ static size_t group_by_place(track cycles, uint32_t *groups)
     return length;
 }
 
-static size_t group_by_level(track cycles, const pl_cycles *known, uint32_t *groups)
+static bool is_idle(const pl_strings *levels, uint32_t level)
 {
+    return levels && level < levels->count && !strcmp(levels->items[level], PL_IDLE_LEVEL);
+}
+
+/* An idle cycle still holds whichever level was loaded before it. */
+static size_t group_by_level(track cycles, const trend_input *input, uint32_t *groups)
+{
+    const pl_cycles *known = input->cycles;
     size_t count = 0, at = 0;
     for (size_t i = 0; known && known->count && i < cycles.count; i++) {
         while (at + 1 < known->count && known->items[at].number < cycles.points[i].x)
             at++;
         uint32_t level = known->items[at].level;
         groups[i] = level == PL_NONE ? 0 : level + 1;
+        if (i && is_idle(input->levels, level))
+            groups[i] = groups[i - 1];
         if (groups[i] >= count)
             count = groups[i] + 1;
     }
@@ -154,7 +166,7 @@ track rotation_track(const trend_input *input, cycle_sample sample, track_point 
         last_s - track_end(cycles)->time_s > 0.2 * (last_s - input->readings[0].time_s))
         return (track){ out, 0 };
     uint32_t *groups = pl_alloc(cycles.count, sizeof *groups);
-    try_grouping(cycles, groups, group_by_level(cycles, input->cycles, groups));
+    try_grouping(cycles, groups, group_by_level(cycles, input, groups));
     try_grouping(cycles, groups, group_by_place(cycles, groups));
     free(groups);
     double origin = out[0].x;

@@ -12,13 +12,14 @@ typedef struct {
     const pl_reading *readings;
     size_t count;
     pl_unit unit;
-    const char *step_name;   /* as in pl_run; NULL when time_s is seconds */
-    const pl_cycles *cycles; /* with their levels, where known; or NULL */
-    bool exact;              /* no measuring noise: any steady growth is real */
-    double min_growth;       /* growth below this is not called a leak */
-    double declared_ceiling; /* growth beneath it stays undecided; or 0 */
-    double limit;            /* for time_to_limit_s; or 0 */
-    size_t rivals;           /* how many other series share this one's allowance of false alarms */
+    const char *step_name;    /* as in pl_run; NULL when time_s is seconds */
+    const pl_cycles *cycles;  /* with their levels, where known; or NULL */
+    const pl_strings *levels; /* the names of those; or NULL */
+    bool exact;               /* no measuring noise: any steady growth is real */
+    double min_growth;        /* growth below this is not called a leak */
+    double declared_ceiling;  /* growth beneath it stays undecided; or 0 */
+    double limit;             /* for time_to_limit_s; or 0 */
+    size_t rivals;            /* how many other series share this one's allowance of false alarms */
 } trend_input;
 
 typedef struct {

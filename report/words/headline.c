@@ -236,6 +236,21 @@ static const char *what_broke(const pl_run *run)
     }
 }
 
+/* A run that was planned in cycles is lengthened in cycles. */
+static void add_wait(pl_buffer *out, const findings *found, double wait_s)
+{
+    const pl_run *run = &found->recording->run;
+    if (!(wait_s > 0))
+        return;
+    if (run->planned_cycles && run->cycles && run->duration_s > 0)
+        pl_buffer_printf(out, "; about %s more cycles may settle it",
+                         pl_count(ceil(fmax(wait_s / run->duration_s * (double)run->cycles,
+                                            TREND_FEWEST_READINGS)))
+                             .text);
+    else
+        pl_buffer_printf(out, "; about %s more may settle it", phrase_span(run, wait_s).text);
+}
+
 static void add_undecided(pl_buffer *out, const findings *found)
 {
     const pl_run *run = &found->recording->run;
@@ -246,9 +261,7 @@ static void add_undecided(pl_buffer *out, const findings *found)
         pl_buffer_add_text(out, "Cannot tell whether it leaks: there are no readings");
     } else {
         pl_buffer_printf(out, "Too early to tell whether %s levels off", name_of(lead));
-        if (lead->trend.wait_s > 0)
-            pl_buffer_printf(out, "; about %s more may settle it",
-                             phrase_span(run, lead->trend.wait_s).text);
+        add_wait(out, found, lead->trend.wait_s);
     }
 }
 

@@ -61,7 +61,9 @@ void pl_buffer_clear(pl_buffer *buffer)
     *buffer = (pl_buffer){ 0 };
 }
 
-bool pl_buffer_add_file(pl_buffer *buffer, const char *path, size_t max_bytes, pl_error *err)
+#define BYTE_ORDER_MARK "\uFEFF"
+
+bool pl_buffer_read_text(pl_buffer *buffer, const char *path, size_t max_bytes, pl_error *err)
 {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -79,5 +81,10 @@ bool pl_buffer_add_file(pl_buffer *buffer, const char *path, size_t max_bytes, p
         return pl_fail_errno(err, failure, "read %s", path);
     if (total > max_bytes)
         return pl_fail(err, "%s is larger than the limit of %s", path, pl_bytes(max_bytes).text);
+    if (strlen(buffer->bytes) != total)
+        return pl_fail(err, "%s is not a text file in UTF-8 (if it is UTF-16, save it again)",
+                       path);
+    if (!strncmp(buffer->bytes, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+        pl_buffer_consume(buffer, strlen(BYTE_ORDER_MARK));
     return true;
 }

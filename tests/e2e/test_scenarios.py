@@ -43,7 +43,7 @@ def test_a_script_error_names_its_line_stops_the_target_and_keeps_the_readings(p
 @pytest.mark.parametrize("contents, words", [
     (b"function cycle(\n", ["test.lua:2:"]),
     ("x = 1".encode("utf-16"), ["test.lua", "UTF-16"]),
-    (b"error('early')", ["test.lua:1: early"]),
+    (b"\xef\xbb\xbferror('early')", ["test.lua:1: early"]),
     (None, ["test.lua", "No such file"]),
 ])
 def test_a_script_that_cannot_start_is_refused(plateau, contents, words):

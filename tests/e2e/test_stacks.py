@@ -89,12 +89,14 @@ def test_a_killed_plateau_leaves_stacks_with_names(plateau):
 def test_suppressed_leak_is_shown_but_passes(plateau):
     known = plateau.folder / "known.supp"
     known.write_bytes(b"\xef\xbb\xbf# ours\r\nleak:forget_*\r\n")
-    result = plateau(*planted("steady", "--suppress", known))
+    result = plateau(*planted("steady", "--suppress", known, "--suppress", known))
     assert (result.status, [leak["suppressed"] for leak in named(result)]) == (0, [True])
     result = plateau(*planted("steady inlined", "--suppress", known))
     assert (result.status, functions(result)) == (1, ["make_label", "forget_session"])
     known.write_text("leak:a\nforget_session\n")
     plateau(*planted("steady", "--suppress", known)).assert_refused("line 2", "leak:PATTERN")
+    known.write_text("# ours\nleak:forget_*\n", encoding="utf-16-le")
+    plateau(*planted("steady", "--suppress", known)).assert_refused("known.supp", "UTF-16")
 
 
 @pytest.mark.parametrize("rate, status", [("250B/cycle", 0), ("150B/cycle", 1)])

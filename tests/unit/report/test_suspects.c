@@ -356,7 +356,7 @@ static void suppressions_follow_leak_sanitizer(void **state)
         "leak:^libworld.so$",
         "leak:/opt/game/",
         "leak:libworld.so+0x10",
-        "\xEF\xBB\xBF# known\r\n\r\n  leak: Menu \r\n",
+        "# known\r\n\r\n  leak: Menu \r\n",
     };
     static const char *const others[] = {
         "leak:menu", "leak:^Menu", "leak:open$", "leak:open*Menu", "#leak:Menu", "leak:^ui$", "",

@@ -117,7 +117,7 @@ static void errors_name_the_scripts_line(void **state)
         { "\ntarget:send('a')", "test.lua:2: this call takes a dot" },
         { "\nfor i = 1, 65 do gauge(i, 1) end", "test.lua:2: a script can have 64 gauges" },
         { "cycle = 5", "test.lua: cycle must be a function" },
-        { "\uFEFF#!/usr/bin/env plateau\r\n\r\nerror('x')\r\n", "test.lua:3: x" },
+        { "#!/usr/bin/env plateau\r\n\r\nerror('x')\r\n", "test.lua:3: x" },
     };
     for (size_t i = 0; i < PL_COUNT(cases); i++) {
         play_result r = play((play_setup){ .source = cases[i][0] });
