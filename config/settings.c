@@ -169,8 +169,8 @@ const option drive_options[] = {
     { "param", "NAME=VALUE", "A parameter for the script; repeatable", parse_assignment,
       DRIVE(parameters), true },
     { "seed", "N", "Seed the script's random numbers", parse_seed, DRIVE(seed), false },
-    { "replay", "RUN", "Repeat the actions of a stored run", option_count, DRIVE(replay_run),
-      false },
+    { "replay", "RUN", "Repeat the actions of a stored run, by its id or name", option_text,
+      DRIVE(replay_run), false },
     { "dry-run", NULL, "Do a few cycles with the transcript on screen, and store nothing",
       option_flag, DRIVE(dry_run), false },
     { 0 },
@@ -257,7 +257,8 @@ bool session_settings_check(const session_settings *settings, pl_error *err)
 #define SETTINGS_STRINGS(s)                                                                   \
     {                                                                                         \
         &(s)->name, &(s)->directory, &(s)->drive.ready, &(s)->drive.send, &(s)->drive.expect, \
-            &(s)->drive.fail, &(s)->drive.cycle_command, &(s)->drive.scenario_path            \
+            &(s)->drive.fail, &(s)->drive.cycle_command, &(s)->drive.scenario_path,           \
+            &(s)->drive.replay_run                                                            \
     }
 #define SETTINGS_LISTS(s)                                                            \
     {                                                                                \

@@ -16,7 +16,7 @@ typedef struct {
     char *scenario_path;
     pl_strings parameters; /* NAME=VALUE */
     int64_t seed;          /* -1: pick one */
-    int64_t replay_run;    /* 0: none */
+    char *replay_run;      /* an id or a name, or NULL */
     bool dry_run;
 } drive_settings;
 

@@ -13,6 +13,7 @@ struct drive {
     store_recorder *recorder;
     journal *journal;
     stored_replay original; /* of a replay; its actions go once there is nothing to compare */
+    int64_t original_id;
     size_t compared;
 };
 
@@ -68,7 +69,8 @@ static void inherit_flags(drive_settings *flags, const stored_drive *original)
 static bool prepare_replay(drive *d, session_settings *settings, const char *db_path, pl_error *err)
 {
     store *s = store_open(db_path, STORE_READ, err);
-    bool loaded = s && store_load_replay(s, settings->drive.replay_run, &d->original, err);
+    bool loaded = s && store_find_run(s, settings->drive.replay_run, &d->original_id, err) &&
+                  store_load_replay(s, d->original_id, &d->original, err);
     store_close(s);
     if (!loaded)
         return false;
@@ -87,7 +89,7 @@ static bool prepare_replay(drive *d, session_settings *settings, const char *db_
     }
     if (!settings->watch_pid && !settings->command.count && !d->script.source)
         return pl_fail(err, "run %" PRId64 " only watched its target: name a program after --",
-                       settings->drive.replay_run);
+                       d->original_id);
     return true;
 }
 
@@ -159,7 +161,7 @@ void drive_record(drive *d, store_recorder *recorder)
                                                           .timeout_s = flags->timeout_s,
                                                           .pty = settings->pty });
     if (flags->replay_run)
-        note(d, 0, pl_format("A replay of run %" PRId64 ".", flags->replay_run));
+        note(d, 0, pl_format("A replay of run %" PRId64 ".", d->original_id));
     if (d->script.source)
         note(d, 0,
              pl_format("Driven by %s with --seed %" PRId64 ".", d->script.path, d->script.seed));
@@ -178,8 +180,8 @@ static void compare_with_original(drive *d, double time_s, const pl_action *acti
         note(d, time_s,
              pl_format("In cycle %d the replay departs from run %" PRId64
                        ": \"%s %s\" in place of \"%s %s\".",
-                       action->cycle, d->settings->drive.replay_run, action->kind, action->detail,
-                       then->kind, then->detail));
+                       action->cycle, d->original_id, action->kind, action->detail, then->kind,
+                       then->detail));
     if (!same || d->compared == d->original.first_actions.count)
         stored_replay_clear(&d->original);
 }

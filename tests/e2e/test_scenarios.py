@@ -204,7 +204,7 @@ def test_a_replay_of_flags_drives_a_rebuilt_program_through_the_fatal_cycle(plat
     assert ending(first) == ending(plateau("run", "--replay", 1, *JSON)) == ("crashed", 2)
     assert ending(plateau("run", "--replay", 1, *JSON, "--", "cat")) == ("completed", 3)
     assert journal(plateau, 3) == journal(plateau, 1)
-    plateau("run", "--replay", 9).assert_refused("no run 9")
+    plateau("run", "--replay", 9).assert_refused("no run '9'")
 
 
 def test_the_journal_keeps_the_first_and_the_latest_actions(plateau):
