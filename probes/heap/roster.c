@@ -8,9 +8,9 @@
 
 #include "probes/heap/doorbell.h"
 
-/* Callers that no reading has found yet. Past this many, a caller goes unanswered until one does.
- */
-#define MAX_UNLISTED 256
+/* Callers that no reading has taken up. Past this many the earliest is let go, to be found again if
+ * it still lives: a caller that went unanswered would wait. */
+#define MAX_STRANGERS 64
 
 bool roster_open(roster *members, bool abort_over_budget, pl_error *err)
 {
@@ -104,25 +104,42 @@ static bool take_over(roster *members, guest *process)
     return true;
 }
 
+/* Needs the lock. */
+static void limit_strangers(roster *members)
+{
+    size_t strangers = 0, kept = 0;
+    PL_EACH (process, members->attached)
+        strangers += (*process)->stranger;
+    PL_EACH (process, members->attached) {
+        if ((*process)->stranger && strangers-- > MAX_STRANGERS)
+            guest_detach(*process);
+        else
+            members->attached.items[kept++] = *process;
+    }
+    members->attached.count = kept;
+}
+
+/* What is attached by its secret may be let go at any time, so only a reading gets it back. */
 static guest *attach(roster *members, int segment, const struct shmid_ds *status, bool by_secret)
 {
     pthread_mutex_lock(&members->lock);
     guest *process = NULL;
-    size_t unlisted = 0;
-    PL_EACH (known, members->attached) {
+    PL_EACH (known, members->attached)
         if ((*known)->segment == segment)
             process = *known;
-        unlisted += !(*known)->listed;
+    if (!process && (process = guest_attach(segment, status->shm_cpid, status->shm_segsz))) {
+        process->stranger = true;
+        if ((by_secret && process->header->secret != members->secret) ||
+            !take_over(members, process)) {
+            guest_detach(process);
+            process = NULL;
+        }
     }
-    if (!process && (!by_secret || unlisted < MAX_UNLISTED) &&
-        (process = guest_attach(segment, status->shm_cpid, status->shm_segsz)) &&
-        ((by_secret && process->header->secret != members->secret) ||
-         !take_over(members, process))) {
-        guest_detach(process);
-        process = NULL;
-    }
+    if (process)
+        process->stranger &= by_secret;
+    limit_strangers(members);
     pthread_mutex_unlock(&members->lock);
-    return process;
+    return by_secret ? NULL : process;
 }
 
 void roster_admit(roster *members, pid_t pid)
@@ -188,6 +205,7 @@ static void sort_out(roster *members, roll_call *roll)
             process->counted = process->current;
         else if (!process->listed && ended && !roll->counted.count)
             process->counted = true;
+        process->stranger &= !process->counted;
         if (process->counted)
             PL_PUSH(roll->counted, process);
         if (ended && !process->counted)
@@ -206,8 +224,10 @@ void roster_update(roster *members, const heap_process *processes, size_t count,
     PL_SORT(roll->unprobed, by_pid);
 
     pthread_mutex_lock(&members->lock);
-    PL_EACH (process, members->attached)
+    PL_EACH (process, members->attached) {
         claim(*process, roll);
+        (*process)->stranger &= !(*process)->current;
+    }
     pthread_mutex_unlock(&members->lock);
     drop_claimed(roll);
     if (roll->unprobed.count)

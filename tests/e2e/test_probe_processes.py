@@ -21,6 +21,11 @@ def wait_for_the_probe(plateau):
     wait_until(lambda: plateau.query("SELECT 1 FROM readings WHERE series = 'heap/malloc'"))
 
 
+def test_a_stream_of_children_that_call_between_readings_is_not_kept_waiting(plateau):
+    seen = perform(plateau, ["take_in_children 600", "malloc 10"], "--timeout", "2m")
+    assert seen.changes("heap/malloc")[-1] == 10
+
+
 def test_forked_child_counts_only_what_it_allocates(plateau):
     steps = [("fork 5000", 5000), ("malloc 10", 10), ("kill_child", -5000),
              ("fork_without_handlers 6000", 6000), ("vfork_in_fork 7000", 7000),

@@ -157,6 +157,7 @@ static void retain(double now)
 {
     const chore_settings settings = { .thin_after_s = THIN_DAYS * PL_DAY_S,
                                       .drop_after_s = DROP_DAYS * PL_DAY_S };
+    require(store_writer_flush(writer, &err)); /* at this speed it would never let go of the file */
     store *db = store_open(store_writer_path(writer), STORE_UPDATE, &err);
     int64_t run_id = 0;
     do

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define USE_PIX
 #include <pix3.h>
@@ -29,6 +31,17 @@ ACT(name_badly)
 ACT(take)
 {
     plateau_record_alloc(POOL, slots[number], SLOT, 1000 + number);
+}
+
+ACT(take_in_children)
+{
+    for (long i = 0; i < number; i++) {
+        if (!fork()) {
+            plateau_record_alloc(POOL, slots, SLOT, 0);
+            _exit(0);
+        }
+        CHECK(wait(NULL) > 0);
+    }
 }
 
 ACT(take_nameless)
