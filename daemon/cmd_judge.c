@@ -204,13 +204,26 @@ static void print_notes(const output_settings *output, const pl_recording *recor
             fprintf(stderr, "plateau: %s\n", event->text);
 }
 
+/* A mistyped budget would hold nothing, and the recording would pass. */
+static bool check_bounds(const pl_bounds *bounds, const char *flag, const pl_recording *recording,
+                         pl_error *err)
+{
+    PL_EACH (bound, *bounds)
+        if (!pl_recording_find_series(recording, bound->series))
+            return pl_fail(err, "%s: there is no series %s; the first is %s", flag, bound->series,
+                           recording->series.items[0].name);
+    return true;
+}
+
 static bool judge(const judge_settings *settings, const pl_strings *inputs, pl_recording *recording,
                   pl_exit_status *status, pl_error *err)
 {
     const char *suppressions = settings->criteria.suppressions;
     if (!output_check(&settings->output, err) ||
         (suppressions && !suppressions_check(suppressions, err)) ||
-        !import_recording(&settings->import, inputs, recording, err))
+        !import_recording(&settings->import, inputs, recording, err) ||
+        !check_bounds(&settings->criteria.budgets, "--budget", recording, err) ||
+        !check_bounds(&settings->criteria.ceilings, "--ceiling", recording, err))
         return false;
     if (settings->symbols)
         name_frames(&recording->profile);

@@ -32,7 +32,7 @@ struct snapshots {
     heap_usages held; /* at the latest snapshot */
     double census_coverage;
     int32_t cycle;
-    bool took_last;
+    bool took_last, clock_stopped;
 };
 
 snapshots *snapshots_open(heap_probe *probe, store_recorder *recorder)
@@ -143,8 +143,8 @@ static void add_changes(snapshots *s, store_snapshot *batch)
             was = s->held.items[old++];
         if (is.bytes != was.bytes || is.blocks != was.blocks)
             PL_PUSH(batch->changes, (store_holding){ is.stack, 0, is.bytes, is.blocks });
-        add_stacks_up_to(s, batch, is.stack);
     }
+    add_stacks_up_to(s, batch, heap_probe_stack_count(s->probe) - 1);
     free(s->held.items);
     s->held = now;
 }
@@ -252,13 +252,19 @@ void snapshots_take(snapshots *s, const snapshot_request *request)
     }
 }
 
+void snapshots_stop_clock(snapshots *s, double time_s)
+{
+    lock_at(s, time_s);
+    s->clock_stopped = true;
+    uv_mutex_unlock(&s->lock);
+}
+
 /* What a target held when it crashed or began to exit can still be read. */
 void snapshots_finish(snapshots *s)
 {
     uv_mutex_lock(&s->lock);
-    snapshot_request request = { .time_s = s->latest_s + (double)(uv_hrtime() - s->latest_ns) / 1e9,
-                                 .cycle = s->cycle,
-                                 .last = true };
+    double since_s = s->clock_stopped ? 0 : (double)(uv_hrtime() - s->latest_ns) / 1e9;
+    snapshot_request request = { .time_s = s->latest_s + since_s, .cycle = s->cycle, .last = true };
     if (s->cycle != PL_NO_CYCLE)
         request.cycle += (int32_t)(s->plan.chances - PL_LAST(s->plan.kept).chance);
     uv_mutex_unlock(&s->lock);

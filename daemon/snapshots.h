@@ -35,5 +35,7 @@ void snapshots_take(snapshots *s, const snapshot_request *request);
 /* "f (12 MiB), g (3 MiB)": the largest stacks of a series at the latest snapshot, or NULL. The
  * caller frees it. */
 char *snapshots_largest(snapshots *s, const char *series);
+/* The target has gone, so the last snapshot is of this moment, however much later it is taken. */
+void snapshots_stop_clock(snapshots *s, double time_s);
 /* Once, when the run is over, however it ended. The target may be gone. */
 void snapshots_finish(snapshots *s);

@@ -37,7 +37,7 @@ static bool weigh_stacks_and_excuses(const findings *found, series_finding *seri
         return false;
     findings_weigh_stacks(found, series);
     series->tolerated = within_tolerance(series, found->recording->criteria.tolerate);
-    if (series->trend.verdict != PL_BOUNDED)
+    if (series->trend.verdict != PL_BOUNDED || !findings_has_suppressed(found, series))
         return true;
     if (whole.verdict == PL_LEAK)
         series->trend = whole;
@@ -92,7 +92,8 @@ static bool is_let_pass(const series_finding *heap)
 }
 
 /* The heap that may answer for resident growth, or NULL. A pool's pages are touched long after it
- * is allocated, so a bounded heap is never taken off a leak: it could cancel that growth out. */
+ * is allocated, so a bounded heap is not taken off a leak, which it could cancel out, unless its
+ * blocks come and go. */
 static const series_finding *heap_to_follow(const findings *found, const series_finding *private)
 {
     const series_finding *fastest = NULL;
@@ -101,7 +102,8 @@ static const series_finding *heap_to_follow(const findings *found, const series_
             (!fastest || heap->trend.rate_per_hour > fastest->trend.rate_per_hour))
             fastest = heap;
     const series_finding *usual = findings_series(found, "heap/malloc");
-    bool may_cancel = private->trend.verdict == PL_LEAK && usual->trend.verdict == PL_BOUNDED;
+    bool may_cancel = private->trend.verdict == PL_LEAK && usual->trend.verdict == PL_BOUNDED &&
+                      !findings_turns_over(found, usual, private->trend.rate_per_hour / 2);
     return fastest || may_cancel ? fastest : usual;
 }
 

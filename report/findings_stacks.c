@@ -13,6 +13,7 @@
 #define MIDDLE_FROM 0.35  /* blocks born in the middle of a run have had time to die */
 #define GARBAGE_SHARE 0.7 /* of a heap's growth, to explain it */
 #define MIDDLE_TO 0.7
+#define TRIFLING_SHARE 0.05
 #define TURNOVER_SHARE 0.2 /* of the growth in doubt, that those which have not may account for */
 
 /* NULL for a series that is no heap. */
@@ -95,13 +96,30 @@ static trend_result sum_leaks(const findings *found, const series_finding *total
     return sum;
 }
 
+static bool is_doubtful(const suspect *s, const series_finding *total)
+{
+    return s->verdict != PL_BOUNDED && !s->confirmed && !s->suppressed && !s->tolerated &&
+           findings_holds(total->series, s);
+}
+
 static bool has_doubtful_stack(const findings *found, const series_finding *total)
 {
     PL_EACH (s, found->suspects)
-        if (s->verdict != PL_BOUNDED && !s->confirmed && !s->suppressed && !s->tolerated &&
-            findings_holds(total->series, s))
+        if (is_doubtful(s, total))
             return true;
     return false;
+}
+
+/* Among many stacks a few always rise a little by luck. A full list may have left some out. */
+static bool doubts_are_trifling(const findings *found, const series_finding *total)
+{
+    size_t count = 0;
+    double per_hour = 0;
+    PL_EACH (s, found->suspects) {
+        count += is_doubtful(s, total);
+        per_hour += is_doubtful(s, total) ? fabs(s->trend.rate_per_hour) : 0;
+    }
+    return count < SUSPECTS_MOST_UNPROVEN && per_hour < TRIFLING_SHARE * total->trend.rate_high;
 }
 
 /* Whether the stacks tell of the same growth as the total, only more exactly. */
@@ -160,6 +178,12 @@ static double left_behind_per_hour(const pl_recording *recording, const char *he
     return held > 0 && dated > 0.9 * held ? left / (to_s - from_s) * PL_HOUR_S : NAN;
 }
 
+bool findings_turns_over(const findings *found, const series_finding *heap, double per_hour)
+{
+    return left_behind_per_hour(found->recording, heap_of(heap->series)) <
+           TURNOVER_SHARE * per_hour;
+}
+
 /* Stacks too small to be listed could leak unseen, but then the total would still rise. */
 static bool may_hide_stacks(const pl_profile *profile, const series_finding *total)
 {
@@ -176,8 +200,9 @@ static void clear(const findings *found, series_finding *total, bool few)
         snprintf(trend->reason, sizeof trend->reason,
                  "None of its call stacks kept growing over %zu snapshots; it stayed under %s.",
                  total->samples, peak.text);
-    else if (!few && left_behind_per_hour(recording, heap_of(total->series)) <
-                         TURNOVER_SHARE * trend->rate_high)
+    else if (!few && findings_turns_over(found, total,
+                                         trend->verdict == PL_LEAK ? trend->rate_per_hour / 2
+                                                                   : trend->rate_high))
         snprintf(trend->reason, sizeof trend->reason,
                  "It moves about under %s, but its blocks are freed in time and no call stack "
                  "keeps growing.",
@@ -215,10 +240,19 @@ void findings_weigh_stacks(const findings *found, series_finding *total)
     trend_result sum = sum_leaks(found, total, false);
     if (sum.verdict == PL_LEAK)
         blame(found, total, sum);
+    else if (total->trend.verdict != PL_BOUNDED &&
+             (!has_doubtful_stack(found, total) || (!few && doubts_are_trifling(found, total))))
+        clear(found, total, few);
     else if (total->trend.verdict == PL_LEAK)
         doubt_garbage(found, total);
-    else if (total->trend.verdict == PL_UNDECIDED && !has_doubtful_stack(found, total))
-        clear(found, total, few);
+}
+
+bool findings_has_suppressed(const findings *found, const series_finding *total)
+{
+    PL_EACH (s, found->suspects)
+        if (s->suppressed && s->verdict != PL_BOUNDED && findings_holds(total->series, s))
+            return true;
+    return false;
 }
 
 bool findings_blame_suppressed(const findings *found, series_finding *total)

@@ -45,7 +45,8 @@ typedef struct {
     location_facts *known; /* by location */
     pl_index functions;
     PL_LIST(member) all;
-    double rivals; /* how many stacks share the allowance of false alarms */
+    PL_LIST(member) still; /* the stacks whose usage did not change */
+    double rivals;         /* how many stacks share the allowance of false alarms */
     tally sum;
     pl_shown_frames frames;
     stack_groups groups;
@@ -112,8 +113,11 @@ static void gather_members(finder *f)
     pl_index heaps = { 0 };
     for (uint32_t i = 0; i < f->profile->stacks.count; i++) {
         const pl_stack *stack = &f->profile->stacks.items[i];
-        if (!stack->usage.count || (PL_LAST(stack->usage).snapshot <= first && first < last))
+        if (!stack->usage.count || (PL_LAST(stack->usage).snapshot <= first && first < last)) {
+            PL_PUSH(f->still, (member){ .stack = i });
+            name_member(f, &PL_LAST(f->still), &patterns);
             continue;
+        }
         member m = { .stack = i, .growth = judge(f, &i, 1) };
         if (first == last) /* all that one snapshot can do is rank */
             m.growth =
@@ -210,10 +214,17 @@ static void visit_members(finder *f, grouping by, member_visitor *visit)
     PL_CLEAR(sorted);
 }
 
+static void add_still_callers(finder *f, const member *like, pl_index *callers)
+{
+    const pl_stack *stacks = f->profile->stacks.items;
+    PL_EACH (m, f->still)
+        if (m->site == like->site && !strcmp(stacks[m->stack].heap, stacks[like->stack].heap))
+            pl_index_add(callers, &m->caller, sizeof m->caller);
+}
+
 /* A wrapper that its name does not give away: it serves many, and only a few of them leak. */
 static void pass_over_wrapper(finder *f, member **list, size_t count)
 {
-    (void)f;
     pl_index callers = { 0 };
     for (size_t i = 0; i < count; i++)
         if (list[i]->growth.pattern == SURVIVAL_STEADY)
@@ -223,6 +234,8 @@ static void pass_over_wrapper(finder *f, member **list, size_t count)
         if (list[i]->growth.pattern == SURVIVAL_LEVEL ||
             list[i]->growth.pattern == SURVIVAL_SETTLED)
             pl_index_add(&callers, &list[i]->caller, sizeof list[i]->caller);
+    if (guilty)
+        add_still_callers(f, list[0], &callers);
     size_t innocent = callers.entries.count - guilty;
     if (guilty && innocent >= WRAPPER_CALLERS && innocent >= guilty)
         for (size_t i = 0; i < count; i++)
@@ -413,6 +426,7 @@ stack_groups stack_groups_find(const timeline *line)
     free(f.known);
     pl_index_clear(&f.functions);
     PL_CLEAR(f.all);
+    PL_CLEAR(f.still);
     PL_CLEAR(f.frames);
     tally_clear(&f.sum);
     return f.groups;

@@ -10,7 +10,6 @@
 enum {
     MOST_PROVEN = 100, /* and as many again that are suppressed */
     MOST_WEIGHED = 40, /* of each other pattern of growth */
-    MOST_UNPROVEN_LISTED = 10,
     BIRTH_BARS = 24,
 };
 
@@ -209,7 +208,7 @@ static void keep_the_worst(suspect_list *suspects)
     PL_SORT(*suspects, worst_first);
     size_t kept = 0, listed[PL_LEAK + 1] = { 0 };
     PL_EACH (s, *suspects) {
-        if (s->verdict == PL_LEAK || listed[s->verdict]++ < MOST_UNPROVEN_LISTED)
+        if (s->verdict == PL_LEAK || listed[s->verdict]++ < SUSPECTS_MOST_UNPROVEN)
             suspects->items[kept++] = *s;
         else
             suspect_clear(s);

@@ -4,6 +4,8 @@
 #include "report/trend/trend.h"
 #include "store/model/recording.h"
 
+#define SUSPECTS_MOST_UNPROVEN 10 /* that are listed, each of the undecided and the bounded */
+
 /* What is still alive of the blocks born in one stretch of time, level or phase. */
 typedef struct {
     const char *name; /* the level or phase; NULL for a stretch of time */

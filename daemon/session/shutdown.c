@@ -253,6 +253,9 @@ void shutdown_suspect(session *s, const ending *suspected)
         return;
     s->phase = SESSION_SETTLING;
     uv_timer_stop(&s->tick);
+    uv_timer_stop(&s->glance);
+    if (s->snapshots && is_death(suspected->end))
+        snapshots_stop_clock(s->snapshots, session_time_s(s));
     if (s->settings.watch_pid && s->sampler && !is_death(suspected->end))
         readings_request(s, FOR_INTERVAL, SNAPSHOT_NEVER, NULL); /* is it still there? */
     start_deadline(s, on_settled, s->recorder ? SETTLE_MS / 1000.0 : 0);
@@ -261,14 +264,16 @@ void shutdown_suspect(session *s, const ending *suspected)
 void shutdown_target_exited(session *s, int wait_status)
 {
     s->pid = 0;
-    if (!session_is_live(s))
-        return;
     bool plan_left =
         (s->run.planned_s || s->run.planned_cycles) && s->asked_end != PL_END_COMPLETED;
     ending death = ending_of_exit(
         &(exit_facts){ .wait_status = wait_status,
                        .after_oom_kill = s->sampler && sampler_saw_oom_kill(s->sampler),
                        .early = plan_left || !s->ready });
+    /* It crashed during the last readings, before anyone had asked it to go. */
+    if (s->phase == SESSION_CONCLUDED && death.end == PL_END_CRASHED && !s->ending.target_failed &&
+        s->ending.end != PL_END_ERROR && s->ending.end != PL_END_BUDGET)
+        s->ending = death;
     shutdown_suspect(s, &death);
 }
 

@@ -9,6 +9,9 @@
 /* Past this many, a new pair of stack and epoch joins the stack's first epoch. */
 #define MAX_COHORTS (1u << 20)
 #define FIRST_COHORT_SLOTS 1024
+/* A wrapper is known by its innocent callers, and in a small program they may never be caught
+ * holding a block. So a process's first stacks are known whether or not they hold any. */
+#define IDLE_STACKS_KNOWN 256
 
 heap_module heap_probe_module(const heap_probe *probe, uint32_t module)
 {
@@ -24,6 +27,11 @@ void heap_probe_stack(const heap_probe *probe, uint32_t stack, heap_stack *out)
     out->depth = found->depth;
     for (size_t i = 0; i < found->depth; i++)
         out->frames[i] = known->locations.items[known->stack_locations.items[found->first + i]];
+}
+
+uint32_t heap_probe_stack_count(const heap_probe *probe)
+{
+    return (uint32_t)probe->known.stacks.count;
 }
 
 static bool has_stacks(const guest *process)
@@ -62,6 +70,8 @@ void heap_probe_usage(heap_probe *probe, heap_usages *usages)
             continue;
         guest_visit_counters(process, add_malloc_usage,
                              &(usage_tally){ &probe->known, process, usages });
+        for (uint32_t i = 0; i < process->header->stacks.count && i < IDLE_STACKS_KNOWN; i++)
+            catalog_malloc_stack(&probe->known, process, i);
         const wire_account *account;
         for (uint32_t i = 0; (account = GUEST_ITEM(wire_account, process, accounts, i)); i++)
             if (account->held.blocks > 0)

@@ -39,6 +39,8 @@ typedef struct {
 
 typedef PL_LIST(heap_usage) heap_usages;
 
+uint32_t heap_probe_stack_count(const heap_probe *probe); /* that have been given numbers */
+
 /* The stacks that hold something, in order of their numbers. It reads counters: about a
  * millisecond for 100,000 stacks. Empty when only totals are counted. */
 void heap_probe_usage(heap_probe *probe, heap_usages *usages);

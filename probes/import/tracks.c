@@ -10,6 +10,8 @@
 /* A life with fewer readings, or a smaller share of the longest, cannot hold back the verdict. */
 #define BRIEF_READINGS 20
 #define BRIEF_SHARE 0.1
+#define DEEP_FALL 0.15
+#define DEEP_FALL_IN_STEPS 10
 /* A file that starts within this many steps of another's end continues it. */
 #define CONTINUES_WITHIN_STEPS 10
 
@@ -193,6 +195,25 @@ static life_list split_into_lives(const track *t, import_job *job)
     return lives;
 }
 
+/* Nothing in the numbers tells a restart from a cache that is emptied, so the user must know. */
+static void note_deep_falls(const char *name, const pl_readings *life, import_job *job)
+{
+    const pl_reading *r = life->items;
+    double mean_change = 0;
+    size_t falls = 0;
+    for (size_t i = 1; i < life->count; i++)
+        mean_change += fabs(r[i].value - r[i - 1].value) / (double)life->count;
+    for (size_t i = 1; i + BRIEF_READINGS < life->count; i++) {
+        double fall = r[i - 1].value - fmax(r[i].value, r[i + 3].value);
+        falls += fall > fmax(DEEP_FALL * r[i - 1].value, DEEP_FALL_IN_STEPS * mean_change);
+    }
+    if (falls > 1)
+        job_note(job,
+                 "%s fell sharply %zu times, which was taken for memory being freed. If those were "
+                 "restarts, judge one life, or record the process's id or start time too.",
+                 name, falls);
+}
+
 static void add_lives(track *t, import_job *job)
 {
     life_list lives = split_into_lives(t, job);
@@ -206,6 +227,8 @@ static void add_lives(track *t, import_job *job)
         series->decides = t->decides;
         series->exact = t->exact;
         series->readings = lives.items[i];
+        if (t->decides && !t->exact)
+            note_deep_falls(name ? name : t->name, &series->readings, job);
         free(name);
     }
     free(lives.items);

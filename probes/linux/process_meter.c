@@ -11,7 +11,8 @@
 /* A cycle's end is the reading that counts most, and the target is idle then. */
 #define PAGE_WALK_SHARE_AT_CYCLE_END 0.1
 #define SURVEY_SHARE_AT_CYCLE_END 0.02
-/* Walks that matter may take their share of this much time in advance, for a short run's sake. */
+/* Surveys, and walks that matter, may take their share of this much time in advance, for a short
+ * run's sake. */
 #define ADVANCE_S 200.0
 /* Growth by this factor since the latest walk may be pages that were lazily freed. */
 #define OUTGROWN 1.25
@@ -28,7 +29,7 @@ struct process_meter {
     pl_pacer page_walks, surveys;
     uint64_t walked_family; /* which forked processes there were at the latest walk */
     double walked_bytes;    /* private, then */
-    double advanced_s, latest_reading_s;
+    double latest_reading_s;
     survey surveyed;
     PL_LIST(executable) executables;
 };
@@ -137,14 +138,11 @@ static double share_for_needed_walks(const process_meter *meter, const meter_req
 
 static bool begin_walk(process_meter *meter, const meter_request *request, bool needed)
 {
-    pl_pacer *walks = &meter->page_walks;
-    double share = needed ? share_for_needed_walks(meter, request) : request->dear_share;
-    if (pl_pacer_begin(walks, request->time_s, share))
-        return true;
-    if (!needed || meter->advanced_s + walks->cost_s > ADVANCE_S * request->dear_share)
-        return false;
-    meter->advanced_s += walks->cost_s;
-    return pl_pacer_begin(walks, request->time_s, INFINITY);
+    if (!needed)
+        return pl_pacer_begin(&meter->page_walks, request->time_s, request->dear_share);
+    return pl_pacer_begin_ahead(&meter->page_walks, request->time_s,
+                                share_for_needed_walks(meter, request),
+                                ADVANCE_S * request->dear_share);
 }
 
 /* Walks the pages if there is time for it. False if private memory cannot be known without. */
@@ -211,8 +209,9 @@ double process_meter_read(process_meter *meter, process_tree *tree, const meter_
     uint64_t family = forked_family(tree);
     bool settled = settle_corrections(meter, tree, family, request);
     bool surveying =
-        pl_pacer_begin(&meter->surveys, request->time_s,
-                       request->ends_cycle ? SURVEY_SHARE_AT_CYCLE_END : request->dear_share);
+        pl_pacer_begin_ahead(&meter->surveys, request->time_s,
+                             request->ends_cycle ? SURVEY_SHARE_AT_CYCLE_END : request->dear_share,
+                             ADVANCE_S * request->dear_share);
     if (surveying) {
         meter->surveyed = survey_take(tree);
         pl_pacer_end(&meter->surveys);
@@ -223,10 +222,11 @@ double process_meter_read(process_meter *meter, process_tree *tree, const meter_
     double touched = fmin(sum.shared_once, sum.shared - request->own_shared_bytes);
     /* The touched pages of an object that is both mapped and held open are in both figures. */
     double shared = fmax(touched, surveyed->mapped_object_bytes) + surveyed->unmapped_object_bytes;
+    bool stale = !surveying && surveyed->mapped_object_bytes + surveyed->unmapped_object_bytes > 0;
     double own_resident = request->own_private_bytes + request->own_shared_bytes;
 
     add(measures, "process/private", PL_UNIT_BYTES, true, private_bytes);
-    add(measures, "process/shared", PL_UNIT_BYTES, true, settled ? shared : NAN);
+    add(measures, "process/shared", PL_UNIT_BYTES, true, settled && !stale ? shared : NAN);
     add(measures, "process/gpu", PL_UNIT_BYTES, true, surveying ? surveyed->gpu_bytes : NAN);
     add(measures, "process/fds", PL_UNIT_COUNT, true, sum.fds - request->own_fds);
     add(measures, "process/threads", PL_UNIT_COUNT, true, sum.threads);

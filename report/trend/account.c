@@ -304,7 +304,7 @@ static void tell_doubt(account *a)
         r->shape = "rising";
         r->wait_s *= 2;
         SAY(a,
-            "It rose steadily, fell once and rose again; only a second fall would show a bound.");
+            "It rose steadily and has fallen only once; it takes a second fall to show a bound.");
     } else if (a->ruled->kind == RULED_STILL_SETTLING) {
         r->shape = "slowing";
         SAY(a, "It has not levelled off yet: it rose another %s in the last %s.",

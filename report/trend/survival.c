@@ -329,7 +329,11 @@ static bool is_at_rest(const survival_input *input, double grown)
         return false;
     /* A container that doubles waits twice as long for each step as for the one before. */
     rises highs = new_highs(input, 0);
-    double due_in = highs.longest_pause * (input->count < SURVIVAL_MANY_SNAPSHOTS ? 1 : 2);
+    bool doubles =
+        highs.count > 1 && input->points[input->count - 1].blocks <= input->points->blocks;
+    double due_in = input->count >= SURVIVAL_MANY_SNAPSHOTS ? 2 * highs.longest_pause
+                    : doubles                               ? highs.latest
+                                                            : highs.longest_pause;
     return noise > 0 || late_gain > 0 || 1 - highs.latest > due_in || highs.latest <= 0.5;
 }
 

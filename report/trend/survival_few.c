@@ -4,11 +4,12 @@
 
 #include "report/trend/survival_gains.h"
 
-enum { LEAST_SNAPSHOTS = 4 };
+enum { LEAST_SNAPSHOTS = 4, LEAST_SURVIVORS = 5 };
 
 /* The later pace as a share of the earlier. The square root of time stays just under each. */
 static const double LEAST_PACE = 0.7, LEAST_PACE_AFTER_WARM_UP = 0.87;
 static const double LARGEST_LEAP = 4;
+static const double MOST_DEATHS = 0.02; /* of old blocks, for each survivor */
 /* Below this share it may be a leak under a varying load, but nothing is proven. */
 static const double SURE_PACE = 0.8, DOUBT = 0.015;
 
@@ -76,6 +77,9 @@ static double chance_of(const gains *g, bool stay, bool warmed)
     double in_a_row = 1 / tgamma((double)g->count + 2);
     if (warmed)
         return 4 * evenly;
+    for (size_t i = 0; i < g->count; i++)
+        if (g->rates[i] == 0)
+            return evenly; /* as a pool does, which keeps the most that it ever needed */
     /* A busy path keeps all its addresses only where the allocator hands the same ones back. */
     return stay ? fmin(evenly, in_a_row) / 10 : fmin(evenly, 2 * in_a_row);
 }
@@ -118,10 +122,46 @@ static bool keeps_doubling(const survival_input *input, survival_result *result)
     return true;
 }
 
-bool survival_steady_in_few(const survival_input *input, survival_result *result)
+/* A leak beneath a busy path: live bytes go up and down, but of every interval some blocks are
+ * left, and none of those dies later. The newest blocks may still be in use, and the oldest are
+ * start-up's. */
+static bool leaves_survivors(const survival_input *input, survival_result *result)
 {
-    if (input->count < LEAST_SNAPSHOTS)
+    gains g = { 0 };
+    double kept = 0, deaths = 0;
+    for (size_t i = 0; i + 1 < input->cohort_count; i++) {
+        const survival_cohort *c = &input->cohorts[i];
+        if (c->to < input->earlier_census_at)
+            deaths += c->earlier_blocks - c->blocks;
+        if (c->to <= 0)
+            continue;
+        if (c->blocks < LEAST_SURVIVORS || c->to <= c->from || g.count == GAINS_MAX)
+            return false;
+        kept += c->blocks;
+        g.rates[g.count++] = c->bytes / (c->to - c->from);
+    }
+    if (g.count < 2 || deaths > MOST_DEATHS * kept || pace_kept(&g, 0) < LEAST_PACE)
         return false;
+    gains_summary sum = gains_summarise(&g);
+    double evenly = gains_chance(sum.mean / sum.error, g.count - 1);
+    *result = (survival_result){ .chance = fmin(evenly, 2 * DOUBT),
+                                 .blocks_stay = true,
+                                 .rate = sum.mean,
+                                 .rate_margin = gains_margin(&g) };
+    return true;
+}
+
+/* Where nothing is ever freed, the survivors say no more than the live bytes did. */
+static bool frees_some(const survival_input *input)
+{
+    for (size_t i = 1; i < input->count; i++)
+        if (input->points[i].bytes < input->points[i - 1].bytes)
+            return true;
+    return !blocks_stay(input);
+}
+
+static bool gains_steadily(const survival_input *input, survival_result *result)
+{
     const survival_point *points = input->points, *last = &points[input->count - 1];
     bool stay = blocks_stay(input);
     bool churns = input->cohort_count && !stay && last->blocks > SURVIVAL_CONTAINER_BLOCKS;
@@ -152,5 +192,12 @@ bool survival_steady_in_few(const survival_input *input, survival_result *result
             keeps_doubling(input, result);
         return true;
     }
-    return keeps_doubling(input, result);
+    return false;
+}
+
+bool survival_steady_in_few(const survival_input *input, survival_result *result)
+{
+    return input->count >= LEAST_SNAPSHOTS &&
+           (gains_steadily(input, result) || keeps_doubling(input, result) ||
+            (frees_some(input) && leaves_survivors(input, result)));
 }

@@ -6,6 +6,8 @@
 #include "report/trend/account.h"
 #include "store/model/text.h"
 
+enum { SHUTDOWN_PART = 25, SHUTDOWN_FALLS = 3 }; /* of the readings at most; steps down at least */
+
 trend_result trend_unknown(void)
 {
     return (trend_result){ .shape = "unknown",
@@ -59,8 +61,28 @@ static bool is_sane(const pl_reading *reading)
     return fabs(reading->value) < 1e100 && fabs(reading->time_s) < 1e100;
 }
 
-static trend_result judge_sane(const trend_input *input)
+/* A recording may go on while its program shuts down: a brief slide at the very end, to below all
+ * of the second half. Returns how many readings come before it. */
+static size_t count_before_shutdown(const pl_reading *readings, size_t count)
 {
+    if (count < TREND_FEWEST_READINGS)
+        return count;
+    size_t top = count - 1, falls = 0;
+    for (; top > count - count / SHUTDOWN_PART && readings[top].value <= readings[top - 1].value;
+         top--)
+        falls += readings[top].value < readings[top - 1].value;
+    if (falls < SHUTDOWN_FALLS || readings[top].value <= readings[top - 1].value)
+        return count;
+    for (size_t i = count / 2; i < top; i++)
+        if (readings[i].value <= readings[count - 1].value)
+            return count;
+    return top + 1;
+}
+
+static trend_result judge_sane(const trend_input *whole)
+{
+    trend_input running = *whole, *input = &running;
+    running.count = count_before_shutdown(whole->readings, whole->count);
     views seen;
     ruling ruled;
     views_take(input, &seen);

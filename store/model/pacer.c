@@ -10,6 +10,12 @@ static double thread_cpu_s(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static void start_timing(pl_pacer *pacer, double time_s)
+{
+    pacer->last_s = time_s;
+    pacer->cpu_at_begin_s = thread_cpu_s();
+}
+
 bool pl_pacer_due(const pl_pacer *pacer, double time_s, double share)
 {
     return (time_s - pacer->last_s) * share >= pacer->cost_s;
@@ -19,8 +25,18 @@ bool pl_pacer_begin(pl_pacer *pacer, double time_s, double share)
 {
     if (!pl_pacer_due(pacer, time_s, share))
         return false;
-    pacer->last_s = time_s;
-    pacer->cpu_at_begin_s = thread_cpu_s();
+    start_timing(pacer, time_s);
+    return true;
+}
+
+bool pl_pacer_begin_ahead(pl_pacer *pacer, double time_s, double share, double advance_s)
+{
+    if (pl_pacer_begin(pacer, time_s, share))
+        return true;
+    if (pacer->advanced_s + pacer->cost_s > advance_s)
+        return false;
+    pacer->advanced_s += pacer->cost_s;
+    start_timing(pacer, time_s);
     return true;
 }
 

@@ -29,6 +29,11 @@ def plain(points=None):
     return table("time,bytes", lambda t, b: f"{t.timestamp():.0f},{b}", points)
 
 
+def answer(points):
+    return json.dumps({"status": "success", "data": {"resultType": "matrix", "result": [
+        {"metric": {}, "values": [[t.timestamp(), str(b)] for t, b in points]}]}}).encode()
+
+
 DIALECTS = {
     "plain": plain().encode(),
     "gzip": gzip.compress(plain().encode()),
@@ -47,8 +52,13 @@ DIALECTS = {
     "mprof": table("CMDLINE game", lambda t, b: f"MEM {b / MIB:f} {t.timestamp():.4f}").encode(),
     "pidstat": table("Linux 6.1.0 (host) 03/31/26\r\n\r\n20:58:00 UID PID minflt/s RSS Command",
                      lambda t, b: f"{t:%T} 0 7 1.00 {b // 1024} game").encode(),
-    "prometheus": json.dumps({"status": "success", "data": {"resultType": "matrix", "result": [
-        {"metric": {}, "values": [[t.timestamp(), str(b)] for t, b in night()]}]}}).encode(),
+    "ps": table("PID TIME ELAPSED RSS", lambda t, b: (
+        f"7 00:{(t - START).seconds // 3600:02}:00 {t - START} {b // 1024}")).encode(),
+    "beside-files": table("time,rss_bytes,DB size (MB),allocated_bytes_total", lambda t, b: (
+        f"{t.timestamp():.0f},{b},{(t - START).seconds},{(t - START).seconds << 20}")).encode(),
+    "map-names": table("time,map name,rss_bytes",
+                       lambda t, b: f"{t.timestamp():.0f},map{t.minute % 7},{b}").encode(),
+    "prometheus": answer(night()),
 }
 
 
@@ -69,6 +79,38 @@ def test_every_dialect_of_one_night_gives_its_rate(plateau, dialect):
 
 def test_a_level_night_passes(plateau):
     assert judge(plateau, plain(night(rate=0)).encode()).status == 0
+
+
+@pytest.mark.parametrize("content, leaking", [
+    (table("Time,web,download-service", lambda t, b: f"{t:%F %T},{500 * MIB},{b}"),
+     "import/download-service"),
+    (table("time,shard,rss_bytes", lambda t, b: f"{t:%F %T},1,{500 * MIB}\r\n{t:%F %T},2,{b}"),
+     "import/rss_bytes (2)"),
+], ids=["pods", "shards"])
+def test_each_process_of_a_table_is_judged(plateau, content, leaking):
+    worst, other = judge(plateau, content.encode()).json["series"]
+    assert (worst["name"], worst["verdict"], other["verdict"]) == (leaking, "leak", "bounded")
+
+
+def test_the_programs_shutdown_is_not_part_of_the_trend(plateau):
+    points = night()
+    points[-8:] = [(time, size // (2 + i)) for i, (time, size) in enumerate(points[-8:])]
+    [series] = judge(plateau, plain(points).encode()).json["series"]
+    assert (series["verdict"], series["last"]) == ("leak", points[-1][1])
+    assert series["rate_per_hour"] == pytest.approx(RATE, rel=0.015)
+
+
+def test_falls_that_may_be_restarts_are_lives_or_are_mentioned(plateau):
+    hourly = [(time, (100 + 30 * (i % 30)) * MIB) for i, (time, _) in enumerate(night()[:300])]
+    assert judge(plateau, answer(hourly)).status == 1
+    assert "fell sharply 9 times" in judge(plateau, plain(hourly).encode()).err
+
+
+def test_what_would_pass_unnoticed_is_refused(plateau):
+    judge(plateau, DIALECTS["plain"], "--budget", "import/byte=1M").assert_refused("import/bytes")
+    in_mib = answer((time, size / MIB) for time, size in night())
+    judge(plateau, in_mib).assert_refused("--unit")
+    assert judge(plateau, in_mib, "--unit", "MiB").status == 1
 
 
 def test_standard_input_may_be_gzipped_bare_numbers(plateau):

@@ -26,6 +26,29 @@ def test_leaks_are_told_from_look_alikes(plateau, snapshots):
     assert steady["rate_per_hour"] == pytest.approx(150 * 256 / HOURS_APART, rel=0.1)
 
 
+def judge_one_trace(plateau, held):
+    """For each snapshot, the numbers and sizes of the trace's blocks."""
+    logs = [plateau.folder / f"{n}.txt" for n in range(len(held))]
+    for n, (log, blocks) in enumerate(zip(logs, held)):
+        write_log(log, datetime(2026, 3, 2, 4 * n),
+                  [(HEAP + (number << 20), size, "BackTrace1", 0x2000) for number, size in blocks])
+    return judge(plateau, *logs).json["verdict"]
+
+
+def test_a_leak_beneath_a_busy_path_shows_in_its_survivors(plateau):
+    held = [[(number, 64) for number in (*range(100 * n + 100), *range(5000 * n + 1000,
+                                                                       5000 * n + 1000 + busy))]
+            for n, busy in enumerate([390, 20, 240, 110, 330, 60])]
+    assert judge_one_trace(plateau, held) == "leak"
+
+
+def test_few_steps_neither_clear_a_doubling_buffer_nor_blame_a_pool(plateau):
+    doubling = [[(kib, kib << 10)] for kib in (32, 64, 64, 128, 128, 128)]
+    assert judge_one_trace(plateau, doubling) == "undecided"
+    pool = [[(number, 64) for number in range(most)] for most in (66, 71, 71, 83, 83, 91)]
+    assert judge_one_trace(plateau, pool) != "leak"
+
+
 def test_look_alikes_alone_pass(plateau):
     assert judge(plateau, *write_night(plateau.folder, 6, LOOK_ALIKES)).status == 0
 

@@ -12,6 +12,7 @@ INNOCENTS = "start-up address-reuse lazy-cache"
 
 LEAKS = {  # behaviours: the function, its heap, and the bytes that a cycle leaves
     "wrapper": ("register_listener", "malloc", 48),
+    "plain-wrapper": ("add_observer", "malloc", 56),
     "hot-site": ("handle_packet", "malloc", 2 * 96),
     "steady evicting-cache": ("forget_session", "malloc", 200),
     "realloc": ("append_history", "malloc", 1000),
@@ -43,11 +44,13 @@ def test_container_that_doubles(plateau):
     assert (result.status, functions(result)) == (1, ["push_sample"])
 
 
-@pytest.mark.parametrize("behaviour, series", [("memfd", "process/shared"),
-                                               ("touched-pool", "process/private")])
-def test_growth_that_no_stack_explains_blames_none(plateau, behaviour, series):
-    result = plateau(*planted(f"{behaviour} {INNOCENTS}", "--hold", "2ms"))
+@pytest.mark.parametrize("behaviour, series, per_cycle", [
+    ("memfd", "process/shared", 32 << 10), ("touched-pool", "process/private", 32 << 10),
+    ("file-mappings", "process/mappings", 1)])
+def test_growth_that_no_stack_explains_blames_none(plateau, behaviour, series, per_cycle):
+    result = plateau(*planted(f"{behaviour} {INNOCENTS}"))
     assert (result.status, result.series(series)["verdict"]) == (1, "leak")
+    assert result.series(series)["rate_per_cycle"] == pytest.approx(per_cycle, rel=0.05)
     assert functions(result) == []
 
 
@@ -58,6 +61,11 @@ def test_look_alike_is_bounded(plateau, behaviour):
     assert (result.status, functions(result), functions(result, "undecided")) == (0, [], [])
     if behaviour == "evicting-cache":
         assert functions(result, "bounded") == ["cache_texture"]
+
+
+@pytest.mark.parametrize("seed", [49, 50])
+def test_a_full_cache_that_wanders_upwards_is_no_leak(plateau, seed):
+    assert plateau(*planted("uneven-cache", "--env", f"SEED={seed}")).status == 0
 
 
 def test_survivors_tell_the_level(plateau):

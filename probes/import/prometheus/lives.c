@@ -11,6 +11,8 @@
 /* With no gap beside it, it must also be deep and rare, or it is a cache being emptied. */
 #define UNBROKEN_FALL_OF_LEVEL 0.25
 #define UNBROKEN_LIFE_S (2 * PL_HOUR_S)
+/* Or it must give back nearly all, as a process that is killed for memory does. */
+#define FRESH_START_OF_LEVEL 0.25
 #define START_UP_S 900
 
 typedef struct {
@@ -76,11 +78,15 @@ static size_t confirm_falls(const pl_readings *points, const rhythm *r, bool bes
     const pl_reading *p = points->items;
     size_t count = 0;
     double least_fall = INFINITY;
+    bool all_fresh = most > 0;
     for (size_t i = 1; i < points->count; i++)
         if (restarts[i] && has_gap_before(p + i, r) == beside_gaps) {
             count++;
             least_fall = fmin(least_fall, p[i - 1].value - p[i].value);
+            all_fresh &= p[i].value <= FRESH_START_OF_LEVEL * p[i - 1].value;
         }
+    if (all_fresh)
+        most *= UNBROKEN_LIFE_S / (2 * START_UP_S);
     if ((double)count <= most && !jumps_within_lives(points, restarts, least_fall / 3))
         return count;
     for (size_t i = 1; i < points->count; i++)

@@ -48,6 +48,21 @@ static void put_in_order(pl_readings *points)
         }
 }
 
+/* Small fractions, under a name that gives no unit, come from a query that divides. */
+static bool is_scaled(const import_options *options, const metric_series *series,
+                      const name_meaning *meaning)
+{
+    if (options->unit_bytes || options->in_percent || meaning->unit.known)
+        return false;
+    bool fractional = false;
+    PL_EACH (point, series->points) {
+        if (point->value >= PL_MIB)
+            return false;
+        fractional |= point->value != floor(point->value);
+    }
+    return fractional && meaning->kind >= NAME_PEAK;
+}
+
 /* Sets the track's unit, and scales the points to it. */
 static void settle_unit(import_job *job, metric_series *series, const name_meaning *meaning,
                         track *t)
@@ -119,6 +134,7 @@ static bool make_tracks(import_job *job, const char *origin, metric_set *metrics
     }
     start_time_table starts = find_start_times(metrics);
     size_t before = tracks->count;
+    const metric_series *scaled = NULL;
     job_note(job, "Read %s series from %s.", pl_count((double)metrics->series.count).text, origin);
     PL_EACH (series, metrics->series) {
         name_meaning meaning = meaning_of(series);
@@ -130,6 +146,8 @@ static bool make_tracks(import_job *job, const char *origin, metric_set *metrics
                      (int)strcspn(series->name, "{"), series->name);
             continue;
         }
+        if (is_scaled(job->options, series, &meaning))
+            scaled = series;
         track t = { pl_strdup(series->name), origin, .decides = decides, .clock = TRACK_UNIX };
         settle_unit(job, series, &meaning, &t);
         fill_track(job, series, &starts, &t);
@@ -137,6 +155,10 @@ static bool make_tracks(import_job *job, const char *origin, metric_set *metrics
     }
     free(starts.points.items);
     pl_index_clear(&starts.targets);
+    if (scaled)
+        return pl_fail(err,
+                       "%s: the values of %.80s are not whole bytes; say what they are with --unit",
+                       origin, scaled->name);
     return tracks->count > before ||
            pl_fail(err, "%s: %s", origin,
                    job->options->columns.count && metrics->series.count

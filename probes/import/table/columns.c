@@ -147,11 +147,14 @@ static bool is_clock(const chooser *ch, const column *c)
            stamp_may_be_numeric_date(c->smallest, c->largest);
 }
 
-/* Between PID and COMMAND, the TIME of ps and top is the processor's, and START is no clock. */
+/* Between PID and COMMAND, or beside ELAPSED, the TIME of ps and top is the processor's, and START
+ * is no clock. */
 static void disregard_process_times(table_columns *columns)
 {
-    bool after_pid = false;
-    if (PL_LAST(columns->all).meaning.kind == NAME_PROCESS)
+    bool after_pid = false, has_stopwatch = false;
+    PL_EACH (c, columns->all)
+        has_stopwatch |= c->meaning.is_stopwatch;
+    if (has_stopwatch || PL_LAST(columns->all).meaning.kind == NAME_PROCESS)
         PL_EACH (c, columns->all) {
             after_pid |= !strcmp(c->name, "PID");
             if (after_pid && !c->dates &&
@@ -212,7 +215,8 @@ static void choose_labels(const chooser *ch)
         else if (kind == NAME_LEVEL && !columns->level)
             columns->level = c;
         else if (kind == NAME_PID || (is_text && (kind == NAME_SUBJECT || kind == NAME_PROCESS)) ||
-                 (is_text && columns->time && tells_rows_apart(ch, c)))
+                 ((is_text || (kind == NAME_SUBJECT && c->largest < PL_KIB)) && columns->time &&
+                  tells_rows_apart(ch, c)))
             PL_PUSH(columns->keys, c);
     }
 }
@@ -248,6 +252,11 @@ static bool has_evident_unit(const column *c)
            c->largest >= LEAST_UNNAMED_BYTES;
 }
 
+static bool is_pod_name(const char *name)
+{
+    return strchr(name, '-') && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")];
+}
+
 /* A dashboard's panel has a column of sizes for each pod, under names that may look like anything.
  */
 static bool is_panel(const chooser *ch)
@@ -259,7 +268,7 @@ static bool is_panel(const chooser *ch)
         if (c->meaning.unit.known || (!c->sizes && c->largest < LEAST_UNNAMED_BYTES))
             return false;
         numeric++;
-        unnamed += is_unnamed(c);
+        unnamed += is_unnamed(c) || is_pod_name(c->name);
     }
     return unnamed > 1 && 4 * unnamed >= numeric;
 }

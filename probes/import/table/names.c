@@ -15,7 +15,7 @@ static const char not_memory[] =
     "| delta| diff | change| growth| id | uid | port | frei| verfügbar| file size| objects| blocks"
     "| percent time| kbmemfree| kbavail| memfree| nproc | index | download| upload| traffic"
     "| gc time| user time| privileged time| frame time| frametime| ratio | pressure| bandwidth"
-    "| transfer| cumulative| total alloc | alloc bytes total ";
+    "| transfer| cumulative| total alloc | alloc bytes total | allocated bytes total ";
 static const char memory[] =
     " mem|memory| rss|rss | pss | uss | res | resident| private| privat| working set|workingset"
     "| ws | wss | pm | heap| real | commit| footprint| ram | vram | anon| alloc| in use| inuse"
@@ -28,6 +28,7 @@ static const char peak[] = " peak| hwm | vmhwm| vmpeak| max | maxrss| maximum| �
 static const char part[] = " swap| vmswap| cache| kbcached| buff| pool | npm | page file| pagefile"
                            "| shared| shr | standby| system code| system driver| nonpaged| pagin"
                            "| auslagerung";
+static const char stored[] = " db | database| log | logs | file | files | wal | journal| storage";
 static const char times[] =
     " time| date| elapsed| etime| epoch| uptime| ts | t | when | clock|zeit"
     "| datum| temps| heure| fecha| hora| tiempo| время| дата|时间|時刻|日時";
@@ -36,7 +37,8 @@ static const char pids[] = " pid | process id | id process| processid| prozesske
 static const char processes[] =
     " process | processname| command| comm | cmd | program| prozess | image | exe ";
 static const char subjects[] = " name | series| metric| instance| pod | container| host| machine"
-                               "| service| app | application| node | job | server| counter| path ";
+                               "| service| app | application| node | job | server| counter| path "
+                               "| shard | worker | replica ";
 static const char from_ps[] = " rss | vsz | res | virt | vm rss| vmrss| vm size| vmsize| pss | uss "
                               "| rss anon| rssanon";
 
@@ -144,7 +146,7 @@ static name_kind kind_of(const char *words, const name_meaning *meaning)
     if (sized || about_memory) {
         if (mentions(words, peak))
             return NAME_PEAK;
-        if (mentions(words, part))
+        if (mentions(words, part) || (!about_memory && mentions(words, stored)))
             return NAME_PART;
         if (mentions(words, virtual_size))
             return NAME_VIRTUAL;
@@ -152,7 +154,8 @@ static name_kind kind_of(const char *words, const name_meaning *meaning)
     }
     if (mentions(words, " cycle| iteration| iter | zyklus| loop | round "))
         return NAME_CYCLE;
-    if (!strcmp(words, " level ") || !strcmp(words, " map ") || !strcmp(words, " scene "))
+    if (!strcmp(words, " level ") || !strcmp(words, " map ") || !strcmp(words, " scene ") ||
+        mentions(words, " level name | map name | scene name "))
         return NAME_LEVEL;
     if (meaning->time_unit_s && is_one_word(words))
         return NAME_TIME;

@@ -14,7 +14,7 @@ typedef enum {
     NAME_SUBJECT, /* which pod, host or series a row is about */
     /* Memory. Of these, the last kind that a table has decides. */
     NAME_PEAK,
-    NAME_PART, /* swap, a cache, a kernel pool, the whole machine */
+    NAME_PART, /* swap, a cache, a kernel pool, the whole machine, a file */
     NAME_VIRTUAL,
     NAME_PERCENT,
     NAME_MEMORY,

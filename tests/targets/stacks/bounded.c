@@ -22,6 +22,17 @@ static NAMED void cache_texture(int number, const char *level)
     }
 }
 
+/* Full after 64 cycles, and then its total wanders. $SEED says how. */
+static NAMED void cache_sound(int number, const char *level)
+{
+    static void *entries[64];
+    if (number == 1 && getenv("SEED"))
+        srand48(strtol(getenv("SEED"), NULL, 10));
+    size_t size = 10000 + lrand48() % 200000;
+    free(entries[number % 64]);
+    entries[number % 64] = use(malloc(size), size);
+}
+
 /* Fills ever more slowly, as keys come up again, and never lets go. */
 static NAMED void cache_glyph(int number, const char *level)
 {
@@ -89,8 +100,13 @@ static void run_helpers(int number, const char *level)
 }
 
 const behaviour bounded[] = {
-    { "evicting-cache", cache_texture }, { "lazy-cache", cache_glyph },
-    { "start-up", load_tables },         { "address-reuse", replace_frame },
-    { "madv-free", free_lazily },        { "mapped-file", read_mapped_file },
-    { "helpers", run_helpers },          { 0 },
+    { "evicting-cache", cache_texture },
+    { "lazy-cache", cache_glyph },
+    { "start-up", load_tables },
+    { "address-reuse", replace_frame },
+    { "madv-free", free_lazily },
+    { "mapped-file", read_mapped_file },
+    { "helpers", run_helpers },
+    { "uneven-cache", cache_sound },
+    { 0 },
 };

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -16,6 +17,13 @@ static void grow_memfd(int number, const char *level)
     if (number == 1)
         fd = memfd_create("frames", 0);
     require(write(fd, chunk, sizeof chunk) == sizeof chunk, "write to the memfd");
+}
+
+static void map_own_program(int number, const char *level)
+{
+    int fd = open("/proc/self/exe", O_RDONLY);
+    require(mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0) != MAP_FAILED, "map the program");
+    close(fd);
 }
 
 static NAMED void spawn_actor(char *slot, int number)
@@ -54,6 +62,7 @@ static void touch_pool_further(int number, const char *level)
 
 const behaviour hidden[] = {
     { "memfd", grow_memfd },
+    { "file-mappings", map_own_program },
     { "custom-pool", use_custom_pool },
     { "touched-pool", touch_pool_further },
     { 0 },

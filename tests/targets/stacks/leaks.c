@@ -36,6 +36,34 @@ static void behind_a_wrapper(int number, const char *level)
     register_listener();
 }
 
+/* Neither its name nor a block in flight gives this wrapper away. */
+static NAMED void *obtain(size_t size)
+{
+    return use(malloc(size), 1);
+}
+
+#define TIDY_CALLER(name)           \
+    static NAMED void name(void)    \
+    {                               \
+        free(obtain(sizeof #name)); \
+    }
+TIDY_CALLER(step_physics)
+TIDY_CALLER(mix_audio)
+TIDY_CALLER(poll_network)
+
+static NAMED void add_observer(void)
+{
+    use(obtain(56), 56);
+}
+
+static void behind_a_plain_wrapper(int number, const char *level)
+{
+    step_physics();
+    mix_audio();
+    poll_network();
+    add_observer();
+}
+
 /* So many are in flight that their number swings by more than a night's leak. */
 static NAMED void handle_packet(int number, const char *level)
 {
@@ -219,6 +247,7 @@ static void die_at_300(int number, const char *level)
 
 const behaviour leaks[] = {
     { "wrapper", behind_a_wrapper },
+    { "plain-wrapper", behind_a_plain_wrapper },
     { "hot-site", handle_packet },
     { "steady", forget_session },
     { "realloc", append_history },
