@@ -2,16 +2,19 @@
 
 #include <lauxlib.h>
 #include <lualib.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <uv.h>
 
+#include "scenarios/watchdog.h"
 #include "store/model/memory.h"
 #include "store/model/text.h"
 #include "store/model/units.h"
 
 enum { MAX_MEMORY_BYTES = 256 << 20, INSTRUCTIONS_PER_CHECK = 1000 };
 #define SLICE_S 0.005
+#define WATCHDOG_GRACE_S 3
 
 struct interpreter {
     lua_State *main, *thread;
@@ -176,7 +179,9 @@ interpreter_outcome interpreter_resume(interpreter *in, bool *result, pl_error *
     int results;
     in->suspended = in->paused = false;
     in->slice_began_s = now_s();
+    watchdog_allow(fmin(in->patience_s, PL_DAY_S) + WATCHDOG_GRACE_S);
     int status = lua_resume(in->thread, NULL, in->arguments, &results);
+    watchdog_allow(0);
     in->computed_s += now_s() - in->slice_began_s;
     in->arguments = 0;
     if (in->overran) {

@@ -70,14 +70,14 @@ static history history_before(const survival_input *input, size_t first)
 
 /* A fluctuating stack would have to rise this evenly, or at least this many times in a row. After a
  * warm-up only evenness counts, since a cache that is still filling rises every time too. */
-static double chance_of(const gains *g, bool stay, bool warmed)
+static double chance_of(const gains *g, bool stay, bool warmed, bool sampled)
 {
     gains_summary sum = gains_summarise(g);
     double evenly = gains_chance(sum.mean / sum.error, g->count - 1);
     double in_a_row = 1 / tgamma((double)g->count + 2);
     if (warmed)
         return 4 * evenly;
-    for (size_t i = 0; i < g->count; i++)
+    for (size_t i = 0; i < g->count && !sampled; i++)
         if (g->rates[i] == 0)
             return evenly; /* as a pool does, which keeps the most that it ever needed */
     /* A busy path keeps all its addresses only where the allocator hands the same ones back. */
@@ -177,7 +177,8 @@ static bool gains_steadily(const survival_input *input, survival_result *result)
             pace = gains_summarise(&g).late / gains_summarise(&g).early;
         if (pace + luck < (warmed ? LEAST_PACE_AFTER_WARM_UP : LEAST_PACE))
             continue;
-        result->chance = fmin(chance_of(&g, stay, warmed) * (churns ? 20 : 1), by_ratios);
+        result->chance =
+            fmin(chance_of(&g, stay, warmed, input->sampled) * (churns ? 20 : 1), by_ratios);
         if (pace + (input->sampled ? luck : 0) < SURE_PACE)
             result->chance = fmax(result->chance, DOUBT);
         result->blocks_stay = stay;

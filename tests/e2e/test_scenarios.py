@@ -40,6 +40,13 @@ def test_a_script_error_names_its_line_stops_the_target_and_keeps_the_readings(p
     assert not is_running(int(mark.split()[1]))
 
 
+def test_a_script_that_is_stuck_in_luas_library_is_ended(plateau):
+    (plateau.folder / "test.lua").write_text(
+        'function cycle() string.find(("a"):rep(3000), ".-.-.-.-.-b") end')
+    result = plateau("run", "--scenario", "test.lua", "--timeout", "100ms", "--", "cat")
+    assert result.status == 2 and "outlasted --timeout" in result.err
+
+
 @pytest.mark.parametrize("contents, words", [
     (b"function cycle(\n", ["test.lua:2:"]),
     ("x = 1".encode("utf-16"), ["test.lua", "UTF-16"]),

@@ -37,6 +37,15 @@ static void four_snapshots_show_a_leak(void **state)
     assert_leak(JUDGE(ONE_BLOCK, 210, 420, 640, 830));
 }
 
+static void a_sampler_may_miss_one_interval_of_a_leak(void **state)
+{
+    const double samples[] = { 3, 4, 7, 11, 11, 16 };
+    survival_point points[PL_COUNT(samples)];
+    for (size_t i = 0; i < PL_COUNT(samples); i++)
+        points[i] = (survival_point){ (double)i / 5, samples[i] * PL_MIB / 2, samples[i] * 128 };
+    assert_leak(survival_judge(&(survival_input){ points, PL_COUNT(points), .sampled = true }));
+}
+
 static void a_late_leak_is_measured_from_its_first_whole_interval(void **state)
 {
     survival_result result = JUDGE(BLOCKS_STAY, 7, 7, 57, 257, 457, 657);
@@ -101,6 +110,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(four_snapshots_show_a_leak),
+        cmocka_unit_test(a_sampler_may_miss_one_interval_of_a_leak),
         cmocka_unit_test(a_late_leak_is_measured_from_its_first_whole_interval),
         cmocka_unit_test(a_leak_shows_after_a_warm_up),
         cmocka_unit_test(a_filled_cache_has_settled),
