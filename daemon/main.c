@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -97,6 +98,7 @@ static void fill_closed_streams(void)
 int main(int argc, char **argv)
 {
     fill_closed_streams();
+    mallopt(M_ARENA_MAX, 1); /* or each of the pool's threads keeps room for a night's readings */
     /* A reader that has gone, or a file at its size limit, is an error to handle and not our end.
      */
     signal(SIGPIPE, SIG_IGN);

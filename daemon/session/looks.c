@@ -94,7 +94,7 @@ static void on_looked(uv_work_t *work, int status)
         findings_clear(&l->found);
     pl_recording_clear(&l->recording);
     store_close(l->store);
-    malloc_trim(0); /* or each of the pool's threads keeps a night's readings in its arena */
+    malloc_trim(0); /* a night's readings are not needed again for minutes */
     l->queued = false;
     STAILQ_REMOVE_HEAD(&line, in_line);
     start_first_in_line();

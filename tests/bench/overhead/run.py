@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tests.harness import Plateau, target, wait_until
 
+NIGHT_READINGS = 8 * 3600
 SETTLE_S = 3  # start-up is paid once a night, so it is left out of the rate
 
 
@@ -24,6 +25,10 @@ def peak_mib(pid: int) -> float:
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
+def own_processes(pid: int) -> list[int]:
+    return [pid, int(Path(f"/proc/{pid}/task/{pid}/children").read_text())]
+
+
 def measure(held_mib: int, probe: str, seconds: float) -> tuple[float, float]:
     """Percent of a core, and peak resident MiB, of plateau and its keeper together."""
     with tempfile.TemporaryDirectory() as folder:
@@ -33,13 +38,27 @@ def measure(held_mib: int, probe: str, seconds: float) -> tuple[float, float]:
         wait_until(lambda: plateau.query(
             "SELECT 1 FROM readings WHERE series = 'process/rss' AND value >= ?", held_mib << 20))
         time.sleep(SETTLE_S)
-        ours = [run.pid, int(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text())]
+        ours = own_processes(run.pid)
         before = sum(map(cpu_s, ours))
         time.sleep(seconds)
         figures = 100 * (sum(map(cpu_s, ours)) - before) / seconds, sum(map(peak_mib, ours))
         run.send_signal(signal.SIGINT)
         plateau.finish(run)
         return figures
+
+
+def peak_after_a_night() -> float:
+    """Eight hours' readings, taken faster. Each look at the verdict so far loads them all."""
+    with tempfile.TemporaryDirectory() as folder:
+        plateau = Plateau(Path(folder))
+        run = plateau.start("run", "--duration", "8h", "--interval", "2ms", "--",
+                            target("puppet"), "hold 16")
+        while not plateau.query("SELECT 1 FROM samples WHERE n >= ?", NIGHT_READINGS):
+            time.sleep(1)
+        peak = sum(map(peak_mib, own_processes(run.pid)))
+        run.send_signal(signal.SIGINT)
+        plateau.finish(run)
+        return peak
 
 
 def main() -> None:
@@ -49,6 +68,7 @@ def main() -> None:
     for held_mib, probe in ((16, "stacks"), (4096, "stacks")):
         cpu, peak = measure(held_mib, probe, seconds)
         print(f"| {held_mib} MiB | {probe} | {cpu:.2f}% of a core | {peak:.1f} MiB |", flush=True)
+    print(f"| 16 MiB, {NIGHT_READINGS:,} readings | stacks | | {peak_after_a_night():.1f} MiB |")
 
 
 if __name__ == "__main__":
