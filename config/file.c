@@ -190,11 +190,6 @@ const char *config_file_path(const config_file *file)
     return file->path;
 }
 
-const char *config_file_folder(const config_file *file)
-{
-    return file->folder;
-}
-
 size_t config_file_session_count(const config_file *file)
 {
     return json_array_size(file->sessions);

@@ -31,8 +31,7 @@ typedef struct config_file config_file;
 config_file *config_file_open(const char *path, pl_error *err);
 void config_file_close(config_file *file); /* accepts NULL */
 
-const char *config_file_path(const config_file *file);   /* absolute */
-const char *config_file_folder(const config_file *file); /* absolute */
+const char *config_file_path(const config_file *file); /* absolute */
 
 #define CONFIG_DEFAULTS SIZE_MAX /* in place of a session's position: the keys at the top alone */
 

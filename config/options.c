@@ -131,7 +131,7 @@ static void print_option(const option *known, FILE *out)
     fputc('\n', out);
 }
 
-void options_print_help(const option_syntax *syntax, FILE *out)
+static void print_help(const option_syntax *syntax, FILE *out)
 {
     fprintf(out, "Usage: plateau %s\n\n%s%s", syntax->usage, syntax->about,
             pl_ends_with(syntax->about, "\n") ? "" : "\n");
@@ -190,7 +190,7 @@ options_outcome options_parse(const option_syntax *syntax, int argc, char **argv
         } else if (!strcmp(word, "--")) {
             only_operands = true;
         } else if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
-            options_print_help(syntax, stdout);
+            print_help(syntax, stdout);
             return OPTIONS_HELPED;
         } else if (!parse_option(syntax->groups, argc, argv, &at, err)) {
             return OPTIONS_FAILED;

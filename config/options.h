@@ -52,7 +52,6 @@ typedef enum { OPTIONS_PARSED, OPTIONS_HELPED, OPTIONS_FAILED } options_outcome;
 /* Reads the words after the command's name. For --help it prints the help to standard output. */
 options_outcome options_parse(const option_syntax *syntax, int argc, char **argv,
                               pl_strings *operands, pl_error *err);
-void options_print_help(const option_syntax *syntax, FILE *out);
 
 /* Finds an option and its field; else returns NULL. */
 const option *options_find(const option_group *groups, const char *name, void **field);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
 #include "store/model/text.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * now and then anywhere else. A reader that has stalled loses lines and never holds up the run. */
 #pragma once
 
-#include "daemon/session.h"
+#include "daemon/session/session.h"
 
 typedef struct progress progress;
 

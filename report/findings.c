@@ -67,16 +67,18 @@ static bool leaves_doubt(const series_finding *series)
            !series->tolerated && !idle;
 }
 
-bool findings_suspect_fails_run(const suspect *s)
+static bool suspect_fails_run(const suspect *s)
 {
     return s->verdict == PL_LEAK && s->confirmed && !s->suppressed && !s->tolerated;
 }
 
 static pl_verdict verdict_of(const findings *found)
 {
-    bool doubt = !found->valid, cleared = false, has_memory = false;
+    const pl_run *run = &found->recording->run;
+    bool doubt = !found->valid || (run->awaits_cycle && !run->cycles), cleared = false,
+         has_memory = false;
     PL_EACH (s, found->suspects)
-        if (findings_suspect_fails_run(s))
+        if (suspect_fails_run(s))
             return PL_LEAK;
     PL_EACH (series, found->series)
         has_memory |= is_memory(series->series);

@@ -48,5 +48,3 @@ bool findings_build(const pl_recording *recording, const findings_options *optio
                     pl_error *err);
 const series_finding *findings_series(const findings *found, const char *name); /* or NULL */
 void findings_clear(findings *found);
-/* Whether a stack makes the run a leak by itself. */
-bool findings_suspect_fails_run(const suspect *s);

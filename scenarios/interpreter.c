@@ -5,10 +5,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <uv.h>
 
 #include "scenarios/watchdog.h"
 #include "store/model/memory.h"
+#include "store/model/pacer.h"
 #include "store/model/text.h"
 #include "store/model/units.h"
 
@@ -36,11 +36,6 @@ static interpreter *interpreter_of(lua_State *L)
 void *interpreter_owner(lua_State *L)
 {
     return interpreter_of(L)->owner;
-}
-
-static double now_s(void)
-{
-    return (double)uv_hrtime() / 1e9;
 }
 
 static void *allocate(void *context, void *block, size_t old_size, size_t size)
@@ -103,7 +98,7 @@ static void check_time(lua_State *L, lua_Debug *event)
 {
     (void)event;
     interpreter *in = interpreter_of(L);
-    double slice_s = now_s() - in->slice_began_s;
+    double slice_s = pl_monotonic_s() - in->slice_began_s;
     if (!in->overran && in->computed_s + slice_s > in->patience_s) {
         char message[160];
         snprintf(message, sizeof message,
@@ -158,7 +153,7 @@ bool interpreter_prepare(interpreter *in, lua_CFunction build, void *argument, p
 static void start_clock(interpreter *in)
 {
     in->computed_s = 0;
-    in->slice_began_s = now_s();
+    in->slice_began_s = pl_monotonic_s();
     in->overran = in->suspended = false;
     lua_sethook(in->thread, check_time, LUA_MASKCOUNT, INSTRUCTIONS_PER_CHECK);
 }
@@ -178,11 +173,11 @@ interpreter_outcome interpreter_resume(interpreter *in, bool *result, pl_error *
 {
     int results;
     in->suspended = in->paused = false;
-    in->slice_began_s = now_s();
+    in->slice_began_s = pl_monotonic_s();
     watchdog_allow(fmin(in->patience_s, PL_DAY_S) + WATCHDOG_GRACE_S);
     int status = lua_resume(in->thread, NULL, in->arguments, &results);
     watchdog_allow(0);
-    in->computed_s += now_s() - in->slice_began_s;
+    in->computed_s += pl_monotonic_s() - in->slice_began_s;
     in->arguments = 0;
     if (in->overran) {
         *err = in->overrun;

@@ -1,8 +1,7 @@
 #include "store/housekeeping.h"
 
-#include <time.h>
-
 #include "store/connection.h"
+#include "store/model/pacer.h"
 #include "store/rows.h"
 
 #define DAEMON_MARK 0 /* no run has this id */
@@ -61,13 +60,10 @@ static bool each_series(store *s, int64_t run_id, series_work *work, pl_error *e
                          SQL_WITH(SQL(run_id)), &last, err))
         return false;
     for (int64_t series = 0; series <= last; series++) {
-        struct timespec start, end;
-        clock_gettime(CLOCK_MONOTONIC, &start);
+        double began_s = pl_monotonic_s();
         if (!work(s, run_id, series, err))
             return false;
-        clock_gettime(CLOCK_MONOTONIC, &end);
-        sqlite3_sleep(
-            (int)(1000 * (end.tv_sec - start.tv_sec) + (end.tv_nsec - start.tv_nsec) / 1000000));
+        sqlite3_sleep((int)(1000 * (pl_monotonic_s() - began_s)));
     }
     return true;
 }

@@ -8,12 +8,14 @@ bool store_update_run(store *s, int64_t run_id, const pl_run *run, pl_error *err
         s,
         "UPDATE runs SET name = ?, ending = ?, end_detail = ?, target_failed = ?, duration_s = ?,"
         " cycles = ?, planned_s = ?, planned_cycles = ?, step_name = ?, command = ?, directory = ?,"
-        " host = ?, executable = ?, probe = ?, log_path = ?, last_output = ? WHERE id = ?",
+        " host = ?, executable = ?, probe = ?, log_path = ?, last_output = ?,"
+        " awaits_cycle = ? WHERE id = ?",
         SQL_WITH(SQL(run->name), SQL(pl_end_name(run->end)), SQL(run->end_detail),
                  SQL(run->target_failed), SQL(run->duration_s), SQL(run->cycles),
                  SQL(run->planned_s), SQL(run->planned_cycles), SQL(run->step_name),
                  SQL(run->command), SQL(run->directory), SQL(run->host), SQL(run->executable),
-                 SQL(run->probe), SQL(run->log_path), SQL(run->last_output), SQL(run_id)),
+                 SQL(run->probe), SQL(run->log_path), SQL(run->last_output), SQL(run->awaits_cycle),
+                 SQL(run_id)),
         err);
 }
 

@@ -1,4 +1,4 @@
-/* Finds and lists stored runs. */
+/* Finds and loads stored runs. */
 #include <string.h>
 
 #include "store/connection.h"
@@ -26,6 +26,7 @@ static bool read_run(sqlite3_stmt *row, void *context, pl_error *err)
         .probe = sql_column_copy(row, 16),
         .log_path = sql_column_copy(row, 17),
         .last_output = sql_column_copy(row, 18),
+        .awaits_cycle = sqlite3_column_int(row, 19),
     };
     return true;
 }
@@ -38,30 +39,14 @@ bool store_load_run(store *s, int64_t id, pl_run *run, pl_error *err)
     if (!sql_each(s,
                   "SELECT id, name, kind, ending, end_detail, target_failed, started_at,"
                   " duration_s, cycles, planned_s, planned_cycles, step_name, command, directory,"
-                  " host, executable, probe, log_path, last_output FROM runs WHERE id = ?",
+                  " host, executable, probe, log_path, last_output, awaits_cycle"
+                  " FROM runs WHERE id = ?",
                   SQL_WITH(SQL(id)), read_run, run, err))
         return false;
     if (!run->name)
         return pl_fail(err, "%s has no run %lld", s->path, (long long)id);
     if (run->end == PL_END_RUNNING && !live)
         run->end = PL_END_INTERRUPTED;
-    return true;
-}
-
-static bool read_id(sqlite3_stmt *row, void *context, pl_error *err)
-{
-    (void)err;
-    PL_PUSH(*(pl_runs *)context, (pl_run){ .id = sqlite3_column_int64(row, 0) });
-    return true;
-}
-
-bool store_list_runs(store *s, pl_runs *runs, pl_error *err)
-{
-    if (!sql_each(s, "SELECT id FROM runs ORDER BY id", NULL, read_id, runs, err))
-        return false;
-    PL_EACH (run, *runs)
-        if (!store_load_run(s, run->id, run, err))
-            return false;
     return true;
 }
 

@@ -17,8 +17,7 @@ store *store_open(const char *path, store_access access, pl_error *err);
 void store_close(store *s);             /* accepts NULL */
 const char *store_path(const store *s); /* absolute */
 
-/* Oldest first. A run whose plateau has died comes back as interrupted. */
-bool store_list_runs(store *s, pl_runs *runs, pl_error *err);
+/* A run whose plateau has died comes back as interrupted. */
 bool store_load_run(store *s, int64_t id, pl_run *run, pl_error *err);
 /* RUN as users type it: an id, a name (its latest run), or NULL for the latest of all. */
 bool store_find_run(store *s, const char *text, int64_t *id, pl_error *err);

@@ -105,6 +105,7 @@ class _MailHandler(socketserver.StreamRequestHandler):
         lines = iter(self.rfile.readline, b".\r\n")
         raw = b"".join(line.removeprefix(b".") for line in lines)
         self.server.mails.append(email.message_from_bytes(raw, policy=email.policy.default))
+        self.server.may_answer.wait()
         return b"250 taken"
 
     def _answer(self, line: bytes) -> bytes:
@@ -134,6 +135,8 @@ class MailServer(Server):
         self.refusals = refusals
         self.mails: list[Any] = []
         self.logins: list[bytes] = []
+        self.may_answer = threading.Event()
+        self.may_answer.set()
         self.url = f"smtp://127.0.0.1:{self.port}"
 
 

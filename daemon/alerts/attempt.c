@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "daemon/alerts/payloads.h"
+#include "daemon/aside.h"
 #include "store/model/text.h"
 
 enum { CONNECT_TIMEOUT_S = 15, TIMEOUT_S = 60, MAX_ANSWER_BYTES = 4096 };
@@ -18,6 +19,8 @@ typedef struct {
     char *payload;
     size_t sent;
     pl_buffer answer;
+    _Atomic bool abandoned; /* of a mail, as is this: */
+    CURLcode mail_result;
 } network_attempt;
 
 static void free_attempt(network_attempt *a)
@@ -87,6 +90,34 @@ static void on_done(transfer *t, CURLcode code)
     base.done(base.context, &result);
 }
 
+/* libcurl waits for a mail server's last replies even in a transfer that should not block. */
+static void send_mail(void *context)
+{
+    network_attempt *a = context;
+    a->mail_result = curl_easy_perform(a->transfer.easy);
+}
+
+static void on_mail_sent(void *context)
+{
+    network_attempt *a = context;
+    if (a->abandoned)
+        free_attempt(a);
+    else
+        on_done(&a->transfer, a->mail_result);
+}
+
+static void abandon_mail(attempt *base)
+{
+    ((network_attempt *)base)->abandoned = true;
+}
+
+/* libcurl asks at least once a second. */
+static int is_abandoned(void *context, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
+{
+    (void)a, (void)b, (void)c, (void)d;
+    return ((network_attempt *)context)->abandoned;
+}
+
 static size_t keep_answer(char *bytes, size_t one, size_t size, void *context)
 {
     (void)one;
@@ -142,6 +173,10 @@ static void prepare_mail(network_attempt *a, const receiver *to, const json_t *m
     curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
     curl_easy_setopt(easy, CURLOPT_READFUNCTION, feed_mail);
     curl_easy_setopt(easy, CURLOPT_READDATA, a);
+    curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, is_abandoned);
+    curl_easy_setopt(easy, CURLOPT_XFERINFODATA, a);
+    a->base.cancel = abandon_mail;
 }
 
 static char *url_of(const receiver *to)
@@ -200,10 +235,12 @@ attempt *attempt_start(transfers *network, const receiver *to, const json_t *mes
     curl_easy_setopt(easy, CURLOPT_TIMEOUT, (long)TIMEOUT_S);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, keep_answer);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, a);
-    if (to->kind == RECEIVER_EMAIL)
+    if (to->kind == RECEIVER_EMAIL) {
         prepare_mail(a, to, message);
-    else
+        aside_run(transfers_loop(network), send_mail, on_mail_sent, a);
+    } else {
         prepare_post(a, to, message);
-    transfers_start(network, &a->transfer);
+        transfers_start(network, &a->transfer);
+    }
     return &a->base;
 }

@@ -3,7 +3,7 @@
 
 #include "daemon/alerts/message.h"
 #include "daemon/alerts/receiver.h"
-#include "daemon/alerts/transfers.h"
+#include "scenarios/transfers.h"
 
 typedef struct {
     enum {

@@ -13,7 +13,7 @@ host *host_open(const host_setup *setup)
     h->setup = *setup;
     h->courier = courier_open(setup->loop, setup->writer, setup->log);
     uv_timer_init(setup->loop, &h->unsent_timer);
-    h->unsent_timer.data = h->commit.data = h;
+    h->unsent_timer.data = h;
     pl_error err;
     h->control =
         control_open(setup->loop, store_writer_path(setup->writer), host_take_call, h, &err);

@@ -4,7 +4,7 @@
 
 #include "config/service_settings.h"
 #include "daemon/alerts/courier.h"
-#include "daemon/session.h"
+#include "daemon/session/session.h"
 
 typedef struct host host;
 

@@ -1,6 +1,7 @@
 /* What a host does for the calls on its control socket. */
 #include <string.h>
 
+#include "daemon/aside.h"
 #include "daemon/service/hosted.h"
 #include "report/formats/json_values.h"
 
@@ -17,29 +18,28 @@ static void answer_all(pending_calls *calls, const char *done, const char *refus
     PL_CLEAR(*calls);
 }
 
-static void commit(uv_work_t *work)
+static void commit(void *context)
 {
-    host *h = work->data;
+    host *h = context;
     h->commit_failure = (pl_error){ 0 };
     store_writer_flush(h->setup.writer, &h->commit_failure);
 }
 
-static void on_committed(uv_work_t *work, int status);
+static void on_committed(void *context);
 
-/* One at a time, so that a locked database ties up only one of the pool's threads. */
+/* One at a time, so that a locked database ties up only one thread. */
 static void start_commit(host *h)
 {
     if (h->committing.count || !h->to_commit.count)
         return;
     h->committing = h->to_commit;
     h->to_commit = (pending_calls){ 0 };
-    uv_queue_work(h->setup.loop, &h->commit, commit, on_committed);
+    aside_run(h->setup.loop, commit, on_committed, h);
 }
 
-static void on_committed(uv_work_t *work, int status)
+static void on_committed(void *context)
 {
-    (void)status;
-    host *h = work->data;
+    host *h = context;
     answer_all(&h->committing, NULL, *h->commit_failure.message ? h->commit_failure.message : NULL);
     start_commit(h);
     if (h->closing)

@@ -34,7 +34,6 @@ struct host {
 
     /* Calls that wait for the database; their label is the answer. */
     pending_calls to_commit, committing;
-    uv_work_t commit;
     pl_error commit_failure;
     bool closing;
 };

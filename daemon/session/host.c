@@ -46,7 +46,10 @@ static void on_ready(void *context)
 {
     session *s = context;
     s->ready = true;
-    if (!scenario_has_cycles(s->scenario) || s->drives_itself)
+    s->run.awaits_cycle = scenario_has_cycles(s->scenario);
+    if (s->recorder)
+        store_record_run(s->recorder, &s->run);
+    if (!s->run.awaits_cycle || s->drives_itself)
         return;
     s->has_cycles = true;
     s->step_began_s = session_time_s(s);

@@ -4,7 +4,7 @@
 #include <uv.h>
 
 #include "daemon/session/run_clock.h"
-#include "daemon/snapshots.h"
+#include "daemon/snapshots/snapshots.h"
 #include "probes/linux/system_limits.h"
 
 typedef struct sampler sampler;

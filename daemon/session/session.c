@@ -1,4 +1,4 @@
-#include "daemon/session.h"
+#include "daemon/session/session.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -29,6 +29,7 @@ static void describe_run(session *s, const char *command_line)
     s->run = (pl_run){
         .name = pl_strdup(s->settings.name),
         .kind = s->settings.watch_pid ? PL_KIND_WATCH : PL_KIND_RUN,
+        .awaits_cycle = true,
         .planned_cycles = s->settings.cycles,
         .command = pl_strdup(command_line),
         .directory = getcwd(NULL, 0),

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "daemon/aside.h"
 #include "daemon/session/state.h"
 
 /* A crash and the failed step that it causes arrive in either order, as do an exit and the output
@@ -27,16 +28,15 @@ static void on_handle_closed(uv_handle_t *handle)
     s->listener.ended(s->listener.context, s);
 }
 
-static void commit(uv_work_t *work)
+static void commit(void *context)
 {
-    session *s = work->data;
+    session *s = context;
     store_writer_flush(s->writer, &s->commit_failure);
 }
 
-static void on_committed(uv_work_t *work, int status)
+static void on_committed(void *context)
 {
-    (void)status;
-    session *s = work->data;
+    session *s = context;
     if (s->recorder) {
         s->run.id = store_recorder_run_id(s->recorder);
         store_recorder_close(s->recorder);
@@ -80,8 +80,7 @@ static void on_looks_over(void *context)
 {
     session *s = context;
     s->looks = NULL;
-    s->commit.data = s;
-    uv_queue_work(s->loop, &s->commit, commit, on_committed);
+    aside_run(s->loop, commit, on_committed, s);
 }
 
 static void wrap_up(session *s)

@@ -7,12 +7,12 @@
  *   shutdown.c   how it comes to an end */
 #pragma once
 
-#include "daemon/drive.h"
-#include "daemon/session.h"
 #include "daemon/session/budgets.h"
+#include "daemon/session/drive.h"
 #include "daemon/session/endings.h"
 #include "daemon/session/looks.h"
 #include "daemon/session/rotation.h"
+#include "daemon/session/session.h"
 #include "daemon/session/target.h"
 #include "daemon/session/target_log.h"
 
@@ -53,7 +53,6 @@ struct session {
     uv_timer_t tick, deadline, reply; /* readings; the next change of phase; a late answer */
     uv_timer_t glance;                /* snapshots between readings */
     uv_poll_t calls;
-    uv_work_t commit;
     bool polling_calls;
     int open_handles;
     pl_error commit_failure;

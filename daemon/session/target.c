@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/descriptors.h"
 #include "daemon/keeper/keeper.h"
 #include "store/model/buffer.h"
 #include "store/model/units.h"
@@ -204,8 +205,10 @@ static bool spawn_keeper(target *t, const target_options *options, const int *fd
     free(arguments.items);
     t->keeper.data = t;
     t->open_handles = 1;
-    if (!failure)
+    if (!failure) {
+        descriptors_restore_limit(t->keeper.pid); /* it starts nothing until we write to it */
         return true;
+    }
     uv_close((uv_handle_t *)&t->keeper, on_closed);
     return pl_fail_errno(err, -failure, "start %s in %s", options->keeper,
                          options->directory ? options->directory : "this folder");

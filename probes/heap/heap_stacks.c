@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <time.h>
 
 #include "probes/heap/reader.h"
 
@@ -254,11 +253,9 @@ static void list_block(void *context, const wire_block *shared)
 bool heap_probe_blocks(heap_probe *probe, bool with_malloc, heap_block_visitor *visit,
                        void *context)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
     bool complete = true;
     PL_EACH (process, probe->roll.counted) {
-        listing list = { &probe->known, *process, now.tv_sec + 1e-9 * now.tv_nsec, visit, context };
+        listing list = { &probe->known, *process, pl_monotonic_s(), visit, context };
         guest_visit_blocks(*process, list_block, &list);
         if (with_malloc)
             complete &= visit_shadow(probe, *process, list_word, &list);

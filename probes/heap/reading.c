@@ -1,7 +1,6 @@
 /* One reading: the heap, library and gauge series. */
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 #include "probes/heap/reader.h"
 #include "store/model/text.h"
@@ -13,9 +12,7 @@
 
 double reader_pace_s(const heap_probe *probe)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec + 1e-9 * now.tv_nsec + PACE_PER_READING_S * probe->readings;
+    return pl_monotonic_s() + PACE_PER_READING_S * probe->readings;
 }
 
 static heap_statistics *entry_for(heap_statistics_list *heaps, uint32_t heap)

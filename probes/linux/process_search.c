@@ -40,19 +40,28 @@ static void list_process(int proc_fd, const char *entry, void *context)
     const char *first = present && text.size ? strchr(text.bytes, '(') : NULL;
     const char *last = first ? strrchr(first, ')') : NULL;
     pid_t pid = (pid_t)strtol(entry, NULL, 10);
-    if (last && strlen(last) > 4 && last[2] != 'Z' && pid != getpid())
+    if (last && strlen(last) > 4 && last[2] != 'Z' && pid != getpid()) {
         PL_PUSH(search->processes,
                 (named_process){ .pid = pid,
                                  .parent = (pid_t)strtol(last + 4, NULL, 10),
                                  .ours = !geteuid() || folder.st_uid == geteuid(),
                                  .title = pl_copy(first + 1, last - first - 1),
                                  .program = program_of(proc_fd, entry) });
+        snprintf(path, sizeof path, "%s/cmdline", entry);
+        if (last - first - 1 == TITLE_BYTES)
+            procfs_read(proc_fd, path, &PL_LAST(search->processes).command_line);
+    }
     pl_buffer_clear(&text);
 }
 
 static bool has_name(const named_process *p, const char *name)
 {
-    return !strncmp(p->title, name, TITLE_BYTES) || (p->program && !strcmp(p->program, name));
+    if (!strcmp(p->title, name) || (p->program && !strcmp(p->program, name)))
+        return true;
+    /* The kernel cuts a long name short, but the command line has all of it. */
+    const pl_buffer *words = &p->command_line;
+    return words->size && !strncmp(p->title, name, TITLE_BYTES) &&
+           memmem(words->bytes, words->size, name, strlen(name) + 1);
 }
 
 static bool has_namesake_parent(const process_search *search, const named_process *child,
@@ -142,6 +151,7 @@ void process_search_clear(process_search *search)
     PL_EACH (p, search->processes) {
         free(p->title);
         free(p->program);
+        pl_buffer_clear(&p->command_line);
     }
     PL_CLEAR(search->processes);
 }

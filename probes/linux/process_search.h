@@ -3,12 +3,14 @@
 
 #include <sys/types.h>
 
+#include "store/model/buffer.h"
 #include "store/model/memory.h"
 
 typedef struct {
     pid_t pid, parent;
     bool ours;
-    char *title, *program; /* the kernel's short name; its executable's, or NULL */
+    char *title, *program;  /* the kernel's short name; its executable's, or NULL */
+    pl_buffer command_line; /* only where the title may have been cut short */
 } named_process;
 
 /* Zeroed but for the path. It lists the processes once, however many names are asked for. */

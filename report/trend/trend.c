@@ -33,7 +33,7 @@ pl_label trend_span(double span_s, const char *step_name)
     return label;
 }
 
-pl_label trend_rate(double per_hour, pl_unit unit, const char *step_name)
+static pl_label hourly_rate(double per_hour, pl_unit unit, const char *step_name)
 {
     pl_label label;
     snprintf(label.text, sizeof label.text, "%.14s/%.24s",
@@ -46,7 +46,7 @@ pl_label trend_pace(double per_hour, double per_cycle, double span_s, pl_unit un
                     const char *step_name)
 {
     if (step_name || span_s >= TREND_BRIEF_S)
-        return trend_rate(per_hour, unit, step_name);
+        return hourly_rate(per_hour, unit, step_name);
     bool in_cycles = isfinite(per_cycle);
     pl_label label;
     snprintf(label.text, sizeof label.text, "%.24s%s",

@@ -50,9 +50,7 @@ trend_result trend_judge(const trend_input *input);
 trend_result trend_unknown(void);
 /* For sentences: "3 h 10 min", or "12 dumps" where time counts steps of that name. */
 pl_label trend_span(double span_s, const char *step_name);
-/* For sentences: "12.0 MiB/h", or "4.0 KiB/dump". */
-pl_label trend_rate(double per_hour, pl_unit unit, const char *step_name);
-/* The same for a run of this length. One of a few minutes says little about hours, so it gets
- * "20 KiB a cycle", or "1.2 MiB/s" if per_cycle is NAN. */
+/* For sentences: "12.0 MiB/h", or "4.0 KiB/dump". A run of a few minutes says little about hours,
+ * so it gets "20 KiB a cycle", or "1.2 MiB/s" if per_cycle is NAN. */
 pl_label trend_pace(double per_hour, double per_cycle, double span_s, pl_unit unit,
                     const char *step_name);

@@ -257,6 +257,9 @@ static void add_undecided(pl_buffer *out, const findings *found)
     const series_finding *lead = found->lead;
     if (!found->valid) {
         pl_buffer_printf(out, "Cannot tell whether it leaks: %s", what_broke(run));
+    } else if (run->awaits_cycle && !run->cycles) {
+        pl_buffer_add_text(out,
+                           "Cannot tell whether it leaks: the target has not been put to work");
     } else if (!lead || !lead->samples) {
         pl_buffer_add_text(out, "Cannot tell whether it leaks: there are no readings");
     } else {

@@ -150,9 +150,10 @@ static void add_end_detail(pl_buffer *out, const pl_run *run)
 char *wording_validity(const pl_run *run, bool valid)
 {
     pl_buffer out = { 0 };
-    const char *standing = !valid                       ? "Not a valid test"
-                           : run->end == PL_END_RUNNING ? "Valid so far"
-                                                        : "Valid test";
+    const char *standing = !valid                              ? "Not a valid test"
+                           : run->awaits_cycle && !run->cycles ? "Not under way"
+                           : run->end == PL_END_RUNNING        ? "Valid so far"
+                                                               : "Valid test";
     if (run->kind == PL_KIND_JUDGE)
         pl_buffer_add_text(&out, "A recording of ");
     else

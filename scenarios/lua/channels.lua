@@ -213,7 +213,7 @@ end
 
 local function exchange(method, url, headers, body, seconds)
   local request <close> = native.http(method, url, headers, body)
-  local outcome = await(outcome_of, request, seconds, TICK)
+  local outcome = await(outcome_of, request, seconds)
   return table.unpack(outcome or { false, "refused", "no answer" })
 end
 

@@ -2,62 +2,31 @@
  * or counts among its descriptors. */
 #include "scenarios/native/native.h"
 
-#include <curl/curl.h>
 #include <string.h>
+
+#include "scenarios/transfers.h"
 
 enum { MAX_BODY_BYTES = 16 << 20 };
 
 typedef struct {
+    transfer transfer;
+    transfers *network;
     scenario *owner;
-    CURLM *multi;
-    CURL *easy;
     struct curl_slist *headers;
     pl_buffer head, body;
+    bool finished;
+    CURLcode outcome;
     char cause[CURL_ERROR_SIZE];
 } request;
 
-typedef struct {
-    uv_poll_t poll;
-    curl_socket_t socket;
-} watcher;
-
 static const channel_type request_type;
 
-static void on_socket_event(uv_poll_t *poll, int status, int events)
+static void on_finished(transfer *t, CURLcode outcome)
 {
-    request *r = poll->data;
-    int running, ready = (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
-                         (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0) |
-                         (status < 0 ? CURL_CSELECT_ERR : 0);
-    curl_multi_socket_action(r->multi, ((watcher *)poll)->socket, ready, &running);
+    request *r = (request *)t;
+    r->finished = true;
+    r->outcome = outcome;
     scenario_wake(r->owner);
-}
-
-static void free_watcher(uv_handle_t *poll)
-{
-    free(poll);
-}
-
-static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *context, void *assigned)
-{
-    (void)easy;
-    request *r = context;
-    watcher *w = assigned;
-    if (what == CURL_POLL_REMOVE) {
-        if (w)
-            uv_close((uv_handle_t *)&w->poll, free_watcher);
-        return 0;
-    }
-    if (!w) {
-        w = PL_NEW(watcher);
-        w->socket = socket;
-        uv_poll_init_socket(r->owner->loop, &w->poll, socket);
-        w->poll.data = r;
-        curl_multi_assign(r->multi, socket, w);
-    }
-    int events = (what & CURL_POLL_IN ? UV_READABLE : 0) | (what & CURL_POLL_OUT ? UV_WRITABLE : 0);
-    uv_poll_start(&w->poll, events, on_socket_event);
-    return 0;
 }
 
 static size_t collect(char *bytes, size_t size, size_t count, void *context)
@@ -72,9 +41,10 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
 static void close_request(void *channel)
 {
     request *r = channel;
-    curl_multi_remove_handle(r->multi, r->easy);
-    curl_easy_cleanup(r->easy);
-    curl_multi_cleanup(r->multi);
+    if (!r->finished)
+        transfers_cancel(r->network, &r->transfer);
+    curl_easy_cleanup(r->transfer.easy);
+    transfers_close(r->network);
     curl_slist_free_all(r->headers);
     pl_buffer_clear(&r->head);
     pl_buffer_clear(&r->body);
@@ -83,17 +53,18 @@ static void close_request(void *channel)
 
 static void configure(request *r)
 {
-    curl_easy_setopt(r->easy, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(r->easy, CURLOPT_PROXY, ""); /* the target itself is what we drive */
-    curl_easy_setopt(r->easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(r->easy, CURLOPT_FORBID_REUSE, 1L);
-    curl_easy_setopt(r->easy, CURLOPT_HTTPHEADER, r->headers);
-    curl_easy_setopt(r->easy, CURLOPT_ERRORBUFFER, r->cause);
-    curl_easy_setopt(r->easy, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(r->easy, CURLOPT_WRITEDATA, &r->body);
-    curl_easy_setopt(r->easy, CURLOPT_HEADERDATA, &r->head);
-    curl_multi_setopt(r->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(r->multi, CURLMOPT_SOCKETDATA, r);
+    CURL *easy = r->transfer.easy;
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+#else
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+#endif
+    curl_easy_setopt(easy, CURLOPT_PROXY, ""); /* the target itself is what we drive */
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, r->headers);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, r->cause);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &r->body);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, &r->head);
 }
 
 /* http(method, url, header lines, body) */
@@ -102,24 +73,29 @@ static int start_request(lua_State *L)
     const char *method = native_check_text(L, 1), *url = native_check_text(L, 2);
     native_check_list(L, 3);
     size_t size;
-    const char *body = luaL_optlstring(L, 4, NULL, &size);
+    /* Strict servers want a length with these, even if it is 0. */
+    bool uploads = !strcmp(method, "POST") || !strcmp(method, "PUT") || !strcmp(method, "PATCH");
+    const char *body = luaL_optlstring(L, 4, uploads ? "" : NULL, &size);
     void **slot = native_new_channel(L, &request_type);
     request *r = *slot = PL_NEW(request);
-    *r = (request){ native_scenario(L), .multi = curl_multi_init(), .easy = curl_easy_init() };
+    r->owner = native_scenario(L);
+    r->network = transfers_open(r->owner->loop);
+    CURL *easy = transfers_new_handle(r->network);
+    r->transfer = (transfer){ easy, on_finished };
     pl_strings headers = native_copy_list(L, 3);
     PL_EACH (header, headers)
         r->headers = curl_slist_append(r->headers, *header);
     pl_strings_clear(&headers);
     configure(r);
-    curl_easy_setopt(r->easy, CURLOPT_URL, url);
-    curl_easy_setopt(r->easy, CURLOPT_CUSTOMREQUEST, method);
-    curl_easy_setopt(r->easy, CURLOPT_NOBODY, (long)!strcmp(method, "HEAD"));
+    curl_easy_setopt(easy, CURLOPT_URL, url);
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, method);
+    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)!strcmp(method, "HEAD"));
     if (body) {
-        curl_easy_setopt(r->easy, CURLOPT_POSTFIELDSIZE, (long)size);
-        curl_easy_setopt(r->easy, CURLOPT_COPYPOSTFIELDS, body);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)size);
+        curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, body);
     }
-    CURLMcode code = curl_multi_add_handle(r->multi, r->easy);
-    return code ? luaL_error(L, "cannot start a request: %s", curl_multi_strerror(code)) : 1;
+    transfers_start(r->network, &r->transfer);
+    return 1;
 }
 
 static const char *failure_kind(CURLcode code)
@@ -137,26 +113,22 @@ static const char *failure_kind(CURLcode code)
     }
 }
 
-/* The status, head and body; or false, the kind of failure and its cause; or nothing yet. Asking
- * also runs curl's timers, so ask now and then. */
+/* The status, head and body; or false, the kind of failure and its cause; or nothing yet. */
 static int result(lua_State *L)
 {
     request *r = native_check_channel(L, &request_type);
-    int count;
-    curl_multi_socket_action(r->multi, CURL_SOCKET_TIMEOUT, 0, &count);
-    const CURLMsg *done = curl_multi_info_read(r->multi, &count);
-    if (!done)
+    if (!r->finished)
         return 0;
-    if (done->data.result == CURLE_WRITE_ERROR)
+    if (r->outcome == CURLE_WRITE_ERROR)
         return luaL_error(L, "the response is larger than %s", pl_bytes(MAX_BODY_BYTES).text);
-    if (done->data.result) {
+    if (r->outcome) {
         lua_pushboolean(L, false);
-        lua_pushstring(L, failure_kind(done->data.result));
-        lua_pushstring(L, *r->cause ? r->cause : curl_easy_strerror(done->data.result));
+        lua_pushstring(L, failure_kind(r->outcome));
+        lua_pushstring(L, *r->cause ? r->cause : curl_easy_strerror(r->outcome));
         return 3;
     }
     long status = 0;
-    curl_easy_getinfo(r->easy, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(r->transfer.easy, CURLINFO_RESPONSE_CODE, &status);
     lua_pushinteger(L, status);
     lua_pushlstring(L, r->head.bytes, r->head.size);
     lua_pushlstring(L, r->body.bytes, r->body.size);

@@ -2,12 +2,22 @@
 
 #include <time.h>
 
+static double read_clock_s(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double pl_monotonic_s(void)
+{
+    return read_clock_s(CLOCK_MONOTONIC);
+}
+
 /* CPU time, so that a loaded machine does not make the work look dearer than it is. */
 static double thread_cpu_s(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return read_clock_s(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void start_timing(pl_pacer *pacer, double time_s)

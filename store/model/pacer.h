@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+double pl_monotonic_s(void);
+
 typedef struct {
     double last_s, cost_s, cpu_at_begin_s, advanced_s;
 } pl_pacer;

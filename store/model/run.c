@@ -112,13 +112,6 @@ void pl_run_clear(pl_run *run)
     *run = (pl_run){ 0 };
 }
 
-void pl_runs_clear(pl_runs *runs)
-{
-    PL_EACH (run, *runs)
-        pl_run_clear(run);
-    PL_CLEAR(*runs);
-}
-
 void pl_events_clear(pl_events *events)
 {
     PL_EACH (event, *events)

@@ -39,6 +39,7 @@ typedef struct {
     pl_end end;
     char *end_detail;   /* "killed by SIGSEGV in cycle 12" */
     bool target_failed; /* it crashed, hung, ran out of memory, failed or left early */
+    bool awaits_cycle;  /* it is not ready, or is driven: until a cycle ends it shows nothing */
     double started_at;  /* Unix time, or 0 if a recording has no date */
     double duration_s;
     int64_t cycles;
@@ -53,8 +54,6 @@ typedef struct {
     char *log_path;
     char *last_output;
 } pl_run;
-
-typedef PL_LIST(pl_run) pl_runs;
 
 typedef struct {
     char *series;
@@ -126,7 +125,6 @@ pl_run pl_run_copy(const pl_run *run);
 pl_criteria pl_criteria_copy(const pl_criteria *criteria);
 pl_alert pl_alert_copy(const pl_alert *alert);
 void pl_run_clear(pl_run *run);
-void pl_runs_clear(pl_runs *runs);
 void pl_criteria_clear(pl_criteria *criteria);
 void pl_events_clear(pl_events *events);
 void pl_alert_clear(pl_alert *alert);

@@ -45,7 +45,7 @@ static bool is_invisible(wchar_t c)
     return control || direction;
 }
 
-size_t pl_escape_length(const char *bytes, size_t size)
+static size_t escape_length(const char *bytes, size_t size)
 {
     if (size < 2 || bytes[0] != ESCAPE)
         return 0;
@@ -68,7 +68,7 @@ static char *clean(const char *bytes, size_t size, bool keep_lines)
     pl_buffer out = { 0 };
     locale_t previous = enter_utf8();
     for (size_t at = 0, length; at < size; at += length) {
-        length = pl_escape_length(bytes + at, size - at);
+        length = escape_length(bytes + at, size - at);
         if (length)
             continue;
         wchar_t c;

@@ -11,8 +11,6 @@
 char *pl_text_line(const char *text);                /* line ends and tabs become spaces */
 char *pl_text_block(const char *bytes, size_t size); /* line feeds and tabs stay */
 
-/* The length of the terminal escape sequence that bytes starts with, or 0. */
-size_t pl_escape_length(const char *bytes, size_t size);
 /* The columns that clean text takes on a terminal. */
 size_t pl_text_width(const char *text);
 /* How much of clean text fits into max_bytes without splitting a character. */

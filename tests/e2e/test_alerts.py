@@ -108,6 +108,21 @@ def test_readings_go_on_while_a_receiver_keeps_us_waiting(plateau):
     assert [alert["kind"] for alert in hook.taken()] == ["budget"]
 
 
+def test_readings_go_on_while_a_mail_server_keeps_us_waiting(plateau):
+    with MailServer() as mail:
+        mail.may_answer.clear()
+        run = plateau.start(*driven("churn 1", "--hold", "1ms", "--budget", "process/private=1",
+                                    "--warn-over-budget", "--alert-email", "qa@example.org",
+                                    "--smtp-url", mail.url, "--alert-wait", "0s"))
+        wait_until(lambda: mail.mails)
+        [(cycles,)] = wait_until(lambda: plateau.query("SELECT cycles FROM runs"))
+        wait_for_cycles(plateau, cycles + 1000)
+        run.send_signal(signal.SIGINT)
+        assert "left in the outbox" in plateau.finish(run).err
+        mail.may_answer.set()
+    assert len(mail.mails) == 1
+
+
 def test_throttling_is_obeyed_and_a_refusal_is_final(plateau):
     with Webhook([429]) as throttled, Webhook(status=400) as refusing:
         result = plateau(*crashing("--alert-slack", throttled.url, "--alert-url", refusing.url))

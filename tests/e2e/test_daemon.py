@@ -1,6 +1,7 @@
 """The daemon's sessions: windows, lives, reloads and chores."""
 
 import os
+import resource
 import shutil
 import signal
 import socket
@@ -87,6 +88,7 @@ def test_each_life_is_a_run_and_failures_touch_no_other_session(plateau):
 def test_a_service_is_followed_by_name_and_by_pid_file(plateau):
     name = f"a-long-service-name-{os.getpid()}"
     program = shutil.copy(PUPPET, plateau.folder / name)
+    plateau.spawn(shutil.copy(PUPPET, plateau.folder / f"{name}-too"), stdin=-1, stdout=-1)
     with Webhook() as hook:
         daemon = Daemon(plateau, {"interval": "50ms", "sessions": [
             {"name": "named", "process": name, "alert-url": hook.url},
@@ -106,6 +108,18 @@ def test_a_service_is_followed_by_name_and_by_pid_file(plateau):
         daemon.stop()
     assert endings(plateau, "named") == endings(plateau, "filed") == ["target-exited"] * 2
     assert len(hook.taken()) == 2
+
+
+def test_many_sessions_fit_a_low_limit_on_files_which_their_targets_keep(plateau):
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (100, limit[1]))
+    try:
+        daemon = Daemon(plateau, {"sessions": [{"name": f"s{n}", **IDLE} for n in range(20)]})
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limit)
+    for n in range(20):
+        assert resource.prlimit(daemon.live_run(f"s{n}")["pid"], resource.RLIMIT_NOFILE)[0] == 100
+    daemon.stop()
 
 
 def test_a_watched_process_over_budget_is_said_once_and_left_alone(plateau):

@@ -33,6 +33,16 @@ def test_kill_leaves_a_whole_database_a_verdict_and_no_target(plateau):
     assert "interrupted" in plateau("list").out
 
 
+@pytest.mark.parametrize("flag", ["--ready", "--expect"])
+def test_a_killed_run_that_never_got_going_does_not_pass(plateau, flag):
+    run = plateau.start("run", flag, "^never", "--interval", "5ms", "--", "cat")
+    wait_for_samples(plateau, 100)
+    run.kill()
+    run.wait()
+    report = plateau("report", "--format", "json").json
+    assert (report["run"]["end"], report["verdict"]) == ("interrupted", "undecided")
+
+
 @pytest.mark.long
 def test_a_hundred_kills_at_random_moments(plateau):
     dice = random.Random(1)

@@ -19,7 +19,8 @@ CREATE TABLE runs (
     executable TEXT,                    -- the one that held most of the memory
     probe TEXT,
     log_path TEXT,
-    last_output TEXT
+    last_output TEXT,
+    awaits_cycle INTEGER NOT NULL DEFAULT 0 -- with no cycle done, the target was never put to work
 );
 CREATE INDEX runs_by_name ON runs (name);
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "daemon/snapshots_plan.h"
+#include "daemon/snapshots/plan.h"
 #include "report/suspects.h"
 #include "store/profile.h"
 #include "tests/unit/report/simulated_stacks.h"

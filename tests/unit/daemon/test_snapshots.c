@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "daemon/snapshots_epochs.h"
-#include "daemon/snapshots_plan.h"
+#include "daemon/snapshots/epochs.h"
+#include "daemon/snapshots/plan.h"
 #include "probes/heap/heap_probe.h"
 
 static void take(snapshot_plan *plan, double time_s, char *label, size_t rows)

@@ -1,6 +1,6 @@
-#include "daemon/commands.h"
-#include "daemon/output.h"
 #include "report/nights/compare.h"
+#include "daemon/commands/commands.h"
+#include "daemon/output.h"
 #include "report/nights/summary.h"
 
 static char *render(const void *changes, report_style style)

@@ -1,9 +1,9 @@
-#include "daemon/soak.h"
+#include "daemon/commands/soak.h"
 
 #include <signal.h>
 #include <string.h>
 
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
 #include "daemon/output.h"
 #include "daemon/progress.h"
 #include "daemon/service/host.h"

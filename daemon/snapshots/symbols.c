@@ -1,4 +1,4 @@
-#include "daemon/snapshots_symbols.h"
+#include "daemon/snapshots/symbols.h"
 
 #include <errno.h>
 #include <unistd.h>

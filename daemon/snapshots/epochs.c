@@ -1,4 +1,4 @@
-#include "daemon/snapshots_epochs.h"
+#include "daemon/snapshots/epochs.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include <stddef.h>
 
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
 #include "daemon/output.h"
 #include "report/nights/digest.h"
 

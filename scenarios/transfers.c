@@ -1,4 +1,4 @@
-#include "daemon/alerts/transfers.h"
+#include "scenarios/transfers.h"
 
 #include "store/model/memory.h"
 
@@ -97,6 +97,13 @@ uv_loop_t *transfers_loop(const transfers *all)
     return all->timer.loop;
 }
 
+/* A target that is launched meanwhile must not inherit the connection. */
+static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
+{
+    (void)context, (void)purpose;
+    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+}
+
 CURL *transfers_new_handle(transfers *all)
 {
     if (!all->multi) {
@@ -107,25 +114,19 @@ CURL *transfers_new_handle(transfers *all)
         curl_multi_setopt(all->multi, CURLMOPT_TIMERFUNCTION, set_timer);
         curl_multi_setopt(all->multi, CURLMOPT_TIMERDATA, all);
     }
-    return curl_easy_init();
-}
-
-/* A target that is launched meanwhile must not inherit the connection. */
-static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
-{
-    (void)context, (void)purpose;
-    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    CURL *easy = curl_easy_init();
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* never wait for a name lookup's thread */
+#endif
+    return easy;
 }
 
 void transfers_start(transfers *all, transfer *t)
 {
     curl_easy_setopt(t->easy, CURLOPT_PRIVATE, t);
-    curl_easy_setopt(t->easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(t->easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
-    curl_easy_setopt(t->easy, CURLOPT_FORBID_REUSE, 1L);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    curl_easy_setopt(t->easy, CURLOPT_QUICK_EXIT, 1L); /* never wait for a name lookup's thread */
-#endif
     curl_multi_add_handle(all->multi, t->easy);
 }
 

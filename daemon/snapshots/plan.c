@@ -1,4 +1,4 @@
-#include "daemon/snapshots_plan.h"
+#include "daemon/snapshots/plan.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include <uv.h>
 
 #include "config/settings.h"
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
 #include "daemon/control/client.h"
 #include "daemon/members.h"
 #include "report/formats/json_values.h"

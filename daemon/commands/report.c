@@ -1,9 +1,9 @@
 #include <stddef.h>
 #include <time.h>
 
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
 #include "daemon/output.h"
-#include "daemon/snapshots_symbols.h"
+#include "daemon/snapshots/symbols.h"
 #include "report/nights/digest.h"
 #include "report/report.h"
 

@@ -1,5 +1,5 @@
 /* plateau demo: an ordinary `plateau run` of the sample game. */
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
 #include "daemon/support.h"
 #include "store/model/text.h"
 

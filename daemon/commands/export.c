@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
 #include "daemon/output.h"
-#include "daemon/snapshots_blocks.h"
+#include "daemon/snapshots/blocks.h"
 #include "report/export/export.h"
 #include "report/findings.h"
 #include "report/growth.h"

@@ -1,4 +1,4 @@
-#include "daemon/snapshots_blocks.h"
+#include "daemon/snapshots/blocks.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* plateau run and plateau watch. */
 #include "config/file_flags.h"
-#include "daemon/commands.h"
-#include "daemon/soak.h"
+#include "daemon/commands/commands.h"
+#include "daemon/commands/soak.h"
 #include "probes/linux/process_search.h"
 
 static const char run_about[] =

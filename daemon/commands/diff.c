@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
 #include "daemon/output.h"
 #include "report/diff.h"
 #include "report/findings.h"

@@ -1,13 +1,13 @@
-#include "daemon/snapshots.h"
+#include "daemon/snapshots/snapshots.h"
 
 #include <math.h>
 #include <string.h>
 #include <uv.h>
 
-#include "daemon/snapshots_blocks.h"
-#include "daemon/snapshots_epochs.h"
-#include "daemon/snapshots_plan.h"
-#include "daemon/snapshots_symbols.h"
+#include "daemon/snapshots/blocks.h"
+#include "daemon/snapshots/epochs.h"
+#include "daemon/snapshots/plan.h"
+#include "daemon/snapshots/symbols.h"
 #include "report/suspect_frames.h"
 #include "store/model/text.h"
 

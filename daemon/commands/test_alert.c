@@ -2,7 +2,7 @@
 
 #include "config/file_flags.h"
 #include "daemon/alerts/attempt.h"
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
 
 static const char about[] =
     "Sends one test alert to each receiver, once, and says what became of it. With a config\n"

@@ -1,4 +1,4 @@
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
 
 #include "store/model/text.h"
 

@@ -3,12 +3,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "daemon/commands.h"
+#include "daemon/commands/commands.h"
+#include "daemon/descriptors.h"
 #include "daemon/output.h"
 #include "daemon/schedule/agenda.h"
 #include "daemon/schedule/rota.h"
 #include "daemon/schedule/scheduler.h"
-#include "daemon/session.h"
+#include "daemon/session/session.h"
 #include "report/formats/json_values.h"
 #include "store/model/text.h"
 
@@ -100,6 +101,7 @@ int command_daemon(int argc, char **argv)
     pl_strings operands = { 0 };
     pl_error err;
     int status;
+    descriptors_raise_limit();
     if (command_parse(&syntax, argc, argv, 0, 0, &operands, &status))
         status = perform(&settings, &err) ? 0 : command_fail(&err);
     pl_strings_clear(&operands);

@@ -1,4 +1,4 @@
-#include "daemon/drive.h"
+#include "daemon/session/drive.h"
 
 #include <inttypes.h>
 #include <string.h>
