@@ -147,6 +147,8 @@ static void conclude(findings *found)
     const pl_run *run = &found->recording->run;
     found->valid = is_valid(run);
     found->over_budget = run->end == PL_END_BUDGET;
+    PL_EACH (alert, found->recording->alerts) /* a custom heap can go over between two readings */
+        found->over_budget |= alert->kind == PL_ALERT_BUDGET;
     PL_EACH (series, found->series) {
         series->fails_run =
             series->trend.verdict == PL_LEAK && series->series->decides && !series->tolerated;

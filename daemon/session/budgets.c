@@ -3,7 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#define BACK_UNDER 0.9 /* of the budget, so that hovering at it is one episode */
+#define BACK_UNDER 0.9        /* of the budget, so that hovering at it is one episode */
+#define CALM_SHARE (1.0 / 16) /* of the run so far, that it must stay there */
 #define GUARD_TARGET_SHARE 0.25
 #define GUARD_AVAILABLE_SHARE 0.05
 enum { MAX_BUDGETS = 512 };
@@ -28,13 +29,37 @@ budget *budgets_set(budget_list *budgets, const char *series, double limit)
     return found;
 }
 
-bool budget_changes(budget *b, const pl_measures *measures)
+bool budgets_any_untold(const budget_list *budgets)
 {
-    PL_EACH (measure, *measures) {
+    PL_EACH (b, *budgets)
+        if (b->untold)
+            return true;
+    return false;
+}
+
+void budget_note_high(budget *b, double time_s)
+{
+    if (b->over_at_s)
+        b->longest_calm_s = fmax(b->longest_calm_s, time_s - b->over_at_s);
+    b->over_at_s = time_s;
+}
+
+/* One large level in a rotation is one episode, not one for each time that it is loaded. */
+static bool has_calmed(const budget *b, double time_s)
+{
+    return !b->untold && time_s - b->over_at_s > fmax(CALM_SHARE * time_s, 4 * b->longest_calm_s);
+}
+
+bool budget_changes(budget *b, const sample *taken)
+{
+    PL_EACH (measure, *taken->measures) {
         if (strcmp(measure->name, b->series) != 0)
             continue;
         b->seen = true;
-        if (b->broken ? measure->value > BACK_UNDER * b->limit : measure->value <= b->limit)
+        bool high = measure->value > (b->broken ? BACK_UNDER : 1) * b->limit;
+        if (high)
+            budget_note_high(b, taken->time_s);
+        if (high == b->broken || (!high && !has_calmed(b, taken->time_s)))
             return false;
         b->broken = !b->broken;
         b->value = measure->value;

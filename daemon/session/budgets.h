@@ -9,6 +9,8 @@ typedef struct {
     double loosest;      /* of the limits that the target has set */
     pl_unit unit;
     bool broken, seen;
+    bool untold; /* its breach waits for a snapshot, and stands until it has been told */
+    double over_at_s, longest_calm_s; /* when it was last high; the longest time between two such */
 } budget;
 
 typedef PL_LIST(budget) budget_list;
@@ -16,8 +18,10 @@ typedef PL_LIST(budget) budget_list;
 /* Adds or changes one. NULL if there are too many. */
 budget *budgets_set(budget_list *budgets, const char *series, double limit);
 budget *budgets_find(const budget_list *budgets, const char *series);
-/* Whether the measures break a budget that was kept, or bring a broken one well back under. */
-bool budget_changes(budget *b, const pl_measures *measures);
+/* Whether the sample breaks a budget that was kept, or ends a broken one's episode. */
+bool budget_changes(budget *b, const sample *taken);
+bool budgets_any_untold(const budget_list *budgets);
+void budget_note_high(budget *b, double time_s);
 /* "heap/malloc is at 12 MiB, over its budget of 10 MiB". The caller frees it. */
 char *budget_describe(const budget *b, const char *largest_stacks);
 void budgets_clear(budget_list *budgets);

@@ -119,8 +119,9 @@ void readings_end_cycle(session *s, const heap_call *call)
         shutdown_conclude(s, &(ending){ .end = s->asked_end ? s->asked_end : PL_END_COMPLETED });
 }
 
-static void break_budget(session *s, const budget *broken)
+static void break_budget(session *s, budget *broken)
 {
+    broken->untold = true;
     char *label = pl_format("%s over budget", broken->series);
     sampler_request(s->sampler, &(sample_request){ .purpose = FOR_BUDGET,
                                                    .cycle = cycle_under_way(s),
@@ -132,8 +133,9 @@ static void break_budget(session *s, const budget *broken)
         shutdown_conclude(s, &(ending){ .end = PL_END_BUDGET });
 }
 
-static void report_budget(session *s, const budget *b, const char *largest_stacks)
+static void report_budget(session *s, budget *b, const char *largest_stacks)
 {
+    b->untold = false;
     char *text = budget_describe(b, largest_stacks), *sentence = pl_format("%s.", text);
     if (s->ending.end == PL_END_BUDGET && !*s->ending.detail)
         s->ending = ending_of(PL_END_BUDGET, "%s", text);
@@ -145,7 +147,7 @@ static void report_budget(session *s, const budget *b, const char *largest_stack
 static void hold_to_budgets(session *s, const sample *taken)
 {
     PL_EACH (b, s->budgets) {
-        if (!budget_changes(b, taken->measures))
+        if (!budget_changes(b, taken))
             continue;
         if (b->broken && session_is_live(s))
             break_budget(s, b);
@@ -174,7 +176,10 @@ static void take_budget_call(session *s, const heap_call *call)
     store_record_budget(s->recorder, call->name,
                         call->kind == HEAP_CALL_BUDGET_BROKEN ? limit : b->loosest);
     b->seen = true;
-    if (call->kind == HEAP_CALL_BUDGET_BROKEN && !b->broken) {
+    if (call->kind != HEAP_CALL_BUDGET_BROKEN)
+        return;
+    budget_note_high(b, session_time_s(s));
+    if (!b->broken) {
         b->broken = true;
         b->value = NAN;
         break_budget(s, b);
@@ -239,6 +244,7 @@ static void note_sample(session *s, const sample *taken)
 static void answer(session *s, const sample *taken)
 {
     const sample_request *request = taken->request;
+    s->next_cycle_due |= request->purpose == FOR_CYCLE;
     if (request->purpose == FOR_BUDGET)
         report_budget(s, budgets_find(&s->budgets, request->series), taken->largest_stacks);
     else if (request->purpose == FOR_TARGETS_CYCLE)
@@ -247,8 +253,11 @@ static void answer(session *s, const sample *taken)
         s->listener.snapshot_taken(s->listener.context, s, request->label);
     else if (request->purpose == FOR_SCRIPT && session_is_live(s))
         scenario_snapshot_taken(s->scenario);
-    else if (request->purpose == FOR_CYCLE && s->phase <= SESSION_WINDING_DOWN)
+    /* The snapshot of a breach must see what broke the budget, not the next level. */
+    if (s->next_cycle_due && s->phase <= SESSION_WINDING_DOWN && !budgets_any_untold(&s->budgets)) {
+        s->next_cycle_due = false;
         scenario_next_cycle(s->scenario);
+    }
 }
 
 static void on_sampled(void *context, const sample *taken)

@@ -31,7 +31,10 @@ static void on_handle_closed(uv_handle_t *handle)
 static void commit(void *context)
 {
     session *s = context;
-    store_writer_flush(s->writer, &s->commit_failure);
+    pl_error cause;
+    store_writer_flush(s->writer, &cause);
+    if (store_writer_losses(s->writer, &cause) != s->losses_before)
+        s->commit_failure = cause;
 }
 
 static void on_committed(void *context)
@@ -83,6 +86,12 @@ static void on_looks_over(void *context)
     aside_run(s->loop, commit, on_committed, s);
 }
 
+static void take_last_look(void *context)
+{
+    session *s = context;
+    looks_close(s->looks, !s->hurried && !*s->commit_failure.message, on_looks_over);
+}
+
 static void wrap_up(session *s)
 {
     s->phase = SESSION_COMMITTING;
@@ -98,8 +107,8 @@ static void wrap_up(session *s)
     pl_replace(&s->run.end_detail, *s->ending.detail ? s->ending.detail : NULL);
     if (s->recorder)
         record_ending(s);
-    if (s->looks)
-        looks_close(s->looks, !s->hurried, on_looks_over);
+    if (s->looks) /* a look sees only what is committed, and the file may be locked */
+        aside_run(s->loop, commit, take_last_look, s);
     else
         on_looks_over(s);
 }

@@ -60,7 +60,7 @@ struct session {
     clock_reading start, latest_tick;
     double until_unix_s; /* or 0 */
 
-    bool ready, has_cycles, drives_itself, cycle_open;
+    bool ready, has_cycles, drives_itself, cycle_open, next_cycle_due;
     int32_t cycle; /* the latest begun */
     double step_began_s, longest_cycle_s;
     char *level, *phase_name;

@@ -37,7 +37,11 @@ static void add_run(junit_suite *suite, const run_report *r)
 static void add_series(junit_suite *suite, const findings *found, const series_finding *f)
 {
     bool broke_budget = f->over_budget && !found->recording->criteria.budgets_only_warn;
-    char *message = pl_format("%s: %s", wording_series_verdict(f), f->trend.reason);
+    pl_unit unit = f->series->unit;
+    char *message = f->over_budget
+                        ? pl_format("over budget: It reached %s, past its budget of %s.",
+                                    pl_amount(f->peak, unit).text, pl_amount(f->budget, unit).text)
+                        : pl_format("%s: %s", wording_series_verdict(f), f->trend.reason);
     junit_add(suite, (junit_case){
                          .name = f->series->name,
                          .outcome = outcome(found, f->fails_run || broke_budget, f->trend.verdict),

@@ -30,7 +30,9 @@ static bool is_better(change_kind kind)
 
 static const char *direction(const comparison *c)
 {
-    bool worse = c->before->valid && !c->after->valid, better = false, unclear = false;
+    bool worse = c->before->valid && !c->after->valid, unclear = false;
+    bool better = c->before->over_budget && !c->after->over_budget && c->after->valid;
+    worse |= c->after->over_budget && !c->before->over_budget;
     PL_EACH (one, c->changes) {
         worse |= is_worse(one->kind);
         better |= is_better(one->kind);
@@ -60,6 +62,9 @@ static char *headline(const comparison *c)
     size_t start = out.size;
     if (!c->after->valid)
         pl_buffer_add_text(&out, "the later test was not valid");
+    else if (c->before->over_budget != c->after->over_budget)
+        pl_buffer_printf(&out, "only the %s run went over budget",
+                         c->after->over_budget ? "later" : "earlier");
     PL_EACH (one, c->changes) {
         if (one > c->changes.items && one->kind == one[-1].kind)
             continue;

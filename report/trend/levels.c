@@ -193,8 +193,7 @@ static void report_estimates(const level_steps *all, const steps_fit *fit, doubl
 }
 
 /* No level leaves less than nothing, so none leaves more than a whole round does. */
-static void report_bounds(const level_steps *all, const steps_fit *fit, bool grows,
-                          level_findings *found)
+static void report_bounds(const level_steps *all, const steps_fit *fit, level_findings *found)
 {
     double counts[STEPS_MAX_KINDS] = { 0 };
     PL_EACH (step, all->steps)
@@ -206,7 +205,6 @@ static void report_bounds(const level_steps *all, const steps_fit *fit, bool gro
         if (all->levels.items[kind] == PL_NONE || counts[kind] == 0)
             continue;
         level_finding *level = &found->levels.items[all->levels.items[kind]];
-        level->bytes_per_cycle = grows ? NAN : 0;
         level->low = 0;
         level->high = round(high * (double)all->steps.count / counts[kind]);
     }
@@ -241,7 +239,10 @@ static void report_totals(const levels_input *input, const level_steps *all, siz
     if (known)
         report_estimates(all, &fit, !sure ? 0 : input->exact ? Z_BLAME : Z_BLAME_RESIDENT, found);
     else
-        report_bounds(all, &fit, grows, found);
+        PL_EACH (level, found->levels)
+            level->bytes_per_cycle = grows ? NAN : 0;
+    if (!known || (grows && !fit.separable && !sure))
+        report_bounds(all, &fit, found);
 }
 
 static void attribute_by_totals(const levels_input *input, level_findings *found)

@@ -192,8 +192,17 @@ static void add_budget(pl_buffer *out, const findings *found)
         add_largest_holder(out, found, finding);
         return;
     }
-    const char *detail = found->recording->run.end_detail;
-    pl_buffer_printf(out, "Over budget%s%s", detail ? ": " : "", detail ? detail : "");
+    const pl_run *run = &found->recording->run;
+    pl_buffer_add_text(out, "Over budget");
+    if (run->end == PL_END_BUDGET && run->end_detail) {
+        pl_buffer_printf(out, ": %s", run->end_detail);
+        return;
+    }
+    PL_EACH (alert, found->recording->alerts)
+        if (alert->kind == PL_ALERT_BUDGET && alert->series) {
+            pl_buffer_printf(out, ": %s went over its budget between two readings", alert->series);
+            return;
+        }
 }
 
 static bool has_excused_leak(const findings *found)

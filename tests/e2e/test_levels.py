@@ -78,6 +78,13 @@ def test_unequal_levels_and_a_full_cache_are_bounded(plateau, order):
     assert [level["bytes_per_cycle"] for level in result.json["levels"]] == [0] * 4
 
 
+def test_one_level_over_budget_is_not_an_alert_for_each_load(plateau):
+    result = soak(plateau, *FIXED_ORDER, "--budget", "heap/malloc=1MiB", "--warn-over-budget",
+                  leak="none")
+    states = [alert["state"] for alert in result.json["alerts"]]
+    assert states == (["firing", "resolved"] * 8)[:len(states)] and states
+
+
 def test_growth_that_is_no_confirmed_leak_blames_no_level(plateau):
     result = soak(plateau, *in_order(plateau, "random"), "--probe", "counts",
                   "--ceiling", "heap/malloc=1G", "--ceiling", "process/private=1G", leak="none",

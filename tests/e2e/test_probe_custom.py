@@ -167,3 +167,11 @@ def test_header_builds_strictly_and_reports(plateau, compiler, pix_bytes):
 def test_disabled_header_leaves_nothing(tmp_path):
     game = build(tmp_path, "cc -O1 -DUSE_PIX -DPLATEAU_DISABLE").read_bytes()
     assert not any(trace in game for trace in (b"plateau_", b"dlsym", b"actors"))
+
+
+@pytest.mark.parametrize("options, end", [([], "budget"), (["--warn-over-budget"], "completed")])
+def test_a_spike_between_two_readings_breaks_a_budget(plateau, options, end):
+    found = perform(plateau, ["name_pool", "budget 1000", "blip 2000", "rest"], *options,
+                    end=end).result.json
+    assert (found["over_budget"], found["alerts"][0]["state"]) == (True, "firing")
+    assert "back under" not in found["headline"]

@@ -7,6 +7,7 @@ import resource
 import signal
 import sqlite3
 import stat
+import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
@@ -74,6 +75,22 @@ def test_full_disk_ends_the_run_with_its_cause(plateau):
     assert result.status == 2
     assert "plateau.db" in result.err
     assert plateau.query("PRAGMA integrity_check") == [("ok",)]
+
+
+def test_a_lock_across_the_end_of_a_run_loses_no_alert(plateau):
+    leak = 'echo "leak 65536" > /proc/$PLATEAU_PID/fd/0; echo $PLATEAU_PID > pid'
+    run = plateau.start("run", "--format", "json", "--cycles", 100, "--expect", "^done", "--cycle",
+                        f"until test -e locked; do sleep 0.01; done; {leak}", "--", target("puppet"))
+    wait_for_samples(plateau, 0)
+    with closing(sqlite3.connect(plateau.db, timeout=60)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        (plateau.folder / "locked").touch()
+        pid = plateau.folder / "pid"
+        target_pid = int(wait_until(lambda: pid.exists() and pid.read_text()))
+        wait_until(lambda: not is_running(target_pid))
+        with pytest.raises(subprocess.TimeoutExpired):
+            run.wait(2)  # longer than a look waits for a commit
+    assert [alert["kind"] for alert in plateau.finish(run).json["alerts"]] == ["growth"]
 
 
 def test_locked_database_delays_no_reading_and_loses_none(plateau):

@@ -69,6 +69,12 @@ ACT(reset)
     plateau_heap_reset(POOL);
 }
 
+ACT(blip)
+{
+    plateau_record_alloc(POOL, slots, number, 0);
+    plateau_record_free(POOL, slots, number, 0);
+}
+
 ACT(budget)
 {
     plateau_heap_budget(POOL, number);
