@@ -80,7 +80,8 @@ def test_full_disk_ends_the_run_with_its_cause(plateau):
 def test_a_lock_across_the_end_of_a_run_loses_no_alert(plateau):
     leak = 'echo "leak 65536" > /proc/$PLATEAU_PID/fd/0; echo $PLATEAU_PID > pid'
     run = plateau.start("run", "--format", "json", "--cycles", 100, "--expect", "^done", "--cycle",
-                        f"until test -e locked; do sleep 0.01; done; {leak}", "--", target("puppet"))
+                        f"until test -e locked; do sleep 0.01; done; {leak}",
+                        "--", target("puppet"))
     wait_for_samples(plateau, 0)
     with closing(sqlite3.connect(plateau.db, timeout=60)) as db:
         db.execute("BEGIN IMMEDIATE")
