@@ -7,6 +7,8 @@
 #define GROWTH_HOLD 0.11
 #define LIMIT_HOLD (1.0 / 32)
 #define LEVEL_HOLD (1.0 / 16)
+/* A window of a day holds one swing of the load, whose ebb hides a leak for hours every day. */
+#define ROLLING_LEVEL_HOLD 0.5
 
 static bool has_held(double since_s, const alert_look *look, double share)
 {
@@ -24,7 +26,8 @@ alert_step alert_rule_look(alert_rule *rule, const alert_look *look)
         rule->patient_until_s = look->time_s;
     }
     bool firing = rule->growth_firing || rule->limit_firing;
-    if (look->sees == ALERT_SEES_LEVEL && firing && has_held(rule->since_s, look, LEVEL_HOLD)) {
+    double level_hold = look->time_s > look->elapsed_s ? ROLLING_LEVEL_HOLD : LEVEL_HOLD;
+    if (look->sees == ALERT_SEES_LEVEL && firing && has_held(rule->since_s, look, level_hold)) {
         rule->growth_firing = rule->limit_firing = false;
         return ALERT_WITHDRAW;
     }

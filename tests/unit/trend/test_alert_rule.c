@@ -1,8 +1,11 @@
 #include "tests/unit/unit.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "report/trend/alert_rule.h"
+
+enum { WINDOW_H = 24 };
 
 /* One letter for each look, an hour apart: . level, ? doubt, g growth, L growth near a limit.
  * The answer has, at the same places, G and L for alerts and W for a withdrawal. */
@@ -14,7 +17,7 @@ static const char *play(const char *looks, size_t patience, bool finished)
     for (size_t i = 0; i < count; i++) {
         alert_look look = {
             .time_s = 3600.0 * (i + 1),
-            .elapsed_s = 3600.0 * (i + 1),
+            .elapsed_s = 3600.0 * MIN(i + 1, WINDOW_H),
             .sees = looks[i] == '.'   ? ALERT_SEES_LEVEL
                     : looks[i] == '?' ? ALERT_SEES_DOUBT
                                       : ALERT_SEES_GROWTH,
@@ -53,6 +56,12 @@ static void an_alert_is_withdrawn_and_a_new_episode_has_its_own(void **state)
     assert_string_equal(play("gggg?....ggggg", 2, false), "---G--W----G--");
 }
 
+static void in_a_rolling_window_the_daily_ebb_ends_no_episode(void **state)
+{
+    assert_string_equal(play("gggggggggggggggggggggggg........gggggggg..............", 2, false),
+                        "---G------------------------------------------------W-");
+}
+
 static void a_near_limit_does_not_wait_and_stands_for_the_growth_alert(void **state)
 {
     assert_string_equal(play("ggLLLLLLLLLLLL", 8, true), "--L-----------");
@@ -78,6 +87,7 @@ int main(void)
         cmocka_unit_test(a_flicker_is_not_announced),
         cmocka_unit_test(doubt_neither_ends_an_episode_nor_starts_another),
         cmocka_unit_test(an_alert_is_withdrawn_and_a_new_episode_has_its_own),
+        cmocka_unit_test(in_a_rolling_window_the_daily_ebb_ends_no_episode),
         cmocka_unit_test(a_near_limit_does_not_wait_and_stands_for_the_growth_alert),
         cmocka_unit_test(a_limit_that_comes_near_later_is_news),
         cmocka_unit_test(the_last_look_does_not_wait),
