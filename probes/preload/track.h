@@ -54,6 +54,7 @@ HOT uint64_t track_size_bits(size_t size)
 
 HOT void track_alloc(guest_thread *thread, const void *block, size_t size, call_site site)
 {
+    __builtin_prefetch(shadow_find(shadow_key(block)), 1); /* it arrives during the walk */
     uint64_t stack = unwind_if_wanted(thread, site);
     uint64_t stamp = atomic_load_explicit(&thread->header->stamp, memory_order_relaxed);
     track_store(thread, block,
@@ -64,6 +65,8 @@ HOT void track_alloc(guest_thread *thread, const void *block, size_t size, call_
 /* Returns the block's word, or 0 for a block that is not known: one inherited, say. */
 HOT uint64_t track_free(guest_thread *thread, const void *block)
 {
+    /* The allocator will want the block's header: wait for both at once. */
+    __builtin_prefetch((const char *)block - sizeof(size_t), 1);
     uint64_t *place = UNLIKELY(thread->fine_keys) ? shadow_find(shadow_fine_key(block)) : NULL;
     if (LIKELY(!place || !*place))
         place = shadow_find(shadow_key(block));
