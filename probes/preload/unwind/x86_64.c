@@ -29,7 +29,7 @@ typedef struct {
     uintptr_t readable_low, readable_high;
     bool memorable;
     uint32_t count;
-    uint64_t checks[MAX_CHECKS];
+    uint64_t checks[MAX_CHECKS + 1];
 } walker;
 
 /* The kernel reads the mask before it rejects the request, and changes nothing. */
@@ -161,7 +161,25 @@ static bool make_room(memo *known, size_t size)
     return true;
 }
 
-uint32_t unwind_and_remember(guest_thread *thread, call_site site, uint64_t hash)
+static void remember(memo *known, walker *walk, uint32_t stack, memo_route route)
+{
+    walk->checks[walk->count++] = MEMO_LAST_CHECK;
+    size_t check_bytes = walk->count * sizeof *walk->checks;
+    if (!make_room(known, sizeof(memo_walk) + check_bytes))
+        return;
+    /* Making room may have emptied the memo. */
+    if (route.parent >= known->used || route.agreed >= walk->count ||
+        memcmp(((memo_walk *)(known->walks + route.parent))->checks, walk->checks,
+               route.agreed * sizeof *walk->checks) != 0)
+        route = (memo_route){ route.hash, MEMO_NO_WALK, 0 };
+    memo_walk *kept = (memo_walk *)(known->walks + known->used);
+    *kept = (memo_walk){ walk->site, stack, route.parent, route.agreed };
+    memcpy(kept->checks, walk->checks, check_bytes);
+    known->hints[route.hash & known->hint_mask] = (memo_hint){ memo_tag(route.hash), known->used };
+    known->used += sizeof *kept + check_bytes;
+}
+
+uint32_t unwind_and_remember(guest_thread *thread, call_site site, memo_route route)
 {
     survey_own_stack(thread, (uintptr_t)site);
     walker walk;
@@ -175,15 +193,7 @@ uint32_t unwind_and_remember(guest_thread *thread, call_site site, uint64_t hash
     walk_stack(&walk, &trace);
     uint32_t stack = stacks_number(&trace);
 
-    memo *known = &thread->memo;
-    size_t check_bytes = walk.count * sizeof *walk.checks;
-    if (walk.memorable && walk.count && !may_have_left_its_stack(thread, &walk) &&
-        make_room(known, sizeof(memo_walk) + check_bytes)) {
-        memo_walk *kept = (memo_walk *)(known->walks + known->used);
-        *kept = (memo_walk){ site, stack, walk.count };
-        memcpy(kept->checks, walk.checks, check_bytes);
-        known->hints[hash & known->hint_mask] = (memo_hint){ memo_tag(hash), known->used };
-        known->used += sizeof *kept + check_bytes;
-    }
+    if (walk.memorable && walk.count && !may_have_left_its_stack(thread, &walk))
+        remember(&thread->memo, &walk, stack, route);
     return stack;
 }
