@@ -224,6 +224,8 @@ static void note_sample(session *s, const sample *taken)
     if (!isnan(taken->private_bytes))
         s->private_bytes = taken->private_bytes;
     s->largest_pid = taken->largest_pid;
+    if (s->settings.watch_pid && !taken->probed)
+        uv_timer_stop(&s->glance); /* there are no stacks to glance at */
     s->had_company = taken->processes > 1 && taken->time_s > START_UP_S;
     if (!s->pid && session_is_live(s))
         s->pid = taken->largest_pid;

@@ -53,6 +53,7 @@ static void read_heaps(sampler *s, meter_request *request)
     heap_overhead own = { 0 };
     heap_probe_read(s->options.probe, processes.items, processes.count, &s->measures, &own);
     free(processes.items);
+    s->taken.probed = own.probed_processes;
     request->own_private_bytes = own.private_bytes;
     request->own_shared_bytes = own.shared_bytes;
     request->own_virtual_bytes = own.virtual_bytes;

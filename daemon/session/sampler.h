@@ -29,6 +29,7 @@ typedef struct {
     const pl_measures *measures; /* empty if the reading was missed */
     double private_bytes;        /* or NAN */
     size_t processes;
+    bool probed;       /* some process of the tree has the probe */
     pid_t largest_pid; /* or 0 */
     bool root_gone;    /* a watched process has exited */
     const char *executable;
