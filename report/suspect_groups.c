@@ -8,6 +8,7 @@
 #include "report/trend/trend.h"
 
 static const double FALSE_ALARMS = 0.01;
+static const double HANDOVER_SLACK = 0.02;
 
 enum {
     MOST_APART = 3,      /* more leaks than this in one function are told as one */
@@ -263,6 +264,23 @@ static size_t same_names(member *const *list, size_t count)
     return same;
 }
 
+/* Entries that one call made and another in the same function replaces, by the same path: what the
+ * one stack gains, the other gives up. */
+static void clear_handovers(finder *f, member **list, size_t count)
+{
+    (void)f;
+    for (size_t first = 0, same; first < count; first += same) {
+        same = same_names(list + first, count - first);
+        double gained = 0, net = 0;
+        for (size_t i = first; i < first + same; i++) {
+            gained += list[i]->growth.pattern == SURVIVAL_STEADY ? list[i]->late_gain : 0;
+            net += list[i]->late_gain;
+        }
+        for (size_t i = first; i < first + same && fabs(net) < HANDOVER_SLACK * gained; i++)
+            list[i]->taken = true;
+    }
+}
+
 /* The stacks of a roll-up are never picked for having grown: those that hold a cache's entries at
  * the end have all grown, and only the others show the entries that they replaced. */
 static void judge_site(finder *f, member **list, size_t count)
@@ -418,6 +436,7 @@ stack_groups stack_groups_find(const timeline *line)
     visit_members(&f, EACH_SITE, note_full_neighbours);
     /* Another tool's stacks keep their own ids, and few snapshots cannot prove a roll-up. */
     if (line->moments.count >= TREND_FEWEST_READINGS && !f.profile->ages_estimated) {
+        visit_members(&f, EACH_SITE, clear_handovers);
         visit_members(&f, EACH_SITE, judge_site);
         visit_members(&f, EACH_FAMILY, judge_callers);
         visit_members(&f, EACH_SITE, join_thin_paths);

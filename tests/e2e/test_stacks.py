@@ -55,7 +55,7 @@ def test_growth_that_no_stack_explains_blames_none(plateau, behaviour, series, p
 
 
 @pytest.mark.parametrize("behaviour", ["evicting-cache", "start-up", "address-reuse", "madv-free",
-                                       "mapped-file", "helpers"])
+                                       "mapped-file", "helpers", "handover"])
 def test_look_alike_is_bounded(plateau, behaviour):
     result = plateau(*planted(behaviour))
     assert (result.status, functions(result), functions(result, "undecided")) == (0, [], [])

@@ -33,6 +33,16 @@ static NAMED void cache_sound(int number, const char *level)
     entries[number % 64] = use(malloc(size), size);
 }
 
+/* Filled at the start, and then each entry is replaced in turn from another line. */
+static NAMED void refresh_routes(int number, const char *level)
+{
+    static void *routes[1000];
+    for (int i = 0; number == 1 && i < 1000; i++)
+        routes[i] = use(malloc(64), 64);
+    free(routes[number % 1000]);
+    routes[number % 1000] = use(calloc(1, 64), 64);
+}
+
 /* Fills ever more slowly, as keys come up again, and never lets go. */
 static NAMED void cache_glyph(int number, const char *level)
 {
@@ -100,13 +110,9 @@ static void run_helpers(int number, const char *level)
 }
 
 const behaviour bounded[] = {
-    { "evicting-cache", cache_texture },
-    { "lazy-cache", cache_glyph },
-    { "start-up", load_tables },
-    { "address-reuse", replace_frame },
-    { "madv-free", free_lazily },
-    { "mapped-file", read_mapped_file },
-    { "helpers", run_helpers },
-    { "uneven-cache", cache_sound },
-    { 0 },
+    { "evicting-cache", cache_texture }, { "lazy-cache", cache_glyph },
+    { "start-up", load_tables },         { "address-reuse", replace_frame },
+    { "madv-free", free_lazily },        { "mapped-file", read_mapped_file },
+    { "helpers", run_helpers },          { "uneven-cache", cache_sound },
+    { "handover", refresh_routes },      { 0 },
 };
