@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "report/findings_series.h"
+#include "report/suspect_timeline.h"
 #include "store/model/text.h"
 
 #define FEWEST_SNAPSHOTS 4
@@ -143,45 +144,37 @@ static void blame(const findings *found, series_finding *total, trend_result sum
     }
 }
 
-static uint32_t latest_census(const pl_profile *profile)
-{
-    for (size_t i = profile->snapshots.count; i-- > 0;)
-        if (profile->snapshots.items[i].has_census)
-            return i;
-    return PL_NONE;
-}
-
 /* How fast the middle of the run left blocks behind that are still alive; NAN if unknown. */
-static double left_behind_per_hour(const pl_recording *recording, const char *heap)
+static double left_behind_per_hour(const timeline *line, const char *heap)
 {
-    const pl_profile *profile = &recording->profile;
-    uint32_t census = latest_census(profile);
-    if (census == PL_NONE || profile->ages_estimated)
+    const pl_profile *profile = &line->recording->profile;
+    if (line->census == PL_NONE || profile->ages_estimated)
         return NAN;
-    double end_s = profile->snapshots.items[census].time_s;
-    double span_s = end_s - profile->snapshots.items[0].time_s;
-    if (recording->criteria.window_s > 0)
-        span_s = fmin(span_s, recording->criteria.window_s);
-    double from_s = end_s - (1 - MIDDLE_FROM) * span_s, to_s = end_s - (1 - MIDDLE_TO) * span_s;
+    double from = MIDDLE_FROM * line->census_at, to = MIDDLE_TO * line->census_at;
     double left = 0, dated = 0, held = 0;
     PL_EACH (stack, profile->stacks) {
         if (strcmp(stack->heap, heap) != 0)
             continue;
-        held += pl_stack_usage_at(stack, census).bytes;
+        held += pl_stack_usage_at(stack, line->census).bytes;
         PL_EACH (cohort, stack->cohorts) {
-            const pl_epoch *epoch = &profile->epochs.items[cohort->epoch];
-            double bytes = cohort->snapshot == census ? cohort->bytes : 0;
+            const timeline_stretch *born =
+                &line->stretches.items[line->stretch_of_epoch[cohort->epoch]];
+            double bytes = cohort->snapshot == line->census ? cohort->bytes : 0;
             dated += bytes;
-            left += epoch->to_s > from_s && epoch->from_s < to_s ? bytes : 0;
+            left += born->to > from && born->from < to ? bytes : 0;
         }
     }
-    return held > 0 && dated > 0.9 * held ? left / (to_s - from_s) * PL_HOUR_S : NAN;
+    double span_s = timeline_time_s(line, line->census_at) - timeline_time_s(line, 0);
+    double middle_h = (MIDDLE_TO - MIDDLE_FROM) * span_s / PL_HOUR_S;
+    return held > 0 && dated > 0.9 * held ? left / middle_h : NAN;
 }
 
 bool findings_turns_over(const findings *found, const series_finding *heap, double per_hour)
 {
-    return left_behind_per_hour(found->recording, heap_of(heap->series)) <
-           TURNOVER_SHARE * per_hour;
+    timeline line = timeline_of(found->recording);
+    double left_per_hour = left_behind_per_hour(&line, heap_of(heap->series));
+    timeline_clear(&line);
+    return left_per_hour < TURNOVER_SHARE * per_hour;
 }
 
 /* Stacks too small to be listed could leak unseen, but then the total would still rise. */

@@ -63,9 +63,10 @@ def test_look_alike_is_bounded(plateau, behaviour):
         assert functions(result, "bounded") == ["cache_texture"]
 
 
+@pytest.mark.parametrize("pace", ["", "slowing"])
 @pytest.mark.parametrize("seed", [49, 50])
-def test_a_full_cache_that_wanders_upwards_is_no_leak(plateau, seed):
-    assert plateau(*planted("uneven-cache", "--env", f"SEED={seed}")).status == 0
+def test_a_full_cache_that_wanders_upwards_is_no_leak(plateau, seed, pace):
+    assert plateau(*planted(f"uneven-cache {pace}", "--env", f"SEED={seed}")).status == 0
 
 
 def test_survivors_tell_the_level(plateau):

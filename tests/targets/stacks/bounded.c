@@ -109,10 +109,23 @@ static void run_helpers(int number, const char *level)
     require(waitpid(helper, NULL, 0) == helper, "wait for the helper");
 }
 
+/* The last fifth of the cycles takes most of the time, as on a machine that has become busy. */
+static void slow_down(int number, const char *level)
+{
+    if (number > 240)
+        usleep(10000);
+}
+
 const behaviour bounded[] = {
-    { "evicting-cache", cache_texture }, { "lazy-cache", cache_glyph },
-    { "start-up", load_tables },         { "address-reuse", replace_frame },
-    { "madv-free", free_lazily },        { "mapped-file", read_mapped_file },
-    { "helpers", run_helpers },          { "uneven-cache", cache_sound },
-    { "handover", refresh_routes },      { 0 },
+    { "evicting-cache", cache_texture },
+    { "lazy-cache", cache_glyph },
+    { "start-up", load_tables },
+    { "address-reuse", replace_frame },
+    { "madv-free", free_lazily },
+    { "mapped-file", read_mapped_file },
+    { "helpers", run_helpers },
+    { "uneven-cache", cache_sound },
+    { "handover", refresh_routes },
+    { "slowing", slow_down },
+    { 0 },
 };
