@@ -177,6 +177,7 @@ static bool weigh_allocator(findings *found, double until_s, pl_error *err)
 
 bool findings_weigh_context(findings *found, double until_s, pl_error *err)
 {
+    findings_doubt_uncounted_stacks(found);
     PL_EACH (series, found->series)
         if (!weigh_stacks_and_excuses(found, series, err))
             return false;

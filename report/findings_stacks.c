@@ -30,6 +30,28 @@ bool findings_holds(const pl_series *series, const suspect *s)
     return heap ? s->heap && !strcmp(heap, s->heap) : !strcmp(series->name, "process/private");
 }
 
+/* The probe ends the series of a heap that it can no longer count. The snapshots go on, and show
+ * its stacks standing still whatever they do. */
+static bool lost_count(const findings *found, const series_finding *heap)
+{
+    const series_finding *private = findings_series(found, "process/private");
+    if (!heap_of(heap->series) || !heap->chart.count || !private || !private->chart.count)
+        return false;
+    double last_s = PL_LAST(heap->chart).time_s;
+    size_t later = 0;
+    PL_EACH (snapshot, found->recording->profile.snapshots)
+        later += snapshot->time_s > last_s;
+    return later > 1 && PL_LAST(private->chart).time_s > last_s;
+}
+
+void findings_doubt_uncounted_stacks(findings *found)
+{
+    PL_EACH (heap, found->series)
+        if (lost_count(found, heap))
+            suspects_doubt_bounded(&found->suspects, heap_of(heap->series),
+                                   "It grew, and then the probe could no longer count its heap.");
+}
+
 bool findings_take_off_suppressed(const findings *found, series_finding *total, pl_error *err)
 {
     const pl_series *series = total->series;
@@ -171,6 +193,8 @@ static double left_behind_per_hour(const timeline *line, const char *heap)
 
 bool findings_turns_over(const findings *found, const series_finding *heap, double per_hour)
 {
+    if (lost_count(found, heap))
+        return false;
     timeline line = timeline_of(found->recording);
     double left_per_hour = left_behind_per_hour(&line, heap_of(heap->series));
     timeline_clear(&line);

@@ -5,6 +5,8 @@
 
 /* Whether this stack's memory is part of the series. */
 bool findings_holds(const pl_series *series, const suspect *s);
+/* A stack cannot be said to have levelled off in a heap that the probe lost count of. */
+void findings_doubt_uncounted_stacks(findings *found);
 /* Judges the series again, less what its suppressed stacks hold. */
 bool findings_take_off_suppressed(const findings *found, series_finding *total, pl_error *err);
 /* Lets the stacks settle what a heap's total leaves open: they see through one another's noise. */

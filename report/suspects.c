@@ -242,6 +242,18 @@ suspect_list suspects_find(const pl_recording *recording, double warm_up_s)
     return suspects;
 }
 
+void suspects_doubt_bounded(suspect_list *suspects, const char *heap, const char *reason)
+{
+    PL_EACH (s, *suspects) {
+        if (s->verdict != PL_BOUNDED || strcmp(s->heap, heap) != 0)
+            continue;
+        s->verdict = PL_UNDECIDED;
+        s->trend = trend_unknown();
+        snprintf(s->trend.reason, sizeof s->trend.reason, "%s", reason);
+    }
+    keep_the_worst(suspects);
+}
+
 char *suspect_suppression(const suspect *s)
 {
     if (!s->frames.count)

@@ -37,6 +37,8 @@ typedef PL_LIST(suspect) suspect_list;
 
 /* Leaks, worst first; then undecided; then bounded. */
 suspect_list suspects_find(const pl_recording *recording, double warm_up_s);
+/* Makes the heap's bounded suspects undecided, for this reason. */
+void suspects_doubt_bounded(suspect_list *suspects, const char *heap, const char *reason);
 /* The line for --suppress that would silence it. The caller frees it. */
 char *suspect_suppression(const suspect *s);
 void suspects_clear(suspect_list *suspects);

@@ -124,11 +124,13 @@ def test_short_memory_ends_the_series_and_not_the_program(plateau):
 
 
 def test_leak_that_overflows_its_table_does_not_pass_for_levelling_off(plateau):
-    """A low limit on address space makes the tables small."""
-    seen = perform(plateau, ["take_many 1000"] * 200,
+    """A low limit on address space makes the tables small: this one fills in a sixth of the run."""
+    seen = perform(plateau, ["take_many 1000"] * 400,
                    at_start=["name_pool", "limit_address_space 128"])
     seen.assert_told("ran short of memory")
     assert (seen.result.status, seen.result.series("heap/pool")["verdict"]) == (1, "leak")
+    assert [(each["function"], each["verdict"]) for each in seen.result.json["suspects"]] == [
+        ("act_take_many", "undecided")]
 
 
 def test_full_table_of_stacks_keeps_the_totals(plateau):
