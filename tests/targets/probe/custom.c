@@ -10,7 +10,7 @@
 
 #include "tests/targets/probe/stage.h"
 
-enum { POOL = 1, NAMELESS = 7, PIX = 9, SLOT = 100 };
+enum { POOL = 1, NAMELESS = 7, PIX = 9, FIRST_FILLED = 30, SLOT = 100 };
 
 static char slots[1000][SLOT];
 
@@ -106,6 +106,12 @@ ACT(take_many)
     static const char *address = slots[0];
     for (long i = 0; i < number; i++)
         plateau_record_alloc(POOL, address++, 1, 0);
+}
+
+ACT(fill_heaps)
+{
+    for (long i = 0; i < number; i++)
+        plateau_record_alloc(FIRST_FILLED + i, slots, 1 << 20, 0);
 }
 
 ACT(name_many)
