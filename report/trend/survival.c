@@ -143,6 +143,14 @@ static double old_deaths(const survival_input *input)
     return deaths;
 }
 
+/* Blocks that only took the place of others are no growth, though the censuses missed the deaths.
+ */
+static bool adds_to_holdings(const survival_input *input, window w, double surviving_bytes)
+{
+    double least = floor_of(input, point_from(input, w.from), 0, 1).bytes;
+    return input->points[input->count - 1].bytes - least + give_back(input) >= surviving_bytes / 2;
+}
+
 static bool age_evidence(const survival_input *input, window w, evidence *e)
 {
     double to = input->census_at - fmax(YOUNG, 1 / (double)(input->count - 1));
@@ -172,7 +180,7 @@ static bool age_evidence(const survival_input *input, window w, evidence *e)
             e->tested.rates[i] += c->blocks * share_within(c, from, from + width) / width;
         }
     }
-    if (bytes <= 0)
+    if (bytes <= 0 || !adds_to_holdings(input, w, bytes))
         return false;
     e->counts_survivors = true;
     e->bytes_per_unit = bytes / blocks;

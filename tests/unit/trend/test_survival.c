@@ -97,6 +97,35 @@ static void a_buffer_that_doubles_leaks_until_its_next_step_is_overdue(void **st
                      SURVIVAL_SETTLED);
 }
 
+/* At the end, its blocks date evenly from the last third of the run. The earlier census, at 0.8,
+ * saw none that was old. It holds `before` blocks until that third begins. */
+static survival_result judge_late_survivors(double before)
+{
+    enum { STEPS = 99, FIRST = 66, EACH = 30, LAST_HELD = (STEPS - FIRST) * EACH };
+    survival_point points[STEPS + 1];
+    survival_cohort cohorts[STEPS - FIRST];
+    for (int i = 0; i <= STEPS; i++) {
+        double at = (double)i / STEPS,
+               share = i > FIRST ? (i - FIRST) / (double)(STEPS - FIRST) : 0;
+        double blocks = before + share * (LAST_HELD - before);
+        points[i] = (survival_point){ at, blocks * BLOCK, blocks };
+        if (i > FIRST)
+            cohorts[i - FIRST - 1] =
+                (survival_cohort){ points[i - 1].at, at, EACH * BLOCK, EACH, at <= 0.8 ? EACH : 0 };
+    }
+    return survival_judge(&(survival_input){ points, PL_COUNT(points), cohorts, PL_COUNT(cohorts),
+                                             1, 0.8, false, PL_MIB });
+}
+
+static void a_full_cache_whose_entries_come_to_live_longer_is_no_leak(void **state)
+{
+    assert_int_equal(judge_late_survivors(990).pattern, SURVIVAL_LEVEL);
+    assert_int_equal(judge_late_survivors(1000).pattern, SURVIVAL_LEVEL);
+    survival_result on_top = judge_late_survivors(0);
+    assert_leak(on_top);
+    assert_true(on_top.blocks_stay);
+}
+
 static void chances_agree_with_the_tables_of_t(void **state)
 {
     assert_near(gains_chance(12.706, 1), 0.025, 1e-5);
@@ -118,6 +147,7 @@ int main(void)
         cmocka_unit_test(a_busy_path_is_no_leak),
         cmocka_unit_test(a_few_blocks_set_up_late_leave_no_doubt),
         cmocka_unit_test(a_buffer_that_doubles_leaks_until_its_next_step_is_overdue),
+        cmocka_unit_test(a_full_cache_whose_entries_come_to_live_longer_is_no_leak),
         cmocka_unit_test(chances_agree_with_the_tables_of_t),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
