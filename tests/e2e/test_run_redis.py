@@ -9,15 +9,17 @@ WRITE = (f"for i = 1, {KEYS} do"
          f" redis.call('set', ARGV[1] .. ':' .. i, string.rep('x', {VALUE_BYTES})) end")
 
 
-def soak_redis(plateau, *options):
+def soak_redis(plateau, *options, cycles=300):
     plateau.env.update(CLI=str(REDIS_CLI), WRITE=WRITE)
-    return plateau("run", "--format", "json", "--cycles", 300, "--ready", "ready to accept",
+    return plateau("run", "--format", "json", "--cycles", cycles, "--ready", "ready to accept",
                    "--cycle", '"$CLI" -e -s s eval "$WRITE" 0 "$PLATEAU_CYCLE"',
                    "--", *redis(plateau.folder, "s", *options))
 
 
 def test_redis_at_its_limit_is_bounded(plateau):
-    result = soak_redis(plateau, "--maxmemory", "6mb", "--maxmemory-policy", "allkeys-lru")
+    # Long enough for Redis to have evicted the keys from the middle of the run.
+    result = soak_redis(plateau, "--maxmemory", "6mb", "--maxmemory-policy", "allkeys-lru",
+                        cycles=1000)
     assert (result.status, result.json["verdict"], result.json["alerts"]) == (0, "bounded", [])
 
 
