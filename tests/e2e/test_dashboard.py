@@ -73,8 +73,10 @@ def test_a_leak_pages_once_through_prometheus_and_the_shipped_rules(plateau):
                                 "static_configs": [{"targets": [daemon.url.split("/")[2]]}]}]}))
         wait_until(paged.taken, "a page")
         [held] = prometheus.query('plateau_series_bytes{session="sound",series="heap/malloc"}')
+        pages = paged.taken()  # stopping resolves the alert, which is a page of its own
         daemon.stop()
-    [alert] = [alert for page in paged.taken() for alert in page["alerts"]]
+    [alert] = [alert for page in pages for alert in page["alerts"]]
+    assert daemon.log.count(": alert: ") == 1
     assert (alert["labels"]["alertname"], alert["labels"]["session"]) == ("PlateauGrowth", NAME)
     assert 20 * 65536 <= float(held["value"][1]) < 22 * 65536
 
