@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "config/file_values.h"
-#include "store/model/index.h"
-#include "store/model/text.h"
+#include "store/base/index.h"
+#include "store/base/text.h"
 
 enum { MAX_SESSIONS = 1000 };
 

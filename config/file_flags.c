@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 const option config_options[] = {
     { "config", "FILE", "Read settings from this JSON file; flags win over it", option_text, 0,

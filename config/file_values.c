@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "config/secret.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum { MAX_FILE_BYTES = 4 << 20 };
 

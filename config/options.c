@@ -5,8 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "store/model/text.h"
-#include "store/model/units.h"
+#include "store/base/text.h"
+#include "store/base/units.h"
 
 enum { HELP_COLUMN = 26, HELP_WIDTH = 80 };
 

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 /* Checks text and stores it in the option's field. A flag gets "true" or "false". */
 typedef bool option_parser(void *field, const char *text, pl_error *err);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define VARIABLE_PREFIX "env:"
 

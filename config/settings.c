@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "store/model/buffer.h"
-#include "store/model/text.h"
+#include "store/base/buffer.h"
+#include "store/base/text.h"
 
 #define MAX_SUPPRESSION_BYTES (1 << 20)
 

@@ -1,6 +1,6 @@
 #include "daemon/aside.h"
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 typedef struct {
     uv_async_t finished;

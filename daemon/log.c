@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum { MAX_LINE_BYTES = 2048 }; /* a pipe that has room at all has room for this */
 

@@ -1,7 +1,7 @@
 /* Lines about plateau's own doings. */
 #pragma once
 
-#include "store/model/error.h"
+#include "store/base/error.h"
 
 typedef struct {
     void (*write)(void *context, const char *line);

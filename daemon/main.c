@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "daemon/commands/commands.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 typedef struct {
     const char *name, *summary;

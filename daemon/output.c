@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static bool is_same_file(const struct stat *file, const char *path)
 {

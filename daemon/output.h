@@ -5,7 +5,7 @@
 
 #include "config/settings.h"
 #include "report/report.h"
-#include "store/store.h"
+#include "store/sqlite/store.h"
 
 /* Refuses an unknown format or extension, or a report that could not be written. Call it before
  * anything starts, so that a night's work is not lost to a slip of the keyboard. */

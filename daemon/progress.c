@@ -8,7 +8,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define ERASE_LINE "\r\033[K"
 /* Plain lines come soon at first, then at most this far apart. */

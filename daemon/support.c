@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 char *support_path(const char *name)
 {

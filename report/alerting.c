@@ -4,7 +4,7 @@
 
 #include "report/findings_stacks.h"
 #include "report/trend/alert_rule.h"
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 
 #define PATIENCE_SHARE (2.0 / 3)
 /* A limit is near when it is no further ahead than this share of the time that growth has been

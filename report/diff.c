@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static bool parse_whole(const char *text, long *number)
 {

@@ -6,7 +6,7 @@
 #include "report/findings_context.h"
 #include "report/findings_levels.h"
 #include "report/findings_series.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 const series_finding *findings_series(const findings *found, const char *name)
 {

@@ -6,7 +6,7 @@
 
 #include "report/findings_series.h"
 #include "report/findings_stacks.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define FEWEST_LEDGERS 3
 #define FRESH_SHARE 0.7 /* of the run: what was last read before this says nothing of the end */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 /* The kernel holds a series a little under its limit, and not all that counts is in the series. */
 #define PRESSED_SHARE 0.95

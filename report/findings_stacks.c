@@ -6,7 +6,7 @@
 
 #include "report/findings_series.h"
 #include "report/suspect_timeline.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define FEWEST_SNAPSHOTS 4
 #define BLOCK_OVERHEAD 32 /* the most that malloc adds to a small block */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static const char BLANKS[] = " \t\r", KIND[] = "leak:";
 

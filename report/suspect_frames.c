@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static const char *const RUNTIME_MODULES[] = {
     "libc.so",     "libc-2.",    "ld-linux",  "ld-musl",          "libpthread",

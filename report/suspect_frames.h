@@ -1,8 +1,8 @@
 /* Which frame of a stack to name, past the allocator and its wrappers. */
 #pragma once
 
+#include "store/base/units.h"
 #include "store/model/profile.h"
-#include "store/model/units.h"
 
 /* By its name, file or module: an allocator, a wrapper of one, or the language's own library. */
 bool suspect_frame_is_plumbing(const pl_shown_frame *frame);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum { NEAR_FRAMES = 3 }; /* the host's allocator callback and its wrappers may come first */
 

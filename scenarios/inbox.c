@@ -2,9 +2,8 @@
 
 #include <stdint.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum {
     MAX_LINE_BYTES = 64 << 10,
@@ -211,7 +210,7 @@ static void split_into_lines(inbox *box, open_line *line, const char *at, const 
 {
     while (at < end) {
         if (!line->raw.size && !line->counted && !box->echoes.count) {
-            size_t plain = plain_length(at, MIN(end - at, MAX_LINE_BYTES));
+            size_t plain = plain_length(at, PL_MIN(end - at, MAX_LINE_BYTES));
             const char *last = memrchr(at, '\n', plain);
             if (last) { /* the usual case: whole lines that need no cleaning */
                 pl_buffer_add(&box->lines, at, last + 1 - at);
@@ -220,7 +219,7 @@ static void split_into_lines(inbox *box, open_line *line, const char *at, const 
             }
         }
         const char *stop = at,
-                   *limit = at + MIN((size_t)(end - at), MAX_LINE_BYTES - line->raw.size);
+                   *limit = at + PL_MIN((size_t)(end - at), MAX_LINE_BYTES - line->raw.size);
         while (stop < limit && *stop != '\n' && *stop != '\r')
             stop++;
         pl_buffer_add(&line->raw, at, stop - at);
@@ -234,7 +233,7 @@ static void split_into_lines(inbox *box, open_line *line, const char *at, const 
 static uint32_t shape_of(span line)
 {
     uint32_t shape = 0;
-    for (size_t i = 0; i < MIN(line.size, 48); i++)
+    for (size_t i = 0; i < PL_MIN(line.size, 48); i++)
         if (line.bytes[i] >= 'A')
             shape = shape * 31 + (unsigned char)line.bytes[i];
     return shape;

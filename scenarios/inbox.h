@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scenarios/pattern.h"
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 
 /* A line without an end counts as one after this many ticks of silence. */
 enum { INBOX_TICK_MS = 50, INBOX_QUIET_TICKS = 5 };

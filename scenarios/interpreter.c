@@ -7,10 +7,10 @@
 #include <string.h>
 
 #include "scenarios/watchdog.h"
-#include "store/model/memory.h"
-#include "store/model/pacer.h"
-#include "store/model/text.h"
-#include "store/model/units.h"
+#include "store/base/memory.h"
+#include "store/base/pacer.h"
+#include "store/base/text.h"
+#include "store/base/units.h"
 
 enum { MAX_MEMORY_BYTES = 256 << 20, INSTRUCTIONS_PER_CHECK = 1000 };
 #define SLICE_S 0.005

@@ -3,7 +3,7 @@
 
 #include <lua.h>
 
-#include "store/model/error.h"
+#include "store/base/error.h"
 
 typedef struct interpreter interpreter;
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 pattern *pattern_compile(const char *text, pl_error *err)
 {

@@ -3,7 +3,7 @@
 
 #include <regex.h>
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 enum { PATTERN_CACHE_SIZE = 16 };
 

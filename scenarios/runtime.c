@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "scenarios/native/native.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 extern const char lua_steps[], lua_target[], lua_shell[], lua_channels[], lua_measuring[],
     lua_standard[], lua_hooks[], lua_flags[];

@@ -5,7 +5,7 @@
 
 #include "scenarios/native/native.h"
 #include "scenarios/runtime.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static void on_resume(uv_idle_t *resume);
 

@@ -1,6 +1,6 @@
 #include "scenarios/transfers.h"
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 struct transfers {
     uv_timer_t timer;

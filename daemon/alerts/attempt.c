@@ -6,7 +6,7 @@
 
 #include "daemon/alerts/payloads.h"
 #include "daemon/aside.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum { CONNECT_TIMEOUT_S = 15, TIMEOUT_S = 60, MAX_ANSWER_BYTES = 4096 };
 

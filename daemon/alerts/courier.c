@@ -7,7 +7,7 @@
 #include "daemon/alerts/attempt.h"
 #include "daemon/alerts/payloads.h"
 #include "daemon/alerts/reminders.h"
-#include "store/outbox.h"
+#include "store/sqlite/outbox.h"
 
 #define ADOPTION_POLL_S 0.05
 

@@ -7,7 +7,7 @@
 #include "daemon/alerts/message.h"
 #include "daemon/alerts/receiver.h"
 #include "daemon/log.h"
-#include "store/writer.h"
+#include "store/sqlite/writer.h"
 
 typedef struct courier courier;
 

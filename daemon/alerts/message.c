@@ -6,7 +6,7 @@
 #include <uv.h>
 
 #include "report/formats/json_values.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static json_t *new_message(const char *kind, bool firing, const char *about, const char *topic,
                            const char *text, double now)

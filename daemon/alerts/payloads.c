@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 /* A chat's limit is in characters, and text of that many bytes has no more. */
 enum { SLACK_BYTES = 4000, DISCORD_BYTES = 2000 };

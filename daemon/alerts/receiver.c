@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-#include "store/model/index.h"
+#include "store/base/index.h"
 
 static const char *const kind_names[RECEIVER_KINDS] = {
     [RECEIVER_COMMAND] = "command",

@@ -1,6 +1,6 @@
 #include "daemon/commands/commands.h"
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 int command_fail(const pl_error *err)
 {

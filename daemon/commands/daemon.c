@@ -11,7 +11,7 @@
 #include "daemon/schedule/scheduler.h"
 #include "daemon/session/session.h"
 #include "report/formats/json_values.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static const char about[] =
     "Runs the sessions of a config file night after night, or around the clock; sends their\n"

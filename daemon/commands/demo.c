@@ -1,7 +1,7 @@
 /* plateau demo: an ordinary `plateau run` of the sample game. */
 #include "daemon/commands/commands.h"
 #include "daemon/support.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static const char *const run_words[] = {
     "--name", "demo",    "--cycles", "900",     "--hold", "50ms",   "--ready", "^ready",

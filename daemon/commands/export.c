@@ -10,7 +10,7 @@
 #include "report/findings.h"
 #include "report/growth.h"
 #include "report/words/wording.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 typedef enum { EXPORT_CSV, EXPORT_PPROF, EXPORT_FOLDED, EXPORT_BLOCKS } export_format;
 

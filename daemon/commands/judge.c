@@ -9,7 +9,7 @@
 #include "probes/symbols/symbols.h"
 #include "report/alerting.h"
 #include "report/suppressions.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 typedef struct {
     import_options import;

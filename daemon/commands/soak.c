@@ -7,7 +7,7 @@
 #include "daemon/output.h"
 #include "daemon/progress.h"
 #include "daemon/service/host.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static const int stop_signals[] = { SIGINT, SIGTERM };
 

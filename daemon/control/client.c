@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "daemon/control/sockets.h"
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 
 enum { STATUS_PATIENCE_S = 20 };
 

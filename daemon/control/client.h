@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 /* The answer, or NULL; a refusal is a failure. Takes the request's reference. err->code is ESRCH if
  * the process is gone. */

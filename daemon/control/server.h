@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <uv.h>
 
-#include "store/model/error.h"
+#include "store/base/error.h"
 
 typedef struct control_server control_server;
 typedef struct control_call control_call;

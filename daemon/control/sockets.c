@@ -11,7 +11,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define FOLDER_SUFFIX "-live"
 #define SOCKET_SUFFIX ".sock"

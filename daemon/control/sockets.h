@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 /* This process's own. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "daemon/output.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static bool check_target(const session_config *config, pl_error *err)
 {

@@ -13,7 +13,7 @@
 #include "daemon/schedule/calendar.h"
 #include "daemon/schedule/retention.h"
 #include "report/nights/digest.h"
-#include "store/housekeeping.h"
+#include "store/sqlite/housekeeping.h"
 
 #define DIGEST_PATIENCE_S 600.0
 #define DIGEST_REACH_S (7 * PL_DAY_S) /* after a long pause, it goes back no further */

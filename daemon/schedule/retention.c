@@ -5,8 +5,8 @@
 
 #include "daemon/output.h"
 #include "report/nights/summary.h"
-#include "store/housekeeping.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
+#include "store/sqlite/housekeeping.h"
 
 enum { READINGS_KEPT = 2000 };
 

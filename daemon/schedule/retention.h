@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/service_settings.h"
-#include "store/store.h"
+#include "store/sqlite/store.h"
 
 /* Thins or drops the first run after *run_id that is old enough at `now`, in Unix time. Start with
  * 0: *run_id becomes that run's, even if it fails, and 0 again when none is left. A dropped run

@@ -9,7 +9,7 @@
 #include "daemon/schedule/notify.h"
 #include "daemon/session/run_clock.h"
 #include "report/formats/json_values.h"
-#include "store/housekeeping.h"
+#include "store/sqlite/housekeeping.h"
 
 /* The wall clock is looked at afresh each time, so a suspend or a step needs no care. */
 enum { TICK_MS = 1000, STOPPING_TICK_MS = 50 };

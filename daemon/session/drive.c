@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "store/journal.h"
+#include "store/sqlite/journal.h"
 
 enum { MAX_SCRIPT_BYTES = 4 << 20 };
 

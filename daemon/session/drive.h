@@ -3,7 +3,7 @@
 
 #include "config/settings.h"
 #include "scenarios/scenario.h"
-#include "store/recorder.h"
+#include "store/sqlite/recorder.h"
 
 typedef struct drive drive;
 

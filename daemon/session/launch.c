@@ -6,7 +6,7 @@
 
 #include "daemon/session/state.h"
 #include "daemon/support.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 /* A watch with no planned end judges a rolling window, so a leak that starts late is not diluted.
  */

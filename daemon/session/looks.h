@@ -4,7 +4,7 @@
 #include <uv.h>
 
 #include "report/alerting.h"
-#include "store/recorder.h"
+#include "store/sqlite/recorder.h"
 
 typedef struct looks looks;
 

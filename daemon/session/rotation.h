@@ -2,7 +2,7 @@
  * too late for the blocks that were born in it. */
 #pragma once
 
-#include "store/model/index.h"
+#include "store/base/index.h"
 
 /* Empty when zeroed. */
 typedef struct {

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <time.h>
 
-#include "store/model/memory.h"
-#include "store/model/units.h"
+#include "store/base/memory.h"
+#include "store/base/units.h"
 
 #define NOTICEABLE_S 2.0
 

@@ -6,7 +6,7 @@
 
 #include "config/settings.h"
 #include "store/model/script.h"
-#include "store/writer.h"
+#include "store/sqlite/writer.h"
 
 typedef struct session session;
 

@@ -10,8 +10,8 @@
 
 #include "daemon/descriptors.h"
 #include "daemon/keeper/keeper.h"
-#include "store/model/buffer.h"
-#include "store/model/units.h"
+#include "store/base/buffer.h"
+#include "store/base/units.h"
 
 enum { MAX_UNSENT = 16 << 20, CHUNK_BYTES = 64 << 10, LAST_CHUNKS = 32 };
 enum { INPUT, OUTPUT, ERRORS, KEEPER, CHANNELS }; /* the keeper's descriptors 0 to 3 */

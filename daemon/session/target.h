@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 typedef struct target target;
 

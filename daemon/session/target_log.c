@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/model/memory.h"
-#include "store/model/text.h"
+#include "store/base/memory.h"
+#include "store/base/text.h"
 
 enum {
     FILE_BYTES = 4 << 20,      /* then it becomes PATH.1, in place of the one before */

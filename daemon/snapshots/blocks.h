@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "probes/heap/heap_stacks.h"
-#include "store/profile.h"
+#include "store/sqlite/profile.h"
 
 /* Lists a bounded number, shared fairly among the stacks of the latest usages. */
 store_blocks snapshots_list_blocks(heap_probe *probe, const heap_usages *usages, double time_s);

@@ -2,8 +2,8 @@
  * counted in chances (cycle ends, or ticks), so that a run of any length and speed has enough. */
 #pragma once
 
-#include "store/model/pacer.h"
-#include "store/profile.h"
+#include "store/base/pacer.h"
+#include "store/sqlite/profile.h"
 
 enum {
     PLAN_SNAPSHOTS = 128,

@@ -9,7 +9,7 @@
 #include "daemon/snapshots/plan.h"
 #include "daemon/snapshots/symbols.h"
 #include "report/suspect_frames.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum { MOST_COHORTS = 100000, LARGEST_NAMED = 3 };
 

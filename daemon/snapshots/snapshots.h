@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probes/heap/heap_probe.h"
-#include "store/recorder.h"
+#include "store/sqlite/recorder.h"
 
 typedef struct snapshots snapshots;
 

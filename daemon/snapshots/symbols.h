@@ -1,7 +1,7 @@
 /* Gets symbols into the store: on a thread of its own during a run, or later from debug files. */
 #pragma once
 
-#include "store/profile.h"
+#include "store/sqlite/profile.h"
 
 typedef struct symbol_queue symbol_queue;
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "daemon/members.h"
-#include "store/model/index.h"
+#include "store/base/index.h"
 #include "store/model/run.h"
 
 typedef struct {

@@ -8,7 +8,7 @@
 #include "daemon/members.h"
 #include "report/page/frame.h"
 #include "report/words/wording.h"
-#include "store/history.h"
+#include "store/sqlite/history.h"
 
 enum { NIGHTS_SHOWN = 200 };
 

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "store/store.h"
+#include "store/sqlite/store.h"
 
 /* HTML that the caller frees, or NULL. */
 char *overview_render(store *s, const json_t *status, pl_error *err);

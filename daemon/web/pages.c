@@ -6,7 +6,7 @@
 #include "daemon/web/overview.h"
 #include "report/formats/json_values.h"
 #include "report/report.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define HTML "text/html; charset=utf-8"
 #define JSON "application/json"

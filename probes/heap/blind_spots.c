@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "probes/heap/mappings.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define MAX_SENTENCES 32
 #define FORKED_WITHOUT_EXEC 0x40 /* PF_FORKNOEXEC, in the flags of /proc/PID/stat */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "probes/heap/reader.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define MAX_RINGS_AT_ONCE 64
 

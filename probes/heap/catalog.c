@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define MAX_STACKS WIRE_MAX_STACKS
 #define MAX_LIBRARIES 256

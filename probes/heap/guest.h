@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "probes/preload/wire.h"
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 typedef PL_LIST(uint32_t) heap_numbers;
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "probes/heap/reader.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static bool find_library(heap_probe *probe, const char *library, pl_error *err)
 {

@@ -10,7 +10,7 @@
 
 #include "probes/heap/mappings.h"
 #include "probes/heap/reader.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define LEDGER_SHARE 0.0015
 #define LARGEST_SURVEYED_BYTES (256ull << 30) /* beyond it lie sanitizers' empty reservations */

@@ -5,7 +5,7 @@
 #include "probes/heap/catalog.h"
 #include "probes/heap/doorbell.h"
 #include "probes/heap/roster.h"
-#include "store/model/pacer.h"
+#include "store/base/pacer.h"
 
 struct heap_probe {
     char *preload; /* the library's path as LD_PRELOAD can take it; NULL when only attaching */

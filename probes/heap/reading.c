@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "probes/heap/reader.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define LIBRARY_SHARE 0.001
 /* Each reading moves the pacing clock on as well, so that a run of fast cycles has its share of the

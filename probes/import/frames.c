@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static uint32_t module_at(frame_table *table, const char *path)
 {

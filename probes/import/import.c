@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "probes/import/formats.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define MAX_FILES 10000
 #define GIB ((size_t)1 << 30)

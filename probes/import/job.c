@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "probes/import/unicode.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define MAX_NOTES 40
 #define MAX_NAME_BYTES 1000

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "probes/import/scan.h"
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 #define MAX_DIGITS 40
 #define MAX_MAGNITUDE 1e30

@@ -7,7 +7,7 @@
 #include "probes/import/scan.h"
 #include "probes/import/stamp.h"
 #include "probes/import/table/rows.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define ABSENT SIZE_MAX
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "probes/import/stamp.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static int by_numbered_name(const void *a, const void *b)
 {

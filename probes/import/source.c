@@ -10,8 +10,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "store/model/text.h"
-#include "store/model/units.h"
+#include "store/base/text.h"
+#include "store/base/units.h"
 
 #define CHUNK_BYTES ((size_t)64 << 10)
 #define HEAD_LINES 300

@@ -2,7 +2,7 @@
  * becomes UTF-8, and every kind of line end becomes a line feed. */
 #pragma once
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 #define SOURCE_MAX_LINE_BYTES (4u << 20)
 #define SOURCE_LINE_TOO_LONG "the line is longer than 4 MiB, the limit"

@@ -4,7 +4,7 @@
 #include <unicode/unorm2.h>
 #include <unicode/ustring.h>
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 static char *normalize(const char *text, const UNormalizer2 *(*form)(UErrorCode *))
 {

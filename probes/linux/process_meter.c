@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "probes/linux/survey.h"
-#include "store/model/pacer.h"
-#include "store/model/text.h"
+#include "store/base/pacer.h"
+#include "store/base/text.h"
 
 /* A cycle's end is the reading that counts most, and the target is idle then. */
 #define PAGE_WALK_SHARE_AT_CYCLE_END 0.1

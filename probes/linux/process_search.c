@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "probes/linux/procfs.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum { TITLE_BYTES = 15, MAX_PID_FILE_BYTES = 4096 };
 #define CLOCK_DOUBT_S 120.0 /* the clock may have been corrected since a pid file was written */

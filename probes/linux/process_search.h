@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "store/model/buffer.h"
-#include "store/model/memory.h"
+#include "store/base/buffer.h"
+#include "store/base/memory.h"
 
 typedef struct {
     pid_t pid, parent;

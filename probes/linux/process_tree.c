@@ -11,8 +11,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "store/model/index.h"
-#include "store/model/text.h"
+#include "store/base/index.h"
+#include "store/base/text.h"
 
 typedef struct {
     pid_t pid, parent; /* parent is 0 for one that is only remembered */

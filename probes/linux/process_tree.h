@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "probes/linux/procfs.h"
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 typedef struct {
     pid_t pid;

@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "store/model/text.h"
-#include "store/model/units.h"
+#include "store/base/text.h"
+#include "store/base/units.h"
 
 enum { FORKED_WITHOUT_EXEC = 0x40 };                                             /* PF_FORKNOEXEC */
 enum { FIELD_STATE = 3, FIELD_FLAGS = 9, FIELD_THREADS = 20, FIELD_START = 22 }; /* proc(5) */

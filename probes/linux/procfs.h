@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 
 /* Replaces the contents of text with the file's. On failure errno says why. */
 bool procfs_read(int folder_fd, const char *name, pl_buffer *text);

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/model/index.h"
-#include "store/model/text.h"
+#include "store/base/index.h"
+#include "store/base/text.h"
 
 enum { MAPS_INODE_FIELD = 4 };
 

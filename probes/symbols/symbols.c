@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "probes/symbols/wire.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 int symbols_open(const char *path)
 {

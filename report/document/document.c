@@ -3,10 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "report/document/escape.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define READABLE_COLUMNS 100
 
@@ -99,13 +98,13 @@ static size_t fitting_words(const char *text, size_t columns)
     size_t size = strlen(text);
     if (pl_text_width(text) <= columns)
         return size;
-    const char *space = memrchr(text, ' ', MIN(size, columns + 1));
+    const char *space = memrchr(text, ' ', PL_MIN(size, columns + 1));
     return space && space > text ? (size_t)(space - text) : 1 + strcspn(text + 1, " ");
 }
 
 static void add_wrapped(document *d, tone t, const char *text, const char *indent)
 {
-    size_t columns = MIN(d->style.columns, READABLE_COLUMNS), margin = strlen(indent);
+    size_t columns = PL_MIN(d->style.columns, READABLE_COLUMNS), margin = strlen(indent);
     do {
         size_t size = columns > margin ? fitting_words(text, columns - margin) : strlen(text);
         document_add_toned(d, t, text, size);

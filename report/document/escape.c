@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 void escape_line(pl_buffer *out, const char *text)
 {

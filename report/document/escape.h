@@ -1,7 +1,7 @@
 /* Appends text from outside so that it stays text, whatever bytes it holds. */
 #pragma once
 
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 
 void escape_line(pl_buffer *out, const char *text);     /* for a terminal: one line */
 void escape_markup(pl_buffer *out, const char *text);   /* HTML or XML, content or attribute */

@@ -4,8 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "store/model/memory.h"
-#include "store/model/text.h"
+#include "store/base/memory.h"
+#include "store/base/text.h"
 
 #define USUAL_COLUMNS 80
 

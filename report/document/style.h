@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "store/model/error.h"
+#include "store/base/error.h"
 
 typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_JUNIT, FORMAT_HTML } report_format;
 

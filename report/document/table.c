@@ -1,10 +1,9 @@
 /* The tables of a document. */
 #include <string.h>
-#include <sys/param.h>
 
 #include "report/document/document.h"
 #include "report/document/sparkline.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define GAP 2
 #define WIDEST_PADDED 64 /* a longer cell pushes its row out, and leaves the others alone */
@@ -48,11 +47,11 @@ static size_t *measure(const document *d)
     for (size_t i = 0; i < d->cells.count; i++) {
         const char *text = d->cells.items[i].text;
         size_t width = d->style.format == FORMAT_TEXT ? pl_text_width(text) : *text != 0;
-        widths[i % count] = MAX(widths[i % count], MIN(width, WIDEST_PADDED));
+        widths[i % count] = PL_MAX(widths[i % count], PL_MIN(width, WIDEST_PADDED));
     }
     for (size_t i = 0; i < count; i++) {
         if (widths[i]) {
-            widths[i] = MAX(widths[i], pl_text_width(d->columns.items[i].title));
+            widths[i] = PL_MAX(widths[i], pl_text_width(d->columns.items[i].title));
             total += widths[i] + GAP;
         }
     }
@@ -71,7 +70,7 @@ static void add_text_row(document *d, const document_cell *row, const size_t *wi
     for (size_t i = 0; i < d->columns.count; i++) {
         if (!widths[i])
             continue;
-        int spare = MAX((int)widths[i] - (int)pl_text_width(row[i].text), 0);
+        int spare = PL_MAX((int)widths[i] - (int)pl_text_width(row[i].text), 0);
         bool numeric = d->columns.items[i].numeric;
         owed += numeric ? spare : 0;
         if (*row[i].text) {

@@ -2,7 +2,7 @@
 
 #include "report/export/export.h"
 #include "report/growth.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 pl_usage export_usage(const export_request *request, const pl_stack *stack)
 {

@@ -4,7 +4,7 @@
 
 #include "report/document/escape.h"
 #include "report/export/export.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum {
     PROFILE_SAMPLE_TYPE = 1,

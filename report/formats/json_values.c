@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "report/words/wording.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 json_t *json_of_text(const char *text)
 {

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "store/history.h"
+#include "store/sqlite/history.h"
 
 #define JSON_SCHEMA_VERSION 1
 

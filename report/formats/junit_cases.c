@@ -1,7 +1,7 @@
 #include "report/formats/junit_cases.h"
 
 #include "report/document/escape.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static void add_attribute(pl_buffer *out, const char *name, const char *value)
 {

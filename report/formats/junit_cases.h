@@ -1,7 +1,7 @@
 /* JUnit XML as GitLab and Jenkins read it. */
 #pragma once
 
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 #include "store/model/run.h"
 
 typedef enum { JUNIT_PASS, JUNIT_FAILURE, JUNIT_ERROR, JUNIT_SKIPPED } junit_outcome;

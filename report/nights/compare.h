@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/document/style.h"
-#include "store/history.h"
+#include "store/sqlite/history.h"
 
 /* Worst first. */
 typedef enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/document/style.h"
-#include "store/history.h"
+#include "store/sqlite/history.h"
 
 typedef struct {
     run_summaries runs;                         /* oldest first; every one has been judged */

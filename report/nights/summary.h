@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/findings.h"
-#include "store/history.h"
+#include "store/sqlite/history.h"
 
 run_summary summary_of(const findings *found);
 /* Judges a run that has no stored summary, because it is running or was interrupted. */

@@ -1,7 +1,6 @@
 #include "report/page/chart.h"
 
 #include <math.h>
-#include <sys/param.h>
 #include <time.h>
 
 #include "report/document/sparkline.h"
@@ -30,7 +29,7 @@ static void widen(extent *e, double value)
 static extent time_extent(const chart *c)
 {
     extent e = { INFINITY, -INFINITY };
-    for (size_t i = 0; i < MAX(c->layer_count, 1); i++) {
+    for (size_t i = 0; i < PL_MAX(c->layer_count, 1); i++) {
         const pl_readings *readings = c->layers ? c->layers[i].readings : c->readings;
         if (readings->count) {
             widen(&e, readings->items[0].time_s);

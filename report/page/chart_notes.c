@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "report/page/chart.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum { MOST_MARKS = 100, LABEL_BYTES = 22 };
 

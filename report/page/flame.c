@@ -1,6 +1,5 @@
 /* Flame graphs of growth after warm-up, one for each heap, as nested boxes. */
 #include <string.h>
-#include <sys/param.h>
 
 #include "report/growth.h"
 #include "report/page/parts.h"
@@ -84,7 +83,7 @@ static void step_inwards(flame *f, path *p)
 static void step_to_main(flame *f, path *p)
 {
     enum { MOST_STARTING = 4 };
-    size_t count = MIN(p->stack->locations.count, MOST_STARTING);
+    size_t count = PL_MIN(p->stack->locations.count, MOST_STARTING);
     if (!count)
         return;
     pl_stack outermost = { .locations = { &PL_LAST(p->stack->locations) + 1 - count, count,

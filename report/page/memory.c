@@ -1,10 +1,9 @@
 /* The night's chart, and where the memory went. */
-#include <sys/param.h>
 
 #include "report/page/chart.h"
 #include "report/page/parts.h"
 #include "report/words/ledger.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum { OTHER_CHARTS = 8, OPEN_ROWS = 20, FOLDED_ROWS = 600 };
 
@@ -68,7 +67,7 @@ static void add_folded(document *d, const findings *found, series_ranking rows, 
         return;
     document_markup(d, "<details class=\"fold\"><summary>%s %s</summary>",
                     pl_count(rows.count).text, what);
-    size_t left_out = rows.count - MIN(rows.count, FOLDED_ROWS);
+    size_t left_out = rows.count - PL_MIN(rows.count, FOLDED_ROWS);
     rows.count -= left_out;
     section_series_table(d, found, &rows);
     if (left_out)

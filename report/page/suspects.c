@@ -1,11 +1,10 @@
 /* A card for each suspect: the stack, its curve, and when its surviving blocks were born. */
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "report/page/chart.h"
 #include "report/page/parts.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum {
     CARDS = 20,
@@ -59,8 +58,8 @@ static void add_frames(document *d, const suspect *s, size_t from, size_t to)
 
 static void add_stack(document *d, const pl_profile *profile, const suspect *s)
 {
-    size_t count = MIN(section_frame_count(s), FRAMES);
-    size_t open = MIN(count, s->headline_frame + OPEN_FRAMES);
+    size_t count = PL_MIN(section_frame_count(s), FRAMES);
+    size_t open = PL_MIN(count, s->headline_frame + OPEN_FRAMES);
     if (!count)
         return;
     document_markup(d, "<h4>Call stack, innermost first</h4>");

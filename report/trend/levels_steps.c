@@ -1,7 +1,6 @@
 #include "report/trend/levels_steps.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "store/model/script.h"
 
@@ -15,7 +14,7 @@ typedef struct {
 /* Until they become kinds, steps hold slots: a level's number, or one past them all for none. */
 static uint32_t slot_of(const pl_recording *recording, const pl_cycle *cycle)
 {
-    return MIN(cycle->level, (uint32_t)recording->levels.count);
+    return PL_MIN(cycle->level, (uint32_t)recording->levels.count);
 }
 
 static void collect_slots(const pl_recording *recording, const pl_readings *readings, double from_s,
@@ -67,7 +66,8 @@ static uint32_t *choose_kinds(level_steps *all, size_t slots)
     PL_EACH (step, all->steps)
         tallies[step->kind].steps++;
     qsort(tallies, slots, sizeof *tallies, most_steps_first);
-    for (uint32_t i = 0; i < MIN(slots, STEPS_MAX_KINDS) && tallies[i].steps >= FEWEST_LOADS; i++) {
+    for (uint32_t i = 0; i < PL_MIN(slots, STEPS_MAX_KINDS) && tallies[i].steps >= FEWEST_LOADS;
+         i++) {
         kinds[tallies[i].slot] = i;
         PL_PUSH(all->levels, tallies[i].slot == slots - 1 ? PL_NONE : tallies[i].slot);
     }
@@ -79,9 +79,9 @@ static void keep_steps_between_kinds(level_steps *all, const uint32_t *kinds)
 {
     /* A fit costs the square of its columns, two to a kind, for each step. */
     size_t columns = 2 * all->levels.count + 1, kept = 0;
-    size_t most = MIN(MOST_STEPS, STEP_BUDGET / (columns * columns) + 5 * columns);
+    size_t most = PL_MIN(MOST_STEPS, STEP_BUDGET / (columns * columns) + 5 * columns);
     bool kept_previous = false;
-    for (size_t i = all->steps.count - MIN(all->steps.count, most); i < all->steps.count; i++) {
+    for (size_t i = all->steps.count - PL_MIN(all->steps.count, most); i < all->steps.count; i++) {
         level_step step = all->steps.items[i];
         step.kind = kinds[step.kind];
         step.loaded = kinds[step.loaded];

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "store/model/script.h"
 
@@ -39,9 +38,9 @@ static track sample_cycles(const trend_input *input, cycle_sample sample, track_
 /* The smallest lag at which the differences are nearly the steadiest. */
 static size_t rotation_length(track cycles)
 {
-    size_t recent = MIN(ROTATION_SAMPLE, cycles.count - cycles.count / 8);
+    size_t recent = PL_MIN(ROTATION_SAMPLE, cycles.count - cycles.count / 8);
     const track_point *points = track_from(cycles, cycles.count - recent).points;
-    size_t longest = MIN(LONGEST_ROTATION, recent / FEWEST_VISITS), length = 1;
+    size_t longest = PL_MIN(LONGEST_ROTATION, recent / FEWEST_VISITS), length = 1;
     double spread[LONGEST_ROTATION + 1] = { 0 }, steadiest = INFINITY;
     for (size_t lag = 1; lag <= longest; lag++) {
         double usual = 0;

@@ -1,7 +1,7 @@
 /* A curve as a list of points, and the plain statistics that the verdict takes of one. */
 #pragma once
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 #define TRACK_CLIMB_POINTS 256
 

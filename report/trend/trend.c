@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "report/trend/account.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum { SHUTDOWN_PART = 25, SHUTDOWN_FALLS = 3 }; /* of the readings at most; steps down at least */
 

@@ -5,7 +5,7 @@
 #include "report/holders.h"
 #include "report/words/ranking.h"
 #include "report/words/wording.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define FAR_OFF_S (365 * PL_DAY_S) /* a projection beyond this is not worth a mention */
 

@@ -1,6 +1,5 @@
 /* The table that users of UMDH know: for each trace, how many of its addresses each snapshot
  * shares with the last one. */
-#include <sys/param.h>
 
 #include "report/words/sections.h"
 #include "report/words/wording.h"
@@ -93,7 +92,7 @@ void section_shared_addresses(document *d, const findings *found, size_t most)
     if (!traces.count)
         return;
     size_t earlier = traces.items->stack->shared_with_last.count;
-    size_t columns = MIN(earlier, MOST_SNAPSHOTS), counts[NONE_SHARED + 1] = { 0 };
+    size_t columns = PL_MIN(earlier, MOST_SNAPSHOTS), counts[NONE_SHARED + 1] = { 0 };
     document_heading(d, "Addresses that each snapshot shares with the last");
     document_add_column(d, "Trace");
     for (size_t i = 0; i < columns; i++)

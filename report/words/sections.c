@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "report/words/wording.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 tone tone_of_series(const series_finding *finding)
 {

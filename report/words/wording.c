@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define LONG_NAME 64
 

@@ -1,7 +1,7 @@
 /* The target's output, and patterns on other text. */
 #include "scenarios/native/native.h"
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static const pattern *check_awaited(lua_State *L)
 {

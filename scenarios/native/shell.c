@@ -3,7 +3,6 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 enum { MAX_OUTPUT_BYTES = 4 << 20, MAX_ERROR_BYTES = 4096, CHUNK_BYTES = 64 << 10 };
@@ -50,7 +49,7 @@ static void read_pipe(job *j, size_t which)
     if (size == 0)
         close_pipe(j, which);
     else if (size > 0)
-        pl_buffer_add(text, chunk, MIN((size_t)size, MAX_OUTPUT_BYTES - text->size));
+        pl_buffer_add(text, chunk, PL_MIN((size_t)size, MAX_OUTPUT_BYTES - text->size));
     if (which == 1 && text->size > MAX_ERROR_BYTES)
         pl_buffer_consume(text, text->size - MAX_ERROR_BYTES);
 }

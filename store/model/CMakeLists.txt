@@ -1,1 +1,1 @@
-plateau_part(model USES m Threads::Threads)
+plateau_part(model USES plateau_base)

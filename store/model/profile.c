@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 void pl_stack_set_usage(pl_stack *stack, pl_usage usage)
 {

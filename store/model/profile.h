@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "store/model/index.h"
+#include "store/base/index.h"
 
 typedef struct {
     char *path;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 /* Defines TYPE_name and TYPE_named from the words of an enum, in its order. */
 #define WORDS(type, ...)                                                             \

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "store/model/memory.h"
-#include "store/model/units.h"
+#include "store/base/memory.h"
+#include "store/base/units.h"
 
 typedef enum { PL_UNDECIDED, PL_BOUNDED, PL_LEAK } pl_verdict;
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 /* The level of a control cycle, in which the target is left alone. */
 #define PL_IDLE_LEVEL "idle"

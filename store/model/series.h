@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "store/model/index.h"
-#include "store/model/units.h"
+#include "store/base/index.h"
+#include "store/base/units.h"
 
 #define PL_NO_CYCLE (-1)
 

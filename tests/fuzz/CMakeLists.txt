@@ -7,6 +7,7 @@ set(PLATEAU_SANITIZE ON)
 include("${root}/config/cmake/parts.cmake")
 include_directories("${root}")
 add_compile_options(-O1 -g -fsanitize=fuzzer-no-link)
+add_subdirectory("${root}/store/base" base)
 add_subdirectory("${root}/store/model" model)
 add_subdirectory("${root}/probes/import" import)
 

@@ -3,7 +3,7 @@
 #include "probes/import/formats.h"
 #include "probes/import/scan.h"
 #include "probes/import/sequence.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define HEAP_NAME "heap"
 #define TEARDOWN_FALL 0.1

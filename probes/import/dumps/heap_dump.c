@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "probes/import/scan.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define MAX_BYTES 1e15
 #define HIGHEST_FIXED_ADDRESS 0x08048000

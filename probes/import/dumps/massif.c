@@ -2,7 +2,7 @@
 #include "probes/import/formats.h"
 #include "probes/import/frames.h"
 #include "probes/import/scan.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define HEAP_NAME "heap"
 #define MAX_SNAPSHOTS 10000

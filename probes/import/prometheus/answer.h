@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probes/import/job.h"
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 
 #define ANSWER_MAX_BYTES ((size_t)1 << 30)
 

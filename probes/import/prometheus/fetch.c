@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define ENDPOINT "/api/v1/query_range"
 #define PAGE_POINTS 2000 /* the server allows 11,000, but a fleet's page would then be huge */

@@ -5,7 +5,7 @@
 #include "probes/import/prometheus/fetch.h"
 #include "probes/import/prometheus/lives.h"
 #include "probes/import/table/names.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 bool prometheus_recognises(const char *head)
 {

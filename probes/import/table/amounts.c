@@ -1,7 +1,7 @@
 /* Columns of numbers: their decimal mark and their unit. */
 #include "probes/import/table/subjects.h"
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define PAGE_BYTES 4096
 /* A column without a unit that reaches this is in bytes: as KiB it would be 16 GiB. */

@@ -4,7 +4,7 @@
 #include "probes/import/scan.h"
 #include "probes/import/stamp.h"
 #include "probes/import/table/cells.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define MAX_KEPT_CELLS 50000000
 

@@ -4,7 +4,7 @@
 
 #include "probes/import/scan.h"
 #include "probes/import/stamp.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 /* A column whose name says nothing is taken for bytes from this size up. */
 #define LEAST_UNNAMED_BYTES PL_MIB

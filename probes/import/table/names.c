@@ -2,9 +2,9 @@
 
 #include "probes/import/scan.h"
 #include "probes/import/unicode.h"
-#include "store/model/memory.h"
-#include "store/model/text.h"
-#include "store/model/units.h"
+#include "store/base/memory.h"
+#include "store/base/text.h"
+#include "store/base/units.h"
 
 /* Patterns, with bars between. They match within a name's words, so a space beside one pins it to
  * the start or the end of a word. */

@@ -4,7 +4,7 @@
 #include "probes/import/scan.h"
 #include "probes/import/stamp.h"
 #include "probes/import/unicode.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static bool is_plain(const char *text, size_t size)
 {

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "probes/import/source.h"
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 
 #define TABLE_MAX_COLUMNS 20000
 #define SEPARATOR_BLANKS ' '

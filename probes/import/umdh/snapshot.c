@@ -5,7 +5,7 @@
 
 #include "probes/import/scan.h"
 #include "probes/import/stamp.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define MAX_BLOCKS 100000000
 #define MAX_HEAPS 10000

@@ -8,7 +8,7 @@
 #include "probes/import/sequence.h"
 #include "probes/import/umdh/comparison.h"
 #include "probes/import/umdh/snapshot.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 /* Cohorts grow with the square of the snapshots, so a long series keeps them for only some. */
 #define MAX_CENSUSES 16

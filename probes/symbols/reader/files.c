@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 static const char SYSTEM_DEBUG_DIR[] = "/usr/lib/debug";
 

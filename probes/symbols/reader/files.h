@@ -3,7 +3,7 @@
 
 #include <libelf.h>
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 typedef struct {
     const char *path;

@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "store/model/memory.h"
+#include "store/base/memory.h"
 
 /* Its strings are borrowed from the file; any may be NULL. */
 typedef struct {

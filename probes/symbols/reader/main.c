@@ -6,7 +6,7 @@
 #include "probes/symbols/reader/files.h"
 #include "probes/symbols/reader/lookup.h"
 #include "probes/symbols/wire.h"
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 enum { MAX_CPU_S = 300, MAX_TEXT = 2000 };
 

@@ -11,7 +11,7 @@
 #include "daemon/schedule/rota.h"
 #include "report/alerting.h"
 #include "report/report.h"
-#include "store/recorder.h"
+#include "store/sqlite/recorder.h"
 
 /* run.py expects these. */
 enum { DAYS = 30, THIN_DAYS = 3, DROP_DAYS = 14 };

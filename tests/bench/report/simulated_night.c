@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "store/store.h"
+#include "store/sqlite/store.h"
 
 enum { CYCLE_S = 30, SNAPSHOTS = 128, EPOCHS = 32, LIBRARIES = 16, FUNCTIONS = 20000, DEPTH = 24 };
 enum { CHANGES_PER_STACK = 12, SWAMP = 1, CACHE_STACKS = 40 };

@@ -7,7 +7,7 @@
 
 #include "daemon/snapshots/plan.h"
 #include "report/suspects.h"
-#include "store/profile.h"
+#include "store/sqlite/profile.h"
 #include "tests/unit/report/simulated_stacks.h"
 
 enum { CYCLES = 300, LEAK_KINDS = SIM_KINDS - SIM_FIRST_LEAK };

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "store/model/text.h"
+#include "store/base/text.h"
 
 #define MAX_FILES 24
 

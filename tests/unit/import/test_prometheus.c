@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 #include "tests/unit/import/imported.h"
 
 #define ANSWER(series) \

@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "probes/import/source.h"
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 #include "tests/unit/unit.h"
 
 static void write_bytes(const void *bytes, size_t size)

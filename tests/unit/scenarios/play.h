@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scenarios/scenario.h"
-#include "store/model/buffer.h"
+#include "store/base/buffer.h"
 
 typedef struct {
     const char *source; /* NULL for the built-in script */

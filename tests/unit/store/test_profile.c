@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "store/profile.h"
-#include "store/sql.h"
+#include "store/sqlite/profile.h"
+#include "store/sqlite/sql.h"
 
 static pl_error err;
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "store/recorder.h"
-#include "store/rows.h"
+#include "store/sqlite/recorder.h"
+#include "store/sqlite/rows.h"
 #include "tests/unit/unit.h"
 
 #define DB "soak.db"

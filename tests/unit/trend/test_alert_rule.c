@@ -1,7 +1,7 @@
+#include "store/base/memory.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "report/trend/alert_rule.h"
 
@@ -17,7 +17,7 @@ static const char *play(const char *looks, size_t patience, bool finished)
     for (size_t i = 0; i < count; i++) {
         alert_look look = {
             .time_s = 3600.0 * (i + 1),
-            .elapsed_s = 3600.0 * MIN(i + 1, WINDOW_H),
+            .elapsed_s = 3600.0 * PL_MIN(i + 1, WINDOW_H),
             .sees = looks[i] == '.'   ? ALERT_SEES_LEVEL
                     : looks[i] == '?' ? ALERT_SEES_DOUBT
                                       : ALERT_SEES_GROWTH,

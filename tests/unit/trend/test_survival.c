@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
 #include "report/trend/survival_gains.h"
-#include "store/model/memory.h"
-#include "store/model/units.h"
+#include "store/base/memory.h"
+#include "store/base/units.h"
 
 enum { BLOCK = 100 };
 

@@ -1,0 +1,1 @@
+plateau_part(base USES m Threads::Threads)

@@ -1,0 +1,57 @@
+/* Allocation and growable lists. Running out of memory ends the process: what was committed stays
+ * in the database, and the keeper stops the target. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "store/base/error.h"
+
+#define PL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define PL_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define PL_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PL_NEW(type) ((type *)pl_alloc(1, sizeof(type)))
+
+#define PL_NEVER_NULL __attribute__((returns_nonnull))
+void *pl_alloc(size_t count, size_t size) PL_NEVER_NULL; /* zeroed */
+void *pl_resize(void *block, size_t count, size_t size) PL_NEVER_NULL;
+void *pl_copy(const void *bytes, size_t size) PL_NEVER_NULL; /* followed by a zero byte */
+char *pl_format(const char *format, ...) PL_PRINTF(1) PL_NEVER_NULL;
+char *pl_strdup(const char *text); /* NULL stays NULL */
+/* Frees *field and sets it to a copy of text. */
+void pl_replace(char **field, const char *text);
+
+/* A list is empty when zeroed. Adding to it may move its items. */
+#define PL_LIST(type)           \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+#define PL_RESERVE(list, total) \
+    ((list).items = pl_reserve((list).items, &(list).capacity, total, sizeof *(list).items))
+/* PL_PUSH(list, item), or PL_PUSH(list, (type){ .field = 1 }) */
+#define PL_PUSH(list, ...)                               \
+    do {                                                 \
+        __typeof__(*(list).items) pushed_ = __VA_ARGS__; \
+        if ((list).count >= (list).capacity)             \
+            PL_RESERVE(list, (list).count + 1);          \
+        (list).items[(list).count++] = pushed_;          \
+    } while (0)
+#define PL_LAST(list) ((list).items[(list).count - 1])
+/* `item` points to each item in turn. */
+#define PL_EACH(item, list)                                \
+    for (__typeof__ (&*(list).items)(item) = (list).items; \
+         (item) && (item) < (list).items + (list).count; (item)++)
+#define PL_SORT(list, compare) \
+    ((list).count ? qsort((list).items, (list).count, sizeof *(list).items, compare) : (void)0)
+#define PL_CLEAR(list) (free((list).items), (list).items = NULL, (list).count = (list).capacity = 0)
+/* -1, 0 or 1, for comparison functions. */
+#define PL_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+void *pl_reserve(void *items, size_t *capacity, size_t total, size_t size) PL_NEVER_NULL;
+
+typedef PL_LIST(char *) pl_strings; /* owns its strings */
+void pl_strings_add(pl_strings *strings, const char *text);
+pl_strings pl_strings_copy(const pl_strings *strings);
+bool pl_strings_has(const pl_strings *strings, const char *text);
+void pl_strings_clear(pl_strings *strings);

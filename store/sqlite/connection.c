@@ -1,0 +1,121 @@
+#include "store/sqlite/connection.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { BUSY_TIMEOUT_MS = 5000 };
+
+bool store_fail(store *s, pl_error *err)
+{
+    int code = sqlite3_errcode(s->db), system = sqlite3_system_errno(s->db);
+    if (code == SQLITE_NOTADB)
+        return pl_fail(err, "%s is not a plateau database", s->path);
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system)
+        return pl_fail_errno(err, system, "use the database %s", s->path);
+    pl_fail(err, "%s: %s", s->path, sqlite3_errmsg(s->db));
+    err->code = code == SQLITE_BUSY ? EBUSY : code == SQLITE_FULL ? ENOSPC : 0;
+    return false;
+}
+
+bool store_script(store *s, const char *sql, pl_error *err)
+{
+    return sqlite3_exec(s->db, sql, NULL, NULL, NULL) == SQLITE_OK || store_fail(s, err);
+}
+
+/* mknod, because closing a descriptor of the file would drop the locks of our other connections.
+ * SQLite gives its side files the same mode. */
+static char *locate(const char *path, store_access access, pl_error *err)
+{
+    if (access == STORE_CREATE && mknod(path, S_IFREG | 0600, 0) != 0 && errno != EEXIST) {
+        pl_fail_errno(err, errno, "create the database %s", path);
+        return NULL;
+    }
+    char *absolute = realpath(path, NULL);
+    struct stat info;
+    if (!absolute || stat(absolute, &info) != 0)
+        pl_fail_errno(err, errno, "open the database %s", path);
+    else if (!S_ISREG(info.st_mode))
+        pl_fail(err, "%s is not a plateau database", path);
+    else
+        return absolute;
+    free(absolute);
+    return NULL;
+}
+
+static bool connect_to_file(store *s, store_access access, pl_error *err)
+{
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(s->path, &s->db, flags, NULL) != SQLITE_OK)
+        return store_fail(s, err);
+    sqlite3_busy_timeout(s->db, BUSY_TIMEOUT_MS);
+    if (!store_migrate(s, access == STORE_CREATE, err))
+        return false;
+    if (access != STORE_READ && sqlite3_db_readonly(s->db, "main"))
+        return pl_fail_errno(err, EACCES, "write to the database %s", s->path);
+    /* NORMAL loses nothing when plateau dies, and only the latest commits when the power does. */
+    return store_script(s,
+                        "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;"
+                        "PRAGMA cache_size = -768; PRAGMA journal_size_limit = 8388608",
+                        err);
+}
+
+store *store_open(const char *path, store_access access, pl_error *err)
+{
+    char *absolute = path ? locate(path, access, err) : pl_strdup(":memory:");
+    if (!absolute)
+        return NULL;
+    store *s = PL_NEW(store);
+    *s = (store){ .path = absolute, .presence_fd = -1 };
+    if (connect_to_file(s, access, err))
+        return s;
+    store_close(s);
+    return NULL;
+}
+
+void store_close(store *s)
+{
+    if (!s)
+        return;
+    PL_EACH (statement, s->statements)
+        sqlite3_finalize(*statement);
+    sqlite3_close(s->db);
+    if (s->presence_fd >= 0)
+        close(s->presence_fd);
+    pl_index_clear(&s->statement_texts);
+    free(s->statements.items);
+    free(s->path);
+    free(s);
+}
+
+const char *store_path(const store *s)
+{
+    return s->path;
+}
+
+/* Each run has one byte of the write-ahead log. That file lasts as long as any connection does, and
+ * SQLite sets no locks of its own on it. */
+static bool lock_run(store *s, int64_t run_id, int command, struct flock *lock)
+{
+    if (s->presence_fd < 0) {
+        char *log = pl_format("%s-wal", s->path);
+        s->presence_fd = open(log, O_RDONLY | O_CLOEXEC);
+        free(log);
+    }
+    lock->l_start = run_id;
+    lock->l_len = 1;
+    return fcntl(s->presence_fd, command, lock) == 0;
+}
+
+void store_mark_live(store *s, int64_t run_id, bool live)
+{
+    lock_run(s, run_id, F_OFD_SETLK, &(struct flock){ .l_type = live ? F_RDLCK : F_UNLCK });
+}
+
+bool store_is_live(store *s, int64_t run_id)
+{
+    struct flock lock = { .l_type = F_WRLCK };
+    return lock_run(s, run_id, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}

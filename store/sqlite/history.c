@@ -1,0 +1,148 @@
+#include "store/sqlite/history.h"
+
+#include "store/sqlite/sql.h"
+
+static bool insert_finding(store *s, int64_t run_id, int64_t position, const summary_finding *f,
+                           pl_error *err)
+{
+    return sql_run(s, "INSERT INTO summary_findings VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                   SQL_WITH(SQL(run_id), SQL(position), SQL(f->id), SQL(f->heap), SQL(f->function),
+                            SQL(f->module), SQL(pl_unit_name(f->unit)),
+                            SQL(pl_verdict_name(f->verdict)), SQL(f->excused),
+                            SQL(f->rate_per_hour), SQL(f->rate_low), SQL(f->rate_high),
+                            SQL(f->rate_per_cycle), SQL(f->ceiling), SQL(f->last)),
+                   err);
+}
+
+static bool replace_summary(store *s, void *context, pl_error *err)
+{
+    const run_summary *summary = context;
+    int64_t id = summary->run.id;
+    if (!sql_run(s, "DELETE FROM summaries WHERE run_id = ?", SQL_WITH(SQL(id)), err) ||
+        !sql_run(s, "INSERT INTO summaries VALUES (?,?,?,?,?,?)",
+                 SQL_WITH(SQL(id), SQL(pl_verdict_name(summary->verdict)), SQL(summary->valid),
+                          SQL(summary->over_budget), SQL(summary->exit_status),
+                          SQL(summary->headline)),
+                 err))
+        return false;
+    PL_EACH (finding, summary->findings)
+        if (!insert_finding(s, id, finding - summary->findings.items, finding, err))
+            return false;
+    return true;
+}
+
+bool store_save_summary(store *s, const run_summary *summary, pl_error *err)
+{
+    return sql_transaction(s, replace_summary, (void *)summary, err);
+}
+
+static bool read_summary(sqlite3_stmt *row, void *context, pl_error *err)
+{
+    (void)err;
+    run_summary *summary = context;
+    summary->verdict = pl_verdict_named(sql_column_text(row, 0));
+    summary->valid = sqlite3_column_int(row, 1);
+    summary->over_budget = sqlite3_column_int(row, 2);
+    summary->exit_status = sqlite3_column_int(row, 3);
+    summary->headline = pl_strdup(sql_column_text(row, 4));
+    return true;
+}
+
+static bool read_finding(sqlite3_stmt *row, void *context, pl_error *err)
+{
+    (void)err;
+    run_summary *summary = context;
+    PL_PUSH(summary->findings, (summary_finding){
+                                   .id = pl_strdup(sql_column_text(row, 0)),
+                                   .heap = sql_column_copy(row, 1),
+                                   .function = sql_column_copy(row, 2),
+                                   .module = sql_column_copy(row, 3),
+                                   .unit = pl_unit_named(sql_column_text(row, 4)),
+                                   .verdict = pl_verdict_named(sql_column_text(row, 5)),
+                                   .excused = sqlite3_column_int(row, 6),
+                                   .rate_per_hour = sql_column_real(row, 7),
+                                   .rate_low = sql_column_real(row, 8),
+                                   .rate_high = sql_column_real(row, 9),
+                                   .rate_per_cycle = sql_column_real(row, 10),
+                                   .ceiling = sql_column_real(row, 11),
+                                   .last = sql_column_real(row, 12),
+                               });
+    return true;
+}
+
+static bool load(store *s, int64_t run_id, const char *series, run_summary *summary, pl_error *err)
+{
+    *summary = (run_summary){ 0 };
+    bool ok = store_load_run(s, run_id, &summary->run, err) &&
+              sql_each(s,
+                       "SELECT verdict, valid, over_budget, exit_status, headline FROM summaries"
+                       " WHERE run_id = ?",
+                       SQL_WITH(SQL(run_id)), read_summary, summary, err) &&
+              (!summary->headline ||
+               sql_each(s,
+                        "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
+                        " rate_low, rate_high, rate_per_cycle, ceiling, last FROM summary_findings"
+                        " WHERE run_id = ?1 AND (?2 IS NULL OR position = 0 OR id = ?2 OR verdict "
+                        "<> 'bounded')"
+                        " ORDER BY position",
+                        SQL_WITH(SQL(run_id), SQL(series)), read_finding, summary, err));
+    if (!ok)
+        run_summary_clear(summary);
+    return ok;
+}
+
+bool store_load_summary(store *s, int64_t run_id, run_summary *summary, pl_error *err)
+{
+    return load(s, run_id, NULL, summary, err);
+}
+
+typedef PL_LIST(int64_t) run_ids;
+
+static bool read_id(sqlite3_stmt *row, void *context, pl_error *err)
+{
+    (void)err;
+    PL_PUSH(*(run_ids *)context, sqlite3_column_int64(row, 0));
+    return true;
+}
+
+bool store_list_summaries(store *s, const summary_filter *filter, run_summaries *summaries,
+                          pl_error *err)
+{
+    run_ids newest_first = { 0 };
+    bool ok =
+        sql_each(s,
+                 "SELECT id FROM runs WHERE (?1 IS NULL OR name = ?1) AND (?2 = 0 OR id < ?2)"
+                 " AND (?3 = 0 OR started_at + duration_s >= ?3) ORDER BY id DESC LIMIT ?4",
+                 SQL_WITH(SQL(filter->name), SQL(filter->before_id), SQL(filter->active_since),
+                          SQL(filter->latest ? filter->latest : INT64_MAX)),
+                 read_id, &newest_first, err);
+    for (size_t i = newest_first.count; ok && i-- > 0;) {
+        run_summary summary;
+        ok = load(s, newest_first.items[i], filter->series, &summary, err);
+        if (ok)
+            PL_PUSH(*summaries, summary);
+    }
+    PL_CLEAR(newest_first);
+    return ok;
+}
+
+void run_summary_clear(run_summary *summary)
+{
+    PL_EACH (finding, summary->findings) {
+        free(finding->id);
+        free(finding->heap);
+        free(finding->function);
+        free(finding->module);
+    }
+    free(summary->findings.items);
+    free(summary->headline);
+    pl_run_clear(&summary->run);
+    *summary = (run_summary){ 0 };
+}
+
+void run_summaries_clear(run_summaries *summaries)
+{
+    PL_EACH (summary, *summaries)
+        run_summary_clear(summary);
+    PL_CLEAR(*summaries);
+}

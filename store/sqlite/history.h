@@ -1,0 +1,45 @@
+/* Small summaries of finished runs, which outlive their readings. */
+#pragma once
+
+#include "store/sqlite/store.h"
+
+/* The verdict on one series or suspect. Owns its strings. What is unknown is NAN. */
+typedef struct {
+    char *id;                       /* a series' name or a suspect's id */
+    char *heap, *function, *module; /* heap and function are NULL only for a series */
+    pl_unit unit;
+    pl_verdict verdict;
+    bool excused; /* tolerated, suppressed, or allocator slack */
+    double rate_per_hour, rate_low, rate_high, rate_per_cycle;
+    double ceiling, last;
+} summary_finding;
+
+/* Owns all that it holds. */
+typedef struct {
+    pl_run run;
+    char *headline; /* NULL if the run has not been judged; all below is then empty */
+    pl_verdict verdict;
+    bool valid, over_budget;
+    pl_exit_status exit_status;
+    PL_LIST(summary_finding) findings; /* series, with the leading one first; then suspects */
+} run_summary;
+
+typedef PL_LIST(run_summary) run_summaries;
+
+/* A zero field selects everything. */
+typedef struct {
+    const char *name;
+    int64_t before_id;
+    double active_since; /* Unix time: runs that were under way then or later */
+    int64_t latest;      /* only this many, from the end */
+    const char *series;  /* of the findings, only the first, this series and those not bounded */
+} summary_filter;
+
+bool store_save_summary(store *s, const run_summary *summary, pl_error *err);
+bool store_load_summary(store *s, int64_t run_id, run_summary *summary, pl_error *err);
+/* Oldest first, those that have not been judged among them. */
+bool store_list_summaries(store *s, const summary_filter *filter, run_summaries *summaries,
+                          pl_error *err);
+
+void run_summary_clear(run_summary *summary);
+void run_summaries_clear(run_summaries *summaries);

@@ -1,0 +1,36 @@
+/* Records one run as it happens. Nothing here waits, and all arguments are copied. Use it from
+ * one thread, except for store_record and store_record_event. */
+#pragma once
+
+#include "store/sqlite/writer.h"
+
+typedef struct store_recorder store_recorder;
+
+store_recorder *store_recorder_begin(store_writer *writer, const pl_run *run,
+                                     const pl_criteria *criteria);
+int64_t store_recorder_run_id(const store_recorder *recorder); /* 0 until the run is committed */
+
+/* The measures of one moment. A series that has been seen before and is missing has a gap. */
+void store_record_reading(store_recorder *recorder, double time_s, int32_t cycle, bool ends_cycle,
+                          const pl_measures *measures);
+void store_record_limit(store_recorder *recorder, const char *series, double limit,
+                        const char *limit_name);
+void store_record_budget(store_recorder *recorder, const char *series, double bytes);
+void store_record_cycle(store_recorder *recorder, int32_t number, const char *level, double start_s,
+                        double end_s);
+void store_record_event(store_recorder *recorder, double time_s, pl_event_kind kind,
+                        const char *text);
+void store_record_alert(store_recorder *recorder, const pl_alert *alert);
+void store_record_run(store_recorder *recorder, const pl_run *run); /* its state so far */
+
+/* For the other files of store/: a job like store_job that is told the run's id. */
+typedef struct {
+    bool (*write)(store *s, int64_t run_id, void *payload, pl_error *err);
+    void (*release)(void *payload);
+    void *payload;
+    size_t size;
+} store_run_job;
+
+void store_record(store_recorder *recorder, store_run_job job);
+
+void store_recorder_close(store_recorder *recorder); /* what was recorded is still written */
