@@ -1,8 +1,8 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.harness")
+pytest.register_assert_rewrite("tests.support.harness")
 
-from tests.harness import Plateau  # noqa: E402
+from tests.support.harness import Plateau # noqa: E402
 
 
 @pytest.fixture

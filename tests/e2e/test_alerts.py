@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import free_port, wait_until
-from tests.puppet import PUPPET, driven, wait_for_cycles
-from tests.receivers import Alertmanager, MailServer, Webhook
+from tests.support.harness import free_port, wait_until
+from tests.support.puppet import PUPPET, driven, wait_for_cycles
+from tests.support.receivers import Alertmanager, MailServer, Webhook
 
 HOSTILE_NAME = "<!channel> & @everyone *Größe*\r\nBcc: x@example.org"
 

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests import servers
+from tests.support import servers
 
 
 @pytest.fixture

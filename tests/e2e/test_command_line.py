@@ -9,8 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.harness import PLATEAU
-from tests.puppet import PUPPET, driven
+from tests.support.harness import PLATEAU
+from tests.support.puppet import PUPPET, driven
 
 COMMANDS = ["demo", "run", "watch", "judge", "report", "list", "diff", "compare", "export",
             "daemon", "status", "snapshot", "mark", "stop", "test-alert"]

@@ -9,9 +9,9 @@ import subprocess
 import jsonschema
 import pytest
 
-from tests.daemon import write_config, zone_where_it_is
-from tests.harness import ROOT
-from tests.puppet import PUPPET, start_outside
+from tests.support.daemon import write_config, zone_where_it_is
+from tests.support.harness import ROOT
+from tests.support.puppet import PUPPET, start_outside
 
 SCHEMA = json.loads((ROOT / "docs/config.schema.json").read_text())
 GOOD = {"name": "a", "command": ["cat"]}

@@ -2,8 +2,8 @@
 
 import stat
 
-from tests.harness import Plateau, is_running, wait_until
-from tests.puppet import driven, start_outside, wait_for_cycles, wait_for_samples
+from tests.support.harness import Plateau, is_running, wait_until
+from tests.support.puppet import driven, start_outside, wait_for_cycles, wait_for_samples
 
 
 def test_a_live_run_takes_orders(plateau):

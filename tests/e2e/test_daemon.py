@@ -8,10 +8,10 @@ import socket
 import sqlite3
 from contextlib import closing
 
-from tests.daemon import Daemon, zone_where_it_is
-from tests.harness import PATIENCE_S, is_running, wait_until
-from tests.puppet import PUPPET, driven, start_outside
-from tests.receivers import Webhook
+from tests.support.daemon import Daemon, zone_where_it_is
+from tests.support.harness import TIMEOUT_S, is_running, wait_until
+from tests.support.puppet import PUPPET, driven, start_outside
+from tests.support.receivers import Webhook
 
 IDLE = {"command": [PUPPET], "probe": "off", "interval": "50ms"}
 
@@ -61,7 +61,7 @@ def test_a_window_opens_by_the_local_clock_and_bounds_its_run(plateau):
     daemon.live_run("night")
     assert " 00:0" in next(line for line in daemon.log.splitlines() if "night: starting" in line)
     [(planned_s,)] = plateau.query("SELECT planned_s FROM runs")
-    assert 6 * 3600 - PATIENCE_S < planned_s <= 6 * 3600
+    assert 6 * 3600 - TIMEOUT_S < planned_s <= 6 * 3600
     daemon.stop()
 
 
@@ -176,7 +176,7 @@ def test_a_stopped_session_rests_until_a_reload(plateau):
 def test_systemd_hears_of_readiness_life_reloads_and_the_end(plateau):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind("")  # the kernel picks an abstract name
-        systemd.settimeout(PATIENCE_S)
+        systemd.settimeout(TIMEOUT_S)
 
         def expect(word):
             wait_until(lambda: word in systemd.recv(4096).split(b"\n"), word)
@@ -193,7 +193,7 @@ def test_systemd_hears_of_readiness_life_reloads_and_the_end(plateau):
         wait_until(lambda: seen.exists() and seen.read_text())
         daemon.process.terminate()
         expect(b"STOPPING=1")
-        assert daemon.process.wait(PATIENCE_S) == 0
+        assert daemon.process.wait(TIMEOUT_S) == 0
     assert "NOTIFY_SOCKET" not in seen.read_text()
 
 

@@ -4,11 +4,11 @@ import base64
 import json
 import subprocess
 
-from tests.daemon import Daemon, write_config
-from tests.harness import ROOT, wait_until
-from tests.prometheus import PROMTOOL, Prometheus
-from tests.puppet import PUPPET, driven
-from tests.receivers import Alertmanager, Webhook, fetch
+from tests.support.daemon import Daemon, write_config
+from tests.support.harness import ROOT, wait_until
+from tests.support.prometheus import PROMTOOL, Prometheus
+from tests.support.puppet import PUPPET, driven
+from tests.support.receivers import Alertmanager, Webhook, fetch
 
 RULES = ROOT / "config/examples/plateau.rules.yml"
 TOKEN = "a-token-of-some-length"

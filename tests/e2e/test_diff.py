@@ -1,6 +1,6 @@
 """plateau diff."""
 
-from tests.planted import planted
+from tests.support.planted import planted
 
 
 def test_diff_gives_heaps_then_stacks(plateau):

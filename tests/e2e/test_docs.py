@@ -6,8 +6,8 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
-from tests.harness import BUILD, PLATEAU, ROOT
-from tests.puppet import driven
+from tests.support.harness import BUILD, PLATEAU, ROOT
+from tests.support.puppet import driven
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

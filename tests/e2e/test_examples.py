@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests import servers
+from tests.support import servers
 
 
 def soak(plateau, example, program, *words, cycles=100):

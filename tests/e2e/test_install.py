@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import BUILD, ROOT, SANITIZED, Plateau
+from tests.support.harness import BUILD, ROOT, SANITIZED, Plateau
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="installs a build of its own")
 

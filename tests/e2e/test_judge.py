@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from tests.harness import target
+from tests.support.harness import target
 
 MIB = 1 << 20
 RATE = 12 * MIB

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from tests.harness import Plateau, free_port
-from tests.prometheus import Prometheus
+from tests.support.harness import Plateau, free_port
+from tests.support.prometheus import Prometheus
 
 MIB = 1 << 20
 STEP_S = 15

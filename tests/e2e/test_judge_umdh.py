@@ -4,8 +4,8 @@ from datetime import datetime
 
 import pytest
 
-from tests.umdh_logs import (HEAP, HOURS_APART, LEAKS, LOOK_ALIKES, TRACES, write_log,
-                             write_night)
+from tests.support.umdh_logs import (HEAP, HOURS_APART, LEAKS, LOOK_ALIKES, TRACES, write_log,
+                                     write_night)
 
 
 def judge(plateau, *words):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import target
+from tests.support.harness import target
 
 LEAK = 61440
 PRELUDE = """

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from tests.actor import ACTOR, MIB, SETTLE, assert_changes, blind_spots, live_stacks, perform
-from tests.harness import ROOT, target
+from tests.support.actor import (ACTOR, MIB, SETTLE, assert_changes, blind_spots, live_stacks,
+                                 perform)
+from tests.support.harness import ROOT, target
 
 NAMED = ["name_pool"]
 

@@ -4,8 +4,8 @@ import mmap
 
 import pytest
 
-from tests.actor import (ALLOCATORS, MIB, PORTABLE_PROBE, PROBE, SETTLE, Outsider, actor_over,
-                         assert_changes, live_stacks, perform)
+from tests.support.actor import (ALLOCATORS, MIB, PORTABLE_PROBE, PROBE, SETTLE, Outsider,
+                                 actor_over, assert_changes, live_stacks, perform)
 
 PAGE = mmap.PAGESIZE
 FAMILY = [

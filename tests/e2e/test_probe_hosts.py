@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from tests.actor import (ACTOR, ALLOCATORS, MIB, PORTABLE_PROBE, Outsider, actor_over,
-                         assert_changes, live_stacks, perform)
-from tests.harness import target
+from tests.support.actor import (ACTOR, ALLOCATORS, MIB, PORTABLE_PROBE, Outsider, actor_over,
+                                 assert_changes, live_stacks, perform)
+from tests.support.harness import target
 
 RESTS = ["rest"] * 4
 WORKERS = 4

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.actor import ACTOR, PROBE, Outsider, assert_changes, blind_spots, live_stacks, perform
-from tests.harness import is_running, wait_until
-from tests.puppet import wait_for_cycles
+from tests.support.actor import (ACTOR, PROBE, Outsider, assert_changes, blind_spots, live_stacks,
+                                 perform)
+from tests.support.harness import is_running, wait_until
+from tests.support.puppet import wait_for_cycles
 
 
 def segments_of(pid):

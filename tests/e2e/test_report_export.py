@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.harness import SERVERS
-from tests.reports import KIB, judge, simulate, soak_game
+from tests.support.harness import SERVERS
+from tests.support.reports import KIB, judge, simulate, soak_game
 
 
 def pprof(plateau, *options):

@@ -10,8 +10,9 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
-from tests.puppet import driven, start_outside
-from tests.reports import KIB, SCHEMA, change, checked, judge, simulate, soak_engine, soak_game
+from tests.support.puppet import driven, start_outside
+from tests.support.reports import (KIB, SCHEMA, change, checked, judge, simulate, soak_engine,
+                                   soak_game)
 
 DYING_TARGET = ("--", "sh", "-c", "echo last words; kill -SEGV $$")
 

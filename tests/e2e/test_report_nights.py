@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.reports import KIB, MIB, change, checked, judge, simulate
+from tests.support.reports import KIB, MIB, change, checked, judge, simulate
 
 
 def changes(plateau, before, after):

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.browser import Browser
-from tests.reports import HOSTILE, MARKUP, change, checked, judge, simulate, soak_game
+from tests.support.browser import Browser
+from tests.support.reports import HOSTILE, MARKUP, change, checked, judge, simulate, soak_game
 
 PLOT = "#chart .plot"
 PHONE = 360

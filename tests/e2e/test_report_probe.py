@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.harness import target, wait_until
-from tests.puppet import driven, wait_for_cycles
-from tests.reports import checked, soak_engine
+from tests.support.harness import target, wait_until
+from tests.support.puppet import driven, wait_for_cycles
+from tests.support.reports import checked, soak_engine
 
 
 def report(plateau):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import is_running, wait_until
-from tests.puppet import PUPPET, driven, start_outside, wait_for_cycles, wait_for_samples
+from tests.support.harness import is_running, wait_until
+from tests.support.puppet import PUPPET, driven, start_outside, wait_for_cycles, wait_for_samples
 
 
 def ending(result):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.servers import REDIS_CLI, redis
+from tests.support.servers import REDIS_CLI, redis
 
 KEYS, VALUE_BYTES = 100, 1000
 WRITE = (f"for i = 1, {KEYS} do"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.puppet import PUPPET, driven
+from tests.support.puppet import PUPPET, driven
 
 MIB = 1 << 20
 

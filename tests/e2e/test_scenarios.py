@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.harness import is_running, wait_until
+from tests.support.harness import is_running, wait_until
 
 JSON = ("--format", "json", "--probe", "off")
 

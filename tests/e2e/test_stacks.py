@@ -5,8 +5,8 @@ import io
 
 import pytest
 
-from tests.harness import wait_until
-from tests.planted import functions, named, planted
+from tests.support.harness import wait_until
+from tests.support.planted import functions, named, planted
 
 INNOCENTS = "start-up address-reuse lazy-cache"
 

@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.harness import ROOT
-from tests.puppet import driven
+from tests.support.harness import ROOT
+from tests.support.puppet import driven
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1.db"
 

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.harness import ROOT, target, wait_until
-from tests.planted import PLANTED, functions, named, planted
+from tests.support.harness import ROOT, target, wait_until
+from tests.support.planted import PLANTED, functions, named, planted
 
 SOURCES = ROOT / "tests/targets/stacks"
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import SANITIZED, is_running, target, wait_until
-from tests.puppet import driven, wait_for_cycles, wait_for_samples
+from tests.support.harness import SANITIZED, is_running, target, wait_until
+from tests.support.puppet import driven, wait_for_cycles, wait_for_samples
 
 
 def grandchild(plateau):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from tests.harness import Plateau
+from tests.support.harness import Plateau
 
 PARTS = 10
 SCRIPT = """

@@ -12,10 +12,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.daemon import Daemon
-from tests.harness import Plateau, wait_until
-from tests.puppet import start_outside
-from tests.receivers import fetch
+from tests.support.daemon import Daemon
+from tests.support.harness import Plateau, wait_until
+from tests.support.puppet import start_outside
+from tests.support.receivers import fetch
 
 SCRAPE_EVERY_S = 15
 PARTS = 4

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from tests.harness import PLATEAU
-from tests.umdh_logs import HEAP, write_log
+from tests.support.harness import PLATEAU
+from tests.support.umdh_logs import HEAP, write_log
 
 MIB = 1 << 20
 START = datetime(2026, 3, 31, 21)

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.harness import Plateau, target
+from tests.support.harness import Plateau, target
 
 LEAKING_NIGHTS = list(range(18, 23))
 LOBBY_LEAKS_FROM_H = 20 * 24

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.harness import Plateau, target, wait_until
+from tests.support.harness import Plateau, target, wait_until
 
 NIGHT_READINGS = 8 * 3600
 SETTLE_S = 3  # start-up is paid once a night, so it is left out of the rate

@@ -16,7 +16,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.harness import BUILD, PLATEAU, Plateau, target
+from tests.support.harness import BUILD, PLATEAU, Plateau, target
 
 ROUNDS = 7
 MIB = 1 << 20

@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.harness import PLATEAU, target
+from tests.support.harness import PLATEAU, target
 
 STACKS = 50_000
 LEAK_PER_LOAD = 61 * 1024

@@ -17,9 +17,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from tests import servers
-from tests.harness import BUILD, free_port, target
-from tests.receivers import Webhook, fetch
+from tests.support import servers
+from tests.support.harness import BUILD, free_port, target
+from tests.support.receivers import Webhook, fetch
 
 PLANTED_SESSION, PLANTED_FUNCTION = "redis-planted", "remember_request"
 SCRAPE_EVERY_S = 15

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.harness import target
+from tests.support.harness import target
 
 
 def measure(*words: object) -> dict[str, float]:

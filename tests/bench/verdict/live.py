@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from tests.harness import PLATEAU, target
+from tests.support.harness import PLATEAU, target
 
 TICK_MS = 10
 

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.harness import PLATEAU, target
+from tests.support.harness import PLATEAU, target
 
 PROGRAMS = Path(__file__).parent / "programs"
 CYCLES = 1500

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.bench.verdict import further, live, nights, variety
 from tests.bench.verdict.rules import RULES
-from tests.harness import PLATEAU, target
+from tests.support.harness import PLATEAU, target
 
 HERE = Path(__file__).parent
 

@@ -7,7 +7,7 @@ import urllib.request
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tests.harness import SERVERS, Plateau, free_port, wait_until
+from tests.support.harness import SERVERS, Plateau, free_port, wait_until
 
 PROMTOOL = SERVERS / "usr/bin/promtool"
 

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PLATEAU_BUILD", ROOT / "build"))
 SERVERS = Path(os.environ.get("PLATEAU_SERVERS", ROOT / "build/servers"))
 PLATEAU = BUILD / "plateau"
 SANITIZED = BUILD.name == "sanitized"
-PATIENCE_S = 180  # only a broken test ever waits this long
+TIMEOUT_S = 180  # only a broken test ever waits this long
 
 # A sanitizer's finding must not pass for one of plateau's own exit statuses.
 SANITIZER_STATUS = 99
@@ -33,7 +33,7 @@ def target(name: str) -> Path:
 
 def wait_until(event: Callable[[], T | None], what: str = "the event") -> T:
     """Returns the first true value of event()."""
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + TIMEOUT_S
     while not (value := event()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.01)
@@ -98,7 +98,7 @@ class Plateau:
         return self.spawn(PLATEAU, *words, **{**pipes, **options})
 
     def finish(self, process: subprocess.Popen[bytes]) -> Result:
-        out, err = process.communicate(timeout=PATIENCE_S)
+        out, err = process.communicate(timeout=TIMEOUT_S)
         result = Result(process.returncode, (out or b"").decode(), (err or b"").decode())
         assert result.status != SANITIZER_STATUS, result.err
         return result

@@ -1,6 +1,6 @@
 """Ways to run tests/targets/stacks/planted.c, and to read what was blamed."""
 
-from tests.harness import target
+from tests.support.harness import target
 
 PLANTED = target("planted")
 

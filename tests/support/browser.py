@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from tests.harness import PATIENCE_S
+from tests.support.harness import TIMEOUT_S
 
 FLAGS = ["--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
@@ -39,7 +39,7 @@ class Browser:
 
     def receive(self) -> Any:
         while b"\0" not in self.unread:
-            assert select.select([self.process.stdout], [], [], PATIENCE_S)[0], "Chromium is stuck"
+            assert select.select([self.process.stdout], [], [], TIMEOUT_S)[0], "Chromium is stuck"
             more = os.read(self.process.stdout.fileno(), 1 << 20)
             assert more, "Chromium has gone"
             self.unread += more
@@ -114,4 +114,4 @@ class Browser:
 
     def close(self) -> None:
         """Chromium ends when its pipe closes."""
-        self.process.communicate(timeout=PATIENCE_S)
+        self.process.communicate(timeout=TIMEOUT_S)

@@ -6,8 +6,8 @@ import signal
 import time
 from typing import Any
 
-from tests.harness import PATIENCE_S, Plateau, wait_until
-from tests.receivers import fetch
+from tests.support.harness import TIMEOUT_S, Plateau, wait_until
+from tests.support.receivers import fetch
 
 
 def zone_where_it_is(local_time: str) -> str:
@@ -62,4 +62,4 @@ class Daemon:
 
     def stop(self) -> None:
         self.process.terminate()
-        assert self.process.wait(PATIENCE_S) == 0, self.log
+        assert self.process.wait(TIMEOUT_S) == 0, self.log

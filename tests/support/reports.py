@@ -9,7 +9,7 @@ from typing import Any
 
 import jsonschema
 
-from tests.harness import ROOT, Plateau, Result, target
+from tests.support.harness import ROOT, Plateau, Result, target
 
 KIB, MIB = 1024, 1024 * 1024
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())

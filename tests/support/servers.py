@@ -6,7 +6,7 @@ name, which supplies the arguments. The others give a whole command.
 
 from pathlib import Path
 
-from tests.harness import ROOT, SERVERS, free_port
+from tests.support.harness import ROOT, SERVERS, free_port
 
 EXAMPLES = ROOT / "scenarios/examples"
 REDIS_CLI = SERVERS / "usr/bin/redis-cli"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tests.harness import BUILD, Plateau, Result, target
+from tests.support.harness import BUILD, Plateau, Result, target
 
 ACTOR = target("actor")
 PROBE = BUILD / "lib/plateau/libplateau-probe.so"

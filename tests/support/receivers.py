@@ -14,7 +14,7 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tests.harness import SERVERS, Plateau, free_port, wait_until
+from tests.support.harness import SERVERS, Plateau, free_port, wait_until
 
 Self = TypeVar("Self", bound="Server")
 

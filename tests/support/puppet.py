@@ -3,7 +3,7 @@
 import subprocess
 from collections.abc import Iterable
 
-from tests.harness import Plateau, target, wait_until
+from tests.support.harness import Plateau, target, wait_until
 
 PUPPET = target("puppet")
 
