@@ -2,7 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support.harness")
 
-from tests.support.harness import Plateau # noqa: E402
+from tests.support.harness import Plateau  # noqa: E402
 
 
 @pytest.fixture
