@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "config/settings.h"
-#include "report/report.h"
+#include "report/render/report.h"
 #include "store/sqlite/store.h"
 
 /* Refuses an unknown format or extension, or a report that could not be written. Call it before

@@ -1,5 +1,5 @@
-plateau_add_folders()
-plateau_part(report FOLDERS document words formats page nights export
-             USES plateau_store plateau_trend PACKAGES jansson zlib)
-plateau_embed(plateau_report page_style page/page.css)
-plateau_embed(plateau_report page_script page/page.js)
+plateau_part(report FOLDERS stats trend stacks levels findings text history alerting
+             render render/document render/sections render/formats render/page render/export
+             USES plateau_store PACKAGES zlib)
+plateau_embed(plateau_report page_style render/page/page.css)
+plateau_embed(plateau_report page_script render/page/page.js)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-#include "report/formats/json_values.h"
+#include "report/render/formats/json_values.h"
 #include "store/base/text.h"
 
 static json_t *new_message(const char *kind, bool firing, const char *about, const char *topic,

@@ -1,7 +1,7 @@
-#include "report/nights/compare.h"
 #include "daemon/commands/commands.h"
 #include "daemon/output.h"
-#include "report/nights/summary.h"
+#include "report/history/summary.h"
+#include "report/render/compare_render.h"
 
 static char *render(const void *changes, report_style style)
 {

@@ -10,7 +10,7 @@
 #include "daemon/schedule/rota.h"
 #include "daemon/schedule/scheduler.h"
 #include "daemon/session/session.h"
-#include "report/formats/json_values.h"
+#include "report/render/formats/json_values.h"
 #include "store/base/text.h"
 
 static const char about[] =

@@ -2,8 +2,8 @@
 
 #include "daemon/commands/commands.h"
 #include "daemon/output.h"
-#include "report/diff.h"
-#include "report/findings.h"
+#include "report/findings/findings.h"
+#include "report/render/diff_render.h"
 
 typedef struct {
     char *run, *heap;

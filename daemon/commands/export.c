@@ -6,10 +6,10 @@
 #include "daemon/commands/commands.h"
 #include "daemon/output.h"
 #include "daemon/snapshots/blocks.h"
-#include "report/export/export.h"
-#include "report/findings.h"
-#include "report/growth.h"
-#include "report/words/wording.h"
+#include "report/findings/findings.h"
+#include "report/render/export/export.h"
+#include "report/stacks/baseline.h"
+#include "report/text/wording.h"
 #include "store/base/text.h"
 
 typedef enum { EXPORT_CSV, EXPORT_PPROF, EXPORT_FOLDED, EXPORT_BLOCKS } export_format;

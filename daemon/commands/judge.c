@@ -7,8 +7,8 @@
 #include "daemon/support.h"
 #include "probes/import/import.h"
 #include "probes/symbols/symbols.h"
-#include "report/alerting.h"
-#include "report/suppressions.h"
+#include "report/alerting/alerting.h"
+#include "report/stacks/suppressions.h"
 #include "store/base/text.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "daemon/commands/commands.h"
 #include "daemon/output.h"
-#include "report/nights/digest.h"
+#include "report/render/digest.h"
 
 typedef struct {
     char *name;

@@ -4,8 +4,8 @@
 #include "daemon/commands/commands.h"
 #include "daemon/output.h"
 #include "daemon/snapshots/symbols.h"
-#include "report/nights/digest.h"
-#include "report/report.h"
+#include "report/render/digest.h"
+#include "report/render/report.h"
 
 typedef struct {
     double since_s; /* 0: one run */

@@ -7,7 +7,7 @@
 #include "daemon/commands/commands.h"
 #include "daemon/control/client.h"
 #include "daemon/members.h"
-#include "report/formats/json_values.h"
+#include "report/render/formats/json_values.h"
 
 enum {
     PATIENCE_S = 600, /* a run ends its cycle and its teardown before it stops */

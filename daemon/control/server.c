@@ -4,7 +4,7 @@
 #include <sys/queue.h>
 
 #include "daemon/control/sockets.h"
-#include "report/formats/json_values.h"
+#include "report/render/formats/json_values.h"
 
 enum { MAX_CALLS = 256, MAX_REQUEST_BYTES = 16384 };
 

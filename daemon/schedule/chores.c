@@ -12,7 +12,7 @@
 #include "daemon/output.h"
 #include "daemon/schedule/calendar.h"
 #include "daemon/schedule/retention.h"
-#include "report/nights/digest.h"
+#include "report/render/digest.h"
 #include "store/sqlite/housekeeping.h"
 
 #define DIGEST_PATIENCE_S 600.0

@@ -7,7 +7,7 @@
 #include "daemon/output.h"
 #include "daemon/schedule/rota.h"
 #include "daemon/session/run_clock.h"
-#include "report/formats/json_values.h"
+#include "report/render/formats/json_values.h"
 #include "store/sqlite/history.h"
 
 #define MISSING_PATIENCE_S 60.0 /* at boot, a service may well start after us */

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "daemon/output.h"
-#include "report/nights/summary.h"
+#include "report/history/summary.h"
 #include "store/base/text.h"
 #include "store/sqlite/housekeeping.h"
 

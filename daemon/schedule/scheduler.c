@@ -8,7 +8,7 @@
 #include "daemon/schedule/duty.h"
 #include "daemon/schedule/notify.h"
 #include "daemon/session/run_clock.h"
-#include "report/formats/json_values.h"
+#include "report/render/formats/json_values.h"
 #include "store/sqlite/housekeeping.h"
 
 /* The wall clock is looked at afresh each time, so a suspend or a step needs no care. */

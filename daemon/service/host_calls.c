@@ -3,7 +3,7 @@
 
 #include "daemon/aside.h"
 #include "daemon/service/hosted.h"
-#include "report/formats/json_values.h"
+#include "report/render/formats/json_values.h"
 
 static void answer_all(pending_calls *calls, const char *done, const char *refusal)
 {

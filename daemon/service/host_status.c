@@ -1,7 +1,7 @@
 /* The state of a host as JSON, from which `plateau status`, the dashboard and /metrics are made. */
 #include "daemon/progress.h"
 #include "daemon/service/hosted.h"
-#include "report/formats/json_values.h"
+#include "report/render/formats/json_values.h"
 
 static json_t *series_of(const session_status *status)
 {

@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-#include "report/alerting.h"
+#include "report/alerting/alerting.h"
 #include "store/sqlite/recorder.h"
 
 typedef struct looks looks;

@@ -5,7 +5,7 @@
 
 #include "daemon/session/state.h"
 #include "daemon/support.h"
-#include "report/suppressions.h"
+#include "report/stacks/suppressions.h"
 
 enum { DRY_RUN_CYCLES = 3, MAX_WAITING_SNAPSHOTS = 16 };
 

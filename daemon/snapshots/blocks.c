@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/document/escape.h"
-#include "report/suspect_frames.h"
+#include "report/render/document/escape.h"
+#include "store/model/frames.h"
 
 /* Nearly every program has a great many malloc blocks, and they carry the least. */
 enum { MOST_OF_MALLOC = 10000, MOST_OF_OTHERS = 200000 };

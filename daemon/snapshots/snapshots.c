@@ -8,8 +8,8 @@
 #include "daemon/snapshots/epochs.h"
 #include "daemon/snapshots/plan.h"
 #include "daemon/snapshots/symbols.h"
-#include "report/suspect_frames.h"
 #include "store/base/text.h"
+#include "store/model/frames.h"
 
 enum { MOST_COHORTS = 100000, LARGEST_NAMED = 3 };
 

@@ -6,8 +6,8 @@
 #include <uv.h>
 
 #include "daemon/members.h"
-#include "report/page/frame.h"
-#include "report/words/wording.h"
+#include "report/render/page/frame.h"
+#include "report/text/wording.h"
 #include "store/sqlite/history.h"
 
 enum { NIGHTS_SHOWN = 200 };

@@ -4,8 +4,8 @@
 
 #include "daemon/web/metrics.h"
 #include "daemon/web/overview.h"
-#include "report/formats/json_values.h"
-#include "report/report.h"
+#include "report/render/formats/json_values.h"
+#include "report/render/report.h"
 #include "store/base/text.h"
 
 #define HTML "text/html; charset=utf-8"

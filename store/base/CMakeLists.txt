@@ -1,1 +1,1 @@
-plateau_part(base USES m Threads::Threads)
+plateau_part(base USES m Threads::Threads PACKAGES jansson)

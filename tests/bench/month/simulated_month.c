@@ -9,8 +9,8 @@
 #include "daemon/output.h"
 #include "daemon/schedule/retention.h"
 #include "daemon/schedule/rota.h"
-#include "report/alerting.h"
-#include "report/report.h"
+#include "report/alerting/alerting.h"
+#include "report/render/report.h"
 #include "store/sqlite/recorder.h"
 
 /* run.py expects these. */

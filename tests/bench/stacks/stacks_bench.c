@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "daemon/snapshots/plan.h"
-#include "report/suspects.h"
+#include "report/stacks/suspects.h"
 #include "store/sqlite/profile.h"
 #include "tests/unit/report/simulated_stacks.h"
 

@@ -1,5 +1,5 @@
 add_executable(verdict_look look.c)
-target_link_libraries(verdict_look PRIVATE plateau_trend)
+target_link_libraries(verdict_look PRIVATE plateau_report)
 
 add_executable(verdict_churn programs/churn.c)
 target_link_libraries(verdict_churn PRIVATE Threads::Threads)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/alerting.h"
+#include "report/alerting/alerting.h"
 #include "tests/unit/report/soak_nights.h"
 
 static pl_recording night;

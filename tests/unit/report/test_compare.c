@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "report/nights/compare.h"
+#include "report/history/compare.h"
 #include "tests/unit/unit.h"
 
 static summary_finding leak(char *id, char *function, double per_hour, double per_cycle)

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "report/document/escape.h"
+#include "report/render/document/escape.h"
 #include "tests/unit/unit.h"
 
 static void check(void (*escape)(pl_buffer *, const char *), const char *text, const char *expected)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/findings.h"
+#include "report/findings/findings.h"
 #include "tests/unit/report/soak_nights.h"
 
 static pl_recording night;

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "report/words/wording.h"
+#include "report/text/wording.h"
 #include "tests/unit/unit.h"
 
 typedef struct {

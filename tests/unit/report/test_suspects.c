@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "report/suppressions.h"
-#include "report/suspect_frames.h"
-#include "report/suspects.h"
+#include "report/stacks/suppressions.h"
+#include "report/stacks/suspects.h"
+#include "store/model/frames.h"
 #include "tests/unit/report/simulated_stacks.h"
 
 enum { CYCLES = 300, SNAPSHOTS = 100 };

@@ -1,0 +1,20 @@
+/* Growth and limit alerts: the alert rule applied to repeated looks at a run. */
+#pragma once
+
+#include "report/findings/findings.h"
+
+/* The default of --alert-after for a run that has no planned end. */
+#define ALERTING_OPEN_ENDED_AFTER_S (6 * PL_HOUR_S)
+
+typedef struct alerting alerting;
+
+alerting *alerting_new(void);
+/* Takes one look, and appends the alerts that fire or are withdrawn by it. The look is dated
+ * run.duration_s. Take one more when run.end is no longer `running`: that one waits for nothing. */
+void alerting_look(alerting *state, const findings *found, pl_alerts *alerts);
+/* When the rule next wants a look, as a time of the run. */
+double alerting_next_look_s(const alerting *state, const pl_run *run);
+void alerting_free(alerting *state);
+
+/* Replaces the recording's alerts with those that a live run would have raised. */
+bool alerting_replay(pl_recording *recording, pl_error *err);

@@ -1,0 +1,192 @@
+/* A comparison of two runs, in every format. */
+#include <math.h>
+
+#include "report/render/compare_render.h"
+#include "report/render/formats/json_values.h"
+#include "report/render/formats/junit_cases.h"
+#include "report/render/page/frame.h"
+#include "report/render/sections/sections.h"
+#include "report/text/wording.h"
+
+static const summary_finding *subject_of(const change *c)
+{
+    return c->after ? c->after : c->before;
+}
+
+static char *label(const summary_finding *f)
+{
+    return f->function ? wording_place(f->function, f->module) : pl_strdup(f->id);
+}
+
+static bool is_worse(change_kind kind)
+{
+    return kind <= CHANGE_HIGHER;
+}
+
+static bool is_better(change_kind kind)
+{
+    return kind >= CHANGE_SLOWER;
+}
+
+static const char *direction(const comparison *c)
+{
+    bool worse = c->before->valid && !c->after->valid, unclear = false;
+    bool better = c->before->over_budget && !c->after->over_budget && c->after->valid;
+    worse |= c->after->over_budget && !c->before->over_budget;
+    PL_EACH (one, c->changes) {
+        worse |= is_worse(one->kind);
+        better |= is_better(one->kind);
+        unclear |= one->kind == CHANGE_UNCLEAR;
+    }
+    if (worse || better)
+        return !better ? "worse" : worse ? "mixed" : "better";
+    bool decided = c->before->verdict != PL_UNDECIDED && c->after->verdict != PL_UNDECIDED;
+    return unclear || !decided ? "unclear" : "same";
+}
+
+static char *headline(const comparison *c)
+{
+    static const char *const wording[] = {
+        [CHANGE_NEW] = "%s has begun to leak",
+        [CHANGE_FASTER] = "%s leaks faster",
+        [CHANGE_HIGHER] = "%s levels off higher",
+        [CHANGE_SAME] = "%s leaks as before",
+        [CHANGE_UNCLEAR] = "%s leaks in one run, and the other cannot tell",
+        [CHANGE_SLOWER] = "%s leaks more slowly",
+        [CHANGE_LOWER] = "%s levels off lower",
+        [CHANGE_FIXED] = "%s no longer leaks",
+    };
+    pl_buffer out = { 0 };
+    const char *word = direction(c);
+    pl_buffer_printf(&out, "%c%s: ", *word - 'a' + 'A', word + 1);
+    size_t start = out.size;
+    if (!c->after->valid)
+        pl_buffer_add_text(&out, "the later test was not valid");
+    else if (c->before->over_budget != c->after->over_budget)
+        pl_buffer_printf(&out, "only the %s run went over budget",
+                         c->after->over_budget ? "later" : "earlier");
+    PL_EACH (one, c->changes) {
+        if (one > c->changes.items && one->kind == one[-1].kind)
+            continue;
+        pl_buffer_add_text(&out, out.size > start ? "; " : "");
+        char *name = label(subject_of(one));
+        pl_buffer_printf(&out, wording[one->kind], name);
+        free(name);
+    }
+    if (out.size == start)
+        pl_buffer_add_text(&out, "no leak was found in either run, and no ceiling moved");
+    return pl_buffer_take(&out);
+}
+
+static phrase state(const comparison *c, const run_summary *summary, const summary_finding *f)
+{
+    const pl_run *run = &summary->run;
+    if (!f)
+        return phrase_of("not seen");
+    if (f->verdict == PL_BOUNDED && isfinite(f->ceiling))
+        return phrase_of("under %s", pl_amount(f->ceiling, f->unit).text);
+    if (f->verdict != PL_LEAK)
+        return phrase_of("%s", pl_verdict_name(f->verdict));
+    double rate = c->per_cycle ? f->rate_per_cycle : wording_per_period(run, f->rate_per_hour);
+    return phrase_of("%s per %s", phrase_change(rate, f->unit).text,
+                     c->per_cycle ? "cycle" : wording_period(run));
+}
+
+/* After divided by before, of the rate or the ceiling; or NAN. */
+static double ratio(const comparison *c, const change *one)
+{
+    if (one->kind == CHANGE_HIGHER || one->kind == CHANGE_LOWER)
+        return one->after->ceiling / one->before->ceiling;
+    if (one->kind != CHANGE_FASTER && one->kind != CHANGE_SLOWER)
+        return NAN;
+    return comparison_rate(c, one->after) / comparison_rate(c, one->before);
+}
+
+static char *as_json(const comparison *c, const char *sentence)
+{
+    json_t *o = json_object(), *changes = json_array();
+    json_put(o, "schema", json_integer(JSON_SCHEMA_VERSION));
+    json_put(o, "before", json_of_summary(c->before, summary_lead(c->before)));
+    json_put(o, "after", json_of_summary(c->after, summary_lead(c->after)));
+    json_put(o, "direction", json_string(direction(c)));
+    json_put(o, "headline", json_of_text(sentence));
+    PL_EACH (one, c->changes) {
+        const summary_finding *f = subject_of(one);
+        json_t *entry = json_object();
+        json_put(entry, "change", json_string(change_name(one->kind)));
+        json_put(entry, "kind", json_string(f->function ? "stack" : "series"));
+        json_put(entry, "name", json_of_text(summary_finding_name(f)));
+        json_put(entry, "module", json_of_text(f->module));
+        json_put(entry, "unit", json_string(pl_unit_name(f->unit)));
+        json_put(entry, "ratio", json_of_number(ratio(c, one)));
+        json_put(entry, "before", json_of_summary_finding(&c->before->run, one->before));
+        json_put(entry, "after", json_of_summary_finding(&c->after->run, one->after));
+        json_array_append_new(changes, entry);
+    }
+    json_put(o, "changes", changes);
+    return json_finish(o);
+}
+
+static char *as_junit(const comparison *c, const char *sentence)
+{
+    junit_suite suite = { .name = c->after->run.name };
+    junit_add(&suite, (junit_case){ .name = "the later test is valid",
+                                    .outcome = c->after->valid ? JUNIT_PASS : JUNIT_ERROR,
+                                    .message = sentence });
+    PL_EACH (one, c->changes) {
+        char *name = label(subject_of(one));
+        char *message =
+            pl_format("%s: was %s, is %s", change_name(one->kind),
+                      state(c, c->before, one->before).text, state(c, c->after, one->after).text);
+        junit_add(&suite, (junit_case){ .name = name,
+                                        .outcome = is_worse(one->kind)           ? JUNIT_FAILURE
+                                                   : one->kind == CHANGE_UNCLEAR ? JUNIT_SKIPPED
+                                                                                 : JUNIT_PASS,
+                                        .message = message });
+        free(message);
+        free(name);
+    }
+    return junit_finish(&suite);
+}
+
+static void add_side(document *d, const char *side, const run_summary *summary)
+{
+    char *title = section_title(&summary->run);
+    char *validity = wording_validity(&summary->run, summary->valid);
+    document_item(d, "%s: %s. %s. %s.", side, title, validity, summary->headline);
+    free(validity);
+    free(title);
+}
+
+static char *as_document(const comparison *c, const char *sentence, report_style style)
+{
+    document d = { .style = style };
+    frame_open(&d, sentence);
+    frame_title(&d, sentence);
+    add_side(&d, "Before", c->before);
+    add_side(&d, "After", c->after);
+    document_add_columns(&d, "Change|What|>Before|>After|~>By");
+    PL_EACH (one, c->changes) {
+        char *name = label(subject_of(one));
+        double by = 100 * (ratio(c, one) - 1);
+        tone t = is_worse(one->kind) ? TONE_BAD : is_better(one->kind) ? TONE_GOOD : TONE_UNSURE;
+        document_add_cell(&d, t, change_name(one->kind));
+        document_add_cell(&d, TONE_PLAIN, name);
+        document_add_cell(&d, TONE_PLAIN, state(c, c->before, one->before).text);
+        document_add_cell(&d, TONE_PLAIN, state(c, c->after, one->after).text);
+        document_add_cell(&d, TONE_PLAIN, phrase_change(round(by), PL_UNIT_PERCENT).text);
+        free(name);
+    }
+    document_end_table(&d);
+    return frame_close(&d, false);
+}
+
+char *comparison_render(const comparison *c, report_style style)
+{
+    char *sentence = headline(c);
+    char *text = style.format == FORMAT_JSON    ? as_json(c, sentence)
+                 : style.format == FORMAT_JUNIT ? as_junit(c, sentence)
+                                                : as_document(c, sentence, style);
+    free(sentence);
+    return text;
+}

@@ -1,0 +1,183 @@
+/* The report as text or Markdown: short enough for one screen, a pull request or a chat. */
+#include "report/render/formats/formats.h"
+#include "report/render/sections/sections.h"
+#include "report/text/wording.h"
+
+enum {
+    SERIES = 12,
+    SUSPECTS = 3,
+    FRAMES = 5,
+    SETTLED = 3,
+    HOLDERS = 5,
+    ROWS = 8,
+    NIGHTS = 5,
+    OUTPUT_LINES = 15
+};
+
+#define SETTLED_SHARE 0.01 /* of the leading series; smaller caches are left to the page */
+
+static void add_verdict(document *d, const run_report *r)
+{
+    const findings *found = &r->found;
+    const pl_run *run = &r->summary.run;
+    char *title = section_title(run), *origin = section_origin(run);
+    char *validity = wording_validity(run, found->valid);
+    char *novelty = section_news(r);
+    document_heading(d, "%s", title);
+    if (*origin)
+        document_line(d, TONE_QUIET, "%s", origin);
+    document_line(d, found->valid ? TONE_PLAIN : TONE_BAD, "%s.", validity);
+    document_break(d);
+    document_line(d, found->over_budget ? TONE_BAD : tone_of_verdict(found->verdict), "Verdict: %s",
+                  pl_verdict_name(found->verdict));
+    document_line(d, TONE_STRONG, "%s.", r->summary.headline);
+    if (novelty)
+        document_line(d, TONE_PLAIN, "%s.", novelty);
+    if (found->lead && *found->lead->trend.reason)
+        document_line(d, TONE_QUIET, "%s: %s", found->lead->series->name,
+                      found->lead->trend.reason);
+    section_clues(d, found);
+    document_break(d);
+    free(novelty);
+    free(validity);
+    free(origin);
+    free(title);
+}
+
+static void add_unlisted(document *d, const size_t counts[PL_LEAK + 1])
+{
+    static const pl_verdict order[] = { PL_LEAK, PL_UNDECIDED, PL_BOUNDED };
+    pl_buffer list = { 0 };
+    for (size_t i = 0; i < PL_COUNT(order); i++)
+        if (counts[order[i]])
+            pl_buffer_printf(&list, "%s%s %s", list.size ? ", " : "",
+                             pl_count(counts[order[i]]).text,
+                             order[i] == PL_LEAK ? "leaking" : pl_verdict_name(order[i]));
+    if (list.size)
+        document_line(d, TONE_QUIET, "Other series: %s.", list.bytes);
+    pl_buffer_clear(&list);
+}
+
+static void add_series(document *d, const findings *found)
+{
+    series_ranking ranking = ranking_of_series(found), shown = { 0 };
+    size_t left[PL_LEAK + 1] = { 0 };
+    PL_EACH (row, ranking) {
+        const series_finding *f = *row;
+        bool matters = f->series->decides || f->over_budget;
+        bool wanted = ranking_shows_all(found) || ranking_is_total(f) ||
+                      (matters && ranking_is_notable(found, f));
+        if (wanted && shown.count < SERIES)
+            PL_PUSH(shown, f);
+        else
+            left[f->trend.verdict] += matters;
+    }
+    section_series_table(d, found, &shown);
+    d->last_block = BLOCK_LINE;
+    add_unlisted(d, left);
+    PL_CLEAR(shown);
+    PL_CLEAR(ranking);
+}
+
+static char *suspect_line(const run_report *r, const suspect *s)
+{
+    char *place = wording_suspect_place(s);
+    char *line = pl_format("%s: %s, %s", place, wording_suspect_verdict(s),
+                           phrase_suspect_figure(&r->found, s).text);
+    free(place);
+    return line;
+}
+
+static void add_suspect(document *d, const run_report *r, const suspect *s)
+{
+    char *line = suspect_line(r, s), *holding = section_holding(r, s);
+    char *stack = section_stack(s, FRAMES);
+    const char *hint = wording_symbol_hint(&r->found.recording->profile, s);
+    document_line(d, tone_of_suspect(s), "%s", line);
+    document_line(d, TONE_QUIET, "%s Id %s.", holding, s->id);
+    if (*stack)
+        document_code(d, stack);
+    if (hint && s == r->found.suspects.items)
+        document_line(d, TONE_QUIET, "%s", hint);
+    document_break(d);
+    free(stack);
+    free(holding);
+    free(line);
+}
+
+static void add_suspects(document *d, const run_report *r)
+{
+    size_t in_full = 0, in_brief = 0, left_out = 0;
+    PL_EACH (s, r->found.suspects) {
+        bool explains = ranking_explains_verdict(&r->found, s);
+        if (s->verdict == PL_BOUNDED)
+            continue;
+        if ((s->verdict != PL_LEAK && !explains) || in_full + in_brief == ROWS) {
+            left_out++;
+            continue;
+        }
+        if (!in_full && !in_brief)
+            document_heading(d, "Suspects");
+        if (explains && in_full < SUSPECTS && !in_brief) {
+            add_suspect(d, r, s);
+            in_full++;
+            continue;
+        }
+        char *line = suspect_line(r, s);
+        document_item(d, "%s", line);
+        free(line);
+        in_brief++;
+    }
+    if (left_out && in_full + in_brief)
+        document_line(d, TONE_QUIET, "The HTML and JSON reports have %s.",
+                      phrase_count(left_out, "more suspect").text);
+}
+
+static void add_settled(document *d, const findings *found)
+{
+    const series_finding *lead = found->lead;
+    double least = lead && lead->series->unit == PL_UNIT_BYTES ? SETTLED_SHARE * lead->last : 0;
+    size_t count = 0;
+    PL_EACH (s, found->suspects) {
+        if (s->verdict != PL_BOUNDED || (double)s->bytes < least || count == SETTLED)
+            continue;
+        if (!count++)
+            document_heading(d, "Grew, but levelled off");
+        char *place = wording_suspect_place(s);
+        document_item(d, "%s, at %s", place, pl_bytes(s->bytes).text);
+        free(place);
+    }
+}
+
+char *render_brief(const run_report *r, report_style style)
+{
+    const findings *found = &r->found;
+    document d = { .style = style };
+    add_verdict(&d, r);
+    add_series(&d, found);
+    holder_list holders = holders_find(found);
+    section_over_budget(&d, &holders, HOLDERS);
+    add_suspects(&d, r);
+    add_settled(&d, found);
+    if (section_has_custom_heaps(&found->recording->profile)) {
+        document_heading(&d, "Custom heaps");
+        section_heaps(&d, &found->recording->profile, true, ROWS);
+    }
+    section_shared_addresses(&d, found, ROWS);
+    if (found->verdict == PL_LEAK && found->levels.levels.count > 1)
+        section_levels(&d, found, ROWS);
+    section_alerts_and_marks(&d, found->recording, ROWS);
+    if (r->earlier.count && found->lead) {
+        document_heading(&d, "Earlier runs, by %s", found->lead->series->name);
+        section_nights(&d, r, NIGHTS);
+    }
+    if (found->verdict != PL_LEAK)
+        section_sensitivity(&d, found);
+    section_notes(&d, found, SERIES);
+    section_last_output(&d, found, OUTPUT_LINES);
+    if (style.format == FORMAT_MARKDOWN && r->summary.run.command) {
+        document_heading(&d, "To repeat the run");
+        document_code(&d, r->summary.run.command);
+    }
+    return document_take(&d);
+}

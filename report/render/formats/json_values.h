@@ -1,0 +1,18 @@
+/* plateau's values as JSON. Each returns a new reference; what is unknown becomes null. */
+#pragma once
+
+#include "store/base/json.h"
+#include "store/sqlite/history.h"
+
+#define JSON_SCHEMA_VERSION 1
+
+/* A time or a rate over time, which is null for a run that has no clock. */
+json_t *json_of_timed(const pl_run *run, double number);
+json_t *json_of_run(const pl_run *run);
+json_t *json_of_frame(const pl_shown_frame *frame);
+json_t *json_of_summary_finding(const pl_run *run, const summary_finding *finding);
+/* The run's own keys, with its verdict and the figures of one series, which may be NULL. */
+json_t *json_of_summary(const run_summary *summary, const summary_finding *series);
+
+/* Adds rate_per_hour, rate_low, rate_high, rate_per_cycle and rate_per_step. */
+void json_put_rates(json_t *object, const pl_run *run, const double hourly[3], double per_cycle);

@@ -1,0 +1,155 @@
+/* The night's chart, and where the memory went. */
+
+#include "report/render/page/chart.h"
+#include "report/render/page/parts.h"
+#include "report/text/rss_breakdown.h"
+#include "store/base/text.h"
+
+enum { OTHER_CHARTS = 8, OPEN_ROWS = 20, FOLDED_ROWS = 600 };
+
+static void add_series_chart(document *d, const findings *found, const series_finding *f)
+{
+    if (*f->trend.reason)
+        document_line(d, TONE_QUIET, "%s", f->trend.reason);
+    chart_add(d, &(chart){ .run = &found->recording->run,
+                           .name = f->series->name,
+                           .kind = axis_kind_of(f->series->unit),
+                           .readings = &f->chart,
+                           .trend = &f->trend,
+                           .tone = tone_of_series(f),
+                           .warm_up_s = f->trend.warm_up_s,
+                           .limit = f->limit,
+                           .limit_name = f->limit_name,
+                           .marks_from = found->recording });
+}
+
+void page_add_lead_chart(document *d, const findings *found)
+{
+    if (!found->lead || !found->lead->chart.count)
+        return;
+    document_markup(d, "<section class=\"card\" id=\"chart\">");
+    page_element(d, "h3", "", found->lead->series->name);
+    add_series_chart(d, found, found->lead);
+    document_markup(d, "</section>\n");
+}
+
+static void add_ledger(document *d, const findings *found)
+{
+    ledger parts = ledger_of(found);
+    if (!parts.count)
+        return;
+    chart_layer layers[LEDGER_PARTS];
+    document_add_columns(d, "Part|>Last|>Since warm-up");
+    for (size_t i = 0; i < parts.count; i++) {
+        const ledger_part *part = &parts.items[i];
+        pl_buffer name = { 0 };
+        pl_buffer_printf(&name, "<i class=\"key layer\" style=\"color:var(--layer%zu)\"></i>", i);
+        document_escape(d, &name, part->meaning);
+        document_add_markup_cell(d, &name);
+        document_add_cell(d, TONE_PLAIN, pl_bytes(part->finding->last).text);
+        document_add_cell(d, TONE_PLAIN, phrase_change(part->growth, PL_UNIT_BYTES).text);
+        layers[i] = (chart_layer){ part->meaning, &part->finding->chart };
+    }
+    document_markup(d, "<section class=\"card\" id=\"ledger\"><h3>What makes up"
+                       " process/private</h3><div class=\"beside\">");
+    chart_add(d, &(chart){ .run = &found->recording->run,
+                           .name = "the parts of private memory",
+                           .size = "medium",
+                           .layers = layers,
+                           .layer_count = parts.count });
+    document_end_table(d);
+    document_markup(d, "</div></section>\n");
+}
+
+static void add_folded(document *d, const findings *found, series_ranking rows, const char *what)
+{
+    if (!rows.count)
+        return;
+    document_markup(d, "<details class=\"fold\"><summary>%s %s</summary>",
+                    pl_count(rows.count).text, what);
+    size_t left_out = rows.count - PL_MIN(rows.count, FOLDED_ROWS);
+    rows.count -= left_out;
+    section_series_table(d, found, &rows);
+    if (left_out)
+        document_line(d, TONE_QUIET, "And %s more, in the JSON report.", pl_count(left_out).text);
+    document_markup(d, "</details>\n");
+}
+
+static bool is_breakdown(const series_finding *f)
+{
+    return pl_starts_with(f->series->name, "library/") ||
+           pl_starts_with(f->series->name, "executable/");
+}
+
+static bool is_worth_a_row(const findings *found, const series_finding *f)
+{
+    if (f->series->decides || f->over_budget)
+        return ranking_is_notable(found, f) || ranking_is_total(f);
+    return f->trend.verdict == PL_LEAK &&
+           (is_breakdown(f) || pl_starts_with(f->series->name, "gauge/"));
+}
+
+static void add_other_charts(document *d, const findings *found, const series_ranking *rows)
+{
+    size_t count = 0;
+    PL_EACH (row, *rows) {
+        const series_finding *f = *row;
+        if (f == found->lead || f->chart.count < 2 || !f->series->decides ||
+            count++ >= OTHER_CHARTS)
+            continue;
+        document_markup(d, "<details class=\"fold\"><summary>Chart of ");
+        document_text(d, f->series->name);
+        document_markup(d, "</summary><div class=\"card\">");
+        add_series_chart(d, found, f);
+        document_markup(d, "</div></details>\n");
+    }
+}
+
+static void add_heap_counters(document *d, const pl_profile *profile)
+{
+    if (!profile->heaps.count)
+        return;
+    document_markup(d, "<details class=\"fold\"%s><summary>Each heap's counters</summary>",
+                    section_has_custom_heaps(profile) ? " open" : "");
+    section_heaps(d, profile, false, FOLDED_ROWS);
+    document_markup(d, "</details>\n");
+}
+
+static void add_largest_stacks(document *d, const holder_list *holders)
+{
+    if (holders->series || !holders->count)
+        return;
+    document_markup(d, "<details class=\"fold\"><summary>The largest stacks at the end</summary>");
+    section_holders(d, holders, HOLDERS_MOST);
+    document_markup(d, "</details>\n");
+}
+
+void page_add_memory(document *d, const findings *found, const holder_list *holders)
+{
+    if (found->series.count < 2 && found->lead && found->lead->chart.count && !holders->count)
+        return;
+    series_ranking ranking = ranking_of_series(found), open = { 0 }, rest = { 0 }, level = { 0 };
+    PL_EACH (row, ranking) {
+        if (pl_starts_with((*row)->series->name, LEDGER_PREFIX) && !(*row)->over_budget)
+            continue;
+        if (open.count < OPEN_ROWS && (ranking_shows_all(found) || is_worth_a_row(found, *row)))
+            PL_PUSH(open, *row);
+        else if ((*row)->trend.verdict == PL_BOUNDED)
+            PL_PUSH(level, *row);
+        else
+            PL_PUSH(rest, *row);
+    }
+    if (ranking.count)
+        document_heading(d, "Where the memory went");
+    add_ledger(d, found);
+    section_series_table(d, found, &open);
+    add_other_charts(d, found, &open);
+    add_folded(d, found, rest, "more that grew or are undecided");
+    add_folded(d, found, level, "more that stayed level");
+    add_largest_stacks(d, holders);
+    add_heap_counters(d, &found->recording->profile);
+    PL_CLEAR(level);
+    PL_CLEAR(rest);
+    PL_CLEAR(open);
+    PL_CLEAR(ranking);
+}

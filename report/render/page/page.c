@@ -1,0 +1,74 @@
+/* The report as one HTML file, in the order in which a reader asks. */
+#include <math.h>
+
+#include "report/render/formats/formats.h"
+#include "report/render/page/frame.h"
+#include "report/render/page/parts.h"
+#include "report/text/wording.h"
+
+enum { LEVELS = 200, TRACES = 40, NOTES = 100, OUTPUT_LINES = 60 };
+
+void page_element(document *d, const char *tag, const char *classes, const char *text)
+{
+    document_markup(d, *classes ? "<%s class=\"%s\">" : "<%s%s>", tag, classes);
+    document_text(d, text);
+    document_markup(d, "</%s>", tag);
+}
+
+void page_copyable(document *d, const char *text)
+{
+    document_markup(d, "<div class=\"copy\">");
+    document_code(d, text);
+    document_markup(d, "</div>\n");
+}
+
+void page_bar(document *d, tone t, double width, double height, const char *hover_text)
+{
+    document_markup(d, "<i class=\"%s\" style=\"flex-grow:%.4g;height:%.1f%%\" title=\"",
+                    tone_class(t), width, height > 0 ? fmax(100 * height, 2) : 0);
+    document_text(d, hover_text);
+    document_markup(d, "\"></i>");
+}
+
+static void add_repeat(document *d, const pl_run *run)
+{
+    if (!run->command)
+        return;
+    document_heading(d, "To repeat the run");
+    if (run->directory)
+        document_line(d, TONE_QUIET, "In %s:", run->directory);
+    page_copyable(d, run->command);
+}
+
+char *render_page(const run_report *r)
+{
+    const findings *found = &r->found;
+    const pl_run *run = &r->summary.run;
+    document d = { .style = { .format = FORMAT_HTML } };
+    char *name = section_title(run);
+    char *title =
+        pl_format("%s: %s", name, wording_outcome(run, found->verdict, found->exit_status));
+    frame_open(&d, title);
+    free(title);
+    free(name);
+
+    page_add_verdict(&d, r);
+    page_add_lead_chart(&d, found);
+    holder_list holders = holders_find(found);
+    section_over_budget(&d, &holders, HOLDERS_MOST);
+    page_add_memory(&d, found, &holders);
+    page_add_suspects(&d, r);
+    section_shared_addresses(&d, found, TRACES);
+    page_add_flame_graphs(&d, found);
+    section_levels(&d, found, LEVELS);
+    page_add_cycle_time(&d, found->recording);
+    page_add_nights(&d, r);
+    section_alerts_and_marks(&d, found->recording, NOTES);
+    section_sensitivity(&d, found);
+    section_notes(&d, found, NOTES);
+    document_markup(&d, "<div id=\"output\">");
+    section_last_output(&d, found, OUTPUT_LINES);
+    document_markup(&d, "</div>\n");
+    add_repeat(&d, run);
+    return frame_close(&d, true);
+}

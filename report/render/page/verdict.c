@@ -1,0 +1,119 @@
+/* The top of the page: whether the test was valid, what it found, and the figures that count. */
+#include <math.h>
+#include <string.h>
+
+#include "report/render/page/parts.h"
+#include "report/text/wording.h"
+
+static void add_figure(document *d, const char *name, phrase value, const char *remark)
+{
+    if (!*value.text)
+        return;
+    document_markup(d, "<div>");
+    page_element(d, "dt", "", name);
+    document_markup(d, "<dd>");
+    document_text(d, value.text);
+    page_element(d, "small", "", remark);
+    document_markup(d, "</dd></div>");
+}
+
+static phrase interval(const trend_result *trend, double scale, pl_unit unit)
+{
+    return phrase_interval(scale * trend->rate_low, scale * trend->rate_high, unit);
+}
+
+static void add_growth(document *d, const findings *found, const series_finding *lead)
+{
+    const pl_run *run = &found->recording->run;
+    const trend_result *trend = &lead->trend;
+    pl_unit unit = lead->series->unit;
+    if (!run->step_name)
+        add_figure(
+            d, found->levels.levels.count > 1 ? "Per cycle, over all levels" : "Growth per cycle",
+            phrase_change(trend->rate_per_cycle, unit),
+            interval(trend, trend->rate_per_cycle / trend->rate_per_hour, unit).text);
+    add_figure(d, phrase_of("Growth per %s", wording_period(run)).text,
+               phrase_change(wording_per_period(run, trend->rate_per_hour), unit),
+               interval(trend, wording_per_period(run, 1), unit).text);
+}
+
+static void add_culprit(document *d, const suspect *s)
+{
+    if (!s || !s->frames.count)
+        return;
+    char *source = wording_source(&s->frames.items[s->headline_frame].source);
+    if (*source) {
+        document_markup(d, "<div><dt>Allocated at</dt><dd>");
+        document_text(d, source);
+        document_markup(d, "<small><a href=\"#suspects\">See the stack</a></small></dd></div>");
+    }
+    free(source);
+}
+
+static void add_figures(document *d, const findings *found)
+{
+    const pl_run *run = &found->recording->run;
+    const series_finding *lead = found->lead;
+    const trend_result *trend = &lead->trend;
+    pl_unit unit = lead->series->unit;
+    document_markup(d, "<dl class=\"figures\">");
+    add_culprit(d, ranking_main_culprit(found));
+    if (trend->verdict != PL_BOUNDED)
+        add_growth(d, found, lead);
+    add_figure(d, "Ceiling", phrase_amount(found->valid ? trend->ceiling : NAN, unit),
+               trend->ceiling_at_s > 0.02 * run->duration_s
+                   ? phrase_of("from %s on", phrase_moment(run, trend->ceiling_at_s).text).text
+                   : "");
+    phrase start = phrase_of("from %s", pl_amount(lead->first, unit).text);
+    phrase peak = phrase_of("peak %s", pl_amount(lead->peak, unit).text);
+    add_figure(d, "Last reading", phrase_amount(lead->last, unit),
+               lead->peak > 1.1 * lead->last ? peak.text : start.text);
+    if (trend->verdict == PL_BOUNDED && found->valid)
+        add_figure(d, "A leak could hide below",
+                   phrase_amount(wording_per_period(run, trend->hidden_per_hour), unit),
+                   phrase_of("per %s", wording_period(run)).text);
+    document_markup(d, "</dl>\n");
+}
+
+/* What follows the first clause is set smaller. */
+static void add_headline(document *d, const char *headline)
+{
+    const char *rest = strstr(headline, "; ");
+    rest = rest ? rest + strlen("; ") : headline + strlen(headline);
+    char *first = pl_format("%.*s", (int)(rest - headline), headline);
+    document_markup(d, "<h1>");
+    document_text(d, first);
+    page_element(d, "span", "", rest);
+    document_markup(d, "</h1>\n");
+    free(first);
+}
+
+void page_add_verdict(document *d, const run_report *r)
+{
+    const findings *found = &r->found;
+    const pl_run *run = &r->summary.run;
+    char *title = section_title(run), *origin = section_origin(run);
+    char *validity = wording_validity(run, found->valid);
+    char *novelty = section_news(r);
+    document_markup(d, "<header class=\"masthead\">");
+    page_element(d, "span", "strong", title);
+    page_element(d, "span", "quiet", origin);
+    document_markup(d, "</header>\n<section class=\"card verdict %s\"><p class=\"validity\">",
+                    tone_class(tone_of_status(found->exit_status)));
+    page_element(d, "span", "badge", wording_outcome(run, found->verdict, found->exit_status));
+    page_element(d, "span", found->valid ? "quiet" : "strong", validity);
+    if (!found->valid && run->last_output && *run->last_output)
+        document_markup(d, " <a href=\"#output\">Its last output</a>");
+    document_markup(d, "</p>\n");
+    add_headline(d, r->summary.headline);
+    if (novelty)
+        document_line(d, TONE_PLAIN, "%s.", novelty);
+    section_clues(d, found);
+    if (found->lead && found->lead->samples)
+        add_figures(d, found);
+    document_markup(d, "</section>\n");
+    free(novelty);
+    free(validity);
+    free(origin);
+    free(title);
+}

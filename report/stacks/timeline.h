@@ -1,0 +1,43 @@
+/* The snapshots and epochs of a recording on the survival rule's scale from 0 to 1. It counts
+ * cycles where there are enough, so that a stall of the machine does not look like a plateau. */
+#pragma once
+
+#include "report/stacks/survival.h"
+#include "store/model/recording.h"
+
+typedef struct {
+    uint32_t snapshot;
+    double at, time_s;
+} timeline_moment;
+
+/* The epochs of all levels and phases that cover the same time. */
+typedef struct {
+    double from_s, to_s, from, to;
+} timeline_stretch;
+
+typedef struct {
+    const pl_recording *recording;
+    bool by_cycle;
+    PL_LIST(timeline_moment) moments; /* the snapshots that are judged */
+    PL_LIST(timeline_stretch) stretches;
+    uint32_t *stretch_of_epoch;
+    uint32_t census, earlier_census; /* snapshots, or PL_NONE */
+    double census_at, earlier_census_at;
+} timeline;
+
+timeline timeline_of(const pl_recording *recording);
+double timeline_time_s(const timeline *line, double at);
+/* Between this position and the end; NAN if the run has no cycles. */
+double timeline_cycles_since(const timeline *line, double at);
+void timeline_clear(timeline *line);
+
+/* What some stacks hold together. Empty when zeroed, and can be used again. */
+typedef struct {
+    PL_LIST(survival_point) points;   /* beside the moments */
+    PL_LIST(survival_cohort) cohorts; /* beside the stretches */
+    PL_LIST(survival_point) listed;   /* of a partial profile, the points that are known */
+} tally;
+
+/* The result borrows from the tally. */
+survival_input tally_stacks(tally *sum, const timeline *line, const uint32_t *stacks, size_t count);
+void tally_clear(tally *sum);

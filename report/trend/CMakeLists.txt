@@ -1,1 +1,0 @@
-plateau_part(trend USES plateau_model)

@@ -1,0 +1,39 @@
+#include "store/base/json.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "store/base/memory.h"
+#include "store/base/text.h"
+
+json_t *json_of_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    char *clean = pl_text_block(text, strlen(text));
+    json_t *value = json_string(clean);
+    free(clean);
+    return value;
+}
+
+json_t *json_of_number(double number)
+{
+    if (!isfinite(number))
+        return json_null();
+    bool whole = number == trunc(number) && fabs(number) < 0x1p62;
+    return whole ? json_integer((json_int_t)number) : json_real(number);
+}
+
+void json_put(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value);
+}
+
+char *json_finish(json_t *value)
+{
+    char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    char *line = pl_format("%s\n", text);
+    free(text);
+    json_decref(value);
+    return line;
+}
