@@ -105,6 +105,10 @@ static const option reading_options[] = {
     { "column", "NAME", "Judge these columns, by name, part of a name, or number; repeatable",
       option_texts, IMPORT(columns), true },
     { "time-column", "NAME", "The column of times", option_text, IMPORT(time_column), false },
+    { "subject-column", "NAME", "The column that tells processes apart, or none", option_text,
+      IMPORT(subject_column), false },
+    { "pattern", "REGEX", "Finds the readings in a log: (?<size>...), and time, label or subject",
+      option_text, IMPORT(pattern), false },
     { "time-unit", "UNIT", "Of times that are bare numbers: ns, us, ms, s, min, h or d",
       parse_time_unit, IMPORT(time_unit_s), false },
     { "unit", "UNIT", "The unit of bare numbers: B, KiB, MiB, MB, pages, percent...", parse_unit, 0,
@@ -121,7 +125,7 @@ static const option reading_options[] = {
       IMPORT(dates), false },
     { "radix", "N", "Of the numbers in a UMDH comparison: 16, or 10 if it was made with -d",
       parse_radix, IMPORT(radix), false },
-    { "input-format", "FORMAT", "table, pidstat, mprof, umdh, massif, heap or prometheus",
+    { "input-format", "FORMAT", "table, log, pidstat, mprof, umdh, massif, heap or prometheus",
       option_text, IMPORT(format), false },
     { 0 },
 };
@@ -248,12 +252,13 @@ int command_judge(int argc, char **argv)
     judge_settings settings = { .criteria = pl_criteria_default() };
     const option_syntax syntax = {
         .usage = "judge [OPTIONS] FILE...",
-        .about = "Judges a recording made by another tool: UMDH snapshots, a table (CSV, perfmon,\n"
-                 "Grafana, psrecord, pidstat, mprof), massif, jemalloc or gperftools dumps, or\n"
+        .about = "Judges a recording made by another tool: a table (CSV, perfmon, docker stats,\n"
+                 "top, sar, jstat...), a log, heap profiles (UMDH, massif, pprof, jemalloc...) or\n"
                  "Prometheus. FILE may be gzipped, - for standard input, or a Prometheus's URL.",
         .examples = "  plateau judge memory.csv\n"
                     "  plateau judge --report leak.html Umdh_*.txt\n"
                     "  plateau judge --unit KiB --interval 1s rss.txt\n"
+                    "  plateau judge --pattern 'pool=(?<size>\\S+)' game.log\n"
                     "  plateau judge --range 7d http://localhost:9090\n",
         .groups = (const option_group[]){ { "Reading", reading_options, &settings.import },
                                           { "Prometheus", prometheus_options, &settings.import },

@@ -114,6 +114,8 @@ void import_options_clear(import_options *options)
     free(options->encoding);
     pl_strings_clear(&options->columns);
     free(options->time_column);
+    free(options->subject_column);
+    free(options->pattern);
     free(options->query);
     free(options->token_path);
     *options = (import_options){ 0 };

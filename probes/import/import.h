@@ -11,6 +11,8 @@ typedef struct {
     char *encoding;
     pl_strings columns; /* by name, part of a name, or number */
     char *time_column;
+    char *subject_column; /* "none" if all rows are about one process */
+    char *pattern;        /* finds the readings in a log */
     double unit_bytes;
     bool in_percent;
     double interval_s;
