@@ -190,6 +190,8 @@ static void add_member(walk *w, int folder, process member, pid_t parent)
         if (!parent)
             return;
     } else if (known && known->stat.forked == member.stat.forked) {
+        member.mappings = known->mappings;
+        member.baseline = known->baseline;
         member.lazily_freed_bytes = known->lazily_freed_bytes;
         member.others_anonymous_bytes = known->others_anonymous_bytes;
         member.others_shared_bytes = known->others_shared_bytes;

@@ -6,6 +6,11 @@
 #include "probes/linux/procfs.h"
 #include "store/base/memory.h"
 
+/* What the system limits in each process by itself. */
+typedef struct {
+    double memory, fds, mappings;
+} process_usage;
+
 typedef struct {
     pid_t pid;
     pid_t thread; /* a live one, through which the process is read */
@@ -18,6 +23,8 @@ typedef struct {
     /* From the latest walk of its page tables, which is dear and may be some readings old. */
     double lazily_freed_bytes;
     double others_anonymous_bytes, others_shared_bytes; /* the shares of those who share pages */
+    double mappings;                                    /* at the latest survey */
+    process_usage baseline; /* from which limits_of measures its growth */
 } process;
 
 typedef PL_LIST(process) process_list;

@@ -105,9 +105,12 @@ survey survey_take(process_tree *tree)
         if (s.folder < 0)
             continue;
         procfs_each_number(s.folder, "fd", visit_descriptor, &s);
+        member->mappings = 0;
         if (procfs_read(s.folder, "maps", s.text) && s.text->size)
-            for (const char *line = s.text->bytes; line; line = procfs_next_line(line))
+            for (const char *line = s.text->bytes; line; line = procfs_next_line(line)) {
                 visit_mapping(&s, line);
+                member->mappings++;
+            }
         close(s.folder);
     }
     PL_EACH (object, s.objects)

@@ -50,14 +50,64 @@ static double cgroup_limit(const char *groups, const char *cgroup_path)
                 lowest_along(cgroup_path, group, "memory.high"));
 }
 
-/* Descriptors and mappings are limited in each process, and the series are totals. */
-static double fds_of_others(const process_tree *tree, const process *member)
+/* One resource that is limited in each process, while its series is the tree's total. */
+typedef struct {
+    const process *worst; /* the member that gained most; or, if none did, that has most */
+    double own, own_gain, total, total_gain;
+} pressure;
+
+/* The baseline trails the usage by a few calls, so that a passing swing counts for little. */
+static void add_pressure(pressure *p, const process *member, double used, double *baseline)
 {
-    double fds = 0;
-    PL_EACH (other, tree->members)
-        if (other != member)
-            fds += fmax(other->fds, 0);
-    return fds;
+    double gain = *baseline > 0 ? used - *baseline : 0;
+    *baseline = used - 0.75 * gain;
+    p->total += used;
+    p->total_gain += gain;
+    if (!p->worst || gain > p->own_gain || (gain == p->own_gain && used > p->own)) {
+        p->worst = member;
+        p->own = used;
+        p->own_gain = gain;
+    }
+}
+
+/* The tree's total when the worst member meets this limit, if all go on as they have. */
+static double total_at(const pressure *p, double limit)
+{
+    return round(p->total +
+                 (limit - p->own) * (p->own_gain > 0 ? fmax(p->total_gain / p->own_gain, 1) : 1));
+}
+
+static double process_limit(process_tree *tree, const process *member, const char *name)
+{
+    int folder = process_tree_enter(tree, member);
+    if (folder < 0)
+        return NAN;
+    bool read = procfs_read(folder, "limits", &tree->text);
+    close(folder);
+    return read ? procfs_value(tree->text.bytes, name) : NAN;
+}
+
+static void lower_to_process_limits(process_tree *tree, system_limits *limits)
+{
+    pressure memory = { 0 }, fds = { 0 }, mappings = { 0 };
+    PL_EACH (member, tree->members) {
+        add_pressure(&memory, member, member->anonymous_bytes, &member->baseline.memory);
+        add_pressure(&fds, member, fmax(member->fds, 0), &member->baseline.fds);
+        add_pressure(&mappings, member, member->mappings, &member->baseline.mappings);
+    }
+    if (!memory.worst)
+        return;
+    double other_space = memory.worst->virtual_bytes - memory.own;
+    lower(&limits->memory, total_at(&memory, process_limit(tree, memory.worst, "Max data size")),
+          "its data size limit");
+    lower(&limits->memory,
+          total_at(&memory, process_limit(tree, memory.worst, "Max address space") - other_space),
+          "its address space limit");
+    lower(&limits->fds, total_at(&fds, process_limit(tree, fds.worst, "Max open files")),
+          "its limit on open files");
+    lower(&limits->mappings,
+          total_at(&mappings, read_number(tree->proc_fd, "sys/vm/max_map_count", &tree->text)),
+          "the limit on mappings");
 }
 
 system_limits limits_of(process_tree *tree, const process *member, const char *cgroup_path)
@@ -74,19 +124,8 @@ system_limits limits_of(process_tree *tree, const process *member, const char *c
               "the machine's memory");
     if (procfs_read(folder, "cgroup", text))
         lower(&limits.memory, cgroup_limit(text->bytes, cgroup_path), "its cgroup's limit");
-    if (procfs_read(folder, "limits", text)) {
-        double other_space = member->virtual_bytes - member->anonymous_bytes;
-        lower(&limits.memory, procfs_value(text->bytes, "Max data size"), "its data size limit");
-        lower(&limits.memory, procfs_value(text->bytes, "Max address space") - other_space,
-              "its address space limit");
-        lower(&limits.fds,
-              procfs_value(text->bytes, "Max open files") + fds_of_others(tree, member),
-              "its limit on open files");
-    }
-    lower(&limits.mappings,
-          read_number(tree->proc_fd, "sys/vm/max_map_count", text) * (double)tree->members.count,
-          "the limit on mappings");
     close(folder);
+    lower_to_process_limits(tree, &limits);
     return limits;
 }
 

@@ -13,7 +13,8 @@ typedef struct {
     system_limit fds, mappings;
 } system_limits;
 
-/* cgroup_path is "/sys/fs/cgroup", except in tests. */
+/* As totals of the tree, given how its members grew over the latest calls. The cgroup is this
+ * member's. cgroup_path is "/sys/fs/cgroup", except in tests. */
 system_limits limits_of(process_tree *tree, const process *member, const char *cgroup_path);
 
 typedef struct {

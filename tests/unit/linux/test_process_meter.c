@@ -181,6 +181,37 @@ static void another_users_process_is_refused(void **state)
     assert_contains(err.message, "another user");
 }
 
+static void put_mappings(int pid, int count)
+{
+    pl_buffer lines = { 0 };
+    pl_buffer_add_text(&lines, "");
+    while (count--)
+        pl_buffer_add_text(&lines, "1-2 r--p 0 0:0 0\n");
+    put(pid, "maps", "%s", lines.bytes);
+    pl_buffer_clear(&lines);
+}
+
+static double mappings_limit(rig *r, int of_root, int of_child)
+{
+    put_mappings(ROOT, of_root);
+    put_mappings(CHILD, of_child);
+    measure(r, "process/mappings", 1);
+    return limits_of(&r->tree, process_tree_find(&r->tree, ROOT), "cgroup").mappings.value;
+}
+
+static void a_limit_on_each_process_is_met_by_the_one_that_grows(void **state)
+{
+    rig r = open_rig();
+    put_process(CHILD, 200, 0, 10);
+    put_children(ROOT, "5000002 ");
+    unit_write_file("proc/sys/vm/max_map_count", "1000\n");
+    assert_near(mappings_limit(&r, 10, 4), 1004, 0);
+    assert_near(mappings_limit(&r, 10, 8), 1010, 0);
+    /* Both grow alike, so the total can nearly double. */
+    assert_near(mappings_limit(&r, 25, 20), 1995, 0);
+    close_rig(&r);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +221,7 @@ int main(void)
         unit_test_in_scratch(each_gpu_client_counts_once),
         unit_test_in_scratch(the_nearest_limit_wins),
         unit_test_in_scratch(another_users_process_is_refused),
+        unit_test_in_scratch(a_limit_on_each_process_is_met_by_the_one_that_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
