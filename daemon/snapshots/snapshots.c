@@ -8,7 +8,6 @@
 #include "daemon/snapshots/epochs.h"
 #include "daemon/snapshots/plan.h"
 #include "daemon/snapshots/symbols.h"
-#include "store/base/text.h"
 #include "store/model/frames.h"
 
 enum { MOST_COHORTS = 100000, LARGEST_NAMED = 3 };
@@ -160,6 +159,17 @@ static void add_heaps(snapshots *s, store_snapshot *batch)
     PL_CLEAR(heaps);
 }
 
+static void add_worker_growth(snapshots *s, store_snapshot *batch, double time_s)
+{
+    heap_worker_growths changed = { 0 };
+    heap_probe_worker_growth(s->probe, &changed);
+    PL_EACH (sum, changed) {
+        sum->growth.until_s = time_s;
+        PL_PUSH(batch->workers, (store_worker_growth){ sum->stack, sum->growth });
+    }
+    PL_CLEAR(changed);
+}
+
 /* Appends the cohorts of the stacks that hold at least this much. */
 static void add_cohorts(const heap_cohorts *cohorts, int64_t least_bytes, store_holdings *out)
 {
@@ -224,6 +234,7 @@ void snapshots_take(snapshots *s, const snapshot_request *request)
     pl_pacer timing = start_timing(request->time_s);
     add_changes(s, &batch);
     add_heaps(s, &batch);
+    add_worker_growth(s, &batch, request->time_s);
     charge(s, &s->plan.snapshot_cost, timing, batch.changes.count);
     if (!s->stack_count)
         return pl_profile_clear(&batch.added); /* nothing has loaded the probe yet */
@@ -281,7 +292,7 @@ static int largest_first(const void *a, const void *b)
 /* A heap's series has its own stacks; any other series may hold those of every heap. */
 static heap_usages largest_of(snapshots *s, const char *series)
 {
-    const char *heap = pl_starts_with(series, "heap/") ? series + strlen("heap/") : NULL;
+    const char *heap = pl_series_heap(series);
     heap_usages largest = { 0 };
     PL_EACH (usage, s->held) {
         heap_stack stack;

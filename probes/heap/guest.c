@@ -39,6 +39,8 @@ void guest_detach(guest *process)
     free(process->malloc_stacks.items);
     free(process->account_stacks.items);
     free(process->owners.items);
+    for (size_t i = 0; i < PL_COUNT(process->checkpoints); i++)
+        free(process->checkpoints[i].items);
     free(process);
 }
 

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "probes/heap/heap_stacks.h"
 #include "probes/preload/wire.h"
 #include "store/base/memory.h"
 
@@ -31,6 +32,9 @@ typedef struct {
     uint32_t declarations_read;
     bool examined; /* for blind spots, with these flags */
     uint32_t flags_seen;
+
+    uint64_t age, checkpoint_age; /* in readings */
+    heap_usages checkpoints[3];   /* at a quarter of checkpoint_age, at half, and at that age */
 } guest;
 
 /* NULL unless the segment is a complete one of this version. */

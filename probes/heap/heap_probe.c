@@ -56,6 +56,7 @@ void heap_probe_close(heap_probe *probe)
     free(probe->roll.unprobed.items);
     free(probe->budgets_to_tell.items);
     free(probe->departed.items);
+    free(probe->workers.items);
     free(probe->preload);
     free(probe);
 }

@@ -60,11 +60,11 @@ static void add_malloc_usage(void *context, uint32_t stack, wire_counter held)
     add_usage(tally->by_stack, catalog_malloc_stack(tally->known, tally->process, stack), held);
 }
 
-void heap_probe_usage(heap_probe *probe, heap_usages *usages)
+void reader_usage_of(heap_probe *probe, guest *const *processes, size_t count, heap_usages *usages)
 {
     usages->count = 0;
-    PL_EACH (each, probe->roll.counted) {
-        guest *process = *each;
+    for (size_t each = 0; each < count; each++) {
+        guest *process = processes[each];
         if (!has_stacks(process))
             continue;
         guest_visit_counters(process, add_malloc_usage,
@@ -82,6 +82,11 @@ void heap_probe_usage(heap_probe *probe, heap_usages *usages)
         if (usage->blocks > 0)
             usages->items[kept++] = *usage;
     usages->count = kept;
+}
+
+void heap_probe_usage(heap_probe *probe, heap_usages *usages)
+{
+    reader_usage_of(probe, probe->roll.counted.items, probe->roll.counted.count, usages);
 }
 
 static uint32_t epoch_of(const guest *process, uint32_t stamp)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "probes/heap/heap_probe.h"
+#include "store/model/profile.h"
 
 #define HEAP_MAX_FRAMES 32
 
@@ -44,6 +45,17 @@ uint32_t heap_probe_stack_count(const heap_probe *probe); /* that have been give
 /* The stacks that hold something, in order of their numbers. It reads counters: about a
  * millisecond for 100,000 stacks. Empty when only totals are counted. */
 void heap_probe_usage(heap_probe *probe, heap_usages *usages);
+
+typedef struct {
+    uint32_t stack;
+    bool changed;
+    pl_worker_growth growth; /* without its time */
+} heap_worker_growth;
+
+typedef PL_LIST(heap_worker_growth) heap_worker_growths;
+
+/* The stacks that grew in processes that have ended, as far as they changed since the last call. */
+void heap_probe_worker_growth(heap_probe *probe, heap_worker_growths *changed);
 
 typedef struct {
     uint32_t stack, epoch;

@@ -13,6 +13,10 @@
 #include "store/base/text.h"
 
 #define LEDGER_SHARE 0.0015
+/* So that a short run has enough for a verdict, this much CPU may be used ahead of that share,
+ * whenever the run has become a fortieth longer. */
+#define LEDGER_ADVANCE_S 1.0
+#define LEDGER_PARTS 40
 #define LARGEST_SURVEYED_BYTES (256ull << 30) /* beyond it lie sanitizers' empty reservations */
 #define GLIBC_ARENA_BYTES (64u << 20)         /* their size at most, and their alignment */
 
@@ -211,9 +215,11 @@ static bool survey_process(const guest *process, bool has_forks, double *lines)
 
 void heap_probe_explain(heap_probe *probe, double private_bytes, pl_measures *measures)
 {
-    if (!probe->measured ||
-        !pl_pacer_begin(&probe->ledger_pacer, reader_pace_s(probe), LEDGER_SHARE))
+    bool wanted = probe->readings - probe->ledger_readings > probe->readings / LEDGER_PARTS;
+    if (!probe->measured || !pl_pacer_begin_ahead(&probe->ledger_pacer, reader_pace_s(probe),
+                                                  LEDGER_SHARE, wanted ? LEDGER_ADVANCE_S : 0))
         return;
+    probe->ledger_readings = probe->readings;
     bool has_forks = false, any = false;
     PL_EACH (process, probe->roll.counted)
         has_forks |= (*process)->header->flags & WIRE_FORKED;

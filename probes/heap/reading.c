@@ -61,6 +61,7 @@ static void add_process(catalog *known, guest *process, heap_statistics_list *he
 static void retire(heap_probe *probe, guest *process)
 {
     blind_spots_check_guest(&probe->blind, process);
+    workers_note_exit(probe, process);
     add_process(&probe->known, process, &probe->departed);
     PL_EACH (heap, probe->departed)
         heap->bytes = heap->blocks = heap->full = 0;
@@ -193,8 +194,10 @@ void heap_probe_read(heap_probe *probe, const heap_process *processes, size_t co
     *overhead = (heap_overhead){ 0 };
     PL_EACH (process, probe->roll.counted) {
         blind_spots_check_guest(&probe->blind, *process);
-        if ((*process)->current)
-            add_overhead((*process)->header, overhead);
+        if (!(*process)->current)
+            continue;
+        add_overhead((*process)->header, overhead);
+        workers_note_reading(probe, *process);
     }
     blind_spots_check_unprobed(&probe->blind, probe->roll.unprobed.items,
                                probe->roll.unprobed.count);

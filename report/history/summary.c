@@ -15,7 +15,8 @@ static summary_finding from_trend(const char *id, const trend_result *trend, dou
                               .rate_high = trend->rate_high,
                               .rate_per_cycle = trend->rate_per_cycle,
                               .ceiling = trend->ceiling,
-                              .last = last };
+                              .last = last,
+                              .hidden_per_hour = trend->hidden_per_hour };
 }
 
 static summary_finding from_series(const series_finding *series)

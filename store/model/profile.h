@@ -50,6 +50,14 @@ typedef struct {
     int64_t bytes, blocks;
 } pl_cohort;
 
+/* What a stack gained within the lives of processes that have ended, summed over them. Each gain is
+ * scaled to the whole life, so the two are equal for a steady leak. */
+typedef struct {
+    int64_t workers, growing; /* in which it held anything; and gained both early and late */
+    double early_bytes, late_bytes;
+    double until_s; /* the first snapshot after the latest of them ended */
+} pl_worker_growth;
+
 typedef struct {
     char *heap;                  /* its series' name past the slash: malloc, mmap, custom-7... */
     char *label;                 /* another tool's id for it (BackTrace1AF07D3C), or NULL */
@@ -60,6 +68,7 @@ typedef struct {
     /* From a log of addresses: for each snapshot but the last, how many of the stack's addresses
      * it shares with the last one. Otherwise empty. */
     PL_LIST(int64_t) shared_with_last;
+    pl_worker_growth in_workers;
 } pl_stack;
 
 /* One heap's counters at the latest snapshot. */

@@ -18,6 +18,36 @@ typedef struct {
 
 typedef PL_LIST(pl_reading) pl_readings;
 
+/* What a series measures. Names are what is stored, and this is the one reading of them. */
+typedef enum {
+    PL_SERIES_OTHER,
+    PL_SERIES_PRIVATE,
+    PL_SERIES_VIRTUAL,
+    PL_SERIES_DESCRIPTORS,
+    PL_SERIES_THREADS,
+    PL_SERIES_MAPPINGS,
+    PL_SERIES_CHILDREN,
+    PL_SERIES_BREAKDOWN, /* one library's or one executable's share of a total */
+    PL_SERIES_GAUGE,
+    /* Those that call stacks can make up. */
+    PL_SERIES_MALLOC,
+    PL_SERIES_MMAP,
+    PL_SERIES_THREAD_STACKS,
+    PL_SERIES_CUSTOM_HEAP,
+    PL_SERIES_IMPORTED,
+    /* The parts of private memory. */
+    PL_SERIES_RESIDENT_STATIC,
+    PL_SERIES_RESIDENT_STACKS,
+    PL_SERIES_RESIDENT_MMAP,
+    PL_SERIES_RESIDENT_MALLOC,
+    PL_SERIES_RESIDENT_SLACK,
+    PL_SERIES_RESIDENT_UNEXPLAINED,
+} pl_series_kind;
+
+pl_series_kind pl_series_kind_named(const char *name);
+/* What pl_stack calls the heap that the series measures, within the name; or NULL. */
+const char *pl_series_heap(const char *name);
+
 typedef struct {
     char *name; /* process/private, heap/malloc, import/COLUMN... */
     pl_unit unit;

@@ -51,10 +51,10 @@ static bool connect_to_file(store *s, store_access access, pl_error *err)
     if (sqlite3_open_v2(s->path, &s->db, flags, NULL) != SQLITE_OK)
         return store_fail(s, err);
     sqlite3_busy_timeout(s->db, BUSY_TIMEOUT_MS);
-    if (!store_migrate(s, access == STORE_CREATE, err))
-        return false;
     if (access != STORE_READ && sqlite3_db_readonly(s->db, "main"))
         return pl_fail_errno(err, EACCES, "write to the database %s", s->path);
+    if (!store_migrate(s, access == STORE_CREATE, err))
+        return false;
     /* NORMAL loses nothing when plateau dies, and only the latest commits when the power does. */
     return store_script(s,
                         "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;"
@@ -75,17 +75,22 @@ store *store_open(const char *path, store_access access, pl_error *err)
     return NULL;
 }
 
+void store_disconnect(store *s)
+{
+    PL_EACH (statement, s->statements)
+        sqlite3_finalize(*statement);
+    PL_CLEAR(s->statements);
+    pl_index_clear(&s->statement_texts);
+    sqlite3_close(s->db);
+}
+
 void store_close(store *s)
 {
     if (!s)
         return;
-    PL_EACH (statement, s->statements)
-        sqlite3_finalize(*statement);
-    sqlite3_close(s->db);
+    store_disconnect(s);
     if (s->presence_fd >= 0)
         close(s->presence_fd);
-    pl_index_clear(&s->statement_texts);
-    free(s->statements.items);
     free(s->path);
     free(s);
 }

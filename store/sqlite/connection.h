@@ -22,3 +22,5 @@ bool store_migrate(store *s, bool may_create, pl_error *err);
  * dies, so it is never fooled by a reused pid, a reboot or a container. */
 void store_mark_live(store *s, int64_t run_id, bool live);
 bool store_is_live(store *s, int64_t run_id);
+/* Closes s->db, with its prepared statements. */
+void store_disconnect(store *s);

@@ -5,13 +5,13 @@
 static bool insert_finding(store *s, int64_t run_id, int64_t position, const summary_finding *f,
                            pl_error *err)
 {
-    return sql_run(s, "INSERT INTO summary_findings VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                   SQL_WITH(SQL(run_id), SQL(position), SQL(f->id), SQL(f->heap), SQL(f->function),
-                            SQL(f->module), SQL(pl_unit_name(f->unit)),
-                            SQL(pl_verdict_name(f->verdict)), SQL(f->excused),
-                            SQL(f->rate_per_hour), SQL(f->rate_low), SQL(f->rate_high),
-                            SQL(f->rate_per_cycle), SQL(f->ceiling), SQL(f->last)),
-                   err);
+    return sql_run(
+        s, "INSERT INTO summary_findings VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        SQL_WITH(SQL(run_id), SQL(position), SQL(f->id), SQL(f->heap), SQL(f->function),
+                 SQL(f->module), SQL(pl_unit_name(f->unit)), SQL(pl_verdict_name(f->verdict)),
+                 SQL(f->excused), SQL(f->rate_per_hour), SQL(f->rate_low), SQL(f->rate_high),
+                 SQL(f->rate_per_cycle), SQL(f->ceiling), SQL(f->last), SQL(f->hidden_per_hour)),
+        err);
 }
 
 static bool replace_summary(store *s, void *context, pl_error *err)
@@ -66,6 +66,7 @@ static bool read_finding(sqlite3_stmt *row, void *context, pl_error *err)
                                    .rate_per_cycle = sql_column_real(row, 10),
                                    .ceiling = sql_column_real(row, 11),
                                    .last = sql_column_real(row, 12),
+                                   .hidden_per_hour = sql_column_real(row, 13),
                                });
     return true;
 }
@@ -81,7 +82,8 @@ static bool load(store *s, int64_t run_id, const char *series, run_summary *summ
               (!summary->headline ||
                sql_each(s,
                         "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
-                        " rate_low, rate_high, rate_per_cycle, ceiling, last FROM summary_findings"
+                        " rate_low, rate_high, rate_per_cycle, ceiling, last, hidden_per_hour"
+                        " FROM summary_findings"
                         " WHERE run_id = ?1 AND (?2 IS NULL OR position = 0 OR id = ?2 OR verdict "
                         "<> 'bounded')"
                         " ORDER BY position",

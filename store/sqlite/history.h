@@ -9,9 +9,10 @@ typedef struct {
     char *heap, *function, *module; /* heap and function are NULL only for a series */
     pl_unit unit;
     pl_verdict verdict;
-    bool excused; /* tolerated, suppressed, or allocator slack */
+    bool excused; /* tolerated, suppressed or contained */
     double rate_per_hour, rate_low, rate_high, rate_per_cycle;
     double ceiling, last;
+    double hidden_per_hour; /* of a bounded series: the fastest leak that it could hide */
 } summary_finding;
 
 /* Owns all that it holds. */

@@ -100,10 +100,11 @@ static bool drop_details(store *s, void *context, pl_error *err)
 {
 #define DROP(table) "DELETE FROM " table " WHERE run_id = ?"
     static const char *const deletions[] = {
-        DROP("series"),  DROP("samples"),  DROP("cycles"),    DROP("events"),
-        DROP("journal"), DROP("profiles"), DROP("modules"),   DROP("locations"),
-        DROP("frames"),  DROP("stacks"),   DROP("snapshots"), DROP("stack_changes"),
-        DROP("epochs"),  DROP("cohorts"),  DROP("heaps"),     DROP("blocks"),
+        DROP("series"),        DROP("samples"),  DROP("cycles"),    DROP("events"),
+        DROP("journal"),       DROP("profiles"), DROP("modules"),   DROP("locations"),
+        DROP("frames"),        DROP("stacks"),   DROP("snapshots"), DROP("stack_changes"),
+        DROP("epochs"),        DROP("cohorts"),  DROP("heaps"),     DROP("blocks"),
+        DROP("worker_growth"),
     };
     for (size_t i = 0; i < PL_COUNT(deletions); i++)
         if (!sql_run(s, deletions[i], SQL_WITH(SQL(*(int64_t *)context)), err))

@@ -6,8 +6,8 @@
 enum { WAL_TRIES = 500, WAL_RETRY_MS = 10 };
 
 /* Step N is the text of schema/N/. A released step never changes: add a folder and list it here. */
-extern const char schema_1[];
-static const char *const steps[] = { schema_1 };
+extern const char schema_1[], schema_2[];
+static const char *const steps[] = { schema_1, schema_2 };
 #define LATEST_VERSION ((int64_t)PL_COUNT(steps))
 
 typedef struct {
@@ -71,6 +71,19 @@ static bool use_write_ahead_log(store *s, pl_error *err)
     return true;
 }
 
+/* A file that may only be read is upgraded in a temporary copy, which SQLite deletes. */
+static bool switch_to_copy(store *s, pl_error *err)
+{
+    sqlite3 *copy = NULL;
+    sqlite3_open_v2("", &copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", s->db, "main");
+    sqlite3_backup_step(backup, -1);
+    bool copied = sqlite3_backup_finish(backup) == SQLITE_OK;
+    store_disconnect(s);
+    s->db = copy;
+    return copied || store_fail(s, err);
+}
+
 bool store_migrate(store *s, bool may_create, pl_error *err)
 {
     int64_t version;
@@ -78,5 +91,8 @@ bool store_migrate(store *s, bool may_create, pl_error *err)
         return false;
     if (may_create && !use_write_ahead_log(s, err))
         return false;
-    return version == LATEST_VERSION || sql_transaction(s, apply_steps, NULL, err);
+    if (version == LATEST_VERSION)
+        return true;
+    return (!sqlite3_db_readonly(s->db, "main") || switch_to_copy(s, err)) &&
+           sql_transaction(s, apply_steps, NULL, err);
 }

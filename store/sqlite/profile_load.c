@@ -200,6 +200,19 @@ static bool read_cohort(sqlite3_stmt *row, void *context, pl_error *err)
     return true;
 }
 
+static bool read_worker_growth(sqlite3_stmt *row, void *context, pl_error *err)
+{
+    (void)err;
+    pl_profile *profile = ((loader *)context)->profile;
+    uint32_t stack = reference(row, 0, profile->stacks.count);
+    if (stack != PL_NONE)
+        profile->stacks.items[stack].in_workers =
+            (pl_worker_growth){ sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2),
+                                sqlite3_column_double(row, 3), sqlite3_column_double(row, 4),
+                                sqlite3_column_double(row, 5) };
+    return true;
+}
+
 static bool read_heap(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
@@ -244,6 +257,9 @@ bool store_load_profile(store *s, int64_t run_id, pl_profile *profile, pl_error 
         { "SELECT snapshot, stack, epoch, bytes, blocks FROM cohorts WHERE run_id = ?"
           " ORDER BY snapshot, stack, epoch",
           read_cohort },
+        { "SELECT stack, workers, growing, early_bytes, late_bytes, until_s FROM worker_growth"
+          " WHERE run_id = ?",
+          read_worker_growth },
         { "SELECT name, custom, bytes, blocks, peak_bytes, allocations, frees, unmatched_frees,"
           " late_frees FROM heaps WHERE run_id = ? ORDER BY name",
           read_heap },

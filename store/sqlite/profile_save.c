@@ -116,6 +116,13 @@ static bool write_cohort(const destination *to, uint32_t snapshot, store_holding
                  SQL(held.stack), SQL(held.epoch), SQL(held.bytes), SQL(held.blocks));
 }
 
+static bool write_worker_growth(const destination *to, uint32_t stack, const pl_worker_growth *g)
+{
+    return WRITE(to, "REPLACE INTO worker_growth VALUES (?, ?, ?, ?, ?, ?, ?)", SQL(stack),
+                 SQL(g->workers), SQL(g->growing), SQL(g->early_bytes), SQL(g->late_bytes),
+                 SQL(g->until_s));
+}
+
 bool store_save_profile(store *s, int64_t run_id, const pl_profile *profile, pl_error *err)
 {
     const destination *to = &(destination){ s, run_id, err };
@@ -170,6 +177,9 @@ static bool write_snapshot(store *s, int64_t run_id, void *payload, pl_error *er
     PL_EACH (cohort, batch->cohorts)
         if (!write_cohort(to, batch->number, *cohort))
             return false;
+    PL_EACH (row, batch->workers)
+        if (!write_worker_growth(to, row->stack, &row->growth))
+            return false;
     PL_EACH (snapshot, batch->thinned)
         if (!drop_snapshot(to, *snapshot))
             return false;
@@ -182,6 +192,7 @@ static void release_snapshot(void *payload)
     pl_profile_clear(&batch->added);
     free(batch->changes.items);
     free(batch->cohorts.items);
+    free(batch->workers.items);
     free(batch->thinned.items);
     free(batch);
 }

@@ -1,12 +1,14 @@
 """A database of each released format opens whole. The files in tests/fixtures never change."""
 
+import os
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
 
-from tests.support.harness import ROOT
+from tests.support.harness import PLATEAU, ROOT
 from tests.support.puppet import driven
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1.db"
@@ -57,3 +59,13 @@ def test_a_stored_script_replays(format_1):
     again = format_1("run", "--replay", "arena", "--format", "json", "--", "sh", "-c", echo).json
     assert {level["name"]: level["cycles"] for level in again["levels"]} == {
         "swamp": 28, "town": 26, "keep": 36}
+
+
+def test_a_file_that_may_only_be_read_is_read_and_left_as_it_is(format_1):
+    format_1.db.chmod(0o444)
+    # Root may write to any file, until it gives that right up.
+    lesser = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    done = format_1.finish(format_1.spawn(*lesser, PLATEAU, "report", "arena", "--format", "json",
+                                          stdout=subprocess.PIPE, stderr=subprocess.PIPE))
+    assert done.json["suspects"][0]["function"] == "plant_tree"
+    assert format_1.db.read_bytes() == FORMAT_1.read_bytes()

@@ -1,0 +1,47 @@
+#include "store/model/series.h"
+
+#include <string.h>
+
+#include "store/base/text.h"
+
+/* A name that ends in a slash stands for all that begin with it. The first match counts. */
+static const struct {
+    const char *name;
+    pl_series_kind kind;
+} kinds[] = {
+    { "process/private", PL_SERIES_PRIVATE },
+    { "process/virtual", PL_SERIES_VIRTUAL },
+    { "process/fds", PL_SERIES_DESCRIPTORS },
+    { "process/threads", PL_SERIES_THREADS },
+    { "process/mappings", PL_SERIES_MAPPINGS },
+    { "process/children", PL_SERIES_CHILDREN },
+    { "heap/malloc", PL_SERIES_MALLOC },
+    { "heap/mmap", PL_SERIES_MMAP },
+    { "heap/stacks", PL_SERIES_THREAD_STACKS },
+    { "heap/", PL_SERIES_CUSTOM_HEAP },
+    { "import/", PL_SERIES_IMPORTED },
+    { "ledger/static", PL_SERIES_RESIDENT_STATIC },
+    { "ledger/stacks", PL_SERIES_RESIDENT_STACKS },
+    { "ledger/mmap", PL_SERIES_RESIDENT_MMAP },
+    { "ledger/malloc", PL_SERIES_RESIDENT_MALLOC },
+    { "ledger/slack", PL_SERIES_RESIDENT_SLACK },
+    { "ledger/unexplained", PL_SERIES_RESIDENT_UNEXPLAINED },
+    { "library/", PL_SERIES_BREAKDOWN },
+    { "executable/", PL_SERIES_BREAKDOWN },
+    { "gauge/", PL_SERIES_GAUGE },
+};
+
+pl_series_kind pl_series_kind_named(const char *name)
+{
+    for (size_t i = 0; i < PL_COUNT(kinds); i++)
+        if (pl_ends_with(kinds[i].name, "/") ? pl_starts_with(name, kinds[i].name)
+                                             : !strcmp(name, kinds[i].name))
+            return kinds[i].kind;
+    return PL_SERIES_OTHER;
+}
+
+const char *pl_series_heap(const char *name)
+{
+    pl_series_kind kind = pl_series_kind_named(name);
+    return kind >= PL_SERIES_MALLOC && kind <= PL_SERIES_IMPORTED ? strchr(name, '/') + 1 : NULL;
+}

@@ -1,0 +1,15 @@
+-- What a stack gained within the lives of processes that have ended, summed over them. Each gain is
+-- scaled to the whole life, so the two are equal for a steady leak.
+CREATE TABLE worker_growth (
+    run_id INTEGER NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    stack INTEGER NOT NULL,
+    workers INTEGER NOT NULL,           -- in which it held anything
+    growing INTEGER NOT NULL,           -- in which it gained both early and late
+    early_bytes REAL NOT NULL,
+    late_bytes REAL NOT NULL,
+    until_s REAL NOT NULL,              -- the first snapshot after the latest of them ended
+    PRIMARY KEY (run_id, stack)
+) WITHOUT ROWID;
+
+-- Of a bounded series: the fastest leak that it could hide. NULL in runs from format 1.
+ALTER TABLE summary_findings ADD COLUMN hidden_per_hour REAL;
