@@ -18,7 +18,7 @@ option(PLATEAU_TESTS "Build the tests and benchmarks" OFF)
 option(PLATEAU_SANITIZE "Build plateau itself with ASan and UBSan" OFF)
 option(PLATEAU_WERROR "Treat compiler warnings as errors" OFF)
 
-include(config/cmake/parts.cmake)
+include(config/dist/parts.cmake)
 
 add_subdirectory(store)
 add_subdirectory(config)
@@ -26,7 +26,7 @@ add_subdirectory(probes)
 add_subdirectory(scenarios)
 add_subdirectory(report)
 add_subdirectory(daemon)
-add_subdirectory(config/package)
+add_subdirectory(config/dist)
 
 if(PLATEAU_TESTS)
   enable_testing()

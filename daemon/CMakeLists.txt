@@ -1,7 +1,5 @@
-add_subdirectory(keeper)
-
-file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
-list(FILTER sources EXCLUDE REGEX "/daemon/(main\\.c|keeper/[^/]*)$")
+file(GLOB sources CONFIGURE_DEPENDS *.c */*.c */linux/*.c)
+list(FILTER sources EXCLUDE REGEX "/daemon/main\\.c$")
 add_library(plateau_daemon STATIC ${sources})
 pkg_check_modules(loop REQUIRED IMPORTED_TARGET GLOBAL libuv libcurl libmicrohttpd)
 target_link_libraries(plateau_daemon PUBLIC plateau_config plateau_store plateau_linux plateau_heap

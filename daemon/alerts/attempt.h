@@ -3,7 +3,7 @@
 
 #include "daemon/alerts/message.h"
 #include "daemon/alerts/receiver.h"
-#include "scenarios/transfers.h"
+#include "store/base/work/transfers.h"
 
 typedef struct {
     enum {

@@ -2,7 +2,7 @@
  * for as long as its run lasts, and of a withdrawal for a few minutes. */
 #pragma once
 
-#include "daemon/alerts/backlog.h"
+#include "daemon/alerts/retry_queue.h"
 
 #define REMINDER_PERIOD_S 60.0
 

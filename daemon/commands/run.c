@@ -1,5 +1,5 @@
 /* plateau run and plateau watch. */
-#include "config/file_flags.h"
+#include "config/command_line.h"
 #include "daemon/commands/commands.h"
 #include "daemon/commands/soak.h"
 #include "probes/linux/process_search.h"

@@ -6,7 +6,7 @@
 #include "daemon/commands/commands.h"
 #include "daemon/output.h"
 #include "daemon/progress.h"
-#include "daemon/service/host.h"
+#include "daemon/service/service.h"
 #include "store/base/text.h"
 
 static const int stop_signals[] = { SIGINT, SIGTERM };

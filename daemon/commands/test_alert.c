@@ -1,6 +1,6 @@
 #include <time.h>
 
-#include "config/file_flags.h"
+#include "config/command_line.h"
 #include "daemon/alerts/attempt.h"
 #include "daemon/commands/commands.h"
 

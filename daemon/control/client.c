@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "daemon/control/sockets.h"
+#include "daemon/control/endpoint.h"
 #include "store/base/buffer.h"
 
 enum { STATUS_PATIENCE_S = 20 };

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "daemon/control/sockets.h"
+#include "daemon/control/endpoint.h"
 #include "report/render/formats/json_values.h"
 
 enum { MAX_CALLS = 256, MAX_REQUEST_BYTES = 16384 };

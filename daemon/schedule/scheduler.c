@@ -4,10 +4,10 @@
 #include <string.h>
 #include <time.h>
 
-#include "daemon/schedule/chores.h"
-#include "daemon/schedule/duty.h"
+#include "daemon/sampling/run_clock.h"
+#include "daemon/schedule/maintenance.h"
 #include "daemon/schedule/notify.h"
-#include "daemon/session/run_clock.h"
+#include "daemon/schedule/scheduled_job.h"
 #include "report/render/formats/json_values.h"
 #include "store/sqlite/housekeeping.h"
 

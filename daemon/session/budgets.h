@@ -1,7 +1,7 @@
 /* Holds a live run's readings to its budgets and to the guard. */
 #pragma once
 
-#include "daemon/session/sampler.h"
+#include "daemon/sampling/sampler.h"
 
 typedef struct {
     char *series;

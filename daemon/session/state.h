@@ -8,10 +8,10 @@
 #pragma once
 
 #include "daemon/session/budgets.h"
-#include "daemon/session/drive.h"
 #include "daemon/session/endings.h"
-#include "daemon/session/looks.h"
-#include "daemon/session/rotation.h"
+#include "daemon/session/level_order.h"
+#include "daemon/session/live_analysis.h"
+#include "daemon/session/replay.h"
 #include "daemon/session/session.h"
 #include "daemon/session/target.h"
 #include "daemon/session/target_log.h"

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "daemon/descriptors.h"
-#include "daemon/keeper/keeper.h"
 #include "store/base/buffer.h"
+#include "store/base/os/linux/supervisor/supervisor.h"
 #include "store/base/units.h"
 
 enum { MAX_UNSENT = 16 << 20, CHUNK_BYTES = 64 << 10, LAST_CHUNKS = 32 };

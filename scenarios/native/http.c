@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "scenarios/transfers.h"
+#include "store/base/work/transfers.h"
 
 enum { MAX_BODY_BYTES = 16 << 20 };
 

@@ -1,1 +1,2 @@
-plateau_part(base USES m Threads::Threads PACKAGES jansson)
+plateau_part(base FOLDERS os work USES m Threads::Threads PACKAGES jansson libuv libcurl)
+add_subdirectory(os/${PLATEAU_SYSTEM}/supervisor)

@@ -28,7 +28,7 @@ def test_the_published_schema_is_the_programs(plateau):
 
 
 @pytest.mark.parametrize("text", [
-    (ROOT / "config/examples/plateau.json").read_text(),
+    (ROOT / "config/dist/examples/plateau.json").read_text(),
     re.findall(r"```json\n(.*?)```", (ROOT / "docs/daemon.md").read_text(), re.DOTALL)[0],
 ], ids=["example", "manual"])
 def test_the_examples_are_valid(plateau, text):

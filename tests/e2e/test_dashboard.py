@@ -10,7 +10,7 @@ from tests.support.prometheus import PROMTOOL, Prometheus
 from tests.support.puppet import PUPPET, driven
 from tests.support.receivers import Alertmanager, Webhook, fetch
 
-RULES = ROOT / "config/examples/plateau.rules.yml"
+RULES = ROOT / "config/dist/examples/plateau.rules.yml"
 TOKEN = "a-token-of-some-length"
 NAME = 'a "<b>" \\ näme'
 CYCLING = {"command": [PUPPET], "ready": "^ready", "expect": "^done", "hold": "5ms"}

@@ -4,7 +4,7 @@ project(plateau_fuzz VERSION 0 LANGUAGES C)
 
 get_filename_component(root ../.. ABSOLUTE)
 set(PLATEAU_SANITIZE ON)
-include("${root}/config/cmake/parts.cmake")
+include("${root}/config/dist/parts.cmake")
 include_directories("${root}")
 add_compile_options(-O1 -g -fsanitize=fuzzer-no-link)
 add_subdirectory("${root}/store/base" base)

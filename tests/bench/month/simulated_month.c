@@ -8,7 +8,7 @@
 
 #include "daemon/output.h"
 #include "daemon/schedule/retention.h"
-#include "daemon/schedule/rota.h"
+#include "daemon/schedule/start_policy.h"
 #include "report/alerting/alerting.h"
 #include "report/render/report.h"
 #include "store/sqlite/recorder.h"

@@ -1,6 +1,6 @@
 #include <time.h>
 
-#include "daemon/schedule/rota.h"
+#include "daemon/schedule/start_policy.h"
 #include "tests/unit/unit.h"
 
 enum { MONDAY_TO_FRIDAY = 0x3e, NIGHT_START = 22 * 60, NIGHT_END = 7 * 60 + 30 };

@@ -1,2 +1,0 @@
-add_executable(keeper keeper.c)
-plateau_support(keeper)

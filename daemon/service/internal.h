@@ -1,0 +1,49 @@
+/* The inside of a host, for the files that implement it. */
+#pragma once
+
+#include "daemon/control/server.h"
+#include "daemon/service/service.h"
+#include "daemon/web/server.h"
+
+/* A call that is answered once something has happened. */
+typedef struct {
+    control_call *call;
+    char *label;
+} pending_call;
+
+typedef PL_LIST(pending_call) pending_calls;
+
+typedef struct {
+    host *host;
+    session *session;
+    session_listener listener; /* its owner's */
+    const alert_settings *alerts;
+    pl_alerts unsent; /* until the run has an id */
+    pl_alerts firing;
+    pending_calls snapshots, stops;
+} hosted_run;
+
+struct host {
+    host_setup setup;
+    courier *courier;
+    control_server *control; /* or NULL */
+    web_server *web;         /* or NULL */
+    web_settings web_settings;
+    PL_LIST(hosted_run *) runs;
+    uv_timer_t unsent_timer;
+
+    /* Calls that wait for the database; their label is the answer. */
+    pending_calls to_commit, committing;
+    pl_error commit_failure;
+    bool closing;
+};
+
+/* host_status.c */
+json_t *host_status(void *context);
+
+/* host_calls.c */
+control_handler host_take_call;
+void host_note_snapshot(hosted_run *run, const char *label);
+void host_answer_for_ended(hosted_run *run);
+/* Closes the control socket once the last call has been answered. */
+void host_end_calls(host *h);

@@ -1,0 +1,2 @@
+add_executable(keeper supervisor.c)
+plateau_support(keeper)
