@@ -78,7 +78,7 @@ static bool read_file(const given_flags *given, bool needs_session, process_conf
               config_file_read_session(file, position, &given->names, session, err);
     /* The dashboard of a file with sessions is the daemon's, which may be using the port now. */
     if (config_file_session_count(file))
-        process->host.web.address.ss_family = AF_UNSPEC;
+        process->service.web.address.ss_family = AF_UNSPEC;
     config_file_close(file);
     return ok;
 }
@@ -109,7 +109,7 @@ char *config_command_line(const option_syntax *syntax, const char *command, int 
         in_options &= !ends_options(syntax, argv[at]);
         flag found = in_options ? flag_at(syntax, argc, argv, at) : (flag){ .word_count = 1 };
         bool shown =
-            !is_in_table(found.known, alert_options) && !is_in_table(found.known, host_options);
+            !is_in_table(found.known, alert_options) && !is_in_table(found.known, service_options);
         for (int i = 0; shown && i < found.word_count; i++) {
             pl_buffer_add_text(&line, " ");
             pl_add_shell_word(&line, argv[at + i]);

@@ -35,18 +35,18 @@ static const option layout_keys[] = {
 };
 
 /* What a run is made of comes first, down to the alerts. */
-#define SESSION_GROUPS(c)                                                                       \
-    { NULL, command_key, &(c)->session.command }, { NULL, session_options, &(c)->session },     \
-        { NULL, launch_options, &(c)->session }, { NULL, drive_options, &(c)->session.drive },  \
-        { NULL, criteria_options, &(c)->session.criteria }, { NULL, duty_options, &(c)->duty }, \
-        { NULL, watch_options, &(c)->duty }, { NULL, alert_options, &(c)->alerts },             \
-    {                                                                                           \
-        NULL, output_options, &(c)->output                                                      \
+#define SESSION_GROUPS(c)                                                                      \
+    { NULL, command_key, &(c)->session.command }, { NULL, session_options, &(c)->session },    \
+        { NULL, launch_options, &(c)->session }, { NULL, drive_options, &(c)->session.drive }, \
+        { NULL, criteria_options, &(c)->session.criteria }, { NULL, job_options, &(c)->job },  \
+        { NULL, watch_options, &(c)->job }, { NULL, alert_options, &(c)->alerts },             \
+    {                                                                                          \
+        NULL, output_options, &(c)->output                                                     \
     }
-#define PROCESS_GROUPS(c)                                                   \
-    { NULL, db_options, &(c)->output }, { NULL, host_options, &(c)->host }, \
-    {                                                                       \
-        NULL, chore_options, &(c)->chores                                   \
+#define PROCESS_GROUPS(c)                                                         \
+    { NULL, db_options, &(c)->output }, { NULL, service_options, &(c)->service }, \
+    {                                                                             \
+        NULL, maintenance_options, &(c)->maintenance                              \
     }
 
 /* For looking keys up; nothing is stored through these. */
@@ -60,19 +60,19 @@ static const option_group top_keys[] = { SESSION_GROUPS(&no_session),
 
 session_config session_config_default(void)
 {
-    return (session_config){ .session = session_settings_default(),
-                             .duty = duty_settings_default() };
+    return (session_config){ .session = session_settings_default(), .job = job_settings_default() };
 }
 
 process_config process_config_default(void)
 {
-    return (process_config){ .host = host_settings_default(), .chores = chore_settings_default() };
+    return (process_config){ .service = service_settings_default(),
+                             .maintenance = maintenance_settings_default() };
 }
 
 void session_config_clear(session_config *config)
 {
     session_settings_clear(&config->session);
-    duty_settings_clear(&config->duty);
+    job_settings_clear(&config->job);
     alert_settings_clear(&config->alerts);
     output_settings_clear(&config->output);
 }
@@ -80,8 +80,8 @@ void session_config_clear(session_config *config)
 void process_config_clear(process_config *config)
 {
     output_settings_clear(&config->output);
-    web_settings_clear(&config->host.web);
-    chore_settings_clear(&config->chores);
+    web_settings_clear(&config->service.web);
+    maintenance_settings_clear(&config->maintenance);
 }
 
 static json_t *session_at(const config_file *file, size_t position)

@@ -9,15 +9,15 @@
 
 typedef struct {
     session_settings session;
-    duty_settings duty;
+    job_settings job;
     alert_settings alerts;
     output_settings output; /* its reports, and the format of `run` */
 } session_config;
 
 typedef struct {
     output_settings output; /* its database */
-    host_settings host;
-    chore_settings chores;
+    service_settings service;
+    maintenance_settings maintenance;
 } process_config;
 
 session_config session_config_default(void);

@@ -68,77 +68,77 @@ static bool parse_days(void *field, const char *text, pl_error *err)
     }
 }
 
-#define HOST(field) offsetof(host_settings, field)
-#define DUTY(field) offsetof(duty_settings, field)
-#define CHORE(field) offsetof(chore_settings, field)
+#define SERVICE(field) offsetof(service_settings, field)
+#define JOB(field) offsetof(job_settings, field)
+#define MAINTENANCE(field) offsetof(maintenance_settings, field)
 
-const option host_options[] = {
+const option service_options[] = {
     { "alert-wait", "T", "At exit, try this long to deliver what is left (default 20s)",
-      option_duration, HOST(alert_wait_s), false },
+      option_duration, SERVICE(alert_wait_s), false },
     { "listen", "[IP:]PORT", "Serve the dashboard and /metrics (default address: 127.0.0.1)",
-      parse_address, HOST(web.address), false },
+      parse_address, SERVICE(web.address), false },
     { "listen-token", "SECRET", "Ask every request for this token; needed beyond loopback",
-      option_secret, HOST(web.token), false },
+      option_secret, SERVICE(web.token), false },
     { "listen-host", "NAME", "Answer under this host name too; repeatable", option_texts,
-      HOST(web.host_names), true },
+      SERVICE(web.host_names), true },
     { 0 },
 };
 
 const option watch_options[] = {
-    { "process", "NAME", "Watch the process of this name", option_text, DUTY(process_name), false },
-    { "pid-file", "FILE", "Watch the process whose id is in this file", option_text, DUTY(pid_file),
+    { "process", "NAME", "Watch the process of this name", option_text, JOB(process_name), false },
+    { "pid-file", "FILE", "Watch the process whose id is in this file", option_text, JOB(pid_file),
       false },
     { 0 },
 };
 
-const option duty_options[] = {
+const option job_options[] = {
     { "start", "HH:MM", "Start at this local time (default: run around the clock)",
-      option_time_of_day, DUTY(start_minute), false },
-    { "days", "DAYS", "Start only on these days, such as mon-fri or sat,sun", parse_days,
-      DUTY(days), true },
+      option_time_of_day, JOB(start_minute), false },
+    { "days", "DAYS", "Start only on these days, such as mon-fri or sat,sun", parse_days, JOB(days),
+      true },
 
     { "restart", NULL, "Launch the target again when it fails; each life is a run", option_flag,
-      DUTY(restart), false },
+      JOB(restart), false },
     { "max-restarts", "N", "Give up until the next day after this many (default 10)", option_count,
-      DUTY(max_restarts), false },
+      JOB(max_restarts), false },
     { 0 },
 };
 
-const option chore_options[] = {
+const option maintenance_options[] = {
     { "digest-at", "HH:MM", "Write and send the digest at this local time", option_time_of_day,
-      CHORE(digest_minute), false },
+      MAINTENANCE(digest_minute), false },
     { "digest-folder", "DIR", "Write the digests here (default: beside the database)", option_text,
-      CHORE(digest_folder), false },
+      MAINTENANCE(digest_folder), false },
     { "thin-after", "T", "Keep 2,000 readings of runs this old (default 14d; 0: never)",
-      option_duration, CHORE(thin_after_s), false },
+      option_duration, MAINTENANCE(thin_after_s), false },
     { "drop-after", "T", "Keep only the verdict of runs this old (default 90d; 0: never)",
-      option_duration, CHORE(drop_after_s), false },
+      option_duration, MAINTENANCE(drop_after_s), false },
     { 0 },
 };
 
-host_settings host_settings_default(void)
+service_settings service_settings_default(void)
 {
-    return (host_settings){ .alert_wait_s = 20 };
+    return (service_settings){ .alert_wait_s = 20 };
 }
 
-duty_settings duty_settings_default(void)
+job_settings job_settings_default(void)
 {
-    return (duty_settings){ .start_minute = NO_TIME_OF_DAY, .max_restarts = 10 };
+    return (job_settings){ .start_minute = NO_TIME_OF_DAY, .max_restarts = 10 };
 }
 
-chore_settings chore_settings_default(void)
+maintenance_settings maintenance_settings_default(void)
 {
-    return (chore_settings){ .digest_minute = NO_TIME_OF_DAY,
-                             .thin_after_s = 14 * PL_DAY_S,
-                             .drop_after_s = 90 * PL_DAY_S };
+    return (maintenance_settings){ .digest_minute = NO_TIME_OF_DAY,
+                                   .thin_after_s = 14 * PL_DAY_S,
+                                   .drop_after_s = 90 * PL_DAY_S };
 }
 
-bool duty_settings_watch(const duty_settings *settings)
+bool job_watches(const job_settings *settings)
 {
     return settings->process_name || settings->pid_file;
 }
 
-bool duty_settings_check(const duty_settings *settings, pl_error *err)
+bool job_settings_check(const job_settings *settings, pl_error *err)
 {
     if (settings->process_name && settings->pid_file)
         return pl_fail(err, "\"process\" and \"pid-file\" both name the target; keep one");
@@ -186,13 +186,13 @@ void web_settings_clear(web_settings *settings)
     pl_strings_clear(&settings->host_names);
 }
 
-void duty_settings_clear(duty_settings *settings)
+void job_settings_clear(job_settings *settings)
 {
     pl_replace(&settings->process_name, NULL);
     pl_replace(&settings->pid_file, NULL);
 }
 
-void chore_settings_clear(chore_settings *settings)
+void maintenance_settings_clear(maintenance_settings *settings)
 {
     pl_replace(&settings->digest_folder, NULL);
 }

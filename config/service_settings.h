@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     web_settings web;
     double alert_wait_s;
-} host_settings;
+} service_settings;
 
 /* When the daemon runs a session, and on what. */
 typedef struct {
@@ -24,30 +24,30 @@ typedef struct {
     char *process_name, *pid_file;
     bool restart;
     int64_t max_restarts;
-} duty_settings;
+} job_settings;
 
 /* The daemon's own work. */
 typedef struct {
     int digest_minute; /* or NO_TIME_OF_DAY */
     char *digest_folder;
     double thin_after_s, drop_after_s; /* 0: never */
-} chore_settings;
+} maintenance_settings;
 
-extern const option host_options[];  /* host_settings */
-extern const option watch_options[]; /* duty_settings: how to find a process */
-extern const option duty_options[];  /* duty_settings */
-extern const option chore_options[]; /* chore_settings */
+extern const option service_options[];     /* service_settings */
+extern const option watch_options[];       /* job_settings: how to find a process */
+extern const option job_options[];         /* job_settings */
+extern const option maintenance_options[]; /* maintenance_settings */
 
-host_settings host_settings_default(void);
-duty_settings duty_settings_default(void);
-chore_settings chore_settings_default(void);
+service_settings service_settings_default(void);
+job_settings job_settings_default(void);
+maintenance_settings maintenance_settings_default(void);
 
-bool duty_settings_watch(const duty_settings *settings); /* else the session launches */
-bool duty_settings_check(const duty_settings *settings, pl_error *err);
+bool job_watches(const job_settings *settings); /* else the session launches */
+bool job_settings_check(const job_settings *settings, pl_error *err);
 bool web_settings_check(const web_settings *settings, pl_error *err);
 bool web_settings_equal(const web_settings *a, const web_settings *b);
 web_settings web_settings_copy(const web_settings *settings);
 
 void web_settings_clear(web_settings *settings);
-void duty_settings_clear(duty_settings *settings);
-void chore_settings_clear(chore_settings *settings);
+void job_settings_clear(job_settings *settings);
+void maintenance_settings_clear(maintenance_settings *settings);

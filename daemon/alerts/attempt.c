@@ -50,7 +50,7 @@ static double requested_pause_s(const network_attempt *a)
     return fmax((double)header_s, body_s);
 }
 
-static attempt_result judge_http(const network_attempt *a, long status)
+static attempt_result result_of_http(const network_attempt *a, long status)
 {
     attempt_result result = { .outcome = ATTEMPT_REFUSED };
     if (status / 100 == 2)
@@ -64,13 +64,13 @@ static attempt_result judge_http(const network_attempt *a, long status)
     return result;
 }
 
-static attempt_result judge(const network_attempt *a, CURLcode code)
+static attempt_result result_of(const network_attempt *a, CURLcode code)
 {
     long status = 0;
     curl_easy_getinfo(a->transfer.easy, CURLINFO_RESPONSE_CODE, &status);
     bool mail = a->kind == RECEIVER_EMAIL;
     if (!mail && status >= 200) /* whatever became of the rest of the answer */
-        return judge_http(a, status);
+        return result_of_http(a, status);
     attempt_result result = { .outcome = code ? ATTEMPT_FAILED : ATTEMPT_DELIVERED };
     if (code == CURLE_URL_MALFORMAT || (code && status / 100 == 5))
         result.outcome = ATTEMPT_REFUSED;
@@ -85,7 +85,7 @@ static void on_done(transfer *t, CURLcode code)
 {
     network_attempt *a = (network_attempt *)((char *)t - offsetof(network_attempt, transfer));
     attempt base = a->base;
-    attempt_result result = judge(a, code);
+    attempt_result result = result_of(a, code);
     free_attempt(a);
     base.done(base.context, &result);
 }

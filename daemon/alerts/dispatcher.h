@@ -9,20 +9,20 @@
 #include "daemon/log.h"
 #include "store/sqlite/writer.h"
 
-typedef struct courier courier;
+typedef struct dispatcher dispatcher;
 
-courier *courier_open(uv_loop_t *loop, store_writer *writer, logger log);
+dispatcher *dispatcher_open(uv_loop_t *loop, store_writer *writer, logger log);
 
 /* Sets the receivers: all that these settings name. What an earlier process left for them is taken
  * over; what waits for any other receiver is dropped. */
-void courier_serve(courier *c, const alert_settings *const *settings, size_t count);
+void dispatcher_set_receivers(dispatcher *d, const alert_settings *const *settings, size_t count);
 /* Takes the reference. */
-void courier_send(courier *c, const alert_settings *to, json_t *message);
-void courier_end_run(courier *c, int64_t run_id);
-size_t courier_waiting(const courier *c);
+void dispatcher_send(dispatcher *d, const alert_settings *to, json_t *message);
+void dispatcher_end_run(dispatcher *d, int64_t run_id);
+size_t dispatcher_waiting(const dispatcher *d);
 
 /* Goes on until nothing is left or the time is up, then leaves the loop. It may be called again
  * with a shorter time. */
-void courier_drain(courier *c, double wait_s);
+void dispatcher_drain(dispatcher *d, double wait_s);
 /* Once the loop has ended, and before the writer is closed. */
-void courier_free(courier *c);
+void dispatcher_free(dispatcher *d);

@@ -28,14 +28,14 @@ void reminders_end_run(reminders *list, int64_t run_id)
             forget(list, i);
 }
 
-void reminders_repeat(reminders *list, backlog *b, double now_s)
+void reminders_repeat(reminders *list, retry_queue *q, double now_s)
 {
     for (size_t i = list->count; i--;)
         if (list->items[i].until_s < now_s)
             forget(list, i);
-    if (!b->parcels.count)
+    if (!q->messages.count)
         PL_EACH (standing, *list)
-            backlog_add(b, standing->message, now_s, false);
+            retry_queue_add(q, standing->message, now_s, false);
 }
 
 void reminders_clear(reminders *list)

@@ -16,5 +16,5 @@ typedef PL_LIST(reminder) reminders; /* empty when zeroed */
 void reminders_note(reminders *list, json_t *message, double now_s);
 void reminders_end_run(reminders *list, int64_t run_id);
 /* Queues them, unless the receiver has yet to take what it was sent before. */
-void reminders_repeat(reminders *list, backlog *b, double now_s);
+void reminders_repeat(reminders *list, retry_queue *q, double now_s);
 void reminders_clear(reminders *list);

@@ -44,13 +44,13 @@ static bool check_files(const session_config *config, pl_error *err)
     const char *script = config->session.drive.scenario_path;
     if (script && access(script, R_OK) != 0)
         return pl_fail_errno(err, errno, "read %s", script);
-    return duty_settings_watch(&config->duty) || session_check(&config->session, err);
+    return job_watches(&config->job) || session_check(&config->session, err);
 }
 
 static void print_schedule(const session_config *config, double now)
 {
-    rota r = rota_new(config, now);
-    double start = rota_next_start(&r, now);
+    start_policy r = start_policy_new(config, now);
+    double start = start_policy_next_start(&r, now);
     char *name = pl_text_line(config->session.name);
     printf("%s: %s ", name, r.watches ? "watches" : "runs");
     if (r.around_the_clock)
@@ -63,8 +63,8 @@ static void print_schedule(const session_config *config, double now)
 
 static bool check(const daemon_settings *settings, pl_error *err)
 {
-    agenda a;
-    bool ok = agenda_load(settings->config_path, settings->output.db, &a, err);
+    daemon_config a;
+    bool ok = daemon_config_load(settings->config_path, settings->output.db, &a, err);
     PL_EACH (entry, a.sessions)
         ok = ok && (check_files(&entry->config, err) ||
                     pl_fail_within(err, "%s: session \"%s\"", settings->config_path,
@@ -72,7 +72,7 @@ static bool check(const daemon_settings *settings, pl_error *err)
     if (ok)
         PL_EACH (entry, a.sessions)
             print_schedule(&entry->config, (double)time(NULL));
-    agenda_clear(&a);
+    daemon_config_clear(&a);
     return ok;
 }
 

@@ -34,7 +34,7 @@ static const char watch_examples[] =
         { "Alerts and dashboard (a URL, HEADER or SECRET may be env:VARIABLE or file:PATH)", \
           alert_options, &(plan).config.alerts },                                            \
     {                                                                                        \
-        NULL, host_options, &(plan).process.host                                             \
+        NULL, service_options, &(plan).process.service                                       \
     }
 
 static soak_plan default_plan(void)
@@ -57,7 +57,7 @@ static bool read_plan(soak_plan *plan, const option_syntax *syntax, const char *
 
 static int run(const soak_plan *plan)
 {
-    if (!duty_settings_watch(&plan->config.duty))
+    if (!job_watches(&plan->config.job))
         return soak(plan);
     pl_error err;
     pl_fail(&err, "the config names a process to watch, so use `plateau watch`");
@@ -87,17 +87,17 @@ int command_run(int argc, char **argv)
 }
 
 /* 0 on failure. */
-static pid_t watched_pid(const duty_settings *duty, const char *operand, pl_error *err)
+static pid_t watched_pid(const job_settings *job, const char *operand, pl_error *err)
 {
     int64_t pid = 0;
     if (operand) {
         if (!option_whole_number(operand, 1, INT32_MAX, &pid, err))
             return pl_fail(err, "'%s' is not a process id", operand);
-    } else if (!duty_settings_watch(duty)) {
+    } else if (!job_watches(job)) {
         pl_fail(err, "something is missing; usage: plateau watch [OPTIONS] PID");
-    } else if (duty_settings_check(duty, err)) {
+    } else if (job_settings_check(job, err)) {
         process_search search = { .proc_path = "/proc" };
-        pid = process_search_find(&search, duty->process_name, duty->pid_file, err);
+        pid = process_search_find(&search, job->process_name, job->pid_file, err);
         process_search_clear(&search);
     }
     return (pid_t)pid;
@@ -111,7 +111,7 @@ int command_watch(int argc, char **argv)
     const option_group groups[] = {
         { "The watch", session_options, settings },
         { NULL, config_options, &config_path },
-        { "In place of PID", watch_options, &plan.config.duty },
+        { "In place of PID", watch_options, &plan.config.job },
         SHARED_GROUPS(plan),
         { 0 },
     };
@@ -122,7 +122,7 @@ int command_watch(int argc, char **argv)
     int status;
     if (read_plan(&plan, &syntax, "watch", argc, argv, 1, &operands, &status)) {
         settings->watch_pid =
-            watched_pid(&plan.config.duty, operands.count ? operands.items[0] : NULL, &err);
+            watched_pid(&plan.config.job, operands.count ? operands.items[0] : NULL, &err);
         status = settings->watch_pid ? soak(&plan) : command_fail(&err);
     }
     pl_strings_clear(&operands);

@@ -17,7 +17,7 @@ typedef struct {
     uv_loop_t loop;
     uv_signal_t signals[PL_COUNT(stop_signals)];
     store_writer *writer;
-    host *host;       /* NULL in a dry run */
+    service *service; /* NULL in a dry run */
     session *session; /* NULL once it has ended */
     progress *progress;
     uv_work_t report;
@@ -44,8 +44,8 @@ static void on_stop_signal(uv_signal_t *handle, int number)
     f->stopping = true;
     if (f->session)
         session_stop(f->session, PL_END_STOPPED);
-    else if (f->host)
-        host_close(f->host, 0);
+    else if (f->service)
+        service_close(f->service, 0);
 }
 
 static void on_alert(void *context, session *s, const pl_alert *alert)
@@ -128,23 +128,24 @@ static void on_ended(void *context, session *s)
         putchar('\n');
     session_free(s);
     f->session = NULL;
-    if (f->host)
-        host_close(f->host, f->plan->process.host.alert_wait_s);
+    if (f->service)
+        service_close(f->service, f->plan->process.service.alert_wait_s);
     f->report.data = f;
     uv_queue_work(&f->loop, &f->report, report_on_thread, NULL);
 }
 
-static bool start_hosted(foreground *f, const session_setup *setup, pl_error *err)
+static bool start_with_service(foreground *f, const session_setup *setup, pl_error *err)
 {
     const alert_settings *alerts = &f->plan->config.alerts;
-    f->host = host_open(&(host_setup){ .loop = &f->loop, .writer = f->writer, .log = { say, f } });
-    if (host_serve_web(f->host, &f->plan->process.host.web, err))
-        f->session = host_start(f->host, setup, alerts, err);
+    f->service =
+        service_open(&(service_setup){ .loop = &f->loop, .writer = f->writer, .log = { say, f } });
+    if (service_serve_web(f->service, &f->plan->process.service.web, err))
+        f->session = service_start_session(f->service, setup, alerts, err);
     if (!f->session) {
-        host_close(f->host, 0);
+        service_close(f->service, 0);
         return false;
     }
-    courier_serve(host_courier(f->host), &alerts, 1);
+    dispatcher_set_receivers(service_dispatcher(f->service), &alerts, 1);
     f->progress = progress_open(&f->loop, f->session);
     return true;
 }
@@ -158,7 +159,7 @@ static bool start(foreground *f, pl_error *err)
                             .replay_db = settings_db_path(&f->output),
                             .listener = { .context = f, .alert = on_alert, .ended = on_ended } };
     if (!setup.settings->drive.dry_run)
-        return start_hosted(f, &setup, err);
+        return start_with_service(f, &setup, err);
     setup.listener.transcript = on_transcript;
     f->session = session_start(&setup, err);
     return f->session != NULL;
@@ -190,7 +191,7 @@ int soak(const soak_plan *plan)
     f.output.db = plan->process.output.db;
     pl_error err;
     if (!output_check(&f.output, &err) || !alert_settings_check(&plan->config.alerts, &err) ||
-        !web_settings_check(&plan->process.host.web, &err) || !session_check(settings, &err))
+        !web_settings_check(&plan->process.service.web, &err) || !session_check(settings, &err))
         return command_fail(&err);
     f.writer =
         store_writer_open(settings->drive.dry_run ? NULL : settings_db_path(&f.output), &err);
@@ -198,8 +199,8 @@ int soak(const soak_plan *plan)
         return command_fail(&err);
     signal(SIGHUP, SIG_IGN); /* a night's run outlasts its terminal */
     run_loop(&f);
-    if (f.host)
-        host_free(f.host);
+    if (f.service)
+        service_free(f.service);
     store_writer_close(f.writer);
     pl_run_clear(&f.run);
     return f.status;

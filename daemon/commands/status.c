@@ -10,7 +10,7 @@
 #include "report/render/formats/json_values.h"
 
 enum {
-    PATIENCE_S = 600, /* a run ends its cycle and its teardown before it stops */
+    ANSWER_TIMEOUT_S = 600, /* a run ends its cycle and its teardown before it stops */
     STARTING_POLLS = 40,
     STARTING_POLL_MS = 50,
     MAX_LABEL_BYTES = 1000,
@@ -35,7 +35,7 @@ typedef struct {
     const char *label; /* or NULL */
     live_processes processes;
     live_runs runs; /* those that --run selects, by id */
-} control_scene;
+} control_context;
 
 #define CONTROL(field) offsetof(control_settings, field)
 
@@ -70,50 +70,50 @@ static bool is_chosen(const json_t *run, const char *choice)
 }
 
 /* Returns whether a run is so young that it has no id yet. */
-static bool collect_runs(control_scene *scene)
+static bool collect_runs(control_context *context)
 {
     bool starting = false;
-    scene->runs.count = 0;
-    PL_EACH (process, scene->processes) {
+    context->runs.count = 0;
+    PL_EACH (process, context->processes) {
         size_t i;
         json_t *run;
         json_array_foreach (json_object_get(process->status, "runs"), i, run) {
             starting |= !id_of(run);
-            if (is_chosen(run, scene->settings.run))
-                PL_PUSH(scene->runs, (live_run){ process->socket_path, run });
+            if (is_chosen(run, context->settings.run))
+                PL_PUSH(context->runs, (live_run){ process->socket_path, run });
         }
     }
-    PL_SORT(scene->runs, by_id);
+    PL_SORT(context->runs, by_id);
     return starting;
 }
 
-static bool survey(control_scene *scene, pl_error *err)
+static bool find_runs(control_context *context, pl_error *err)
 {
-    const char *db_path = settings_db_path(&scene->settings.output);
+    const char *db_path = settings_db_path(&context->settings.output);
     for (int polls = 0;; polls++) {
-        live_processes_clear(&scene->processes);
-        if (!control_survey(db_path, &scene->processes, err))
+        live_processes_clear(&context->processes);
+        if (!control_find_processes(db_path, &context->processes, err))
             return false;
-        if (!collect_runs(scene) || polls == STARTING_POLLS)
+        if (!collect_runs(context) || polls == STARTING_POLLS)
             break;
         uv_sleep(STARTING_POLL_MS);
     }
-    if (!scene->processes.count)
+    if (!context->processes.count)
         return pl_fail(err, "no run is live on %s; --db names another database", db_path);
-    if (scene->settings.run && !scene->runs.count)
+    if (context->settings.run && !context->runs.count)
         return pl_fail(err, "no live run is '%s'; `plateau status` lists them",
-                       scene->settings.run);
+                       context->settings.run);
     return true;
 }
 
-static json_t *merged_status(const control_scene *scene)
+static json_t *merged_status(const control_context *context)
 {
     json_t *runs = json_array(), *sessions = json_array(), *reload_failure = NULL;
     json_int_t waiting = 0;
-    PL_EACH (live, scene->runs)
+    PL_EACH (live, context->runs)
         json_array_append(runs, live->run);
-    PL_EACH (process, scene->processes) {
-        if (!scene->settings.run)
+    PL_EACH (process, context->processes) {
+        if (!context->settings.run)
             json_array_extend(sessions, json_object_get(process->status, "sessions"));
         waiting += member_integer(process->status, "undelivered");
         if (!reload_failure)
@@ -151,28 +151,28 @@ static void print_status(const json_t *status)
         printf("The last reload was refused: %s\n", member_text(status, "reload_failure"));
 }
 
-static bool show_status(const control_scene *scene, pl_error *err)
+static bool show_status(const control_context *context, pl_error *err)
 {
-    const char *format = scene->settings.output.format ? scene->settings.output.format : "text";
+    const char *format = context->settings.output.format ? context->settings.output.format : "text";
     if (!strcmp(format, "json")) {
-        char *text = json_finish(merged_status(scene));
+        char *text = json_finish(merged_status(context));
         fputs(text, stdout);
         free(text);
         return true;
     }
     if (strcmp(format, "text") != 0)
         return pl_fail(err, "--format: '%s' is neither text nor json", format);
-    json_t *status = merged_status(scene);
+    json_t *status = merged_status(context);
     print_status(status);
     json_decref(status);
     return true;
 }
 
-static bool order(const live_run *live, const char *verb, const char *label, pl_error *err)
+static bool send_request(const live_run *live, const char *verb, const char *label, pl_error *err)
 {
     json_t *request = json_pack("{ss sO so}", "do", verb, "name",
                                 json_object_get(live->run, "name"), "label", json_of_text(label));
-    json_t *answer = control_ask(live->socket_path, request, PATIENCE_S, err);
+    json_t *answer = control_ask(live->socket_path, request, ANSWER_TIMEOUT_S, err);
     if (!answer)
         return pl_fail_within(err, "run %" PRId64, id_of(live->run));
     printf("Run %" PRId64 ", %s: %s\n", id_of(live->run), member_text(live->run, "name"),
@@ -181,15 +181,15 @@ static bool order(const live_run *live, const char *verb, const char *label, pl_
     return true;
 }
 
-static bool give_order(const control_scene *scene, const char *verb, pl_error *err)
+static bool send_to_runs(const control_context *context, const char *verb, pl_error *err)
 {
-    if (scene->label && (!*scene->label || strlen(scene->label) > MAX_LABEL_BYTES))
+    if (context->label && (!*context->label || strlen(context->label) > MAX_LABEL_BYTES))
         return pl_fail(err, "a label has 1 to %d bytes", MAX_LABEL_BYTES);
-    if (!scene->runs.count)
+    if (!context->runs.count)
         return pl_fail(err, "no run is live; `plateau status` says when the next one starts");
-    if (scene->runs.count > 1 && !scene->settings.all) {
+    if (context->runs.count > 1 && !context->settings.all) {
         pl_buffer list = { 0 };
-        PL_EACH (live, scene->runs)
+        PL_EACH (live, context->runs)
             pl_buffer_printf(&list, "%s%" PRId64 " (%s)", list.size ? ", " : "", id_of(live->run),
                              member_text(live->run, "name"));
         pl_fail(err, "several runs are live; choose one with --run: %s", list.bytes);
@@ -197,8 +197,8 @@ static bool give_order(const control_scene *scene, const char *verb, pl_error *e
         return false;
     }
     bool ok = true;
-    PL_EACH (live, scene->runs)
-        ok &= order(live, verb, scene->label, err);
+    PL_EACH (live, context->runs)
+        ok &= send_request(live, verb, context->label, err);
     return ok;
 }
 
@@ -210,10 +210,10 @@ typedef struct {
 
 static int run_command(const control_command *command, int argc, char **argv)
 {
-    control_scene scene = { 0 };
-    const option_group groups[] = { { "Options", db_options, &scene.settings.output },
-                                    { NULL, run_choice, &scene.settings },
-                                    { NULL, command->options, &scene.settings },
+    control_context context = { 0 };
+    const option_group groups[] = { { "Options", db_options, &context.settings.output },
+                                    { NULL, run_choice, &context.settings },
+                                    { NULL, command->options, &context.settings },
                                     { 0 } };
     const option_syntax syntax = { command->usage, command->about, command->examples, groups,
                                    false };
@@ -222,16 +222,17 @@ static int run_command(const control_command *command, int argc, char **argv)
     if (command_parse(&syntax, argc, argv, command->least_operands, command->most_operands,
                       &operands, &status)) {
         pl_error err;
-        scene.label = operands.count ? operands.items[0] : NULL;
-        bool ok = survey(&scene, &err) && (command->verb ? give_order(&scene, command->verb, &err)
-                                                         : show_status(&scene, &err));
+        context.label = operands.count ? operands.items[0] : NULL;
+        bool ok = find_runs(&context, &err) &&
+                  (command->verb ? send_to_runs(&context, command->verb, &err)
+                                 : show_status(&context, &err));
         status = ok ? 0 : command_fail(&err);
     }
-    PL_CLEAR(scene.runs);
-    live_processes_clear(&scene.processes);
+    PL_CLEAR(context.runs);
+    live_processes_clear(&context.processes);
     pl_strings_clear(&operands);
-    output_settings_clear(&scene.settings.output);
-    free(scene.settings.run);
+    output_settings_clear(&context.settings.output);
+    free(context.settings.run);
     return status;
 }
 

@@ -8,7 +8,7 @@
 #include "daemon/control/endpoint.h"
 #include "store/base/buffer.h"
 
-enum { STATUS_PATIENCE_S = 20 };
+enum { STATUS_TIMEOUT_S = 20 };
 
 static bool exchange(int fd, const char *line, int patience_s, pl_buffer *answer, pl_error *err)
 {
@@ -52,14 +52,14 @@ json_t *control_ask(const char *socket_path, json_t *request, int patience_s, pl
     return answer;
 }
 
-bool control_survey(const char *db_path, live_processes *found, pl_error *err)
+bool control_find_processes(const char *db_path, live_processes *found, pl_error *err)
 {
     pl_strings paths = { 0 };
     bool ok = control_list(db_path, &paths, err);
     PL_EACH (path, paths) {
         pl_error cause;
         json_t *status =
-            control_ask(*path, json_pack("{ss}", "do", "status"), STATUS_PATIENCE_S, &cause);
+            control_ask(*path, json_pack("{ss}", "do", "status"), STATUS_TIMEOUT_S, &cause);
         if (status)
             PL_PUSH(*found, (live_process){ pl_strdup(*path), status });
         else if (cause.code != ESRCH)

@@ -17,5 +17,5 @@ typedef struct {
 typedef PL_LIST(live_process) live_processes;
 
 /* Fills an empty list. A process that does not answer is a failure only if no other does. */
-bool control_survey(const char *db_path, live_processes *found, pl_error *err);
+bool control_find_processes(const char *db_path, live_processes *found, pl_error *err);
 void live_processes_clear(live_processes *processes);

@@ -27,10 +27,10 @@ static long first_day_from(const calendar *c, long day)
     return day;
 }
 
-static window window_of(const calendar *c, long day)
+static time_window window_of(const calendar *c, long day)
 {
-    window w = { moment_of(day, c->start_minute),
-                 moment_of(first_day_from(c, day + 1), c->start_minute) };
+    time_window w = { moment_of(day, c->start_minute),
+                      moment_of(first_day_from(c, day + 1), c->start_minute) };
     if (c->until_minute >= 0)
         w.closes_at = fmin(w.closes_at,
                            moment_of(day + (c->until_minute <= c->start_minute), c->until_minute));
@@ -39,12 +39,12 @@ static window window_of(const calendar *c, long day)
     return w;
 }
 
-window calendar_window(const calendar *c, double now)
+time_window calendar_window(const calendar *c, double now)
 {
     long today = ((time_t)now + offset_at((time_t)now)) / DAY_S;
     for (long day = today - WEEK_DAYS - 1;; day++) {
         day = first_day_from(c, day);
-        window w = window_of(c, day);
+        time_window w = window_of(c, day);
         if (w.closes_at > fmax(now, w.opens_at))
             return w;
     }

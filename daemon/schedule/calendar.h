@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     double opens_at, closes_at; /* it closes when the next opens, if not before */
-} window;
+} time_window;
 
 /* The window that is open now, or else the next. */
-window calendar_window(const calendar *c, double now);
+time_window calendar_window(const calendar *c, double now);

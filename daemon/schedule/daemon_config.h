@@ -7,15 +7,15 @@ typedef struct {
     session_config config;
     uint64_t fingerprint;
     char *command_line; /* the shell line that does the same in the foreground */
-} agenda_session;
+} job_config;
 
 typedef struct {
     process_config process;
     session_config defaults; /* its receivers get the digest */
-    PL_LIST(agenda_session) sessions;
-} agenda;
+    PL_LIST(job_config) sessions;
+} daemon_config;
 
-/* db, unless NULL, wins over the file's. Clear the agenda even after a failure. */
-bool agenda_load(const char *path, const char *db, agenda *out, pl_error *err);
-void agenda_clear(agenda *a);
-void agenda_session_clear(agenda_session *session);
+/* db, unless NULL, wins over the file's. Clear the daemon_config even after a failure. */
+bool daemon_config_load(const char *path, const char *db, daemon_config *out, pl_error *err);
+void daemon_config_clear(daemon_config *a);
+void job_config_clear(job_config *session);

@@ -1,12 +1,12 @@
-/* What the daemon lends to its sessions and its chores. */
+/* What the daemon lends to its sessions and its maintenance. */
 #pragma once
 
 #include "daemon/schedule/errands.h"
 #include "daemon/service/service.h"
 
 typedef struct {
-    host *host;
+    service *service;
     errands errands;
     const char *db_path; /* absolute */
     logger log;
-} workplace;
+} daemon_context;

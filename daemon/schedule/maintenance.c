@@ -15,13 +15,13 @@
 #include "report/render/digest.h"
 #include "store/sqlite/housekeeping.h"
 
-#define DIGEST_PATIENCE_S 600.0
+#define DIGEST_GRACE_S 600.0
 #define DIGEST_REACH_S (7 * PL_DAY_S) /* after a long pause, it goes back no further */
 #define RETENTION_PERIOD_S PL_HOUR_S
 
-struct chores {
-    workplace *place;
-    const agenda *agenda;
+struct maintenance {
+    daemon_context *shared;
+    const daemon_config *config;
     double digested_at; /* 0: never */
     double digest_due_at, retention_at;
     bool retaining, stopped;
@@ -30,9 +30,9 @@ struct chores {
 /* With its own copy of the settings, which a reload may replace meanwhile. */
 typedef struct {
     errand errand;
-    chores *chores;
+    maintenance *maintenance;
     const char *db_path;
-    chore_settings settings;
+    maintenance_settings settings;
     double now;
     pl_error failure;
     bool ok;
@@ -40,29 +40,29 @@ typedef struct {
     double since; /* of a digest, as are these */
     char *subject, *text, *path;
     int64_t run_id; /* how far retention has come */
-} chore;
+} maintenance_task;
 
-static chore *new_chore(chores *c, errand how, double now)
+static maintenance_task *new_task(maintenance *m, errand how, double now)
 {
-    chore *made = PL_NEW(chore);
-    *made = (chore){ .errand = how,
-                     .chores = c,
-                     .db_path = c->place->db_path,
-                     .settings = c->agenda->process.chores,
-                     .now = now };
+    maintenance_task *made = PL_NEW(maintenance_task);
+    *made = (maintenance_task){ .errand = how,
+                                .maintenance = m,
+                                .db_path = m->shared->db_path,
+                                .settings = m->config->process.maintenance,
+                                .now = now };
     const char *folder = made->settings.digest_folder;
     made->settings.digest_folder =
         folder ? pl_strdup(folder) : pl_format("%s-digests", made->db_path);
     return made;
 }
 
-static void free_chore(chore *job)
+static void free_task(maintenance_task *task)
 {
-    chore_settings_clear(&job->settings);
-    free(job->subject);
-    free(job->text);
-    free(job->path);
-    free(job);
+    maintenance_settings_clear(&task->settings);
+    free(task->subject);
+    free(task->text);
+    free(task->path);
+    free(task);
 }
 
 static void remove_old_digests(const char *path, double before)
@@ -78,32 +78,32 @@ static void remove_old_digests(const char *path, double before)
     closedir(folder);
 }
 
-static bool write_digest_page(chore *job, const digest *runs)
+static bool write_digest_page(maintenance_task *task, const digest *runs)
 {
-    const char *folder = job->settings.digest_folder;
+    const char *folder = task->settings.digest_folder;
     if (mkdir(folder, 0700) != 0 && errno != EEXIST)
-        return pl_fail_errno(&job->failure, errno, "create %s", folder);
-    if (job->settings.drop_after_s)
-        remove_old_digests(folder, job->now - job->settings.drop_after_s);
-    job->path = pl_format("%s/digest-%.10s.html", folder, pl_local_time(job->now).text);
+        return pl_fail_errno(&task->failure, errno, "create %s", folder);
+    if (task->settings.drop_after_s)
+        remove_old_digests(folder, task->now - task->settings.drop_after_s);
+    task->path = pl_format("%s/digest-%.10s.html", folder, pl_local_time(task->now).text);
     char *page = digest_render(runs, (report_style){ .format = FORMAT_HTML });
     /* The folder decides who may read it. */
-    bool ok = output_write_file(job->path, page, strlen(page), OUTPUT_SHARED, &job->failure);
+    bool ok = output_write_file(task->path, page, strlen(page), OUTPUT_SHARED, &task->failure);
     free(page);
     return ok;
 }
 
 static void make_digest(errand *e)
 {
-    chore *job = (chore *)e;
+    maintenance_task *task = (maintenance_task *)e;
     digest runs = { 0 };
-    store *s = store_open(job->db_path, STORE_UPDATE, &job->failure);
-    if (s && digest_load(s, &(summary_filter){ .active_since = job->since, .series = "" }, &runs,
-                         &job->failure)) {
-        job->subject = digest_subject(&runs);
-        job->text = digest_render(&runs, (report_style){ .format = FORMAT_TEXT });
-        job->ok = write_digest_page(job, &runs);
-        job->ok &= store_note_digest(s, job->now, &job->failure);
+    store *s = store_open(task->db_path, STORE_UPDATE, &task->failure);
+    if (s && digest_load(s, &(summary_filter){ .active_since = task->since, .series = "" }, &runs,
+                         &task->failure)) {
+        task->subject = digest_subject(&runs);
+        task->text = digest_render(&runs, (report_style){ .format = FORMAT_TEXT });
+        task->ok = write_digest_page(task, &runs);
+        task->ok &= store_note_digest(s, task->now, &task->failure);
     }
     digest_clear(&runs);
     store_close(s);
@@ -112,95 +112,97 @@ static void make_digest(errand *e)
 /* A morning without a word would pass for a quiet night, so a failure is sent too. */
 static void send_digest(errand *e)
 {
-    chore *job = (chore *)e;
-    chores *c = job->chores;
-    if (job->ok)
-        log_say(c->place->log, "digest: %s. Written to %s", job->subject, job->path);
+    maintenance_task *task = (maintenance_task *)e;
+    maintenance *m = task->maintenance;
+    if (task->ok)
+        log_say(m->shared->log, "digest: %s. Written to %s", task->subject, task->path);
     else
-        log_say(c->place->log, "digest: %s", job->failure.message);
-    if (job->text)
-        c->digested_at = job->now;
-    courier_send(host_courier(c->place->host), &c->agenda->defaults.alerts,
-                 job->text ? message_of_digest(job->subject, job->text, job->now)
-                           : message_of_digest("it failed", job->failure.message, job->now));
-    free_chore(job);
+        log_say(m->shared->log, "digest: %s", task->failure.message);
+    if (task->text)
+        m->digested_at = task->now;
+    dispatcher_send(service_dispatcher(m->shared->service), &m->config->defaults.alerts,
+                    task->text ? message_of_digest(task->subject, task->text, task->now)
+                               : message_of_digest("it failed", task->failure.message, task->now));
+    free_task(task);
 }
 
 static void retain(errand *e)
 {
-    chore *job = (chore *)e;
-    store *s = store_open(job->db_path, STORE_UPDATE, &job->failure);
+    maintenance_task *task = (maintenance_task *)e;
+    store *s = store_open(task->db_path, STORE_UPDATE, &task->failure);
     if (!s)
-        job->run_id = 0;
-    job->ok = s && retention_step(s, &job->settings, job->now, &job->run_id, &job->failure);
+        task->run_id = 0;
+    task->ok = s && retention_step(s, &task->settings, task->now, &task->run_id, &task->failure);
     store_close(s);
 }
 
 static void on_retained(errand *e)
 {
-    chore *job = (chore *)e;
-    chores *c = job->chores;
-    if (!job->ok)
-        log_say(c->place->log, "retention: %s", job->failure.message);
-    c->retaining = job->run_id && !c->stopped;
-    if (c->retaining)
-        errands_add(&c->place->errands, e);
+    maintenance_task *task = (maintenance_task *)e;
+    maintenance *m = task->maintenance;
+    if (!task->ok)
+        log_say(m->shared->log, "retention: %s", task->failure.message);
+    m->retaining = task->run_id && !m->stopped;
+    if (m->retaining)
+        errands_add(&m->shared->errands, e);
     else
-        free_chore(job);
+        free_task(task);
 }
 
-static double digest_time_after(const chores *c, double moment)
+static double digest_time_after(const maintenance *m, double moment)
 {
-    calendar daily = { .start_minute = c->agenda->process.chores.digest_minute,
+    calendar daily = { .start_minute = m->config->process.maintenance.digest_minute,
                        .until_minute = NO_TIME_OF_DAY };
     return daily.start_minute == NO_TIME_OF_DAY ? INFINITY
                                                 : calendar_window(&daily, moment).closes_at;
 }
 
-chores *chores_open(workplace *place, const agenda *current, store *history, double now)
+maintenance *maintenance_open(daemon_context *shared, const daemon_config *current, store *history,
+                              double now)
 {
-    chores *c = PL_NEW(chores);
-    *c = (chores){ .place = place, .agenda = current };
-    store_load_digest_time(history, &c->digested_at, &(pl_error){ 0 });
+    maintenance *m = PL_NEW(maintenance);
+    *m = (maintenance){ .shared = shared, .config = current };
+    store_load_digest_time(history, &m->digested_at, &(pl_error){ 0 });
     /* One that was missed while no daemon ran is due at once. */
-    c->digest_due_at = digest_time_after(c, c->digested_at ? fmin(c->digested_at, now) : now);
-    return c;
+    m->digest_due_at = digest_time_after(m, m->digested_at ? fmin(m->digested_at, now) : now);
+    return m;
 }
 
-void chores_note_reload(chores *c, double now)
+void maintenance_note_reload(maintenance *m, double now)
 {
-    if (c->digest_due_at > now)
-        c->digest_due_at = digest_time_after(c, now);
-    c->retention_at = 0;
+    if (m->digest_due_at > now)
+        m->digest_due_at = digest_time_after(m, now);
+    m->retention_at = 0;
 }
 
-void chores_tick(chores *c, bool runs_are_ending, double now)
+void maintenance_tick(maintenance *m, bool runs_are_ending, double now)
 {
-    if (c->stopped)
+    if (m->stopped)
         return;
-    if (c->digest_due_at > now + 2 * PL_DAY_S) /* the clock may have been set back */
-        c->digest_due_at = digest_time_after(c, now);
-    if (now >= c->digest_due_at + (runs_are_ending ? DIGEST_PATIENCE_S : 0)) {
-        chore *job = new_chore(c, (errand){ .work = make_digest, .done = send_digest }, now);
-        bool follows_one = c->digested_at && c->digested_at < now;
-        job->since = follows_one ? fmax(c->digested_at, now - DIGEST_REACH_S) : now - PL_DAY_S;
-        c->digest_due_at = digest_time_after(c, now);
-        errands_add(&c->place->errands, &job->errand);
+    if (m->digest_due_at > now + 2 * PL_DAY_S) /* the clock may have been set back */
+        m->digest_due_at = digest_time_after(m, now);
+    if (now >= m->digest_due_at + (runs_are_ending ? DIGEST_GRACE_S : 0)) {
+        maintenance_task *task =
+            new_task(m, (errand){ .work = make_digest, .done = send_digest }, now);
+        bool follows_one = m->digested_at && m->digested_at < now;
+        task->since = follows_one ? fmax(m->digested_at, now - DIGEST_REACH_S) : now - PL_DAY_S;
+        m->digest_due_at = digest_time_after(m, now);
+        errands_add(&m->shared->errands, &task->errand);
     }
-    if (!c->retaining && fabs(now - c->retention_at) >= RETENTION_PERIOD_S) {
-        c->retaining = true;
-        c->retention_at = now;
-        errands_add(&c->place->errands,
-                    &new_chore(c, (errand){ .work = retain, .done = on_retained }, now)->errand);
+    if (!m->retaining && fabs(now - m->retention_at) >= RETENTION_PERIOD_S) {
+        m->retaining = true;
+        m->retention_at = now;
+        errands_add(&m->shared->errands,
+                    &new_task(m, (errand){ .work = retain, .done = on_retained }, now)->errand);
     }
 }
 
-void chores_stop(chores *c)
+void maintenance_stop(maintenance *m)
 {
-    c->stopped = true;
+    m->stopped = true;
 }
 
-void chores_free(chores *c)
+void maintenance_free(maintenance *m)
 {
-    free(c);
+    free(m);
 }

@@ -4,12 +4,13 @@
 #include "daemon/schedule/daemon_config.h"
 #include "daemon/schedule/daemon_context.h"
 
-typedef struct chores chores;
+typedef struct maintenance maintenance;
 
-/* The agenda is borrowed, and may be replaced in place between calls. */
-chores *chores_open(workplace *place, const agenda *current, store *history, double now);
+/* The daemon_config is borrowed, and may be replaced in shared between calls. */
+maintenance *maintenance_open(daemon_context *shared, const daemon_config *current, store *history,
+                              double now);
 /* While runs_are_ending, the digest waits a while for them. */
-void chores_tick(chores *c, bool runs_are_ending, double now);
-void chores_note_reload(chores *c, double now);
-void chores_stop(chores *c); /* what is under way is finished */
-void chores_free(chores *c); /* once the errands are done */
+void maintenance_tick(maintenance *m, bool runs_are_ending, double now);
+void maintenance_note_reload(maintenance *m, double now);
+void maintenance_stop(maintenance *m); /* what is under way is finished */
+void maintenance_free(maintenance *m); /* once the errands are done */

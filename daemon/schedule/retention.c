@@ -11,7 +11,7 @@
 enum { READINGS_KEPT = 2000 };
 
 /* A run that was interrupted has not been judged yet. */
-static bool secure_summary(store *s, int64_t run_id, run_summary *summary, pl_error *err)
+static bool ensure_summary(store *s, int64_t run_id, run_summary *summary, pl_error *err)
 {
     return store_load_summary(s, run_id, summary, err) &&
            (summary->headline ||
@@ -51,7 +51,7 @@ static bool drop(store *s, const run_summary *summary, pl_error *err)
     return store_drop_run(s, summary->run.id, err);
 }
 
-bool retention_step(store *s, const chore_settings *settings, double now, int64_t *run_id,
+bool retention_step(store *s, const maintenance_settings *settings, double now, int64_t *run_id,
                     pl_error *err)
 {
     double thin_before = settings->thin_after_s ? now - settings->thin_after_s : -INFINITY;
@@ -61,7 +61,7 @@ bool retention_step(store *s, const chore_settings *settings, double now, int64_
     if (!*run_id)
         return true;
     run_summary summary = { 0 };
-    bool ok = secure_summary(s, *run_id, &summary, err);
+    bool ok = ensure_summary(s, *run_id, &summary, err);
     bool expired = summary.run.started_at + summary.run.duration_s < drop_before;
     ok = ok && (expired ? drop : thin)(s, &summary, err);
     run_summary_clear(&summary);

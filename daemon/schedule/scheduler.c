@@ -18,7 +18,7 @@ static const int signal_numbers[] = { SIGINT, SIGTERM, SIGHUP };
 
 typedef struct {
     const char *config_path, *db_flag;
-    agenda agenda; /* its sessions have gone to the duties */
+    daemon_config config; /* its sessions have gone to the jobs */
     char *reload_failure;
 
     uv_loop_t loop;
@@ -27,9 +27,9 @@ typedef struct {
     notifier notifier;
     store_writer *writer;
     store *store; /* for quick reads on the loop */
-    workplace place;
-    PL_LIST(duty *) duties;
-    chores *chores;
+    daemon_context shared;
+    PL_LIST(scheduled_job *) jobs;
+    maintenance *maintenance;
     int stop_requests;
     bool closed;
 } scheduler;
@@ -52,22 +52,22 @@ static void write_log(void *context, const char *line)
 static void describe(void *context, json_t *status)
 {
     scheduler *s = context;
-    PL_EACH (d, s->duties)
-        json_array_append_new(json_object_get(status, "sessions"), duty_status(*d, wall_clock()));
+    PL_EACH (job, s->jobs)
+        json_array_append_new(json_object_get(status, "sessions"), job_status(*job, wall_clock()));
     json_put(status, "reload_failure", json_of_text(s->reload_failure));
 }
 
 static void serve_receivers(scheduler *s)
 {
     PL_LIST(const alert_settings *) all = { 0 };
-    PL_PUSH(all, &s->agenda.defaults.alerts);
-    PL_EACH (d, s->duties)
-        PL_PUSH(all, &duty_config(*d)->alerts);
-    courier_serve(host_courier(s->place.host), all.items, all.count);
+    PL_PUSH(all, &s->config.defaults.alerts);
+    PL_EACH (job, s->jobs)
+        PL_PUSH(all, &job_session_config(*job)->alerts);
+    dispatcher_set_receivers(service_dispatcher(s->shared.service), all.items, all.count);
     free(all.items);
 }
 
-static agenda_session *find_entry(const agenda *a, const char *name)
+static job_config *find_entry(const daemon_config *a, const char *name)
 {
     PL_EACH (entry, a->sessions)
         if (entry->config.session.name && !strcmp(entry->config.session.name, name))
@@ -75,22 +75,22 @@ static agenda_session *find_entry(const agenda *a, const char *name)
     return NULL;
 }
 
-static void assign_duties(scheduler *s)
+static void update_jobs(scheduler *s)
 {
     double now = wall_clock();
-    PL_EACH (d, s->duties) {
-        agenda_session *entry = find_entry(&s->agenda, duty_config(*d)->session.name);
+    PL_EACH (job, s->jobs) {
+        job_config *entry = find_entry(&s->config, job_session_config(*job)->session.name);
         if (entry)
-            duty_update(*d, entry, now);
+            job_update(*job, entry, now);
         else
-            duty_retire(*d);
+            job_retire(*job);
     }
-    PL_EACH (entry, s->agenda.sessions)
+    PL_EACH (entry, s->config.sessions)
         if (entry->config.session.name)
-            PL_PUSH(s->duties, duty_open(&s->place, entry, s->store, now));
-    log_say(s->place.log, "%zu session%s from %s", s->agenda.sessions.count,
-            s->agenda.sessions.count == 1 ? "" : "s", s->config_path);
-    PL_CLEAR(s->agenda.sessions);
+            PL_PUSH(s->jobs, job_open(&s->shared, entry, s->store, now));
+    log_say(s->shared.log, "%zu session%s from %s", s->config.sessions.count,
+            s->config.sessions.count == 1 ? "" : "s", s->config_path);
+    PL_CLEAR(s->config.sessions);
     serve_receivers(s);
 }
 
@@ -98,7 +98,8 @@ static void close_down(scheduler *s)
 {
     s->closed = true;
     uv_timer_stop(&s->tick);
-    host_close(s->place.host, s->stop_requests > 1 ? 0 : s->agenda.process.host.alert_wait_s);
+    service_close(s->shared.service,
+                  s->stop_requests > 1 ? 0 : s->config.process.service.alert_wait_s);
 }
 
 static void on_tick(uv_timer_t *tick)
@@ -108,26 +109,26 @@ static void on_tick(uv_timer_t *tick)
     process_search search = { .proc_path = "/proc" };
     bool runs_are_ending = false;
     size_t kept = 0;
-    PL_EACH (d, s->duties) {
-        if (duty_is_over(*d)) {
-            duty_free(*d);
+    PL_EACH (job, s->jobs) {
+        if (job_is_over(*job)) {
+            job_free(*job);
             continue;
         }
-        duty_tick(*d, &search, now);
-        runs_are_ending |= duty_is_ending_window(*d, now);
-        s->duties.items[kept++] = *d;
+        job_tick(*job, &search, now);
+        runs_are_ending |= job_is_ending_window(*job, now);
+        s->jobs.items[kept++] = *job;
     }
-    s->duties.count = kept;
+    s->jobs.count = kept;
     process_search_clear(&search);
-    chores_tick(s->chores, runs_are_ending, now);
-    if (s->stop_requests && !kept && errands_are_done(&s->place.errands))
+    maintenance_tick(s->maintenance, runs_are_ending, now);
+    if (s->stop_requests && !kept && errands_are_done(&s->shared.errands))
         close_down(s);
 }
 
-static bool keeps_database(const scheduler *s, const agenda *fresh, pl_error *err)
+static bool keeps_database(const scheduler *s, const daemon_config *fresh, pl_error *err)
 {
     char *path = realpath(settings_db_path(&fresh->process.output), NULL);
-    bool same = path && !strcmp(path, s->place.db_path);
+    bool same = path && !strcmp(path, s->shared.db_path);
     free(path);
     return same || pl_fail(err, "%s: another \"db\" needs a restart", s->config_path);
 }
@@ -136,20 +137,20 @@ static void reload(scheduler *s)
 {
     notify(&s->notifier, "RELOADING=1");
     tzset();
-    agenda fresh;
+    daemon_config fresh;
     pl_error err;
-    bool ok = agenda_load(s->config_path, s->db_flag, &fresh, &err) &&
+    bool ok = daemon_config_load(s->config_path, s->db_flag, &fresh, &err) &&
               keeps_database(s, &fresh, &err) &&
-              host_serve_web(s->place.host, &fresh.process.host.web, &err);
-    agenda_clear(ok ? &s->agenda : &fresh);
+              service_serve_web(s->shared.service, &fresh.process.service.web, &err);
+    daemon_config_clear(ok ? &s->config : &fresh);
     pl_replace(&s->reload_failure, ok ? NULL : err.message);
     if (ok) {
-        s->agenda = fresh;
-        assign_duties(s);
-        chores_note_reload(s->chores, wall_clock());
+        s->config = fresh;
+        update_jobs(s);
+        maintenance_note_reload(s->maintenance, wall_clock());
         uv_timer_start(&s->tick, on_tick, 0, TICK_MS);
     } else {
-        log_say(s->place.log, "keeping the old settings: %s", err.message);
+        log_say(s->shared.log, "keeping the old settings: %s", err.message);
     }
     notify(&s->notifier, ok ? "READY=1\nSTATUS=" : "READY=1\nSTATUS=The last reload was refused");
 }
@@ -162,12 +163,12 @@ static void stop(scheduler *s)
         return;
     }
     if (first) {
-        log_say(s->place.log, "stopping; a second signal hurries");
+        log_say(s->shared.log, "stopping; a second signal hurries");
         notify(&s->notifier, "STOPPING=1");
     }
-    chores_stop(s->chores);
-    PL_EACH (d, s->duties)
-        (first ? duty_retire : duty_hurry)(*d);
+    maintenance_stop(s->maintenance);
+    PL_EACH (job, s->jobs)
+        (first ? job_retire : job_force_stop)(*job);
     uv_timer_start(&s->tick, on_tick, 0, STOPPING_TICK_MS);
 }
 
@@ -214,13 +215,14 @@ static bool run_loop(scheduler *s, pl_error *err)
 {
     uv_loop_init(&s->loop);
     open_handles(s);
-    s->place = (workplace){ .db_path = store_path(s->store), .log = { write_log, NULL } };
-    errands_init(&s->place.errands, &s->loop);
-    s->place.host = host_open(&(host_setup){ &s->loop, s->writer, s->place.log, describe, s });
-    s->chores = chores_open(&s->place, &s->agenda, s->store, wall_clock());
-    bool started = host_serve_web(s->place.host, &s->agenda.process.host.web, err);
+    s->shared = (daemon_context){ .db_path = store_path(s->store), .log = { write_log, NULL } };
+    errands_init(&s->shared.errands, &s->loop);
+    s->shared.service =
+        service_open(&(service_setup){ &s->loop, s->writer, s->shared.log, describe, s });
+    s->maintenance = maintenance_open(&s->shared, &s->config, s->store, wall_clock());
+    bool started = service_serve_web(s->shared.service, &s->config.process.service.web, err);
     if (started) {
-        assign_duties(s);
+        update_jobs(s);
         uv_timer_start(&s->tick, on_tick, 0, TICK_MS);
         notify(&s->notifier, "READY=1");
     } else {
@@ -230,14 +232,14 @@ static bool run_loop(scheduler *s, pl_error *err)
     close_handles(s);
     uv_run(&s->loop, UV_RUN_DEFAULT);
     uv_loop_close(&s->loop);
-    chores_free(s->chores);
-    host_free(s->place.host);
+    maintenance_free(s->maintenance);
+    service_free(s->shared.service);
     return started;
 }
 
 static bool open_database(scheduler *s, pl_error *err)
 {
-    const char *path = settings_db_path(&s->agenda.process.output);
+    const char *path = settings_db_path(&s->config.process.output);
     s->writer = store_writer_open(path, err);
     s->store = s->writer ? store_open(path, STORE_READ, err) : NULL;
     return s->store && store_claim_for_daemon(s->store, err);
@@ -248,12 +250,12 @@ bool scheduler_run(const char *config_path, const char *db, pl_error *err)
     scheduler s = { .config_path = config_path,
                     .db_flag = db,
                     .notifier = notifier_from_environment() };
-    bool ok =
-        agenda_load(config_path, db, &s.agenda, err) && open_database(&s, err) && run_loop(&s, err);
+    bool ok = daemon_config_load(config_path, db, &s.config, err) && open_database(&s, err) &&
+              run_loop(&s, err);
     store_writer_close(s.writer);
     store_close(s.store);
-    agenda_clear(&s.agenda);
-    free(s.duties.items);
+    daemon_config_clear(&s.config);
+    free(s.jobs.items);
     free(s.reload_failure);
     return ok;
 }

@@ -4,7 +4,7 @@
 
 #define FIRST_PAUSE_S 1.0
 #define LONGEST_PAUSE_S 300.0
-#define SOUND_LIFE_S 600.0 /* after one as long, the pauses start again from the first */
+#define STABLE_RUN_S 600.0 /* after one as long, the pauses start again from the first */
 /* A window with no stated end is not joined any later, or a restart at noon would start the night's
  * work. */
 #define LATEST_JOIN_S PL_HOUR_S
@@ -12,122 +12,122 @@
 #define LEAST_LEFT_S 60.0
 #define LEAST_LEFT_SHARE 0.05
 
-rota rota_new(const session_config *config, double now)
+start_policy start_policy_new(const session_config *config, double now)
 {
-    const duty_settings *duty = &config->duty;
-    rota r = { .calendar = { .until_minute = NO_TIME_OF_DAY },
-               .around_the_clock = duty->start_minute == NO_TIME_OF_DAY,
-               .watches = duty_settings_watch(duty),
-               .restarts = duty->restart || duty_settings_watch(duty),
-               .max_restarts = duty->max_restarts };
-    if (!r.around_the_clock)
-        r.calendar = (calendar){ duty->start_minute, duty->days, config->session.until_minute,
+    const job_settings *job = &config->job;
+    start_policy p = { .calendar = { .until_minute = NO_TIME_OF_DAY },
+                       .around_the_clock = job->start_minute == NO_TIME_OF_DAY,
+                       .watches = job_watches(job),
+                       .restarts = job->restart || job_watches(job),
+                       .max_restarts = job->max_restarts };
+    if (!p.around_the_clock)
+        p.calendar = (calendar){ job->start_minute, job->days, config->session.until_minute,
                                  config->session.duration_s };
-    rota_advance(&r, now);
-    return r;
+    start_policy_advance(&p, now);
+    return p;
 }
 
-bool rota_advance(rota *r, double now)
+bool start_policy_advance(start_policy *p, double now)
 {
-    bool clock_went_back = now < r->looked_at;
-    r->looked_at = now;
-    r->paused_until = fmin(r->paused_until, now + r->pause_s);
-    if (now < r->window.closes_at && !clock_went_back)
+    bool clock_went_back = now < p->checked_at;
+    p->checked_at = now;
+    p->paused_until = fmin(p->paused_until, now + p->pause_s);
+    if (now < p->window.closes_at && !clock_went_back)
         return false;
-    window next = calendar_window(&r->calendar, now);
-    if (next.opens_at == r->window.opens_at)
+    time_window next = calendar_window(&p->calendar, now);
+    if (next.opens_at == p->window.opens_at)
         return false;
-    r->window = next;
-    r->state = ROTA_READY;
-    r->lives = r->failures = 0;
+    p->window = next;
+    p->state = POLICY_READY;
+    p->runs = p->failures = 0;
     return true;
 }
 
-static bool has_stated_end(const rota *r)
+static bool has_stated_end(const start_policy *p)
 {
-    return r->calendar.until_minute != NO_TIME_OF_DAY || r->calendar.duration_s;
+    return p->calendar.until_minute != NO_TIME_OF_DAY || p->calendar.duration_s;
 }
 
-static double latest_start(const rota *r)
+static double latest_start(const start_policy *p)
 {
-    const window *w = &r->window;
-    if (r->around_the_clock)
+    const time_window *w = &p->window;
+    if (p->around_the_clock)
         return INFINITY;
-    if (!has_stated_end(r) && !r->lives)
+    if (!has_stated_end(p) && !p->runs)
         return w->opens_at + LATEST_JOIN_S;
     return w->closes_at - fmin(LEAST_LEFT_S, LEAST_LEFT_SHARE * (w->closes_at - w->opens_at));
 }
 
-double rota_next_start(const rota *r, double now)
+double start_policy_next_start(const start_policy *p, double now)
 {
-    double soonest = fmax(fmax(now, r->paused_until), r->window.opens_at);
-    if (r->state == ROTA_READY && soonest <= latest_start(r))
+    double soonest = fmax(fmax(now, p->paused_until), p->window.opens_at);
+    if (p->state == POLICY_READY && soonest <= latest_start(p))
         return soonest;
-    return calendar_window(&r->calendar, r->window.closes_at).opens_at;
+    return calendar_window(&p->calendar, p->window.closes_at).opens_at;
 }
 
-void rota_fit(const rota *r, session_settings *settings, double now)
+void start_policy_limit_run(const start_policy *p, session_settings *settings, double now)
 {
-    if (!has_stated_end(r))
+    if (!has_stated_end(p))
         return;
     settings->until_minute = NO_TIME_OF_DAY;
-    settings->duration_s = r->window.closes_at - now;
+    settings->duration_s = p->window.closes_at - now;
 }
 
-bool rota_is_overdue(const rota *r, double now)
+bool start_policy_is_overdue(const start_policy *p, double now)
 {
-    return !r->around_the_clock && now >= r->window.closes_at;
+    return !p->around_the_clock && now >= p->window.closes_at;
 }
 
-static void pause_longer(rota *r, double now)
+static void back_off(start_policy *p, double now)
 {
-    r->pause_s = fmin(fmax(2 * r->pause_s, FIRST_PAUSE_S), LONGEST_PAUSE_S);
-    r->paused_until = now + r->pause_s;
+    p->pause_s = fmin(fmax(2 * p->pause_s, FIRST_PAUSE_S), LONGEST_PAUSE_S);
+    p->paused_until = now + p->pause_s;
 }
 
-void rota_note_refusal(rota *r, double now)
+void start_policy_note_failed_start(start_policy *p, double now)
 {
-    pause_longer(r, now);
+    back_off(p, now);
 }
 
 /* A program that is started for a window may do its work and exit. A service is not meant to. */
-static bool did_its_work(const rota *r, const pl_run *run)
+static bool succeeded(const start_policy *p, const pl_run *run)
 {
     return run->end == PL_END_COMPLETED ||
-           (run->end == PL_END_TARGET_EXITED && !run->target_failed && !r->watches &&
-            !r->around_the_clock);
+           (run->end == PL_END_TARGET_EXITED && !run->target_failed && !p->watches &&
+            !p->around_the_clock);
 }
 
-void rota_note_end(rota *r, const pl_run *run, double now)
+void start_policy_note_end(start_policy *p, const pl_run *run, double now)
 {
-    bool worked = did_its_work(r, run);
-    r->lives++;
-    if (worked || run->duration_s >= SOUND_LIFE_S)
-        r->pause_s = 0;
-    pause_longer(r, now);
+    bool worked = succeeded(p, run);
+    p->runs++;
+    if (worked || run->duration_s >= STABLE_RUN_S)
+        p->pause_s = 0;
+    back_off(p, now);
     /* It is not for us to give up on a service that someone else keeps restarting. */
-    bool awaited = r->watches && run->end != PL_END_ERROR && run->end != PL_END_HUNG;
+    bool awaited = p->watches && run->end != PL_END_ERROR && run->end != PL_END_HUNG;
     if (run->end == PL_END_STOPPED)
-        r->state = ROTA_STOPPED;
+        p->state = POLICY_STOPPED;
     else if (worked)
-        r->state = r->around_the_clock ? ROTA_READY : ROTA_DONE;
-    else if (!awaited && (!r->restarts || r->failures++ >= r->max_restarts))
-        r->state = ROTA_GAVE_UP;
+        p->state = p->around_the_clock ? POLICY_READY : POLICY_DONE;
+    else if (!awaited && (!p->restarts || p->failures++ >= p->max_restarts))
+        p->state = POLICY_GAVE_UP;
 }
 
-void rota_note_history(rota *r, const pl_run *run)
+void start_policy_note_history(start_policy *p, const pl_run *run)
 {
-    if (r->around_the_clock || run->started_at < r->window.opens_at)
+    if (p->around_the_clock || run->started_at < p->window.opens_at)
         return;
-    r->lives++;
-    if (did_its_work(r, run))
-        r->state = ROTA_DONE;
+    p->runs++;
+    if (succeeded(p, run))
+        p->state = POLICY_DONE;
 }
 
-void rota_resume(rota *r)
+void start_policy_resume(start_policy *p)
 {
-    if (r->state != ROTA_DONE)
-        r->state = ROTA_READY;
-    r->failures = 0;
-    r->pause_s = r->paused_until = 0;
+    if (p->state != POLICY_DONE)
+        p->state = POLICY_READY;
+    p->failures = 0;
+    p->pause_s = p->paused_until = 0;
 }

@@ -7,11 +7,11 @@
 #include "daemon/schedule/calendar.h"
 
 typedef enum {
-    ROTA_READY,
-    ROTA_DONE, /* the rest are until the next window */
-    ROTA_STOPPED,
-    ROTA_GAVE_UP,
-} rota_state;
+    POLICY_READY,
+    POLICY_DONE, /* the rest are until the next window */
+    POLICY_STOPPED,
+    POLICY_GAVE_UP,
+} start_policy_state;
 
 typedef struct {
     calendar calendar;
@@ -19,25 +19,25 @@ typedef struct {
     int64_t max_restarts;
     bool watches;
 
-    window window;
-    double looked_at;
-    rota_state state;
-    int64_t lives, failures; /* in this window */
+    time_window window;
+    double checked_at;
+    start_policy_state state;
+    int64_t runs, failures; /* in this window */
     double pause_s, paused_until;
-} rota;
+} start_policy;
 
-rota rota_new(const session_config *config, double now);
+start_policy start_policy_new(const session_config *config, double now);
 /* Moves on to the next window when it is time, and then returns true. Call it only between runs. */
-bool rota_advance(rota *r, double now);
-double rota_next_start(const rota *r, double now); /* now, if a run is due */
+bool start_policy_advance(start_policy *p, double now);
+double start_policy_next_start(const start_policy *p, double now); /* now, if a run is due */
 
 /* Bends the settings of a run that starts now to the window. */
-void rota_fit(const rota *r, session_settings *settings, double now);
-bool rota_is_overdue(const rota *r, double now); /* for the run under way */
+void start_policy_limit_run(const start_policy *p, session_settings *settings, double now);
+bool start_policy_is_overdue(const start_policy *p, double now); /* for the run under way */
 
-void rota_note_refusal(rota *r, double now); /* the run could not start */
-void rota_note_end(rota *r, const pl_run *run, double now);
+void start_policy_note_failed_start(start_policy *p, double now); /* the run could not start */
+void start_policy_note_end(start_policy *p, const pl_run *run, double now);
 /* The session's latest run from before this daemon, so that a night is not done twice. */
-void rota_note_history(rota *r, const pl_run *run);
+void start_policy_note_history(start_policy *p, const pl_run *run);
 /* Takes back a stop, a surrender or a pause. */
-void rota_resume(rota *r);
+void start_policy_resume(start_policy *p);

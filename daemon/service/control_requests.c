@@ -1,4 +1,4 @@
-/* What a host does for the calls on its control socket. */
+/* What a service does for the calls on its control socket. */
 #include <string.h>
 
 #include "daemon/aside.h"
@@ -20,48 +20,49 @@ static void answer_all(pending_calls *calls, const char *done, const char *refus
 
 static void commit(void *context)
 {
-    host *h = context;
-    h->commit_failure = (pl_error){ 0 };
-    store_writer_flush(h->setup.writer, &h->commit_failure);
+    service *svc = context;
+    svc->commit_failure = (pl_error){ 0 };
+    store_writer_flush(svc->setup.writer, &svc->commit_failure);
 }
 
 static void on_committed(void *context);
 
 /* One at a time, so that a locked database ties up only one thread. */
-static void start_commit(host *h)
+static void start_commit(service *svc)
 {
-    if (h->committing.count || !h->to_commit.count)
+    if (svc->committing.count || !svc->to_commit.count)
         return;
-    h->committing = h->to_commit;
-    h->to_commit = (pending_calls){ 0 };
-    aside_run(h->setup.loop, commit, on_committed, h);
+    svc->committing = svc->to_commit;
+    svc->to_commit = (pending_calls){ 0 };
+    aside_run(svc->setup.loop, commit, on_committed, svc);
 }
 
 static void on_committed(void *context)
 {
-    host *h = context;
-    answer_all(&h->committing, NULL, *h->commit_failure.message ? h->commit_failure.message : NULL);
-    start_commit(h);
-    if (h->closing)
-        host_end_calls(h);
+    service *svc = context;
+    answer_all(&svc->committing, NULL,
+               *svc->commit_failure.message ? svc->commit_failure.message : NULL);
+    start_commit(svc);
+    if (svc->closing)
+        service_end_requests(svc);
 }
 
 /* Takes the text. */
-static void answer_once_stored(host *h, control_call *call, char *done)
+static void answer_once_stored(service *svc, control_call *call, char *done)
 {
-    PL_PUSH(h->to_commit, (pending_call){ call, done });
-    start_commit(h);
+    PL_PUSH(svc->to_commit, (pending_call){ call, done });
+    start_commit(svc);
 }
 
-void host_end_calls(host *h)
+void service_end_requests(service *svc)
 {
-    if (h->committing.count)
+    if (svc->committing.count)
         return;
-    control_close(h->control);
-    h->control = NULL;
+    control_close(svc->control);
+    svc->control = NULL;
 }
 
-static void take_mark(hosted_run *run, control_call *call, const char *label)
+static void take_mark(service_run *run, control_call *call, const char *label)
 {
     const pl_run *state = session_status_now(run->session).run;
     if (!state->id) {
@@ -69,11 +70,11 @@ static void take_mark(hosted_run *run, control_call *call, const char *label)
         return;
     }
     session_mark(run->session, label);
-    answer_once_stored(run->host, call,
+    answer_once_stored(run->service, call,
                        pl_format("marked '%s' at %s", label, pl_duration(state->duration_s).text));
 }
 
-static void take_snapshot(hosted_run *run, control_call *call, const char *label)
+static void take_snapshot(service_run *run, control_call *call, const char *label)
 {
     pl_error err;
     if (session_snapshot(run->session, label, &err))
@@ -82,12 +83,12 @@ static void take_snapshot(hosted_run *run, control_call *call, const char *label
         control_refuse(call, err.message);
 }
 
-void host_note_snapshot(hosted_run *run, const char *label)
+void service_note_snapshot(service_run *run, const char *label)
 {
     PL_EACH (pending, run->snapshots) {
         if (strcmp(pending->label, label) != 0)
             continue;
-        answer_once_stored(run->host, pending->call, pl_format("took the snapshot '%s'", label));
+        answer_once_stored(run->service, pending->call, pl_format("took the snapshot '%s'", label));
         free(pending->label);
         memmove(pending, pending + 1, (&PL_LAST(run->snapshots) - pending) * sizeof *pending);
         run->snapshots.count--;
@@ -95,23 +96,23 @@ void host_note_snapshot(hosted_run *run, const char *label)
     }
 }
 
-static void take_stop(hosted_run *run, control_call *call, const char *label)
+static void take_stop(service_run *run, control_call *call, const char *label)
 {
     (void)label;
     PL_PUSH(run->stops, (pending_call){ call, NULL });
     session_stop(run->session, PL_END_STOPPED);
 }
 
-void host_answer_for_ended(hosted_run *run)
+void service_answer_for_ended(service_run *run)
 {
     answer_all(&run->snapshots, NULL, "the run ended before the snapshot was taken");
     answer_all(&run->stops, pl_end_name(session_status_now(run->session).run->end), NULL);
 }
 
 /* The runs of one process all have different names. */
-static hosted_run *find_run(const host *h, const json_t *name)
+static service_run *find_run(const service *svc, const json_t *name)
 {
-    PL_EACH (run, h->runs) {
+    PL_EACH (run, svc->runs) {
         json_t *own = json_of_text(session_status_now((*run)->session).run->name);
         bool same = json_equal(own, name);
         json_decref(own);
@@ -121,19 +122,19 @@ static hosted_run *find_run(const host *h, const json_t *name)
     return NULL;
 }
 
-void host_take_call(void *context, control_call *call, const json_t *request)
+void service_take_request(void *context, control_call *call, const json_t *request)
 {
     static const struct {
         const char *verb;
-        void (*take)(hosted_run *run, control_call *call, const char *label);
+        void (*take)(service_run *run, control_call *call, const char *label);
     } orders[] = { { "mark", take_mark }, { "snapshot", take_snapshot }, { "stop", take_stop } };
 
     const char *verb = member_text(request, "do"), *label = member_text(request, "label");
     if (!strcmp(verb, "status")) {
-        control_answer(call, host_status(context));
+        control_answer(call, service_status(context));
         return;
     }
-    hosted_run *run = find_run(context, json_object_get(request, "name"));
+    service_run *run = find_run(context, json_object_get(request, "name"));
     for (size_t i = 0; run && i < PL_COUNT(orders); i++)
         if (!strcmp(verb, orders[i].verb)) {
             orders[i].take(run, call, *label ? label : "manual");

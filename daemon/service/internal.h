@@ -1,4 +1,4 @@
-/* The inside of a host, for the files that implement it. */
+/* The inside of a service, for the files that implement it. */
 #pragma once
 
 #include "daemon/control/server.h"
@@ -14,22 +14,22 @@ typedef struct {
 typedef PL_LIST(pending_call) pending_calls;
 
 typedef struct {
-    host *host;
+    service *service;
     session *session;
     session_listener listener; /* its owner's */
     const alert_settings *alerts;
     pl_alerts unsent; /* until the run has an id */
     pl_alerts firing;
     pending_calls snapshots, stops;
-} hosted_run;
+} service_run;
 
-struct host {
-    host_setup setup;
-    courier *courier;
+struct service {
+    service_setup setup;
+    dispatcher *dispatcher;
     control_server *control; /* or NULL */
     web_server *web;         /* or NULL */
     web_settings web_settings;
-    PL_LIST(hosted_run *) runs;
+    PL_LIST(service_run *) runs;
     uv_timer_t unsent_timer;
 
     /* Calls that wait for the database; their label is the answer. */
@@ -38,12 +38,12 @@ struct host {
     bool closing;
 };
 
-/* host_status.c */
-json_t *host_status(void *context);
+/* service_status.c */
+json_t *service_status(void *context);
 
 /* host_calls.c */
-control_handler host_take_call;
-void host_note_snapshot(hosted_run *run, const char *label);
-void host_answer_for_ended(hosted_run *run);
+control_handler service_take_request;
+void service_note_snapshot(service_run *run, const char *label);
+void service_answer_for_ended(service_run *run);
 /* Closes the control socket once the last call has been answered. */
-void host_end_calls(host *h);
+void service_end_requests(service *svc);

@@ -6,7 +6,7 @@
 #include "daemon/alerts/dispatcher.h"
 #include "daemon/session/session.h"
 
-typedef struct host host;
+typedef struct service service;
 
 typedef struct {
     uv_loop_t *loop;
@@ -15,21 +15,21 @@ typedef struct {
     /* Adds the daemon's own state to a status; or NULL. */
     void (*describe)(void *context, json_t *status);
     void *context;
-} host_setup;
+} service_setup;
 
-/* A host that cannot make its control socket says so, and does without. */
-host *host_open(const host_setup *setup);
+/* A service that cannot make its control socket says so, and does without. */
+service *service_open(const service_setup *setup);
 /* Starts, moves or ends the dashboard. After a failure it is as it was. */
-bool host_serve_web(host *h, const web_settings *settings, pl_error *err);
-courier *host_courier(host *h);
+bool service_serve_web(service *svc, const web_settings *settings, pl_error *err);
+dispatcher *service_dispatcher(service *svc);
 
-/* As session_start, on the host's loop and writer. alerts is borrowed until the session has ended,
- * and the courier must be serving it. */
-session *host_start(host *h, const session_setup *setup, const alert_settings *alerts,
-                    pl_error *err);
+/* As session_start, on the service's loop and writer. alerts is borrowed until the session has
+ * ended, and the dispatcher must be serving it. */
+session *service_start_session(service *svc, const session_setup *setup,
+                               const alert_settings *alerts, pl_error *err);
 
 /* Once no session is left: delivers alerts for up to wait_s, then leaves the loop. It may be called
  * again with a shorter time. */
-void host_close(host *h, double wait_s);
+void service_close(service *svc, double wait_s);
 /* Once the loop has ended, and before the writer is closed. */
-void host_free(host *h);
+void service_free(service *svc);

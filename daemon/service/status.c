@@ -1,4 +1,5 @@
-/* The state of a host as JSON, from which `plateau status`, the dashboard and /metrics are made. */
+/* The state of a service as JSON, from which `plateau status`, the dashboard and /metrics are made.
+ */
 #include "daemon/progress.h"
 #include "daemon/service/internal.h"
 #include "report/render/formats/json_values.h"
@@ -31,7 +32,7 @@ static json_t *alerts_of(const pl_alerts *firing)
     return list;
 }
 
-static json_t *status_of(const hosted_run *hosted)
+static json_t *status_of(const service_run *hosted)
 {
     session_status status = session_status_now(hosted->session);
     const pl_run *run = status.run;
@@ -53,15 +54,16 @@ static json_t *status_of(const hosted_run *hosted)
     return item;
 }
 
-json_t *host_status(void *context)
+json_t *service_status(void *context)
 {
-    host *h = context;
+    service *svc = context;
     json_t *runs = json_array();
-    PL_EACH (run, h->runs)
+    PL_EACH (run, svc->runs)
         json_array_append_new(runs, status_of(*run));
-    json_t *status = json_pack("{si so s[] sI}", "schema", JSON_SCHEMA_VERSION, "runs", runs,
-                               "sessions", "undelivered", (json_int_t)courier_waiting(h->courier));
-    if (h->setup.describe)
-        h->setup.describe(h->setup.context, status);
+    json_t *status =
+        json_pack("{si so s[] sI}", "schema", JSON_SCHEMA_VERSION, "runs", runs, "sessions",
+                  "undelivered", (json_int_t)dispatcher_waiting(svc->dispatcher));
+    if (svc->setup.describe)
+        svc->setup.describe(svc->setup.context, status);
     return status;
 }

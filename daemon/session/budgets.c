@@ -91,7 +91,7 @@ void budgets_clear(budget_list *budgets)
     PL_CLEAR(*budgets);
 }
 
-char *guard_objection(double guard_bytes, const sample *taken)
+char *guard_violation(double guard_bytes, const sample *taken)
 {
     const machine_memory *machine = &taken->machine;
     double held = taken->private_bytes;

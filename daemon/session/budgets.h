@@ -28,4 +28,4 @@ void budgets_clear(budget_list *budgets);
 
 /* Why the target must be ended before it takes the machine down, or NULL. guard_bytes is as in
  * session_settings. The caller frees it. */
-char *guard_objection(double guard_bytes, const sample *taken);
+char *guard_violation(double guard_bytes, const sample *taken);

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #define SHORT_CYCLE_S 5.0 /* such a cycle is worth waiting for */
-#define INTERRUPT_PATIENCE_S 2.0
+#define INTERRUPT_GRACE_S 2.0
 #define STUCK_AFTER_S 10.0 /* and after STUCK_FACTOR times the longest cycle */
 #define STUCK_FACTOR 10.0
 enum { SHELL_SIGNAL_BASE = 128 };
@@ -75,10 +75,10 @@ ending ending_when_asked(pl_end asked, const progress_facts *facts)
     return (ending){ .end = asked };
 }
 
-double ending_patience_s(pl_end asked, const progress_facts *facts)
+double ending_grace_s(pl_end asked, const progress_facts *facts)
 {
     if (!facts->has_cycles || fmax(facts->longest_cycle_s, facts->hold_s) > SHORT_CYCLE_S)
         return 0;
     double until_stuck_s = fmax(stuck_after_s(facts) - facts->step_s, 0);
-    return asked == PL_END_COMPLETED ? until_stuck_s : fmin(until_stuck_s, INTERRUPT_PATIENCE_S);
+    return asked == PL_END_COMPLETED ? until_stuck_s : fmin(until_stuck_s, INTERRUPT_GRACE_S);
 }

@@ -32,4 +32,4 @@ typedef struct {
  * before --timeout did. Returns `asked` if nothing is wrong. */
 ending ending_when_asked(pl_end asked, const progress_facts *facts);
 /* How much longer to wait for the cycle under way, whose end is the best last reading. */
-double ending_patience_s(pl_end asked, const progress_facts *facts);
+double ending_grace_s(pl_end asked, const progress_facts *facts);

@@ -154,13 +154,13 @@ static void hold_to_budgets(session *s, const sample *taken)
         else
             report_budget(s, b, NULL);
     }
-    char *objection = s->target ? guard_objection(s->settings.guard_bytes, taken) : NULL;
-    if (objection) {
-        ending guarded = ending_of(PL_END_OUT_OF_MEMORY, "%s", objection);
+    char *violation = s->target ? guard_violation(s->settings.guard_bytes, taken) : NULL;
+    if (violation) {
+        ending guarded = ending_of(PL_END_OUT_OF_MEMORY, "%s", violation);
         shutdown_conclude(s, &guarded);
         target_stop(s->target, true);
     }
-    free(objection);
+    free(violation);
 }
 
 /* A budget from the command line overrules the target's own. */

@@ -210,7 +210,7 @@ void shutdown_ask(session *s, pl_end asked)
         s->asked_end = asked;
         s->phase = SESSION_WINDING_DOWN;
         /* A little over, as the timer's clock is coarser than ours. */
-        start_deadline(s, on_patience_over, 1.01 * ending_patience_s(asked, &facts));
+        start_deadline(s, on_patience_over, 1.01 * ending_grace_s(asked, &facts));
     } else if (asked == PL_END_STOPPED && s->phase < SESSION_COMMITTING) {
         hurry(s);
     }

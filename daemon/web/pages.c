@@ -14,7 +14,7 @@
 
 enum { OK = 200, NOT_FOUND = 404, FAILED = 500 };
 
-page page_of_trouble(unsigned status, const char *cause)
+page error_page(unsigned status, const char *cause)
 {
     char *clean = pl_text_line(cause);
     page made = { status, "text/plain; charset=utf-8", pl_format("%s\n", clean), NULL };
@@ -27,24 +27,24 @@ static page run_page(store *s, const char *name)
     size_t digits = strspn(name, "0123456789");
     bool as_json = !strcmp(name + digits, ".json");
     if (!digits || (name[digits] && !as_json))
-        return page_of_trouble(NOT_FOUND, "there is no such run");
+        return error_page(NOT_FOUND, "there is no such run");
     pl_error err;
     pl_run run = { 0 };
     if (!store_load_run(s, strtoll(name, NULL, 10), &run, &err))
-        return page_of_trouble(NOT_FOUND, "there is no such run");
+        return error_page(NOT_FOUND, "there is no such run");
     char *text = report_of_stored_run(
         s, run.id, (report_style){ .format = as_json ? FORMAT_JSON : FORMAT_HTML }, &err);
     const char *refresh_s = run.end == PL_END_RUNNING && !as_json ? "60" : NULL;
     pl_run_clear(&run);
     return text ? (page){ OK, as_json ? JSON : HTML, text, refresh_s }
-                : page_of_trouble(FAILED, err.message);
+                : error_page(FAILED, err.message);
 }
 
 static page overview_page(store *s, json_t *status)
 {
     pl_error err;
     char *text = overview_render(s, status, &err);
-    return text ? (page){ OK, HTML, text, "10" } : page_of_trouble(FAILED, err.message);
+    return text ? (page){ OK, HTML, text, "10" } : error_page(FAILED, err.message);
 }
 
 bool page_reads_store(const char *path)
@@ -59,11 +59,11 @@ page page_at(const char *path, json_t *status, const char *db_path)
     if (!strcmp(path, "/status.json"))
         return (page){ OK, JSON, json_finish(json_incref(status)), NULL };
     if (!page_reads_store(path))
-        return page_of_trouble(NOT_FOUND, "there is no such page");
+        return error_page(NOT_FOUND, "there is no such page");
     pl_error err;
     store *s = store_open(db_path, STORE_READ, &err);
     if (!s)
-        return page_of_trouble(FAILED, err.message);
+        return error_page(FAILED, err.message);
     page made = path[1] ? run_page(s, path + strlen(RUNS_PATH)) : overview_page(s, status);
     store_close(s);
     return made;

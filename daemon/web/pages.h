@@ -13,4 +13,4 @@ typedef struct {
 
 bool page_reads_store(const char *path); /* such a page can take a while */
 page page_at(const char *path, json_t *status, const char *db_path);
-page page_of_trouble(unsigned status, const char *cause);
+page error_page(unsigned status, const char *cause);

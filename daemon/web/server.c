@@ -60,7 +60,7 @@ static page make_page(web_server *web, const char *path)
         pthread_mutex_lock(&web->making_page);
     json_t *status = fetch_status(web);
     page made = status ? page_at(path, status, web->db_path)
-                       : page_of_trouble(MHD_HTTP_SERVICE_UNAVAILABLE, "plateau is stopping");
+                       : error_page(MHD_HTTP_SERVICE_UNAVAILABLE, "plateau is stopping");
     json_decref(status);
     if (from_store) {
         malloc_trim(0); /* or this thread's arena keeps a night's readings */
@@ -89,12 +89,12 @@ static page choose_page(web_server *web, struct MHD_Connection *connection, cons
                         const char *method)
 {
     if (!access_host_is_ours(&web->settings, header(connection, "Host")))
-        return page_of_trouble(MHD_HTTP_FORBIDDEN, "unknown host name; add it with listen-host");
+        return error_page(MHD_HTTP_FORBIDDEN, "unknown host name; add it with listen-host");
     if (web->settings.token && !has_token(web, connection))
-        return page_of_trouble(MHD_HTTP_UNAUTHORIZED,
-                               "give the token, as a bearer token or as the password");
+        return error_page(MHD_HTTP_UNAUTHORIZED,
+                          "give the token, as a bearer token or as the password");
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return page_of_trouble(MHD_HTTP_METHOD_NOT_ALLOWED, "the dashboard is read-only");
+        return error_page(MHD_HTTP_METHOD_NOT_ALLOWED, "the dashboard is read-only");
     return make_page(web, path);
 }
 

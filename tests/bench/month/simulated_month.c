@@ -21,7 +21,7 @@ enum { CYCLE_S = 30 };
 typedef struct {
     const char *name;
     double (*bytes)(double time_s, int day);
-    rota rota;
+    start_policy policy;
     pl_run run;
     pl_criteria criteria;
     store_recorder *recorder; /* NULL between runs */
@@ -61,7 +61,7 @@ static double lobby_bytes(double time_s, int day)
 static void begin(soak *s, double now, int day)
 {
     session_settings fitted = { 0 };
-    rota_fit(&s->rota, &fitted, now);
+    start_policy_limit_run(&s->policy, &fitted, now);
     s->run = (pl_run){ .name = pl_strdup(s->name),
                        .kind = fitted.duration_s ? PL_KIND_RUN : PL_KIND_WATCH,
                        .started_at = now,
@@ -114,7 +114,7 @@ static void end(soak *s, double now)
     pl_recording_clear(&recording);
     store_close(db);
 
-    rota_note_end(&s->rota, &s->run, now);
+    start_policy_note_end(&s->policy, &s->run, now);
     store_recorder_close(s->recorder);
     s->recorder = NULL;
     alerting_free(s->rule);
@@ -140,14 +140,14 @@ static void read_memory(soak *s)
 static void tick(soak *s, double now, int day)
 {
     if (!s->recorder) {
-        rota_advance(&s->rota, now);
-        if (rota_next_start(&s->rota, now) <= now)
+        start_policy_advance(&s->policy, now);
+        if (start_policy_next_start(&s->policy, now) <= now)
             begin(s, now, day);
         return;
     }
     s->run.duration_s = now - s->run.started_at;
     read_memory(s);
-    if (rota_is_overdue(&s->rota, now))
+    if (start_policy_is_overdue(&s->policy, now))
         end(s, now);
     else if (s->run.duration_s >= alerting_next_look_s(s->rule, &s->run))
         look(s);
@@ -155,8 +155,8 @@ static void tick(soak *s, double now, int day)
 
 static void retain(double now)
 {
-    const chore_settings settings = { .thin_after_s = THIN_DAYS * PL_DAY_S,
-                                      .drop_after_s = DROP_DAYS * PL_DAY_S };
+    const maintenance_settings settings = { .thin_after_s = THIN_DAYS * PL_DAY_S,
+                                            .drop_after_s = DROP_DAYS * PL_DAY_S };
     require(store_writer_flush(writer, &err)); /* at this speed it would never let go of the file */
     store *db = store_open(store_writer_path(writer), STORE_UPDATE, &err);
     int64_t run_id = 0;
@@ -174,10 +174,10 @@ int main(int argc, char **argv)
     /* From noon to noon in UTC, which run.py sets, and all in the past. */
     double began_at = (floor((double)time(NULL) / PL_DAY_S) - DAYS - 0.5) * PL_DAY_S;
     session_config config = session_config_default();
-    soak lobby = { "lobby", lobby_bytes, .rota = rota_new(&config, began_at) };
-    config.duty.start_minute = 22 * 60;
+    soak lobby = { "lobby", lobby_bytes, .policy = start_policy_new(&config, began_at) };
+    config.job.start_minute = 22 * 60;
     config.session.until_minute = 7 * 60 + 30;
-    soak arena = { "arena", arena_bytes, .rota = rota_new(&config, began_at) };
+    soak arena = { "arena", arena_bytes, .policy = start_policy_new(&config, began_at) };
     session_config_clear(&config);
 
     for (int day = 0; day < DAYS; day++) {

@@ -31,7 +31,7 @@ static void a_stuck_cycle_does_not_pass_when_time_is_up(void **state)
         .ready = true, .has_cycles = true, .cycles = 50, .step_s = 0.05, .longest_cycle_s = 0.1
     };
     assert_int_equal(ending_when_asked(PL_END_COMPLETED, &facts).end, PL_END_COMPLETED);
-    facts.step_s += ending_patience_s(PL_END_COMPLETED, &facts);
+    facts.step_s += ending_grace_s(PL_END_COMPLETED, &facts);
     assert_int_equal(ending_when_asked(PL_END_COMPLETED, &facts).end, PL_END_HUNG);
     assert_int_equal(ending_when_asked(PL_END_STOPPED, &facts).end, PL_END_HUNG);
 }
@@ -44,7 +44,7 @@ static void a_long_cycle_is_not_waited_for(void **state)
                              .step_s = 25,
                              .longest_cycle_s = 31,
                              .hold_s = 30 };
-    assert_near(ending_patience_s(PL_END_COMPLETED, &facts), 0, 0);
+    assert_near(ending_grace_s(PL_END_COMPLETED, &facts), 0, 0);
     assert_int_equal(ending_when_asked(PL_END_COMPLETED, &facts).end, PL_END_COMPLETED);
     facts.cycles = 0;
     assert_int_equal(ending_when_asked(PL_END_COMPLETED, &facts).end, PL_END_ERROR);
@@ -54,9 +54,9 @@ static bool guard_objects(double guard_bytes, double held_gib, double available_
 {
     sample taken = { .private_bytes = held_gib * PL_GIB,
                      .machine = { 16 * PL_GIB, available_gib * PL_GIB, 0 } };
-    char *objection = guard_objection(guard_bytes, &taken);
-    free(objection);
-    return objection != NULL;
+    char *violation = guard_violation(guard_bytes, &taken);
+    free(violation);
+    return violation != NULL;
 }
 
 static void the_guard_blames_only_a_target_that_holds_much(void **state)

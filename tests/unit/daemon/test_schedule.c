@@ -21,7 +21,7 @@ static double at(const char *month_day_time_offset)
     return (double)(timegm(&parts) - offset);
 }
 
-static void assert_window(window w, const char *opens, const char *closes)
+static void assert_window(time_window w, const char *opens, const char *closes)
 {
     assert_near(w.opens_at, at(opens), 0);
     assert_near(w.closes_at, at(closes), 0);
@@ -55,13 +55,13 @@ static void fridays_night_ends_on_saturday_and_mondays_is_next(void **state)
                   "06-09 07:30 +02");
 }
 
-static rota rota_of(int start_minute, int until_minute, bool restart, double now)
+static start_policy start_policy_of(int start_minute, int until_minute, bool restart, double now)
 {
     session_config config = session_config_default();
-    config.duty.start_minute = start_minute;
-    config.duty.restart = restart;
+    config.job.start_minute = start_minute;
+    config.job.restart = restart;
     config.session.until_minute = until_minute;
-    rota r = rota_new(&config, now);
+    start_policy r = start_policy_new(&config, now);
     session_config_clear(&config);
     return r;
 }
@@ -69,19 +69,19 @@ static rota rota_of(int start_minute, int until_minute, bool restart, double now
 static void a_year_has_one_run_a_night(void **state)
 {
     double now = at("01-01 12:00 +01"), soaked_s = 0;
-    rota r = rota_of(NIGHT_START, NIGHT_END, false, now);
+    start_policy r = start_policy_of(NIGHT_START, NIGHT_END, false, now);
     for (int night = 0; night < 365; night++) {
-        rota_advance(&r, now);
-        now = rota_next_start(&r, now);
+        start_policy_advance(&r, now);
+        now = start_policy_next_start(&r, now);
         struct tm local;
         localtime_r(&(time_t){ (time_t)now }, &local);
         assert_int_equal(local.tm_yday, night);
         assert_int_equal(60 * local.tm_hour + local.tm_min, NIGHT_START);
         session_settings settings = { 0 };
-        rota_fit(&r, &settings, now);
+        start_policy_limit_run(&r, &settings, now);
         now += settings.duration_s;
         soaked_s += settings.duration_s;
-        rota_note_end(&r, &(pl_run){ .end = PL_END_COMPLETED }, now);
+        start_policy_note_end(&r, &(pl_run){ .end = PL_END_COMPLETED }, now);
     }
     assert_near(soaked_s, 365 * 9.5 * PL_HOUR_S, 0);
 }
@@ -89,20 +89,20 @@ static void a_year_has_one_run_a_night(void **state)
 static void a_late_daemon_joins_a_night_unless_it_was_done(void **state)
 {
     double now = at("06-02 03:00 +02");
-    rota r = rota_of(NIGHT_START, NIGHT_END, false, now);
+    start_policy r = start_policy_of(NIGHT_START, NIGHT_END, false, now);
     pl_run earlier = { .started_at = at("06-01 22:00 +02"), .end = PL_END_INTERRUPTED };
-    rota_note_history(&r, &earlier);
-    assert_near(rota_next_start(&r, now), now, 0);
+    start_policy_note_history(&r, &earlier);
+    assert_near(start_policy_next_start(&r, now), now, 0);
     earlier.end = PL_END_COMPLETED;
-    rota_note_history(&r, &earlier);
-    assert_near(rota_next_start(&r, now), at("06-02 22:00 +02"), 0);
+    start_policy_note_history(&r, &earlier);
+    assert_near(start_policy_next_start(&r, now), at("06-02 22:00 +02"), 0);
 }
 
 static void a_window_without_an_end_is_not_joined_at_noon(void **state)
 {
     double now = at("06-02 12:00 +02");
-    rota r = rota_of(NIGHT_START, NO_TIME_OF_DAY, false, now);
-    assert_near(rota_next_start(&r, now), at("06-02 22:00 +02"), 0);
+    start_policy r = start_policy_of(NIGHT_START, NO_TIME_OF_DAY, false, now);
+    assert_near(start_policy_next_start(&r, now), at("06-02 22:00 +02"), 0);
 }
 
 static void restarts_slow_down_then_stop_until_the_next_night(void **state)
@@ -110,30 +110,30 @@ static void restarts_slow_down_then_stop_until_the_next_night(void **state)
     const pl_run crash = { .end = PL_END_CRASHED, .target_failed = true, .duration_s = 1 };
     const double pauses_s[] = { 1, 2, 4, 8, 16, 32, 64, 128, 256, 300 };
     double now = at("06-01 22:00 +02");
-    rota r = rota_of(NIGHT_START, NIGHT_END, true, now);
+    start_policy r = start_policy_of(NIGHT_START, NIGHT_END, true, now);
     for (size_t i = 0; i < PL_COUNT(pauses_s); i++) {
-        rota_note_end(&r, &crash, now);
-        assert_near(rota_next_start(&r, now), now + pauses_s[i], 0);
+        start_policy_note_end(&r, &crash, now);
+        assert_near(start_policy_next_start(&r, now), now + pauses_s[i], 0);
         now += pauses_s[i];
     }
-    rota_note_end(&r, &crash, now);
-    now = rota_next_start(&r, now);
+    start_policy_note_end(&r, &crash, now);
+    now = start_policy_next_start(&r, now);
     assert_near(now, at("06-02 22:00 +02"), 0);
-    assert_true(rota_advance(&r, now));
-    assert_near(rota_next_start(&r, now), now, 0);
+    assert_true(start_policy_advance(&r, now));
+    assert_near(start_policy_next_start(&r, now), now, 0);
 }
 
 static void a_clock_that_is_set_back_repeats_no_night_and_skips_none(void **state)
 {
     double now = at("06-02 01:00 +02");
-    rota r = rota_of(NIGHT_START, NIGHT_END, false, now);
-    rota_note_end(&r, &(pl_run){ .end = PL_END_COMPLETED }, now);
+    start_policy r = start_policy_of(NIGHT_START, NIGHT_END, false, now);
+    start_policy_note_end(&r, &(pl_run){ .end = PL_END_COMPLETED }, now);
     now -= PL_HOUR_S;
-    rota_advance(&r, now);
-    assert_near(rota_next_start(&r, now), at("06-02 22:00 +02"), 0);
+    start_policy_advance(&r, now);
+    assert_near(start_policy_next_start(&r, now), at("06-02 22:00 +02"), 0);
     now = at("05-01 12:00 +02");
-    rota_advance(&r, now);
-    assert_near(rota_next_start(&r, now), at("05-01 22:00 +02"), 0);
+    start_policy_advance(&r, now);
+    assert_near(start_policy_next_start(&r, now), at("05-01 22:00 +02"), 0);
 }
 
 int main(void)
