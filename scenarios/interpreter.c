@@ -8,9 +8,9 @@
 
 #include "scenarios/watchdog.h"
 #include "store/base/memory.h"
-#include "store/base/pacer.h"
 #include "store/base/text.h"
 #include "store/base/units.h"
+#include "store/base/work/pacer.h"
 
 enum { MAX_MEMORY_BYTES = 256 << 20, INSTRUCTIONS_PER_CHECK = 1000 };
 #define SLICE_S 0.005

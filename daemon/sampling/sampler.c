@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "probes/linux/process_meter.h"
+#include "probes/process/linux/process_series.h"
 #include "store/model/script.h"
 
 /* The share of a core for each kind of dear file. Beyond a few sessions, they divide it. */

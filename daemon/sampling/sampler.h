@@ -5,7 +5,7 @@
 
 #include "daemon/sampling/run_clock.h"
 #include "daemon/snapshots/snapshots.h"
-#include "probes/linux/system_limits.h"
+#include "probes/process/linux/system_limits.h"
 
 typedef struct sampler sampler;
 

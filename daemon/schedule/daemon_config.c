@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "daemon/output.h"
+#include "daemon/service/output.h"
 #include "store/base/text.h"
 
 static bool check_target(const session_config *config, pl_error *err)

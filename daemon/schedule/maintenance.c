@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/output.h"
 #include "daemon/schedule/calendar.h"
 #include "daemon/schedule/retention.h"
+#include "daemon/service/output.h"
 #include "report/render/digest.h"
 #include "store/sqlite/housekeeping.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "daemon/output.h"
+#include "daemon/service/output.h"
 #include "report/history/summary.h"
 #include "store/base/text.h"
 #include "store/sqlite/housekeeping.h"

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "daemon/output.h"
 #include "daemon/sampling/run_clock.h"
 #include "daemon/schedule/start_policy.h"
+#include "daemon/service/output.h"
 #include "report/render/formats/json_values.h"
 #include "store/sqlite/history.h"
 

@@ -4,7 +4,7 @@
 
 #include "daemon/schedule/daemon_config.h"
 #include "daemon/schedule/daemon_context.h"
-#include "probes/linux/process_search.h"
+#include "probes/process/search.h"
 
 typedef struct scheduled_job scheduled_job;
 

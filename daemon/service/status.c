@@ -1,6 +1,6 @@
 /* The state of a service as JSON, from which `plateau status`, the dashboard and /metrics are made.
  */
-#include "daemon/progress.h"
+#include "daemon/cli/progress.h"
 #include "daemon/service/internal.h"
 #include "report/render/formats/json_values.h"
 

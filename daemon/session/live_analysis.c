@@ -4,7 +4,7 @@
 #include <math.h>
 #include <sys/queue.h>
 
-#include "store/base/pacer.h"
+#include "store/base/work/pacer.h"
 
 #define LOOK_SHARE 0.05     /* of a core at most, which only a run of very fast cycles reaches */
 #define EARLY_GROWTH 1.3    /* the alert rule can wait, but the verdict so far should not */

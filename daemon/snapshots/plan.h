@@ -2,7 +2,7 @@
  * counted in chances (cycle ends, or ticks), so that a run of any length and speed has enough. */
 #pragma once
 
-#include "store/base/pacer.h"
+#include "store/base/work/pacer.h"
 #include "store/sqlite/profile.h"
 
 enum {

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <uv.h>
 
-#include "daemon/snapshots/blocks.h"
+#include "daemon/snapshots/block_list.h"
 #include "daemon/snapshots/epochs.h"
 #include "daemon/snapshots/plan.h"
-#include "daemon/snapshots/symbols.h"
+#include "daemon/snapshots/symbol_queue.h"
 #include "store/model/frames.h"
 
 enum { MOST_COHORTS = 100000, LARGEST_NAMED = 3 };

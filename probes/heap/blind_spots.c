@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "probes/heap/mappings.h"
+#include "probes/heap/linux/mappings.h"
 #include "store/base/text.h"
 
 #define MAX_SENTENCES 32

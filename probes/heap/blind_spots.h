@@ -1,8 +1,8 @@
 /* Sentences about what the probe could not see. Each is told once. Empty when zeroed. */
 #pragma once
 
-#include "probes/heap/guest.h"
 #include "probes/heap/heap_stacks.h"
+#include "probes/heap/probed_process.h"
 
 typedef struct {
     pid_t pid;

@@ -1,8 +1,8 @@
 /* Numbers heaps, modules and call stacks across all the processes of a target. */
 #pragma once
 
-#include "probes/heap/guest.h"
 #include "probes/heap/heap_stacks.h"
+#include "probes/heap/probed_process.h"
 
 enum { CATALOG_MALLOC, CATALOG_MMAP, CATALOG_THREAD_STACKS, CATALOG_FIRST_CUSTOM };
 

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "probes/heap/guest.h"
+#include "probes/heap/probed_process.h"
 
 typedef struct {
     int events; /* an epoll descriptor */

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "probes/heap/reader.h"
+#include "probes/heap/internal.h"
 #include "store/base/text.h"
 
 static bool find_library(heap_probe *probe, const char *library, pl_error *err)

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
-#include "probes/heap/reader.h"
+#include "probes/heap/internal.h"
 
 /* Past this many, a new pair of stack and epoch joins the stack's first epoch. */
 #define MAX_COHORTS (1u << 20)

@@ -2,7 +2,7 @@
  * and keeps errno. */
 #pragma once
 
-#include "probes/preload/guest.h"
+#include "probes/preload/probe_state.h"
 
 void calls_make(wire_call_kind kind, uint32_t heap, const char *level);
 /* Makes sure, once, that the launcher has attached: the process may not last until a reading. */

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "probes/preload/guest.h"
+#include "probes/preload/probe_state.h"
 
 #define PATIENCE_S 2
 

@@ -2,7 +2,7 @@
  * does not, but may then miss a key that is there: look again under the lock before adding it. */
 #pragma once
 
-#include "probes/preload/guest.h"
+#include "probes/preload/probe_state.h"
 
 typedef struct {
     _Atomic uint64_t key, value;

@@ -2,7 +2,7 @@
  * needs the lock, and gives 0 or NULL when the segment or the table is full. */
 #pragma once
 
-#include "probes/preload/guest.h"
+#include "probes/preload/probe_state.h"
 
 bool segment_create(void); /* sets guest_header */
 /* Gives up unused address space, before the process is held to a limit on it. */

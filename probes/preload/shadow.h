@@ -2,7 +2,7 @@
  * block touches its word, and the allocator orders one holder after another. */
 #pragma once
 
-#include "probes/preload/guest.h"
+#include "probes/preload/probe_state.h"
 
 #define SHADOW_BRANCH_SHIFT 32
 #define SHADOW_BRANCHES (2 * WIRE_FINE_KEY >> SHADOW_BRANCH_SHIFT)

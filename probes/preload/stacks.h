@@ -1,8 +1,8 @@
 /* Numbers return addresses and call stacks for the reader. These take the lock when they must. */
 #pragma once
 
+#include "probes/preload/frame_rule.h"
 #include "probes/preload/map.h"
-#include "probes/preload/unwind/rule.h"
 
 #define STACKS_OWN_CODE 1 /* the location of the probe's own frames, which are left out */
 

@@ -1,6 +1,6 @@
 #include "store/sqlite/housekeeping.h"
 
-#include "store/base/pacer.h"
+#include "store/base/work/pacer.h"
 #include "store/sqlite/connection.h"
 #include "store/sqlite/rows.h"
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "probes/preload/next.h"
-#include "probes/preload/track.h"
+#include "probes/preload/hooks/recording.h"
+#include "probes/preload/originals.h"
 
 /* Serves dlsym while it is looking for the real allocator. Each block follows its size. */
 static _Alignas(16) char early_heap[16 << 10];

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "probes/preload/lock.h"
-#include "probes/preload/next.h"
+#include "probes/preload/originals.h"
 #include "probes/preload/regions.h"
 #include "probes/preload/unwind/unwind.h"
 

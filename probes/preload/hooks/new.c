@@ -9,7 +9,7 @@
 #include <link.h>
 #include <string.h>
 
-#include "probes/preload/next.h"
+#include "probes/preload/originals.h"
 
 /* X(name, the parameters after the first, their names, the alignment) */
 #define NEW_FORMS(X, base)                                                        \

@@ -2,7 +2,7 @@
  * detached, in whichever order. The block's address is the thread's handle, at the stack's top. */
 #include "probes/preload/blocks.h"
 #include "probes/preload/lock.h"
-#include "probes/preload/next.h"
+#include "probes/preload/originals.h"
 #include "probes/preload/unwind/unwind.h"
 
 /* Kept in a block's metadata. */

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "probes/preload/unwind/rule.h"
+#include "probes/preload/frame_rule.h"
 
 enum { RBP = 6, RSP = 7, RETURN_ADDRESS = 16 };
 enum { OP_DEREF = 0x06, OP_BREG_RBP = 0x70 + RBP };

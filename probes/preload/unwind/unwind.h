@@ -1,7 +1,7 @@
 /* The number of the call stack that led to a hook. */
 #pragma once
 
-#include "probes/preload/guest.h"
+#include "probes/preload/probe_state.h"
 
 typedef const uintptr_t *call_site;
 

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "daemon/output.h"
 #include "daemon/schedule/retention.h"
 #include "daemon/schedule/start_policy.h"
+#include "daemon/service/output.h"
 #include "report/alerting/alerting.h"
 #include "report/render/report.h"
 #include "store/sqlite/recorder.h"

@@ -1,0 +1,287 @@
+/* plateau judge: the verdict on a recording made by another tool. */
+#include <string.h>
+#include <unistd.h>
+
+#include "daemon/cli/commands.h"
+#include "daemon/service/output.h"
+#include "daemon/support.h"
+#include "probes/import/import.h"
+#include "probes/symbols/symbols.h"
+#include "report/alerting/alerting.h"
+#include "report/stacks/suppressions.h"
+#include "store/base/text.h"
+
+typedef struct {
+    import_options import;
+    pl_criteria criteria;
+    output_settings output;
+    char *name;
+    bool alerts, symbols;
+} judge_settings;
+
+/* The position of text among the words. */
+static bool choose(const char *text, const char *const *words, size_t count, int *position,
+                   pl_error *err)
+{
+    if ((*position = pl_name_position(text, words, count)) >= 0)
+        return true;
+    pl_buffer list = { 0 };
+    for (size_t i = 0; i < count; i++)
+        pl_buffer_printf(&list, " %s", words[i]);
+    pl_fail(err, "'%s' is none of:%s", text, list.bytes);
+    pl_buffer_clear(&list);
+    return false;
+}
+
+static bool parse_unit(void *field, const char *text, pl_error *err)
+{
+    import_options *options = field;
+    options->in_percent = !strcmp(text, "%") || !strcmp(text, "percent");
+    options->unit_bytes = !strcmp(text, "pages") ? 4096 : pl_size_unit(text);
+    return options->in_percent || options->unit_bytes ||
+           pl_fail(err, "'%s' is not a unit, such as B, KiB, MiB, MB, pages or percent", text);
+}
+
+static bool parse_time_unit(void *field, const char *text, pl_error *err)
+{
+    static const char *const words[] = { "ns", "us", "ms", "s", "min", "h", "d" };
+    static const double seconds[] = { 1e-9, 1e-6, 1e-3, 1, 60, PL_HOUR_S, PL_DAY_S };
+    int position;
+    if (!choose(text, words, PL_COUNT(words), &position, err))
+        return false;
+    *(double *)field = seconds[position];
+    return true;
+}
+
+static bool parse_separator(void *field, const char *text, pl_error *err)
+{
+    static const char *const words[] = { ",", ";", "|", "tab", "blanks", "none" };
+    int position;
+    if (!choose(text, words, PL_COUNT(words), &position, err))
+        return false;
+    *(char *)field = ",;|\t \n"[position];
+    return true;
+}
+
+static bool parse_decimal_mark(void *field, const char *text, pl_error *err)
+{
+    static const char *const words[] = { "point", "comma", ".", "," };
+    int position;
+    if (!choose(text, words, PL_COUNT(words), &position, err))
+        return false;
+    *(char *)field = ".,"[position % 2];
+    return true;
+}
+
+static bool parse_date_order(void *field, const char *text, pl_error *err)
+{
+    static const char *const words[] = { "dmy", "mdy", "ymd" };
+    static const date_order orders[] = { DATES_DAY_FIRST, DATES_MONTH_FIRST, DATES_YEAR_FIRST };
+    int position;
+    if (!choose(text, words, PL_COUNT(words), &position, err))
+        return false;
+    *(date_order *)field = orders[position];
+    return true;
+}
+
+static bool parse_radix(void *field, const char *text, pl_error *err)
+{
+    static const char *const words[] = { "10", "16" };
+    int position;
+    if (!choose(text, words, PL_COUNT(words), &position, err))
+        return false;
+    *(int *)field = position ? 16 : 10;
+    return true;
+}
+
+static bool parse_time(void *field, const char *text, pl_error *err)
+{
+    return import_parse_time(text, field, err);
+}
+
+#define IMPORT(field) offsetof(import_options, field)
+
+static const option reading_options[] = {
+    { "column", "NAME", "Judge these columns, by name, part of a name, or number; repeatable",
+      option_texts, IMPORT(columns), true },
+    { "time-column", "NAME", "The column of times", option_text, IMPORT(time_column), false },
+    { "subject-column", "NAME", "The column that tells processes apart, or none", option_text,
+      IMPORT(subject_column), false },
+    { "pattern", "REGEX", "Finds the readings in a log: (?<size>...), and time, label or subject",
+      option_text, IMPORT(pattern), false },
+    { "time-unit", "UNIT", "Of times that are bare numbers: ns, us, ms, s, min, h or d",
+      parse_time_unit, IMPORT(time_unit_s), false },
+    { "unit", "UNIT", "The unit of bare numbers: B, KiB, MiB, MB, pages, percent...", parse_unit, 0,
+      false },
+    { "interval", "T", "The time between rows or dumps that have no clock", option_period,
+      IMPORT(interval_s), false },
+    { "encoding", "NAME", "Of text that is neither UTF-8 nor marked, such as windows-1252",
+      option_text, IMPORT(encoding), false },
+    { "separator", "SEPARATOR", "Between cells: , ; | tab blanks none", parse_separator,
+      IMPORT(separator), false },
+    { "decimal", "MARK", "The decimal mark: point or comma", parse_decimal_mark,
+      IMPORT(decimal_mark), false },
+    { "date-order", "ORDER", "Of dates such as 03/04/26: dmy, mdy or ymd", parse_date_order,
+      IMPORT(dates), false },
+    { "radix", "N", "Of the numbers in a UMDH comparison: 16, or 10 if it was made with -d",
+      parse_radix, IMPORT(radix), false },
+    { "input-format", "FORMAT", "table, log, pidstat, mprof, umdh, massif, heap or prometheus",
+      option_text, IMPORT(format), false },
+    { 0 },
+};
+
+static const option prometheus_options[] = {
+    { "query", "PROMQL", "What to fetch (default: process_resident_memory_bytes)", option_text,
+      IMPORT(query), false },
+    { "range", "T", "How far back (default 1d)", option_period, IMPORT(range_s), false },
+    { "end", "TIME", "Of the range, such as 2026-04-01T07:00Z (default: now)", parse_time,
+      IMPORT(end_unix_s), false },
+    { "step", "T", "Between points; no finer than the scrapes (default 1m)", option_period,
+      IMPORT(step_s), false },
+    { "one-life", NULL, "Take no fall in memory for a restart", option_flag, IMPORT(one_life),
+      false },
+    { "token-file", "FILE", "Holds a bearer token for the server", option_text, IMPORT(token_path),
+      false },
+    { 0 },
+};
+
+static const option result_options[] = {
+    { "alerts", NULL, "Also list the alerts that a live run would have raised", option_flag,
+      offsetof(judge_settings, alerts), false },
+    { "symbols", NULL,
+      "Name a dump's frames from the programs on this machine, if they are unchanged", option_flag,
+      offsetof(judge_settings, symbols), false },
+    { "db", "FILE", "Keep the result here, for report and compare (default: store nothing)",
+      option_text, offsetof(judge_settings, output.db), false },
+    { "name", "NAME", "The stored run's name (default: the file's)", option_text,
+      offsetof(judge_settings, name), false },
+    { 0 },
+};
+
+/* A URL may hold a password, so it is not kept. */
+static char *command_line(int argc, char **argv)
+{
+    pl_buffer line = { 0 };
+    pl_buffer_add_text(&line, "plateau judge");
+    for (int i = 0; i < argc; i++) {
+        pl_buffer_add_text(&line, " ");
+        pl_add_shell_word(&line,
+                          import_is_url(argv[i]) && strpbrk(argv[i], "@?") ? "URL" : argv[i]);
+    }
+    return pl_buffer_take(&line);
+}
+
+static void name_module_frames(pl_profile *profile, uint32_t module, const char *reader)
+{
+    PL_LIST(pl_location) unnamed = { 0 };
+    PL_EACH (location, profile->locations)
+        if (location->module == module && !location->frames.count)
+            PL_PUSH(unnamed, *location);
+    if (!unnamed.count)
+        return;
+    pl_module *m = &profile->modules.items[module];
+    symbols_source source = { reader, m, symbols_open(m->path), NULL };
+    m->hint = symbols_resolve(&source, unnamed.items, unnamed.count);
+    if (source.fd >= 0)
+        close(source.fd);
+    const pl_location *next = unnamed.items;
+    PL_EACH (location, profile->locations)
+        if (location->module == module && !location->frames.count)
+            *location = *next++;
+    free(unnamed.items);
+}
+
+/* Only on request: a dump has no build ids to show that a file is still the one that ran. */
+static void name_frames(pl_profile *profile)
+{
+    char *reader = support_path(SYMBOLS_READER);
+    for (uint32_t module = 0; module < profile->modules.count; module++)
+        name_module_frames(profile, module, reader);
+    free(reader);
+}
+
+/* The text report shows the notes itself. */
+static void print_notes(const output_settings *output, const pl_recording *recording)
+{
+    if (output->format && strcmp(output->format, "text") != 0)
+        PL_EACH (event, recording->events)
+            fprintf(stderr, "plateau: %s\n", event->text);
+}
+
+/* A mistyped budget would hold nothing, and the recording would pass. */
+static bool check_bounds(const pl_bounds *bounds, const char *flag, const pl_recording *recording,
+                         pl_error *err)
+{
+    PL_EACH (bound, *bounds)
+        if (!pl_recording_find_series(recording, bound->series))
+            return pl_fail(err, "%s: there is no series %s; the first is %s", flag, bound->series,
+                           recording->series.items[0].name);
+    return true;
+}
+
+static bool judge(const judge_settings *settings, const pl_strings *inputs, pl_recording *recording,
+                  pl_exit_status *status, pl_error *err)
+{
+    const char *suppressions = settings->criteria.suppressions;
+    if (!output_check(&settings->output, err) ||
+        (suppressions && !suppressions_check(suppressions, err)) ||
+        !import_recording(&settings->import, inputs, recording, err) ||
+        !check_bounds(&settings->criteria.budgets, "--budget", recording, err) ||
+        !check_bounds(&settings->criteria.ceilings, "--ceiling", recording, err))
+        return false;
+    if (settings->symbols)
+        name_frames(&recording->profile);
+    if (settings->name)
+        pl_replace(&recording->run.name, settings->name);
+    recording->criteria = pl_criteria_copy(&settings->criteria);
+    if (settings->alerts && !alerting_replay(recording, err))
+        return false;
+
+    store *s = NULL;
+    bool ok = !settings->output.db || ((s = store_open(settings->output.db, STORE_CREATE, err)) &&
+                                       store_save(s, recording, err));
+    ok = ok && output_recording(&settings->output, recording, s, status, err);
+    if (ok)
+        print_notes(&settings->output, recording);
+    store_close(s);
+    return ok;
+}
+
+int command_judge(int argc, char **argv)
+{
+    judge_settings settings = { .criteria = pl_criteria_default() };
+    const option_syntax syntax = {
+        .usage = "judge [OPTIONS] FILE...",
+        .about = "Judges a recording made by another tool: a table (CSV, perfmon, docker stats,\n"
+                 "top, sar, jstat...), a log, heap profiles (UMDH, massif, pprof, jemalloc...) or\n"
+                 "Prometheus. FILE may be gzipped, - for standard input, or a Prometheus's URL.",
+        .examples = "  plateau judge memory.csv\n"
+                    "  plateau judge --report leak.html Umdh_*.txt\n"
+                    "  plateau judge --unit KiB --interval 1s rss.txt\n"
+                    "  plateau judge --pattern 'pool=(?<size>\\S+)' game.log\n"
+                    "  plateau judge --range 7d http://localhost:9090\n",
+        .groups = (const option_group[]){ { "Reading", reading_options, &settings.import },
+                                          { "Prometheus", prometheus_options, &settings.import },
+                                          { "Verdict", criteria_options, &settings.criteria },
+                                          { "Result", result_options, &settings },
+                                          { "Output", output_options, &settings.output },
+                                          { 0 } },
+    };
+    pl_strings inputs = { 0 };
+    int status;
+    if (command_parse(&syntax, argc, argv, 1, SIZE_MAX, &inputs, &status)) {
+        pl_recording recording = { .run = { .command = command_line(argc, argv),
+                                            .directory = get_current_dir_name() } };
+        pl_exit_status verdict;
+        pl_error err;
+        status = judge(&settings, &inputs, &recording, &verdict, &err) ? (int)verdict
+                                                                       : command_fail(&err);
+        pl_recording_clear(&recording);
+    }
+    pl_strings_clear(&inputs);
+    import_options_clear(&settings.import);
+    pl_criteria_clear(&settings.criteria);
+    output_settings_clear(&settings.output);
+    free(settings.name);
+    return status;
+}

@@ -1,0 +1,115 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "daemon/cli/commands.h"
+#include "store/base/text.h"
+
+typedef struct {
+    const char *name, *summary;
+    command_function *function;
+} command;
+
+static const command commands[] = {
+    { "demo", "Soak the bundled sample game for about a minute", command_demo },
+    { "run", "Launch a program, drive it, judge it", command_run },
+    { "watch", "Judge a process that is already running", command_watch },
+    { "judge", "Judge a recording made by another tool", command_judge },
+    { "report", "The report of a stored run, also one in progress", command_report },
+    { "list", "Stored runs", command_list },
+    { "diff", "Two snapshots: every heap's total, then call stacks", command_diff },
+    { "compare", "What got better or worse between two runs", command_compare },
+    { "export", "Readings, profiles or blocks for other tools", command_export },
+    { "daemon", "Scheduled sessions, alerts, morning reports, dashboard", command_daemon },
+    { "status", "How the live runs are doing", command_status },
+    { "snapshot", "Take a snapshot of a live run", command_snapshot },
+    { "mark", "Put a mark on a live run's chart", command_mark },
+    { "stop", "End a live run, with a verdict", command_stop },
+    { "test-alert", "Send a test alert to the configured receivers", command_test_alert },
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: plateau COMMAND [OPTIONS]\n\n"
+          "Soak-tests a program, tells bounded growth from a leak, and names the call stack.\n\n"
+          "Commands:\n",
+          out);
+    for (size_t i = 0; i < PL_COUNT(commands); i++)
+        fprintf(out, "  %-12s%s\n", commands[i].name, commands[i].summary);
+    fputs("\nExamples:\n"
+          "  plateau demo\n"
+          "  plateau run --until 07:30 --send 'load {}' --expect '^loaded' \\\n"
+          "      --each town,swamp -- ./game\n"
+          "  plateau watch --duration 8h 4242\n"
+          "  plateau judge memory.csv\n\n"
+          "Exit status of run, watch and judge: 0 bounded, 1 leak or over budget, 2 error,\n"
+          "3 the target crashed, hung or left early, 4 undecided.\n\n"
+          "`plateau COMMAND --help` lists a command's options.\n",
+          out);
+}
+
+static int run_command(const char *name, int argc, char **argv)
+{
+    const command *nearest = commands;
+    for (size_t i = 0; i < PL_COUNT(commands); i++)
+        if (pl_edit_distance(commands[i].name, name) < pl_edit_distance(nearest->name, name))
+            nearest = &commands[i];
+    size_t distance = pl_edit_distance(nearest->name, name);
+    if (!distance)
+        return nearest->function(argc, argv);
+    pl_error err;
+    if (distance <= 2)
+        pl_fail(&err, "unknown command '%s'; did you mean '%s'?", name, nearest->name);
+    else
+        pl_fail(&err, "unknown command '%s'; --help lists them", name);
+    return command_fail(&err);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return PL_EXIT_ERROR;
+    }
+    const char *word = argv[1];
+    if (!strcmp(word, "--version")) {
+        puts("plateau " PLATEAU_VERSION);
+        return 0;
+    }
+    if (strcmp(word, "help") != 0 && strcmp(word, "--help") != 0 && strcmp(word, "-h") != 0)
+        return run_command(word, argc - 2, argv + 2);
+    if (argc > 2)
+        return run_command(argv[2], 1, (char *[]){ "--help", NULL });
+    print_help(stdout);
+    return 0;
+}
+
+/* Or the first file that we open would be taken for one of them. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+int main(int argc, char **argv)
+{
+    fill_closed_streams();
+    mallopt(M_ARENA_MAX, 1); /* or each of the pool's threads keeps room for a night's readings */
+    /* A reader that has gone, or a file at its size limit, is an error to handle and not our end.
+     */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    int status = dispatch(argc, argv);
+    /* A closed pipe or terminal must not replace the verdict in the exit status. */
+    if (fflush(stdout) != 0 && errno != EPIPE && errno != EIO) {
+        pl_error err;
+        pl_fail_errno(&err, errno, "write to standard output");
+        return command_fail(&err);
+    }
+    return status;
+}

@@ -1,0 +1,201 @@
+#include "daemon/service/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/base/text.h"
+
+static bool is_same_file(const struct stat *file, const char *path)
+{
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+bool output_check_file(const output_settings *settings, const char *path, pl_error *err)
+{
+    struct stat file;
+    bool exists = stat(path, &file) == 0;
+    int failure = errno;
+    const char *db = settings_db_path(settings);
+    if (exists ? is_same_file(&file, db) : !strcmp(path, db))
+        return pl_fail(err, "cannot write %s: it is the database", path);
+    if (exists && S_ISDIR(file.st_mode))
+        return pl_fail_errno(err, EISDIR, "write %s", path);
+    if (!exists && failure != ENOENT)
+        return pl_fail_errno(err, failure, "write %s", path);
+    char *copy = pl_strdup(path);
+    bool ok = access(exists ? path : dirname(copy), W_OK) == 0 ||
+              pl_fail_errno(err, errno, "write %s", path);
+    free(copy);
+    return ok;
+}
+
+bool output_check(const output_settings *settings, pl_error *err)
+{
+    report_style style;
+    if (!report_style_named(settings->format, &style, err))
+        return false;
+    PL_EACH (path, settings->reports)
+        if (!report_style_of_file(*path, &style, err) || !output_check_file(settings, *path, err))
+            return false;
+    return true;
+}
+
+store *output_open_store(const output_settings *settings, pl_error *err)
+{
+    return store_open(settings_db_path(settings), STORE_READ, err);
+}
+
+bool output_write_file(const char *path, const void *bytes, size_t size, mode_t mode, pl_error *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+    if (!file)
+        return pl_fail_errno(err, errno, "write %s", path);
+    int failure = fwrite(bytes, 1, size, file) == size ? 0 : errno;
+    if (fclose(file) != 0 && !failure)
+        failure = errno;
+    return !failure || pl_fail_errno(err, failure, "write %s", path);
+}
+
+bool output_print(const void *bytes, size_t size, pl_error *err)
+{
+    if (fwrite(bytes, 1, size, stdout) == size && fflush(stdout) == 0)
+        return true;
+    /* A reader that has gone must not replace the verdict in the exit status. */
+    return errno == EPIPE || errno == EIO || pl_fail_errno(err, errno, "write to standard output");
+}
+
+static bool deliver(output_renderer *render, const void *subject, report_style style,
+                    const char *path, mode_t mode, pl_error *err)
+{
+    char *text = render(subject, style);
+    bool ok = path ? output_write_file(path, text, strlen(text), mode, err)
+                   : output_print(text, strlen(text), err);
+    free(text);
+    return ok;
+}
+
+/* One destination's failure does not keep the findings from the others. */
+static bool write_reports(const pl_strings *paths, output_renderer *render, const void *subject,
+                          pl_error *err)
+{
+    bool ok = true;
+    report_style style;
+    PL_EACH (path, *paths)
+        ok &= report_style_of_file(*path, &style, err) &&
+              deliver(render, subject, style, *path, OUTPUT_SHARED, err);
+    return ok;
+}
+
+bool output_deliver(const output_settings *settings, output_renderer *render, const void *subject,
+                    pl_error *err)
+{
+    report_style style;
+    bool written = write_reports(&settings->reports, render, subject, err);
+    return report_style_named(settings->format, &style, err) &&
+           deliver(render, subject, style, NULL, 0, err) && written;
+}
+
+char *output_render_report(const void *subject, report_style style)
+{
+    return report_render(subject, style);
+}
+
+/* A run without a summary is judged on demand, so a locked or full database loses nothing here
+ * and must not change the exit status. */
+void output_keep_summaries(store *s, run_report *r)
+{
+    pl_error ignored;
+    if (!s || r->summary.run.end == PL_END_RUNNING || !store_save_summary(s, &r->summary, &ignored))
+        return;
+    PL_EACH (night, r->earlier)
+        if (!night->headline && night->run.end != PL_END_RUNNING &&
+            summary_complete(s, night, &ignored))
+            store_save_summary(s, night, &ignored);
+}
+
+bool output_recording(const output_settings *settings, const pl_recording *recording, store *s,
+                      pl_exit_status *status, pl_error *err)
+{
+    run_report r;
+    bool ok = report_build(recording, s, &r, err);
+    if (ok) {
+        *status = r.found.exit_status;
+        output_keep_summaries(s, &r);
+        ok = output_deliver(settings, output_render_report, &r, err);
+    }
+    report_clear(&r);
+    return ok;
+}
+
+char *output_default_report_path(const char *db_path, int64_t run_id)
+{
+    const char *name = pl_file_name(db_path), *dot = strrchr(name, '.');
+    size_t stem = dot && dot > name ? (size_t)(dot - db_path) : strlen(db_path);
+    return pl_format("%.*s-%lld.html", (int)stem, db_path, (long long)run_id);
+}
+
+static bool finish(const output_request *request, store *s, const run_report *r,
+                   output_result *result, pl_error *err)
+{
+    const output_settings *settings = request->settings;
+    result->status = r->found.exit_status;
+    result->verdict = r->found.verdict;
+    result->headline = pl_strdup(r->summary.headline);
+    bool ok = request->quiet ? write_reports(&settings->reports, output_render_report, r, err)
+                             : output_deliver(settings, output_render_report, r, err);
+    if (settings->reports.count)
+        return ok;
+
+    /* It quotes the target's output, so it is as private as the database beside it. */
+    char *path = output_default_report_path(store_path(s), request->run_id);
+    if (!deliver(output_render_report, r, (report_style){ .format = FORMAT_HTML }, path,
+                 OUTPUT_PRIVATE, err)) {
+        free(path);
+        return false;
+    }
+    result->report_path = path;
+    return ok;
+}
+
+static void announce(const char *path)
+{
+    char *line = pl_text_line(path);
+    fprintf(stderr, "%sReport: %s\n", isatty(STDERR_FILENO) ? "\n" : "", line);
+    free(line);
+}
+
+bool output_finish_run(const output_request *request, output_result *result, pl_error *err)
+{
+    *result = (output_result){ .status = PL_EXIT_ERROR };
+    pl_recording recording = { 0 };
+    run_report r = { 0 };
+    store *s = store_open(request->db_path, STORE_UPDATE, err);
+    bool ok = s && store_load(s, request->run_id, NULL, &recording, err) &&
+              report_build(&recording, s, &r, err);
+    if (ok) {
+        output_keep_summaries(s, &r);
+        ok = finish(request, s, &r, result, err);
+    }
+    if (!request->quiet && result->report_path)
+        announce(result->report_path);
+    if (!request->quiet && ok)
+        PL_EACH (path, request->settings->reports)
+            announce(*path);
+    report_clear(&r);
+    pl_recording_clear(&recording);
+    store_close(s);
+    return ok;
+}
+
+void output_result_clear(output_result *result)
+{
+    free(result->headline);
+    free(result->report_path);
+    *result = (output_result){ 0 };
+}

@@ -1,0 +1,200 @@
+#include "daemon/snapshots/block_list.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "report/render/document/escape.h"
+#include "store/model/frames.h"
+
+/* Nearly every program has a great many malloc blocks, and they carry the least. */
+enum { MOST_OF_MALLOC = 10000, MOST_OF_OTHERS = 200000 };
+
+static bool is_malloc(const char *heap)
+{
+    return !strcmp(heap, "malloc");
+}
+
+/* The most that one stack may list, so that all of its kind together stay within the bound. */
+static int64_t fair_share(const heap_usages *usages, const bool *of_malloc, bool kind, int64_t most)
+{
+    int64_t low = 1, high = most;
+    while (low < high) {
+        int64_t share = (low + high + 1) / 2, total = 0;
+        for (size_t i = 0; i < usages->count; i++)
+            if (of_malloc[i] == kind)
+                total += usages->items[i].blocks < share ? usages->items[i].blocks : share;
+        if (total <= most)
+            low = share;
+        else
+            high = share - 1;
+    }
+    return low;
+}
+
+typedef struct {
+    store_blocks list;
+    pl_index heaps;
+    double time_s;
+    int64_t room[2];  /* for other heaps, and for malloc */
+    int64_t *allowed; /* by stack */
+    size_t stack_count;
+} lister;
+
+static void list_block(void *context, const heap_block *block)
+{
+    lister *l = context;
+    if (block->stack >= l->stack_count || !l->allowed[block->stack] ||
+        !l->room[is_malloc(block->heap)])
+        return;
+    l->allowed[block->stack]--;
+    l->room[is_malloc(block->heap)]--;
+    uint32_t heap = pl_index_add(&l->heaps, block->heap, strlen(block->heap));
+    if (heap == l->list.heaps.count)
+        pl_strings_add(&l->list.heaps, block->heap);
+    double born_s = l->time_s - block->age_s;
+    PL_PUSH(l->list.blocks,
+            (pl_block){ l->list.heaps.items[heap], block->stack, block->epoch, block->pid,
+                        block->address, block->size, block->unfreed_size, block->metadata,
+                        block->thread, born_s < 0 ? 0 : born_s });
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    const pl_block *x = a, *y = b;
+    if (x->heap != y->heap)
+        return strcmp(x->heap, y->heap);
+    if (x->time_s < y->time_s || x->time_s > y->time_s)
+        return PL_ORDER(x->time_s, y->time_s);
+    return x->epoch != y->epoch ? PL_ORDER(x->epoch, y->epoch) : PL_ORDER(x->address, y->address);
+}
+
+store_blocks snapshots_list_blocks(heap_probe *probe, const heap_usages *usages, double time_s)
+{
+    lister l = { .time_s = time_s,
+                 .room = { MOST_OF_OTHERS, MOST_OF_MALLOC },
+                 .stack_count = usages->count ? PL_LAST(*usages).stack + 1 : 0 };
+    bool *of_malloc = pl_alloc(usages->count, sizeof *of_malloc);
+    for (size_t i = 0; i < usages->count; i++) {
+        heap_stack stack;
+        heap_probe_stack(probe, usages->items[i].stack, &stack);
+        of_malloc[i] = is_malloc(stack.heap);
+    }
+    int64_t shares[] = { fair_share(usages, of_malloc, false, MOST_OF_OTHERS),
+                         fair_share(usages, of_malloc, true, MOST_OF_MALLOC) };
+    l.allowed = pl_alloc(l.stack_count, sizeof *l.allowed);
+    for (size_t i = 0; i < usages->count; i++)
+        l.allowed[usages->items[i].stack] = shares[of_malloc[i]];
+    heap_probe_blocks(probe, true, list_block, &l);
+    PL_SORT(l.list.blocks, oldest_first);
+    free(of_malloc);
+    free(l.allowed);
+    pl_index_clear(&l.heaps);
+    return l.list;
+}
+
+typedef struct {
+    const pl_profile *profile;
+    FILE *out;
+    int64_t *written; /* beside the profile's heaps */
+    pl_buffer row;
+    pl_shown_frames frames;
+} exporter;
+
+static const pl_heap *find_heap(const pl_profile *profile, const char *name)
+{
+    PL_EACH (heap, profile->heaps)
+        if (!strcmp(heap->name, name))
+            return heap;
+    return NULL;
+}
+
+static void add_cell(pl_buffer *row, const char *text)
+{
+    pl_buffer_add_text(row, ",");
+    if (text)
+        escape_csv(row, text);
+}
+
+static void add_origin(exporter *e, uint32_t stack)
+{
+    e->frames.count = 0;
+    if (stack < e->profile->stacks.count)
+        pl_stack_frames(e->profile, &e->profile->stacks.items[stack], &e->frames);
+    if (!e->frames.count)
+        return pl_buffer_add_text(&e->row, ",,,,");
+    const pl_shown_frame *frame = &e->frames.items[suspect_headline(&e->frames)];
+    char *name = pl_frame_name(frame);
+    pl_buffer_printf(&e->row, ",%" PRIu32, stack);
+    add_cell(&e->row, name);
+    add_cell(&e->row, frame->source.file);
+    pl_buffer_printf(&e->row, ",%.0" PRIu32, frame->source.line);
+    free(name);
+}
+
+static void export_block(void *context, const pl_block *block)
+{
+    exporter *e = context;
+    const pl_profile *profile = e->profile;
+    pl_epoch epoch = { .from_s = NAN };
+    if (block->epoch < profile->epochs.count)
+        epoch = profile->epochs.items[block->epoch];
+    e->row.size = 0;
+    escape_csv(&e->row, block->heap);
+    pl_buffer_printf(&e->row, ",0x%" PRIx64 ",%" PRIu64 ",%" PRIu64 ",", block->address,
+                     block->size, block->unfreed_size);
+    if (!is_malloc(block->heap))
+        pl_buffer_printf(&e->row, "%" PRIu64, block->metadata);
+    pl_buffer_add_text(&e->row, ",");
+    double time_s = isnan(block->time_s) ? epoch.from_s : block->time_s;
+    if (!isnan(time_s))
+        pl_buffer_printf(&e->row, "%.3f", time_s);
+    pl_buffer_printf(&e->row, ",%.0" PRId32 ",%" PRId32, block->thread, block->pid);
+    add_cell(&e->row, epoch.level);
+    add_cell(&e->row, epoch.phase);
+    add_origin(e, block->stack);
+    fprintf(e->out, "%s\n", e->row.bytes);
+    const pl_heap *heap = find_heap(profile, block->heap);
+    if (heap)
+        e->written[heap - profile->heaps.items]++;
+}
+
+static void tell_omissions(const exporter *e, const char *wanted)
+{
+    PL_EACH (heap, e->profile->heaps) {
+        int64_t written = e->written[heap - e->profile->heaps.items];
+        if ((wanted && strcmp(wanted, heap->name) != 0) || written >= heap->blocks)
+            continue;
+        pl_buffer name = { 0 };
+        escape_line(&name, heap->name);
+        fprintf(stderr, "plateau: %s of the %s blocks of heap %s are listed\n",
+                pl_count((double)written).text, pl_count((double)heap->blocks).text, name.bytes);
+        pl_buffer_clear(&name);
+    }
+}
+
+bool snapshots_export_blocks(store *s, const pl_recording *recording, const char *heap, FILE *out,
+                             pl_error *err)
+{
+    const pl_profile *profile = &recording->profile;
+    const pl_run *run = &recording->run;
+    if (!profile->heaps.count)
+        return pl_fail(err, "run %" PRId64 " has no blocks: that takes --probe stacks", run->id);
+    if (run->end == PL_END_RUNNING || run->end == PL_END_INTERRUPTED)
+        return pl_fail(err, "run %" PRId64 " is %s, and blocks are listed only at a run's end",
+                       run->id, pl_end_name(run->end));
+    if (heap && !find_heap(profile, heap))
+        return pl_fail(err, "run %" PRId64 " has no heap named %s", run->id, heap);
+    exporter e = { .profile = profile, .out = out };
+    e.written = pl_alloc(profile->heaps.count, sizeof *e.written);
+    fputs("heap,address,size,unfreed_size,metadata,time_s,thread,pid,level,phase,stack,function,"
+          "file,line\n",
+          out);
+    bool ok = store_each_block(s, run->id, heap, export_block, &e, err);
+    if (ok)
+        tell_omissions(&e, heap);
+    free(e.written);
+    pl_buffer_clear(&e.row);
+    PL_CLEAR(e.frames);
+    return ok;
+}

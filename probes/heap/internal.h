@@ -1,0 +1,41 @@
+/* What the files of this part share. */
+#pragma once
+
+#include "probes/heap/blind_spots.h"
+#include "probes/heap/catalog.h"
+#include "probes/heap/doorbell.h"
+#include "probes/heap/process_table.h"
+#include "store/base/work/pacer.h"
+
+struct heap_probe {
+    char *preload; /* the library's path as LD_PRELOAD can take it; NULL when only attaching */
+    int library_fd;
+    bool stacks;
+    roster members;
+
+    /* The loop's. */
+    doorbell bell;
+    PL_LIST(heap_call) budgets_to_tell;
+
+    /* The reading thread's. */
+    roll_call roll;
+    catalog known;
+    name_list gauges;
+    heap_statistics_list departed; /* by heap: peaks, and the counts of processes that are gone */
+    heap_worker_growths workers;   /* by stack */
+    blind_spots blind;
+    double readings;
+    pl_pacer library_pacer, ledger_pacer;
+    double ledger_readings; /* how many there had been at the latest ledger */
+    bool measured;          /* the latest reading found a probed process */
+};
+
+/* Sums the counted processes into a list by heap number. */
+void reader_sum_heaps(heap_probe *probe, heap_statistics_list *heaps);
+/* As heap_probe_usage, for these processes. */
+void reader_usage_of(heap_probe *probe, guest *const *processes, size_t count, heap_usages *usages);
+/* For each process that a reading finds, and for each that has ended. */
+void workers_note_reading(heap_probe *probe, guest *process);
+void workers_note_exit(heap_probe *probe, guest *process);
+/* The clock for pacing dear work. */
+double reader_pace_s(const heap_probe *probe);

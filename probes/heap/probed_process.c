@@ -1,0 +1,188 @@
+#include "probes/heap/probed_process.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "probes/heap/linux/mappings.h"
+
+#define STAY_LOADED_BYTES (256 << 10)
+#define BLOCKS_BETWEEN_UNLOADS 32768
+#define MAX_BATCHES (1 << 20) /* 2 TiB of heap; ends a chain that has been damaged into a loop */
+
+guest *guest_attach(int segment, pid_t pid, size_t size)
+{
+    wire_header *header = size > sizeof *header ? shmat(segment, NULL, 0) : MAP_FAILED;
+    if (header == MAP_FAILED)
+        return NULL;
+    if (header->magic != WIRE_MAGIC || header->version != WIRE_VERSION) {
+        shmdt(header);
+        return NULL;
+    }
+    madvise(header, size, MADV_DONTFORK);
+    madvise(header, size, MADV_DONTDUMP);
+    guest *process = PL_NEW(guest);
+    *process = (guest){ .segment = segment, .pid = pid, .header = header, .size = size };
+    return process;
+}
+
+void guest_detach(guest *process)
+{
+    shmdt(process->header);
+    free(process->budgets_told.items);
+    free(process->heaps.items);
+    free(process->gauges.items);
+    free(process->modules.items);
+    free(process->locations.items);
+    free(process->malloc_stacks.items);
+    free(process->account_stacks.items);
+    free(process->owners.items);
+    for (size_t i = 0; i < PL_COUNT(process->checkpoints); i++)
+        free(process->checkpoints[i].items);
+    free(process);
+}
+
+bool guest_is_mapped(const guest *process)
+{
+    struct shmid_ds status;
+    return shmctl(process->segment, IPC_STAT, &status) == 0 && status.shm_nattch > 1;
+}
+
+void guest_unload(const guest *process)
+{
+    if (process->header->shared_bytes > STAY_LOADED_BYTES)
+        madvise(process->header, process->size, MADV_DONTNEED);
+}
+
+const void *guest_bytes(const guest *process, uint64_t offset, size_t size)
+{
+    uint64_t end = offset + size; /* reading what the guest has not opened would fill it */
+    bool inside = offset && end <= process->size && end <= process->header->shared_bytes;
+    return inside ? (const char *)process->header + offset : NULL;
+}
+
+const void *guest_item(const guest *process, const wire_table *table, size_t size, uint32_t index)
+{
+    uint32_t chunk = wire_chunk_of(index);
+    if (index >= table->count || chunk >= WIRE_CHUNKS)
+        return NULL;
+    uint64_t start = table->chunks[chunk];
+    if (!start || start % 8)
+        return NULL;
+    return guest_bytes(process, start + (index - wire_chunk_start(chunk)) * size, size);
+}
+
+static const wire_thread *thread_at(const guest *process, uint32_t index, size_t size)
+{
+    const wire_offset *entry = GUEST_ITEM(wire_offset, process, threads, index);
+    return entry && index < WIRE_MAX_THREADS ? guest_bytes(process, *entry & -8u, size) : NULL;
+}
+
+malloc_totals guest_malloc_totals(const guest *process)
+{
+    uint64_t bytes = 0, allocations = 0, frees = 0;
+    const wire_thread *thread;
+    for (uint32_t i = 0; (thread = thread_at(process, i, offsetof(wire_thread, counter_pages)));
+         i++) {
+        bytes += thread->bytes;
+        allocations += thread->allocations;
+        frees += thread->frees;
+    }
+    /* A block can be born in a thread that has been read, and freed in one that has not. */
+    return (malloc_totals){ (int64_t)bytes < 0 ? 0 : bytes, allocations, frees };
+}
+
+static bool sum_counter_page(const guest *process, uint32_t page, wire_counter *sums)
+{
+    bool any = false;
+    const wire_thread *thread;
+    for (uint32_t i = 0; (thread = thread_at(process, i, sizeof *thread)); i++) {
+        const wire_counter *counters = guest_bytes(process, thread->counter_pages[page] & -8u,
+                                                   WIRE_PAGE_COUNTERS * sizeof *counters);
+        for (size_t k = 0; counters && k < WIRE_PAGE_COUNTERS; k++) {
+            sums[k].bytes += counters[k].bytes;
+            sums[k].blocks += counters[k].blocks;
+        }
+        any |= counters != NULL;
+    }
+    return any;
+}
+
+void guest_visit_counters(const guest *process, guest_counter_visitor *visit, void *context)
+{
+    if (!(process->header->flags & WIRE_WITH_STACKS))
+        return;
+    uint32_t stacks = process->header->stacks.count;
+    for (uint32_t first = 0; first < stacks && first < WIRE_MAX_STACKS;
+         first += WIRE_PAGE_COUNTERS) {
+        wire_counter sums[WIRE_PAGE_COUNTERS] = { 0 };
+        if (!sum_counter_page(process, first / WIRE_PAGE_COUNTERS, sums))
+            continue;
+        for (uint32_t k = 0; k < WIRE_PAGE_COUNTERS; k++)
+            if (sums[k].blocks > 0 && sums[k].bytes >= 0)
+                visit(context, first + k, sums[k]);
+    }
+}
+
+static bool read_memory(pid_t thread, uint64_t address, void *into, size_t size)
+{
+    struct iovec local = { into, size }, remote = { (void *)address, size };
+    return process_vm_readv(thread, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+static void visit_leaf(const uint64_t *words, uint64_t key, guest_word_visitor *visit,
+                       void *context)
+{
+    for (size_t i = 0; i < WIRE_LEAF_WORDS; i++)
+        if (words[i])
+            visit(context, words[i], key + (i << WIRE_GRANULE_SHIFT));
+}
+
+bool guest_visit_shadow(const guest *process, guest_word_visitor *visit, void *context)
+{
+    enum { LEAVES_AT_ONCE = 16 };
+    uint64_t *words = pl_resize(NULL, LEAVES_AT_ONCE, WIRE_PAGE);
+    wire_batch batch = { .previous = process->header->newest_batch };
+    pid_t thread = mappings_living_thread(process->pid);
+    bool readable = guest_is_mapped(process);
+    for (size_t batches = 0; readable && batch.previous; batches++) {
+        uint64_t address = batch.previous;
+        readable = batches < MAX_BATCHES && read_memory(thread, address, &batch, sizeof batch) &&
+                   batch.count <= WIRE_BATCH_LEAVES;
+        for (size_t first = 0; readable && first < batch.count; first += LEAVES_AT_ONCE) {
+            size_t count =
+                batch.count - first < LEAVES_AT_ONCE ? batch.count - first : LEAVES_AT_ONCE;
+            readable =
+                read_memory(thread, address + (1 + first) * WIRE_PAGE, words, count * WIRE_PAGE);
+            for (size_t i = 0; readable && i < count; i++)
+                visit_leaf(words + i * WIRE_LEAF_WORDS, batch.keys[first + i], visit, context);
+        }
+    }
+    free(words);
+    return readable;
+}
+
+void guest_visit_blocks(const guest *process, guest_block_visitor *visit, void *context)
+{
+    const wire_block *shared;
+    for (uint32_t i = 1; (shared = GUEST_ITEM(wire_block, process, blocks, i)); i++) {
+        wire_block block = *shared;
+        if (block.live)
+            visit(context, &block);
+        if (i % BLOCKS_BETWEEN_UNLOADS == 0)
+            guest_unload(process);
+    }
+}
+
+uint32_t *heap_number_at(heap_numbers *numbers, uint32_t index)
+{
+    if (index >= numbers->count) {
+        PL_RESERVE(*numbers, (size_t)index + 1);
+        memset(numbers->items + numbers->count, 0,
+               (index + 1 - numbers->count) * sizeof *numbers->items);
+        numbers->count = (size_t)index + 1;
+    }
+    return &numbers->items[index];
+}

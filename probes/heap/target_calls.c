@@ -1,0 +1,114 @@
+/* Calls from the target: cycles and budgets. */
+#include <stdio.h>
+#include <string.h>
+
+#include "probes/heap/internal.h"
+#include "store/base/text.h"
+
+#define MAX_RINGS_AT_ONCE 64
+
+int heap_probe_call_fd(const heap_probe *probe)
+{
+    return probe->bell.events;
+}
+
+/* Takes the text. */
+static void name_call(heap_call *call, char *text)
+{
+    snprintf(call->name, sizeof call->name, "%.*s", (int)pl_text_fit(text, sizeof call->name - 1),
+             text);
+    free(text);
+}
+
+/* Budgets are read as they stand, so that those set before plateau attached count too. */
+static void collect_budgets(heap_probe *probe, guest *process)
+{
+    uint32_t declarations = process->header->declarations;
+    if (declarations == process->declarations_told)
+        return;
+    process->declarations_told = declarations;
+    const wire_heap *heap;
+    for (uint32_t i = WIRE_FIRST_CUSTOM_HEAP;
+         i < WIRE_MAX_HEAPS && (heap = GUEST_ITEM(wire_heap, process, heaps, i)); i++) {
+        heap_call call = { .kind = HEAP_CALL_BUDGET_SET, .bytes = heap->budget_bytes };
+        uint32_t *told = heap_number_at(&process->budgets_told, i);
+        if (call.bytes <= 0 && !*told)
+            continue;
+        *told = call.bytes > 0;
+        name_call(&call, catalog_heap_series(heap));
+        PL_PUSH(probe->budgets_to_tell, call);
+    }
+}
+
+static bool translate(const guest *process, wire_call *posted, heap_call *call)
+{
+    const wire_heap *heap = GUEST_ITEM(wire_heap, process, heaps, posted->heap);
+    if (posted->kind == WIRE_CALL_CYCLE) {
+        *call = (heap_call){ .kind = HEAP_CALL_CYCLE };
+        posted->level[sizeof posted->level - 1] = '\0';
+        name_call(call, pl_text_line(posted->level));
+        return true;
+    }
+    if (posted->kind != WIRE_CALL_BUDGET_BROKEN || !heap)
+        return false;
+    *call = (heap_call){ .kind = HEAP_CALL_BUDGET_BROKEN, .bytes = heap->budget_bytes };
+    name_call(call, catalog_heap_series(heap));
+    return true;
+}
+
+static bool take_call(heap_probe *probe, guest *process, heap_call *call)
+{
+    wire_header *header = process->header;
+    uint32_t posted = header->posted, taken = header->taken;
+    collect_budgets(probe, process);
+    const char *ring = guest_bytes(process, header->calls, WIRE_CALLS * sizeof(wire_call));
+    while (!probe->budgets_to_tell.count && ring && taken != posted &&
+           posted - taken <= WIRE_CALLS) {
+        wire_call next;
+        memcpy(&next, ring + taken % WIRE_CALLS * sizeof next, sizeof next);
+        header->taken = ++taken;
+        if (translate(process, &next, call)) {
+            call->ticket = (uint64_t)process->serial << 32 | taken;
+            return true;
+        }
+        doorbell_answer(process, taken);
+    }
+    if (!probe->budgets_to_tell.count)
+        return false;
+    *call = probe->budgets_to_tell.items[--probe->budgets_to_tell.count];
+    return true;
+}
+
+static bool has_posted(roster *members, pid_t pid)
+{
+    bool found = false;
+    pthread_mutex_lock(&members->lock);
+    PL_EACH (process, members->attached)
+        found |= (*process)->pid == pid && (*process)->header->taken != (*process)->header->posted;
+    pthread_mutex_unlock(&members->lock);
+    return found;
+}
+
+bool heap_probe_next_call(heap_probe *probe, heap_call *call)
+{
+    pid_t pid;
+    for (int i = 0; i < MAX_RINGS_AT_ONCE && doorbell_next_ring(&probe->bell, &pid); i++)
+        if (pid && !has_posted(&probe->members, pid))
+            roster_admit(&probe->members, pid);
+
+    bool found = false;
+    pthread_mutex_lock(&probe->members.lock);
+    PL_EACH (process, probe->members.attached)
+        found = found || take_call(probe, *process, call);
+    pthread_mutex_unlock(&probe->members.lock);
+    return found;
+}
+
+void heap_probe_answer(heap_probe *probe, const heap_call *call)
+{
+    pthread_mutex_lock(&probe->members.lock);
+    PL_EACH (process, probe->members.attached)
+        if ((*process)->serial == call->ticket >> 32)
+            doorbell_answer(*process, (uint32_t)call->ticket);
+    pthread_mutex_unlock(&probe->members.lock);
+}

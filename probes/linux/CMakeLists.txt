@@ -1,1 +1,0 @@
-plateau_part(linux USES plateau_model)

@@ -1,0 +1,42 @@
+/* The functions that the probe stands in front of: whichever the process would have used. */
+#pragma once
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "probes/preload/probe_state.h"
+
+/* The aliases with 64 in their names are the same functions on a 64-bit system. syscall comes
+ * first, because it stands in for others while they are looked up. */
+// clang-format off
+#define NEXT_FUNCTIONS(X)                                                                    \
+    X(syscall) X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc)           \
+    X(posix_memalign) X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk)               \
+    X(pthread_create) X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np)          \
+    X(pthread_clockjoin_np) X(pthread_detach) X(dlclose) X(exit) X(setrlimit) X(prlimit) X(prctl)
+// clang-format on
+
+#define NEXT_FIELD(name) __typeof__(name) *(name);
+typedef struct {
+    NEXT_FUNCTIONS(NEXT_FIELD)
+} next_functions;
+
+/* Filled by the time that guest_enter lets a thread in, or next_resolve returns true. */
+extern next_functions next;
+
+/* False for a call that comes from the look-up itself. */
+bool next_resolve(void);
+/* For functions that the look-up never calls. */
+#define NEXT(name) (next_resolve(), next.name)
+
+/* Whether code is part of the library that provides malloc. */
+bool next_is_allocator(const void *code);
+uint32_t next_allocator_flags(void);
+/* Whether the program, or a library ahead of the probe, defines a function of its own. */
+bool next_is_replaced(const char *name);

@@ -1,0 +1,1 @@
+plateau_part(process USES plateau_model)

@@ -1,0 +1,13 @@
+/* What only a look at every descriptor and mapping of a tree shows. */
+#pragma once
+
+#include "probes/process/linux/process_tree.h"
+
+typedef struct {
+    double mappings;  /* NAN if none could be read */
+    double gpu_bytes; /* NAN if there is no DRM client */
+    /* Shared-memory objects that are held open, each counted once. */
+    double mapped_object_bytes, unmapped_object_bytes;
+} survey;
+
+survey survey_take(process_tree *tree);

@@ -1,0 +1,157 @@
+#include "probes/process/search.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "probes/process/linux/procfs.h"
+#include "store/base/text.h"
+
+enum { TITLE_BYTES = 15, MAX_PID_FILE_BYTES = 4096 };
+#define CLOCK_DOUBT_S 120.0 /* the clock may have been corrected since a pid file was written */
+
+static char *program_of(int proc_fd, const char *entry)
+{
+    char link[32], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "%s/exe", entry);
+    if (readlinkat(proc_fd, link, path, sizeof path - 1) <= 0)
+        return NULL;
+    char *upgraded = strstr(path, " (deleted)");
+    if (upgraded)
+        *upgraded = 0;
+    return pl_strdup(pl_file_name(path));
+}
+
+static void list_process(int proc_fd, const char *entry, void *context)
+{
+    process_search *search = context;
+    char path[32];
+    snprintf(path, sizeof path, "%s/stat", entry);
+    pl_buffer text = { 0 };
+    struct stat folder;
+    bool present = procfs_read(proc_fd, path, &text) && fstatat(proc_fd, entry, &folder, 0) == 0;
+    /* 42 (title) S 1 ... */
+    const char *first = present && text.size ? strchr(text.bytes, '(') : NULL;
+    const char *last = first ? strrchr(first, ')') : NULL;
+    pid_t pid = (pid_t)strtol(entry, NULL, 10);
+    if (last && strlen(last) > 4 && last[2] != 'Z' && pid != getpid()) {
+        PL_PUSH(search->processes,
+                (named_process){ .pid = pid,
+                                 .parent = (pid_t)strtol(last + 4, NULL, 10),
+                                 .ours = !geteuid() || folder.st_uid == geteuid(),
+                                 .title = pl_copy(first + 1, last - first - 1),
+                                 .program = program_of(proc_fd, entry) });
+        snprintf(path, sizeof path, "%s/cmdline", entry);
+        if (last - first - 1 == TITLE_BYTES)
+            procfs_read(proc_fd, path, &PL_LAST(search->processes).command_line);
+    }
+    pl_buffer_clear(&text);
+}
+
+static bool has_name(const named_process *p, const char *name)
+{
+    if (!strcmp(p->title, name) || (p->program && !strcmp(p->program, name)))
+        return true;
+    /* The kernel cuts a long name short, but the command line has all of it. */
+    const pl_buffer *words = &p->command_line;
+    return words->size && !strncmp(p->title, name, TITLE_BYTES) &&
+           memmem(words->bytes, words->size, name, strlen(name) + 1);
+}
+
+static bool has_namesake_parent(const process_search *search, const named_process *child,
+                                const char *name)
+{
+    PL_EACH (p, search->processes)
+        if (p->pid == child->parent)
+            return p->ours == child->ours && has_name(p, name);
+    return false;
+}
+
+static pid_t find_by_name(process_search *search, const char *name, pl_error *err)
+{
+    if (!search->processes.count &&
+        !procfs_each_number(AT_FDCWD, search->proc_path, list_process, search))
+        return pl_fail_errno(err, errno, "list the processes");
+    pid_t ours = 0, foreign = 0;
+    PL_EACH (p, search->processes) {
+        if (!has_name(p, name) || has_namesake_parent(search, p, name))
+            continue;
+        if (p->ours && ours)
+            return pl_fail(err, "processes %d and %d are both named '%s'; use a pid file", ours,
+                           p->pid, name);
+        *(p->ours ? &ours : &foreign) = p->pid;
+    }
+    if (!ours && foreign)
+        pl_fail(err, "process %d, named '%s', belongs to another user", foreign, name);
+    else if (!ours)
+        pl_fail(err, "no process is named '%s'", name);
+    return ours;
+}
+
+/* Some servers write more lines after the first. */
+static pid_t read_pid_file(const char *path, pl_error *err)
+{
+    pl_buffer text = { 0 };
+    long pid = 0;
+    if (pl_buffer_read_text(&text, path, MAX_PID_FILE_BYTES, err)) {
+        char *end;
+        pid = strtol(text.bytes, &end, 10);
+        if (pid < 1 || pid > INT32_MAX || (*end && !isspace((unsigned char)*end)))
+            pid = pl_fail(err, "%s does not start with a process id", path);
+    }
+    pl_buffer_clear(&text);
+    return (pid_t)pid;
+}
+
+static double start_time_of(const procfs_stat *stat)
+{
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return (double)(time(NULL) - uptime.tv_sec) +
+           (double)stat->start_ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+static pid_t find_by_file(const process_search *search, const char *path, pl_error *err)
+{
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return pl_fail_errno(err, errno, "read %s", path);
+    if (!S_ISREG(file.st_mode))
+        return pl_fail(err, "%s is not a pid file", path);
+    pid_t pid = read_pid_file(path, err);
+    if (!pid)
+        return 0;
+    char *stat_path = pl_format("%s/%d/stat", search->proc_path, pid);
+    pl_buffer text = { 0 };
+    procfs_stat process;
+    if (!procfs_read(AT_FDCWD, stat_path, &text) || !procfs_parse_stat(text.bytes, &process) ||
+        (process.state == 'Z' && process.threads <= 1))
+        pid = pl_fail(err, "process %d, of %s, is not running", pid, path);
+    else if (start_time_of(&process) > (double)file.st_mtime + CLOCK_DOUBT_S)
+        pid = pl_fail(err, "%s is stale: it is older than process %d", path, pid);
+    pl_buffer_clear(&text);
+    free(stat_path);
+    return pid;
+}
+
+pid_t process_search_find(process_search *search, const char *name, const char *pid_file,
+                          pl_error *err)
+{
+    return name ? find_by_name(search, name, err) : find_by_file(search, pid_file, err);
+}
+
+void process_search_clear(process_search *search)
+{
+    PL_EACH (p, search->processes) {
+        free(p->title);
+        free(p->program);
+        pl_buffer_clear(&p->command_line);
+    }
+    PL_CLEAR(search->processes);
+}

@@ -1,0 +1,146 @@
+#include "probes/symbols/symbols.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "probes/symbols/linux/reader/protocol.h"
+#include "store/base/text.h"
+
+int symbols_open(const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+static bool write_addresses(int fd, const pl_location *locations, size_t count, pl_error *err)
+{
+    uint64_t *addresses = pl_alloc(count, sizeof *addresses);
+    for (size_t i = 0; i < count; i++)
+        addresses[i] = locations[i].offset;
+    size_t size = count * sizeof *addresses;
+    bool ok = pwrite(fd, addresses, size, 0) == (ssize_t)size ||
+              pl_fail_errno(err, errno, "pass addresses to %s", SYMBOLS_READER);
+    free(addresses);
+    return ok;
+}
+
+/* In a process group of its own, so that the Ctrl-C which ends a run spares its symbols. */
+static int spawn_reader(const symbols_source *source, int input, int output, pid_t *pid)
+{
+    PL_LIST(char *) words = { 0 };
+    PL_PUSH(words, (char *)source->reader);
+    PL_PUSH(words, source->module->path);
+    PL_PUSH(words, source->module->build_id ? source->module->build_id : "");
+    if (source->debug_dirs)
+        PL_EACH (folder, *source->debug_dirs)
+            PL_PUSH(words, *folder);
+    PL_PUSH(words, NULL);
+
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+    if (source->fd >= 0)
+        posix_spawn_file_actions_adddup2(&files, source->fd, SYMBOLS_MODULE_FD);
+    else
+        posix_spawn_file_actions_addopen(&files, SYMBOLS_MODULE_FD, "/dev/null", O_RDONLY, 0);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    int code = posix_spawn(pid, source->reader, &files, &attributes, words.items, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    PL_CLEAR(words);
+    return code;
+}
+
+static bool run_reader(const symbols_source *source, int input, int output, pl_error *err)
+{
+    pid_t pid;
+    int code = spawn_reader(source, input, output, &pid), status = 0;
+    if (code)
+        return pl_fail_errno(err, code, "start %s", source->reader);
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (WIFSIGNALED(status))
+        return pl_fail(err, "%s ended with \"%s\"", SYMBOLS_READER, strsignal(WTERMSIG(status)));
+    return !WEXITSTATUS(status) || pl_fail(err, "%s failed", SYMBOLS_READER);
+}
+
+typedef struct {
+    const char *next, *end;
+} fields;
+
+/* NULL for an empty field, as are all past the end. */
+static const char *next_field(fields *f)
+{
+    const char *field = f->next, *end = memchr(field, '\0', (size_t)(f->end - field));
+    f->next = end ? end + 1 : f->end;
+    return end && *field ? field : NULL;
+}
+
+static uint32_t next_number(fields *f)
+{
+    const char *field = next_field(f);
+    return field ? (uint32_t)strtoul(field, NULL, 10) : 0;
+}
+
+/* A stack begins with the caller of plateau.h, as it does with the caller of malloc. */
+static bool is_our_call(const pl_frame *frame)
+{
+    return frame->inlined && frame->function &&
+           (pl_starts_with(frame->function, "plateau_record_") ||
+            pl_starts_with(frame->function, "PIXRecordMemory"));
+}
+
+static bool read_answer(int fd, pl_location *locations, size_t count, char **hint, pl_error *err)
+{
+    size_t size = (size_t)lseek(fd, 0, SEEK_END);
+    char *answer = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (answer == MAP_FAILED)
+        return pl_fail_errno(err, errno, "read the answer of %s", SYMBOLS_READER);
+    fields f = { answer, answer + size };
+    *hint = pl_strdup(next_field(&f));
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t left = next_number(&f); left && f.next < f.end; left--) {
+            pl_frame frame = { .function = pl_strdup(next_field(&f)), .inlined = left > 1 };
+            frame.file = pl_strdup(next_field(&f));
+            frame.line = next_number(&f);
+            if (is_our_call(&frame)) {
+                free(frame.function);
+                free(frame.file);
+            } else {
+                PL_PUSH(locations[i].frames, frame);
+            }
+        }
+    munmap(answer, size);
+    return true;
+}
+
+char *symbols_resolve(const symbols_source *source, pl_location *locations, size_t count)
+{
+    pl_error err;
+    char *hint = NULL;
+    int input = memfd_create("addresses", MFD_CLOEXEC),
+        output = memfd_create("symbols", MFD_CLOEXEC);
+    bool ok = (input >= 0 && output >= 0) || pl_fail_errno(&err, errno, "make a file in memory");
+    if (!ok || !write_addresses(input, locations, count, &err) ||
+        !run_reader(source, input, output, &err) ||
+        !read_answer(output, locations, count, &hint, &err))
+        hint = pl_format("The symbols of %s could not be read: %s.",
+                         pl_file_name(source->module->path), err.message);
+    if (input >= 0)
+        close(input);
+    if (output >= 0)
+        close(output);
+    return hint;
+}
