@@ -12,7 +12,7 @@
 static const int stop_signals[] = { SIGINT, SIGTERM };
 
 typedef struct {
-    const soak_plan *plan;
+    const foreground_plan *plan;
     output_settings output; /* borrows from the plan */
     uv_loop_t loop;
     uv_signal_t signals[PL_COUNT(stop_signals)];
@@ -26,11 +26,11 @@ typedef struct {
     bool stopping, mid_line;
 } foreground;
 
-static void say(void *context, const char *line)
+static void print_line(void *context, const char *line)
 {
     foreground *f = context;
     if (f->progress)
-        progress_say(f->progress, "%s", line);
+        progress_print(f->progress, "%s", line);
     else
         log_write("plateau: ", line);
 }
@@ -40,7 +40,7 @@ static void on_stop_signal(uv_signal_t *handle, int number)
     (void)number;
     foreground *f = handle->data;
     if (!f->stopping && f->progress)
-        say(f, "stopping; press Ctrl-C again to hurry");
+        print_line(f, "stopping; press Ctrl-C again to hurry");
     f->stopping = true;
     if (f->session)
         session_stop(f->session, PL_END_STOPPED);
@@ -53,7 +53,8 @@ static void on_alert(void *context, session *s, const pl_alert *alert)
     (void)s;
     foreground *f = context;
     if (f->progress && alert->kind != PL_ALERT_TARGET) /* the report is about to say that */
-        progress_say(f->progress, "%s: %s", alert->firing ? "alert" : "withdrawn", alert->message);
+        progress_print(f->progress, "%s: %s", alert->firing ? "alert" : "withdrawn",
+                       alert->message);
 }
 
 static void on_transcript(void *context, const pl_action *action)
@@ -73,7 +74,7 @@ static void on_transcript(void *context, const pl_action *action)
     fflush(stdout);
 }
 
-static int complain(const pl_run *run)
+static int print_failure(const pl_run *run)
 {
     pl_error err;
     pl_fail(&err, "%s",
@@ -85,7 +86,7 @@ static int complain(const pl_run *run)
 static int finish_dry_run(const pl_run *run)
 {
     if (run->end == PL_END_ERROR || run->target_failed)
-        return complain(run);
+        return print_failure(run);
     printf("The dry run did %s cycles in %s, and stored nothing.\n",
            pl_count((double)run->cycles).text, pl_duration(run->duration_s).text);
     return 0;
@@ -97,8 +98,8 @@ static int report(const foreground *f)
     if (f->plan->config.session.drive.dry_run)
         return finish_dry_run(run);
     if (!run->id)
-        return complain(run);
-    int status = run->end == PL_END_ERROR ? complain(run) : 0;
+        return print_failure(run);
+    int status = run->end == PL_END_ERROR ? print_failure(run) : 0;
     pl_error err;
     output_request request = { &f->output, settings_db_path(&f->output), run->id, false };
     output_result result = { 0 };
@@ -137,8 +138,8 @@ static void on_ended(void *context, session *s)
 static bool start_with_service(foreground *f, const session_setup *setup, pl_error *err)
 {
     const alert_settings *alerts = &f->plan->config.alerts;
-    f->service =
-        service_open(&(service_setup){ .loop = &f->loop, .writer = f->writer, .log = { say, f } });
+    f->service = service_open(
+        &(service_setup){ .loop = &f->loop, .writer = f->writer, .log = { print_line, f } });
     if (service_serve_web(f->service, &f->plan->process.service.web, err))
         f->session = service_start_session(f->service, setup, alerts, err);
     if (!f->session) {
@@ -184,7 +185,7 @@ static void run_loop(foreground *f)
     uv_loop_close(&f->loop);
 }
 
-int soak(const soak_plan *plan)
+int foreground_run(const foreground_plan *plan)
 {
     const session_settings *settings = &plan->config.session;
     foreground f = { .plan = plan, .output = plan->config.output };
@@ -206,7 +207,7 @@ int soak(const soak_plan *plan)
     return f.status;
 }
 
-void soak_plan_clear(soak_plan *plan)
+void foreground_plan_clear(foreground_plan *plan)
 {
     session_config_clear(&plan->config);
     process_config_clear(&plan->process);

@@ -7,8 +7,8 @@ typedef struct {
     session_config config;
     process_config process;
     char *command_line; /* the shell line that repeats the run */
-} soak_plan;
+} foreground_plan;
 
 /* Returns the exit status. */
-int soak(const soak_plan *plan);
-void soak_plan_clear(soak_plan *plan);
+int foreground_run(const foreground_plan *plan);
+void foreground_plan_clear(foreground_plan *plan);

@@ -97,7 +97,7 @@ progress *progress_open(uv_loop_t *loop, session *s)
     return p;
 }
 
-void progress_say(progress *p, const char *format, ...)
+void progress_print(progress *p, const char *format, ...)
 {
     char text[PIPE_BUF / 4];
     va_list arguments;

@@ -8,7 +8,7 @@ typedef struct progress progress;
 
 progress *progress_open(uv_loop_t *loop, session *s);
 /* A line of its own, which may hold any bytes. */
-void progress_say(progress *p, const char *format, ...) PL_PRINTF(2);
+void progress_print(progress *p, const char *format, ...) PL_PRINTF(2);
 /* Erases the live line. The loop frees p later. */
 void progress_close(progress *p);
 

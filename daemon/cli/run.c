@@ -37,14 +37,16 @@ static const char watch_examples[] =
         NULL, service_options, &(plan).process.service                                       \
     }
 
-static soak_plan default_plan(void)
+static foreground_plan default_plan(void)
 {
-    return (soak_plan){ .config = session_config_default(), .process = process_config_default() };
+    return (foreground_plan){ .config = session_config_default(),
+                              .process = process_config_default() };
 }
 
 /* The config file, then the words. As command_parse, it returns false when the command is over. */
-static bool read_plan(soak_plan *plan, const option_syntax *syntax, const char *command, int argc,
-                      char **argv, size_t most_operands, pl_strings *operands, int *status)
+static bool read_plan(foreground_plan *plan, const option_syntax *syntax, const char *command,
+                      int argc, char **argv, size_t most_operands, pl_strings *operands,
+                      int *status)
 {
     pl_error err;
     if (!config_read_for_flags(syntax, argc, argv, true, &plan->process, &plan->config, &err)) {
@@ -55,10 +57,10 @@ static bool read_plan(soak_plan *plan, const option_syntax *syntax, const char *
     return command_parse(syntax, argc, argv, 0, most_operands, operands, status);
 }
 
-static int run(const soak_plan *plan)
+static int run(const foreground_plan *plan)
 {
     if (!job_watches(&plan->config.job))
-        return soak(plan);
+        return foreground_run(plan);
     pl_error err;
     pl_fail(&err, "the config names a process to watch, so use `plateau watch`");
     return command_fail(&err);
@@ -66,7 +68,7 @@ static int run(const soak_plan *plan)
 
 int command_run(int argc, char **argv)
 {
-    soak_plan plan = default_plan();
+    foreground_plan plan = default_plan();
     session_settings *settings = &plan.config.session;
     char *config_path = NULL;
     const option_group groups[] = {
@@ -82,7 +84,7 @@ int command_run(int argc, char **argv)
     if (read_plan(&plan, &syntax, "run", argc, argv, SIZE_MAX, &settings->command, &status))
         status = run(&plan);
     free(config_path);
-    soak_plan_clear(&plan);
+    foreground_plan_clear(&plan);
     return status;
 }
 
@@ -105,7 +107,7 @@ static pid_t watched_pid(const job_settings *job, const char *operand, pl_error 
 
 int command_watch(int argc, char **argv)
 {
-    soak_plan plan = default_plan();
+    foreground_plan plan = default_plan();
     session_settings *settings = &plan.config.session;
     char *config_path = NULL;
     const option_group groups[] = {
@@ -123,10 +125,10 @@ int command_watch(int argc, char **argv)
     if (read_plan(&plan, &syntax, "watch", argc, argv, 1, &operands, &status)) {
         settings->watch_pid =
             watched_pid(&plan.config.job, operands.count ? operands.items[0] : NULL, &err);
-        status = settings->watch_pid ? soak(&plan) : command_fail(&err);
+        status = settings->watch_pid ? foreground_run(&plan) : command_fail(&err);
     }
     pl_strings_clear(&operands);
     free(config_path);
-    soak_plan_clear(&plan);
+    foreground_plan_clear(&plan);
     return status;
 }

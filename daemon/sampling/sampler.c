@@ -6,8 +6,8 @@
 #include "probes/process/linux/process_series.h"
 #include "store/model/script.h"
 
-/* The share of a core for each kind of dear file. Beyond a few sessions, they divide it. */
-#define DEAR_SHARE 0.001
+/* The share of a core for each kind of expensive file. Beyond a few sessions, they divide it. */
+#define CPU_SHARE 0.001
 #define SESSIONS_AT_FULL_SHARE 8.0
 #define LIMITS_EVERY_S 30.0
 #define MUCH_OF_THE_MACHINE 0.25
@@ -31,9 +31,9 @@ struct sampler {
     /* The worker's, while it works. */
     sample_request request;
     sample taken;
-    double dear_share;
+    double cpu_share;
     process_tree tree;
-    process_meter *meter;
+    process_series *meter;
     pl_measures measures;
     pl_strings blind_spots;
     system_limits limits;
@@ -63,13 +63,11 @@ static void read_heaps(sampler *s, meter_request *request)
 
 static void read_series(sampler *s)
 {
-    meter_request request = {
-        s->taken.time_s, s->request.ends_cycle, s->dear_share, 0, 0, 0, 0, 0
-    };
+    meter_request request = { s->taken.time_s, s->request.ends_cycle, s->cpu_share, 0, 0, 0, 0, 0 };
     if (s->options.probe)
         read_heaps(s, &request);
-    s->taken.private_bytes = process_meter_read(s->meter, &s->tree, &request, &s->measures);
-    s->taken.executable = process_meter_executable(s->meter);
+    s->taken.private_bytes = process_series_read(s->meter, &s->tree, &request, &s->measures);
+    s->taken.executable = process_series_executable(s->meter);
     if (!s->options.probe)
         return;
     if (!isnan(s->taken.private_bytes))
@@ -79,8 +77,9 @@ static void read_series(sampler *s)
 
 static void read_surroundings(sampler *s, const process *largest)
 {
-    bool due =
-        s->taken.time_s >= s->limits_at_s + LIMITS_EVERY_S || s->taken.executable != s->limits_of;
+    /* Often at first, since the limits depend on which process grows. */
+    double period_s = fmin(LIMITS_EVERY_S, s->limits_at_s / 2 + 0.05);
+    bool due = s->taken.time_s >= s->limits_at_s + period_s || s->taken.executable != s->limits_of;
     if (due) {
         s->limits = limits_of(&s->tree, largest, "/sys/fs/cgroup");
         s->limits_at_s = s->taken.time_s;
@@ -122,7 +121,7 @@ static void take(uv_work_t *work)
         return;
     const process *root = process_tree_find(&s->tree, s->options.root);
     const process *largest = process_tree_largest(&s->tree);
-    s->taken.root_gone = s->options.scope != TREE_BENEATH_KEEPER && (!root || !root->has_memory);
+    s->taken.root_gone = s->options.scope != TREE_SUPERVISED && (!root || !root->has_memory);
     if (!largest || s->taken.root_gone)
         return;
     s->taken.processes = s->tree.members.count;
@@ -194,7 +193,7 @@ static void on_finished(uv_work_t *work, int status)
     free(s->waiting.items);
     free(s->measures.items);
     pl_strings_clear(&s->blind_spots);
-    process_meter_free(s->meter);
+    process_series_free(s->meter);
     process_tree_close(&s->tree);
     free(s);
     open_samplers--;
@@ -221,7 +220,7 @@ static void work_on(sampler *s)
     s->request = s->waiting.items[0];
     memmove(s->waiting.items, s->waiting.items + 1, --s->waiting.count * sizeof s->request);
     s->request.snapshot = grant(s, s->request.snapshot, s->request.ends_cycle);
-    s->dear_share = DEAR_SHARE * fmin(1, SESSIONS_AT_FULL_SHARE / (double)open_samplers);
+    s->cpu_share = CPU_SHARE * fmin(1, SESSIONS_AT_FULL_SHARE / (double)open_samplers);
     uv_queue_work(s->options.loop, &s->work, take, on_taken);
 }
 
@@ -234,7 +233,7 @@ sampler *sampler_open(const sampler_options *options, pl_error *err)
     }
     s->options = *options;
     s->work.data = s;
-    s->meter = process_meter_new();
+    s->meter = process_series_new();
     s->limits_at_s = -(double)INFINITY;
     s->taken.machine = limits_machine_memory(&s->tree);
     s->oom_kills = s->taken.machine.oom_kills;
@@ -282,13 +281,13 @@ size_t sampler_backlog(const sampler *s)
 
 void sampler_set_gauge(sampler *s, const char *name, double value, pl_unit unit, bool decides)
 {
-    static const char family[] = "gauge/";
+    static const char group[] = "gauge/";
     gauge *found = NULL;
     PL_EACH (known, s->gauges)
-        if (!strcmp(known->name + strlen(family), name))
+        if (!strcmp(known->name + strlen(group), name))
             found = known;
     if (!found && s->gauges.count < PL_MOST_GAUGES) {
-        PL_PUSH(s->gauges, (gauge){ .name = pl_format("%s%s", family, name) });
+        PL_PUSH(s->gauges, (gauge){ .name = pl_format("%s%s", group, name) });
         found = &PL_LAST(s->gauges);
     }
     if (found) {
@@ -300,7 +299,7 @@ void sampler_set_gauge(sampler *s, const char *name, double value, pl_unit unit,
 bool sampler_saw_oom_kill(sampler *s)
 {
     process_tree fresh; /* the worker may be using ours */
-    if (!process_tree_open(&fresh, "/proc", 0, TREE_BENEATH_KEEPER, &(pl_error){ 0 }))
+    if (!process_tree_open(&fresh, "/proc", 0, TREE_SUPERVISED, &(pl_error){ 0 }))
         return false;
     double kills = limits_machine_memory(&fresh).oom_kills;
     process_tree_close(&fresh);

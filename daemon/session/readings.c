@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "daemon/session/state.h"
+#include "report/text/explain.h"
 
 #define START_UP_S 0.5 /* a launcher's helpers, and a daemon's forks, come and go within this */
 enum { MAX_WAITING_CYCLES = 64, MAX_SHOWN_SERIES = 512 };
@@ -44,7 +45,7 @@ static void on_looked(void *context, const findings *found, const pl_alerts *ale
     if (!found)
         return;
     s->verdict = found->verdict;
-    pl_replace(&s->reason, found->lead ? found->lead->trend.reason : NULL);
+    pl_replace(&s->reason, found->lead ? explain_series(found, found->lead).text : NULL);
     PL_EACH (finding, found->series) {
         struct session_series *shown = shown_series(s, finding->series->name);
         if (!shown)
@@ -136,11 +137,11 @@ static void break_budget(session *s, budget *broken)
 static void report_budget(session *s, budget *b, const char *largest_stacks)
 {
     b->untold = false;
-    char *text = budget_describe(b, largest_stacks), *sentence = pl_format("%s.", text);
+    char *text = budget_describe(b, largest_stacks), *message = pl_format("%s.", text);
     if (s->ending.end == PL_END_BUDGET && !*s->ending.detail)
         s->ending = ending_of(PL_END_BUDGET, "%s", text);
-    readings_raise_alert(s, PL_ALERT_BUDGET, b->broken, b->series, sentence);
-    free(sentence);
+    readings_raise_alert(s, PL_ALERT_BUDGET, b->broken, b->series, message);
+    free(message);
     free(text);
 }
 
@@ -339,7 +340,7 @@ bool readings_begin(session *s, pid_t root, pl_error *err)
     }
     readings_stamp_births(s);
     tree_scope watched = s->settings.no_children ? TREE_ROOT_ALONE : TREE_WITH_ROOT;
-    tree_scope scope = s->target ? TREE_BENEATH_KEEPER : watched;
+    tree_scope scope = s->target ? TREE_SUPERVISED : watched;
     s->sampler = sampler_open(&(sampler_options){ s->loop, root, scope, s->probe, s->snapshots,
                                                   s->recorder, s->start, s, on_sampled },
                               err);

@@ -159,7 +159,7 @@ static void export_block(void *context, const pl_block *block)
         e->written[heap - profile->heaps.items]++;
 }
 
-static void tell_omissions(const exporter *e, const char *wanted)
+static void print_omissions(const exporter *e, const char *wanted)
 {
     PL_EACH (heap, e->profile->heaps) {
         int64_t written = e->written[heap - e->profile->heaps.items];
@@ -192,7 +192,7 @@ bool snapshots_export_blocks(store *s, const pl_recording *recording, const char
           out);
     bool ok = store_each_block(s, run->id, heap, export_block, &e, err);
     if (ok)
-        tell_omissions(&e, heap);
+        print_omissions(&e, heap);
     free(e.written);
     pl_buffer_clear(&e.row);
     PL_CLEAR(e.frames);

@@ -1,5 +1,5 @@
 /* When to take a snapshot or a census, and which to let go. Spacing grows with the run and is
- * counted in chances (cycle ends, or ticks), so that a run of any length and speed has enough. */
+ * counted in ticks (cycle ends, or ticks), so that a run of any length and speed has enough. */
 #pragma once
 
 #include "store/base/work/pacer.h"
@@ -15,7 +15,7 @@ enum {
 
 typedef struct {
     uint32_t number;
-    uint64_t chance;
+    uint64_t tick;
     double time_s;
     size_t rows; /* at most */
     bool labelled, has_census;
@@ -30,22 +30,22 @@ typedef struct {
 /* Empty when zeroed. */
 typedef struct {
     double window_s; /* only this much of the latest time is judged; or 0 */
-    uint64_t chances;
+    uint64_t ticks;
     bool counts_cycles;
     uint32_t taken;
     PL_LIST(planned_snapshot) kept;
-    PL_LIST(bool) restless; /* by stack: it has changed since the first snapshot */
-    size_t restless_count;
+    PL_LIST(bool) changed; /* by stack: it has changed since the first snapshot */
+    size_t changed_count;
     plan_cost snapshot_cost, census_cost;
 } snapshot_plan;
 
 /* The first cycle has ended, so all before it was start-up, however long it took. */
 void plan_count_cycles(snapshot_plan *plan);
-/* Counts one chance. */
+/* Counts one tick. */
 bool plan_snapshot_due(snapshot_plan *plan, double time_s);
 bool plan_census_due(const snapshot_plan *plan, double time_s);
-/* Whether the stretch of births that began at this chance and time is long enough. */
-bool plan_stretch_over(const snapshot_plan *plan, uint64_t chance, double from_s, double time_s);
+/* Whether the period of births that began at this tick and time is long enough. */
+bool plan_period_over(const snapshot_plan *plan, uint64_t tick, double from_s, double time_s);
 
 /* Numbers a snapshot that has been taken, and says in it which earlier ones are to go. */
 void plan_place(snapshot_plan *plan, store_snapshot *batch);

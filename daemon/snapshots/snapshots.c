@@ -22,7 +22,7 @@ struct snapshots {
 
     uv_mutex_t lock; /* for these four, which the loop's thread uses too */
     snapshot_plan plan;
-    epoch_book epochs;
+    epoch_table epochs;
     double latest_s;    /* the run's clock, as last told */
     uint64_t latest_ns; /* and ours at that moment */
 
@@ -87,11 +87,11 @@ bool snapshots_due(snapshots *s, double time_s, bool ends_cycle)
     lock_at(s, time_s);
     if (ends_cycle && !s->plan.counts_cycles) {
         plan_count_cycles(&s->plan);
-        s->epochs.chance = 0;
+        s->epochs.tick = 0;
     }
     bool due = plan_snapshot_due(&s->plan, time_s);
-    if (plan_stretch_over(&s->plan, s->epochs.chance, s->epochs.from_s, time_s))
-        heap_probe_set_epoch(s->probe, epochs_begin_stretch(&s->epochs, s->plan.chances, time_s));
+    if (plan_period_over(&s->plan, s->epochs.tick, s->epochs.from_s, time_s))
+        heap_probe_set_epoch(s->probe, epochs_begin_period(&s->epochs, s->plan.ticks, time_s));
     uv_mutex_unlock(&s->lock);
     return due;
 }
@@ -251,7 +251,7 @@ void snapshots_take(snapshots *s, const snapshot_request *request)
     PL_PUSH(batch.added.snapshots,
             (pl_snapshot){ request->time_s, request->cycle, pl_strdup(request->label), census });
     uv_mutex_lock(&s->lock);
-    batch.first_epoch = epochs_hand_over(&s->epochs, request->time_s, &batch.added);
+    batch.first_epoch = epochs_export(&s->epochs, request->time_s, &batch.added);
     plan_place(&s->plan, &batch);
     uv_mutex_unlock(&s->lock);
     symbol_queue_record(s->symbols, &batch);
@@ -277,7 +277,7 @@ void snapshots_finish(snapshots *s)
     double since_s = s->clock_stopped ? 0 : (double)(uv_hrtime() - s->latest_ns) / 1e9;
     snapshot_request request = { .time_s = s->latest_s + since_s, .cycle = s->cycle, .last = true };
     if (s->cycle != PL_NO_CYCLE)
-        request.cycle += (int32_t)(s->plan.chances - PL_LAST(s->plan.kept).chance);
+        request.cycle += (int32_t)(s->plan.ticks - PL_LAST(s->plan.kept).tick);
     uv_mutex_unlock(&s->lock);
     snapshots_take(s, &request);
     symbol_queue_close(s->symbols);

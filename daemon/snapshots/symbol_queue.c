@@ -10,7 +10,7 @@
 enum { MOST_HELD_FILES = 128 };
 
 /* Each round reads the debug information afresh, so the next waits many times as long. */
-static const uint64_t REST_FACTOR = 20, LEAST_REST_NS = 200000000, MOST_REST_NS = 300000000000;
+static const uint64_t PAUSE_FACTOR = 20, MIN_PAUSE_NS = 200000000, MAX_PAUSE_NS = 300000000000;
 
 typedef struct {
     pl_module module;
@@ -61,18 +61,18 @@ static void resolve_waiting(symbol_queue *queue)
 static void work(void *context)
 {
     symbol_queue *queue = context;
-    uint64_t rested_ns = 0;
+    uint64_t resume_ns = 0;
     uv_mutex_lock(&queue->lock);
     while (!queue->closing) {
         uint64_t now_ns = uv_hrtime();
         if (!queue->work_waits) {
             uv_cond_wait(&queue->changed, &queue->lock);
-        } else if (now_ns < rested_ns) {
-            uv_cond_timedwait(&queue->changed, &queue->lock, rested_ns - now_ns);
+        } else if (now_ns < resume_ns) {
+            uv_cond_timedwait(&queue->changed, &queue->lock, resume_ns - now_ns);
         } else {
             resolve_waiting(queue);
-            uint64_t rest_ns = (uv_hrtime() - now_ns) * REST_FACTOR + LEAST_REST_NS;
-            rested_ns = uv_hrtime() + (rest_ns < MOST_REST_NS ? rest_ns : MOST_REST_NS);
+            uint64_t pause_ns = (uv_hrtime() - now_ns) * PAUSE_FACTOR + MIN_PAUSE_NS;
+            resume_ns = uv_hrtime() + (pause_ns < MAX_PAUSE_NS ? pause_ns : MAX_PAUSE_NS);
         }
     }
     uv_mutex_unlock(&queue->lock);

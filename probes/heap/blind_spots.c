@@ -15,26 +15,27 @@
 #define READINGS_TO_START 64
 
 /* Takes the sentence. */
-static void tell(blind_spots *spots, char *sentence)
+static void add_sentence(blind_spots *spots, char *sentence)
 {
-    size_t told = spots->told.entries.count;
-    if (told < MAX_SENTENCES && pl_index_add(&spots->told, sentence, strlen(sentence)) == told)
-        PL_PUSH(spots->untold, pl_text_line(sentence));
+    size_t reported = spots->reported.entries.count;
+    if (reported < MAX_SENTENCES &&
+        pl_index_add(&spots->reported, sentence, strlen(sentence)) == reported)
+        PL_PUSH(spots->pending, pl_text_line(sentence));
     free(sentence);
 }
 
-static void tell_of(blind_spots *spots, pid_t pid, const char *what)
+static void add_sentence_about(blind_spots *spots, pid_t pid, const char *what)
 {
     char link[32], path[PATH_MAX] = "A process";
     snprintf(link, sizeof link, "/proc/%d/exe", mappings_living_thread(pid));
     ssize_t length = readlink(link, path, sizeof path - 1);
     if (length > 0)
         path[length] = '\0';
-    tell(spots, pl_format("%s %s", pl_file_name(path), what));
+    add_sentence(spots, pl_format("%s %s", pl_file_name(path), what));
 }
 
 typedef struct {
-    bool is_static, is_go, is_narrow;
+    bool is_static, is_go, is_32_bit;
 } program_kind;
 
 static bool has_section(int file, const Elf64_Ehdr *elf, const char *name)
@@ -59,13 +60,13 @@ static program_kind kind_of(pid_t pid)
     if (file < 0)
         return kind;
     if (pread(file, &elf, sizeof elf, 0) == sizeof elf) {
-        kind.is_narrow = elf.e_ident[EI_CLASS] != ELFCLASS64;
-        kind.is_static = !kind.is_narrow;
+        kind.is_32_bit = elf.e_ident[EI_CLASS] != ELFCLASS64;
+        kind.is_static = !kind.is_32_bit;
         Elf64_Phdr segment;
         for (size_t i = 0; kind.is_static && i < elf.e_phnum; i++)
             if (pread(file, &segment, sizeof segment, elf.e_phoff + i * sizeof segment) > 0)
                 kind.is_static = segment.p_type != PT_INTERP;
-        kind.is_go = !kind.is_narrow && has_section(file, &elf, ".go.buildinfo");
+        kind.is_go = !kind.is_32_bit && has_section(file, &elf, ".go.buildinfo");
     }
     close(file);
     return kind;
@@ -116,7 +117,7 @@ static const char *why_unprobed(const blind_spots *spots, const unprobed_process
     if (kind.is_go)
         return "is a Go program, whose heap the probe cannot see: only its process memory was "
                "measured.";
-    if (kind.is_narrow)
+    if (kind.is_32_bit)
         return "is a 32-bit program and cannot load the probe: only its process memory was "
                "measured.";
     loaded_parts parts = parts_of(process->pid);
@@ -153,7 +154,7 @@ void blind_spots_check_unprobed(blind_spots *spots, const heap_process *processe
         bool due = process.readings > 1 && !(process.readings & (process.readings - 1));
         const char *why = due && !process.settled ? why_unprobed(spots, &process) : NULL;
         if (why)
-            tell_of(spots, process.pid, why);
+            add_sentence_about(spots, process.pid, why);
         process.settled |= why != NULL;
         PL_PUSH(now, process);
     }
@@ -183,66 +184,72 @@ void blind_spots_check_losses(blind_spots *spots, uint32_t wire_flags)
                            "not counted." },
     };
     for (size_t i = 0; i < PL_COUNT(losses); i++)
-        if (wire_flags & ~spots->losses_told & losses[i].flag)
-            PL_PUSH(spots->untold, pl_strdup(losses[i].sentence));
-    spots->losses_told |= wire_flags;
+        if (wire_flags & ~spots->losses_reported & losses[i].flag)
+            PL_PUSH(spots->pending, pl_strdup(losses[i].sentence));
+    spots->losses_reported |= wire_flags;
 }
 
-void blind_spots_check_guest(blind_spots *spots, guest *process)
+void blind_spots_check_probed(blind_spots *spots, probed_process *process)
 {
     uint32_t flags = process->header->flags;
     blind_spots_check_losses(spots, flags);
     uint32_t fresh = flags & ~process->flags_seen;
-    bool first_look = !process->examined;
+    bool first_check = !process->examined;
     process->examined = true;
     process->flags_seen |= flags;
     if (fresh & WIRE_OWN_MALLOC)
-        tell_of(spots, process->pid,
-                "has a malloc of its own that the probe cannot see (a built-in allocator or "
-                "sanitizer, or one preloaded ahead of it): heap/malloc leaves it out.");
+        add_sentence_about(
+            spots, process->pid,
+            "has a malloc of its own that the probe cannot see (a built-in allocator or "
+            "sanitizer, or one preloaded ahead of it): heap/malloc leaves it out.");
     if (fresh & WIRE_SANDBOXED)
-        tell_of(
+        add_sentence_about(
             spots, process->pid,
             "installed a seccomp filter, so the probe stopped, and its heaps were not seen. If the "
             "filter allows the probe's system calls, set " WIRE_SECCOMP_VARIABLE "=1.");
     if (fresh & WIRE_SANITIZED)
-        tell_of(spots, process->pid,
-                "is built with AddressSanitizer, whose quarantine keeps freed memory: its process "
-                "memory can grow for a long time without a leak.");
-    if (first_look && !(flags & WIRE_FORKED) && kind_of(process->pid).is_go)
-        tell_of(spots, process->pid,
-                "is a Go program: the probe sees what its C code allocates, not Go's own heap.");
-    if (first_look && process->foreign_stamps)
-        tell_of(spots, process->pid,
-                "was read by another plateau before: blocks from that time may be given wrong "
-                "ages.");
+        add_sentence_about(
+            spots, process->pid,
+            "is built with AddressSanitizer, whose quarantine keeps freed memory: its process "
+            "memory can grow for a long time without a leak.");
+    if (first_check && !(flags & WIRE_FORKED) && kind_of(process->pid).is_go)
+        add_sentence_about(
+            spots, process->pid,
+            "is a Go program: the probe sees what its C code allocates, not Go's own heap.");
+    if (first_check && process->foreign_stamps)
+        add_sentence_about(
+            spots, process->pid,
+            "was read by another plateau before: blocks from that time may be given wrong "
+            "ages.");
 }
 
 void blind_spots_check_heap(blind_spots *spots, const char *series, const heap_statistics *heap)
 {
     if (heap->unmatched_frees)
-        tell(spots, pl_format("Some frees reported to %s matched no live block, and were only "
-                              "counted: its allocations may not all be reported.",
-                              series));
+        add_sentence(spots,
+                     pl_format("Some frees reported to %s matched no live block, and were only "
+                               "counted: its allocations may not all be reported.",
+                               series));
 }
 
-void blind_spots_tell_closed(blind_spots *spots, pid_t pid)
+void blind_spots_note_unreadable(blind_spots *spots, pid_t pid)
 {
-    tell_of(spots, pid,
-            "does not let plateau read its memory (it is not dumpable, or Yama forbids it): its "
-            "malloc stacks have totals, but no ages.");
+    add_sentence_about(
+        spots, pid,
+        "does not let plateau read its memory (it is not dumpable, or Yama forbids it): its "
+        "malloc stacks have totals, but no ages.");
 }
 
 void blind_spots_take(blind_spots *spots, pl_strings *sentences)
 {
-    PL_EACH (sentence, spots->untold)
+    PL_EACH (sentence, spots->pending)
         PL_PUSH(*sentences, *sentence);
-    spots->untold.count = 0;
+    spots->pending.count = 0;
 }
 
 void blind_spots_clear(blind_spots *spots)
 {
-    pl_index_clear(&spots->told);
-    pl_strings_clear(&spots->untold);
+    pl_index_clear(&spots->reported);
+    pl_strings_clear(&spots->pending);
     PL_CLEAR(spots->unprobed);
 }

@@ -70,7 +70,7 @@ const char *catalog_heap_name(const catalog *known, uint32_t heap)
     return known->heaps.names.items[heap] + strlen(heap_family);
 }
 
-uint32_t catalog_heap(catalog *known, guest *process, uint32_t heap)
+uint32_t catalog_heap(catalog *known, probed_process *process, uint32_t heap)
 {
     if (heap < WIRE_FIRST_CUSTOM_HEAP)
         return heap == WIRE_HEAP_MMAP     ? CATALOG_MMAP
@@ -80,7 +80,7 @@ uint32_t catalog_heap(catalog *known, guest *process, uint32_t heap)
     if (changes != process->declarations_read) /* a heap may have a new name */
         process->heaps.count = process->account_stacks.count = 0;
     process->declarations_read = changes;
-    const wire_heap *shared = GUEST_ITEM(wire_heap, process, heaps, heap);
+    const wire_heap *shared = PROBED_ITEM(wire_heap, process, heaps, heap);
     if (!shared)
         return PL_NONE;
     uint32_t *number = heap_number_at(&process->heaps, heap);
@@ -117,14 +117,14 @@ static catalog_module describe_module(const char *path, const wire_module *modul
     return described;
 }
 
-static uint32_t module_number(catalog *known, guest *process, uint32_t own_number)
+static uint32_t module_number(catalog *known, probed_process *process, uint32_t own_number)
 {
-    const wire_module *shared = GUEST_ITEM(wire_module, process, modules, own_number);
+    const wire_module *shared = PROBED_ITEM(wire_module, process, modules, own_number);
     uint32_t *number = heap_number_at(&process->modules, own_number);
     if (*number || !shared)
         return *number - 1;
     wire_module module = *shared;
-    const char *path = guest_bytes(process, module.path, module.path_size);
+    const char *path = probed_bytes(process, module.path, module.path_size);
     if (!path || module.path_size > 2 * PATH_MAX)
         return PL_NONE;
     catalog_module described = describe_module(path, &module);
@@ -140,15 +140,15 @@ static uint32_t module_number(catalog *known, guest *process, uint32_t own_numbe
     return *number - 1;
 }
 
-static heap_frame frame_of(catalog *known, guest *process, uint32_t location)
+static heap_frame frame_of(catalog *known, probed_process *process, uint32_t location)
 {
-    const wire_location *shared = GUEST_ITEM(wire_location, process, locations, location);
+    const wire_location *shared = PROBED_ITEM(wire_location, process, locations, location);
     wire_location packed = shared && location != WIRE_GENERATED_CODE ? *shared : 0;
     uint32_t module = packed ? module_number(known, process, packed >> WIRE_MODULE_SHIFT) : PL_NONE;
     return (heap_frame){ module, module == PL_NONE ? 0 : packed % (1ull << WIRE_MODULE_SHIFT) };
 }
 
-static uint32_t location_number(catalog *known, guest *process, uint32_t location)
+static uint32_t location_number(catalog *known, probed_process *process, uint32_t location)
 {
     location %= WIRE_MAX_LOCATIONS;
     uint32_t *number = heap_number_at(&process->locations, location);
@@ -163,12 +163,12 @@ static uint32_t location_number(catalog *known, guest *process, uint32_t locatio
 }
 
 /* Copies a stack's own location numbers, and returns how many there are. */
-static uint32_t read_stack(const guest *process, uint32_t stack, uint32_t *locations)
+static uint32_t read_stack(const probed_process *process, uint32_t stack, uint32_t *locations)
 {
-    const wire_stack *shared = GUEST_ITEM(wire_stack, process, stacks, stack);
+    const wire_stack *shared = PROBED_ITEM(wire_stack, process, stacks, stack);
     uint32_t depth = shared ? shared->depth : 0;
     const void *bytes = depth && depth <= HEAP_MAX_FRAMES
-                            ? guest_bytes(process, shared->locations, depth * sizeof *locations)
+                            ? probed_bytes(process, shared->locations, depth * sizeof *locations)
                             : NULL;
     if (!bytes)
         return 0;
@@ -194,7 +194,7 @@ static uint32_t add_stack(catalog *known, uint32_t heap, const uint32_t *locatio
     return number;
 }
 
-static uint32_t stack_number(catalog *known, guest *process, uint32_t heap, uint32_t stack)
+static uint32_t stack_number(catalog *known, probed_process *process, uint32_t heap, uint32_t stack)
 {
     uint32_t locations[HEAP_MAX_FRAMES] = { 0 };
     uint32_t depth = read_stack(process, stack, locations);
@@ -203,7 +203,7 @@ static uint32_t stack_number(catalog *known, guest *process, uint32_t heap, uint
     return add_stack(known, heap, locations, depth);
 }
 
-uint32_t catalog_malloc_stack(catalog *known, guest *process, uint32_t stack)
+uint32_t catalog_malloc_stack(catalog *known, probed_process *process, uint32_t stack)
 {
     uint32_t *number = heap_number_at(&process->malloc_stacks, stack);
     if (!*number)
@@ -211,9 +211,9 @@ uint32_t catalog_malloc_stack(catalog *known, guest *process, uint32_t stack)
     return *number - 1;
 }
 
-uint32_t catalog_account_stack(catalog *known, guest *process, uint32_t account)
+uint32_t catalog_account_stack(catalog *known, probed_process *process, uint32_t account)
 {
-    const wire_account *shared = GUEST_ITEM(wire_account, process, accounts, account);
+    const wire_account *shared = PROBED_ITEM(wire_account, process, accounts, account);
     uint32_t heap = shared ? catalog_heap(known, process, shared->heap) : PL_NONE;
     if (heap == PL_NONE)
         return PL_NONE;
@@ -224,7 +224,7 @@ uint32_t catalog_account_stack(catalog *known, guest *process, uint32_t account)
 }
 
 /* The first module past the runtime libraries; the innermost, if they asked for themselves. */
-static uint32_t asking_module(catalog *known, guest *process, uint32_t stack)
+static uint32_t asking_module(catalog *known, probed_process *process, uint32_t stack)
 {
     uint32_t locations[HEAP_MAX_FRAMES], innermost = PL_NONE;
     uint32_t depth = read_stack(process, stack, locations);
@@ -238,7 +238,7 @@ static uint32_t asking_module(catalog *known, guest *process, uint32_t stack)
     return innermost;
 }
 
-uint32_t catalog_library(catalog *known, guest *process, uint32_t stack)
+uint32_t catalog_library(catalog *known, probed_process *process, uint32_t stack)
 {
     stack %= WIRE_MAX_STACKS;
     uint32_t *owner = heap_number_at(&process->owners, stack);

@@ -44,7 +44,7 @@ char *catalog_heap_series(const wire_heap *heap);
 const char *catalog_heap_name(const catalog *known, uint32_t heap); /* past the slash */
 
 /* Each takes a number of the process's own. The first three can give PL_NONE. */
-uint32_t catalog_heap(catalog *known, guest *process, uint32_t heap);
-uint32_t catalog_account_stack(catalog *known, guest *process, uint32_t account);
-uint32_t catalog_library(catalog *known, guest *process, uint32_t stack);
-uint32_t catalog_malloc_stack(catalog *known, guest *process, uint32_t stack);
+uint32_t catalog_heap(catalog *known, probed_process *process, uint32_t heap);
+uint32_t catalog_account_stack(catalog *known, probed_process *process, uint32_t account);
+uint32_t catalog_library(catalog *known, probed_process *process, uint32_t stack);
+uint32_t catalog_malloc_stack(catalog *known, probed_process *process, uint32_t stack);

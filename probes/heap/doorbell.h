@@ -18,4 +18,4 @@ bool doorbell_next_ring(doorbell *bell, pid_t *pid);
 
 bool doorbell_is_alive(uint64_t name);
 /* Lets the process go on from every call up to this one. */
-void doorbell_answer(const guest *process, uint32_t call);
+void doorbell_answer(const probed_process *process, uint32_t call);

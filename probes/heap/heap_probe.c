@@ -24,8 +24,8 @@ static bool find_library(heap_probe *probe, const char *library, pl_error *err)
 heap_probe *heap_probe_open(const heap_probe_options *options, pl_error *err)
 {
     heap_probe *probe = PL_NEW(heap_probe);
-    if (!roster_open(&probe->members, options->abort_over_budget, err) ||
-        !doorbell_open(&probe->bell, probe->members.doorbell, err)) {
+    if (!process_table_open(&probe->table, options->abort_over_budget, err) ||
+        !doorbell_open(&probe->bell, probe->table.doorbell, err)) {
         free(probe);
         return NULL;
     }
@@ -45,17 +45,17 @@ void heap_probe_close(heap_probe *probe)
     if (!probe)
         return;
     doorbell_close(&probe->bell);
-    roster_close(&probe->members);
+    process_table_close(&probe->table);
     catalog_close(&probe->known);
     name_list_clear(&probe->gauges);
     blind_spots_clear(&probe->blind);
     if (probe->library_fd >= 0)
         close(probe->library_fd);
-    free(probe->roll.counted.items);
-    free(probe->roll.dropped.items);
-    free(probe->roll.unprobed.items);
-    free(probe->budgets_to_tell.items);
-    free(probe->departed.items);
+    free(probe->found.counted.items);
+    free(probe->found.dropped.items);
+    free(probe->found.unprobed.items);
+    free(probe->pending_budgets.items);
+    free(probe->exited.items);
     free(probe->workers.items);
     free(probe->preload);
     free(probe);
@@ -81,7 +81,7 @@ static void set_variable(pl_strings *environment, const char *name, const char *
 
 void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environment)
 {
-    char *host = pl_format("%" PRIx64 ":%" PRIx64, probe->members.doorbell, probe->members.secret);
+    char *host = pl_format("%" PRIx64 ":%" PRIx64, probe->table.doorbell, probe->table.secret);
     set_variable(environment, "LD_PRELOAD", probe->preload, true);
     set_variable(environment, WIRE_MODE_VARIABLE, probe->stacks ? "stacks" : "counts", false);
     set_variable(environment, WIRE_HOST_VARIABLE, host, false);
@@ -92,7 +92,7 @@ void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environ
 
 void heap_probe_set_epoch(heap_probe *probe, uint32_t epoch)
 {
-    roster_set_epoch(&probe->members, epoch);
+    process_table_set_epoch(&probe->table, epoch);
 }
 
 void heap_probe_blind_spots(heap_probe *probe, pl_strings *sentences)

@@ -40,7 +40,7 @@ void heap_probe_read(heap_probe *probe, const heap_process *processes, size_t co
 /* Appends the ledger series that explain private_bytes, as of the latest reading. */
 void heap_probe_explain(heap_probe *probe, double private_bytes, pl_measures *measures);
 
-/* Appends a sentence for each thing lost or not seen that has not been told yet. */
+/* Appends a sentence for each thing lost or not seen that has not been reported yet. */
 void heap_probe_blind_spots(heap_probe *probe, pl_strings *sentences);
 
 /* Stamps the blocks that are born from now on. Any thread may call it, at any time. */

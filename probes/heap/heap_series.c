@@ -7,7 +7,7 @@
 
 #define LIBRARY_SHARE 0.001
 /* Each reading moves the pacing clock on as well, so that a run of fast cycles has its share of the
- * dear series: at a share of 0.001, a tenth of a millisecond a reading. */
+ * expensive series: at a share of 0.001, a tenth of a millisecond a reading. */
 #define PACE_PER_READING_S 0.1
 
 double reader_pace_s(const heap_probe *probe)
@@ -22,13 +22,13 @@ static heap_statistics *entry_for(heap_statistics_list *heaps, uint32_t heap)
     return &heaps->items[heap];
 }
 
-static void add_process(catalog *known, guest *process, heap_statistics_list *heaps)
+static void add_process(catalog *known, probed_process *process, heap_statistics_list *heaps)
 {
     uint32_t flags = process->header->flags;
     if (flags & WIRE_SANDBOXED)
         return;
     if (!(flags & WIRE_OWN_MALLOC)) {
-        malloc_totals totals = guest_malloc_totals(process);
+        malloc_totals totals = probed_malloc_totals(process);
         heap_statistics *sum = entry_for(heaps, CATALOG_MALLOC);
         sum->name = catalog_heap_name(known, CATALOG_MALLOC);
         sum->bytes += totals.bytes;
@@ -38,7 +38,7 @@ static void add_process(catalog *known, guest *process, heap_statistics_list *he
         sum->full |= flags & WIRE_SHADOW_FULL;
     }
     const wire_heap *heap;
-    for (uint32_t i = 0; i < WIRE_MAX_HEAPS && (heap = GUEST_ITEM(wire_heap, process, heaps, i));
+    for (uint32_t i = 0; i < WIRE_MAX_HEAPS && (heap = PROBED_ITEM(wire_heap, process, heaps, i));
          i++) {
         uint32_t number = catalog_heap(known, process, i);
         if (number == PL_NONE)
@@ -57,29 +57,29 @@ static void add_process(catalog *known, guest *process, heap_statistics_list *he
     }
 }
 
-/* Leaves in `departed` only what outlasts a process. */
-static void retire(heap_probe *probe, guest *process)
+/* Leaves in `exited` only what outlasts a process. */
+static void note_exit(heap_probe *probe, probed_process *process)
 {
-    blind_spots_check_guest(&probe->blind, process);
+    blind_spots_check_probed(&probe->blind, process);
     workers_note_exit(probe, process);
-    add_process(&probe->known, process, &probe->departed);
-    PL_EACH (heap, probe->departed)
+    add_process(&probe->known, process, &probe->exited);
+    PL_EACH (heap, probe->exited)
         heap->bytes = heap->blocks = heap->full = 0;
-    guest_detach(process);
+    probed_detach(process);
 }
 
 void reader_sum_heaps(heap_probe *probe, heap_statistics_list *heaps)
 {
     heaps->count = 0;
-    PL_EACH (heap, probe->departed)
+    PL_EACH (heap, probe->exited)
         PL_PUSH(*heaps, *heap);
-    PL_EACH (process, probe->roll.counted)
+    PL_EACH (process, probe->found.counted)
         add_process(&probe->known, *process, heaps);
     for (uint32_t i = 0; i < heaps->count; i++) {
         heap_statistics *heap = &heaps->items[i];
         if (heap->bytes > heap->peak_bytes)
             heap->peak_bytes = heap->bytes;
-        entry_for(&probe->departed, i)->peak_bytes = heap->peak_bytes;
+        entry_for(&probe->exited, i)->peak_bytes = heap->peak_bytes;
     }
 }
 
@@ -120,31 +120,31 @@ static void append(sums *list, const name_list *names, pl_unit unit, pl_measures
 
 typedef struct {
     catalog *known;
-    guest *process;
+    probed_process *process;
     sums bytes;
-} library_tally;
+} library_sum;
 
 static void charge_library(void *context, uint32_t stack, wire_counter held)
 {
-    library_tally *tally = context;
-    add_to(&tally->bytes, catalog_library(tally->known, tally->process, stack), held.bytes);
+    library_sum *sum = context;
+    add_to(&sum->bytes, catalog_library(sum->known, sum->process, stack), held.bytes);
 }
 
 static void measure_libraries(heap_probe *probe, pl_measures *measures)
 {
-    library_tally tally = { .known = &probe->known };
+    library_sum sum = { .known = &probe->known };
     for (uint32_t i = 0; i < probe->known.libraries.names.count; i++)
-        add_to(&tally.bytes, i, 0);
-    PL_EACH (process, probe->roll.counted) {
-        tally.process = *process;
-        guest_visit_counters(*process, charge_library, &tally);
+        add_to(&sum.bytes, i, 0);
+    PL_EACH (process, probe->found.counted) {
+        sum.process = *process;
+        probed_visit_counters(*process, charge_library, &sum);
         const wire_account *account;
-        for (uint32_t i = 0; (account = GUEST_ITEM(wire_account, *process, accounts, i)); i++)
+        for (uint32_t i = 0; (account = PROBED_ITEM(wire_account, *process, accounts, i)); i++)
             if (account->heap == WIRE_HEAP_MMAP && account->held.bytes > 0)
-                charge_library(&tally, account->stack, account->held);
-        guest_unload(*process);
+                charge_library(&sum, account->stack, account->held);
+        probed_unload(*process);
     }
-    append(&tally.bytes, &probe->known.libraries, PL_UNIT_BYTES, measures);
+    append(&sum.bytes, &probe->known.libraries, PL_UNIT_BYTES, measures);
 }
 
 static uint32_t gauge_number(heap_probe *probe, const wire_gauge *gauge)
@@ -161,11 +161,11 @@ static uint32_t gauge_number(heap_probe *probe, const wire_gauge *gauge)
 static void measure_gauges(heap_probe *probe, pl_measures *measures)
 {
     sums values = { 0 };
-    PL_EACH (each, probe->roll.counted) {
-        guest *process = *each;
+    PL_EACH (each, probe->found.counted) {
+        probed_process *process = *each;
         const wire_gauge *gauge;
         for (uint32_t i = 0;
-             i < WIRE_MAX_GAUGES && (gauge = GUEST_ITEM(wire_gauge, process, gauges, i)); i++) {
+             i < WIRE_MAX_GAUGES && (gauge = PROBED_ITEM(wire_gauge, process, gauges, i)); i++) {
             uint32_t *number = heap_number_at(&process->gauges, i);
             if (!*number)
                 *number = gauge_number(probe, gauge) + 1;
@@ -188,19 +188,19 @@ void heap_probe_read(heap_probe *probe, const heap_process *processes, size_t co
                      pl_measures *measures, heap_overhead *overhead)
 {
     probe->readings++;
-    roster_update(&probe->members, processes, count, &probe->roll);
-    PL_EACH (process, probe->roll.dropped)
-        retire(probe, *process);
+    process_table_update(&probe->table, processes, count, &probe->found);
+    PL_EACH (process, probe->found.dropped)
+        note_exit(probe, *process);
     *overhead = (heap_overhead){ 0 };
-    PL_EACH (process, probe->roll.counted) {
-        blind_spots_check_guest(&probe->blind, *process);
+    PL_EACH (process, probe->found.counted) {
+        blind_spots_check_probed(&probe->blind, *process);
         if (!(*process)->current)
             continue;
         add_overhead((*process)->header, overhead);
         workers_note_reading(probe, *process);
     }
-    blind_spots_check_unprobed(&probe->blind, probe->roll.unprobed.items,
-                               probe->roll.unprobed.count);
+    blind_spots_check_unprobed(&probe->blind, probe->found.unprobed.items,
+                               probe->found.unprobed.count);
     blind_spots_check_losses(&probe->blind, (probe->known.lost_stacks ? WIRE_LOST_STACKS : 0) |
                                                 (probe->known.lost_names ? WIRE_LOST_NAMES : 0));
     probe->measured = overhead->probed_processes;

@@ -33,16 +33,16 @@ uint32_t heap_probe_stack_count(const heap_probe *probe)
     return (uint32_t)probe->known.stacks.count;
 }
 
-static bool has_stacks(const guest *process)
+static bool has_stacks(const probed_process *process)
 {
     return process->header->flags & WIRE_WITH_STACKS;
 }
 
 typedef struct {
     catalog *known;
-    guest *process;
+    probed_process *process;
     heap_usages *by_stack;
-} usage_tally;
+} usage_sum;
 
 static void add_usage(heap_usages *by_stack, uint32_t stack, wire_counter held)
 {
@@ -56,26 +56,27 @@ static void add_usage(heap_usages *by_stack, uint32_t stack, wire_counter held)
 
 static void add_malloc_usage(void *context, uint32_t stack, wire_counter held)
 {
-    usage_tally *tally = context;
-    add_usage(tally->by_stack, catalog_malloc_stack(tally->known, tally->process, stack), held);
+    usage_sum *sum = context;
+    add_usage(sum->by_stack, catalog_malloc_stack(sum->known, sum->process, stack), held);
 }
 
-void reader_usage_of(heap_probe *probe, guest *const *processes, size_t count, heap_usages *usages)
+void reader_usage_of(heap_probe *probe, probed_process *const *processes, size_t count,
+                     heap_usages *usages)
 {
     usages->count = 0;
     for (size_t each = 0; each < count; each++) {
-        guest *process = processes[each];
+        probed_process *process = processes[each];
         if (!has_stacks(process))
             continue;
-        guest_visit_counters(process, add_malloc_usage,
-                             &(usage_tally){ &probe->known, process, usages });
+        probed_visit_counters(process, add_malloc_usage,
+                              &(usage_sum){ &probe->known, process, usages });
         for (uint32_t i = 0; i < process->header->stacks.count && i < IDLE_STACKS_KNOWN; i++)
             catalog_malloc_stack(&probe->known, process, i);
         const wire_account *account;
-        for (uint32_t i = 0; (account = GUEST_ITEM(wire_account, process, accounts, i)); i++)
+        for (uint32_t i = 0; (account = PROBED_ITEM(wire_account, process, accounts, i)); i++)
             if (account->held.blocks > 0)
                 add_usage(usages, catalog_account_stack(&probe->known, process, i), account->held);
-        guest_unload(process);
+        probed_unload(process);
     }
     size_t kept = 0;
     PL_EACH (usage, *usages)
@@ -86,10 +87,10 @@ void reader_usage_of(heap_probe *probe, guest *const *processes, size_t count, h
 
 void heap_probe_usage(heap_probe *probe, heap_usages *usages)
 {
-    reader_usage_of(probe, probe->roll.counted.items, probe->roll.counted.count, usages);
+    reader_usage_of(probe, probe->found.counted.items, probe->found.counted.count, usages);
 }
 
-static uint32_t epoch_of(const guest *process, uint32_t stamp)
+static uint32_t epoch_of(const probed_process *process, uint32_t stamp)
 {
     return stamp > process->stamp_base ? (stamp - process->stamp_base - 1) % HEAP_PROBE_EPOCHS
                                        : process->first_epoch;
@@ -98,7 +99,7 @@ static uint32_t epoch_of(const guest *process, uint32_t stamp)
 /* Its own hash table, because it is asked millions of times in one census. */
 typedef struct {
     catalog *known;
-    guest *process;
+    probed_process *process;
     heap_cohort *slots; /* empty while blocks is 0 */
     size_t slot_count, used;
 } census;
@@ -162,14 +163,14 @@ static int by_stack_and_epoch(const void *a, const void *b)
     return x->stack != y->stack ? PL_ORDER(x->stack, y->stack) : PL_ORDER(x->epoch, y->epoch);
 }
 
-static bool visit_shadow(heap_probe *probe, guest *process, guest_word_visitor *visit,
+static bool visit_shadow(heap_probe *probe, probed_process *process, shadow_visitor *visit,
                          void *context)
 {
     errno = 0;
-    if (guest_visit_shadow(process, visit, context))
+    if (probed_visit_shadow(process, visit, context))
         return true;
-    if (errno == EPERM && guest_is_mapped(process))
-        blind_spots_tell_closed(&probe->blind, process->pid);
+    if (errno == EPERM && probed_is_mapped(process))
+        blind_spots_note_unreadable(&probe->blind, process->pid);
     return false;
 }
 
@@ -178,13 +179,13 @@ bool heap_probe_census(heap_probe *probe, heap_cohorts *cohorts)
     census count = { .known = &probe->known };
     grow(&count);
     bool complete = true;
-    PL_EACH (process, probe->roll.counted) {
+    PL_EACH (process, probe->found.counted) {
         count.process = *process;
         if (!has_stacks(*process))
             continue;
         complete &= visit_shadow(probe, *process, count_word, &count);
-        guest_visit_blocks(*process, count_block, &count);
-        guest_unload(*process);
+        probed_visit_blocks(*process, count_block, &count);
+        probed_unload(*process);
     }
     free(cohorts->items);
     *cohorts = (heap_cohorts){ count.slots, 0, count.slot_count };
@@ -207,7 +208,7 @@ void heap_probe_statistics(heap_probe *probe, heap_statistics_list *heaps)
 
 typedef struct {
     catalog *known;
-    guest *process;
+    probed_process *process;
     double now_s;
     heap_block_visitor *visit;
     void *context;
@@ -216,7 +217,7 @@ typedef struct {
 static void list_word(void *context, uint64_t word, uint64_t key)
 {
     const listing *list = context;
-    guest *process = list->process;
+    probed_process *process = list->process;
     heap_block block = {
         .heap = catalog_heap_name(list->known, CATALOG_MALLOC),
         .stack = has_stacks(process)
@@ -235,7 +236,7 @@ static void list_word(void *context, uint64_t word, uint64_t key)
 static void list_block(void *context, const wire_block *shared)
 {
     const listing *list = context;
-    guest *process = list->process;
+    probed_process *process = list->process;
     uint32_t heap = catalog_heap(list->known, process, shared->heap);
     if (heap == PL_NONE)
         return;
@@ -259,12 +260,12 @@ bool heap_probe_blocks(heap_probe *probe, bool with_malloc, heap_block_visitor *
                        void *context)
 {
     bool complete = true;
-    PL_EACH (process, probe->roll.counted) {
+    PL_EACH (process, probe->found.counted) {
         listing list = { &probe->known, *process, pl_monotonic_s(), visit, context };
-        guest_visit_blocks(*process, list_block, &list);
+        probed_visit_blocks(*process, list_block, &list);
         if (with_malloc)
             complete &= visit_shadow(probe, *process, list_word, &list);
-        guest_unload(*process);
+        probed_unload(*process);
     }
     return complete;
 }

@@ -11,31 +11,32 @@ struct heap_probe {
     char *preload; /* the library's path as LD_PRELOAD can take it; NULL when only attaching */
     int library_fd;
     bool stacks;
-    roster members;
+    process_table table;
 
     /* The loop's. */
     doorbell bell;
-    PL_LIST(heap_call) budgets_to_tell;
+    PL_LIST(heap_call) pending_budgets;
 
     /* The reading thread's. */
-    roll_call roll;
+    process_changes found;
     catalog known;
     name_list gauges;
-    heap_statistics_list departed; /* by heap: peaks, and the counts of processes that are gone */
-    heap_worker_growths workers;   /* by stack */
+    heap_statistics_list exited; /* by heap: peaks, and the counts of processes that are gone */
+    heap_worker_growths workers; /* by stack */
     blind_spots blind;
     double readings;
-    pl_pacer library_pacer, ledger_pacer;
-    double ledger_readings; /* how many there had been at the latest ledger */
-    bool measured;          /* the latest reading found a probed process */
+    pl_pacer library_pacer, breakdown_pacer;
+    double breakdown_readings; /* how many there had been at the latest ledger */
+    bool measured;             /* the latest reading found a probed process */
 };
 
 /* Sums the counted processes into a list by heap number. */
 void reader_sum_heaps(heap_probe *probe, heap_statistics_list *heaps);
 /* As heap_probe_usage, for these processes. */
-void reader_usage_of(heap_probe *probe, guest *const *processes, size_t count, heap_usages *usages);
+void reader_usage_of(heap_probe *probe, probed_process *const *processes, size_t count,
+                     heap_usages *usages);
 /* For each process that a reading finds, and for each that has ended. */
-void workers_note_reading(heap_probe *probe, guest *process);
-void workers_note_exit(heap_probe *probe, guest *process);
-/* The clock for pacing dear work. */
+void workers_note_reading(heap_probe *probe, probed_process *process);
+void workers_note_exit(heap_probe *probe, probed_process *process);
+/* The clock for pacing expensive work. */
 double reader_pace_s(const heap_probe *probe);

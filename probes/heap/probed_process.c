@@ -12,7 +12,7 @@
 #define BLOCKS_BETWEEN_UNLOADS 32768
 #define MAX_BATCHES (1 << 20) /* 2 TiB of heap; ends a chain that has been damaged into a loop */
 
-guest *guest_attach(int segment, pid_t pid, size_t size)
+probed_process *probed_attach(int segment, pid_t pid, size_t size)
 {
     wire_header *header = size > sizeof *header ? shmat(segment, NULL, 0) : MAP_FAILED;
     if (header == MAP_FAILED)
@@ -23,15 +23,15 @@ guest *guest_attach(int segment, pid_t pid, size_t size)
     }
     madvise(header, size, MADV_DONTFORK);
     madvise(header, size, MADV_DONTDUMP);
-    guest *process = PL_NEW(guest);
-    *process = (guest){ .segment = segment, .pid = pid, .header = header, .size = size };
+    probed_process *process = PL_NEW(probed_process);
+    *process = (probed_process){ .segment = segment, .pid = pid, .header = header, .size = size };
     return process;
 }
 
-void guest_detach(guest *process)
+void probed_detach(probed_process *process)
 {
     shmdt(process->header);
-    free(process->budgets_told.items);
+    free(process->budgets_reported.items);
     free(process->heaps.items);
     free(process->gauges.items);
     free(process->modules.items);
@@ -44,26 +44,27 @@ void guest_detach(guest *process)
     free(process);
 }
 
-bool guest_is_mapped(const guest *process)
+bool probed_is_mapped(const probed_process *process)
 {
     struct shmid_ds status;
     return shmctl(process->segment, IPC_STAT, &status) == 0 && status.shm_nattch > 1;
 }
 
-void guest_unload(const guest *process)
+void probed_unload(const probed_process *process)
 {
     if (process->header->shared_bytes > STAY_LOADED_BYTES)
         madvise(process->header, process->size, MADV_DONTNEED);
 }
 
-const void *guest_bytes(const guest *process, uint64_t offset, size_t size)
+const void *probed_bytes(const probed_process *process, uint64_t offset, size_t size)
 {
-    uint64_t end = offset + size; /* reading what the guest has not opened would fill it */
+    uint64_t end = offset + size; /* reading what the probed_process has not opened would fill it */
     bool inside = offset && end <= process->size && end <= process->header->shared_bytes;
     return inside ? (const char *)process->header + offset : NULL;
 }
 
-const void *guest_item(const guest *process, const wire_table *table, size_t size, uint32_t index)
+const void *probed_item(const probed_process *process, const wire_table *table, size_t size,
+                        uint32_t index)
 {
     uint32_t chunk = wire_chunk_of(index);
     if (index >= table->count || chunk >= WIRE_CHUNKS)
@@ -71,16 +72,16 @@ const void *guest_item(const guest *process, const wire_table *table, size_t siz
     uint64_t start = table->chunks[chunk];
     if (!start || start % 8)
         return NULL;
-    return guest_bytes(process, start + (index - wire_chunk_start(chunk)) * size, size);
+    return probed_bytes(process, start + (index - wire_chunk_start(chunk)) * size, size);
 }
 
-static const wire_thread *thread_at(const guest *process, uint32_t index, size_t size)
+static const wire_thread *thread_at(const probed_process *process, uint32_t index, size_t size)
 {
-    const wire_offset *entry = GUEST_ITEM(wire_offset, process, threads, index);
-    return entry && index < WIRE_MAX_THREADS ? guest_bytes(process, *entry & -8u, size) : NULL;
+    const wire_offset *entry = PROBED_ITEM(wire_offset, process, threads, index);
+    return entry && index < WIRE_MAX_THREADS ? probed_bytes(process, *entry & -8u, size) : NULL;
 }
 
-malloc_totals guest_malloc_totals(const guest *process)
+malloc_totals probed_malloc_totals(const probed_process *process)
 {
     uint64_t bytes = 0, allocations = 0, frees = 0;
     const wire_thread *thread;
@@ -94,13 +95,13 @@ malloc_totals guest_malloc_totals(const guest *process)
     return (malloc_totals){ (int64_t)bytes < 0 ? 0 : bytes, allocations, frees };
 }
 
-static bool sum_counter_page(const guest *process, uint32_t page, wire_counter *sums)
+static bool sum_counter_page(const probed_process *process, uint32_t page, wire_counter *sums)
 {
     bool any = false;
     const wire_thread *thread;
     for (uint32_t i = 0; (thread = thread_at(process, i, sizeof *thread)); i++) {
-        const wire_counter *counters = guest_bytes(process, thread->counter_pages[page] & -8u,
-                                                   WIRE_PAGE_COUNTERS * sizeof *counters);
+        const wire_counter *counters = probed_bytes(process, thread->counter_pages[page] & -8u,
+                                                    WIRE_PAGE_COUNTERS * sizeof *counters);
         for (size_t k = 0; counters && k < WIRE_PAGE_COUNTERS; k++) {
             sums[k].bytes += counters[k].bytes;
             sums[k].blocks += counters[k].blocks;
@@ -110,7 +111,7 @@ static bool sum_counter_page(const guest *process, uint32_t page, wire_counter *
     return any;
 }
 
-void guest_visit_counters(const guest *process, guest_counter_visitor *visit, void *context)
+void probed_visit_counters(const probed_process *process, counter_visitor *visit, void *context)
 {
     if (!(process->header->flags & WIRE_WITH_STACKS))
         return;
@@ -132,21 +133,20 @@ static bool read_memory(pid_t thread, uint64_t address, void *into, size_t size)
     return process_vm_readv(thread, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
-static void visit_leaf(const uint64_t *words, uint64_t key, guest_word_visitor *visit,
-                       void *context)
+static void visit_leaf(const uint64_t *words, uint64_t key, shadow_visitor *visit, void *context)
 {
     for (size_t i = 0; i < WIRE_LEAF_WORDS; i++)
         if (words[i])
             visit(context, words[i], key + (i << WIRE_GRANULE_SHIFT));
 }
 
-bool guest_visit_shadow(const guest *process, guest_word_visitor *visit, void *context)
+bool probed_visit_shadow(const probed_process *process, shadow_visitor *visit, void *context)
 {
     enum { LEAVES_AT_ONCE = 16 };
     uint64_t *words = pl_resize(NULL, LEAVES_AT_ONCE, WIRE_PAGE);
     wire_batch batch = { .previous = process->header->newest_batch };
     pid_t thread = mappings_living_thread(process->pid);
-    bool readable = guest_is_mapped(process);
+    bool readable = probed_is_mapped(process);
     for (size_t batches = 0; readable && batch.previous; batches++) {
         uint64_t address = batch.previous;
         readable = batches < MAX_BATCHES && read_memory(thread, address, &batch, sizeof batch) &&
@@ -164,15 +164,15 @@ bool guest_visit_shadow(const guest *process, guest_word_visitor *visit, void *c
     return readable;
 }
 
-void guest_visit_blocks(const guest *process, guest_block_visitor *visit, void *context)
+void probed_visit_blocks(const probed_process *process, wire_block_visitor *visit, void *context)
 {
     const wire_block *shared;
-    for (uint32_t i = 1; (shared = GUEST_ITEM(wire_block, process, blocks, i)); i++) {
+    for (uint32_t i = 1; (shared = PROBED_ITEM(wire_block, process, blocks, i)); i++) {
         wire_block block = *shared;
         if (block.live)
             visit(context, &block);
         if (i % BLOCKS_BETWEEN_UNLOADS == 0)
-            guest_unload(process);
+            probed_unload(process);
     }
 }
 

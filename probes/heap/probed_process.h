@@ -21,11 +21,11 @@ typedef struct {
     bool current;         /* it was in the tree, and probed, at the latest reading */
     bool counted;         /* it is current, or was among the last that were */
     bool listed;          /* some reading has found it in the tree */
-    bool stranger;        /* it has called, but no reading holds it */
+    bool unlisted;        /* it has called, but no reading holds it */
 
     /* The loop's. */
-    uint32_t serial, declarations_told;
-    heap_numbers budgets_told; /* by heap: whether it had a budget */
+    uint32_t serial, declarations_reported;
+    heap_numbers budgets_reported; /* by heap: whether it had a budget */
 
     /* From its own numbers to the tree's; 0 where not yet known, else the number plus 1. */
     heap_numbers heaps, gauges, modules, locations, malloc_stacks, account_stacks, owners;
@@ -35,39 +35,40 @@ typedef struct {
 
     uint64_t age, checkpoint_age; /* in readings */
     heap_usages checkpoints[3];   /* at a quarter of checkpoint_age, at half, and at that age */
-} guest;
+} probed_process;
 
 /* NULL unless the segment is a complete one of this version. */
-guest *guest_attach(int segment, pid_t pid, size_t size);
-void guest_detach(guest *process);
+probed_process *probed_attach(int segment, pid_t pid, size_t size);
+void probed_detach(probed_process *process);
 /* False once it has ended or called exec. */
-bool guest_is_mapped(const guest *process);
+bool probed_is_mapped(const probed_process *process);
 /* Takes the pages that were read out of plateau's own resident memory. */
-void guest_unload(const guest *process);
+void probed_unload(const probed_process *process);
 
 /* These give NULL for what lies outside the segment. */
-const void *guest_bytes(const guest *process, uint64_t offset, size_t size);
-const void *guest_item(const guest *process, const wire_table *table, size_t size, uint32_t index);
-#define GUEST_ITEM(type, process, table, index) \
-    ((const type *)guest_item(process, &(process)->header->table, sizeof(type), index))
+const void *probed_bytes(const probed_process *process, uint64_t offset, size_t size);
+const void *probed_item(const probed_process *process, const wire_table *table, size_t size,
+                        uint32_t index);
+#define PROBED_ITEM(type, process, table, index) \
+    ((const type *)probed_item(process, &(process)->header->table, sizeof(type), index))
 
 typedef struct {
     int64_t bytes, allocations, frees;
 } malloc_totals;
 
-malloc_totals guest_malloc_totals(const guest *process);
+malloc_totals probed_malloc_totals(const probed_process *process);
 
-typedef void guest_counter_visitor(void *context, uint32_t stack, wire_counter held);
+typedef void counter_visitor(void *context, uint32_t stack, wire_counter held);
 /* Visits each stack that holds malloc blocks. */
-void guest_visit_counters(const guest *process, guest_counter_visitor *visit, void *context);
+void probed_visit_counters(const probed_process *process, counter_visitor *visit, void *context);
 
-typedef void guest_word_visitor(void *context, uint64_t word, uint64_t key);
+typedef void shadow_visitor(void *context, uint64_t word, uint64_t key);
 /* Visits each malloc block. False when the process's memory cannot be read. */
-bool guest_visit_shadow(const guest *process, guest_word_visitor *visit, void *context);
+bool probed_visit_shadow(const probed_process *process, shadow_visitor *visit, void *context);
 
-typedef void guest_block_visitor(void *context, const wire_block *block);
+typedef void wire_block_visitor(void *context, const wire_block *block);
 /* Visits each block of the other heaps. */
-void guest_visit_blocks(const guest *process, guest_block_visitor *visit, void *context);
+void probed_visit_blocks(const probed_process *process, wire_block_visitor *visit, void *context);
 
 /* Where a translation is kept; the list grows to hold it. */
 uint32_t *heap_number_at(heap_numbers *numbers, uint32_t index);

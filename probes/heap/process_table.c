@@ -10,17 +10,17 @@
 
 /* Callers that no reading has taken up. Past this many the earliest is let go, to be found again if
  * it still lives: a caller that went unanswered would wait. */
-#define MAX_STRANGERS 64
+#define MAX_UNLISTED 64
 
-bool roster_open(roster *members, bool abort_over_budget, pl_error *err)
+bool process_table_open(process_table *table, bool abort_over_budget, pl_error *err)
 {
     uint64_t random[2];
     if (getentropy(random, sizeof random) != 0)
         return pl_fail_errno(err, errno, "name the probe's socket");
-    *members = (roster){ .doorbell = random[0] | 1,
-                         .secret = random[1] | 1,
-                         .abort_over_budget = abort_over_budget,
-                         .lock = PTHREAD_MUTEX_INITIALIZER };
+    *table = (process_table){ .doorbell = random[0] | 1,
+                              .secret = random[1] | 1,
+                              .abort_over_budget = abort_over_budget,
+                              .lock = PTHREAD_MUTEX_INITIALIZER };
     return true;
 }
 
@@ -49,20 +49,20 @@ static void remove_orphans(void)
             shmctl(segment, IPC_RMID, NULL);
 }
 
-void roster_close(roster *members)
+void process_table_close(process_table *table)
 {
-    PL_EACH (process, members->attached) {
+    PL_EACH (process, table->attached) {
         wire_header *header = (*process)->header;
         header->doorbell = 0;
         header->abort_over_budget = false;
         doorbell_answer(*process, header->posted);
-        guest_detach(*process);
+        probed_detach(*process);
     }
-    PL_CLEAR(members->attached);
+    PL_CLEAR(table->attached);
     remove_orphans();
 }
 
-static void stamp(const guest *process, uint32_t epoch)
+static void stamp(const probed_process *process, uint32_t epoch)
 {
     wire_header *header = process->header;
     uint32_t stamp = process->stamp_base + epoch + 1;
@@ -71,21 +71,21 @@ static void stamp(const guest *process, uint32_t epoch)
     header->stamp = stamp;
 }
 
-void roster_set_epoch(roster *members, uint32_t epoch)
+void process_table_set_epoch(process_table *table, uint32_t epoch)
 {
-    pthread_mutex_lock(&members->lock);
-    members->epoch = epoch % HEAP_PROBE_EPOCHS;
-    PL_EACH (process, members->attached)
-        stamp(*process, members->epoch);
-    pthread_mutex_unlock(&members->lock);
+    pthread_mutex_lock(&table->lock);
+    table->epoch = epoch % HEAP_PROBE_EPOCHS;
+    PL_EACH (process, table->attached)
+        stamp(*process, table->epoch);
+    pthread_mutex_unlock(&table->lock);
 }
 
 /* Needs the lock. A process has one reader at a time, or they would fight over its epoch. */
-static bool take_over(roster *members, guest *process)
+static bool take_over(process_table *table, probed_process *process)
 {
     wire_header *header = process->header;
     uint64_t earlier = header->doorbell;
-    if (earlier != members->doorbell) {
+    if (earlier != table->doorbell) {
         if (earlier && doorbell_is_alive(earlier))
             return false;
         header->taken = header->posted; /* those calls were not for us */
@@ -95,59 +95,59 @@ static bool take_over(roster *members, guest *process)
         process->foreign_stamps = highest > WIRE_HIGHEST_STAMP - HEAP_PROBE_EPOCHS;
         process->stamp_base = process->foreign_stamps ? 0 : highest;
     }
-    process->first_epoch = members->epoch;
-    process->serial = ++members->serials;
-    header->abort_over_budget = members->abort_over_budget;
-    stamp(process, members->epoch);
-    header->doorbell = members->doorbell;
-    PL_PUSH(members->attached, process);
+    process->first_epoch = table->epoch;
+    process->serial = ++table->serials;
+    header->abort_over_budget = table->abort_over_budget;
+    stamp(process, table->epoch);
+    header->doorbell = table->doorbell;
+    PL_PUSH(table->attached, process);
     return true;
 }
 
 /* Needs the lock. */
-static void limit_strangers(roster *members)
+static void limit_unlisted(process_table *table)
 {
-    size_t strangers = 0, kept = 0;
-    PL_EACH (process, members->attached)
-        strangers += (*process)->stranger;
-    PL_EACH (process, members->attached) {
-        if ((*process)->stranger && strangers-- > MAX_STRANGERS)
-            guest_detach(*process);
+    size_t unlisted = 0, kept = 0;
+    PL_EACH (process, table->attached)
+        unlisted += (*process)->unlisted;
+    PL_EACH (process, table->attached) {
+        if ((*process)->unlisted && unlisted-- > MAX_UNLISTED)
+            probed_detach(*process);
         else
-            members->attached.items[kept++] = *process;
+            table->attached.items[kept++] = *process;
     }
-    members->attached.count = kept;
+    table->attached.count = kept;
 }
 
 /* What is attached by its secret may be let go at any time, so only a reading gets it back. */
-static guest *attach(roster *members, int segment, const struct shmid_ds *status, bool by_secret)
+static probed_process *attach(process_table *table, int segment, const struct shmid_ds *status,
+                              bool by_secret)
 {
-    pthread_mutex_lock(&members->lock);
-    guest *process = NULL;
-    PL_EACH (known, members->attached)
+    pthread_mutex_lock(&table->lock);
+    probed_process *process = NULL;
+    PL_EACH (known, table->attached)
         if ((*known)->segment == segment)
             process = *known;
-    if (!process && (process = guest_attach(segment, status->shm_cpid, status->shm_segsz))) {
-        process->stranger = true;
-        if ((by_secret && process->header->secret != members->secret) ||
-            !take_over(members, process)) {
-            guest_detach(process);
+    if (!process && (process = probed_attach(segment, status->shm_cpid, status->shm_segsz))) {
+        process->unlisted = true;
+        if ((by_secret && process->header->secret != table->secret) || !take_over(table, process)) {
+            probed_detach(process);
             process = NULL;
         }
     }
     if (process)
-        process->stranger &= by_secret;
-    limit_strangers(members);
-    pthread_mutex_unlock(&members->lock);
+        process->unlisted &= by_secret;
+    limit_unlisted(table);
+    pthread_mutex_unlock(&table->lock);
     return by_secret ? NULL : process;
 }
 
-void roster_admit(roster *members, pid_t pid)
+void process_table_admit(process_table *table, pid_t pid)
 {
     struct shmid_ds status;
     for (int position = -1, segment; (segment = next_segment(&position, &status)) >= 0;)
         if (status.shm_cpid == pid)
-            attach(members, segment, &status, true);
+            attach(table, segment, &status, true);
 }
 
 static int by_pid(const void *a, const void *b)
@@ -156,84 +156,86 @@ static int by_pid(const void *a, const void *b)
 }
 
 /* Notes that a process is probed, by clearing its start among those that are wanted. */
-static void claim(guest *process, roll_call *roll)
+static void claim(probed_process *process, process_changes *found)
 {
     heap_process *wanted =
-        roll->unprobed.count ? bsearch(&(heap_process){ .pid = process->pid }, roll->unprobed.items,
-                                       roll->unprobed.count, sizeof *wanted, by_pid)
-                             : NULL;
-    process->current = wanted && guest_is_mapped(process);
+        found->unprobed.count
+            ? bsearch(&(heap_process){ .pid = process->pid }, found->unprobed.items,
+                      found->unprobed.count, sizeof *wanted, by_pid)
+            : NULL;
+    process->current = wanted && probed_is_mapped(process);
     if (process->current)
         wanted->start_ticks = UINT64_MAX;
 }
 
-static void drop_claimed(roll_call *roll)
+static void drop_claimed(process_changes *found)
 {
     size_t kept = 0;
-    PL_EACH (wanted, roll->unprobed)
+    PL_EACH (wanted, found->unprobed)
         if (wanted->start_ticks != UINT64_MAX)
-            roll->unprobed.items[kept++] = *wanted;
-    roll->unprobed.count = kept;
+            found->unprobed.items[kept++] = *wanted;
+    found->unprobed.count = kept;
 }
 
-static void find_newcomers(roster *members, roll_call *roll)
+static void attach_new_processes(process_table *table, process_changes *found)
 {
     struct shmid_ds status;
     for (int position = -1, segment; (segment = next_segment(&position, &status)) >= 0;) {
-        if (!bsearch(&(heap_process){ .pid = status.shm_cpid }, roll->unprobed.items,
-                     roll->unprobed.count, sizeof(heap_process), by_pid))
+        if (!bsearch(&(heap_process){ .pid = status.shm_cpid }, found->unprobed.items,
+                     found->unprobed.count, sizeof(heap_process), by_pid))
             continue;
-        guest *process = attach(members, segment, &status, false);
+        probed_process *process = attach(table, segment, &status, false);
         if (process)
-            claim(process, roll);
+            claim(process, found);
     }
-    drop_claimed(roll);
+    drop_claimed(found);
 }
 
 /* One that lives on outside the tree stays attached, so that its calls are answered. */
-static void sort_out(roster *members, roll_call *roll)
+static void classify_processes(process_table *table, process_changes *found)
 {
     bool any_current = false;
-    PL_EACH (process, members->attached)
+    PL_EACH (process, table->attached)
         any_current |= (*process)->current;
     size_t kept = 0;
-    PL_EACH (each, members->attached) {
-        guest *process = *each;
+    PL_EACH (each, table->attached) {
+        probed_process *process = *each;
         process->listed |= process->current;
-        bool ended = !process->current && !guest_is_mapped(process);
+        bool ended = !process->current && !probed_is_mapped(process);
         if (any_current)
             process->counted = process->current;
-        else if (!process->listed && ended && !roll->counted.count)
+        else if (!process->listed && ended && !found->counted.count)
             process->counted = true;
-        process->stranger &= !process->counted;
+        process->unlisted &= !process->counted;
         if (process->counted)
-            PL_PUSH(roll->counted, process);
+            PL_PUSH(found->counted, process);
         if (ended && !process->counted)
-            PL_PUSH(roll->dropped, process);
+            PL_PUSH(found->dropped, process);
         else
-            members->attached.items[kept++] = process;
+            table->attached.items[kept++] = process;
     }
-    members->attached.count = kept;
+    table->attached.count = kept;
 }
 
-void roster_update(roster *members, const heap_process *processes, size_t count, roll_call *roll)
+void process_table_update(process_table *table, const heap_process *processes, size_t count,
+                          process_changes *found)
 {
-    roll->counted.count = roll->dropped.count = roll->unprobed.count = 0;
+    found->counted.count = found->dropped.count = found->unprobed.count = 0;
     for (size_t i = 0; i < count; i++)
-        PL_PUSH(roll->unprobed, processes[i]);
-    PL_SORT(roll->unprobed, by_pid);
+        PL_PUSH(found->unprobed, processes[i]);
+    PL_SORT(found->unprobed, by_pid);
 
-    pthread_mutex_lock(&members->lock);
-    PL_EACH (process, members->attached) {
-        claim(*process, roll);
-        (*process)->stranger &= !(*process)->current;
+    pthread_mutex_lock(&table->lock);
+    PL_EACH (process, table->attached) {
+        claim(*process, found);
+        (*process)->unlisted &= !(*process)->current;
     }
-    pthread_mutex_unlock(&members->lock);
-    drop_claimed(roll);
-    if (roll->unprobed.count)
-        find_newcomers(members, roll);
+    pthread_mutex_unlock(&table->lock);
+    drop_claimed(found);
+    if (found->unprobed.count)
+        attach_new_processes(table, found);
 
-    pthread_mutex_lock(&members->lock);
-    sort_out(members, roll);
-    pthread_mutex_unlock(&members->lock);
+    pthread_mutex_lock(&table->lock);
+    classify_processes(table, found);
+    pthread_mutex_unlock(&table->lock);
 }

@@ -7,7 +7,7 @@
 #include "probes/heap/heap_probe.h"
 #include "probes/heap/probed_process.h"
 
-typedef PL_LIST(guest *) guest_list;
+typedef PL_LIST(probed_process *) probed_process_list;
 
 typedef struct {
     uint64_t doorbell;
@@ -15,21 +15,22 @@ typedef struct {
     bool abort_over_budget;
 
     pthread_mutex_t lock; /* for what follows */
-    guest_list attached;
+    probed_process_list attached;
     uint32_t epoch, serials;
-} roster;
+} process_table;
 
-bool roster_open(roster *members, bool abort_over_budget, pl_error *err);
-void roster_close(roster *members);
-void roster_set_epoch(roster *members, uint32_t epoch);
+bool process_table_open(process_table *table, bool abort_over_budget, pl_error *err);
+void process_table_close(process_table *table);
+void process_table_set_epoch(process_table *table, uint32_t epoch);
 /* Attaches to a process that has rung the doorbell, if it knows the secret. */
-void roster_admit(roster *members, pid_t pid);
+void process_table_admit(process_table *table, pid_t pid);
 
 typedef struct {
-    guest_list counted; /* the current ones; if there are none, the last that were */
-    guest_list dropped; /* for the caller to detach */
+    probed_process_list counted; /* the current ones; if there are none, the last that were */
+    probed_process_list dropped; /* for the caller to detach */
     PL_LIST(heap_process) unprobed;
-} roll_call;
+} process_changes;
 
-/* Replaces the contents of the roll. */
-void roster_update(roster *members, const heap_process *processes, size_t count, roll_call *roll);
+/* Replaces the contents of the found. */
+void process_table_update(process_table *table, const heap_process *processes, size_t count,
+                          process_changes *found);

@@ -21,28 +21,28 @@ static void name_call(heap_call *call, char *text)
 }
 
 /* Budgets are read as they stand, so that those set before plateau attached count too. */
-static void collect_budgets(heap_probe *probe, guest *process)
+static void collect_budgets(heap_probe *probe, probed_process *process)
 {
     uint32_t declarations = process->header->declarations;
-    if (declarations == process->declarations_told)
+    if (declarations == process->declarations_reported)
         return;
-    process->declarations_told = declarations;
+    process->declarations_reported = declarations;
     const wire_heap *heap;
     for (uint32_t i = WIRE_FIRST_CUSTOM_HEAP;
-         i < WIRE_MAX_HEAPS && (heap = GUEST_ITEM(wire_heap, process, heaps, i)); i++) {
+         i < WIRE_MAX_HEAPS && (heap = PROBED_ITEM(wire_heap, process, heaps, i)); i++) {
         heap_call call = { .kind = HEAP_CALL_BUDGET_SET, .bytes = heap->budget_bytes };
-        uint32_t *told = heap_number_at(&process->budgets_told, i);
-        if (call.bytes <= 0 && !*told)
+        uint32_t *reported = heap_number_at(&process->budgets_reported, i);
+        if (call.bytes <= 0 && !*reported)
             continue;
-        *told = call.bytes > 0;
+        *reported = call.bytes > 0;
         name_call(&call, catalog_heap_series(heap));
-        PL_PUSH(probe->budgets_to_tell, call);
+        PL_PUSH(probe->pending_budgets, call);
     }
 }
 
-static bool translate(const guest *process, wire_call *posted, heap_call *call)
+static bool translate(const probed_process *process, wire_call *posted, heap_call *call)
 {
-    const wire_heap *heap = GUEST_ITEM(wire_heap, process, heaps, posted->heap);
+    const wire_heap *heap = PROBED_ITEM(wire_heap, process, heaps, posted->heap);
     if (posted->kind == WIRE_CALL_CYCLE) {
         *call = (heap_call){ .kind = HEAP_CALL_CYCLE };
         posted->level[sizeof posted->level - 1] = '\0';
@@ -56,13 +56,13 @@ static bool translate(const guest *process, wire_call *posted, heap_call *call)
     return true;
 }
 
-static bool take_call(heap_probe *probe, guest *process, heap_call *call)
+static bool take_call(heap_probe *probe, probed_process *process, heap_call *call)
 {
     wire_header *header = process->header;
     uint32_t posted = header->posted, taken = header->taken;
     collect_budgets(probe, process);
-    const char *ring = guest_bytes(process, header->calls, WIRE_CALLS * sizeof(wire_call));
-    while (!probe->budgets_to_tell.count && ring && taken != posted &&
+    const char *ring = probed_bytes(process, header->calls, WIRE_CALLS * sizeof(wire_call));
+    while (!probe->pending_budgets.count && ring && taken != posted &&
            posted - taken <= WIRE_CALLS) {
         wire_call next;
         memcpy(&next, ring + taken % WIRE_CALLS * sizeof next, sizeof next);
@@ -73,19 +73,19 @@ static bool take_call(heap_probe *probe, guest *process, heap_call *call)
         }
         doorbell_answer(process, taken);
     }
-    if (!probe->budgets_to_tell.count)
+    if (!probe->pending_budgets.count)
         return false;
-    *call = probe->budgets_to_tell.items[--probe->budgets_to_tell.count];
+    *call = probe->pending_budgets.items[--probe->pending_budgets.count];
     return true;
 }
 
-static bool has_posted(roster *members, pid_t pid)
+static bool has_posted(process_table *table, pid_t pid)
 {
     bool found = false;
-    pthread_mutex_lock(&members->lock);
-    PL_EACH (process, members->attached)
+    pthread_mutex_lock(&table->lock);
+    PL_EACH (process, table->attached)
         found |= (*process)->pid == pid && (*process)->header->taken != (*process)->header->posted;
-    pthread_mutex_unlock(&members->lock);
+    pthread_mutex_unlock(&table->lock);
     return found;
 }
 
@@ -93,22 +93,22 @@ bool heap_probe_next_call(heap_probe *probe, heap_call *call)
 {
     pid_t pid;
     for (int i = 0; i < MAX_RINGS_AT_ONCE && doorbell_next_ring(&probe->bell, &pid); i++)
-        if (pid && !has_posted(&probe->members, pid))
-            roster_admit(&probe->members, pid);
+        if (pid && !has_posted(&probe->table, pid))
+            process_table_admit(&probe->table, pid);
 
     bool found = false;
-    pthread_mutex_lock(&probe->members.lock);
-    PL_EACH (process, probe->members.attached)
+    pthread_mutex_lock(&probe->table.lock);
+    PL_EACH (process, probe->table.attached)
         found = found || take_call(probe, *process, call);
-    pthread_mutex_unlock(&probe->members.lock);
+    pthread_mutex_unlock(&probe->table.lock);
     return found;
 }
 
 void heap_probe_answer(heap_probe *probe, const heap_call *call)
 {
-    pthread_mutex_lock(&probe->members.lock);
-    PL_EACH (process, probe->members.attached)
+    pthread_mutex_lock(&probe->table.lock);
+    PL_EACH (process, probe->table.attached)
         if ((*process)->serial == call->ticket >> 32)
             doorbell_answer(*process, (uint32_t)call->ticket);
-    pthread_mutex_unlock(&probe->members.lock);
+    pthread_mutex_unlock(&probe->table.lock);
 }

@@ -10,7 +10,7 @@ static int64_t bytes_of(const heap_usages *held, uint32_t stack, size_t *cursor)
                                                                         : 0;
 }
 
-void workers_note_reading(heap_probe *probe, guest *process)
+void workers_note_reading(heap_probe *probe, probed_process *process)
 {
     uint64_t age = ++process->age;
     /* The first process is the one that does the replacing. */
@@ -24,7 +24,7 @@ void workers_note_reading(heap_probe *probe, guest *process)
     process->checkpoint_age = age;
 }
 
-void workers_note_exit(heap_probe *probe, guest *process)
+void workers_note_exit(heap_probe *probe, probed_process *process)
 {
     /* The later stretch must be a fair part of the life. */
     size_t first = 4 * process->checkpoint_age <= 3 * process->age;

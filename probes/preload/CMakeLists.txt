@@ -1,6 +1,6 @@
 option(PLATEAU_PORTABLE_UNWINDER "Use the portable unwinder even on x86-64" OFF)
 
-# add_probe(TARGET FAST): the guest, which needs libc alone and is never sanitized.
+# add_probe(TARGET FAST): the library, which needs libc alone and is never sanitized.
 function(add_probe target fast)
   file(GLOB sources CONFIGURE_DEPENDS *.c hooks/*.c)
   add_library(${target} MODULE ${sources})

@@ -17,8 +17,8 @@ bool blocks_start(void)
     if (!SEGMENT_NEXT(wire_heap, heaps, WIRE_MAX_HEAPS) ||
         !SEGMENT_NEXT(wire_block, blocks, UINT32_MAX))
         return false;
-    guest_header->heaps.count = WIRE_FIRST_CUSTOM_HEAP;
-    guest_header->blocks.count = 1;
+    probe_header->heaps.count = WIRE_FIRST_CUSTOM_HEAP;
+    probe_header->blocks.count = 1;
     return true;
 }
 
@@ -44,7 +44,7 @@ static bool grow_buckets(void)
     pages_discard(buckets, bucket_count * sizeof *buckets);
     buckets = grown;
     bucket_count = count;
-    for (uint32_t number = 1; number < guest_header->blocks.count; number++)
+    for (uint32_t number = 1; number < probe_header->blocks.count; number++)
         if (blocks_at(number)->live)
             put_in_bucket(number);
     return true;
@@ -59,7 +59,7 @@ static bool find_account(uint32_t heap, uint32_t stack, uint32_t *account)
         if (!added || !map_make_room(&account_numbers))
             return false;
         *added = (wire_account){ .heap = heap, .stack = stack };
-        found = ++guest_header->accounts.count;
+        found = ++probe_header->accounts.count;
         map_set(&account_numbers, key, found);
     }
     *account = found - 1;
@@ -81,7 +81,7 @@ static void count(const wire_block *block, int64_t bytes, int64_t blocks)
 uint32_t blocks_turn_away(uint32_t heap)
 {
     blocks_heap(heap)->full = true;
-    guest_flag(WIRE_LOST_BLOCKS);
+    probe_flag(WIRE_LOST_BLOCKS);
     return 0;
 }
 
@@ -92,9 +92,9 @@ static uint32_t unused_block(uint32_t heap)
         spare_blocks = blocks_at(number)->older;
         return number;
     }
-    if ((guest_header->blocks.count < bucket_count || grow_buckets()) &&
+    if ((probe_header->blocks.count < bucket_count || grow_buckets()) &&
         SEGMENT_NEXT(wire_block, blocks, UINT32_MAX))
-        return guest_header->blocks.count++;
+        return probe_header->blocks.count++;
     return blocks_turn_away(heap);
 }
 
@@ -122,8 +122,8 @@ uint32_t blocks_add(const block_birth *birth)
         .unfreed_size = birth->size,
         .metadata = birth->metadata,
         .born_ns = now.tv_sec * 1000000000ull + now.tv_nsec,
-        .stamp = guest_header->stamp,
-        .thread = guest_self ? guest_self->id : 0,
+        .stamp = probe_header->stamp,
+        .thread = probe_self ? probe_self->id : 0,
         .heap = birth->heap,
         .live = true,
     };

@@ -22,7 +22,7 @@ static PER_PROCESS _Atomic uint32_t given_up_on; /* the latest call that went un
 static bool ring(void)
 {
     struct sockaddr_un address;
-    socklen_t length = wire_doorbell_address(guest_header->doorbell, &address);
+    socklen_t length = wire_doorbell_address(probe_header->doorbell, &address);
     int bell = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (bell < 0)
         return false;
@@ -38,11 +38,11 @@ static bool is_answered(uint32_t call, uint32_t answered)
 
 static bool post(const wire_call *call, uint32_t *number)
 {
-    wire_header *header = guest_header;
+    wire_header *header = probe_header;
     if (!header->calls)
         header->calls = segment_take(WIRE_CALLS * sizeof *call, _Alignof(wire_call));
     if (!header->calls || header->posted - header->taken >= WIRE_CALLS) {
-        guest_flag(WIRE_LOST_CALLS);
+        probe_flag(WIRE_LOST_CALLS);
         return false;
     }
     ((wire_call *)segment_at(header->calls))[header->posted % WIRE_CALLS] = *call;
@@ -57,8 +57,8 @@ static bool wait_one_slice(uint32_t call)
     clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_sec += (until.tv_nsec + SLICE_NS) / 1000000000;
     until.tv_nsec = (until.tv_nsec + SLICE_NS) % 1000000000;
-    for (uint32_t answered; !is_answered(call, answered = guest_header->answered);)
-        if (syscall(SYS_futex, &guest_header->answered, FUTEX_WAIT_BITSET, answered, &until, NULL,
+    for (uint32_t answered; !is_answered(call, answered = probe_header->answered);)
+        if (syscall(SYS_futex, &probe_header->answered, FUTEX_WAIT_BITSET, answered, &until, NULL,
                     FUTEX_BITSET_MATCH_ANY) != 0 &&
             errno != EINTR && errno != EAGAIN)
             return false;
@@ -68,7 +68,7 @@ static bool wait_one_slice(uint32_t call)
 static void wait_for_answer(uint32_t call)
 {
     /* A reader that is stopped costs the program one wait, not one for each call. */
-    bool responsive = is_answered(given_up_on, guest_header->answered);
+    bool responsive = is_answered(given_up_on, probe_header->answered);
     for (int slice = 0; slice < SLICES && ring() && responsive; slice++)
         if (wait_one_slice(call))
             return;
@@ -81,7 +81,7 @@ void calls_make(wire_call_kind kind, uint32_t heap, const char *level)
     wire_call call = { .kind = kind, .heap = heap };
     if (level)
         memcpy(call.level, level, strnlen(level, sizeof call.level - 1));
-    if (!guest_header->doorbell || !lock_take())
+    if (!probe_header->doorbell || !lock_take())
         return;
     uint32_t number;
     bool posted = post(&call, &number);
@@ -94,6 +94,6 @@ void calls_make(wire_call_kind kind, uint32_t heap, const char *level)
 
 void calls_introduce(void)
 {
-    if (UNLIKELY(!guest_header->stamp) && !atomic_exchange(&introduced, true))
+    if (UNLIKELY(!probe_header->stamp) && !atomic_exchange(&introduced, true))
         calls_make(WIRE_CALL_LOOK, 0, NULL);
 }

@@ -58,7 +58,7 @@ bool lock_take(void)
             return true;
         wanted_here = false;
     }
-    guest_flag(WIRE_LOST_LOCK);
+    probe_flag(WIRE_LOST_LOCK);
     return false;
 }
 

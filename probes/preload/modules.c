@@ -72,7 +72,7 @@ static bool describe(const struct dl_find_object *object, uint32_t *number)
         .address = (uintptr_t)object->dlfo_map_start,
     };
     find_build_id(object, &module);
-    for (*number = 0; *number < guest_header->modules.count; ++*number) {
+    for (*number = 0; *number < probe_header->modules.count; ++*number) {
         const wire_module *known = SEGMENT_ITEM(wire_module, modules, *number);
         if (known->path_size == module.path_size &&
             !memcmp(known->build_id, module.build_id, sizeof module.build_id) &&
@@ -84,7 +84,7 @@ static bool describe(const struct dl_find_object *object, uint32_t *number)
         return false;
     memcpy(segment_at(module.path), path, module.path_size);
     *added = module;
-    guest_header->modules.count++;
+    probe_header->modules.count++;
     return true;
 }
 

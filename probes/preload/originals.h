@@ -27,7 +27,7 @@ typedef struct {
     NEXT_FUNCTIONS(NEXT_FIELD)
 } next_functions;
 
-/* Filled by the time that guest_enter lets a thread in, or next_resolve returns true. */
+/* Filled by the time that probe_enter lets a thread in, or next_resolve returns true. */
 extern next_functions next;
 
 /* False for a call that comes from the look-up itself. */

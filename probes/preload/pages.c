@@ -31,8 +31,8 @@ static bool map_range(size_t size)
     madvise(range, total, MADV_DONTFORK);
     madvise(range, total, MADV_NOHUGEPAGE);
     mprotect(range + size, total - size, PROT_NONE);
-    guest_header->virtual_bytes += total;
-    guest_header->mappings += 2;
+    probe_header->virtual_bytes += total;
+    probe_header->mappings += 2;
     unused = range;
     unused_bytes = size;
     return true;
@@ -66,7 +66,7 @@ void *pages_take(size_t size)
     if (madvise(pages, size, MADV_POPULATE_WRITE) != 0) /* since Linux 5.14 */
         memset(pages, 0, size);
     errno = error;
-    guest_header->private_bytes += size;
+    probe_header->private_bytes += size;
     return pages;
 }
 
@@ -75,7 +75,7 @@ void pages_discard(void *pages, size_t size)
     int error = errno;
     size = whole_pages(size);
     if (pages && madvise(pages, size, MADV_DONTNEED) == 0)
-        guest_header->private_bytes -= size;
+        probe_header->private_bytes -= size;
     errno = error;
 }
 
@@ -84,5 +84,5 @@ void pages_count_if_untouched(const void *address)
     size_t size = getpagesize();
     const char *page = (const char *)address - (uintptr_t)address % size;
     if (!page[0] && !memcmp(page, page + 1, size - 1))
-        guest_header->private_bytes += size;
+        probe_header->private_bytes += size;
 }

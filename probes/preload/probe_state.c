@@ -23,14 +23,14 @@ extern char per_process_start[], per_process_end[]; /* from per_process.ld */
 extern void *__dso_handle;
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *library);
 
-THREAD_LOCAL guest_thread *guest_self;
-PER_PROCESS wire_header *guest_header;
+THREAD_LOCAL probe_thread *probe_self;
+PER_PROCESS wire_header *probe_header;
 
 static THREAD_LOCAL bool entering;
 
 static PER_PROCESS _Atomic enum { UNSTARTED, RECORDING, OFF } state;
 static PER_PROCESS pid_t own_pid;
-static PER_PROCESS guest_thread threads[WIRE_MAX_THREADS];
+static PER_PROCESS probe_thread threads[WIRE_MAX_THREADS];
 static PER_PROCESS _Atomic uint32_t thread_count;
 static PER_PROCESS uint32_t next_to_examine;
 
@@ -42,15 +42,15 @@ static struct {
     uint64_t doorbell, secret;
 } settings;
 
-bool guest_is_recording(void)
+bool probe_is_recording(void)
 {
     return state == RECORDING;
 }
 
-void guest_flag(uint32_t wire_flags)
+void probe_flag(uint32_t wire_flags)
 {
-    if (guest_header)
-        guest_header->flags |= wire_flags;
+    if (probe_header)
+        probe_header->flags |= wire_flags;
 }
 
 /* Not getenv, which some programs replace with one that allocates. */
@@ -85,7 +85,7 @@ static bool start_recording(void)
     bool forked = settings.known;
     if ((!forked && !read_settings()) || !segment_create())
         return false;
-    wire_header *header = guest_header;
+    wire_header *header = probe_header;
     own_pid = getpid();
     header->version = WIRE_VERSION;
     header->flags = settings.flags;
@@ -103,42 +103,42 @@ static bool start_recording(void)
 }
 
 /* libc frees after a thread's destructors have run, so only the kernel knows when it is done. */
-static guest_thread *slot_of_ended_thread(void)
+static probe_thread *slot_of_ended_thread(void)
 {
     for (uint32_t i = 0; i < SLOTS_TO_EXAMINE && i < thread_count; i++) {
-        guest_thread *thread = &threads[next_to_examine++ % thread_count];
+        probe_thread *thread = &threads[next_to_examine++ % thread_count];
         if (tgkill(own_pid, thread->id, 0) != 0 && errno == ESRCH)
             return thread;
     }
     return NULL;
 }
 
-static guest_thread *new_slot(void)
+static probe_thread *new_slot(void)
 {
     bool with_stacks = settings.flags & WIRE_WITH_STACKS;
     size_t size = with_stacks ? sizeof(wire_thread) : offsetof(wire_thread, counter_pages);
     wire_offset *entry = SEGMENT_NEXT(wire_offset, threads, WIRE_MAX_THREADS);
     if (!entry || !(*entry = segment_take(size, 128)))
         return NULL;
-    guest_header->threads.count++;
+    probe_header->threads.count++;
 
-    guest_thread *thread = &threads[thread_count];
+    probe_thread *thread = &threads[thread_count];
     pages_count_if_untouched(thread);
-    *thread = (guest_thread){
+    *thread = (probe_thread){
         .with_stacks = with_stacks,
         .fine_keys = !(settings.flags & WIRE_GLIBC_MALLOC),
         .shared = segment_at(*entry),
-        .header = guest_header,
+        .header = probe_header,
     };
     thread_count++;
     return thread;
 }
 
-static guest_thread *claim_slot(void)
+static probe_thread *claim_slot(void)
 {
-    guest_thread *thread = slot_of_ended_thread();
+    probe_thread *thread = slot_of_ended_thread();
     if (!thread && !(thread = new_slot())) {
-        guest_flag(WIRE_LOST_THREADS);
+        probe_flag(WIRE_LOST_THREADS);
         return NULL;
     }
     thread->id = gettid();
@@ -153,7 +153,7 @@ static bool is_borrower(void)
     return own_pid && getpid() != own_pid;
 }
 
-static guest_thread *prepare_thread(void)
+static probe_thread *prepare_thread(void)
 {
     if (is_borrower())
         return NULL;
@@ -161,7 +161,7 @@ static guest_thread *prepare_thread(void)
         state = start_recording() ? RECORDING : OFF;
     if (state != RECORDING)
         return NULL;
-    guest_thread *thread = guest_self;
+    probe_thread *thread = probe_self;
     if (!thread || thread->id != gettid())
         thread = claim_slot();
     if (thread) {
@@ -170,18 +170,18 @@ static guest_thread *prepare_thread(void)
         thread->ready = true;
         thread->busy = true;
     }
-    return guest_self = thread;
+    return probe_self = thread;
 }
 
-guest_thread *guest_enter_slowly(void)
+probe_thread *probe_enter_slowly(void)
 {
     /* Without an environment, libc itself has yet to start. */
-    if (entering || state == OFF || settings.sandboxed || (guest_self && guest_self->busy) ||
+    if (entering || state == OFF || settings.sandboxed || (probe_self && probe_self->busy) ||
         (!settings.known && !environ))
         return NULL;
     entering = true;
     int error = errno;
-    guest_thread *thread = NULL;
+    probe_thread *thread = NULL;
     if (next_resolve() && lock_take()) {
         thread = prepare_thread();
         lock_release();
@@ -191,7 +191,7 @@ guest_thread *guest_enter_slowly(void)
     return thread;
 }
 
-void guest_forget_walks(void)
+void probe_forget_walks(void)
 {
     for (uint32_t i = 0; i < thread_count; i++)
         threads[i].ready = false;
@@ -200,17 +200,17 @@ void guest_forget_walks(void)
 static void stop_recording(uint32_t wire_flag)
 {
     state = OFF;
-    guest_flag(wire_flag);
-    guest_forget_walks();
+    probe_flag(wire_flag);
+    probe_forget_walks();
 }
 
-void guest_freeze(void)
+void probe_freeze(void)
 {
     if (!settings.sandboxed && !is_borrower())
         stop_recording(WIRE_EXITING);
 }
 
-void guest_enter_sandbox(void)
+void probe_enter_sandbox(void)
 {
     if (settings.records_under_seccomp || settings.sandboxed || is_borrower())
         return;
@@ -223,7 +223,7 @@ void guest_enter_sandbox(void)
 
 static void start_child(void)
 {
-    guest_self = NULL;
+    probe_self = NULL;
     if (!settings.sandboxed)
         own_pid = getpid();
 }
@@ -231,22 +231,22 @@ static void start_child(void)
 static void freeze_at_exit(void *unused)
 {
     (void)unused;
-    guest_freeze();
+    probe_freeze();
 }
 
 __attribute__((constructor)) static void start_with_the_program(void)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     if (!thread)
         return;
     int error = errno;
     /* When main returns, its thread's destructors run before any atexit handler. */
     __cxa_thread_atexit_impl(freeze_at_exit, NULL, &__dso_handle);
     pthread_atfork(NULL, NULL, start_child);
-    guest_leave(thread);
+    probe_leave(thread);
     if (next_is_replaced("malloc")) {
         settings.flags |= WIRE_OWN_MALLOC;
-        guest_flag(WIRE_OWN_MALLOC);
+        probe_flag(WIRE_OWN_MALLOC);
     }
     errno = error;
 }

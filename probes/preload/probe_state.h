@@ -23,7 +23,7 @@ typedef struct {
 } memo;
 
 typedef struct {
-    _Alignas(128) _Atomic bool ready; /* cleared to send the thread through guest_enter_slowly */
+    _Alignas(128) _Atomic bool ready; /* cleared to send the thread through probe_enter_slowly */
     volatile bool busy;               /* it is within a hook */
     bool with_stacks, fine_keys;
     pid_t id;
@@ -31,36 +31,36 @@ typedef struct {
     wire_header *header;
     memo memo;
     uintptr_t stack_low, stack_high, stack_floor; /* what is known to be readable */
-} guest_thread;
+} probe_thread;
 
-extern THREAD_LOCAL guest_thread *guest_self;
-extern wire_header *guest_header; /* NULL until this process is being recorded */
+extern THREAD_LOCAL probe_thread *probe_self;
+extern wire_header *probe_header; /* NULL until this process is being recorded */
 
-guest_thread *guest_enter_slowly(void);
+probe_thread *probe_enter_slowly(void);
 
 /* NULL when this call is not to be recorded: it comes from within another, or the probe is off. */
-HOT guest_thread *guest_enter(void)
+HOT probe_thread *probe_enter(void)
 {
-    guest_thread *thread = guest_self;
+    probe_thread *thread = probe_self;
     if (UNLIKELY(!thread || !atomic_load_explicit(&thread->ready, memory_order_relaxed) ||
                  thread->busy))
-        return guest_enter_slowly();
+        return probe_enter_slowly();
     thread->busy = true;
     atomic_signal_fence(memory_order_seq_cst);
     return thread;
 }
 
-HOT void guest_leave(guest_thread *thread)
+HOT void probe_leave(probe_thread *thread)
 {
     atomic_signal_fence(memory_order_seq_cst);
     thread->busy = false;
 }
 
-bool guest_is_recording(void);
-void guest_flag(uint32_t wire_flags);
+bool probe_is_recording(void);
+void probe_flag(uint32_t wire_flags);
 /* Makes every thread forget its walks before it next allocates. Needs the lock. */
-void guest_forget_walks(void);
+void probe_forget_walks(void);
 /* Stops recording, so that what the process frees on its way out stays counted. */
-void guest_freeze(void);
+void probe_freeze(void);
 /* Stops recording, in forked children too: from now on any system call may be fatal. */
-void guest_enter_sandbox(void);
+void probe_enter_sandbox(void);

@@ -66,10 +66,10 @@ bool segment_create(void)
     mprotect((char *)segment + open_bytes, size - open_bytes, PROT_NONE);
     mapped_bytes = size;
     used_bytes = sizeof(wire_header);
-    guest_header = segment;
-    guest_header->shared_bytes = open_bytes;
-    guest_header->virtual_bytes = size;
-    guest_header->mappings = 2;
+    probe_header = segment;
+    probe_header->shared_bytes = open_bytes;
+    probe_header->virtual_bytes = size;
+    probe_header->mappings = 2;
     return true;
 }
 
@@ -79,7 +79,7 @@ void segment_fit_limit(uint64_t address_space_bytes)
     if (size <= open_bytes)
         size = open_bytes + getpagesize();
     if (size < mapped_bytes && syscall(SYS_munmap, segment_at(size), mapped_bytes - size) == 0) {
-        guest_header->virtual_bytes -= mapped_bytes - size;
+        probe_header->virtual_bytes -= mapped_bytes - size;
         mapped_bytes = size;
     }
 }
@@ -102,7 +102,7 @@ static bool open_up_to(size_t end)
     /* Touched at once, so that its part of the process's resident memory is known. */
     for (; open_bytes < end; open_bytes += page)
         *(volatile char *)segment_at(open_bytes) = 0;
-    guest_header->shared_bytes = open_bytes;
+    probe_header->shared_bytes = open_bytes;
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include "probes/preload/probe_state.h"
 
-bool segment_create(void); /* sets guest_header */
+bool segment_create(void); /* sets probe_header */
 /* Gives up unused address space, before the process is held to a limit on it. */
 void segment_fit_limit(uint64_t address_space_bytes);
 
@@ -14,7 +14,7 @@ wire_offset segment_take(size_t size, size_t alignment); /* zeroed */
 
 HOT void *segment_at(wire_offset offset)
 {
-    return (char *)guest_header + offset;
+    return (char *)probe_header + offset;
 }
 
 HOT void *segment_item(const wire_table *table, size_t item_size, uint32_t index)
@@ -27,6 +27,6 @@ HOT void *segment_item(const wire_table *table, size_t item_size, uint32_t index
 void *segment_next(wire_table *table, size_t item_size, uint32_t limit);
 
 #define SEGMENT_ITEM(type, table, index) \
-    ((type *)segment_item(&guest_header->table, sizeof(type), index))
+    ((type *)segment_item(&probe_header->table, sizeof(type), index))
 #define SEGMENT_NEXT(type, table, limit) \
-    ((type *)segment_next(&guest_header->table, sizeof(type), limit))
+    ((type *)segment_next(&probe_header->table, sizeof(type), limit))

@@ -21,7 +21,7 @@ static bool start_batch(void)
     started->previous = (uintptr_t)batch;
     batch = started;
     batch_leaves = leaves;
-    guest_header->newest_batch = (uintptr_t)batch;
+    probe_header->newest_batch = (uintptr_t)batch;
     return true;
 }
 
@@ -52,6 +52,6 @@ uint64_t *shadow_make(uint64_t key)
     lock_release();
     uint64_t *word = shadow_find(key);
     if (!word)
-        guest_flag(WIRE_LOST_BLOCKS | WIRE_SHADOW_FULL);
+        probe_flag(WIRE_LOST_BLOCKS | WIRE_SHADOW_FULL);
     return word;
 }

@@ -22,8 +22,8 @@ bool stacks_start(void)
     if (!SEGMENT_NEXT(wire_location, locations, WIRE_MAX_LOCATIONS) ||
         !SEGMENT_NEXT(wire_stack, stacks, WIRE_MAX_STACKS))
         return false;
-    guest_header->locations.count = STACKS_OWN_CODE + 1;
-    guest_header->stacks.count = WIRE_UNKNOWN_STACK + 1;
+    probe_header->locations.count = STACKS_OWN_CODE + 1;
+    probe_header->stacks.count = WIRE_UNKNOWN_STACK + 1;
     return true;
 }
 
@@ -44,7 +44,7 @@ static uint32_t number_location(const struct dl_find_object *object, uintptr_t a
     if (!added || !map_make_room(&location_numbers))
         return WIRE_GENERATED_CODE;
     *added = location;
-    number = guest_header->locations.count++;
+    number = probe_header->locations.count++;
     map_set(&location_numbers, location, number);
     return number;
 }
@@ -59,7 +59,7 @@ unwind_rule stacks_learn_rule(uintptr_t return_address)
     unwind_rule rule = unwind_rule_at(object.dlfo_eh_frame, return_address - 1);
     rule.location = number_location(&object, return_address);
     if (rule.location == WIRE_GENERATED_CODE)
-        guest_flag(WIRE_LOST_STACKS);
+        probe_flag(WIRE_LOST_STACKS);
     else if (map_make_room(&stacks_rules))
         map_set(&stacks_rules, return_address, rule.bits);
     errno = error;
@@ -83,12 +83,12 @@ static uint32_t add_stack(const uint32_t *locations, uint32_t depth, uint64_t ha
     wire_stack *added = SEGMENT_NEXT(wire_stack, stacks, WIRE_MAX_STACKS);
     if (!added || !map_make_room(&stack_numbers) ||
         !(added->locations = segment_take(depth * sizeof *locations, sizeof *locations))) {
-        guest_flag(WIRE_LOST_STACKS);
+        probe_flag(WIRE_LOST_STACKS);
         return WIRE_UNKNOWN_STACK;
     }
     memcpy(segment_at(added->locations), locations, depth * sizeof *locations);
     added->depth = depth;
-    number = guest_header->stacks.count++;
+    number = probe_header->stacks.count++;
     map_set(&stack_numbers, hash, number);
     return number;
 }
@@ -98,8 +98,8 @@ uint32_t stacks_number(const stack_trace *trace)
     uint32_t depth = trace->depth;
     uint64_t hash = hash_of(trace->locations, depth);
     uint32_t number = map_find(&stack_numbers, hash);
-    if (!number && depth > CROWDED_DEPTH && guest_header->stacks.count >= CROWDED_STACKS) {
-        guest_flag(WIRE_LOST_STACKS);
+    if (!number && depth > CROWDED_DEPTH && probe_header->stacks.count >= CROWDED_STACKS) {
+        probe_flag(WIRE_LOST_STACKS);
         depth = CROWDED_DEPTH;
         hash = hash_of(trace->locations, depth);
         number = map_find(&stack_numbers, hash);
@@ -120,7 +120,7 @@ void stacks_forget_unloaded_code(void)
     uintptr_t start, end;
     while (modules_next_unloaded(&start, &end)) {
         map_forget_keys(&stacks_rules, start + 1, end + 1);
-        guest_forget_walks();
+        probe_forget_walks();
     }
     lock_release();
 }

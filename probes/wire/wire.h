@@ -1,6 +1,6 @@
 /* What the probe shares with its reader: one System V segment per process.
  *
- * The guest makes the segment and marks it removed at once. So it needs no descriptor and no file,
+ * The probe makes the segment and marks it removed at once. So it needs no descriptor and no file,
  * the kernel frees it with its last user, and the reader can still attach to it by its number.
  * Nothing in it is trusted by the reader, and nothing that the reader writes is an address. */
 #pragma once
@@ -96,7 +96,7 @@ typedef struct {
     wire_offset counter_pages[WIRE_MAX_STACKS / WIRE_PAGE_COUNTERS]; /* absent for counts */
 } wire_thread;
 
-/* malloc's blocks. The shadow is in the guest's private memory: a word for each 32 bytes of address
+/* malloc's blocks. The shadow is in the probe's private memory: a word for each 32 bytes of address
  * space where a block starts, in leaves of a page. Allocators other than glibc pack small blocks
  * closer, so those are filed under a fine key, which spreads them four times as wide. */
 
@@ -143,7 +143,7 @@ typedef struct {
 enum {
     WIRE_HEAP_MMAP,
     WIRE_HEAP_STACKS,
-    WIRE_HEAP_ALLOCATOR, /* what jemalloc and its like have mapped; only the ledger uses it */
+    WIRE_HEAP_ALLOCATOR, /* what jemalloc and its like have mapped; only the breakdown uses it */
     WIRE_FIRST_CUSTOM_HEAP,
 };
 
@@ -180,7 +180,7 @@ typedef struct {
     char name[WIRE_NAME_SIZE];
 } wire_gauge;
 
-/* Calls. The guest posts one in a ring, connects to the doorbell, hangs up, and waits a bounded
+/* Calls. The probe posts one in a ring, connects to the doorbell, hangs up, and waits a bounded
  * time for `answered` to reach it. */
 
 typedef enum { WIRE_CALL_LOOK, WIRE_CALL_CYCLE, WIRE_CALL_BUDGET_BROKEN } wire_call_kind;

@@ -83,7 +83,7 @@ bool doorbell_is_alive(uint64_t name)
     return alive;
 }
 
-void doorbell_answer(const guest *process, uint32_t call)
+void doorbell_answer(const probed_process *process, uint32_t call)
 {
     _Atomic uint32_t *answered = &process->header->answered;
     if ((int32_t)(call - *answered) <= 0)

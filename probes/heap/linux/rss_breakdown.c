@@ -12,13 +12,13 @@
 #include "probes/heap/linux/mappings.h"
 #include "store/base/text.h"
 
-#define LEDGER_SHARE 0.0015
+#define BREAKDOWN_SHARE 0.0015
 /* So that a short run has enough for a verdict, this much CPU may be used ahead of that share,
  * whenever the run has become a fortieth longer. */
-#define LEDGER_ADVANCE_S 1.0
-#define LEDGER_PARTS 40
-#define LARGEST_SURVEYED_BYTES (256ull << 30) /* beyond it lie sanitizers' empty reservations */
-#define GLIBC_ARENA_BYTES (64u << 20)         /* their size at most, and their alignment */
+#define BREAKDOWN_ADVANCE_S 1.0
+#define BREAKDOWN_PARTS 40
+#define LARGEST_AREA_BYTES (256ull << 30) /* beyond it lie sanitizers' empty reservations */
+#define GLIBC_ARENA_BYTES (64u << 20)     /* their size at most, and their alignment */
 
 /* Bits of /proc/PID/pagemap. */
 #define PAGE_PRESENT (1ull << 63)
@@ -50,9 +50,9 @@ typedef struct {
     uint32_t flags;
     double allocator_bytes; /* resident in what a replaced malloc has mapped */
     double lines[LINES];
-} survey;
+} page_map;
 
-static void read_residence(const survey *s, area *place, int pagemap, bool with_shared)
+static void read_residence(const page_map *s, area *place, int pagemap, bool with_shared)
 {
     uint64_t first = place->start >> s->page_shift;
     size_t pages = (place->end - place->start) >> s->page_shift;
@@ -72,7 +72,7 @@ static void read_residence(const survey *s, area *place, int pagemap, bool with_
     }
 }
 
-static double resident_within(const survey *s, const area *place, uint64_t start, uint64_t end)
+static double resident_within(const page_map *s, const area *place, uint64_t start, uint64_t end)
 {
     uint64_t bytes = 0;
     for (uint64_t at = start; at < end;) {
@@ -94,7 +94,7 @@ static int line_of(const mappings *maps, bool follows_data)
     return *maps->name == '/' || (follows_data && !*maps->name) ? STATIC : UNEXPLAINED;
 }
 
-static bool map_areas(survey *s, const guest *process, bool with_shared)
+static bool map_areas(page_map *s, const probed_process *process, bool with_shared)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/pagemap", mappings_living_thread(process->pid));
@@ -103,7 +103,7 @@ static bool map_areas(survey *s, const guest *process, bool with_shared)
     bool opened = pagemap >= 0 && mappings_open(&maps, process->pid);
     uint64_t data_end = 0; /* zeroed data follows a module's other data, without a name */
     while (opened && mappings_next(&maps)) {
-        if (!maps.private_and_writable || maps.end - maps.start > LARGEST_SURVEYED_BYTES ||
+        if (!maps.private_and_writable || maps.end - maps.start > LARGEST_AREA_BYTES ||
             pl_starts_with(pl_file_name(maps.name), "libplateau-probe"))
             continue;
         area place = { .start = maps.start, .end = maps.end };
@@ -124,7 +124,7 @@ static bool map_areas(survey *s, const guest *process, bool with_shared)
     return opened;
 }
 
-static size_t first_area_past(survey *s, uint64_t address)
+static size_t first_area_past(page_map *s, uint64_t address)
 {
     const area *areas = s->areas.items;
     if (s->latest < s->areas.count && areas[s->latest].start <= address &&
@@ -142,7 +142,7 @@ static size_t first_area_past(survey *s, uint64_t address)
 }
 
 /* Takes a range's resident bytes from the areas that it lies in. */
-static double claim(survey *s, uint64_t start, uint64_t size)
+static double claim(page_map *s, uint64_t start, uint64_t size)
 {
     double total = 0;
     uint64_t end = start + size;
@@ -160,7 +160,7 @@ static double claim(survey *s, uint64_t start, uint64_t size)
 
 static void charge_word(void *context, uint64_t word, uint64_t key)
 {
-    survey *s = context;
+    page_map *s = context;
     s->lines[MALLOC] += claim(s, wire_word_address(word, key), wire_word_size(word));
     if (s->latest < s->areas.count)
         s->areas.items[s->latest].holds_blocks = true;
@@ -168,7 +168,7 @@ static void charge_word(void *context, uint64_t word, uint64_t key)
 
 static void charge_block(void *context, const wire_block *block)
 {
-    survey *s = context;
+    page_map *s = context;
     if (block->heap == WIRE_HEAP_MMAP)
         s->lines[MMAP] += claim(s, block->address, block->size);
     else if (block->heap == WIRE_HEAP_STACKS)
@@ -177,13 +177,13 @@ static void charge_block(void *context, const wire_block *block)
         s->allocator_bytes += claim(s, block->address, block->size);
 }
 
-static bool is_glibc_arena(const survey *s, const area *place)
+static bool is_glibc_arena(const page_map *s, const area *place)
 {
     return !(s->flags & WIRE_INHERITS_ARENAS) && place->line == UNEXPLAINED &&
            place->holds_blocks && place->start % GLIBC_ARENA_BYTES == 0;
 }
 
-static void charge_the_rest(survey *s)
+static void charge_the_rest(page_map *s)
 {
     bool glibc = s->flags & WIRE_GLIBC_MALLOC && !(s->flags & WIRE_OWN_MALLOC);
     if (!glibc)
@@ -195,14 +195,14 @@ static void charge_the_rest(survey *s)
     }
 }
 
-static bool survey_process(const guest *process, bool has_forks, double *lines)
+static bool break_down_process(const probed_process *process, bool has_forks, double *lines)
 {
-    survey s = { .page_shift = __builtin_ctz(getpagesize()), .flags = process->header->flags };
+    page_map s = { .page_shift = __builtin_ctz(getpagesize()), .flags = process->header->flags };
     /* Pages that a fork left shared are charged to the parent. */
     bool read = map_areas(&s, process, has_forks && !(s.flags & WIRE_FORKED)) &&
-                guest_visit_shadow(process, charge_word, &s);
+                probed_visit_shadow(process, charge_word, &s);
     if (read) {
-        guest_visit_blocks(process, charge_block, &s);
+        probed_visit_blocks(process, charge_block, &s);
         charge_the_rest(&s);
         for (int line = 0; line < UNEXPLAINED; line++)
             lines[line] += s.lines[line];
@@ -215,19 +215,20 @@ static bool survey_process(const guest *process, bool has_forks, double *lines)
 
 void heap_probe_explain(heap_probe *probe, double private_bytes, pl_measures *measures)
 {
-    bool wanted = probe->readings - probe->ledger_readings > probe->readings / LEDGER_PARTS;
-    if (!probe->measured || !pl_pacer_begin_ahead(&probe->ledger_pacer, reader_pace_s(probe),
-                                                  LEDGER_SHARE, wanted ? LEDGER_ADVANCE_S : 0))
+    bool wanted = probe->readings - probe->breakdown_readings > probe->readings / BREAKDOWN_PARTS;
+    if (!probe->measured ||
+        !pl_pacer_begin_ahead(&probe->breakdown_pacer, reader_pace_s(probe), BREAKDOWN_SHARE,
+                              wanted ? BREAKDOWN_ADVANCE_S : 0))
         return;
-    probe->ledger_readings = probe->readings;
+    probe->breakdown_readings = probe->readings;
     bool has_forks = false, any = false;
-    PL_EACH (process, probe->roll.counted)
+    PL_EACH (process, probe->found.counted)
         has_forks |= (*process)->header->flags & WIRE_FORKED;
     double lines[LINES] = { 0 };
-    PL_EACH (process, probe->roll.counted)
+    PL_EACH (process, probe->found.counted)
         if (!((*process)->header->flags & WIRE_SANDBOXED))
-            any |= survey_process(*process, has_forks, lines);
-    pl_pacer_end(&probe->ledger_pacer);
+            any |= break_down_process(*process, has_forks, lines);
+    pl_pacer_end(&probe->breakdown_pacer);
 
     double rest = private_bytes;
     for (int line = 0; line < UNEXPLAINED; line++)

@@ -23,27 +23,27 @@ static size_t declaration_count;
 static PER_PROCESS map heap_numbers;  /* by id plus 1 */
 static PER_PROCESS map gauge_numbers; /* each plus 1, by the hash of its name */
 
-static guest_thread *enter(void)
+static probe_thread *enter(void)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     if (thread)
         calls_introduce();
     return thread;
 }
 
-static guest_thread *enter_and_lock(void)
+static probe_thread *enter_and_lock(void)
 {
-    guest_thread *thread = enter();
+    probe_thread *thread = enter();
     if (!thread || lock_take())
         return thread;
-    guest_leave(thread);
+    probe_leave(thread);
     return NULL;
 }
 
-static void unlock_and_leave(guest_thread *thread)
+static void unlock_and_leave(probe_thread *thread)
 {
     lock_release();
-    guest_leave(thread);
+    probe_leave(thread);
 }
 
 static declaration *declaration_of(uint16_t id)
@@ -73,12 +73,12 @@ static uint32_t heap_number(uint16_t id)
     const declaration *declared = declaration_of(id);
     wire_heap *heap = SEGMENT_NEXT(wire_heap, heaps, WIRE_MAX_HEAPS);
     if (!declared || !heap || !map_make_room(&heap_numbers)) {
-        guest_flag(WIRE_LOST_NAMES);
+        probe_flag(WIRE_LOST_NAMES);
         return 0;
     }
     publish(declared, heap);
-    number = guest_header->heaps.count++;
-    guest_header->declarations++;
+    number = probe_header->heaps.count++;
+    probe_header->declarations++;
     map_set(&heap_numbers, id + 1, number);
     return number;
 }
@@ -125,7 +125,7 @@ static bool breaks_budget(wire_heap *heap)
 
 static void record_alloc(uint16_t id, const void *address, size_t size, uint64_t metadata)
 {
-    guest_thread *thread = address ? enter() : NULL;
+    probe_thread *thread = address ? enter() : NULL;
     if (!thread)
         return;
     block_birth birth = { 0, unwind_if_wanted(thread, CALL_SITE), (uintptr_t)address, size,
@@ -140,15 +140,15 @@ static void record_alloc(uint16_t id, const void *address, size_t size, uint64_t
     }
     if (over_budget)
         calls_make(WIRE_CALL_BUDGET_BROKEN, birth.heap, NULL);
-    guest_leave(thread);
-    if (over_budget && guest_header->abort_over_budget)
+    probe_leave(thread);
+    if (over_budget && probe_header->abort_over_budget)
         abort();
 }
 
 static void record_free(uint16_t id, const void *address, size_t size, uint64_t metadata)
 {
     (void)metadata;
-    guest_thread *thread = address ? enter_and_lock() : NULL;
+    probe_thread *thread = address ? enter_and_lock() : NULL;
     if (!thread)
         return;
     uint32_t heap = heap_number(id);
@@ -159,7 +159,7 @@ static void record_free(uint16_t id, const void *address, size_t size, uint64_t 
 
 static void heap_name(uint16_t id, const char *name)
 {
-    guest_thread *thread = name ? enter_and_lock() : NULL;
+    probe_thread *thread = name ? enter_and_lock() : NULL;
     if (!thread)
         return;
     declaration *declared = declaration_of(id);
@@ -168,14 +168,14 @@ static void heap_name(uint16_t id, const char *name)
         uint32_t heap = heap_number(id);
         if (heap)
             publish(declared, blocks_heap(heap));
-        guest_header->declarations++;
+        probe_header->declarations++;
     }
     unlock_and_leave(thread);
 }
 
 static void heap_budget(uint16_t id, size_t bytes)
 {
-    guest_thread *thread = enter_and_lock();
+    probe_thread *thread = enter_and_lock();
     if (!thread)
         return;
     int64_t budget_bytes = bytes > INT64_MAX ? 0 : bytes;
@@ -184,17 +184,17 @@ static void heap_budget(uint16_t id, size_t bytes)
     if (changed) {
         declaration_of(id)->budget_bytes = blocks_heap(heap)->budget_bytes = budget_bytes;
         blocks_heap(heap)->budget_broken = false;
-        guest_header->declarations++;
+        probe_header->declarations++;
     }
     lock_release();
     if (changed)
         calls_make(WIRE_CALL_LOOK, 0, NULL);
-    guest_leave(thread);
+    probe_leave(thread);
 }
 
 static void heap_reset(uint16_t id)
 {
-    guest_thread *thread = enter_and_lock();
+    probe_thread *thread = enter_and_lock();
     if (!thread)
         return;
     uint32_t heap = heap_number(id);
@@ -215,12 +215,12 @@ static void add_gauge(uint64_t key, const char *name, size_t length, int64_t val
 {
     wire_gauge *added = SEGMENT_NEXT(wire_gauge, gauges, WIRE_MAX_GAUGES);
     if (!added || !map_make_room(&gauge_numbers)) {
-        guest_flag(WIRE_LOST_NAMES);
+        probe_flag(WIRE_LOST_NAMES);
         return;
     }
     memcpy(added->name, name, length);
     added->value = value;
-    map_set(&gauge_numbers, key, ++guest_header->gauges.count);
+    map_set(&gauge_numbers, key, ++probe_header->gauges.count);
 }
 
 /* One that exists needs no lock, so a signal handler can set it. */
@@ -231,7 +231,7 @@ static void gauge(const char *name, int64_t value)
     for (size_t i = 0; i < length; i++)
         key = map_mix(key, (unsigned char)name[i]);
     key |= 1;
-    guest_thread *thread = length && !update_gauge(key, value) ? enter_and_lock() : NULL;
+    probe_thread *thread = length && !update_gauge(key, value) ? enter_and_lock() : NULL;
     if (!thread)
         return;
     if (!update_gauge(key, value))
@@ -241,10 +241,10 @@ static void gauge(const char *name, int64_t value)
 
 static void cycle(const char *level)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     if (!thread)
         return;
-    guest_leave(thread); /* first, so that a signal handler may leave the wait for good */
+    probe_leave(thread); /* first, so that a signal handler may leave the wait for good */
     calls_make(WIRE_CALL_CYCLE, 0, level);
 }
 

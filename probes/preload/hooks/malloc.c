@@ -34,16 +34,16 @@ static void *move_early(const char *block, size_t size)
     return moved ? memcpy(moved, block, size < old_size ? size : old_size) : NULL;
 }
 
-HOT void *finish(guest_thread *thread, void *block, size_t size, call_site site)
+HOT void *finish(probe_thread *thread, void *block, size_t size, call_site site)
 {
     if (LIKELY(block))
-        track_alloc(thread, block, size, site);
-    guest_leave(thread);
+        record_alloc(thread, block, size, site);
+    probe_leave(thread);
     return block;
 }
 
 /* For the rarer functions, and accepts no thread. */
-static void *finish_any(guest_thread *thread, void *block, size_t size, call_site site)
+static void *finish_any(probe_thread *thread, void *block, size_t size, call_site site)
 {
     return thread ? finish(thread, block, size, site) : block;
 }
@@ -52,7 +52,7 @@ static void *finish_any(guest_thread *thread, void *block, size_t size, call_sit
 
 EXPORTED void *malloc(size_t size)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     if (UNLIKELY(!thread))
         return next_resolve() ? next.malloc(size) : early_alloc(size);
     return finish(thread, next.malloc(size), size, CALL_SITE);
@@ -62,15 +62,15 @@ EXPORTED void free(void *block)
 {
     if (!block)
         return;
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     if (UNLIKELY(!thread)) {
         if (!is_early(block) && next_resolve())
             next.free(block);
         return;
     }
-    if (LIKELY(track_free(thread, block)) || !is_early(block))
+    if (LIKELY(record_free(thread, block)) || !is_early(block))
         next.free(block);
-    guest_leave(thread);
+    probe_leave(thread);
 }
 
 EXPORTED void free_sized(void *block, size_t size)
@@ -89,13 +89,13 @@ EXPORTED void *realloc(void *block, size_t size)
 {
     if (UNLIKELY(is_early(block)))
         return move_early(block, size);
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     if (UNLIKELY(!thread))
         return next_resolve() ? next.realloc(block, size) : early_alloc(size);
-    uint64_t word = block ? track_free(thread, block) : 0;
+    uint64_t word = block ? record_free(thread, block) : 0;
     void *moved = next.realloc(block, size);
     if (UNLIKELY(!moved) && size && word) { /* it failed, and the block stands */
-        track_store(thread, block, word);
+        record_store(thread, block, word);
         thread->shared->allocations--;
         thread->shared->frees--;
     }
@@ -113,7 +113,7 @@ EXPORTED void *reallocarray(void *block, size_t count, size_t size)
 
 EXPORTED void *calloc(size_t count, size_t size)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     if (UNLIKELY(!thread))
         return next_resolve() ? next.calloc(count, size) : early_alloc(count * size);
     return finish(thread, next.calloc(count, size), count * size, CALL_SITE);
@@ -121,19 +121,19 @@ EXPORTED void *calloc(size_t count, size_t size)
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     return finish_any(thread, NEXT(memalign)(alignment, size), size, CALL_SITE);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     return finish_any(thread, NEXT(aligned_alloc)(alignment, size), size, CALL_SITE);
 }
 
 EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     int error = NEXT(posix_memalign)(block, alignment, size);
     finish_any(thread, error ? NULL : *block, size, CALL_SITE);
     return error;
@@ -141,13 +141,13 @@ EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
 
 EXPORTED void *valloc(size_t size)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     return finish_any(thread, NEXT(valloc)(size), size, CALL_SITE);
 }
 
 EXPORTED void *pvalloc(size_t size)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     return finish_any(thread, NEXT(pvalloc)(size), size, CALL_SITE);
 }
 

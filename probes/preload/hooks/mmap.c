@@ -11,7 +11,7 @@
 /* One call, from start to end. Unlike malloc, these are recorded from within another hook too: that
  * is where an allocator maps its memory. */
 typedef struct {
-    guest_thread *thread;
+    probe_thread *thread;
     bool locked;
     block_birth birth;
 } change;
@@ -26,12 +26,12 @@ static uint64_t whole_pages(size_t size)
  * unmapped and be recorded first. */
 static change begin(call_site site, const void *caller, bool adds)
 {
-    change call = { .thread = guest_enter(), .birth.stack = WIRE_UNKNOWN_STACK };
+    change call = { .thread = probe_enter(), .birth.stack = WIRE_UNKNOWN_STACK };
     if (next_is_allocator(caller))
         call.birth.heap = WIRE_HEAP_ALLOCATOR;
     else if (adds && call.thread)
         call.birth.stack = unwind_if_wanted(call.thread, site);
-    call.locked = guest_is_recording() && lock_take();
+    call.locked = probe_is_recording() && lock_take();
     return call;
 }
 
@@ -47,7 +47,7 @@ static void end(const change *call)
     if (call->locked)
         lock_release();
     if (call->thread)
-        guest_leave(call->thread);
+        probe_leave(call->thread);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved

@@ -52,7 +52,7 @@ __attribute__((constructor)) static void examine_operators(void)
     if (examined)
         return;
     int error = errno;
-    guest_thread *thread = guest_enter(); /* a look-up that fails allocates */
+    probe_thread *thread = probe_enter(); /* a look-up that fails allocates */
     void *found[FORM_COUNT];
     next_resolve();
     bool replaced = next_is_replaced("malloc");
@@ -65,7 +65,7 @@ __attribute__((constructor)) static void examine_operators(void)
         memcpy(passed_to, found, sizeof found);
     examined = true;
     if (thread)
-        guest_leave(thread);
+        probe_leave(thread);
     errno = error;
 }
 

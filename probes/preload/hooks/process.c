@@ -10,7 +10,7 @@
 
 static void before_limit(int resource, const struct rlimit *limit)
 {
-    if (resource == RLIMIT_AS && limit && guest_is_recording() && lock_take()) {
+    if (resource == RLIMIT_AS && limit && probe_is_recording() && lock_take()) {
         segment_fit_limit(limit->rlim_cur);
         lock_release();
     }
@@ -25,7 +25,7 @@ static void before_system_call(long number, const long *arguments)
         confines = ((int)arguments[0] == SECCOMP_SET_MODE_STRICT && !(int)arguments[1]) ||
                    ((int)arguments[0] == SECCOMP_SET_MODE_FILTER && arguments[2]);
     if (UNLIKELY(confines))
-        guest_enter_sandbox();
+        probe_enter_sandbox();
 }
 
 /* As libc does, this takes as many as there can be, whether or not they were passed. */
@@ -40,7 +40,7 @@ static void before_system_call(long number, const long *arguments)
 
 EXPORTED void exit(int status)
 {
-    guest_freeze();
+    probe_freeze();
     NEXT(exit)(status);
     __builtin_unreachable();
 }
@@ -48,7 +48,7 @@ EXPORTED void exit(int status)
 EXPORTED int dlclose(void *library)
 {
     int result = NEXT(dlclose)(library);
-    if (guest_is_recording())
+    if (probe_is_recording())
         stacks_forget_unloaded_code();
     return result;
 }

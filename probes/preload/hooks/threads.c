@@ -42,7 +42,7 @@ static size_t stack_size_of(const pthread_attr_t *attributes, bool *detached)
 
 static void mark(pthread_t handle, uint64_t marks)
 {
-    guest_thread *thread = guest_enter();
+    probe_thread *thread = probe_enter();
     if (!thread)
         return;
     if (lock_take()) {
@@ -52,7 +52,7 @@ static void mark(pthread_t handle, uint64_t marks)
             blocks_remove(block);
         lock_release();
     }
-    guest_leave(thread);
+    probe_leave(thread);
 }
 
 static void on_thread_end(void *unused)
@@ -78,7 +78,7 @@ static launch *prepare_launch(const pthread_attr_t *attributes, call_site site)
 {
     bool detached;
     size_t size = stack_size_of(attributes, &detached);
-    guest_thread *thread = size ? guest_enter() : NULL;
+    probe_thread *thread = size ? probe_enter() : NULL;
     if (!thread)
         return NULL;
     block_birth birth = { WIRE_HEAP_STACKS, unwind_if_wanted(thread, site), 0, size,
@@ -89,7 +89,7 @@ static launch *prepare_launch(const pthread_attr_t *attributes, call_site site)
             *prepared = (launch){ .birth = birth, .holders = 2 };
         lock_release();
     }
-    guest_leave(thread);
+    probe_leave(thread);
     return prepared;
 }
 
@@ -99,7 +99,7 @@ static void let_go(launch *held, const pthread_t *handle)
 {
     if (!lock_take())
         return;
-    if (handle && !held->recorded && guest_is_recording()) {
+    if (handle && !held->recorded && probe_is_recording()) {
         uint32_t stale = blocks_find(WIRE_HEAP_STACKS, *handle);
         if (stale)
             blocks_remove(stale);
@@ -126,7 +126,7 @@ static void *run_thread(void *context)
 /* The handle can be a new thread's as soon as the join returns; that one is not yet awaited. */
 static int after_join(pthread_t handle, int error)
 {
-    if (!error && guest_is_recording() && lock_take()) {
+    if (!error && probe_is_recording() && lock_take()) {
         uint32_t block = blocks_find(WIRE_HEAP_STACKS, handle);
         if (block && blocks_at(block)->metadata & AWAITED)
             blocks_remove(block);

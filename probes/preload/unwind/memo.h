@@ -39,9 +39,9 @@ HOT uint32_t memo_tag(uint64_t hash)
 }
 
 /* Walks the stack, and remembers it at the end of the route. */
-uint32_t unwind_and_remember(guest_thread *thread, call_site site, memo_route route);
+uint32_t unwind_and_remember(probe_thread *thread, call_site site, memo_route route);
 
-HOT uint32_t unwind_stack(guest_thread *thread, call_site site)
+HOT uint32_t unwind_stack(probe_thread *thread, call_site site)
 {
     const memo *known = &thread->memo;
     memo_route route = { map_mix((uintptr_t)site << 20, site[1]), MEMO_NO_WALK, 0 };

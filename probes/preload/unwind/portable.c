@@ -23,7 +23,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *trace)
     return more ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-uint32_t unwind_stack(guest_thread *thread, call_site site)
+uint32_t unwind_stack(probe_thread *thread, call_site site)
 {
     (void)thread;
     (void)site;

@@ -11,10 +11,10 @@ typedef const uintptr_t *call_site;
 #include "probes/preload/unwind/memo.h"
 #else
 #define CALL_SITE NULL
-uint32_t unwind_stack(guest_thread *thread, call_site site);
+uint32_t unwind_stack(probe_thread *thread, call_site site);
 #endif
 
-HOT uint32_t unwind_if_wanted(guest_thread *thread, call_site site)
+HOT uint32_t unwind_if_wanted(probe_thread *thread, call_site site)
 {
     return thread->with_stacks ? unwind_stack(thread, site) : WIRE_UNKNOWN_STACK;
 }

@@ -48,7 +48,7 @@ static uintptr_t page_of(uintptr_t address)
 
 /* A thread's own stack is whatever is readable without a gap from its top down. glibc keeps the
  * thread's descriptor at that top, except for the first thread. */
-static void survey_own_stack(guest_thread *thread, uintptr_t frame)
+static void survey_own_stack(probe_thread *thread, uintptr_t frame)
 {
     if (!thread->stack_high) {
         uintptr_t top = (uintptr_t)__libc_stack_end;
@@ -115,7 +115,7 @@ static void walk_stack(walker *walk, stack_trace *trace)
 
 /* The walk of a coroutine can end on a word past the top of its stack, in a mapping that may be
  * gone by the time that the memo would check it. */
-static bool may_have_left_its_stack(const guest_thread *thread, const walker *walk)
+static bool may_have_left_its_stack(const probe_thread *thread, const walker *walk)
 {
     if (walk->count < 2)
         return false;
@@ -179,7 +179,7 @@ static void remember(memo *known, walker *walk, uint32_t stack, memo_route route
     known->used += sizeof *kept + check_bytes;
 }
 
-uint32_t unwind_and_remember(guest_thread *thread, call_site site, memo_route route)
+uint32_t unwind_and_remember(probe_thread *thread, call_site site, memo_route route)
 {
     survey_own_stack(thread, (uintptr_t)site);
     walker walk;

@@ -10,8 +10,8 @@
 
 /* A cycle's end is the reading that counts most, and the target is idle then. */
 #define PAGE_WALK_SHARE_AT_CYCLE_END 0.1
-#define SURVEY_SHARE_AT_CYCLE_END 0.02
-/* Surveys, and walks that matter, may take their share of this much time in advance, for a short
+#define SCAN_SHARE_AT_CYCLE_END 0.02
+/* Scans, and walks that matter, may take their share of this much time in advance, for a short
  * run's sake. */
 #define ADVANCE_S 200.0
 /* Growth by this factor since the latest walk may be pages that were lazily freed. */
@@ -25,12 +25,12 @@ typedef struct {
     double bytes, lifetime_sum;
 } executable;
 
-struct process_meter {
-    pl_pacer page_walks, surveys;
-    uint64_t walked_family; /* which forked processes there were at the latest walk */
-    double walked_bytes;    /* private, then */
+struct process_series {
+    pl_pacer page_walks, scans;
+    uint64_t walked_group; /* which forked processes there were at the latest walk */
+    double walked_bytes;   /* private, then */
     double latest_reading_s;
-    survey surveyed;
+    resource_scan scanned;
     PL_LIST(executable) executables;
 };
 
@@ -38,12 +38,12 @@ typedef struct {
     double anonymous, lazily_freed, shared, shared_once, resident, virtual_size, fds, threads;
 } totals;
 
-process_meter *process_meter_new(void)
+process_series *process_series_new(void)
 {
-    return PL_NEW(process_meter);
+    return PL_NEW(process_series);
 }
 
-void process_meter_free(process_meter *meter)
+void process_series_free(process_series *meter)
 {
     PL_EACH (known, meter->executables) {
         free(known->path);
@@ -53,7 +53,7 @@ void process_meter_free(process_meter *meter)
     free(meter);
 }
 
-const char *process_meter_executable(const process_meter *meter)
+const char *process_series_executable(const process_series *meter)
 {
     const executable *main = NULL;
     PL_EACH (known, meter->executables)
@@ -63,16 +63,16 @@ const char *process_meter_executable(const process_meter *meter)
 }
 
 /* Identifies the members that may share pages since a fork; 0 if none can. */
-static uint64_t forked_family(const process_tree *tree)
+static uint64_t fork_group_id(const process_tree *tree)
 {
-    uint64_t family = 0;
+    uint64_t group = 0;
     size_t with_memory = 0;
     PL_EACH (member, tree->members) {
         with_memory += member->has_memory;
         if (member->has_memory && member->stat.forked)
-            family = pl_hash(family + PL_HASH_START, &member->pid, sizeof member->pid);
+            group = pl_hash(group + PL_HASH_START, &member->pid, sizeof member->pid);
     }
-    return with_memory > 1 ? family : 0;
+    return with_memory > 1 ? group : 0;
 }
 
 /* smaps_rollup walks the page tables and holds up the target's mmap meanwhile: about 15 ms a GiB.
@@ -128,41 +128,41 @@ static totals add_up(const process_tree *tree, bool sharing)
 }
 
 /* Whoever asks for more than one reading a second accepts that they cost more. */
-static double share_for_needed_walks(const process_meter *meter, const meter_request *request)
+static double share_for_needed_walks(const process_series *meter, const meter_request *request)
 {
     double readings_a_second = 1 / (request->time_s - meter->latest_reading_s);
-    double share = request->dear_share * fmax(readings_a_second, 1);
+    double share = request->cpu_share * fmax(readings_a_second, 1);
     return request->ends_cycle ? PAGE_WALK_SHARE_AT_CYCLE_END
                                : fmin(share, PAGE_WALK_SHARE_AT_CYCLE_END);
 }
 
-static bool begin_walk(process_meter *meter, const meter_request *request, bool needed)
+static bool begin_walk(process_series *meter, const meter_request *request, bool needed)
 {
     if (!needed)
-        return pl_pacer_begin(&meter->page_walks, request->time_s, request->dear_share);
+        return pl_pacer_begin(&meter->page_walks, request->time_s, request->cpu_share);
     return pl_pacer_begin_ahead(&meter->page_walks, request->time_s,
                                 share_for_needed_walks(meter, request),
-                                ADVANCE_S * request->dear_share);
+                                ADVANCE_S * request->cpu_share);
 }
 
 /* Walks the pages if there is time for it. False if private memory cannot be known without. */
-static bool settle_corrections(process_meter *meter, process_tree *tree, uint64_t family,
+static bool update_corrections(process_series *meter, process_tree *tree, uint64_t group,
                                const meter_request *request)
 {
     totals before = add_up(tree, false);
     bool lazy = before.lazily_freed > NEGLIGIBLE_LAZY_SHARE * before.anonymous;
     bool outgrown = before.anonymous > OUTGROWN * meter->walked_bytes;
-    bool walking = begin_walk(meter, request, lazy || family || outgrown);
+    bool walking = begin_walk(meter, request, lazy || group || outgrown);
     meter->latest_reading_s = request->time_s;
     if (!walking)
-        return !lazy && (!family || family == meter->walked_family);
-    meter->walked_family = walk_pages(tree) ? family : 0;
+        return !lazy && (!group || group == meter->walked_group);
+    meter->walked_group = walk_pages(tree) ? group : 0;
     meter->walked_bytes = add_up(tree, false).anonymous;
     pl_pacer_end(&meter->page_walks);
-    return family == meter->walked_family;
+    return group == meter->walked_group;
 }
 
-static executable *executable_of(process_meter *meter, const char *path)
+static executable *executable_of(process_series *meter, const char *path)
 {
     PL_EACH (known, meter->executables)
         if (!strcmp(pl_file_name(known->path), pl_file_name(path)))
@@ -184,7 +184,7 @@ static void add(pl_measures *measures, const char *name, pl_unit unit, bool deci
 }
 
 /* scale takes the probe's memory out of each in proportion, so that they add up to the total. */
-static void add_executables(process_meter *meter, const process_tree *tree, bool sharing,
+static void add_executables(process_series *meter, const process_tree *tree, bool sharing,
                             double scale, pl_measures *measures)
 {
     PL_EACH (known, meter->executables)
@@ -201,41 +201,42 @@ static void add_executables(process_meter *meter, const process_tree *tree, bool
             add(measures, known->series, PL_UNIT_BYTES, false, known->bytes * scale);
 }
 
-double process_meter_read(process_meter *meter, process_tree *tree, const meter_request *request,
-                          pl_measures *measures)
+double process_series_read(process_series *meter, process_tree *tree, const meter_request *request,
+                           pl_measures *measures)
 {
     if (!process_tree_largest(tree))
         return NAN;
-    uint64_t family = forked_family(tree);
-    bool settled = settle_corrections(meter, tree, family, request);
-    bool surveying =
-        pl_pacer_begin_ahead(&meter->surveys, request->time_s,
-                             request->ends_cycle ? SURVEY_SHARE_AT_CYCLE_END : request->dear_share,
-                             ADVANCE_S * request->dear_share);
-    if (surveying) {
-        meter->surveyed = survey_take(tree);
-        pl_pacer_end(&meter->surveys);
+    uint64_t group = fork_group_id(tree);
+    bool known_exactly = update_corrections(meter, tree, group, request);
+    bool scanning =
+        pl_pacer_begin_ahead(&meter->scans, request->time_s,
+                             request->ends_cycle ? SCAN_SHARE_AT_CYCLE_END : request->cpu_share,
+                             ADVANCE_S * request->cpu_share);
+    if (scanning) {
+        meter->scanned = scan_resources(tree);
+        pl_pacer_end(&meter->scans);
     }
-    const survey *surveyed = &meter->surveyed;
-    totals sum = add_up(tree, family != 0);
-    double private_bytes = settled ? fmax(sum.anonymous - request->own_private_bytes, 0) : NAN;
+    const resource_scan *scanned = &meter->scanned;
+    totals sum = add_up(tree, group != 0);
+    double private_bytes =
+        known_exactly ? fmax(sum.anonymous - request->own_private_bytes, 0) : NAN;
     double touched = fmin(sum.shared_once, sum.shared - request->own_shared_bytes);
     /* The touched pages of an object that is both mapped and held open are in both figures. */
-    double shared = fmax(touched, surveyed->mapped_object_bytes) + surveyed->unmapped_object_bytes;
-    bool stale = !surveying && surveyed->mapped_object_bytes + surveyed->unmapped_object_bytes > 0;
+    double shared = fmax(touched, scanned->mapped_object_bytes) + scanned->unmapped_object_bytes;
+    bool stale = !scanning && scanned->mapped_object_bytes + scanned->unmapped_object_bytes > 0;
     double own_resident = request->own_private_bytes + request->own_shared_bytes;
 
     add(measures, "process/private", PL_UNIT_BYTES, true, private_bytes);
-    add(measures, "process/shared", PL_UNIT_BYTES, true, settled && !stale ? shared : NAN);
-    add(measures, "process/gpu", PL_UNIT_BYTES, true, surveying ? surveyed->gpu_bytes : NAN);
+    add(measures, "process/shared", PL_UNIT_BYTES, true, known_exactly && !stale ? shared : NAN);
+    add(measures, "process/gpu", PL_UNIT_BYTES, true, scanning ? scanned->gpu_bytes : NAN);
     add(measures, "process/fds", PL_UNIT_COUNT, true, sum.fds - request->own_fds);
     add(measures, "process/threads", PL_UNIT_COUNT, true, sum.threads);
     add(measures, "process/mappings", PL_UNIT_COUNT, true,
-        surveying ? surveyed->mappings - request->own_mappings : NAN);
+        scanning ? scanned->mappings - request->own_mappings : NAN);
     add(measures, "process/children", PL_UNIT_COUNT, true, (double)tree->members.count - 1);
     add(measures, "process/rss", PL_UNIT_BYTES, false, sum.resident - own_resident);
     add(measures, "process/virtual", PL_UNIT_BYTES, false,
         sum.virtual_size - request->own_virtual_bytes);
-    add_executables(meter, tree, family != 0, private_bytes / sum.anonymous, measures);
+    add_executables(meter, tree, group != 0, private_bytes / sum.anonymous, measures);
     return private_bytes;
 }

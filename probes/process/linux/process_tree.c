@@ -213,7 +213,7 @@ static void visit(walk *w, candidate next)
         note_failure(w);
         return;
     }
-    if (next.pid == w->tree->root && w->tree->scope == TREE_BENEATH_KEEPER)
+    if (next.pid == w->tree->root && w->tree->scope == TREE_SUPERVISED)
         enqueue_children(w, folder, next.pid, 1);
     else if (next.pid != getpid()) /* plateau may have been started from the watched shell */
         add_member(w, folder, member, next.parent);
@@ -251,8 +251,7 @@ static bool walk_tree(process_tree *tree, bool from_root)
 
 bool process_tree_refresh(process_tree *tree)
 {
-    return walk_tree(tree,
-                     tree->scope == TREE_BENEATH_KEEPER || process_tree_find(tree, tree->root));
+    return walk_tree(tree, tree->scope == TREE_SUPERVISED || process_tree_find(tree, tree->root));
 }
 
 static bool check_root(process_tree *tree, pl_error *err)
@@ -283,7 +282,7 @@ bool process_tree_open(process_tree *tree, const char *proc_path, pid_t root, tr
                             .scope = scope };
     if (tree->proc_fd < 0)
         return pl_fail_errno(err, errno, "open %s", proc_path);
-    if (scope == TREE_BENEATH_KEEPER)
+    if (scope == TREE_SUPERVISED)
         return true;
     if (walk_tree(tree, true) ? check_root(tree, err)
                               : pl_fail_errno(err, errno, "read %s", proc_path))

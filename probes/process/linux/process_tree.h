@@ -20,10 +20,10 @@ typedef struct {
     double anonymous_bytes; /* resident or swapped */
     double shared_bytes, resident_bytes, virtual_bytes;
     double fds; /* NAN if they may not be counted */
-    /* From the latest walk of its page tables, which is dear and may be some readings old. */
+    /* From the latest walk of its page tables, which is expensive and may be some readings old. */
     double lazily_freed_bytes;
     double others_anonymous_bytes, others_shared_bytes; /* the shares of those who share pages */
-    double mappings;                                    /* at the latest survey */
+    double mappings;                                    /* at the latest resource_scan */
     process_usage baseline; /* from which limits_of measures its growth */
 } process;
 
@@ -32,7 +32,7 @@ typedef PL_LIST(process) process_list;
 typedef enum {
     TREE_WITH_ROOT,
     TREE_ROOT_ALONE,
-    TREE_BENEATH_KEEPER, /* the root is no member, and no member can leave */
+    TREE_SUPERVISED, /* the root is no member, and no member can leave */
 } tree_scope;
 
 typedef struct {

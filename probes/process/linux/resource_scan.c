@@ -19,12 +19,12 @@ typedef struct {
 } shared_object;
 
 typedef struct {
-    survey result;
+    resource_scan result;
     pl_buffer *text;
     int folder; /* of the process in hand */
     pl_index inodes, gpu_clients;
     PL_LIST(shared_object) objects;
-} surveyor;
+} scanner;
 
 static bool is_shared_memory(const char *path)
 {
@@ -32,7 +32,7 @@ static bool is_shared_memory(const char *path)
            !pl_starts_with(path, "/memfd:plateau") && !pl_starts_with(path, "/dev/shm/plateau");
 }
 
-static shared_object *object_of(surveyor *s, uint64_t inode)
+static shared_object *object_of(scanner *s, uint64_t inode)
 {
     uint32_t number = pl_index_add(&s->inodes, &inode, sizeof inode);
     if (number == s->objects.count)
@@ -50,7 +50,7 @@ static double sum_regions(const char *fdinfo, const char *prefix)
 }
 
 /* Duplicated descriptors repeat their client, and drm-memory is an older name for drm-resident. */
-static void add_gpu_client(surveyor *s, const char *fd)
+static void add_gpu_client(scanner *s, const char *fd)
 {
     char name[NAME_MAX + 8];
     snprintf(name, sizeof name, "fdinfo/%s", fd);
@@ -73,7 +73,7 @@ static void add_gpu_client(surveyor *s, const char *fd)
 
 static void visit_descriptor(int fds_fd, const char *fd, void *context)
 {
-    surveyor *s = context;
+    scanner *s = context;
     char path[64] = "";
     struct stat info;
     if (readlinkat(fds_fd, fd, path, sizeof path - 1) < 0)
@@ -84,7 +84,7 @@ static void visit_descriptor(int fds_fd, const char *fd, void *context)
         object_of(s, info.st_ino)->bytes = 512.0 * (double)info.st_blocks;
 }
 
-static void visit_mapping(surveyor *s, const char *line)
+static void visit_mapping(scanner *s, const char *line)
 {
     for (int field = 0; field < MAPS_INODE_FIELD; field++) {
         line += strcspn(line, " \n");
@@ -97,9 +97,9 @@ static void visit_mapping(surveyor *s, const char *line)
     s->result.mappings = fmax(s->result.mappings, 0) + 1;
 }
 
-survey survey_take(process_tree *tree)
+resource_scan scan_resources(process_tree *tree)
 {
-    surveyor s = { .result = { .mappings = NAN, .gpu_bytes = NAN }, .text = &tree->text };
+    scanner s = { .result = { .mappings = NAN, .gpu_bytes = NAN }, .text = &tree->text };
     PL_EACH (member, tree->members) {
         s.folder = member->has_memory ? process_tree_enter(tree, member) : -1;
         if (s.folder < 0)

@@ -8,6 +8,6 @@ typedef struct {
     double gpu_bytes; /* NAN if there is no DRM client */
     /* Shared-memory objects that are held open, each counted once. */
     double mapped_object_bytes, unmapped_object_bytes;
-} survey;
+} resource_scan;
 
-survey survey_take(process_tree *tree);
+resource_scan scan_resources(process_tree *tree);

@@ -14,7 +14,7 @@
 #include "store/base/text.h"
 
 enum { TITLE_BYTES = 15, MAX_PID_FILE_BYTES = 4096 };
-#define CLOCK_DOUBT_S 120.0 /* the clock may have been corrected since a pid file was written */
+#define CLOCK_SLACK_S 120.0 /* the clock may have been corrected since a pid file was written */
 
 static char *program_of(int proc_fd, const char *entry)
 {
@@ -64,8 +64,8 @@ static bool has_name(const named_process *p, const char *name)
            memmem(words->bytes, words->size, name, strlen(name) + 1);
 }
 
-static bool has_namesake_parent(const process_search *search, const named_process *child,
-                                const char *name)
+static bool parent_has_name(const process_search *search, const named_process *child,
+                            const char *name)
 {
     PL_EACH (p, search->processes)
         if (p->pid == child->parent)
@@ -80,7 +80,7 @@ static pid_t find_by_name(process_search *search, const char *name, pl_error *er
         return pl_fail_errno(err, errno, "list the processes");
     pid_t ours = 0, foreign = 0;
     PL_EACH (p, search->processes) {
-        if (!has_name(p, name) || has_namesake_parent(search, p, name))
+        if (!has_name(p, name) || parent_has_name(search, p, name))
             continue;
         if (p->ours && ours)
             return pl_fail(err, "processes %d and %d are both named '%s'; use a pid file", ours,
@@ -133,7 +133,7 @@ static pid_t find_by_file(const process_search *search, const char *path, pl_err
     if (!procfs_read(AT_FDCWD, stat_path, &text) || !procfs_parse_stat(text.bytes, &process) ||
         (process.state == 'Z' && process.threads <= 1))
         pid = pl_fail(err, "process %d, of %s, is not running", pid, path);
-    else if (start_time_of(&process) > (double)file.st_mtime + CLOCK_DOUBT_S)
+    else if (start_time_of(&process) > (double)file.st_mtime + CLOCK_SLACK_S)
         pid = pl_fail(err, "%s is stale: it is older than process %d", path, pid);
     pl_buffer_clear(&text);
     free(stat_path);

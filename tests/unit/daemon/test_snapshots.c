@@ -15,10 +15,10 @@ static void take(snapshot_plan *plan, double time_s, char *label, size_t rows)
     PL_CLEAR(batch.thinned);
 }
 
-static void run(snapshot_plan *plan, int chances, double period_s, size_t rows)
+static void run(snapshot_plan *plan, int ticks, double period_s, size_t rows)
 {
-    while (chances--) {
-        double time_s = (double)(plan->chances + 1) * period_s;
+    while (ticks--) {
+        double time_s = (double)(plan->ticks + 1) * period_s;
         if (plan_snapshot_due(plan, time_s))
             take(plan, time_s, NULL, rows);
     }
@@ -27,18 +27,18 @@ static void run(snapshot_plan *plan, int chances, double period_s, size_t rows)
 static void any_run_keeps_enough_snapshots_evenly(void **state)
 {
     static const struct {
-        int chances;
+        int ticks;
         double period_s;
     } runs[] = { { 300, 0.0005 }, { 5000, 0.001 }, { 960, 30 }, { 7 * 86400, 1 } };
     for (size_t i = 0; i < PL_COUNT(runs); i++) {
         snapshot_plan plan = { 0 };
-        run(&plan, runs[i].chances, runs[i].period_s, 10);
+        run(&plan, runs[i].ticks, runs[i].period_s, 10);
         assert_int_equal(plan.kept.count, PLAN_SNAPSHOTS);
-        assert_int_equal(plan.kept.items[0].chance, 1);
+        assert_int_equal(plan.kept.items[0].tick, 1);
         for (size_t k = 1; k < plan.kept.count; k++)
-            assert_in_range(plan.kept.items[k].chance - plan.kept.items[k - 1].chance, 1,
-                            runs[i].chances / 50);
-        assert_true(PL_LAST(plan.kept).time_s >= runs[i].chances * runs[i].period_s - 60);
+            assert_in_range(plan.kept.items[k].tick - plan.kept.items[k - 1].tick, 1,
+                            runs[i].ticks / 50);
+        assert_true(PL_LAST(plan.kept).time_s >= runs[i].ticks * runs[i].period_s - 60);
         plan_clear(&plan);
     }
 }
@@ -47,12 +47,12 @@ static void wherever_a_run_ends_it_has_a_fresh_census_and_an_older_one(void **st
 {
     snapshot_plan plan = { 0 };
     run(&plan, 100, 1, 10);
-    while (plan.chances < 20000) {
+    while (plan.ticks < 20000) {
         run(&plan, 7, 1, 10);
         double oldest = 0, latest = 0;
         PL_EACH (snapshot, plan.kept)
             if (snapshot->has_census) {
-                latest = (double)snapshot->chance / (double)plan.chances;
+                latest = (double)snapshot->tick / (double)plan.ticks;
                 oldest = oldest ? oldest : latest;
             }
         assert_true(latest > 0.92);
@@ -118,35 +118,35 @@ static void dear_snapshots_are_held_to_a_share_of_the_time(void **state)
 
 static void an_epoch_is_a_stretch_a_level_and_a_phase(void **state)
 {
-    epoch_book book = { 0 };
-    assert_int_equal(epochs_set_context(&book, "town", "load"), 0);
-    assert_int_equal(epochs_set_context(&book, "townload", NULL), 1);
-    assert_int_equal(epochs_set_context(&book, "town", "load"), 0);
-    assert_int_equal(epochs_begin_stretch(&book, 1, 10), 2);
+    epoch_table table = { 0 };
+    assert_int_equal(epochs_set_context(&table, "town", "load"), 0);
+    assert_int_equal(epochs_set_context(&table, "townload", NULL), 1);
+    assert_int_equal(epochs_set_context(&table, "town", "load"), 0);
+    assert_int_equal(epochs_begin_period(&table, 1, 10), 2);
     pl_profile profile = { 0 };
-    assert_int_equal(epochs_hand_over(&book, 12, &profile), 0);
+    assert_int_equal(epochs_export(&table, 12, &profile), 0);
     assert_int_equal(profile.epochs.count, 3);
     assert_near(profile.epochs.items[1].to_s, 10, 0);
     assert_near(profile.epochs.items[2].to_s, 12, 0);
     assert_string_equal(profile.epochs.items[2].phase, "load");
     pl_profile_clear(&profile);
-    assert_int_equal(epochs_hand_over(&book, 15, &profile), 2); /* the open one again */
+    assert_int_equal(epochs_export(&table, 15, &profile), 2); /* the open one again */
     assert_near(profile.epochs.items[0].to_s, 15, 0);
     pl_profile_clear(&profile);
-    epochs_clear(&book);
+    epochs_clear(&table);
 }
 
 static void endless_levels_cannot_overflow_the_epochs(void **state)
 {
-    epoch_book book = { 0 };
-    for (int i = 0; !book.exhausted; i++) {
+    epoch_table table = { 0 };
+    for (int i = 0; !table.exhausted; i++) {
         char *level = pl_format("seed %d", i);
-        assert_true(epochs_set_context(&book, level, NULL) < HEAP_PROBE_EPOCHS);
+        assert_true(epochs_set_context(&table, level, NULL) < HEAP_PROBE_EPOCHS);
         free(level);
         if (i % 300 == 0 || i > 60000)
-            assert_true(epochs_begin_stretch(&book, (uint64_t)i, i) < HEAP_PROBE_EPOCHS);
+            assert_true(epochs_begin_period(&table, (uint64_t)i, i) < HEAP_PROBE_EPOCHS);
     }
-    epochs_clear(&book);
+    epochs_clear(&table);
 }
 
 int main(void)

@@ -51,13 +51,13 @@ static void put_children(int pid, const char *children)
 
 typedef struct {
     process_tree tree;
-    process_meter *meter;
+    process_series *meter;
     double time_s;
 } rig;
 
 static rig open_rig(void)
 {
-    rig r = { .meter = process_meter_new() };
+    rig r = { .meter = process_series_new() };
     put_process(ROOT, 100, 0, 1000);
     put_link(ROOT, "exe", "/usr/bin/server (deleted)");
     assert_true(process_tree_open(&r.tree, "proc", ROOT, TREE_WITH_ROOT, &(pl_error){ 0 }));
@@ -66,19 +66,18 @@ static rig open_rig(void)
 
 static void close_rig(rig *r)
 {
-    process_meter_free(r->meter);
+    process_series_free(r->meter);
     process_tree_close(&r->tree);
 }
 
-/* With a dear_share of 0, the dear files are read the first time only. */
-static double measure(rig *r, const char *name, double dear_share)
+/* With a cpu_share of 0, the expensive files are read the first time only. */
+static double measure(rig *r, const char *name, double cpu_share)
 {
     pl_measures measures = { 0 };
     assert_true(process_tree_refresh(&r->tree));
     r->time_s += 1000;
-    process_meter_read(r->meter, &r->tree,
-                       &(meter_request){ .time_s = r->time_s, .dear_share = dear_share },
-                       &measures);
+    process_series_read(r->meter, &r->tree,
+                        &(meter_request){ .time_s = r->time_s, .cpu_share = cpu_share }, &measures);
     double value = NAN;
     PL_EACH (taken, measures)
         if (!strcmp(taken->name, name))
@@ -91,7 +90,7 @@ static void private_memory_includes_swap_and_leaves_out_lazily_freed_pages(void 
 {
     rig r = open_rig();
     assert_near(measure(&r, "process/private", 1), 1024 * PL_KIB, 0);
-    assert_string_equal(process_meter_executable(r.meter), "/usr/bin/server");
+    assert_string_equal(process_series_executable(r.meter), "/usr/bin/server");
     put(ROOT, "smaps_rollup", "LazyFree: 512 kB\n");
     assert_near(measure(&r, "process/private", 1), 512 * PL_KIB, 0);
     assert_true(isnan(measure(&r, "process/private", 0)));
