@@ -1,12 +1,11 @@
 #include "store/base/buffer.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "store/base/input.h"
 #include "store/base/memory.h"
-#include "store/base/units.h"
 
 static char *extend(pl_buffer *buffer, size_t size)
 {
@@ -61,30 +60,12 @@ void pl_buffer_clear(pl_buffer *buffer)
     *buffer = (pl_buffer){ 0 };
 }
 
-#define BYTE_ORDER_MARK "\uFEFF"
-
 bool pl_buffer_read_text(pl_buffer *buffer, const char *path, size_t max_bytes, pl_error *err)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return pl_fail_errno(err, errno, "read %s", path);
-    char chunk[8192];
-    size_t total = 0, size;
-    do {
-        size = fread(chunk, 1, sizeof chunk, file);
-        pl_buffer_add(buffer, chunk, size);
-        total += size;
-    } while (size == sizeof chunk && total <= max_bytes);
-    int failure = ferror(file) ? errno : 0;
-    fclose(file);
-    if (failure)
-        return pl_fail_errno(err, failure, "read %s", path);
-    if (total > max_bytes)
-        return pl_fail(err, "%s is larger than the limit of %s", path, pl_bytes(max_bytes).text);
-    if (strlen(buffer->bytes) != total)
-        return pl_fail(err, "%s is not a text file in UTF-8 (if it is UTF-16, save it again)",
-                       path);
-    if (!strncmp(buffer->bytes, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-        pl_buffer_consume(buffer, strlen(BYTE_ORDER_MARK));
-    return true;
+    pl_input *in = pl_input_open(path, NULL, err);
+    bool ok = in && pl_input_limit(in, max_bytes, err) &&
+              (!pl_input_is_binary(in) || pl_fail(err, "%s is not a text file", path)) &&
+              pl_input_read_all(in, buffer, err);
+    pl_input_close(in);
+    return ok;
 }

@@ -19,6 +19,5 @@ void pl_buffer_consume(pl_buffer *buffer, size_t size);
 char *pl_buffer_take(pl_buffer *buffer);
 void pl_buffer_clear(pl_buffer *buffer);
 
-/* Fills an empty buffer with a text file, less its byte order mark. A file that is larger than
- * max_bytes, or holds a NUL, is an error. */
+/* Appends a whole text file, decoded as in input.h. One larger than max_bytes is an error. */
 bool pl_buffer_read_text(pl_buffer *buffer, const char *path, size_t max_bytes, pl_error *err);

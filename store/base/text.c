@@ -1,42 +1,31 @@
 #include "store/base/text.h"
 
-#include <locale.h>
-#include <pthread.h>
 #include <string.h>
-#include <wchar.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include "store/base/memory.h"
 
 enum { ESCAPE = 0x1b, NOT_A_CHARACTER = 0xfffd };
 
-static locale_t utf8;
-
-static void load_utf8(void)
+static size_t decode(const char *bytes, size_t size, UChar32 *character)
 {
-    utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", 0);
-}
-
-/* The process stays in the C locale, so that numbers and patterns mean the same everywhere. */
-static locale_t enter_utf8(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_utf8);
-    return uselocale(utf8);
-}
-
-static size_t decode(const char *bytes, size_t size, wchar_t *character)
-{
-    *character = (unsigned char)*bytes;
-    if (*character < 0x80)
-        return 1;
-    size_t length = mbrtowc(character, bytes, size, &(mbstate_t){ 0 });
-    bool broken = length > size;
-    if (broken || *character > 0x10ffff || (*character & 0xfffe) == 0xfffe)
+    int32_t length = 0, available = (int32_t)PL_MIN(size, U8_MAX_LENGTH);
+    U8_NEXT(bytes, length, available, *character);
+    if (*character < 0 || (*character & 0xfffe) == 0xfffe)
         *character = NOT_A_CHARACTER;
-    return broken ? 1 : length;
+    return length;
 }
 
-static bool is_invisible(wchar_t c)
+static size_t character_width(UChar32 c)
+{
+    if (U_GET_GC_MASK(c) & (U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK | U_GC_CC_MASK))
+        return 0;
+    int32_t kind = u_getIntPropertyValue(c, UCHAR_EAST_ASIAN_WIDTH);
+    return kind == U_EA_WIDE || kind == U_EA_FULLWIDTH ? 2 : 1;
+}
+
+static bool is_invisible(UChar32 c)
 {
     bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
     bool direction =
@@ -65,12 +54,11 @@ static size_t escape_length(const char *bytes, size_t size)
 static char *clean(const char *bytes, size_t size, bool keep_lines)
 {
     pl_buffer out = { 0 };
-    locale_t previous = enter_utf8();
     for (size_t at = 0, length; at < size; at += length) {
         length = escape_length(bytes + at, size - at);
         if (length)
             continue;
-        wchar_t c;
+        UChar32 c;
         length = decode(bytes + at, size - at, &c);
         if (c == '\n' || c == '\t')
             pl_buffer_add(&out, keep_lines ? bytes + at : " ", 1);
@@ -79,7 +67,6 @@ static char *clean(const char *bytes, size_t size, bool keep_lines)
         else if (!is_invisible(c))
             pl_buffer_add(&out, bytes + at, length);
     }
-    uselocale(previous);
     return pl_buffer_take(&out);
 }
 
@@ -96,13 +83,11 @@ char *pl_text_block(const char *bytes, size_t size)
 size_t pl_text_width(const char *text)
 {
     size_t width = 0, size = strlen(text);
-    locale_t previous = enter_utf8();
     for (size_t at = 0; at < size;) {
-        wchar_t c;
+        UChar32 c;
         at += decode(text + at, size - at, &c);
-        width += PL_MAX(wcwidth(c), 0);
+        width += character_width(c);
     }
-    uselocale(previous);
     return width;
 }
 

@@ -72,7 +72,8 @@ def test_a_mistake_is_named(plateau, config, words):
     (b'{\n// nightly\n}', ["line 2", "no comments"]),
     (b'{"db": "a", "db": "b"}', ["duplicate", "db"]),
     (b'{"db": "Gr\xf6\xdfe"}', ["UTF-8"]),
-    ('{"db": "a"}'.encode("utf-16"), ["UTF-8"]),
+    ('{"db": "a"}'.encode("utf-16-le"), ["UTF-8"]),
+    ('{\n"db": "a",\n}'.encode("utf-16"), ["line 3", "comma"]),
     (b"[]", ["object"]),
     (b"", ["line 1"]),
 ])

@@ -152,7 +152,7 @@ def test_bad_input_stores_nothing(plateau):
 
 
 @pytest.mark.parametrize("content, cause", [
-    (b"PK\3\4\0\0", "binary"),
+    (b"PK\3\4\24\0\0\0", "binary"),
     (b"t,bytes\n0," + b"1" * (5 * MIB), "longer than 4 MiB"),
     (b"t" + b",bytes" * 30000 + b"\n0" + b",1" * 30000, "more than 20000 columns"),
 ], ids=["workbook", "long-line", "wide"])

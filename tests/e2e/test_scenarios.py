@@ -49,7 +49,7 @@ def test_a_script_that_is_stuck_in_luas_library_is_ended(plateau):
 
 @pytest.mark.parametrize("contents, words", [
     (b"function cycle(\n", ["test.lua:2:"]),
-    ("x = 1".encode("utf-16"), ["test.lua", "UTF-16"]),
+    ("error('früh')".encode("utf-16"), ["test.lua:1: früh"]),
     (b"\xef\xbb\xbferror('early')", ["test.lua:1: early"]),
     (None, ["test.lua", "No such file"]),
 ])

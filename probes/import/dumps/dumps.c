@@ -1,8 +1,8 @@
 /* A series of heap profiles into one series and a profile. */
 #include "probes/import/dumps/heap_dump.h"
-#include "probes/import/formats.h"
-#include "probes/import/scan.h"
-#include "probes/import/sequence.h"
+#include "probes/import/parse/scan.h"
+#include "probes/import/recording/formats.h"
+#include "probes/import/recording/sequence.h"
 #include "store/base/text.h"
 
 #define HEAP_NAME "heap"
@@ -15,7 +15,7 @@ bool dumps_recognise(const char *head)
 }
 
 typedef struct {
-    import_job *job;
+    importer *imp;
     sequence files;
     frame_table frames;
     pl_index paths;  /* path n is the profile's stack n */
@@ -79,13 +79,13 @@ static bool is_exit_dump(const dump_series *d, size_t place, const heap_dump *du
     double mean_step = (d->allocated_bytes - d->first.allocated_bytes) / (double)(place - 1);
     double step = dump->allocated_bytes - d->allocated_bytes;
     bool torn_down = dump->bytes < (1 - TEARDOWN_FALL) * PL_LAST(d->heap).value;
-    return strstr(pl_file_name(source_name(d->files.items[place].in)), ".f.heap") ||
+    return strstr(pl_file_name(pl_input_name(d->files.items[place].in)), ".f.heap") ||
            (mean_step > 0 && (step < mean_step / 2 || (torn_down && step < d->least_step_bytes)));
 }
 
 static bool take_dump(dump_series *d, size_t place, const heap_dump *dump, pl_error *err)
 {
-    const char *name = source_name(d->files.items[place].in);
+    const char *name = pl_input_name(d->files.items[place].in);
     if (!place) {
         d->first = *dump;
         d->first.records.items = NULL;
@@ -93,19 +93,20 @@ static bool take_dump(dump_series *d, size_t place, const heap_dump *dump, pl_er
     }
     if (dump->tool != d->first.tool || dump->program_start != d->first.program_start)
         return pl_fail(err, "%s and %s are dumps of different processes, which cannot be compared",
-                       source_name(d->files.items->in), name);
+                       pl_input_name(d->files.items->in), name);
     if (dump->allocated_bytes < d->allocated_bytes && dump->period_bytes <= 1)
         return pl_fail(err, "%s was written before %s; give the dumps oldest first", name,
-                       source_name(d->files.items[place - 1].in));
+                       pl_input_name(d->files.items[place - 1].in));
     if (is_exit_dump(d, place, dump)) {
-        job_note(d->job, "%s was left out: it is the dump at exit.", name);
+        importer_note(d->imp, "%s was left out: it is the dump at exit.", name);
         free(d->frames.profile->snapshots.items[--d->frames.profile->snapshots.count].label);
         return true;
     }
     if (dump->period_bytes > 1 && place + 1 == d->files.count)
-        job_note(d->job, "The last dump lists %s blocks of %s bytes, which stand for about %s.",
-                 pl_count(dump->listed_blocks).text, pl_count(dump->listed_bytes).text,
-                 pl_bytes(dump->bytes).text);
+        importer_note(d->imp,
+                      "The last dump lists %s blocks of %s bytes, which stand for about %s.",
+                      pl_count(dump->listed_blocks).text, pl_count(dump->listed_bytes).text,
+                      pl_bytes(dump->bytes).text);
     d->frames.profile->sampled |= dump->period_bytes > 1;
     record_dump(d, (uint32_t)place, dump);
     return d->frames.profile->stacks.count <= IMPORT_MAX_STACKS ||
@@ -116,12 +117,12 @@ static bool read_dumps(dump_series *d, pl_error *err)
 {
     bool ok = true;
     for (size_t place = 0; ok && place < d->files.count; place++) {
-        source *in = d->files.items[place].in;
+        pl_input *in = d->files.items[place].in;
         heap_dump dump = { 0 };
-        ok = source_resume(in, err) && heap_dump_read(in, &d->frames, &dump, err) &&
+        ok = pl_input_resume(in, err) && heap_dump_read(in, &d->frames, &dump, err) &&
              take_dump(d, place, &dump, err);
         heap_dump_clear(&dump);
-        source_park(in);
+        pl_input_suspend(in);
     }
     return ok;
 }
@@ -137,32 +138,33 @@ static bool is_numbered(const char *path)
 
 static void add_series(dump_series *d)
 {
-    import_job *job = d->job;
-    const pl_profile *profile = &job->recording->profile;
-    job_note(job, "Read %zu heap dump%s of %s, ending with %s.", d->heap.count,
-             d->heap.count > 1 ? "s" : "", d->first.tool, PL_LAST(profile->snapshots).label);
+    importer *imp = d->imp;
+    const pl_profile *profile = &imp->recording->profile;
+    importer_note(imp, "Read %zu heap dump%s of %s, ending with %s.", d->heap.count,
+                  d->heap.count > 1 ? "s" : "", d->first.tool, PL_LAST(profile->snapshots).label);
     if (profile->sampled)
-        job_note(job, "The dumps sample one allocation in every %s, so their sizes are estimates.",
-                 pl_bytes(d->first.period_bytes).text);
+        importer_note(imp,
+                      "The dumps sample one allocation in every %s, so their sizes are estimates.",
+                      pl_bytes(d->first.period_bytes).text);
     if (d->heap.count < 4)
-        job_note(job, "So few dumps cannot tell a leak from warm-up: take four or more.");
-    job->recording->run.duration_s = PL_LAST(d->heap).time_s;
-    pl_series *series = job_add_series(job, HEAP_NAME);
+        importer_note(imp, "So few dumps cannot tell a leak from warm-up: take four or more.");
+    imp->recording->run.duration_s = PL_LAST(d->heap).time_s;
+    pl_series *series = importer_add_series(imp, HEAP_NAME);
     series->exact = !profile->sampled;
     series->readings = d->heap;
     d->heap = (pl_readings){ 0 };
 }
 
-bool dumps_read(import_job *job, const source_list *files, pl_error *err)
+bool dumps_read(importer *imp, const input_list *files, pl_error *err)
 {
-    dump_series d = { job, .frames.profile = &job->recording->profile,
+    dump_series d = { imp, .frames.profile = &imp->recording->profile,
                       .least_step_bytes = INFINITY };
     bool numbered = true;
     PL_EACH (in, *files) {
-        numbered &= is_numbered(source_name(*in));
+        numbered &= is_numbered(pl_input_name(*in));
         PL_PUSH(d.files, (sequence_item){ *in, .wall_s = NAN });
     }
-    bool ok = sequence_settle(&d.files, job, "dump", numbered, err) && read_dumps(&d, err);
+    bool ok = sequence_order(&d.files, imp, "dump", numbered, err) && read_dumps(&d, err);
     if (ok)
         add_series(&d);
     free(d.files.items);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "probes/import/scan.h"
+#include "probes/import/parse/scan.h"
 #include "store/base/text.h"
 
 #define MAX_BYTES 1e15
@@ -130,39 +130,40 @@ static bool read_stack_line(dump_reader *r, const char *at)
     return true;
 }
 
-bool heap_dump_read(source *in, frame_table *frames, heap_dump *dump, pl_error *err)
+bool heap_dump_read(pl_input *in, frame_table *frames, heap_dump *dump, pl_error *err)
 {
     dump_reader r = { .dump = dump };
     bool in_map = false;
     frames_unmap(frames);
-    for (const char *line; (line = source_line(in));) {
+    for (const char *line; (line = pl_input_line(in));) {
         const char *at = skip_blanks(line);
         if (!*at || *at == '#')
             continue;
         if (!dump->tool) {
             if (!read_header(at, dump))
-                return source_expected(in, "'heap_v2/<period>' or 'heap profile: ...'", line, err);
+                return pl_input_expected(in, "'heap_v2/<period>' or 'heap profile: ...'", line,
+                                         err);
         } else if (pl_starts_with(at, "heap_v2/") || pl_starts_with(at, "heap profile:")) {
-            return source_fail(in, err,
-                               "a second dump starts here; give each in a file of its own");
+            return pl_input_fail(in, err,
+                                 "a second dump starts here; give each in a file of its own");
         } else if (in_map) {
             read_mapping(at, frames, dump);
         } else if (pl_starts_with(at, "MAPPED_LIBRARIES:") ||
                    pl_starts_with(at, "--- Memory map")) {
             in_map = true;
         } else if (!read_stack_line(&r, at)) {
-            return source_expected(in, "a stack's '<blocks>: <bytes> [...]' or '@ <addresses>'",
-                                   line, err);
+            return pl_input_expected(in, "a stack's '<blocks>: <bytes> [...]' or '@ <addresses>'",
+                                     line, err);
         }
         if (dump->records.count > IMPORT_MAX_STACKS || dump->bytes > MAX_BYTES)
-            return source_fail(in, err, "more than %d stacks or 1 PB, the limits",
-                               IMPORT_MAX_STACKS);
+            return pl_input_fail(in, err, "more than %d stacks or 1 PB, the limits",
+                                 IMPORT_MAX_STACKS);
     }
-    if (!source_finished(in, err))
+    if (!pl_input_finished(in, err))
         return false;
     /* Only Go writes no memory map. */
     return (dump->tool && !r.is_pending && (in_map || *dump->tool == 'G')) ||
-           source_fail(in, err, "the dump is cut short: it has no MAPPED_LIBRARIES");
+           pl_input_fail(in, err, "the dump is cut short: it has no MAPPED_LIBRARIES");
 }
 
 void heap_dump_clear(heap_dump *dump)

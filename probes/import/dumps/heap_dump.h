@@ -1,8 +1,8 @@
 /* One heap profile of jemalloc, gperftools or Go: live bytes by stack, then the memory map. */
 #pragma once
 
-#include "probes/import/frames.h"
-#include "probes/import/source.h"
+#include "probes/import/recording/frames.h"
+#include "store/base/input.h"
 
 typedef struct {
     size_t first, depth;  /* of its addresses */
@@ -22,5 +22,5 @@ typedef struct {
 } heap_dump;
 
 /* Also replaces the mappings of frames. */
-bool heap_dump_read(source *in, frame_table *frames, heap_dump *dump, pl_error *err);
+bool heap_dump_read(pl_input *in, frame_table *frames, heap_dump *dump, pl_error *err);
 void heap_dump_clear(heap_dump *dump);

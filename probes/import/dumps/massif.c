@@ -1,7 +1,7 @@
 /* Valgrind's massif: the heap's size at each snapshot, and for some a tree of callers. */
-#include "probes/import/formats.h"
-#include "probes/import/frames.h"
-#include "probes/import/scan.h"
+#include "probes/import/parse/scan.h"
+#include "probes/import/recording/formats.h"
+#include "probes/import/recording/frames.h"
 #include "store/base/text.h"
 
 #define HEAP_NAME "heap"
@@ -10,7 +10,7 @@
 #define TEARDOWN_FALL 0.1
 #define TEARDOWN_PART 0.05
 
-bool massif_recognises(const char *head)
+bool massif_recognise(const char *head)
 {
     return strstr(head, "\ntime_unit:") && strstr(head, "cmd:");
 }
@@ -21,8 +21,8 @@ typedef struct {
 } tree_node;
 
 typedef struct {
-    import_job *job;
-    source *in;
+    importer *imp;
+    pl_input *in;
     frame_table frames;
     pl_index paths; /* path n is the profile's stack n */
     char time_unit;
@@ -106,12 +106,12 @@ static bool read_node(massif_file *m, const char *line, pl_error *err)
     int64_t children, bytes;
     if (!scan_text(&at, "n") || !scan_whole(&at, &children) || !scan_text(&at, ":") ||
         !scan_whole(&at, &bytes) || bytes > 1e15)
-        return source_expected(m->in, "a node of massif's tree, 'n<children>: <bytes> <caller>'",
-                               line, err);
+        return pl_input_expected(m->in, "a node of massif's tree, 'n<children>: <bytes> <caller>'",
+                                 line, err);
     if (m->open.count > 4 * IMPORT_MAX_FRAMES || m->bytes.count >= IMPORT_MAX_STACKS)
-        return source_fail(m->in, err,
-                           "the tree is too deep, or has more than %d stacks, the limit",
-                           IMPORT_MAX_STACKS);
+        return pl_input_fail(m->in, err,
+                             "the tree is too deep, or has more than %d stacks, the limit",
+                             IMPORT_MAX_STACKS);
     at = skip_blanks(at);
     bool is_caller =
         !m->awaits_root && !pl_starts_with(at, "in "); /* "in 3 places, all below..." */
@@ -137,7 +137,7 @@ static bool read_line(massif_file *m, const char *line, pl_error *err)
     if (m->awaits_root || m->open.count)
         return read_node(m, line, err);
     if (scan_text(&at, "cmd:")) {
-        job_note(m->job, "The program was: %s", skip_blanks(at));
+        importer_note(m->imp, "The program was: %s", skip_blanks(at));
     } else if (scan_text(&at, "time_unit:") && !m->time_unit) {
         m->time_unit = *skip_blanks(at);
     } else if (scan_text(&at, "snapshot=")) {
@@ -145,7 +145,7 @@ static bool read_line(massif_file *m, const char *line, pl_error *err)
     } else if (scan_text(&at, "time=") && scan_whole(&at, &value) && !*at) {
         m->time = (double)value;
         if (m->heap.count && m->time < PL_LAST(m->heap).time_s)
-            return source_fail(m->in, err, "the time goes backwards");
+            return pl_input_fail(m->in, err, "the time goes backwards");
     } else if (!isnan(m->time) && scan_text(&at, "mem_heap_B=") && scan_whole(&at, &value) &&
                !*at) {
         PL_PUSH(m->heap, (pl_reading){ m->time, (double)value, PL_NO_CYCLE, false });
@@ -154,11 +154,11 @@ static bool read_line(massif_file *m, const char *line, pl_error *err)
         m->time = PL_LAST(m->heap).time_s;
     } else if (!scan_text(&at, "desc:") && !scan_text(&at, "mem_heap_extra_B=") &&
                !scan_text(&at, "mem_stacks_B=")) {
-        return source_expected(m->in, "a line of massif's, such as mem_heap_B=1024", line, err);
+        return pl_input_expected(m->in, "a line of massif's, such as mem_heap_B=1024", line, err);
     }
     return (m->heap.count <= MAX_SNAPSHOTS &&
             m->frames.profile->snapshots.count <= MAX_SNAPSHOTS) ||
-           source_fail(m->in, err, "more than %d snapshots, the limit", MAX_SNAPSHOTS);
+           pl_input_fail(m->in, err, "more than %d snapshots, the limit", MAX_SNAPSHOTS);
 }
 
 static void drop_teardown(massif_file *m)
@@ -170,10 +170,10 @@ static void drop_teardown(massif_file *m)
         top--;
     if (last->value >= (1 - TEARDOWN_FALL) * r[top].value)
         return;
-    job_note(m->job,
-             "The last %zu of the snapshots were left out: the program was freeing its "
-             "memory to exit.",
-             m->heap.count - 1 - top);
+    importer_note(m->imp,
+                  "The last %zu of the snapshots were left out: the program was freeing its "
+                  "memory to exit.",
+                  m->heap.count - 1 - top);
     m->heap.count = top + 1;
     pl_profile *profile = m->frames.profile;
     while (profile->snapshots.count && PL_LAST(profile->snapshots).time_s > r[top].time_s)
@@ -196,28 +196,29 @@ static double choose_step(massif_file *m)
     while (power < 3 && PL_LAST(m->heap).time_s >= 10 * pow(1000, (double)power + 1))
         power++;
     const char *name = (m->time_unit == 'B' ? allocated : instructions)[power];
-    m->job->recording->run.step_name = pl_strdup(name);
-    job_note(m->job,
-             "The file has no clock: it counts %s, so rates are per %s. For rates per hour, "
-             "run massif with --time-unit=ms.",
-             m->time_unit == 'B' ? "bytes allocated and freed" : "instructions", name);
+    m->imp->recording->run.step_name = pl_strdup(name);
+    importer_note(m->imp,
+                  "The file has no clock: it counts %s, so rates are per %s. For rates per hour, "
+                  "run massif with --time-unit=ms.",
+                  m->time_unit == 'B' ? "bytes allocated and freed" : "instructions", name);
     return pow(1000, (double)power);
 }
 
 static bool read_file(massif_file *m, pl_error *err)
 {
-    for (const char *line; (line = source_line(m->in));)
+    for (const char *line; (line = pl_input_line(m->in));)
         if (!read_line(m, line, err))
             return false;
-    if (!source_finished(m->in, err))
+    if (!pl_input_finished(m->in, err))
         return false;
     if (m->awaits_root || m->open.count)
-        return source_fail(m->in, err, "the file is cut short in the middle of a tree");
+        return pl_input_fail(m->in, err, "the file is cut short in the middle of a tree");
     if (!m->heap.count || !m->time_unit)
-        return source_fail(m->in, err, "expected massif's time_unit and snapshots, but found none");
-    pl_recording *recording = m->job->recording;
-    job_note(m->job, "Read %zu snapshots from %s, as massif's output; %zu have call stacks.",
-             m->heap.count, source_name(m->in), recording->profile.snapshots.count);
+        return pl_input_fail(m->in, err,
+                             "expected massif's time_unit and snapshots, but found none");
+    pl_recording *recording = m->imp->recording;
+    importer_note(m->imp, "Read %zu snapshots from %s, as massif's output; %zu have call stacks.",
+                  m->heap.count, pl_input_name(m->in), recording->profile.snapshots.count);
     drop_teardown(m);
     double step = choose_step(m);
     PL_EACH (reading, m->heap)
@@ -226,19 +227,19 @@ static bool read_file(massif_file *m, pl_error *err)
         snapshot->time_s /= step;
     recording->profile.partial = true;
     recording->run.duration_s = PL_LAST(m->heap).time_s;
-    pl_series *series = job_add_series(m->job, HEAP_NAME);
+    pl_series *series = importer_add_series(m->imp, HEAP_NAME);
     series->exact = true;
     series->readings = m->heap;
     m->heap = (pl_readings){ 0 };
     return true;
 }
 
-bool massif_read(import_job *job, const source_list *files, pl_error *err)
+bool massif_read(importer *imp, const input_list *files, pl_error *err)
 {
     if (files->count > 1)
         return pl_fail(err, "each of massif's files is a whole run; judge one at a time");
-    massif_file m = { job, *files->items, .frames.profile = &job->recording->profile, .time = NAN };
-    bool ok = source_resume(m.in, err) && read_file(&m, err);
+    massif_file m = { imp, *files->items, .frames.profile = &imp->recording->profile, .time = NAN };
+    bool ok = pl_input_resume(m.in, err) && read_file(&m, err);
     frames_clear(&m.frames);
     pl_index_clear(&m.paths);
     free(m.heap.items);

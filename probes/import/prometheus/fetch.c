@@ -13,7 +13,7 @@
 #define MAX_TOKEN_BYTES 16384
 
 typedef struct {
-    import_job *job;
+    importer *imp;
     CURL *curl;
     CURLU *url;        /* of the endpoint */
     char *shown;       /* the server, without any password */
@@ -33,9 +33,9 @@ static bool read_parameter(request *r, const char *pair, pl_error *err)
     if (pl_starts_with(pair, "query="))
         pl_replace(&r->query, value);
     else if (pl_starts_with(pair, "start="))
-        ok = import_parse_time(value, &r->start_s, err);
+        ok = timestamp_parse_unix(value, &r->start_s, err);
     else if (pl_starts_with(pair, "end="))
-        ok = import_parse_time(value, &r->end_s, err);
+        ok = timestamp_parse_unix(value, &r->end_s, err);
     else if (pl_starts_with(pair, "step="))
         ok = pl_parse_duration(value, &r->step_s, err);
     else
@@ -74,9 +74,9 @@ static bool read_url(request *r, const char *text, pl_error *err)
     return ok;
 }
 
-static bool settle_range(request *r, pl_error *err)
+static bool choose_range(request *r, pl_error *err)
 {
-    const import_options *options = r->job->options;
+    const import_options *options = r->imp->options;
     if (options->query || !r->query)
         pl_replace(&r->query, options->query ? options->query : "process_resident_memory_bytes");
     if (options->end_unix_s || !r->end_s)
@@ -95,7 +95,7 @@ static bool settle_range(request *r, pl_error *err)
 
 static size_t on_body(char *bytes, size_t size, size_t count, void *body)
 {
-    if (((pl_buffer *)body)->size > ANSWER_MAX_BYTES)
+    if (((pl_buffer *)body)->size > RESPONSE_MAX_BYTES)
         return 0;
     pl_buffer_add(body, bytes, size * count);
     return size * count;
@@ -110,11 +110,11 @@ static bool set_up(request *r, pl_error *err)
     curl_easy_setopt(r->curl, CURLOPT_TIMEOUT, 300L);
     curl_easy_setopt(r->curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(r->curl, CURLOPT_WRITEDATA, &r->body);
-    const char *path = r->job->options->token_path;
+    const char *path = r->imp->options->token_path;
     if (!path)
         return true;
-    source *in = source_open(path, NULL, err);
-    const char *token = in ? source_line(in) : NULL;
+    pl_input *in = pl_input_open(path, NULL, err);
+    const char *token = in ? pl_input_line(in) : NULL;
     bool ok = token && *token && strlen(token) <= MAX_TOKEN_BYTES;
     if (ok) {
         curl_easy_setopt(r->curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
@@ -122,7 +122,7 @@ static bool set_up(request *r, pl_error *err)
     } else if (in) {
         pl_fail(err, "%s:1: expected a token", path);
     }
-    source_close(in);
+    pl_input_close(in);
     return ok;
 }
 
@@ -151,7 +151,7 @@ static bool fetch_page(request *r, const char *query, double from_s, double to_s
         return pl_fail(err, "%s answered with HTTP status %ld%s", r->shown, status,
                        status == 401 || status == 403 ? "; give --token-file, or a user in the URL"
                                                       : "; is that the address of Prometheus?");
-    return answer_read(r->job, r->shown, &r->body, metrics, err);
+    return response_read(r->imp, r->shown, &r->body, metrics, err);
 }
 
 static bool fetch_range(request *r, const char *query, metric_set *metrics, pl_error *err)
@@ -180,22 +180,22 @@ static bool fetch_start_times(request *r, metric_set *metrics, pl_error *err)
     return ok;
 }
 
-bool fetch_metrics(import_job *job, const char *url, metric_set *metrics, pl_error *err)
+bool fetch_metrics(importer *imp, const char *url, metric_set *metrics, pl_error *err)
 {
-    request r = { job, curl_easy_init(), .url = curl_url() };
+    request r = { imp, curl_easy_init(), .url = curl_url() };
     bool ok =
         ((r.curl && r.url) || pl_fail(err, "cannot start libcurl")) && read_url(&r, url, err) &&
-        settle_range(&r, err) && set_up(&r, err) && fetch_range(&r, r.query, metrics, err) &&
+        choose_range(&r, err) && set_up(&r, err) && fetch_range(&r, r.query, metrics, err) &&
         (metrics->series.count ||
          pl_fail(err, "%s has no series for %s from %s to %s; check --query and --range", r.shown,
                  r.query, pl_utc_timestamp(r.start_s).text, pl_utc_timestamp(r.end_s).text)) &&
         fetch_start_times(&r, metrics, err);
     if (ok) {
-        job_note(job, "Asked %s for %s from %s to %s, with a point every %s.", r.shown, r.query,
-                 pl_utc_timestamp(r.start_s).text, pl_utc_timestamp(r.end_s).text,
-                 pl_duration(r.step_s).text);
-        if (!job->recording->run.name)
-            job->recording->run.name = pl_text_line(r.query);
+        importer_note(imp, "Asked %s for %s from %s to %s, with a point every %s.", r.shown,
+                      r.query, pl_utc_timestamp(r.start_s).text, pl_utc_timestamp(r.end_s).text,
+                      pl_duration(r.step_s).text);
+        if (!imp->recording->run.name)
+            imp->recording->run.name = pl_text_line(r.query);
     }
     curl_easy_cleanup(r.curl);
     curl_url_cleanup(r.url);

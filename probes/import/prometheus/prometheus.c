@@ -1,13 +1,13 @@
-/* Prometheus's series, saved or fetched, into tracks. */
+/* Prometheus's series, saved or fetched, into raw series. */
 #include <string.h>
 
-#include "probes/import/formats.h"
+#include "probes/import/parse/names.h"
 #include "probes/import/prometheus/fetch.h"
-#include "probes/import/prometheus/lives.h"
-#include "probes/import/table/names.h"
+#include "probes/import/prometheus/restarts.h"
+#include "probes/import/recording/formats.h"
 #include "store/base/text.h"
 
-bool prometheus_recognises(const char *head)
+bool prometheus_recognise(const char *head)
 {
     head += strspn(head, "[ \t\n");
     return *head == '{' && strchr("\"}", head[1 + strspn(head + 1, " \t\n")]);
@@ -30,7 +30,7 @@ static bool is_picked(const import_options *options, const metric_series *series
 {
     bool picked = !options->columns.count;
     PL_EACH (wanted, options->columns)
-        picked |= job_name_matches(series->name, *wanted, true);
+        picked |= name_matches(series->name, *wanted, true);
     return picked && series->points.count && !is_start_time(series);
 }
 
@@ -63,11 +63,11 @@ static bool is_scaled(const import_options *options, const metric_series *series
     return fractional && meaning->kind >= NAME_PEAK;
 }
 
-/* Sets the track's unit, and scales the points to it. */
-static void settle_unit(import_job *job, metric_series *series, const name_meaning *meaning,
-                        track *t)
+/* Sets the series' unit, and scales the points to it. */
+static void choose_unit(importer *imp, metric_series *series, const name_meaning *meaning,
+                        raw_series *t)
 {
-    const import_options *options = job->options;
+    const import_options *options = imp->options;
     double scale = options->unit_bytes ? options->unit_bytes : size_unit_bytes(meaning->unit, 1024);
     if (options->in_percent || (meaning->unit.percent && !options->unit_bytes)) {
         t->unit = PL_UNIT_PERCENT;
@@ -76,8 +76,8 @@ static void settle_unit(import_job *job, metric_series *series, const name_meani
         t->unit = PL_UNIT_COUNT;
         t->exact = true;
     } else if (!meaning->unit.known && !options->unit_bytes) {
-        job_note(
-            job,
+        importer_note(
+            imp,
             "Values without a unit in their name are taken to be bytes; --unit overrides that.");
     }
     PL_EACH (point, series->points)
@@ -105,53 +105,54 @@ static start_time_table find_start_times(const metric_set *metrics)
     return table;
 }
 
-/* Moves the series' points into the track. */
-static void fill_track(import_job *job, metric_series *series, const start_time_table *starts,
-                       track *t)
+/* Moves the series' points into the raw series. */
+static void fill_raw_series(importer *imp, metric_series *series, const start_time_table *starts,
+                            raw_series *t)
 {
     static const pl_readings never = { 0 };
     uint32_t known = pl_index_find(&starts->targets, series->target, strlen(series->target));
     const pl_readings *start_times = known < starts->points.count ? starts->points.items[known]
-                                     : job->options->one_life     ? &never
+                                     : imp->options->one_life     ? &never
                                                                   : NULL;
-    if (lives_add(t, &series->points, start_times,
-                  is_collected(series->name) || t->unit == PL_UNIT_COUNT))
-        job_note(job, "Sudden falls were taken for restarts. " START_TIME_METRIC
-                      " among the series, or --one-life, overrides that.");
+    if (restarts_split(t, &series->points, start_times,
+                       is_collected(series->name) || t->unit == PL_UNIT_COUNT))
+        importer_note(imp, "Sudden falls were taken for restarts. " START_TIME_METRIC
+                           " among the series, or --one-life, overrides that.");
     if (t->readings.count < series->points.count / 2 + 2 && series->points.count > 40)
-        job_note(job, "The step is finer than the scrapes, so repeated points were left out.");
+        importer_note(imp, "The step is finer than the scrapes, so repeated points were left out.");
     PL_CLEAR(series->points);
 }
 
-static bool make_tracks(import_job *job, const char *origin, metric_set *metrics,
-                        track_list *tracks, pl_error *err)
+static bool make_raw_series(importer *imp, const char *origin, metric_set *metrics,
+                            raw_series_list *raw, pl_error *err)
 {
     name_kind best = NAME_UNKNOWN;
     PL_EACH (series, metrics->series) {
         put_in_order(&series->points);
-        if (is_picked(job->options, series) && meaning_of(series).kind > best)
+        if (is_picked(imp->options, series) && meaning_of(series).kind > best)
             best = meaning_of(series).kind;
     }
     start_time_table starts = find_start_times(metrics);
-    size_t before = tracks->count;
+    size_t before = raw->count;
     const metric_series *scaled = NULL;
-    job_note(job, "Read %s series from %s.", pl_count((double)metrics->series.count).text, origin);
+    importer_note(imp, "Read %s series from %s.", pl_count((double)metrics->series.count).text,
+                  origin);
     PL_EACH (series, metrics->series) {
         name_meaning meaning = meaning_of(series);
-        bool decides = meaning.kind == best || best < NAME_PEAK || job->options->columns.count;
-        if (!is_picked(job->options, series))
+        bool decides = meaning.kind == best || best < NAME_PEAK || imp->options->columns.count;
+        if (!is_picked(imp->options, series))
             continue;
         if (!decides && meaning.kind < NAME_PEAK) {
-            job_note(job, "Left alone, unless --column asks: %.*s.",
-                     (int)strcspn(series->name, "{"), series->name);
+            importer_note(imp, "Left alone, unless --column asks: %.*s.",
+                          (int)strcspn(series->name, "{"), series->name);
             continue;
         }
-        if (is_scaled(job->options, series, &meaning))
+        if (is_scaled(imp->options, series, &meaning))
             scaled = series;
-        track t = { pl_strdup(series->name), origin, .decides = decides, .clock = TRACK_UNIX };
-        settle_unit(job, series, &meaning, &t);
-        fill_track(job, series, &starts, &t);
-        PL_PUSH(*tracks, t);
+        raw_series t = { pl_strdup(series->name), origin, .decides = decides, .clock = TIME_UNIX };
+        choose_unit(imp, series, &meaning, &t);
+        fill_raw_series(imp, series, &starts, &t);
+        PL_PUSH(*raw, t);
     }
     free(starts.points.items);
     pl_index_clear(&starts.targets);
@@ -159,32 +160,30 @@ static bool make_tracks(import_job *job, const char *origin, metric_set *metrics
         return pl_fail(err,
                        "%s: the values of %.80s are not whole bytes; say what they are with --unit",
                        origin, scaled->name);
-    return tracks->count > before ||
+    return raw->count > before ||
            pl_fail(err, "%s: %s", origin,
-                   job->options->columns.count && metrics->series.count
+                   imp->options->columns.count && metrics->series.count
                        ? "--column matches none of the series"
                        : "the answer has no series with values: the query matched nothing");
 }
 
-bool prometheus_read(import_job *job, source *in, track_list *tracks, pl_error *err)
+bool prometheus_read(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err)
 {
     pl_buffer text = { 0 };
-    char chunk[16384];
-    for (size_t size; (size = source_read(in, chunk, sizeof chunk));)
-        pl_buffer_add(&text, chunk, size);
     metric_set metrics = { 0 };
-    bool ok = source_finished(in, err) && answer_read(job, source_name(in), &text, &metrics, err);
+    bool ok = pl_input_read_all(in, &text, err) &&
+              response_read(imp, pl_input_name(in), &text, &metrics, err);
     pl_buffer_clear(&text);
-    ok = ok && make_tracks(job, source_name(in), &metrics, tracks, err);
+    ok = ok && make_raw_series(imp, pl_input_name(in), &metrics, raw, err);
     metric_set_clear(&metrics);
     return ok;
 }
 
-bool prometheus_fetch(import_job *job, const char *url, track_list *tracks, pl_error *err)
+bool prometheus_fetch(importer *imp, const char *url, raw_series_list *raw, pl_error *err)
 {
     metric_set metrics = { 0 };
-    bool ok = fetch_metrics(job, url, &metrics, err) &&
-              make_tracks(job, "the server", &metrics, tracks, err);
+    bool ok = fetch_metrics(imp, url, &metrics, err) &&
+              make_raw_series(imp, "the server", &metrics, raw, err);
     metric_set_clear(&metrics);
     return ok;
 }

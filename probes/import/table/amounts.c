@@ -21,9 +21,9 @@ bool cell_expected_or(const table *t, const column *c, size_t row_number, const 
                       const char *remedy, pl_error *err)
 {
     const char *cell = cell_at(c, row_number);
-    return source_fail_at(t->in, t->lines.items[row_number], err,
-                          "expected %s in column '%s', but found '%.*s'%s%s", what, c->name,
-                          (int)pl_text_fit(cell, 80), cell, *remedy ? "; " : "", remedy);
+    return pl_input_fail_at(t->in, t->lines.items[row_number], err,
+                            "expected %s in column '%s', but found '%.*s'%s%s", what, c->name,
+                            (int)pl_text_fit(cell, 80), cell, *remedy ? "; " : "", remedy);
 }
 
 bool cell_expected(const table *t, const column *c, size_t row_number, const char *what,
@@ -35,16 +35,16 @@ bool cell_expected(const table *t, const column *c, size_t row_number, const cha
 /* What the cells of a column have in common. */
 typedef struct {
     number *cells; /* a missing one has the value NAN */
-    char decimal_mark, doubtful_mark;
-    size_t doubtful_row;
-    double largest_doubtful, smallest_whole;
+    char decimal_mark, ambiguous_mark;
+    size_t ambiguous_row;
+    double largest_ambiguous, smallest_whole;
     size_unit unit; /* the largest that a cell has */
 } number_column;
 
 static bool parse_cells(const table *t, const column *c, number_column *out, pl_error *err)
 {
     *out = (number_column){ .cells = pl_alloc(t->lines.count, sizeof(number)),
-                            .decimal_mark = t->job->options->decimal_mark,
+                            .decimal_mark = t->imp->options->decimal_mark,
                             .smallest_whole = INFINITY };
     const char *cell = c->cells.bytes;
     for (size_t i = 0; i < t->lines.count; i++, cell = next_cell(cell)) {
@@ -60,10 +60,10 @@ static bool parse_cells(const table *t, const column *c, number_column *out, pl_
                                                               : "a number with a decimal comma",
                                      err);
             out->decimal_mark = n->decimal_mark;
-        } else if (n->doubtful_mark) {
-            out->doubtful_row = out->doubtful_mark ? out->doubtful_row : i;
-            out->doubtful_mark = n->doubtful_mark;
-            out->largest_doubtful = fmax(out->largest_doubtful, n->value);
+        } else if (n->ambiguous_mark) {
+            out->ambiguous_row = out->ambiguous_mark ? out->ambiguous_row : i;
+            out->ambiguous_mark = n->ambiguous_mark;
+            out->largest_ambiguous = fmax(out->largest_ambiguous, n->value);
         } else if (n->value > 0) {
             out->smallest_whole = fmin(out->smallest_whole, n->value);
         }
@@ -76,19 +76,19 @@ static bool parse_cells(const table *t, const column *c, number_column *out, pl_
 /* For a column with nothing but the likes of 1,234. Returns 0 if it could be either. */
 static char likely_decimal_mark(const table *t, const column *c, const number_column *numbers)
 {
-    char mark = numbers->doubtful_mark, other = mark == '.' ? ',' : '.';
+    char mark = numbers->ambiguous_mark, other = mark == '.' ? ',' : '.';
     size_unit unit = numbers->unit.known ? numbers->unit : c->meaning.unit;
-    double unit_bytes = t->job->options->unit_bytes;
+    double unit_bytes = t->imp->options->unit_bytes;
     if (!unit_bytes || c->meaning.kind == NAME_TIME)
         unit_bytes = unit.known ? size_unit_bytes(unit, 1024) : NAN;
 
     if (!numbers->unit.known && numbers->smallest_whole < 1000 &&
-        (numbers->smallest_whole > numbers->largest_doubtful || c == t->columns.time) &&
+        (numbers->smallest_whole > numbers->largest_ambiguous || c == t->columns.time) &&
         !t->columns.decimal_mark)
         return other; /* 998, 999, 1.000 */
     if (t->columns.decimal_mark)
         return t->columns.decimal_mark;
-    if (unit.percent || 1000 * numbers->largest_doubtful * unit_bytes > IMPLAUSIBLE_BYTES)
+    if (unit.percent || 1000 * numbers->largest_ambiguous * unit_bytes > IMPLAUSIBLE_BYTES)
         return mark;
     /* Bytes are whole, and so are KiB unless the table's style says that this is its decimal mark.
      */
@@ -108,16 +108,17 @@ static bool read_numbers(const table *t, const column *c, number_column *numbers
     if (!parse_cells(t, c, numbers, err))
         return false;
     char mark = numbers->decimal_mark;
-    if (!mark && numbers->doubtful_mark) {
-        const char *example = cell_at(c, numbers->doubtful_row);
+    if (!mark && numbers->ambiguous_mark) {
+        const char *example = cell_at(c, numbers->ambiguous_row);
         if (!(mark = likely_decimal_mark(t, c, numbers)))
-            return source_fail_at(t->in, t->lines.items[numbers->doubtful_row], err,
-                                  "the mark in '%s' may be for decimals or for thousands; give "
-                                  "--decimal point or --decimal comma",
-                                  example);
-        if (mark != '.' || numbers->doubtful_mark != '.')
-            job_note(t->job, "The mark in '%s' is taken to be for %s; --decimal overrides that.",
-                     example, mark == numbers->doubtful_mark ? "decimals" : "thousands");
+            return pl_input_fail_at(t->in, t->lines.items[numbers->ambiguous_row], err,
+                                    "the mark in '%s' may be for decimals or for thousands; give "
+                                    "--decimal point or --decimal comma",
+                                    example);
+        if (mark != '.' || numbers->ambiguous_mark != '.')
+            importer_note(t->imp,
+                          "The mark in '%s' is taken to be for %s; --decimal overrides that.",
+                          example, mark == numbers->ambiguous_mark ? "decimals" : "thousands");
     }
     for (size_t i = 0; i < t->lines.count; i++)
         values[i] = number_value(&numbers->cells[i], mark);
@@ -163,31 +164,32 @@ static const char *unit_name(double bytes)
 static double column_unit_bytes(const table *t, const column *c, const double *values)
 {
     size_unit named = c->meaning.unit;
-    if (t->job->options->unit_bytes)
-        return t->job->options->unit_bytes;
+    if (t->imp->options->unit_bytes)
+        return t->imp->options->unit_bytes;
     if (named.known) {
         if (named.may_be_1000)
-            job_note(t->job, "KB, MB and GB in a header are taken as powers of 1,024, as most "
-                             "tools mean them; --unit overrides that.");
+            importer_note(t->imp, "KB, MB and GB in a header are taken as powers of 1,024, as most "
+                                  "tools mean them; --unit overrides that.");
         return size_unit_bytes(named, 1024);
     }
     double bytes = likely_unit_bytes(c, values, t->lines.count);
     if (bytes)
-        job_note(t->job, "'%s' names no unit and is taken to be in %s; --unit overrides that.",
-                 c->name, unit_name(bytes));
+        importer_note(t->imp, "'%s' names no unit and is taken to be in %s; --unit overrides that.",
+                      c->name, unit_name(bytes));
     return bytes;
 }
 
 /* In a cell, MB is Grafana's or docker's million, but kB alone is /proc's 1,024. */
 static double base_of_cell_units(const table *t, const column *c, size_unit largest)
 {
-    double given = t->job->options->unit_bytes;
+    double given = t->imp->options->unit_bytes;
     if (given > 1)
         return fmod(given, 1000) ? 1024 : 1000;
     double base = c->meaning.unit.power || largest.power < 2 ? 1024 : 1000;
     if (largest.may_be_1000 && !c->meaning.unit.power)
-        job_note(t->job, "kB, MB and GB in cells are taken as powers of %s; --unit overrides that.",
-                 pl_count(base).text);
+        importer_note(t->imp,
+                      "kB, MB and GB in cells are taken as powers of %s; --unit overrides that.",
+                      pl_count(base).text);
     return base;
 }
 
@@ -201,10 +203,11 @@ static void note_rounding(const table *t, const number_column *numbers, const do
             step = fmin(step, fabs(bytes[i] - bytes[i - 1]));
     }
     if (isfinite(step) && step > largest / 2000)
-        job_note(t->job,
-                 "The cells are rounded, in steps of %s or more, which can hide slow growth. An "
-                 "export of unformatted values is more exact.",
-                 pl_bytes(step).text);
+        importer_note(
+            t->imp,
+            "The cells are rounded, in steps of %s or more, which can hide slow growth. An "
+            "export of unformatted values is more exact.",
+            pl_bytes(step).text);
 }
 
 static bool scale_to_bytes(const table *t, const column *c, const table_subjects *subjects,
@@ -220,17 +223,18 @@ static bool scale_to_bytes(const table *t, const column *c, const table_subjects
             return cell_expected(t, c, i, "an amount of memory", err);
         if (own.known) {
             values[i] *= size_unit_bytes(own, base);
-        } else if (s->unit.known && !c->meaning.unit.known && !t->job->options->unit_bytes) {
+        } else if (s->unit.known && !c->meaning.unit.known && !t->imp->options->unit_bytes) {
             values[i] *= size_unit_bytes(s->unit, 1024);
         } else if (values[i] > 0) {
-            if (numbers->unit.known && !c->meaning.unit.known && !t->job->options->unit_bytes)
+            if (numbers->unit.known && !c->meaning.unit.known && !t->imp->options->unit_bytes)
                 return cell_expected_or(t, c, i, "a number with a unit, like the others,",
                                         "give --unit for those without", err);
             if (!unit_bytes && !(unit_bytes = column_unit_bytes(t, c, values)))
-                return source_fail_at(t->in, t->lines.items[i], err,
-                                      "column '%s' does not say in what unit '%s' is; give --unit, "
-                                      "as in --unit KiB or --unit MiB",
-                                      c->name, cell_at(c, i));
+                return pl_input_fail_at(
+                    t->in, t->lines.items[i], err,
+                    "column '%s' does not say in what unit '%s' is; give --unit, "
+                    "as in --unit KiB or --unit MiB",
+                    c->name, cell_at(c, i));
             values[i] *= unit_bytes;
         }
     }
@@ -243,7 +247,7 @@ bool cells_to_memory(const table *t, const column *c, const table_subjects *subj
                      double *amounts, pl_unit *unit, pl_error *err)
 {
     number_column numbers;
-    const import_options *options = t->job->options;
+    const import_options *options = t->imp->options;
     bool ok = read_numbers(t, c, &numbers, amounts, err);
     bool percent = options->in_percent || numbers.unit.percent ||
                    (c->meaning.unit.percent && !options->unit_bytes);

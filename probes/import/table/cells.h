@@ -2,12 +2,12 @@
  * cannot say whether 1.234 is about one or 03/04 is in March. */
 #pragma once
 
+#include "probes/import/recording/raw_series.h"
 #include "probes/import/table/columns.h"
-#include "probes/import/tracks.h"
 
 typedef struct {
-    import_job *job;
-    source *in;
+    importer *imp;
+    pl_input *in;
     table_layout layout;
     table_columns columns;
     PL_LIST(uint32_t) lines; /* of each row */
@@ -22,7 +22,7 @@ bool cells_collect(table *t, pl_error *err);
 bool cells_to_numbers(const table *t, const column *c, double *numbers, pl_error *err);
 bool cells_to_memory(const table *t, const column *c, const table_subjects *subjects,
                      double *amounts, pl_unit *unit, pl_error *err);
-bool cells_to_times(const table *t, double *times_s, track_clock *clock, pl_error *err);
+bool cells_to_times(const table *t, double *times_s, clock_kind *clock, pl_error *err);
 
 /* "FILE:LINE: expected WHAT in column 'NAME', but found 'CELL'" */
 bool cell_expected(const table *t, const column *c, size_t row_number, const char *what,

@@ -1,8 +1,8 @@
 /* Tells the rows of readings from whatever else a table holds, and keeps their wanted cells. */
 #include <strings.h>
 
-#include "probes/import/scan.h"
-#include "probes/import/stamp.h"
+#include "probes/import/parse/scan.h"
+#include "probes/import/parse/timestamp.h"
 #include "probes/import/table/cells.h"
 #include "store/base/text.h"
 
@@ -44,7 +44,7 @@ static bool is_prose(const table *t, const row *r)
         return row_width(r) == 1 ||
                (t->columns.time && !strpbrk(row_cell(r, t->columns.time->position), "0123456789"));
     return !number_is_missing(cell) && !number_parse(cell, &(number){ 0 }) &&
-           !stamp_parse(cell, &(stamp){ 0 });
+           !timestamp_parse(cell, &(timestamp){ 0 });
 }
 
 /* A spreadsheet's totals, a tool's last words, or a footer set apart by an empty line. */
@@ -72,15 +72,16 @@ static bool check_width(const table *t, const row *r, size_t needed, pl_error *e
     bool open_ended = t->layout.separator == SEPARATOR_BLANKS && PL_LAST(t->columns.all).texts;
     if (width >= needed && (width <= expected || open_ended))
         return true;
-    return source_fail_at(t->in, r->line, err, "expected %zu cells between %s, but found %zu",
-                          expected, separator_name(t->layout.separator), width);
+    return pl_input_fail_at(t->in, r->line, err, "expected %zu cells between %s, but found %zu",
+                            expected, separator_name(t->layout.separator), width);
 }
 
 /* A file that is still being written may end in the first digits of a number. */
 static bool is_cut_short(const table *t, const row *r)
 {
     const column *last = &PL_LAST(t->columns.all);
-    if (!source_line_is_open(t->in) || !last->decides || t->columns.keys.count || !t->lines.count)
+    if (!pl_input_line_is_unterminated(t->in) || !last->decides || t->columns.keys.count ||
+        !t->lines.count)
         return false;
     number now, before;
     const char *cell = row_cell(r, last->position), *above = cell_at(last, t->lines.count - 1);
@@ -93,11 +94,11 @@ static bool keep_row(table *t, const row *r, const column_refs *kept, pl_error *
     if (!check_width(t, r, PL_LAST(*kept)->position + 1, err))
         return false;
     if ((t->lines.count + 1) * kept->count > MAX_KEPT_CELLS)
-        return source_fail(t->in, err, "more than %s cells, the limit; pick fewer with --column",
-                           pl_count(MAX_KEPT_CELLS).text);
+        return pl_input_fail(t->in, err, "more than %s cells, the limit; pick fewer with --column",
+                             pl_count(MAX_KEPT_CELLS).text);
     if (is_cut_short(t, r)) {
-        job_note(t->job, "The last line of %s seems cut short, and was left out.",
-                 source_name(t->in));
+        importer_note(t->imp, "The last line of %s seems cut short, and was left out.",
+                      pl_input_name(t->in));
         return true;
     }
     PL_PUSH(t->lines, (uint32_t)r->line);
@@ -114,19 +115,19 @@ static bool read_rows(table *t, row_reader *reader, const column_refs *kept, pl_
     const row *r;
     while (row_reader_next(reader, &r, err)) {
         if (!r && closed_at)
-            job_note(t->job, "From line %zu on, %s holds no readings.", closed_at,
-                     source_name(t->in));
+            importer_note(t->imp, "From line %zu on, %s holds no readings.", closed_at,
+                          pl_input_name(t->in));
         if (!r)
             return t->lines.count ||
-                   source_fail_at(t->in, t->layout.data_line, err, "expected rows of readings");
+                   pl_input_fail_at(t->in, t->layout.data_line, err, "expected rows of readings");
         if (r->line < t->layout.data_line || repeats_header(t, r) || holds_nothing(r, kept))
             continue;
         bool prose = is_prose(t, r);
         if (prose && (closed_at || closes_table(t, r)))
             closed_at = closed_at ? closed_at : r->line;
         else if (prose || closed_at)
-            return source_fail_at(t->in, closed_at ? closed_at : r->line, err,
-                                  "expected a row of readings, but found text");
+            return pl_input_fail_at(t->in, closed_at ? closed_at : r->line, err,
+                                    "expected a row of readings, but found text");
         else if (!keep_row(t, r, kept, err))
             return false;
     }

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "probes/import/scan.h"
-#include "probes/import/stamp.h"
+#include "probes/import/parse/scan.h"
+#include "probes/import/parse/timestamp.h"
 #include "store/base/text.h"
 
 /* A column whose name says nothing is taken for bytes from this size up. */
@@ -11,7 +11,7 @@
 
 typedef struct {
     const table_layout *layout;
-    const source *in;
+    const pl_input *in;
     const import_options *options;
     table_columns *columns;
 } chooser;
@@ -29,11 +29,11 @@ static void survey(column *c, const table_layout *layout, char *decimal_mark)
     PL_EACH (r, layout->sample) {
         const char *cell = row_cell(r, c->position);
         number n;
-        stamp s;
+        timestamp s;
         /* Only its column's name tells 20260331 from a size. */
         bool dated =
-            c->meaning.kind == NAME_TIME && !c->meaning.time_unit_s && stamp_parse(cell, &s);
-        if (!dated && !stamp_is_all_digits(cell) && number_parse(cell, &n)) {
+            c->meaning.kind == NAME_TIME && !c->meaning.time_unit_s && timestamp_parse(cell, &s);
+        if (!dated && !timestamp_is_all_digits(cell) && number_parse(cell, &n)) {
             c->numbers++;
             c->rises += n.value > previous;
             c->falls += n.value < previous;
@@ -45,7 +45,7 @@ static void survey(column *c, const table_layout *layout, char *decimal_mark)
                 *decimal_mark = n.decimal_mark;
             if (n.unit.percent && c->meaning.kind == NAME_MEMORY)
                 c->meaning.kind = NAME_PERCENT;
-        } else if (stamp_parse(cell, &s)) {
+        } else if (timestamp_parse(cell, &s)) {
             c->dates += s.has_date;
             c->clocks += s.has_clock;
         } else if (c->meaning.kind == NAME_TIME &&
@@ -65,8 +65,8 @@ static bool is_numeric(const column *c)
     return c->numbers > c->texts + c->dates + c->clocks;
 }
 
-static bool fail_listing_columns(const table_layout *layout, const source *in, const char *problem,
-                                 pl_error *err)
+static bool fail_listing_columns(const table_layout *layout, const pl_input *in,
+                                 const char *problem, pl_error *err)
 {
     pl_buffer list = { 0 };
     size_t listed = 0;
@@ -76,12 +76,12 @@ static bool fail_listing_columns(const table_layout *layout, const source *in, c
                                             : row_cell(layout->sample.items, listed));
     if (listed < layout->names.count)
         pl_buffer_printf(&list, ", and %zu more", layout->names.count - listed);
-    source_fail_at(in, layout->header_line, err, "%s. The columns are %s", problem, list.bytes);
+    pl_input_fail_at(in, layout->header_line, err, "%s. The columns are %s", problem, list.bytes);
     pl_buffer_clear(&list);
     return false;
 }
 
-bool columns_fail_unmatched(const table_layout *layout, const source *in, const char *wanted,
+bool columns_fail_unmatched(const table_layout *layout, const pl_input *in, const char *wanted,
                             pl_error *err)
 {
     char *problem = pl_format("--column '%s' matches no readings", wanted);
@@ -95,7 +95,7 @@ static column_refs columns_named(table_columns *columns, const char *wanted)
 {
     column_refs found = { 0 };
     PL_EACH (c, columns->all)
-        if (job_name_matches(c->name, wanted, false))
+        if (name_matches(c->name, wanted, false))
             PL_PUSH(found, c);
     int64_t place;
     const char *rest = wanted;
@@ -104,21 +104,21 @@ static column_refs columns_named(table_columns *columns, const char *wanted)
         PL_PUSH(found, &columns->all.items[place - 1]);
     if (!found.count)
         PL_EACH (c, columns->all)
-            if (c->texts <= c->numbers && job_name_matches(c->name, wanted, true))
+            if (c->texts <= c->numbers && name_matches(c->name, wanted, true))
                 PL_PUSH(found, c);
     return found;
 }
 
 /* Numbers that go up and down measure something, such as how long a level took to load. */
-static bool wanders(const column *c)
+static bool fluctuates(const column *c)
 {
     size_t rarer = c->rises < c->falls ? c->rises : c->falls;
     return rarer > 1 && 5 * rarer > c->rises + c->falls &&
-           !stamp_may_be_numeric_date(c->smallest, c->largest);
+           !timestamp_may_be_numeric_date(c->smallest, c->largest);
 }
 
 /* How likely it is the time of each row; 0 if it is not. */
-static int merit_as_time(const column *c, const table_layout *layout)
+static int score_as_time(const column *c, const table_layout *layout)
 {
     bool named = c->meaning.kind == NAME_TIME;
     int varies = c->varies || layout->sample.count == 1 ? 10 : 0;
@@ -126,16 +126,16 @@ static int merit_as_time(const column *c, const table_layout *layout)
         return varies + (c->clocks ? 8 : 2);
     if (c->clocks > c->texts + c->numbers)
         return c->meaning.kind == NAME_OTHER ? 0 : varies + 4;
-    if (wanders(c))
+    if (fluctuates(c))
         return named && c->meaning.is_plain_time ? varies + 1 : 0; /* its rows may be shuffled */
     if (named && (is_numeric(c) || c->durations))
         return varies + (c->largest > 1e9 ? 7 : 5 + c->meaning.is_plain_time);
     if (named && c->texts && strpbrk(row_cell(layout->sample.items, c->position), "0123456789"))
-        return 1; /* so that the error names the spelling */
+        return 1; /* so that the error names the digit_groups */
     if (c->position || layout->names.count == 1 || !is_numeric(c))
         return 0;
     return !layout->has_header || (c->meaning.kind == NAME_UNKNOWN && c->varies &&
-                                   stamp_may_be_numeric_date(c->smallest, c->largest));
+                                   timestamp_may_be_numeric_date(c->smallest, c->largest));
 }
 
 /* Whether it tells the time well enough to outrank --interval. */
@@ -144,17 +144,17 @@ static bool is_clock(const chooser *ch, const column *c)
     if (!is_numeric(c))
         return c->clocks || c->durations;
     return c->meaning.time_unit_s || ch->options->time_unit_s ||
-           stamp_may_be_numeric_date(c->smallest, c->largest);
+           timestamp_may_be_numeric_date(c->smallest, c->largest);
 }
 
 /* Between PID and COMMAND, or beside ELAPSED, the TIME of ps and top is the processor's, and START
  * is no clock. */
 static void disregard_process_times(table_columns *columns)
 {
-    bool after_pid = false, has_stopwatch = false;
+    bool after_pid = false, has_elapsed = false;
     PL_EACH (c, columns->all)
-        has_stopwatch |= c->meaning.is_stopwatch;
-    if (has_stopwatch || PL_LAST(columns->all).meaning.kind == NAME_PROCESS)
+        has_elapsed |= c->meaning.is_elapsed;
+    if (has_elapsed || PL_LAST(columns->all).meaning.kind == NAME_PROCESS)
         PL_EACH (c, columns->all) {
             after_pid |= !strcmp(c->name, "PID");
             if (after_pid && !c->dates &&
@@ -178,9 +178,9 @@ static bool choose_time(const chooser *ch, pl_error *err)
         int best = 0;
         disregard_process_times(columns);
         PL_EACH (c, columns->all)
-            if (merit_as_time(c, ch->layout) > best &&
+            if (score_as_time(c, ch->layout) > best &&
                 (!ch->options->interval_s || is_clock(ch, c))) {
-                best = merit_as_time(c, ch->layout);
+                best = score_as_time(c, ch->layout);
                 columns->time = c;
             }
     }
@@ -312,15 +312,15 @@ static void choose_memory_by_size(const chooser *ch)
     PL_EACH (c, ch->columns->all)
         if (c != ch->columns->time && is_numeric(c) && is_unnamed(c))
             PL_PUSH(unnamed, c);
-    bool doubtful = false;
+    bool ambiguous = false;
     PL_EACH (c, unnamed) {
         (*c)->decides = unnamed.count == 1 || (*c)->sizes || (*c)->largest >= LEAST_UNNAMED_BYTES;
         /* Without names, this may be the resident KiB beside the virtual ones. */
-        doubtful |= !ch->layout->has_header && !(*c)->decides && (*c)->position && (*c)->varies &&
-                    (*c)->largest >= PL_KIB;
+        ambiguous |= !ch->layout->has_header && !(*c)->decides && (*c)->position && (*c)->varies &&
+                     (*c)->largest >= PL_KIB;
     }
     PL_EACH (c, unnamed)
-        if ((*c)->decides && !doubtful)
+        if ((*c)->decides && !ambiguous)
             PL_PUSH(ch->columns->memory, *c);
     free(unnamed.items);
 }
@@ -344,7 +344,7 @@ static void pair_counters_with_pids(table_columns *columns)
     pl_index_clear(&instances);
 }
 
-bool columns_choose(const table_layout *layout, const source *in, const import_options *options,
+bool columns_choose(const table_layout *layout, const pl_input *in, const import_options *options,
                     table_columns *columns, pl_error *err)
 {
     chooser ch = { layout, in, options, columns };
@@ -371,9 +371,10 @@ bool columns_choose(const table_layout *layout, const source *in, const import_o
                                           "expected a column of times; pick one with "
                                           "--time-column, or give --interval",
                                           err)
-                   : source_fail_at(in, layout->data_line, err,
-                                    "a column of numbers says neither when nor in what unit; give "
-                                    "--interval and --unit, as in --interval 1s --unit KiB");
+                   : pl_input_fail_at(
+                         in, layout->data_line, err,
+                         "a column of numbers says neither when nor in what unit; give "
+                         "--interval and --unit, as in --interval 1s --unit KiB");
     pair_counters_with_pids(columns);
     PL_EACH (c, columns->all)
         c->kept |=

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "probes/import/parse/names.h"
 #include "probes/import/table/layout.h"
-#include "probes/import/table/names.h"
 
 typedef struct column column;
 
@@ -38,9 +38,9 @@ typedef struct {
     char decimal_mark;                 /* if the sample proves one */
 } table_columns;
 
-bool columns_choose(const table_layout *layout, const source *in, const import_options *options,
+bool columns_choose(const table_layout *layout, const pl_input *in, const import_options *options,
                     table_columns *columns, pl_error *err);
-bool columns_fail_unmatched(const table_layout *layout, const source *in, const char *wanted,
+bool columns_fail_unmatched(const table_layout *layout, const pl_input *in, const char *wanted,
                             pl_error *err);
 void columns_clear(table_columns *columns);
 

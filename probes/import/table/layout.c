@@ -2,10 +2,10 @@
 
 #include <strings.h>
 
-#include "probes/import/number.h"
-#include "probes/import/scan.h"
-#include "probes/import/stamp.h"
-#include "probes/import/table/names.h"
+#include "probes/import/parse/names.h"
+#include "probes/import/parse/number.h"
+#include "probes/import/parse/scan.h"
+#include "probes/import/parse/timestamp.h"
 
 #define SAMPLE_LINES 300
 #define MAX_LINES_IN_ROW 4
@@ -29,7 +29,7 @@ typedef struct {
 
 static bool is_value(const char *cell)
 {
-    return number_parse(cell, &(number){ 0 }) || stamp_parse(cell, &(stamp){ 0 });
+    return number_parse(cell, &(number){ 0 }) || timestamp_parse(cell, &(timestamp){ 0 });
 }
 
 static void split_line(head_line *line, char separator)
@@ -130,7 +130,7 @@ static bool first_column_rises(const head *h)
 /* With no header to go by, "901,25" is one number unless what precedes the comma can be a time. */
 static bool commas_separate(const head *h)
 {
-    if (h->header || stamp_parse(row_cell(&h->body->cells, 0), &(stamp){ 0 }))
+    if (h->header || timestamp_parse(row_cell(&h->body->cells, 0), &(timestamp){ 0 }))
         return true;
     for (size_t i = 0; i < row_width(&h->body->cells); i++) {
         const char *cell = row_cell(&h->body->cells, i);
@@ -140,10 +140,10 @@ static bool commas_separate(const head *h)
     return !find_names(h, h->body, 1) && first_column_rises(h);
 }
 
-static bool choose_separator(head *h, const source *in, const import_options *options,
+static bool choose_separator(head *h, const pl_input *in, const import_options *options,
                              pl_error *err)
 {
-    const char *first = source_head(in) + (*source_head(in) == '"');
+    const char *first = pl_input_head(in) + (*pl_input_head(in) == '"');
     char given = options->separator;
     if (!given && !strncasecmp(first, "sep=", 4))
         given = first[4];
@@ -156,10 +156,10 @@ static bool choose_separator(head *h, const source *in, const import_options *op
         if (!has_columns(h) || (*separator == ',' && !commas_separate(h)))
             continue;
         if (*separator == ',' && !h->header && options->interval_s && h->body->filled == 2)
-            return source_fail_at(in, h->body->cells.line, err,
-                                  "'%.*s' may be one number or two; say which with "
-                                  "--separator none or --separator ,",
-                                  (int)h->body->size, h->body->text);
+            return pl_input_fail_at(in, h->body->cells.line, err,
+                                    "'%.*s' may be one number or two; say which with "
+                                    "--separator none or --separator ,",
+                                    (int)h->body->size, h->body->text);
         return true;
     }
     split_head(h, SEPARATOR_NONE);
@@ -255,13 +255,13 @@ static size_t row_size(const char *start)
     return strcspn(start, "\n");
 }
 
-static bool take_lines(head *h, const source *in, pl_error *err)
+static bool take_lines(head *h, const pl_input *in, pl_error *err)
 {
-    const char *start = source_head(in), *at = start;
-    for (size_t line = 1; *at && line <= SAMPLE_LINES && at < start + SOURCE_MAX_LINE_BYTES;) {
+    const char *start = pl_input_head(in), *at = start;
+    for (size_t line = 1; *at && line <= SAMPLE_LINES && at < start + PL_INPUT_MAX_LINE_BYTES;) {
         size_t size = row_size(at);
-        if (size > SOURCE_MAX_LINE_BYTES)
-            return source_fail_at(in, line, err, SOURCE_LINE_TOO_LONG);
+        if (size > PL_INPUT_MAX_LINE_BYTES)
+            return pl_input_fail_at(in, line, err, PL_INPUT_LINE_TOO_LONG);
         if (skip_blanks(at) < at + size)
             PL_PUSH(h->lines, (head_line){ .text = at, .size = size, .cells.line = line });
         for (const char *end = at + size; *at && at <= end; at = next_line(at))
@@ -270,7 +270,7 @@ static bool take_lines(head *h, const source *in, pl_error *err)
     return true;
 }
 
-bool layout_find(const source *in, const import_options *options, table_layout *layout,
+bool layout_find(const pl_input *in, const import_options *options, table_layout *layout,
                  pl_error *err)
 {
     head h = { 0 };
@@ -278,10 +278,10 @@ bool layout_find(const source *in, const import_options *options, table_layout *
     if (ok && h.body)
         fill_layout(&h, layout);
     else if (ok)
-        ok = source_fail_at(in, h.lines.count ? h.lines.items[0].cells.line : 1, err,
-                            "no readings, or an unknown format: expected a table with rows of "
-                            "numbers, or the output of UMDH, pidstat, mprof, massif, jemalloc, "
-                            "gperftools or Prometheus");
+        ok = pl_input_fail_at(in, h.lines.count ? h.lines.items[0].cells.line : 1, err,
+                              "no readings, or an unknown format: expected a table with rows of "
+                              "numbers, or the output of UMDH, pidstat, mprof, massif, jemalloc, "
+                              "gperftools or Prometheus");
     PL_EACH (line, h.lines)
         row_clear(&line->cells);
     free(h.lines.items);

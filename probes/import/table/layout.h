@@ -1,7 +1,7 @@
 /* How a table is laid out, found from its first lines: separator, header and first row of data. */
 #pragma once
 
-#include "probes/import/job.h"
+#include "probes/import/recording/importer.h"
 #include "probes/import/table/rows.h"
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     PL_LIST(row) sample; /* the first rows of data */
 } table_layout;
 
-bool layout_find(const source *in, const import_options *options, table_layout *layout,
+bool layout_find(const pl_input *in, const import_options *options, table_layout *layout,
                  pl_error *err);
 void layout_clear(table_layout *layout);
 bool layout_is_perfmon(const table_layout *layout);

@@ -1,9 +1,9 @@
 #include "probes/import/table/rows.h"
 
-#include "probes/import/number.h"
-#include "probes/import/scan.h"
-#include "probes/import/stamp.h"
-#include "probes/import/unicode.h"
+#include "probes/import/parse/number.h"
+#include "probes/import/parse/scan.h"
+#include "probes/import/parse/timestamp.h"
+#include "probes/import/parse/unicode.h"
 #include "store/base/text.h"
 
 static bool is_plain(const char *text, size_t size)
@@ -74,7 +74,7 @@ static const char *cell_end(const char *start, const char *end)
         *(char *)mempcpy(text, start, next - start) = 0;
         if (words == 2 && numeric && !is_letter(*word) && !memchr(word, ':', next - word))
             break;
-        if (stamp_parse(text, &(stamp){ 0 }))
+        if (timestamp_parse(text, &(timestamp){ 0 }))
             best = next;
         else if (words == 2 && numeric && next - word > 1 &&
                  size_unit_named(text + (word - start)).known)
@@ -120,7 +120,7 @@ static void feed(row_reader *reader, const char *line, size_t size)
     }
 }
 
-void row_reader_start(row_reader *reader, source *in, char separator)
+void row_reader_start(row_reader *reader, pl_input *in, char separator)
 {
     *reader = (row_reader){ .in = in, .separator = separator };
     csv_init(&reader->csv, CSV_REPALL_NL);
@@ -146,12 +146,12 @@ bool row_reader_next(row_reader *reader, const row **next, pl_error *err)
     *next = NULL;
     size_t size = 0;
     reader->complete = true;
-    for (const char *line; size <= SOURCE_MAX_LINE_BYTES && (line = source_line(reader->in));) {
+    for (const char *line; size <= PL_INPUT_MAX_LINE_BYTES && (line = pl_input_line(reader->in));) {
         if (reader->complete && !*line)
             continue;
         if (reader->complete) {
             empty_row(r);
-            r->line = source_line_number(reader->in);
+            r->line = pl_input_line_number(reader->in);
             size = 0;
         }
         size_t length = strlen(line);
@@ -159,16 +159,16 @@ bool row_reader_next(row_reader *reader, const row **next, pl_error *err)
         reader->complete = false;
         feed(reader, line, length);
         if (row_width(r) > TABLE_MAX_COLUMNS)
-            return source_fail(reader->in, err, "more than %d columns, the limit",
-                               TABLE_MAX_COLUMNS);
+            return pl_input_fail(reader->in, err, "more than %d columns, the limit",
+                                 TABLE_MAX_COLUMNS);
         if (reader->complete && r->text.size > row_width(r)) {
             *next = r;
             return true;
         }
     }
-    return source_finished(reader->in, err) &&
+    return pl_input_finished(reader->in, err) &&
            (reader->complete ||
-            source_fail_at(reader->in, r->line, err, "a quotation mark here is never closed"));
+            pl_input_fail_at(reader->in, r->line, err, "a quotation mark here is never closed"));
 }
 
 bool row_is_remark(const row *r)

@@ -4,8 +4,9 @@
 #include <csv.h>
 #include <stdint.h>
 
-#include "probes/import/source.h"
 #include "store/base/buffer.h"
+#include "store/base/memory.h"
+#include "store/base/input.h"
 
 #define TABLE_MAX_COLUMNS 20000
 #define SEPARATOR_BLANKS ' '
@@ -39,14 +40,14 @@ bool row_is_remark(const row *r);
 void row_clear(row *r);
 
 typedef struct {
-    source *in;
+    pl_input *in;
     char separator;
     struct csv_parser csv;
     row row;
     bool complete;
 } row_reader;
 
-void row_reader_start(row_reader *reader, source *in, char separator);
+void row_reader_start(row_reader *reader, pl_input *in, char separator);
 /* Reads the next row that is not empty, which may span lines. Sets *next to NULL at the end. */
 bool row_reader_next(row_reader *reader, const row **next, pl_error *err);
 void row_reader_clear(row_reader *reader);

@@ -105,7 +105,7 @@ static bool pick_named_rows(const table *t, table_subjects *subjects, pl_error *
     PL_EACH (wanted, t->columns.wanted_rows) {
         bool any = false;
         PL_EACH (s, subjects->list)
-            if (job_name_matches(s->name, *wanted, true))
+            if (name_matches(s->name, *wanted, true))
                 any = s->wanted = true;
         if (!any)
             return columns_fail_unmatched(&t->layout, t->in, *wanted, err);
@@ -118,7 +118,7 @@ bool subjects_find(const table *t, table_subjects *subjects, pl_error *err)
     subjects->of_row = pl_alloc(t->lines.count, sizeof *subjects->of_row);
     group_rows(t, subjects);
     if (subjects->list.count * t->columns.memory.count > IMPORT_MAX_SERIES)
-        return pl_fail(err, "%s: more than %d series, the limit", source_name(t->in),
+        return pl_fail(err, "%s: more than %d series, the limit", pl_input_name(t->in),
                        IMPORT_MAX_SERIES);
     bool rows_say_what = t->columns.memory.items[0]->meaning.kind < NAME_PEAK;
     if (rows_say_what)

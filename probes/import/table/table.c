@@ -1,5 +1,5 @@
-/* CSV and its relatives: a track for each column of memory and each process. */
-#include "probes/import/formats.h"
+/* CSV and its relatives: a raw_series for each column of memory and each process. */
+#include "probes/import/recording/formats.h"
 #include "probes/import/table/subjects.h"
 
 #define COARSE_TIMES 12
@@ -9,7 +9,7 @@
 typedef struct {
     double *times_s, *cycles;
     table_subjects subjects;
-    track_clock clock;
+    clock_kind clock;
     bool row_per_cycle;
 } row_facts;
 
@@ -18,13 +18,13 @@ static int by_number(const void *a, const void *b)
     return PL_ORDER(((const pl_cycle *)a)->number, ((const pl_cycle *)b)->number);
 }
 
-/* Lists the cycles with their levels. tracks_finish times them. */
+/* Lists the cycles with their levels. raw_series_finish times them. */
 static bool read_cycles(const table *t, row_facts *facts, pl_error *err)
 {
     const column *c = t->columns.cycle;
     if (!cells_to_numbers(t, c, facts->cycles, err))
         return false;
-    pl_recording *recording = t->job->recording;
+    pl_recording *recording = t->imp->recording;
     pl_index seen = { 0 }, levels = { 0 };
     bool first_table = !recording->cycles.count, ok = true;
     const char *level = t->columns.level ? t->columns.level->cells.bytes : NULL;
@@ -71,19 +71,19 @@ static bool read_time_column(table *t, row_facts *facts, pl_error *err)
 {
     if (!cells_to_times(t, facts->times_s, &facts->clock, err))
         return false;
-    bool has_interval = t->job->options->interval_s;
+    bool has_interval = t->imp->options->interval_s;
     if (!is_too_coarse(t, facts)) {
         if (has_interval)
-            job_note(t->job, "--interval was not used, since the rows have times.");
+            importer_note(t->imp, "--interval was not used, since the rows have times.");
         return true;
     }
     if (!has_interval)
-        return source_fail_at(t->in, t->lines.items[0], err,
-                              "the times in column '%s' hardly change; give --interval, or pick "
-                              "another column with --time-column",
-                              t->columns.time->name);
+        return pl_input_fail_at(t->in, t->lines.items[0], err,
+                                "the times in column '%s' hardly change; give --interval, or pick "
+                                "another column with --time-column",
+                                t->columns.time->name);
     t->columns.time = NULL;
-    facts->clock = TRACK_ELAPSED;
+    facts->clock = TIME_ELAPSED;
     return true;
 }
 
@@ -93,7 +93,7 @@ static bool read_times(table *t, row_facts *facts, pl_error *err)
         return false;
     if (t->columns.time)
         return true;
-    double interval_s = t->job->options->interval_s;
+    double interval_s = t->imp->options->interval_s;
     size_t *rows_so_far = pl_alloc(facts->subjects.list.count, sizeof *rows_so_far);
     bool ok = true;
     for (size_t i = 0; ok && i < t->lines.count; i++) {
@@ -105,44 +105,44 @@ static bool read_times(table *t, row_facts *facts, pl_error *err)
     }
     free(rows_so_far);
     if (!interval_s)
-        pl_replace(&t->job->recording->run.step_name, "cycle");
+        pl_replace(&t->imp->recording->run.step_name, "cycle");
     return ok;
 }
 
-static void add_tracks(const table *t, const column *c, const row_facts *facts,
-                       const double *amounts, pl_unit unit, track_list *tracks)
+static void add_raw_series(const table *t, const column *c, const row_facts *facts,
+                           const double *amounts, pl_unit unit, raw_series_list *raw)
 {
-    size_t first = tracks->count, missing = 0;
+    size_t first = raw->count, missing = 0;
     const subject *subjects = facts->subjects.list.items;
     PL_EACH (s, facts->subjects.list)
-        PL_PUSH(*tracks, (track){ .name = *s->name ? pl_format("%s (%s)", c->name, s->name)
-                                                   : pl_strdup(c->name),
-                                  .file = source_name(t->in),
-                                  .unit = unit,
-                                  .decides = c->decides && s->decides,
-                                  .exact = unit == PL_UNIT_COUNT,
-                                  .clock = facts->clock });
+        PL_PUSH(*raw, (raw_series){ .name = *s->name ? pl_format("%s (%s)", c->name, s->name)
+                                                     : pl_strdup(c->name),
+                                    .file = pl_input_name(t->in),
+                                    .unit = unit,
+                                    .decides = c->decides && s->decides,
+                                    .exact = unit == PL_UNIT_COUNT,
+                                    .clock = facts->clock });
     const char *pid = c->pid ? c->pid->cells.bytes : NULL, *latest_pid = NULL;
     for (size_t i = 0; i < t->lines.count; i++, pid = pid ? next_cell(pid) : NULL) {
-        track *to = &tracks->items[first + facts->subjects.of_row[i]];
+        raw_series *to = &raw->items[first + facts->subjects.of_row[i]];
         if (isnan(amounts[i]) || !subjects[facts->subjects.of_row[i]].wanted) {
             missing += isnan(amounts[i]);
             continue;
         }
         if (pid && *pid && amounts[i] > 0) {
             if (latest_pid && strcmp(pid, latest_pid) != 0)
-                track_add(to, facts->times_s[i], TRACK_RESTART);
+                raw_series_add(to, facts->times_s[i], READING_RESTART);
             latest_pid = pid;
         }
-        track_add(to, facts->times_s[i], amounts[i]);
+        raw_series_add(to, facts->times_s[i], amounts[i]);
         if (t->columns.cycle && facts->cycles[i] >= 0) {
             PL_LAST(to->readings).cycle = (int32_t)facts->cycles[i];
             PL_LAST(to->readings).ends_cycle = facts->row_per_cycle;
         }
     }
     if (missing && t->columns.memory.count <= 4)
-        job_note(t->job, "'%s' has no value in %s of the rows.", c->name,
-                 pl_count((double)missing).text);
+        importer_note(t->imp, "'%s' has no value in %s of the rows.", c->name,
+                      pl_count((double)missing).text);
 }
 
 static void note_what_was_read(const table *t, const row_facts *facts)
@@ -150,12 +150,12 @@ static void note_what_was_read(const table *t, const row_facts *facts)
     pl_buffer note = { 0 };
     const table_columns *columns = &t->columns;
     pl_buffer_printf(&note, "Read %s rows from %s. ", pl_count((double)t->lines.count).text,
-                     source_name(t->in));
+                     pl_input_name(t->in));
     if (columns->time)
         pl_buffer_printf(&note, "Time: '%s'.", columns->time->name);
-    else if (t->job->options->interval_s)
+    else if (t->imp->options->interval_s)
         pl_buffer_printf(&note, "Time: a row every %s.",
-                         pl_duration(t->job->options->interval_s).text);
+                         pl_duration(t->imp->options->interval_s).text);
     else
         pl_buffer_add_text(&note, "There is no clock, so rates are per cycle.");
     for (size_t i = 0; i < columns->memory.count && i < 4; i++)
@@ -166,7 +166,7 @@ static void note_what_was_read(const table *t, const row_facts *facts)
     if (facts->subjects.list.count > 1)
         pl_buffer_printf(&note, ", for each of %zu processes or series",
                          facts->subjects.list.count);
-    job_note(t->job, "%s.", note.bytes);
+    importer_note(t->imp, "%s.", note.bytes);
     pl_buffer_clear(&note);
 }
 
@@ -180,12 +180,12 @@ static void note_what_was_left(const table *t)
                              c->name + name_counter_start(c->name));
     if (left > 8)
         pl_buffer_printf(&names, " and %zu more", left - 8);
-    if (left && !t->job->options->columns.count)
-        job_note(t->job, "Left alone, unless --column asks: %s.", names.bytes);
+    if (left && !t->imp->options->columns.count)
+        importer_note(t->imp, "Left alone, unless --column asks: %s.", names.bytes);
     pl_buffer_clear(&names);
 }
 
-static bool make_tracks(table *t, track_list *tracks, pl_error *err)
+static bool make_raw_series(table *t, raw_series_list *raw, pl_error *err)
 {
     size_t rows = t->lines.count;
     row_facts facts = { .times_s = pl_alloc(rows, sizeof(double)),
@@ -199,7 +199,7 @@ static bool make_tracks(table *t, track_list *tracks, pl_error *err)
         pl_unit unit;
         ok = ok && cells_to_memory(t, *c, &facts.subjects, amounts, &unit, err);
         if (ok)
-            add_tracks(t, *c, &facts, amounts, unit, tracks);
+            add_raw_series(t, *c, &facts, amounts, unit, raw);
     }
     free(amounts);
     free(facts.times_s);
@@ -208,12 +208,12 @@ static bool make_tracks(table *t, track_list *tracks, pl_error *err)
     return ok;
 }
 
-bool table_read(import_job *job, source *in, track_list *tracks, pl_error *err)
+bool table_read(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err)
 {
-    table t = { .job = job, .in = in };
-    bool ok = layout_find(in, job->options, &t.layout, err) &&
-              columns_choose(&t.layout, in, job->options, &t.columns, err) &&
-              cells_collect(&t, err) && make_tracks(&t, tracks, err);
+    table t = { .imp = imp, .in = in };
+    bool ok = layout_find(in, imp->options, &t.layout, err) &&
+              columns_choose(&t.layout, in, imp->options, &t.columns, err) &&
+              cells_collect(&t, err) && make_raw_series(&t, raw, err);
     columns_clear(&t.columns);
     layout_clear(&t.layout);
     free(t.lines.items);

@@ -1,6 +1,6 @@
 #include "probes/import/umdh/comparison.h"
 
-#include "probes/import/scan.h"
+#include "probes/import/parse/scan.h"
 
 #define HEAP_NAME "changed traces"
 #define MAX_BYTES ((uint64_t)1 << 48)
@@ -56,21 +56,21 @@ bool umdh_is_comparison(const char *head)
 
 typedef PL_LIST(change) change_list;
 
-static bool read_changes(source *in, trace_table *traces, bool add, change_list *changes,
+static bool read_changes(pl_input *in, trace_table *traces, bool add, change_list *changes,
                          pl_error *err)
 {
     pl_profile *profile = traces->frames.profile;
     uint32_t framed = PL_NONE;
     bool first_frame = false;
-    for (const char *line; (line = source_line(in));) {
+    for (const char *line; (line = pl_input_line(in));) {
         const char *at = skip_blanks(line);
         change c;
         if ((*at == '+' || *at == '-') && strchr(at, '(')) {
             if (!scan_change(&at, &c) || !traces_scan(traces, &at, add, &c.trace))
-                return source_expected(
+                return pl_input_expected(
                     in, "'+ <bytes> ( <new> - <old>) <blocks> allocs BackTrace<id>'", line, err);
             if (changes->count >= 2 * IMPORT_MAX_STACKS)
-                return source_fail(in, err, "more than %d traces, the limit", IMPORT_MAX_STACKS);
+                return pl_input_fail(in, err, "more than %d traces, the limit", IMPORT_MAX_STACKS);
             PL_PUSH(*changes, c);
             framed = c.trace;
             first_frame = true;
@@ -84,23 +84,23 @@ static bool read_changes(source *in, trace_table *traces, bool add, change_list 
             traces_add_frame(traces, framed, at);
         }
     }
-    return source_finished(in, err);
+    return pl_input_finished(in, err);
 }
 
-bool umdh_take_names(import_job *job, source *in, trace_table *traces, pl_error *err)
+bool umdh_take_names(importer *imp, pl_input *in, trace_table *traces, pl_error *err)
 {
     change_list changes = { 0 };
     bool ok = read_changes(in, traces, false, &changes, err);
     size_t named = 0;
     PL_EACH (c, changes)
         named += !c->of_blocks && c->trace != PL_NONE;
-    job_note(job, "Took the names for %zu of the traces from the comparison %s.", named,
-             source_name(in));
+    importer_note(imp, "Took the names for %zu of the traces from the comparison %s.", named,
+                  pl_input_name(in));
     free(changes.items);
     return ok;
 }
 
-static bool choose_radix(import_job *job, const source *in, const change_list *changes, int *radix,
+static bool choose_radix(importer *imp, const pl_input *in, const change_list *changes, int *radix,
                          pl_error *err)
 {
     bool fits[RADIXES] = { true, true }, matters = false;
@@ -109,10 +109,10 @@ static bool choose_radix(import_job *job, const source *in, const change_list *c
         fits[DECIMAL] &= c->fits[DECIMAL];
         matters |= c->now[HEX] != c->now[DECIMAL] || c->before[HEX] != c->before[DECIMAL];
     }
-    int given = job->options->radix;
+    int given = imp->options->radix;
     *radix = (given ? given == 16 : fits[HEX]) ? HEX : DECIMAL;
     if (!fits[*radix])
-        return pl_fail(err, "%s: the differences do not add up in %s", source_name(in),
+        return pl_fail(err, "%s: the differences do not add up in %s", pl_input_name(in),
                        !given        ? "hexadecimal or in decimal"
                        : given == 16 ? "hexadecimal"
                                      : "decimal");
@@ -120,17 +120,17 @@ static bool choose_radix(import_job *job, const source *in, const change_list *c
         return pl_fail(err,
                        "%s: the numbers add up both in hexadecimal and in decimal; give --radix 10 "
                        "if the comparison was made with -d, else --radix 16",
-                       source_name(in));
-    job_note(job,
-             "Read %s as a UMDH comparison, in %s. It ranks the traces, but a verdict needs "
-             "the snapshots themselves, four or more.",
-             source_name(in), *radix == HEX ? "hexadecimal" : "decimal");
+                       pl_input_name(in));
+    importer_note(imp,
+                  "Read %s as a UMDH comparison, in %s. It ranks the traces, but a verdict needs "
+                  "the snapshots themselves, four or more.",
+                  pl_input_name(in), *radix == HEX ? "hexadecimal" : "decimal");
     return true;
 }
 
-static void record_changes(import_job *job, const change_list *changes, int radix)
+static void record_changes(importer *imp, const change_list *changes, int radix)
 {
-    pl_recording *recording = job->recording;
+    pl_recording *recording = imp->recording;
     size_t count = recording->profile.stacks.count;
     pl_usage(*usage)[2] = pl_alloc(count, sizeof *usage);
     PL_EACH (c, *changes) {
@@ -142,7 +142,7 @@ static void record_changes(import_job *job, const change_list *changes, int radi
             both[1] = (pl_usage){ 1, (int64_t)c->now[radix], (int64_t)c->blocks[radix] };
         }
     }
-    pl_series *series = job_add_series(job, HEAP_NAME);
+    pl_series *series = importer_add_series(imp, HEAP_NAME);
     series->exact = true;
     for (uint32_t snapshot = 0; snapshot < 2; snapshot++) {
         double bytes = 0;
@@ -163,17 +163,17 @@ static void record_changes(import_job *job, const change_list *changes, int radi
     free(usage);
 }
 
-bool umdh_read_comparison(import_job *job, source *in, trace_table *traces, pl_error *err)
+bool umdh_read_comparison(importer *imp, pl_input *in, trace_table *traces, pl_error *err)
 {
     change_list changes = { 0 };
     int radix;
     bool ok =
         read_changes(in, traces, true, &changes, err) &&
         (changes.count ||
-         source_fail(in, err, "the comparison lists no traces; give the snapshots themselves")) &&
-        choose_radix(job, in, &changes, &radix, err);
+         pl_input_fail(in, err, "the comparison lists no traces; give the snapshots themselves")) &&
+        choose_radix(imp, in, &changes, &radix, err);
     if (ok)
-        record_changes(job, &changes, radix);
+        record_changes(imp, &changes, radix);
     free(changes.items);
     return ok;
 }

@@ -5,6 +5,6 @@
 
 bool umdh_is_comparison(const char *head);
 /* Names the frames of the traces that are known already. */
-bool umdh_take_names(import_job *job, source *in, trace_table *traces, pl_error *err);
+bool umdh_take_names(importer *imp, pl_input *in, trace_table *traces, pl_error *err);
 /* Makes a recording of the two snapshots that it compares. */
-bool umdh_read_comparison(import_job *job, source *in, trace_table *traces, pl_error *err);
+bool umdh_read_comparison(importer *imp, pl_input *in, trace_table *traces, pl_error *err);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "probes/import/scan.h"
-#include "probes/import/stamp.h"
+#include "probes/import/parse/scan.h"
+#include "probes/import/parse/timestamp.h"
 #include "store/base/text.h"
 
 #define MAX_BLOCKS 100000000
@@ -24,15 +24,15 @@ umdh_header umdh_read_header(const char *head)
         scan_whole(&at, &header.pid);
     if (rest)
         *rest = 0;
-    stamp s;
-    if (stamp_parse(line + strlen("Logtime "), &s) && s.order)
-        header.wall_s = stamp_seconds(&s, s.order);
+    timestamp s;
+    if (timestamp_parse(line + strlen("Logtime "), &s) && s.order)
+        header.wall_s = timestamp_seconds(&s, s.order);
     free(line);
     return header;
 }
 
 typedef struct {
-    source *in;
+    pl_input *in;
     trace_table *traces;
     heap_table *heaps;
     umdh_snapshot *snapshot;
@@ -54,7 +54,7 @@ static bool enter_heap(log_reader *r, uint64_t address, pl_error *err)
         PL_PUSH(r->snapshot->heaps, (heap_total){ 0 });
     r->snapshot->heaps.items[r->heap].listed = true;
     return r->heap < MAX_HEAPS ||
-           source_fail(r->in, err, "more than %d heaps, the limit", MAX_HEAPS);
+           pl_input_fail(r->in, err, "more than %d heaps, the limit", MAX_HEAPS);
 }
 
 static bool count_record(log_reader *r, uint32_t trace, uint64_t bytes, uint64_t blocks,
@@ -64,10 +64,10 @@ static bool count_record(log_reader *r, uint32_t trace, uint64_t bytes, uint64_t
     if (r->heap == PL_NONE && !enter_heap(r, 0, err))
         return false;
     if (bytes > (uint64_t)(MAX_BYTES - r->bytes) || blocks > UINT32_MAX)
-        return source_fail(r->in, err, "the size is larger than any process");
+        return pl_input_fail(r->in, err, "the size is larger than any process");
     if (s->blocks.count >= MAX_BLOCKS || trace >= IMPORT_MAX_STACKS)
-        return source_fail(r->in, err, "more than %d blocks or %d traces, the limits", MAX_BLOCKS,
-                           IMPORT_MAX_STACKS);
+        return pl_input_fail(r->in, err, "more than %d blocks or %d traces, the limits", MAX_BLOCKS,
+                             IMPORT_MAX_STACKS);
     while (s->traces.count <= trace)
         PL_PUSH(s->traces, (trace_total){ .largest = -1 });
     trace_total *total = &s->traces.items[trace];
@@ -91,7 +91,7 @@ static bool count_record(log_reader *r, uint32_t trace, uint64_t bytes, uint64_t
 
 static bool cut_short(const log_reader *r, pl_error *err)
 {
-    return source_fail(
+    return pl_input_fail(
         r->in, err, "the log is cut short: the heap that starts in line %zu has no 'End of data'",
         r->opened_at);
 }
@@ -118,10 +118,10 @@ static bool read_record(log_reader *r, const char *line, const char *at, uint64_
         r->snapshot->aggregated = true;
         return count_record(r, trace, size, count, err);
     }
-    if (source_line_is_open(r->in))
-        return source_fail(r->in, err, "the log is cut short in the middle of this line");
-    return source_expected(r->in, "'<size> bytes + <overhead> at <address> by BackTrace<id>'", line,
-                           err);
+    if (pl_input_line_is_unterminated(r->in))
+        return pl_input_fail(r->in, err, "the log is cut short in the middle of this line");
+    return pl_input_expected(r->in, "'<size> bytes + <overhead> at <address> by BackTrace<id>'",
+                             line, err);
 }
 
 static bool read_marker(log_reader *r, const char *line, pl_error *err)
@@ -134,9 +134,9 @@ static bool read_marker(log_reader *r, const char *line, pl_error *err)
             return cut_short(r, err);
         uint32_t known = pl_index_find(&r->heaps->index, &address, sizeof address);
         if (known < r->snapshot->heaps.count && r->snapshot->heaps.items[known].listed)
-            return source_fail(r->in, err,
-                               "a second snapshot starts here; give each in a file of its own");
-        r->opened_at = source_line_number(r->in);
+            return pl_input_fail(r->in, err,
+                                 "a second snapshot starts here; give each in a file of its own");
+        r->opened_at = pl_input_line_number(r->in);
         return enter_heap(r, address, err);
     }
     if (scan_text(&at, "End of data")) {
@@ -170,8 +170,8 @@ static bool read_other_line(log_reader *r, const char *line, pl_error *err)
     if (*at == '*')
         return read_marker(r, at, err);
     if (r->snapshot->block_count && strstr(at, "Logtime "))
-        return source_fail(r->in, err,
-                           "a second snapshot starts here; give each in a file of its own");
+        return pl_input_fail(r->in, err,
+                             "a second snapshot starts here; give each in a file of its own");
     if (scan_text(&at, "//")) {
         read_module(r, at);
         return true;
@@ -190,17 +190,17 @@ static bool read_other_line(log_reader *r, const char *line, pl_error *err)
     if (!strstr(at, "BackTrace") ? !among_blocks || pl_starts_with(at, "STACK if")
                                  : pl_starts_with(at, "REQUESTED"))
         return true;
-    if (r->opened_at && source_line_is_open(r->in))
+    if (r->opened_at && pl_input_line_is_unterminated(r->in))
         return cut_short(r, err);
-    return source_expected(r->in, "a block or a frame of a UMDH log", line, err);
+    return pl_input_expected(r->in, "a block or a frame of a UMDH log", line, err);
 }
 
-bool umdh_read_snapshot(source *in, trace_table *traces, heap_table *heaps, umdh_snapshot *snapshot,
-                        pl_error *err)
+bool umdh_read_snapshot(pl_input *in, trace_table *traces, heap_table *heaps,
+                        umdh_snapshot *snapshot, pl_error *err)
 {
     log_reader r = { in, traces, heaps, snapshot, .heap = PL_NONE, .framed = PL_NONE };
     frames_unmap(&traces->frames);
-    for (const char *line; (line = source_line(in));) {
+    for (const char *line; (line = pl_input_line(in));) {
         const char *at = line;
         uint64_t size;
         if (scan_hex(&at, &size) && is_blank(*at) && scan_text(&at, "bytes")
@@ -208,16 +208,16 @@ bool umdh_read_snapshot(source *in, trace_table *traces, heap_table *heaps, umdh
                 : !read_other_line(&r, line, err))
             return false;
     }
-    if (!source_finished(in, err))
+    if (!pl_input_finished(in, err))
         return false;
     if (r.opened_at)
         return cut_short(&r, err);
     if (!snapshot->block_count)
-        return source_fail(in, err,
-                           "the log has no blocks, so it says nothing about leaks: %s; run "
-                           "'gflags /i PROGRAM.exe +ust' and start the program again",
-                           snapshot->heaps.count ? "stack tracing was off"
-                                                 : "it is cut short, or stack tracing was off");
+        return pl_input_fail(in, err,
+                             "the log has no blocks, so it says nothing about leaks: %s; run "
+                             "'gflags /i PROGRAM.exe +ust' and start the program again",
+                             snapshot->heaps.count ? "stack tracing was off"
+                                                   : "it is cut short, or stack tracing was off");
     blocks_sort(&snapshot->blocks);
     return true;
 }

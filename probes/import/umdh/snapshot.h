@@ -1,7 +1,7 @@
 /* One UMDH log, in either syntax: a line for each block, or one for each trace and size. */
 #pragma once
 
-#include "probes/import/umdh/blocks.h"
+#include "probes/import/umdh/address_matching.h"
 #include "probes/import/umdh/traces.h"
 
 typedef struct {
@@ -37,6 +37,6 @@ typedef struct {
 } umdh_snapshot;
 
 umdh_header umdh_read_header(const char *head);
-bool umdh_read_snapshot(source *in, trace_table *traces, heap_table *heaps, umdh_snapshot *snapshot,
-                        pl_error *err);
+bool umdh_read_snapshot(pl_input *in, trace_table *traces, heap_table *heaps,
+                        umdh_snapshot *snapshot, pl_error *err);
 void umdh_snapshot_clear(umdh_snapshot *snapshot);

@@ -1,8 +1,8 @@
 /* UMDH's BackTrace ids. Trace n is the profile's stack n. */
 #pragma once
 
-#include "probes/import/frames.h"
-#include "probes/import/job.h"
+#include "probes/import/recording/frames.h"
+#include "probes/import/recording/importer.h"
 
 typedef struct {
     frame_table frames;

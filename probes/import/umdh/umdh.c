@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "probes/import/formats.h"
-#include "probes/import/sequence.h"
+#include "probes/import/recording/formats.h"
+#include "probes/import/recording/sequence.h"
 #include "probes/import/umdh/comparison.h"
 #include "probes/import/umdh/snapshot.h"
 #include "store/base/text.h"
@@ -14,7 +14,7 @@
 #define MAX_CENSUSES 16
 #define MAX_SNAPSHOTS 1000
 
-bool umdh_recognises(const char *head)
+bool umdh_recognise(const char *head)
 {
     return strstr(head, "UMDH: ") || strstr(head, " by BackTrace") ||
            strstr(head, " by: BackTrace") || strstr(head, "Start of data for heap @") ||
@@ -29,39 +29,40 @@ typedef struct {
 } heap_history;
 
 typedef struct {
-    import_job *job;
+    importer *imp;
     sequence logs;
-    source_list comparisons;
+    input_list comparisons;
     trace_table traces;
     heap_table heaps;
     umdh_snapshot last;
     PL_LIST(heap_history) by_heap;
-    PL_LIST(trace_total) homes; /* for each trace, its latest total */
+    PL_LIST(trace_total) latest_totals; /* for each trace, its latest total */
     bool aggregated;
     size_t reused;
 } umdh_series;
 
-static bool check_same_process(const umdh_header *a, const source *a_in, const umdh_header *b,
-                               const source *b_in, pl_error *err)
+static bool check_same_process(const umdh_header *a, const pl_input *a_in, const umdh_header *b,
+                               const pl_input *b_in, pl_error *err)
 {
     if (a->pid == b->pid && !strcasecmp(a->machine, b->machine))
         return true;
     return pl_fail(err,
                    "%s is of PID %" PRId64 " on %s, but %s of PID %" PRId64
                    " on %s; snapshots of different processes cannot be compared",
-                   source_name(a_in), a->pid, a->machine, source_name(b_in), b->pid, b->machine);
+                   pl_input_name(a_in), a->pid, a->machine, pl_input_name(b_in), b->pid,
+                   b->machine);
 }
 
-static bool sort_out_files(umdh_series *u, const source_list *files, pl_error *err)
+static bool sort_out_files(umdh_series *u, const input_list *files, pl_error *err)
 {
     umdh_header first = { 0 };
-    const source *first_in = NULL;
+    const pl_input *first_in = NULL;
     PL_EACH (in, *files) {
-        if (!source_resume(*in, err))
+        if (!pl_input_resume(*in, err))
             return false;
-        umdh_header header = umdh_read_header(source_head(*in));
-        bool compares = umdh_is_comparison(source_head(*in));
-        source_park(*in);
+        umdh_header header = umdh_read_header(pl_input_head(*in));
+        bool compares = umdh_is_comparison(pl_input_head(*in));
+        pl_input_suspend(*in);
         if (compares) {
             PL_PUSH(u->comparisons, *in);
             continue;
@@ -77,8 +78,8 @@ static bool sort_out_files(umdh_series *u, const source_list *files, pl_error *e
             return false;
     }
     if (first_in) {
-        u->job->recording->run.host = pl_text_line(first.machine);
-        job_note(u->job, "The logs are of PID %" PRId64 " on %s.", first.pid, first.machine);
+        u->imp->recording->run.host = pl_text_line(first.machine);
+        importer_note(u->imp, "The logs are of PID %" PRId64 " on %s.", first.pid, first.machine);
     }
     return u->logs.count <= MAX_SNAPSHOTS ||
            pl_fail(err, "more than %d UMDH logs, the limit", MAX_SNAPSHOTS);
@@ -86,10 +87,10 @@ static bool sort_out_files(umdh_series *u, const source_list *files, pl_error *e
 
 static bool read_log(umdh_series *u, size_t place, umdh_snapshot *snapshot, pl_error *err)
 {
-    source *in = u->logs.items[place].in;
+    pl_input *in = u->logs.items[place].in;
     bool ok =
-        source_resume(in, err) && umdh_read_snapshot(in, &u->traces, &u->heaps, snapshot, err);
-    source_park(in);
+        pl_input_resume(in, err) && umdh_read_snapshot(in, &u->traces, &u->heaps, snapshot, err);
+    pl_input_suspend(in);
     u->aggregated |= snapshot->aggregated;
     return ok;
 }
@@ -121,7 +122,7 @@ static bool check_no_heap_is_lost(const umdh_series *u, pl_error *err)
             return pl_fail(err,
                            "%s seems cut short: it lacks heap %" PRIX64
                            ", which every other log has; leave this log out",
-                           source_name(u->logs.items[h->missing_from].in),
+                           pl_input_name(u->logs.items[h->missing_from].in),
                            u->heaps.addresses.items[heap]);
     }
     return true;
@@ -129,23 +130,23 @@ static bool check_no_heap_is_lost(const umdh_series *u, pl_error *err)
 
 static void record_traces(umdh_series *u, uint32_t place, const umdh_snapshot *snapshot)
 {
-    pl_profile *profile = &u->job->recording->profile;
+    pl_profile *profile = &u->imp->recording->profile;
     for (size_t trace = 0; trace < profile->stacks.count; trace++) {
         trace_total total =
             trace < snapshot->traces.count ? snapshot->traces.items[trace] : (trace_total){ 0 };
         pl_stack_set_usage(&profile->stacks.items[trace],
                            (pl_usage){ place, total.bytes, total.blocks });
-        if (trace >= u->homes.count)
-            PL_PUSH(u->homes, total);
+        if (trace >= u->latest_totals.count)
+            PL_PUSH(u->latest_totals, total);
         else if (total.blocks)
-            u->homes.items[trace] = total;
+            u->latest_totals.items[trace] = total;
     }
 }
 
 /* Traces that the last log lacks share nothing with it, and keep an empty list. */
 static void record_shared(umdh_series *u, const umdh_snapshot *snapshot)
 {
-    pl_profile *profile = &u->job->recording->profile;
+    pl_profile *profile = &u->imp->recording->profile;
     int64_t *shared = pl_alloc(profile->stacks.count, sizeof *shared);
     blocks_count_shared(&snapshot->blocks, &u->last.blocks, shared);
     for (size_t trace = 0; trace < u->last.traces.count; trace++)
@@ -156,7 +157,7 @@ static void record_shared(umdh_series *u, const umdh_snapshot *snapshot)
 static void record_ages(umdh_series *u, uint32_t place, umdh_snapshot *snapshot,
                         const block_list *before)
 {
-    pl_profile *profile = &u->job->recording->profile;
+    pl_profile *profile = &u->imp->recording->profile;
     const sequence_item *log = &u->logs.items[place];
     size_t stride = (u->logs.count + MAX_CENSUSES - 1) / MAX_CENSUSES;
     PL_PUSH(profile->epochs,
@@ -180,8 +181,8 @@ static bool share_a_heap(const umdh_snapshot *a, const umdh_snapshot *b)
 static bool check_fits_last(const umdh_series *u, uint32_t place, const umdh_snapshot *snapshot,
                             pl_error *err)
 {
-    const char *name = source_name(u->logs.items[place].in),
-               *last = source_name(PL_LAST(u->logs).in);
+    const char *name = pl_input_name(u->logs.items[place].in),
+               *last = pl_input_name(PL_LAST(u->logs).in);
     if (snapshot->aggregated != u->last.aggregated)
         return pl_fail(err, "%s and %s are in different syntaxes, so of different versions of UMDH",
                        name, last);
@@ -197,12 +198,12 @@ static bool check_no_copy(const umdh_series *u, uint32_t place, const umdh_snaps
                           const umdh_snapshot *before, pl_error *err)
 {
     const sequence_item *log = &u->logs.items[place];
-    if (!place || log->wall_s != log[-1].wall_s || u->job->options->interval_s ||
+    if (!place || log->wall_s != log[-1].wall_s || u->imp->options->interval_s ||
         !snapshot->blocks.count || !blocks_are_same(&snapshot->blocks, &before->blocks))
         return true;
     return pl_fail(
         err, "%s has the time and the blocks of %s; leave a copy out, or else give --interval",
-        source_name(log->in), source_name(log[-1].in));
+        pl_input_name(log->in), pl_input_name(log[-1].in));
 }
 
 static bool read_logs(umdh_series *u, pl_error *err)
@@ -238,75 +239,78 @@ static char *heap_name(const umdh_series *u, size_t heap)
 
 static void add_series(umdh_series *u)
 {
-    pl_recording *recording = u->job->recording;
+    pl_recording *recording = u->imp->recording;
     for (size_t heap = 0; heap < u->by_heap.count; heap++) {
         heap_history *h = &u->by_heap.items[heap];
         if (!h->logs_with_blocks && (recording->series.count || heap + 1 < u->by_heap.count))
             continue;
         char *name = heap_name(u, heap);
-        pl_series *series = job_add_series(u->job, name);
+        pl_series *series = importer_add_series(u->imp, name);
         series->exact = true;
         series->readings = h->readings;
         h->readings = (pl_readings){ 0 };
         free(name);
     }
-    for (size_t trace = 0; trace < u->homes.count; trace++)
-        recording->profile.stacks.items[trace].heap = heap_name(u, u->homes.items[trace].heap);
+    for (size_t trace = 0; trace < u->latest_totals.count; trace++)
+        recording->profile.stacks.items[trace].heap =
+            heap_name(u, u->latest_totals.items[trace].heap);
 }
 
 static void note_what_was_read(const umdh_series *u)
 {
-    import_job *job = u->job;
-    job_note(job, "Read %zu UMDH log%s with %s traces; the last, %s, has %s blocks.", u->logs.count,
-             u->logs.count > 1 ? "s" : "", pl_count((double)u->homes.count).text,
-             PL_LAST(job->recording->profile.snapshots).label,
-             pl_count((double)u->last.block_count).text);
+    importer *imp = u->imp;
+    importer_note(imp, "Read %zu UMDH log%s with %s traces; the last, %s, has %s blocks.",
+                  u->logs.count, u->logs.count > 1 ? "s" : "",
+                  pl_count((double)u->latest_totals.count).text,
+                  PL_LAST(imp->recording->profile.snapshots).label,
+                  pl_count((double)u->last.block_count).text);
     if (u->logs.count < 4)
-        job_note(job, "So few snapshots cannot tell a leak from warm-up: take four or more.");
+        importer_note(imp, "So few snapshots cannot tell a leak from warm-up: take four or more.");
     if (u->aggregated)
-        job_note(job,
-                 "The logs are in the old syntax, without addresses, so only growth is judged.");
+        importer_note(
+            imp, "The logs are in the old syntax, without addresses, so only growth is judged.");
     if (u->reused)
-        job_note(job,
-                 "Address reuse: %s times an address came back with another size or trace, and "
-                 "was counted as a new block.",
-                 pl_count((double)u->reused).text);
+        importer_note(
+            imp,
+            "Address reuse: %s times an address came back with another size or trace, and "
+            "was counted as a new block.",
+            pl_count((double)u->reused).text);
     if (!u->aggregated && !u->comparisons.count)
-        job_note(job, "Frames are module+offset. For names, also give the comparison that "
-                      "'umdh FIRST LAST > names.txt' writes.");
+        importer_note(imp, "Frames are module+offset. For names, also give the comparison that "
+                           "'umdh FIRST LAST > names.txt' writes.");
 }
 
 static bool read_series(umdh_series *u, pl_error *err)
 {
-    if (!sequence_settle(&u->logs, u->job, "snapshot", false, err) || !read_logs(u, err) ||
+    if (!sequence_order(&u->logs, u->imp, "snapshot", false, err) || !read_logs(u, err) ||
         !check_no_heap_is_lost(u, err))
         return false;
-    u->job->recording->profile.ages_estimated = !u->aggregated;
+    u->imp->recording->profile.ages_estimated = !u->aggregated;
     add_series(u);
     note_what_was_read(u);
     PL_EACH (in, u->comparisons) {
-        if (!source_resume(*in, err) || !umdh_take_names(u->job, *in, &u->traces, err))
+        if (!pl_input_resume(*in, err) || !umdh_take_names(u->imp, *in, &u->traces, err))
             return false;
-        source_park(*in);
+        pl_input_suspend(*in);
     }
     return true;
 }
 
-bool umdh_read(import_job *job, const source_list *files, pl_error *err)
+bool umdh_read(importer *imp, const input_list *files, pl_error *err)
 {
-    umdh_series u = { job, .traces.frames.profile = &job->recording->profile };
+    umdh_series u = { imp, .traces.frames.profile = &imp->recording->profile };
     bool ok = sort_out_files(&u, files, err);
     if (ok && u.logs.count)
         ok = read_series(&u, err);
     else if (ok && u.comparisons.count == 1)
-        ok = source_resume(*u.comparisons.items, err) &&
-             umdh_read_comparison(job, *u.comparisons.items, &u.traces, err);
+        ok = pl_input_resume(*u.comparisons.items, err) &&
+             umdh_read_comparison(imp, *u.comparisons.items, &u.traces, err);
     else if (ok)
         ok = pl_fail(err, "these are all UMDH comparisons; give one alone, or the snapshots too");
     PL_EACH (heap, u.by_heap)
         free(heap->readings.items);
     free(u.by_heap.items);
-    free(u.homes.items);
+    free(u.latest_totals.items);
     free(u.logs.items);
     free(u.comparisons.items);
     free(u.heaps.addresses.items);

@@ -63,7 +63,7 @@ static void decimal_marks_are_told_from_the_whole_column(void **state)
     assert_series("t,bytes\n0,\"1,024\"\n1,\"2,048\"\n", "bytes: 0=1024 1=2048");
 }
 
-static void a_doubtful_mark_asks_for_the_option(void **state)
+static void a_ambiguous_mark_asks_for_the_option(void **state)
 {
     const char *text = "t;MiB\n0;1.250\n1;1.500\n";
     assert_refused(text,
@@ -187,7 +187,7 @@ static void dates_in_any_spelling_give_the_same_times(void **state)
         KIB_SERIES);
 }
 
-static void doubtful_dates_ask_for_the_option(void **state)
+static void ambiguous_dates_ask_for_the_option(void **state)
 {
     const char *text = "date,kib\n01/02/2026,1\n01/03/2026,2\n";
     assert_refused(text, "give --date-order");
@@ -196,7 +196,7 @@ static void doubtful_dates_ask_for_the_option(void **state)
     assert_refused("date,kib\n2026-02-28,1\n2026-02-29,2\n", ":3: expected a date that exists");
 }
 
-static void doubtful_times_ask_for_the_option(void **state)
+static void ambiguous_times_ask_for_the_option(void **state)
 {
     const char *text = "t,bytes\n0,1\n3600000,2\n";
     assert_refused(text, ":3: column 't' does not say in what unit '3600000' is; give --time-unit");
@@ -356,13 +356,13 @@ int main(void)
         cmocka_unit_test(broken_lines_are_named),
         cmocka_unit_test(missing_values_are_gaps),
         cmocka_unit_test(decimal_marks_are_told_from_the_whole_column),
-        cmocka_unit_test(a_doubtful_mark_asks_for_the_option),
+        cmocka_unit_test(a_ambiguous_mark_asks_for_the_option),
         cmocka_unit_test(units_come_from_header_cells_or_option),
         cmocka_unit_test(only_memory_columns_are_judged),
         cmocka_unit_test(columns_are_picked_by_name_part_or_number),
         cmocka_unit_test(dates_in_any_spelling_give_the_same_times),
-        cmocka_unit_test(doubtful_dates_ask_for_the_option),
-        cmocka_unit_test(doubtful_times_ask_for_the_option),
+        cmocka_unit_test(ambiguous_dates_ask_for_the_option),
+        cmocka_unit_test(ambiguous_times_ask_for_the_option),
         cmocka_unit_test(a_measured_time_is_not_the_clock),
         cmocka_unit_test(changes_of_the_clocks_are_undone),
         cmocka_unit_test(rows_are_put_in_order),

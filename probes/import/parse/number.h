@@ -17,7 +17,7 @@ typedef struct {
     char decimal_mark;
     /* The mark in 1,234 or 1.234, which may be either; else 0. value takes it for a decimal mark,
      * so as a thousands mark it makes the number 1000 times that. */
-    char doubtful_mark;
+    char ambiguous_mark;
     size_unit unit;
 } number;
 

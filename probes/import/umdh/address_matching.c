@@ -1,4 +1,4 @@
-#include "probes/import/umdh/blocks.h"
+#include "probes/import/umdh/address_matching.h"
 
 #define DIGIT_BITS 11
 #define DIGITS (1u << DIGIT_BITS)

@@ -1,7 +1,8 @@
 /* What a column's name says about it. */
 #pragma once
 
-#include "probes/import/number.h"
+#include "probes/import/parse/number.h"
+#include "probes/import/parse/unicode.h"
 
 typedef enum {
     NAME_UNKNOWN,
@@ -25,7 +26,7 @@ typedef struct {
     size_unit unit;
     double time_unit_s; /* or 0 */
     bool is_plain_time; /* "time" or "elapsed (s)", as against "load time" */
-    bool is_stopwatch;  /* elapsed time, not the time of day */
+    bool is_elapsed;    /* elapsed time, not the time of day */
     bool is_total;      /* the sum of what is in use, or the size of the machine */
     bool from_ps;       /* RSS, VSZ and the like, which ps and /proc give in KiB */
     bool from_psrecord; /* whose CSV gives MiB without saying so */

@@ -1,18 +1,17 @@
-#include "probes/import/job.h"
+#include "probes/import/recording/importer.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "probes/import/unicode.h"
 #include "store/base/text.h"
 
 #define MAX_NOTES 40
 #define MAX_NAME_BYTES 1000
 
-void job_note(import_job *job, const char *format, ...)
+void importer_note(importer *imp, const char *format, ...)
 {
-    pl_events *events = &job->recording->events;
+    pl_events *events = &imp->recording->events;
     if (events->count > MAX_NOTES)
         return;
     char text[1024];
@@ -25,32 +24,23 @@ void job_note(import_job *job, const char *format, ...)
     PL_EACH (event, *events)
         repeated |= !strcmp(event->text, note);
     if (!repeated)
-        pl_recording_add_event(job->recording, 0, PL_EVENT_NOTE, note);
+        pl_recording_add_event(imp->recording, 0, PL_EVENT_NOTE, note);
     free(note);
 }
 
-pl_series *job_add_series(import_job *job, const char *name)
+pl_series *importer_add_series(importer *imp, const char *name)
 {
     char *clean = pl_text_line(name);
     clean[pl_text_fit(clean, MAX_NAME_BYTES)] = 0;
     char *unique = pl_format("import/%s", clean);
-    size_t place = job->recording->series.count;
-    for (size_t n = place + 1; pl_index_add(&job->series_names, unique, strlen(unique)) != place;
+    size_t place = imp->recording->series.count;
+    for (size_t n = place + 1; pl_index_add(&imp->series_names, unique, strlen(unique)) != place;
          n++) {
         free(unique);
         unique = pl_format("import/%s #%zu", clean, n);
     }
-    PL_PUSH(job->recording->series,
+    PL_PUSH(imp->recording->series,
             (pl_series){ .name = unique, .unit = PL_UNIT_BYTES, .decides = true });
     free(clean);
-    return &PL_LAST(job->recording->series);
-}
-
-bool job_name_matches(const char *name, const char *wanted, bool in_part)
-{
-    char *whole = unicode_folded(name), *part = unicode_folded(wanted);
-    bool matches = in_part ? strstr(whole, part) != NULL : !strcmp(whole, part);
-    free(whole);
-    free(part);
-    return matches;
+    return &PL_LAST(imp->recording->series);
 }

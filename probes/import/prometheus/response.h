@@ -1,10 +1,10 @@
 /* The JSON that Prometheus's query_range answers with. */
 #pragma once
 
-#include "probes/import/job.h"
+#include "probes/import/recording/importer.h"
 #include "store/base/buffer.h"
 
-#define ANSWER_MAX_BYTES ((size_t)1 << 30)
+#define RESPONSE_MAX_BYTES ((size_t)1 << 30)
 
 typedef struct {
     char *name;   /* metric{label="value",...} */
@@ -20,6 +20,6 @@ typedef struct {
 } metric_set;
 
 /* Adds an answer's points. Those of a known series must come later than what it has. */
-bool answer_read(import_job *job, const char *origin, const pl_buffer *text, metric_set *metrics,
-                 pl_error *err);
+bool response_read(importer *imp, const char *origin, const pl_buffer *text, metric_set *metrics,
+                   pl_error *err);
 void metric_set_clear(metric_set *metrics);

@@ -1,10 +1,10 @@
-#include "probes/import/number.h"
+#include "probes/import/parse/number.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "probes/import/scan.h"
+#include "probes/import/parse/scan.h"
 #include "store/base/memory.h"
 
 #define MAX_DIGITS 40
@@ -59,9 +59,9 @@ typedef struct {
     char marks[MAX_DIGITS];
     int digits_before[MAX_DIGITS + 1]; /* each mark, and then the end */
     int mark_count;
-} spelling;
+} digit_groups;
 
-static bool scan_spelling(const char **text, spelling *s)
+static bool scan_digit_groups(const char **text, digit_groups *s)
 {
     const char *at = *text;
     s->count = s->mark_count = 0;
@@ -81,7 +81,7 @@ static bool scan_spelling(const char **text, spelling *s)
 }
 
 /* Whether the first so many marks can be thousands marks. India groups as in 12,34,567. */
-static bool groups_thousands(const spelling *s, int marks)
+static bool groups_thousands(const digit_groups *s, int marks)
 {
     if (marks && (s->digits_before[0] < 1 || s->digits_before[0] > 3 || s->digits[0] == '0'))
         return false;
@@ -95,7 +95,7 @@ static bool groups_thousands(const spelling *s, int marks)
 }
 
 /* Returns how many digits are decimals, or -1 if the marks make no sense. */
-static int read_marks(const spelling *s, number *out)
+static int read_marks(const digit_groups *s, number *out)
 {
     if (!s->mark_count)
         return 0;
@@ -105,7 +105,7 @@ static int read_marks(const spelling *s, number *out)
         (mark == '.' || mark == ',') && (!last || s->marks[0] != mark) && groups_thousands(s, last);
     bool can_group = groups_thousands(s, s->mark_count);
     if (can_be_decimal) {
-        *(can_group ? &out->doubtful_mark : &out->decimal_mark) = mark;
+        *(can_group ? &out->ambiguous_mark : &out->decimal_mark) = mark;
         return decimals;
     }
     if (mark == '.' || mark == ',')
@@ -113,7 +113,7 @@ static int read_marks(const spelling *s, number *out)
     return can_group ? 0 : -1;
 }
 
-static double scaled(const spelling *s, int exponent)
+static double scaled(const digit_groups *s, int exponent)
 {
     static const double tens[] = { 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9 };
     double value = 0;
@@ -141,8 +141,8 @@ bool number_parse(const char *text, number *out)
     *out = (number){ 0 };
     bool negative = scan_text(&text, "-") || scan_text(&text, "\u2212");
     text += !negative && *text == '+';
-    spelling s;
-    int decimals = scan_spelling(&text, &s) ? read_marks(&s, out) : -1;
+    digit_groups s;
+    int decimals = scan_digit_groups(&text, &s) ? read_marks(&s, out) : -1;
     if (decimals < 0)
         return false;
     int64_t exponent = 0;
@@ -152,9 +152,9 @@ bool number_parse(const char *text, number *out)
         if (!scan_whole(&text, &exponent) || exponent > 300)
             return false;
         exponent = down ? -exponent : exponent;
-        if (out->doubtful_mark)
-            out->decimal_mark = out->doubtful_mark;
-        out->doubtful_mark = 0;
+        if (out->ambiguous_mark)
+            out->decimal_mark = out->ambiguous_mark;
+        out->ambiguous_mark = 0;
     }
     out->value = (negative ? -1 : 1) * scaled(&s, (int)exponent - decimals);
     text = skip_blanks(text);
@@ -163,5 +163,6 @@ bool number_parse(const char *text, number *out)
 
 double number_value(const number *n, char decimal_mark)
 {
-    return n->doubtful_mark && n->doubtful_mark != decimal_mark ? round(1000 * n->value) : n->value;
+    return n->ambiguous_mark && n->ambiguous_mark != decimal_mark ? round(1000 * n->value)
+                                                                  : n->value;
 }

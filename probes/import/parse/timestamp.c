@@ -1,10 +1,11 @@
-#include "probes/import/stamp.h"
+#include "probes/import/parse/timestamp.h"
 
 #include <math.h>
 #include <strings.h>
 #include <time.h>
 
-#include "probes/import/scan.h"
+#include "probes/import/parse/scan.h"
+#include "store/base/memory.h"
 
 static bool scan_digits(const char **at, int least, int most, int *number)
 {
@@ -46,7 +47,7 @@ static bool skip_any(const char **at, const char *marks)
 }
 
 /* After a date, a clock may be written 21.00.00 or 21-00-00. */
-static bool scan_clock(const char **text, stamp *out)
+static bool scan_clock(const char **text, timestamp *out)
 {
     const char *at = *text;
     int hours, minutes, seconds = 0;
@@ -82,7 +83,7 @@ static bool scan_clock(const char **text, stamp *out)
     return minutes < 60 && seconds <= 60;
 }
 
-static void scan_zone(const char **text, stamp *out)
+static void scan_zone(const char **text, timestamp *out)
 {
     const char *at = skip_blanks(*text);
     out->has_zone = scan_text(&at, "Z") || scan_text(&at, "UTC") || scan_text(&at, "GMT");
@@ -105,7 +106,7 @@ static void scan_zone(const char **text, stamp *out)
 }
 
 /* "Mar 31, 2026", or date(1)'s "Mar 31 21:00:00 UTC 2026". */
-static bool scan_month_first_date(const char **at, stamp *out)
+static bool scan_month_first_date(const char **at, timestamp *out)
 {
     out->order = DATES_DAY_FIRST;
     if (!scan_month(at, &out->date[1]) || !skip_any(at, " .-") ||
@@ -118,7 +119,7 @@ static bool scan_month_first_date(const char **at, stamp *out)
 }
 
 /* 20260331, or 2026年3月31日 */
-static bool scan_unmarked_date(const char **text, stamp *out)
+static bool scan_unmarked_date(const char **text, timestamp *out)
 {
     static const char *const words[] = { "年", "月", "日" };
     const char *at = *text;
@@ -135,7 +136,7 @@ static bool scan_unmarked_date(const char **text, stamp *out)
     return true;
 }
 
-static bool scan_date(const char **at, stamp *out)
+static bool scan_date(const char **at, timestamp *out)
 {
     if (scan_unmarked_date(at, out))
         return true;
@@ -167,11 +168,11 @@ static bool scan_date(const char **at, stamp *out)
 }
 
 /* 20260331T210000, with or without the seconds. */
-static bool scan_compact(const char **text, stamp *out)
+static bool scan_compact(const char **text, timestamp *out)
 {
     const char *at = *text;
     int hours, minutes, seconds = 0;
-    *out = (stamp){ .has_date = true, .has_clock = true, .order = DATES_YEAR_FIRST };
+    *out = (timestamp){ .has_date = true, .has_clock = true, .order = DATES_YEAR_FIRST };
     if (!scan_digits(&at, 4, 4, &out->date[0]) || !scan_digits(&at, 2, 2, &out->date[1]) ||
         !scan_digits(&at, 2, 2, &out->date[2]) || out->date[0] / 100 != 20)
         return false;
@@ -185,19 +186,19 @@ static bool scan_compact(const char **text, stamp *out)
     return true;
 }
 
-bool stamp_is_all_digits(const char *text)
+bool timestamp_is_all_digits(const char *text)
 {
-    stamp s;
-    return scan_compact(&text, &s) && !*text && !isnan(stamp_seconds(&s, s.order));
+    timestamp s;
+    return scan_compact(&text, &s) && !*text && !isnan(timestamp_seconds(&s, s.order));
 }
 
 /* A time of day, or a stopwatch's, which ps, .NET and Python may lead with days: 1-02:03:04,
  * 1.02:03:04, "1 day, 2:03:04". */
-static bool scan_clock_alone(const char **text, stamp *out)
+static bool scan_clock_alone(const char **text, timestamp *out)
 {
     const char *at = *text;
     int days = 0;
-    *out = (stamp){ 0 };
+    *out = (timestamp){ 0 };
     if (!scan_digits(&at, 1, 3, &days) || !skip_any(&at, scan_text(&at, "day") ? "s, " : "-.")) {
         at = *text;
         days = 0;
@@ -209,12 +210,12 @@ static bool scan_clock_alone(const char **text, stamp *out)
     return true;
 }
 
-bool stamp_parse(const char *text, stamp *out)
+bool timestamp_parse(const char *text, timestamp *out)
 {
     bool bracketed = *text == '[';
     const char *at = text + bracketed;
     if (!scan_compact(&at, out) && !scan_clock_alone(&at, out)) {
-        *out = (stamp){ .has_date = true };
+        *out = (timestamp){ .has_date = true };
         if (!scan_date(&at, out))
             return false;
         if (!*at)
@@ -242,7 +243,7 @@ static double days_since_1970(int year, int month, int day)
     return 365 * (year - 1970) + leap_days + before[month - 1] + day - 1;
 }
 
-double stamp_seconds(const stamp *s, date_order order)
+double timestamp_seconds(const timestamp *s, date_order order)
 {
     const int *date = s->date;
     double days = 0;
@@ -255,7 +256,7 @@ double stamp_seconds(const stamp *s, date_order order)
     return days * PL_DAY_S + s->clock_s - s->zone_s;
 }
 
-double stamp_local_to_unix(double wall_s)
+double timestamp_local_to_unix(double wall_s)
 {
     struct tm parts;
     gmtime_r(&(time_t){ (time_t)wall_s }, &parts);
@@ -263,7 +264,7 @@ double stamp_local_to_unix(double wall_s)
     return (double)mktime(&parts) + fmod(wall_s, 1);
 }
 
-double stamp_unix_unit_s(double number)
+double timestamp_unix_unit_s(double number)
 {
     static const double units_s[] = { 1, 1e-3, 1e-6, 1e-9 };
     for (size_t i = 0; i < PL_COUNT(units_s); i++)
@@ -272,14 +273,14 @@ double stamp_unix_unit_s(double number)
     return 0;
 }
 
-bool stamp_may_be_numeric_date(double smallest, double largest)
+bool timestamp_may_be_numeric_date(double smallest, double largest)
 {
-    return (stamp_unix_unit_s(smallest) && largest < 1.02 * smallest) ||
-           (smallest >= STAMP_FIRST_SERIAL && largest <= STAMP_LAST_SERIAL &&
+    return (timestamp_unix_unit_s(smallest) && largest < 1.02 * smallest) ||
+           (smallest >= TIMESTAMP_FIRST_SERIAL && largest <= TIMESTAMP_LAST_SERIAL &&
             (smallest != floor(smallest) || largest != floor(largest)));
 }
 
-double stamp_in_file_name(const char *name)
+double timestamp_in_file_name(const char *name)
 {
     for (const char *start = name; *start; start++) {
         if (start > name && is_digit(start[-1]))
@@ -295,16 +296,17 @@ double stamp_in_file_name(const char *name)
     return NAN;
 }
 
-bool import_parse_time(const char *text, double *unix_s, pl_error *err)
+bool timestamp_parse_unix(const char *text, double *unix_s, pl_error *err)
 {
-    stamp s;
+    timestamp s;
     char *end;
     double seconds = strtod(text, &end);
     *unix_s = NAN;
     if (!*end && seconds > 1e8 && seconds < 1e10)
         *unix_s = seconds;
-    else if (stamp_parse(text, &s) && s.order && !isnan(*unix_s = stamp_seconds(&s, s.order)))
-        *unix_s = s.has_zone ? *unix_s : stamp_local_to_unix(*unix_s);
+    else if (timestamp_parse(text, &s) && s.order &&
+             !isnan(*unix_s = timestamp_seconds(&s, s.order)))
+        *unix_s = s.has_zone ? *unix_s : timestamp_local_to_unix(*unix_s);
     return !isnan(*unix_s) ||
            pl_fail(err, "'%s' is not a time, such as 2026-03-31T21:00Z or 1774990800", text);
 }

@@ -1,4 +1,4 @@
-#include "probes/import/frames.h"
+#include "probes/import/recording/frames.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "probes/import/unicode.h"
+#include "probes/import/parse/unicode.h"
 
 #include <string.h>
 #include <unicode/unorm2.h>
@@ -33,4 +33,13 @@ char *unicode_normalized(const char *text)
 char *unicode_folded(const char *text)
 {
     return normalize(text, unorm2_getNFKCCasefoldInstance);
+}
+
+bool name_matches(const char *name, const char *wanted, bool in_part)
+{
+    char *whole = unicode_folded(name), *part = unicode_folded(wanted);
+    bool matches = in_part ? strstr(whole, part) != NULL : !strcmp(whole, part);
+    free(whole);
+    free(part);
+    return matches;
 }

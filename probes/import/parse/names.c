@@ -1,7 +1,7 @@
-#include "probes/import/table/names.h"
+#include "probes/import/parse/names.h"
 
-#include "probes/import/scan.h"
-#include "probes/import/unicode.h"
+#include "probes/import/parse/scan.h"
+#include "probes/import/parse/unicode.h"
 #include "store/base/memory.h"
 #include "store/base/text.h"
 #include "store/base/units.h"
@@ -207,7 +207,7 @@ name_meaning name_interpret(const char *name)
     char *own = pl_copy(name + start, strcspn(name + start, "{")), *words = words_of(own);
     name_meaning meaning = { .unit = unit_among(words),
                              .time_unit_s = time_unit_among(words),
-                             .is_stopwatch =
+                             .is_elapsed =
                                  mentions(words, " elapsed| etime| uptime| duration| runtime"),
                              .is_total = mentions(words, "total"),
                              .from_ps = mentions(words, from_ps),

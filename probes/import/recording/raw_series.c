@@ -1,9 +1,9 @@
-#include "probes/import/tracks.h"
+#include "probes/import/recording/raw_series.h"
 
 #include <string.h>
 #include <time.h>
 
-#include "probes/import/stamp.h"
+#include "probes/import/parse/timestamp.h"
 
 /* After a zero, a level this close to the one before is the same process: a failed reading. */
 #define SAME_LEVEL 0.1
@@ -23,7 +23,7 @@ static int by_time(const void *a, const void *b)
     return isnan(y->value) - isnan(x->value);
 }
 
-static void reverse_if_newest_first(track *t, import_job *job)
+static void reverse_if_newest_first(raw_series *t, importer *imp)
 {
     pl_reading *r = t->readings.items;
     size_t count = t->readings.count;
@@ -37,24 +37,24 @@ static void reverse_if_newest_first(track *t, import_job *job)
         r[i] = r[count - 1 - i];
         r[count - 1 - i] = swapped;
     }
-    job_note(job, "%s has the newest rows first.", t->file);
+    importer_note(imp, "%s has the newest rows first.", t->file);
 }
 
 /* Clocks change in the small hours, and go forward on a Sunday of spring in either hemisphere. */
-static bool clocks_may_change(const track *t, double from_s, bool forward)
+static bool clocks_may_change(const raw_series *t, double from_s, bool forward)
 {
     struct tm day;
     gmtime_r(&(time_t){ (time_t)from_s }, &day);
-    bool local = t->clock == TRACK_WALL_CLOCK;
+    bool local = t->clock == TIME_LOCAL;
     bool sunday = day.tm_wday == 0 || (!local && day.tm_wday == 6);
     bool spring = day.tm_mon == 2 || (day.tm_mon == 8 && day.tm_mday > 22) ||
                   (day.tm_mon == 9 && day.tm_mday < 8);
-    return (local ? day.tm_hour < 4 : t->clock == TRACK_BIASED_CLOCK) &&
+    return (local ? day.tm_hour < 4 : t->clock == TIME_FIXED_OFFSET) &&
            (!forward || (sunday && spring));
 }
 
 /* At a change of clocks an ordinary step skips an hour of the day, or begins one again. */
-static void undo_clock_changes(track *t, import_job *job)
+static void undo_clock_changes(raw_series *t, importer *imp)
 {
     pl_reading *r = t->readings.items;
     double shift_s = 0, step_s = INFINITY;
@@ -65,9 +65,9 @@ static void undo_clock_changes(track *t, import_job *job)
         if (hours == 1 && step_s <= PL_HOUR_S / 2 && rest_s <= 1.5 * step_s + 1 &&
             clocks_may_change(t, from_s, jump_s > 0)) {
             shift_s -= jump_s;
-            job_note(job, "The clock in %s goes %s of summer time.", t->file,
-                     jump_s > 0 ? "forward an hour: taken as the start"
-                                : "back an hour: taken as the end");
+            importer_note(imp, "The clock in %s goes %s of summer time.", t->file,
+                          jump_s > 0 ? "forward an hour: taken as the start"
+                                     : "back an hour: taken as the end");
         } else if (across_s) {
             step_s = across_s > 0 ? across_s : INFINITY;
         }
@@ -76,14 +76,14 @@ static void undo_clock_changes(track *t, import_job *job)
 }
 
 /* A stopwatch that starts again marks another run, appended to the same file. */
-static void separate_runs(track *t)
+static void separate_runs(raw_series *t)
 {
     pl_readings runs = { 0 };
     double offset_s = 0;
     PL_EACH (r, t->readings) {
         if (r > t->readings.items && r->time_s < r[-1].time_s) {
             offset_s = PL_LAST(runs).time_s - r->time_s;
-            PL_PUSH(runs, (pl_reading){ .time_s = r->time_s + offset_s, .value = TRACK_RESTART });
+            PL_PUSH(runs, (pl_reading){ .time_s = r->time_s + offset_s, .value = READING_RESTART });
         }
         PL_PUSH(runs, *r);
         PL_LAST(runs).time_s += offset_s;
@@ -92,10 +92,10 @@ static void separate_runs(track *t)
     t->readings = runs;
 }
 
-static void put_in_order(track *t, import_job *job)
+static void put_in_order(raw_series *t, importer *imp)
 {
-    reverse_if_newest_first(t, job);
-    undo_clock_changes(t, job);
+    reverse_if_newest_first(t, imp);
+    undo_clock_changes(t, imp);
     const pl_reading *r = t->readings.items;
     size_t steps_back = 0, restarts = 0, latest = 0;
     for (size_t i = 1; i < t->readings.count; i++)
@@ -106,12 +106,12 @@ static void put_in_order(track *t, import_job *job)
         }
     if (!steps_back)
         return;
-    if (t->clock == TRACK_ELAPSED && restarts == steps_back) {
+    if (t->clock == TIME_ELAPSED && restarts == steps_back) {
         separate_runs(t);
         return;
     }
     PL_SORT(t->readings, by_time);
-    job_note(job, "The rows of %s are out of order, and were sorted by time.", t->file);
+    importer_note(imp, "The rows of %s are out of order, and were sorted by time.", t->file);
 }
 
 static double span_s(const pl_readings *readings)
@@ -119,23 +119,23 @@ static double span_s(const pl_readings *readings)
     return PL_LAST(*readings).time_s - readings->items[0].time_s;
 }
 
-static bool continues(const track *earlier, const track *later)
+static bool continues(const raw_series *earlier, const raw_series *later)
 {
     double gap_s = later->readings.items[0].time_s - PL_LAST(earlier->readings).time_s;
     double step_s = span_s(&earlier->readings) / (double)earlier->readings.count;
-    return earlier->clock != TRACK_ELAPSED && earlier->clock == later->clock &&
+    return earlier->clock != TIME_ELAPSED && earlier->clock == later->clock &&
            earlier->file != later->file && gap_s >= 0 && gap_s <= CONTINUES_WITHIN_STEPS * step_s;
 }
 
 static int by_name_and_start(const void *a, const void *b)
 {
-    const track *x = *(track *const *)a, *y = *(track *const *)b;
+    const raw_series *x = *(raw_series *const *)a, *y = *(raw_series *const *)b;
     int order = strcmp(x->name, y->name);
     return order ? order : PL_ORDER(x->readings.items[0].time_s, y->readings.items[0].time_s);
 }
 
 /* Joins the parts of a rotated log. Other namesakes are told apart by their file. */
-static void settle_namesakes(track **same, size_t count)
+static void join_or_rename(raw_series **same, size_t count)
 {
     size_t kept = 0;
     for (size_t i = 1; i < count; i++) {
@@ -157,33 +157,34 @@ static void settle_namesakes(track **same, size_t count)
     }
 }
 
-static void settle_names(track_list *tracks)
+static void make_names_unique(raw_series_list *raw)
 {
-    PL_LIST(track *) sorted = { 0 };
-    PL_EACH (t, *tracks)
+    PL_LIST(raw_series *) sorted = { 0 };
+    PL_EACH (t, *raw)
         if (t->readings.count)
             PL_PUSH(sorted, t);
     PL_SORT(sorted, by_name_and_start);
     for (size_t first = 0, end = 0; first < sorted.count; first = end) {
         while (end < sorted.count && !strcmp(sorted.items[first]->name, sorted.items[end]->name))
             end++;
-        settle_namesakes(sorted.items + first, end - first);
+        join_or_rename(sorted.items + first, end - first);
     }
     free(sorted.items);
 }
 
-typedef PL_LIST(pl_readings) life_list;
+typedef PL_LIST(pl_readings) segment_list;
 
-static life_list split_into_lives(const track *t, import_job *job)
+static segment_list split_at_restarts(const raw_series *t, importer *imp)
 {
-    life_list lives = { 0 };
+    segment_list lives = { 0 };
     bool gone = false, restarted = true;
     PL_EACH (r, t->readings) {
         if (isnan(r->value)) {
             restarted = true;
-        } else if (r->value <= TRACK_GONE && !t->exact) {
+        } else if (r->value <= READING_ABSENT && !t->exact) {
             gone = true;
-            job_note(job, "Readings of zero were left out: they mean that the process had gone.");
+            importer_note(imp,
+                          "Readings of zero were left out: they mean that the process had gone.");
         } else {
             if (restarted ||
                 (gone && fabs(r->value / PL_LAST(PL_LAST(lives)).value - 1) > SAME_LEVEL))
@@ -196,7 +197,7 @@ static life_list split_into_lives(const track *t, import_job *job)
 }
 
 /* Nothing in the numbers tells a restart from a cache that is emptied, so the user must know. */
-static void note_deep_falls(const char *name, const pl_readings *life, import_job *job)
+static void note_deep_falls(const char *name, const pl_readings *life, importer *imp)
 {
     const pl_reading *r = life->items;
     double mean_change = 0;
@@ -208,68 +209,69 @@ static void note_deep_falls(const char *name, const pl_readings *life, import_jo
         falls += fall > fmax(DEEP_FALL * r[i - 1].value, DEEP_FALL_IN_STEPS * mean_change);
     }
     if (falls > 1)
-        job_note(job,
-                 "%s fell sharply %zu times, which was taken for memory being freed. If those were "
-                 "restarts, judge one life, or record the process's id or start time too.",
-                 name, falls);
+        importer_note(
+            imp,
+            "%s fell sharply %zu times, which was taken for memory being freed. If those were "
+            "restarts, judge one life, or record the process's id or start time too.",
+            name, falls);
 }
 
-static void add_lives(track *t, import_job *job)
+static void add_segments(raw_series *t, importer *imp)
 {
-    life_list lives = split_into_lives(t, job);
+    segment_list lives = split_at_restarts(t, imp);
     PL_CLEAR(t->readings);
     if (lives.count > 1)
-        job_note(job, "%s restarted: each of its %zu lives is judged apart.", t->name, lives.count);
+        importer_note(imp, "%s restarted: each of its %zu lives is judged apart.", t->name,
+                      lives.count);
     for (size_t i = 0; i < lives.count; i++) {
         char *name = lives.count > 1 ? pl_format("%s, life %zu", t->name, i + 1) : NULL;
-        pl_series *series = job_add_series(job, name ? name : t->name);
+        pl_series *series = importer_add_series(imp, name ? name : t->name);
         series->unit = t->unit;
         series->decides = t->decides;
         series->exact = t->exact;
         series->readings = lives.items[i];
         if (t->decides && !t->exact)
-            note_deep_falls(name ? name : t->name, &series->readings, job);
+            note_deep_falls(name ? name : t->name, &series->readings, imp);
         free(name);
     }
     free(lives.items);
 }
 
-static void excuse_brief_lives(import_job *job)
+static void exclude_brief_series(importer *imp)
 {
-    size_t most = 0, excused = 0;
-    PL_EACH (series, job->recording->series)
+    size_t most = 0, excluded = 0;
+    PL_EACH (series, imp->recording->series)
         if (series->decides && series->readings.count > most)
             most = series->readings.count;
-    PL_EACH (series, job->recording->series) {
+    PL_EACH (series, imp->recording->series) {
         size_t count = series->readings.count;
         if (series->decides && count < BRIEF_READINGS && count < BRIEF_SHARE * (double)most) {
             series->decides = false;
-            excused++;
+            excluded++;
         }
     }
-    if (excused)
-        job_note(job, "Too brief to judge, and so not deciding: %zu of the series.", excused);
+    if (excluded)
+        importer_note(imp, "Too brief to judge, and so not deciding: %zu of the series.", excluded);
 }
 
-/* Dated tracks keep their places relative to each other; the others each start at zero. */
-static void start_at_zero(track_list *tracks, pl_run *run)
+/* Dated series keep their places relative to each other; the others each start at zero. */
+static void start_at_zero(raw_series_list *raw, pl_run *run)
 {
-    const track *first = NULL;
-    PL_EACH (t, *tracks)
-        if (t->clock != TRACK_ELAPSED && t->readings.count &&
+    const raw_series *first = NULL;
+    PL_EACH (t, *raw)
+        if (t->clock != TIME_ELAPSED && t->readings.count &&
             (!first || t->readings.items[0].time_s < first->readings.items[0].time_s))
             first = t;
     double origin_s = first ? first->readings.items[0].time_s : 0;
     if (first)
-        run->started_at =
-            first->clock == TRACK_WALL_CLOCK ? stamp_local_to_unix(origin_s) : origin_s;
-    double stopwatch_s = INFINITY;
-    PL_EACH (t, *tracks)
-        if (t->clock == TRACK_ELAPSED && t->readings.count)
-            stopwatch_s = fmin(stopwatch_s, t->readings.items[0].time_s);
-    PL_EACH (t, *tracks)
+        run->started_at = first->clock == TIME_LOCAL ? timestamp_local_to_unix(origin_s) : origin_s;
+    double elapsed_origin_s = INFINITY;
+    PL_EACH (t, *raw)
+        if (t->clock == TIME_ELAPSED && t->readings.count)
+            elapsed_origin_s = fmin(elapsed_origin_s, t->readings.items[0].time_s);
+    PL_EACH (t, *raw)
         PL_EACH (reading, t->readings) {
-            reading->time_s -= t->clock == TRACK_ELAPSED ? stopwatch_s : origin_s;
+            reading->time_s -= t->clock == TIME_ELAPSED ? elapsed_origin_s : origin_s;
             run->duration_s = fmax(run->duration_s, reading->time_s);
         }
 }
@@ -295,15 +297,15 @@ static void time_cycles(pl_recording *recording)
     recording->run.cycles = (int64_t)timed.count;
 }
 
-bool tracks_finish(track_list *tracks, import_job *job, pl_error *err)
+bool raw_series_finish(raw_series_list *raw, importer *imp, pl_error *err)
 {
-    pl_recording *recording = job->recording;
-    PL_EACH (t, *tracks)
-        put_in_order(t, job);
-    settle_names(tracks);
-    start_at_zero(tracks, &recording->run);
-    PL_EACH (t, *tracks) {
-        add_lives(t, job);
+    pl_recording *recording = imp->recording;
+    PL_EACH (t, *raw)
+        put_in_order(t, imp);
+    make_names_unique(raw);
+    start_at_zero(raw, &recording->run);
+    PL_EACH (t, *raw) {
+        add_segments(t, imp);
         if (recording->series.count > IMPORT_MAX_SERIES)
             return pl_fail(err, "%s: more than %d series, the limit; pick some with --column",
                            t->file, IMPORT_MAX_SERIES);
@@ -315,18 +317,18 @@ bool tracks_finish(track_list *tracks, import_job *job, pl_error *err)
         series->decides |= !any_decides; /* the column that would decide has no values */
     if (!recording->series.count)
         return pl_fail(err, "%s: expected readings of memory, but found none above zero",
-                       tracks->count ? tracks->items[0].file : "the input");
-    excuse_brief_lives(job);
+                       raw->count ? raw->items[0].file : "the input");
+    exclude_brief_series(imp);
     if (recording->cycles.count)
         time_cycles(recording);
     return true;
 }
 
-void tracks_clear(track_list *tracks)
+void raw_series_clear(raw_series_list *raw)
 {
-    PL_EACH (t, *tracks) {
+    PL_EACH (t, *raw) {
         free(t->name);
         free(t->readings.items);
     }
-    PL_CLEAR(*tracks);
+    PL_CLEAR(*raw);
 }

@@ -1,22 +1,24 @@
-#include "probes/import/source.h"
+#include "store/base/input.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unicode/ucnv.h>
-#include <unistd.h>
+#include <uv.h>
 #include <zlib.h>
 
+#include "store/base/memory.h"
 #include "store/base/text.h"
 #include "store/base/units.h"
 
 #define CHUNK_BYTES ((size_t)64 << 10)
 #define HEAD_LINES 300
-#define HEAD_BYTES (2 * SOURCE_MAX_LINE_BYTES) /* a line that starts in the first half is whole */
+#define HEAD_BYTES (2 * PL_INPUT_MAX_LINE_BYTES) /* a line that starts in the first half is whole \
+                                                  */
 #define PIVOT_UNITS 1024
+#define BINARY_TEST_BYTES 1024
+#define BINARY_CONTROL_BYTES 4 /* a terminal's log may have one or two */
 
 /* What exists only while the input is open. */
 typedef struct {
@@ -30,11 +32,11 @@ typedef struct {
     size_t total;      /* bytes of text so far */
     size_t lines;      /* handed out */
     bool after_return; /* the last character decoded was a carriage return */
-    bool line_is_open, ended, failed;
+    bool binary, unterminated, ended, failed;
     pl_error error;
 } stream;
 
-struct source {
+struct pl_input {
     char *path, *encoding;
     bool is_file;
     size_t file_bytes, max_bytes;
@@ -50,17 +52,17 @@ static size_t count_lines(const char *text, size_t size)
 }
 
 /* Ends the input with an error in the line that decoding has reached. */
-static bool stop(source *in, const char *cause)
+static bool stop(pl_input *in, const char *cause)
 {
     stream *s = in->stream;
     size_t line = s->lines + 1 + count_lines(s->text.bytes + s->taken, s->text.size - s->taken);
     s->ended = s->failed = true;
-    return source_fail_at(in, line, &s->error, "%s", cause);
+    return pl_input_fail_at(in, line, &s->error, "%s", cause);
 }
 
-static bool too_large(const source *in, pl_error *err)
+static bool too_large(const pl_input *in, pl_error *err)
 {
-    return pl_fail(err, "%s: larger than %s, the limit for this format", source_name(in),
+    return pl_fail(err, "%s: larger than %s, the limit", pl_input_name(in),
                    pl_bytes((double)in->max_bytes).text);
 }
 
@@ -84,7 +86,29 @@ static void add_with_line_feeds(stream *s, char *text, size_t size)
     s->total += size;
 }
 
-static bool start_decoding(source *in, const char *raw, int size)
+static bool is_binary(const char *raw, int size)
+{
+    /* UTF-16 without a mark is text, whose encoding the user must name. */
+    if (size >= 4 && !raw[0] == !raw[2] && !raw[1] == !raw[3] && !raw[0] != !raw[1])
+        return false;
+    int controls = 0;
+    for (int i = 0; i < size && i < BINARY_TEST_BYTES; i++)
+        controls +=
+            (unsigned char)raw[i] < ' ' && (raw[i] < '\a' || raw[i] > '\r') && raw[i] != 033;
+    return controls >= BINARY_CONTROL_BYTES;
+}
+
+static bool stop_at_bad_text(pl_input *in, const char *problem, const char *example)
+{
+    char cause[200];
+    snprintf(cause, sizeof cause, "%s; %s%s", problem,
+             in->encoding ? "name its encoding, as in --encoding "
+                          : "save it as UTF-8, or as UTF-16 with a byte-order mark",
+             in->encoding ? example : "");
+    return stop(in, cause);
+}
+
+static bool start_decoding(pl_input *in, const char *raw, int size)
 {
     stream *s = in->stream;
     UErrorCode status = U_ZERO_ERROR;
@@ -93,16 +117,23 @@ static bool start_decoding(source *in, const char *raw, int size)
     s->to = ucnv_open("UTF-8", &status);
     ucnv_setToUCallBack(s->from, UCNV_TO_U_CALLBACK_STOP, NULL, NULL, NULL, &status);
     s->pivot_read = s->pivot_write = s->pivot;
-    if (U_SUCCESS(status))
+    if (U_SUCCESS(status)) {
+        s->binary = !marked && ucnv_getMinCharSize(s->from) == 1 && is_binary(raw, size);
         return true;
+    }
     s->ended = s->failed = true;
     return pl_fail(&s->error, "--encoding: '%s' is not an encoding, such as windows-1252",
                    in->encoding);
 }
 
-static bool decode(source *in, const char *raw, const char *raw_end)
+static bool decode(pl_input *in, const char *raw, const char *raw_end)
 {
     stream *s = in->stream;
+    if (s->binary) {
+        pl_buffer_add(&s->text, raw, raw_end - raw);
+        s->total += raw_end - raw;
+        return true;
+    }
     UErrorCode status;
     do {
         char *start = s->decoded, *end = start;
@@ -114,21 +145,21 @@ static bool decode(source *in, const char *raw, const char *raw_end)
             start += 3;
         char *zero = memchr(start, 0, end - start);
         add_with_line_feeds(s, start, (zero ? zero : end) - start);
+        if (zero && s->total < 2)
+            return stop_at_bad_text(in, "expected text, but found a zero byte", "utf-16le");
         if (zero)
-            return stop(in, "expected text, but found a zero byte; export a binary file as text, "
-                            "or name its encoding, as in --encoding utf-16le");
+            return stop(in, "expected text, but found a zero byte");
     } while (status == U_BUFFER_OVERFLOW_ERROR);
     if (U_SUCCESS(status))
         return true;
-    char cause[200];
-    snprintf(cause, sizeof cause,
-             "this is not %s text; name its encoding, as in --encoding windows-1252",
+    char problem[100];
+    snprintf(problem, sizeof problem, "this is not %s text",
              ucnv_getName(s->from, &(UErrorCode){ U_ZERO_ERROR }));
-    return stop(in, cause);
+    return stop_at_bad_text(in, problem, "windows-1252");
 }
 
 /* Decodes one more chunk, unless the input has ended. */
-static bool fill(source *in)
+static bool fill(pl_input *in)
 {
     stream *s = in->stream;
     if (s->ended)
@@ -151,7 +182,7 @@ static bool fill(source *in)
     return true;
 }
 
-void source_park(source *in)
+void pl_input_suspend(pl_input *in)
 {
     stream *s = in->stream;
     if (!s || !in->is_file)
@@ -164,79 +195,87 @@ void source_park(source *in)
     in->stream = NULL;
 }
 
-bool source_resume(source *in, pl_error *err)
+bool pl_input_resume(pl_input *in, pl_error *err)
 {
     if (in->stream)
         return true;
-    bool is_stdin = !strcmp(in->path, "-");
-    int fd = is_stdin ? dup(STDIN_FILENO) : open(in->path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return pl_fail_errno(err, errno, "open %s", source_name(in));
-    struct stat status;
-    in->is_file = !is_stdin && !fstat(fd, &status) && S_ISREG(status.st_mode);
-    in->file_bytes = in->is_file ? status.st_size : 0;
+    gzFile file = in->path ? gzopen(in->path, "rbe") : gzdopen(fileno(stdin), "rb");
+    if (!file)
+        return pl_fail_errno(err, errno, "read %s", pl_input_name(in));
+    uv_fs_t request = { 0 };
+    in->is_file = in->path && !uv_fs_stat(NULL, &request, in->path, NULL) &&
+                  (request.statbuf.st_mode & S_IFMT) == S_IFREG;
+    in->file_bytes = in->is_file ? request.statbuf.st_size : 0;
+    uv_fs_req_cleanup(&request);
     stream *s = in->stream = PL_NEW(stream);
-    s->file = gzdopen(fd, "rb");
+    s->file = file;
     pl_buffer_add(&s->text, "", 0);
     for (size_t lines = 0, seen = 0; lines < HEAD_LINES && seen <= HEAD_BYTES && fill(in);
          seen = s->text.size)
         lines += count_lines(s->text.bytes + seen, s->text.size - seen);
-    return source_finished(in, err);
+    return pl_input_finished(in, err);
 }
 
-source *source_open(const char *path, const char *encoding, pl_error *err)
+pl_input *pl_input_open(const char *path, const char *encoding, pl_error *err)
 {
-    source *in = PL_NEW(source);
-    *in = (source){ .path = pl_strdup(path), .encoding = pl_strdup(encoding), .max_bytes = -1 };
-    if (source_resume(in, err))
+    pl_input *in = PL_NEW(pl_input);
+    *in = (pl_input){ .path = pl_strdup(path), .encoding = pl_strdup(encoding), .max_bytes = -1 };
+    if (pl_input_resume(in, err))
         return in;
-    source_close(in);
+    pl_input_close(in);
     return NULL;
 }
 
-void source_close(source *in)
+void pl_input_close(pl_input *in)
 {
     if (!in)
         return;
     in->is_file = true;
-    source_park(in);
+    pl_input_suspend(in);
     free(in->path);
     free(in->encoding);
     free(in);
 }
 
-const char *source_name(const source *in)
+const char *pl_input_name(const pl_input *in)
 {
-    return strcmp(in->path, "-") ? in->path : "standard input";
+    return in->path ? in->path : "standard input";
 }
 
-const char *source_head(const source *in)
+bool pl_input_is_binary(const pl_input *in)
+{
+    return in->stream->binary;
+}
+
+const char *pl_input_head(const pl_input *in)
 {
     return in->stream->text.bytes;
 }
 
-bool source_limit(source *in, size_t max_bytes, pl_error *err)
+bool pl_input_limit(pl_input *in, size_t max_bytes, pl_error *err)
 {
     in->max_bytes = max_bytes;
-    return in->file_bytes <= max_bytes || too_large(in, err);
+    return PL_MAX(in->file_bytes, in->stream->total) <= max_bytes || too_large(in, err);
 }
 
-char *source_line(source *in)
+char *pl_input_line(pl_input *in)
 {
     stream *s = in->stream;
+    if (s->binary && !s->failed)
+        stop(in, "expected text, but this is a binary file");
     size_t searched = 0;
     char *end;
     while (!(end = memchr(s->text.bytes + s->taken + searched, '\n',
                           s->text.size - s->taken - searched))) {
         searched = s->text.size - s->taken;
-        if (searched > SOURCE_MAX_LINE_BYTES || !fill(in))
+        if (searched > PL_INPUT_MAX_LINE_BYTES || !fill(in))
             break;
     }
-    if ((end ? (size_t)(end - s->text.bytes) - s->taken : searched) > SOURCE_MAX_LINE_BYTES) {
+    if ((end ? (size_t)(end - s->text.bytes) - s->taken : searched) > PL_INPUT_MAX_LINE_BYTES) {
         s->text.size = s->taken;
-        stop(in, SOURCE_LINE_TOO_LONG);
+        stop(in, PL_INPUT_LINE_TOO_LONG);
     }
-    s->line_is_open = !end;
+    s->unterminated = !end;
     if (s->failed || (!end && !searched))
         return NULL;
     char *line = s->text.bytes + s->taken;
@@ -248,54 +287,52 @@ char *source_line(source *in)
     return line;
 }
 
-size_t source_read(source *in, char *text, size_t capacity)
+bool pl_input_read_all(pl_input *in, pl_buffer *contents, pl_error *err)
 {
     stream *s = in->stream;
-    while (s->taken == s->text.size)
-        if (!fill(in))
-            return 0;
-    size_t left = s->text.size - s->taken, size = left < capacity ? left : capacity;
-    memcpy(text, s->text.bytes + s->taken, size);
-    s->taken += size;
-    s->lines += count_lines(text, size);
-    return size;
+    do {
+        pl_buffer_add(contents, s->text.bytes + s->taken, s->text.size - s->taken);
+        s->lines += count_lines(s->text.bytes + s->taken, s->text.size - s->taken);
+        s->taken = s->text.size;
+    } while (fill(in));
+    return pl_input_finished(in, err);
 }
 
-bool source_finished(const source *in, pl_error *err)
+bool pl_input_finished(const pl_input *in, pl_error *err)
 {
     if (in->stream->failed)
         *err = in->stream->error;
     return !in->stream->failed;
 }
 
-size_t source_line_number(const source *in)
+size_t pl_input_line_number(const pl_input *in)
 {
     return in->stream->lines;
 }
 
-bool source_line_is_open(const source *in)
+bool pl_input_line_is_unterminated(const pl_input *in)
 {
-    return in->stream->line_is_open;
+    return in->stream->unterminated;
 }
 
-static bool fail_at(const source *in, size_t line, pl_error *err, const char *format,
+static bool fail_at(const pl_input *in, size_t line, pl_error *err, const char *format,
                     va_list arguments)
 {
     char message[sizeof err->message];
     vsnprintf(message, sizeof message, format, arguments);
-    return pl_fail(err, "%s:%zu: %s", source_name(in), line, message);
+    return pl_fail(err, "%s:%zu: %s", pl_input_name(in), line, message);
 }
 
-bool source_fail(const source *in, pl_error *err, const char *format, ...)
+bool pl_input_fail(const pl_input *in, pl_error *err, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fail_at(in, source_line_number(in), err, format, arguments);
+    fail_at(in, pl_input_line_number(in), err, format, arguments);
     va_end(arguments);
     return false;
 }
 
-bool source_fail_at(const source *in, size_t line, pl_error *err, const char *format, ...)
+bool pl_input_fail_at(const pl_input *in, size_t line, pl_error *err, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -304,8 +341,8 @@ bool source_fail_at(const source *in, size_t line, pl_error *err, const char *fo
     return false;
 }
 
-bool source_expected(const source *in, const char *what, const char *text, pl_error *err)
+bool pl_input_expected(const pl_input *in, const char *what, const char *text, pl_error *err)
 {
-    return source_fail(in, err, "expected %s, but found '%.*s'", what, (int)pl_text_fit(text, 80),
-                       text);
+    return pl_input_fail(in, err, "expected %s, but found '%.*s'", what, (int)pl_text_fit(text, 80),
+                         text);
 }

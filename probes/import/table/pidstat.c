@@ -2,16 +2,17 @@
  * the time of day. */
 #include <stdio.h>
 
-#include "probes/import/formats.h"
-#include "probes/import/number.h"
-#include "probes/import/scan.h"
-#include "probes/import/stamp.h"
+#include "probes/import/parse/number.h"
+#include "probes/import/parse/scan.h"
+#include "probes/import/parse/timestamp.h"
+#include "probes/import/parse/unicode.h"
+#include "probes/import/recording/formats.h"
 #include "probes/import/table/rows.h"
 #include "store/base/text.h"
 
 #define ABSENT SIZE_MAX
 
-bool pidstat_recognises(const char *head)
+bool pidstat_recognise(const char *head)
 {
     bool found = false;
     for (int lines = 0; *head && lines < 20 && !found; head = next_line(head), lines++) {
@@ -25,10 +26,10 @@ bool pidstat_recognises(const char *head)
 }
 
 typedef struct {
-    import_job *job;
-    source *in;
-    track_list *tracks;
-    size_t first; /* of this file's tracks */
+    importer *imp;
+    pl_input *in;
+    raw_series_list *raw;
+    size_t first; /* of this file's raw */
     pl_index processes;
     size_t pid, memory, command; /* columns of the table that is under way, or ABSENT */
     const char *memory_name;
@@ -62,36 +63,36 @@ static bool read_header(pidstat_file *file, const row *r)
 
 static void read_banner(pidstat_file *file, const row *r)
 {
-    stamp s;
+    timestamp s;
     for (size_t i = 2; i < row_width(r) && isnan(file->midnight_s); i++)
-        if (stamp_parse(row_cell(r, i), &s) && s.has_date) {
-            date_order order = file->job->options->dates;
-            file->midnight_s = stamp_seconds(&s, order ? order : DATES_MONTH_FIRST);
+        if (timestamp_parse(row_cell(r, i), &s) && s.has_date) {
+            date_order order = file->imp->options->dates;
+            file->midnight_s = timestamp_seconds(&s, order ? order : DATES_MONTH_FIRST);
             if (isnan(file->midnight_s))
-                file->midnight_s = stamp_seconds(&s, DATES_DAY_FIRST);
+                file->midnight_s = timestamp_seconds(&s, DATES_DAY_FIRST);
         }
 }
 
 /* Some locales write 21.00.00 or 21时00分00秒. */
-static bool read_clock(const char *cell, stamp *s)
+static bool read_clock(const char *cell, timestamp *s)
 {
     char hours[3], minutes[3], seconds[3], clock[9];
-    if (stamp_parse(cell, s) && !s->has_date)
+    if (timestamp_parse(cell, s) && !s->has_date)
         return true;
     if (sscanf(cell, "%2[0-9]%*[^0-9]%2[0-9]%*[^0-9]%2[0-9]", hours, minutes, seconds) != 3)
         return false;
     snprintf(clock, sizeof clock, "%s:%s:%s", hours, minutes, seconds);
-    return stamp_parse(clock, s);
+    return timestamp_parse(clock, s);
 }
 
-static bool read_time(pidstat_file *file, const char *cell, track_clock *clock)
+static bool read_time(pidstat_file *file, const char *cell, clock_kind *clock)
 {
-    stamp s;
+    timestamp s;
     int64_t unix_s;
     const char *at = cell;
     if (scan_whole(&at, &unix_s) && !*at && unix_s > 1e9 && unix_s < 1e10) {
         file->latest_s = (double)unix_s;
-        *clock = TRACK_UNIX;
+        *clock = TIME_UNIX;
         return true;
     }
     if (!read_clock(cell, &s))
@@ -101,7 +102,7 @@ static bool read_time(pidstat_file *file, const char *cell, track_clock *clock)
     if (file->readings)
         time_s += PL_DAY_S * ceil((file->latest_s - 2 * PL_HOUR_S - time_s) / PL_DAY_S);
     file->latest_s = time_s;
-    *clock = isnan(file->midnight_s) ? TRACK_ELAPSED : TRACK_WALL_CLOCK;
+    *clock = isnan(file->midnight_s) ? TIME_ELAPSED : TIME_LOCAL;
     return true;
 }
 
@@ -109,7 +110,7 @@ static bool is_wanted(const pidstat_file *file, const row *r)
 {
     PL_EACH (wanted, file->wanted)
         if (!strcmp(row_cell(r, file->pid), *wanted) ||
-            job_name_matches(row_cell(r, file->command), *wanted, true))
+            name_matches(row_cell(r, file->command), *wanted, true))
             return true;
     return !file->wanted.count;
 }
@@ -119,24 +120,24 @@ static bool read_reading(pidstat_file *file, const row *r, const char *line, pl_
     const char *pid = row_cell(r, file->pid);
     if (!strcmp(pid, "-")) /* under -t, a thread repeats its process's memory */
         return true;
-    track_clock clock;
+    clock_kind clock;
     number size;
     if (row_width(r) <= file->command || !is_digit(*pid) ||
         !number_parse(row_cell(r, file->memory), &size) || !read_time(file, row_cell(r, 0), &clock))
-        return source_expected(file->in, "a row of pidstat's table", line, err);
+        return pl_input_expected(file->in, "a row of pidstat's table", line, err);
     if (!is_wanted(file, r))
         return true;
     size_t place = file->first + pl_index_add(&file->processes, pid, strlen(pid));
     if (place > IMPORT_MAX_SERIES)
-        return source_fail(file->in, err, "more than %d processes, the limit", IMPORT_MAX_SERIES);
-    if (place == file->tracks->count)
-        PL_PUSH(*file->tracks, (track){ .name = pl_format("%s (%s %s)", file->memory_name,
-                                                          row_cell(r, file->command), pid),
-                                        .file = source_name(file->in),
-                                        .decides = true,
-                                        .clock = clock });
-    track_add(&file->tracks->items[place], file->latest_s,
-              size.value * (size.unit.known ? size_unit_bytes(size.unit, 1024) : PL_KIB));
+        return pl_input_fail(file->in, err, "more than %d processes, the limit", IMPORT_MAX_SERIES);
+    if (place == file->raw->count)
+        PL_PUSH(*file->raw, (raw_series){ .name = pl_format("%s (%s %s)", file->memory_name,
+                                                            row_cell(r, file->command), pid),
+                                          .file = pl_input_name(file->in),
+                                          .decides = true,
+                                          .clock = clock });
+    raw_series_add(&file->raw->items[place], file->latest_s,
+                   size.value * (size.unit.known ? size_unit_bytes(size.unit, 1024) : PL_KIB));
     file->readings++;
     return true;
 }
@@ -159,10 +160,10 @@ static bool read_line(pidstat_file *file, const row *r, const char *line, pl_err
 static bool choose_column(pidstat_file *file, pl_error *err)
 {
     bool resident = false, virtual_size = false;
-    PL_EACH (wanted, file->job->options->columns) {
-        if (job_name_matches("RSS", *wanted, true))
+    PL_EACH (wanted, file->imp->options->columns) {
+        if (name_matches("RSS", *wanted, true))
             resident = true;
-        else if (job_name_matches("VSZ", *wanted, true))
+        else if (name_matches("VSZ", *wanted, true))
             virtual_size = true;
         else
             PL_PUSH(file->wanted, *wanted);
@@ -172,25 +173,25 @@ static bool choose_column(pidstat_file *file, pl_error *err)
            pl_fail(err, "--column: of pidstat's columns, give either RSS or VSZ");
 }
 
-bool pidstat_read(import_job *job, source *in, track_list *tracks, pl_error *err)
+bool pidstat_read(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err)
 {
-    pidstat_file file = { job, in, tracks, tracks->count, .memory = ABSENT, .midnight_s = NAN };
+    pidstat_file file = { imp, in, raw, raw->count, .memory = ABSENT, .midnight_s = NAN };
     row r = { 0 };
     bool ok = choose_column(&file, err);
-    for (const char *line; ok && (line = source_line(in));) {
+    for (const char *line; ok && (line = pl_input_line(in));) {
         row_split(&r, line, strlen(line), SEPARATOR_BLANKS);
         ok = read_line(&file, &r, line, err);
     }
     if (file.processes.entries.count == 1)
-        pl_replace(&PL_LAST(*tracks).name, file.memory_name);
-    job_note(job, "Read %s rows from %s, as pidstat's output. Memory: '%s', in KiB.",
-             pl_count((double)file.readings).text, source_name(in), file.memory_name);
+        pl_replace(&PL_LAST(*raw).name, file.memory_name);
+    importer_note(imp, "Read %s rows from %s, as pidstat's output. Memory: '%s', in KiB.",
+                  pl_count((double)file.readings).text, pl_input_name(in), file.memory_name);
     row_clear(&r);
     pl_index_clear(&file.processes);
     free(file.wanted.items);
-    return ok && source_finished(in, err) &&
+    return ok && pl_input_finished(in, err) &&
            (file.readings ||
-            source_fail(in, err, "expected rows of memory, but found none; %s",
-                        file.wanted.count ? "--column takes RSS, VSZ, a command or a PID"
-                                          : "run pidstat with -r"));
+            pl_input_fail(in, err, "expected rows of memory, but found none; %s",
+                          file.wanted.count ? "--column takes RSS, VSZ, a command or a PID"
+                                            : "run pidstat with -r"));
 }

@@ -3,8 +3,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "probes/import/source.h"
 #include "store/base/buffer.h"
+#include "store/base/memory.h"
+#include "store/base/input.h"
 #include "tests/unit/unit.h"
 
 static void write_bytes(const void *bytes, size_t size)
@@ -20,13 +21,13 @@ static void write_bytes(const void *bytes, size_t size)
 static const char *lines(const char *encoding)
 {
     static pl_error result;
-    source *in = source_open("in", encoding, &result);
+    pl_input *in = pl_input_open("in", encoding ? encoding : "UTF-8", &result);
     pl_buffer seen = { 0 };
-    for (const char *line; in && (line = source_line(in));)
+    for (const char *line; in && (line = pl_input_line(in));)
         pl_buffer_printf(&seen, "%s%s", line, *line ? "|" : "_");
-    if (in && source_finished(in, &result))
+    if (in && pl_input_finished(in, &result))
         pl_fail(&result, "%s", seen.size > 20 ? seen.bytes + seen.size - 20 : seen.bytes);
-    source_close(in);
+    pl_input_close(in);
     pl_buffer_clear(&seen);
     return result.message;
 }
@@ -75,16 +76,16 @@ static void gzip_is_undone_and_must_be_whole(void **state)
 
 static void limits_are_enforced(void **state)
 {
-    char *text = pl_format("a\n%*s\n", (int)(2 * SOURCE_MAX_LINE_BYTES), "b");
+    char *text = pl_format("a\n%*s\n", (int)(2 * PL_INPUT_MAX_LINE_BYTES), "b");
     write_bytes(text, strlen(text));
     free(text);
     assert_contains(lines(NULL), "in:2: the line is longer than 4 MiB");
 
     pl_error err;
-    source *in = source_open("in", NULL, &err);
-    assert_false(source_limit(in, 1 << 20, &err));
+    pl_input *in = pl_input_open("in", NULL, &err);
+    assert_false(pl_input_limit(in, 1 << 20, &err));
     assert_contains(err.message, "in: larger than 1 MiB");
-    source_close(in);
+    pl_input_close(in);
 }
 
 int main(void)

@@ -1,15 +1,15 @@
-#include "probes/import/sequence.h"
+#include "probes/import/recording/sequence.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "probes/import/stamp.h"
+#include "probes/import/parse/timestamp.h"
 #include "store/base/text.h"
 
 static int by_numbered_name(const void *a, const void *b)
 {
-    return strverscmp(source_name(((const sequence_item *)a)->in),
-                      source_name(((const sequence_item *)b)->in));
+    return strverscmp(pl_input_name(((const sequence_item *)a)->in),
+                      pl_input_name(((const sequence_item *)b)->in));
 }
 
 static int by_wall_clock(const void *a, const void *b)
@@ -22,7 +22,7 @@ static int by_wall_clock(const void *a, const void *b)
 static bool is_alphabetical(const sequence *files)
 {
     for (size_t i = 1; i < files->count; i++)
-        if (strcmp(source_name(files->items[i - 1].in), source_name(files->items[i].in)) > 0)
+        if (strcmp(pl_input_name(files->items[i - 1].in), pl_input_name(files->items[i].in)) > 0)
             return false;
     return true;
 }
@@ -36,7 +36,7 @@ static bool all_timed(const sequence *files)
 }
 
 /* UMDH gives only the minute, so the snapshots of one minute are spread over it. */
-static void time_by_clock(sequence *files, import_job *job)
+static void time_by_clock(sequence *files, importer *imp)
 {
     PL_SORT(*files, by_wall_clock);
     sequence_item *items = files->items;
@@ -47,11 +47,11 @@ static void time_by_clock(sequence *files, import_job *job)
         for (size_t i = first; i < end; i++)
             items[i].time_s = items[i].wall_s - items->wall_s +
                               room_s * (double)(i - first) / (double)(end - first);
-        if (end - first > 1 && !job->options->interval_s)
-            job_note(job, "Some files state the same time, and were spread over that minute; "
-                          "--interval gives the true spacing.");
+        if (end - first > 1 && !imp->options->interval_s)
+            importer_note(imp, "Some files state the same time, and were spread over that minute; "
+                               "--interval gives the true spacing.");
     }
-    job->recording->run.started_at = stamp_local_to_unix(items->wall_s);
+    imp->recording->run.started_at = timestamp_local_to_unix(items->wall_s);
 }
 
 static bool check_distinct(const sequence *files, pl_error *err)
@@ -59,7 +59,7 @@ static bool check_distinct(const sequence *files, pl_error *err)
     pl_index names = { 0 };
     bool ok = true;
     for (size_t i = 0; ok && i < files->count; i++) {
-        const char *name = source_name(files->items[i].in);
+        const char *name = pl_input_name(files->items[i].in);
         ok = pl_index_add(&names, name, strlen(name)) == i ||
              pl_fail(err, "%s is given twice", name);
     }
@@ -76,14 +76,14 @@ static bool check_oldest_first(const sequence *files, pl_error *err)
             return pl_fail(err,
                            "%s was written before %s; not all the files have a time, so give them "
                            "oldest first",
-                           source_name(file->in), source_name(latest->in));
+                           pl_input_name(file->in), pl_input_name(latest->in));
         latest = isnan(file->wall_s) ? latest : file;
     }
     return true;
 }
 
-bool sequence_settle(sequence *files, import_job *job, const char *step_name, bool by_number,
-                     pl_error *err)
+bool sequence_order(sequence *files, importer *imp, const char *step_name, bool by_number,
+                    pl_error *err)
 {
     if (!check_distinct(files, err))
         return false;
@@ -93,31 +93,31 @@ bool sequence_settle(sequence *files, import_job *job, const char *step_name, bo
     PL_EACH (file, *files) {
         file->given = file - files->items;
         if (isnan(file->wall_s))
-            file->wall_s = stamp_in_file_name(pl_file_name(source_name(file->in)));
+            file->wall_s = timestamp_in_file_name(pl_file_name(pl_input_name(file->in)));
     }
     /* One time in every name is when the run began, and says nothing of each file. */
     bool timed = stated || (all_timed(files) && files->items->wall_s != PL_LAST(*files).wall_s);
-    double interval_s = job->options->interval_s;
+    double interval_s = imp->options->interval_s;
     if (timed)
-        time_by_clock(files, job);
+        time_by_clock(files, imp);
     else if (!check_oldest_first(files, err))
         return false;
     if (timed && !stated)
-        job_note(job, "Times are taken from the files' names.");
+        importer_note(imp, "Times are taken from the files' names.");
     if (interval_s)
-        job_note(job, "The files are taken to be %s apart.", pl_duration(interval_s).text);
+        importer_note(imp, "The files are taken to be %s apart.", pl_duration(interval_s).text);
     if (!timed && !interval_s) {
-        job->recording->run.step_name = pl_strdup(step_name);
-        job_note(job, "The files have no clock, so rates are per %s; --interval gives one.",
-                 step_name);
+        imp->recording->run.step_name = pl_strdup(step_name);
+        importer_note(imp, "The files have no clock, so rates are per %s; --interval gives one.",
+                      step_name);
     }
     PL_EACH (file, *files) {
         if (interval_s || !timed)
             file->time_s = (double)(file - files->items) * (interval_s ? interval_s : 1);
-        PL_PUSH(job->recording->profile.snapshots,
+        PL_PUSH(imp->recording->profile.snapshots,
                 (pl_snapshot){ file->time_s, PL_NO_CYCLE,
-                               .label = pl_text_line(pl_file_name(source_name(file->in))) });
+                               .label = pl_text_line(pl_file_name(pl_input_name(file->in))) });
     }
-    job->recording->run.duration_s = PL_LAST(*files).time_s;
+    imp->recording->run.duration_s = PL_LAST(*files).time_s;
     return true;
 }

@@ -1,4 +1,4 @@
-#include "probes/import/prometheus/lives.h"
+#include "probes/import/prometheus/restarts.h"
 
 #define LOOKBACK_S 300 /* Prometheus repeats a series' latest sample for this long */
 #define LEAST_CHANGES 20
@@ -9,23 +9,23 @@
 /* and by far more than the series moves in an ordinary step. */
 #define FALL_IN_STEPS 10
 /* With no gap beside it, it must also be deep and rare, or it is a cache being emptied. */
-#define UNBROKEN_FALL_OF_LEVEL 0.25
-#define UNBROKEN_LIFE_S (2 * PL_HOUR_S)
+#define GAPLESS_FALL_OF_LEVEL 0.25
+#define GAPLESS_UPTIME_S (2 * PL_HOUR_S)
 /* Or it must give back nearly all, as a process that is killed for memory does. */
-#define FRESH_START_OF_LEVEL 0.25
+#define COLD_START_OF_LEVEL 0.25
 #define START_UP_S 900
 
 typedef struct {
     double step_s;      /* the shortest */
     double mean_change; /* between neighbours */
     size_t stride;      /* points to each scrape */
-} rhythm;
+} sampling;
 
 /* A step finer than the scrapes shows as values that never change sooner than after so many. */
-static rhythm rhythm_of(const pl_readings *points)
+static sampling sampling_of(const pl_readings *points)
 {
     const pl_reading *p = points->items;
-    rhythm r = { INFINITY, 0, SIZE_MAX };
+    sampling r = { INFINITY, 0, SIZE_MAX };
     size_t changes = 0, latest = 0;
     for (size_t i = 1; i < points->count; i++) {
         r.step_s = fmin(r.step_s, p[i].time_s - p[i - 1].time_s);
@@ -41,24 +41,24 @@ static rhythm rhythm_of(const pl_readings *points)
     return r;
 }
 
-static bool has_gap_before(const pl_reading *p, const rhythm *r)
+static bool has_gap_before(const pl_reading *p, const sampling *r)
 {
     return p->time_s - p[-1].time_s > 1.5 * r->step_s;
 }
 
 static bool falls_as_at_restart(const pl_reading *p, const pl_reading *end, double lowest,
-                                const rhythm *r)
+                                const sampling *r)
 {
     double before = p[-1].value, fall = before - p->value;
     const pl_reading *later = end - p > 3 * (ptrdiff_t)r->stride ? p + 3 * r->stride : end - 1;
     return fall > FALL_IN_STEPS * r->mean_change * (double)r->stride &&
            (fall >= FALL_OF_GROWTH * (before - lowest) || fall >= FALL_OF_LEVEL * before) &&
            (has_gap_before(p, r) ||
-            (fall >= UNBROKEN_FALL_OF_LEVEL * before && later->value < before - fall / 4));
+            (fall >= GAPLESS_FALL_OF_LEVEL * before && later->value < before - fall / 4));
 }
 
 /* Whether the series also jumps at other times than as a life begins: levels being loaded, say. */
-static bool jumps_within_lives(const pl_readings *points, const bool *restarts, double jump)
+static bool jumps_between_restarts(const pl_readings *points, const bool *restarts, double jump)
 {
     const pl_reading *p = points->items;
     double began_s = p->time_s;
@@ -72,29 +72,30 @@ static bool jumps_within_lives(const pl_readings *points, const bool *restarts, 
 
 /* Keeps the marked falls of one kind only if together they stand out from the rest of the series.
  */
-static size_t confirm_falls(const pl_readings *points, const rhythm *r, bool beside_gaps,
+static size_t confirm_falls(const pl_readings *points, const sampling *r, bool beside_gaps,
                             double most, bool *restarts)
 {
     const pl_reading *p = points->items;
     size_t count = 0;
     double least_fall = INFINITY;
-    bool all_fresh = most > 0;
+    bool all_cold = most > 0;
     for (size_t i = 1; i < points->count; i++)
         if (restarts[i] && has_gap_before(p + i, r) == beside_gaps) {
             count++;
             least_fall = fmin(least_fall, p[i - 1].value - p[i].value);
-            all_fresh &= p[i].value <= FRESH_START_OF_LEVEL * p[i - 1].value;
+            all_cold &= p[i].value <= COLD_START_OF_LEVEL * p[i - 1].value;
         }
-    if (all_fresh)
-        most *= UNBROKEN_LIFE_S / (2 * START_UP_S);
-    if ((double)count <= most && !jumps_within_lives(points, restarts, least_fall / 3))
+    if (all_cold)
+        most *= GAPLESS_UPTIME_S / (2 * START_UP_S);
+    if ((double)count <= most && !jumps_between_restarts(points, restarts, least_fall / 3))
         return count;
     for (size_t i = 1; i < points->count; i++)
         restarts[i] &= has_gap_before(p + i, r) != beside_gaps;
     return 0;
 }
 
-static size_t mark_falls(const pl_readings *points, const rhythm *r, bool collected, bool *restarts)
+static size_t mark_falls(const pl_readings *points, const sampling *r, bool collected,
+                         bool *restarts)
 {
     const pl_reading *p = points->items, *end = p + points->count;
     double lowest = p->value;
@@ -102,9 +103,9 @@ static size_t mark_falls(const pl_readings *points, const rhythm *r, bool collec
         restarts[i] = falls_as_at_restart(p + i, end, lowest, r);
         lowest = restarts[i] ? p[i].value : fmin(lowest, p[i].value);
     }
-    double most_unbroken = collected ? 0 : (end[-1].time_s - p->time_s) / UNBROKEN_LIFE_S;
-    size_t unbroken = confirm_falls(points, r, false, most_unbroken, restarts);
-    return unbroken + confirm_falls(points, r, true, INFINITY, restarts);
+    double most_gapless = collected ? 0 : (end[-1].time_s - p->time_s) / GAPLESS_UPTIME_S;
+    size_t gapless = confirm_falls(points, r, false, most_gapless, restarts);
+    return gapless + confirm_falls(points, r, true, INFINITY, restarts);
 }
 
 static void mark_starts(const pl_readings *points, const pl_readings *start_times, bool *restarts)
@@ -133,10 +134,10 @@ static void drop_stale_tail(pl_readings *readings)
         readings->count = first + 1;
 }
 
-size_t lives_add(track *to, const pl_readings *points, const pl_readings *start_times,
-                 bool collected)
+size_t restarts_split(raw_series *to, const pl_readings *points, const pl_readings *start_times,
+                      bool collected)
 {
-    rhythm r = rhythm_of(points);
+    sampling r = sampling_of(points);
     bool *restarts = pl_alloc(points->count, sizeof *restarts);
     size_t falls = start_times ? 0 : mark_falls(points, &r, collected, restarts);
     if (start_times)
@@ -146,9 +147,9 @@ size_t lives_add(track *to, const pl_readings *points, const pl_readings *start_
         if (i && has_gap_before(p, &r))
             drop_stale_tail(&to->readings);
         if (restarts[i])
-            track_add(to, p->time_s, TRACK_RESTART);
+            raw_series_add(to, p->time_s, READING_RESTART);
         if (i % r.stride == 0)
-            track_add(to, p->time_s, p->value);
+            raw_series_add(to, p->time_s, p->value);
     }
     free(restarts);
     return falls;

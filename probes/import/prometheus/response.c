@@ -1,6 +1,6 @@
 /* Jansson's tree of a fleet takes ten times the text's memory, and most of the time allowed. So the
  * levels down to the points are stepped through here, and Jansson reads every other value. */
-#include "probes/import/prometheus/answer.h"
+#include "probes/import/prometheus/response.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -10,7 +10,7 @@
 #define MAX_VALUE_BYTES ((size_t)1 << 20)
 
 typedef struct {
-    import_job *job;
+    importer *imp;
     const char *origin;
     const char *start, *at, *end;
     metric_set *metrics;
@@ -196,7 +196,7 @@ static bool read_data_member(cursor *c, const char *key)
     json_t *value = take_value(c);
     const char *warning = json_string_value(json_array_get(value, 0));
     if (!strcmp(key, "warnings") && warning)
-        job_note(c->job, "Prometheus warns: %s", warning);
+        importer_note(c->imp, "Prometheus warns: %s", warning);
     bool ok = value && (strcmp(key, "error") != 0 || !json_is_string(value) ||
                         pl_fail(c->err, "%s: Prometheus answered with an error: %s", c->origin,
                                 json_string_value(value)));
@@ -204,18 +204,18 @@ static bool read_data_member(cursor *c, const char *key)
     return ok;
 }
 
-static bool read_answer_member(cursor *c, const char *key)
+static bool read_response_member(cursor *c, const char *key)
 {
     return !strcmp(key, "data") && take(c, '{') ? read_members(c, read_data_member)
                                                 : read_data_member(c, key);
 }
 
 /* Pages may have been saved one after another, and jq may have cut the list out of each. */
-static bool read_answers(cursor *c)
+static bool read_responses(cursor *c)
 {
     for (bool list; (list = take(c, '[')) || take(c, '{');) {
         c->has_result |= list;
-        if (!(list ? read_items(c, read_series) : read_members(c, read_answer_member)))
+        if (!(list ? read_items(c, read_series) : read_members(c, read_response_member)))
             return false;
     }
     return (c->has_result && c->at == c->end) ||
@@ -223,12 +223,12 @@ static bool read_answers(cursor *c)
                      "{\"data\": {\"result\": [...]}}");
 }
 
-bool answer_read(import_job *job, const char *origin, const pl_buffer *text, metric_set *metrics,
-                 pl_error *err)
+bool response_read(importer *imp, const char *origin, const pl_buffer *text, metric_set *metrics,
+                   pl_error *err)
 {
     const char *start = text->size ? text->bytes : "";
-    cursor c = { job, origin, start, start, start + text->size, metrics, .err = err };
-    bool ok = read_answers(&c);
+    cursor c = { imp, origin, start, start, start + text->size, metrics, .err = err };
+    bool ok = read_responses(&c);
     free(c.points.items);
     return ok;
 }

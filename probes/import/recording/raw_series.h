@@ -1,0 +1,38 @@
+/* Readings as a file gives them, on their way to becoming series: put in order, cut into one life
+ * for each process, and set on one time axis. */
+#pragma once
+
+#include <math.h>
+
+#include "probes/import/recording/importer.h"
+
+typedef enum {
+    TIME_ELAPSED,     /* seconds from any origin */
+    TIME_UNIX,        /* seconds since 1970 */
+    TIME_LOCAL,       /* the same, but by a clock in an unknown zone */
+    TIME_FIXED_OFFSET /* a wall clock, made Unix time by the offset that it had at the start */
+} clock_kind;
+
+/* Values that are no readings. */
+#define READING_ABSENT 0.0  /* the process was not there */
+#define READING_RESTART NAN /* another process takes over from here */
+
+typedef struct {
+    char *name;       /* owned */
+    const char *file; /* borrowed */
+    pl_unit unit;
+    bool decides, exact;
+    clock_kind clock;
+    pl_readings readings; /* in the file's order */
+} raw_series;
+
+typedef PL_LIST(raw_series) raw_series_list;
+
+static inline void raw_series_add(raw_series *t, double time_s, double value)
+{
+    PL_PUSH(t->readings, (pl_reading){ time_s, value, PL_NO_CYCLE, false });
+}
+
+/* Moves the readings into the recording's series, and sets its start and duration. */
+bool raw_series_finish(raw_series_list *raw, importer *imp, pl_error *err);
+void raw_series_clear(raw_series_list *raw);
