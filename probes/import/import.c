@@ -54,6 +54,8 @@ static bool read_input(import_state *g, const char *path, pl_error *err)
     if (!in)
         return false;
     PL_PUSH(g->files, in);
+    if (pl_input_is_binary(in))
+        return pl_fail(err, "%s is a binary file; export it as text", path);
     if (!pl_input_head(in)[strspn(pl_input_head(in), " \t\n")])
         return pl_input_fail_at(in, 1, err, "expected a recording, but the file is empty");
     const format *f = format_of(in, g->imp.options->format, err);

@@ -14,8 +14,8 @@
 
 #define CHUNK_BYTES ((size_t)64 << 10)
 #define HEAD_LINES 300
-#define HEAD_BYTES (2 * PL_INPUT_MAX_LINE_BYTES) /* a line that starts in the first half is whole \
-                                                  */
+/* So that a line which starts in the first half is whole. */
+#define HEAD_BYTES (2 * PL_INPUT_MAX_LINE_BYTES)
 #define PIVOT_UNITS 1024
 #define BINARY_TEST_BYTES 1024
 #define BINARY_CONTROL_BYTES 4 /* a terminal's log may have one or two */
@@ -148,7 +148,7 @@ static bool decode(pl_input *in, const char *raw, const char *raw_end)
         if (zero && s->total < 2)
             return stop_at_bad_text(in, "expected text, but found a zero byte", "utf-16le");
         if (zero)
-            return stop(in, "expected text, but found a zero byte");
+            return stop(in, "expected text, but found a zero byte: the file is binary or damaged");
     } while (status == U_BUFFER_OVERFLOW_ERROR);
     if (U_SUCCESS(status))
         return true;

@@ -12,9 +12,10 @@ static size_t decode(const char *bytes, size_t size, UChar32 *character)
 {
     int32_t length = 0, available = (int32_t)PL_MIN(size, U8_MAX_LENGTH);
     U8_NEXT(bytes, length, available, *character);
-    if (*character < 0 || (*character & 0xfffe) == 0xfffe)
+    bool broken = *character < 0;
+    if (broken || (*character & 0xfffe) == 0xfffe)
         *character = NOT_A_CHARACTER;
-    return length;
+    return broken ? 1 : length;
 }
 
 static size_t character_width(UChar32 c)

@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 #include "store/base/buffer.h"
-#include "store/base/memory.h"
 #include "store/base/input.h"
+#include "store/base/memory.h"
 
 #define TABLE_MAX_COLUMNS 20000
 #define SEPARATOR_BLANKS ' '
