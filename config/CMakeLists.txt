@@ -1,1 +1,1 @@
-plateau_part(config USES plateau_model PACKAGES jansson)
+plateau_part(config USES plateau_model)

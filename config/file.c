@@ -1,11 +1,12 @@
 #include "config/file.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <string.h>
 
 #include "config/file_values.h"
 #include "store/base/index.h"
+#include "store/base/os/files.h"
+#include "store/base/os/spawn.h"
 #include "store/base/text.h"
 
 enum { MAX_SESSIONS = 1000 };
@@ -35,13 +36,14 @@ static const option layout_keys[] = {
 };
 
 /* What a run is made of comes first, down to the alerts. */
-#define SESSION_GROUPS(c)                                                                      \
-    { NULL, command_key, &(c)->session.command }, { NULL, session_options, &(c)->session },    \
-        { NULL, launch_options, &(c)->session }, { NULL, drive_options, &(c)->session.drive }, \
-        { NULL, criteria_options, &(c)->session.criteria }, { NULL, job_options, &(c)->job },  \
-        { NULL, watch_options, &(c)->job }, { NULL, alert_options, &(c)->alerts },             \
-    {                                                                                          \
-        NULL, output_options, &(c)->output                                                     \
+#define SESSION_GROUPS(c)                                                                     \
+    { NULL, command_key, &(c)->session.workload.command },                                    \
+        { NULL, session_options, &(c)->session }, { NULL, launch_options, &(c)->session },    \
+        { NULL, cycle_options, &(c)->session },                                               \
+        { NULL, criteria_options, &(c)->session.criteria }, { NULL, job_options, &(c)->job }, \
+        { NULL, watch_options, &(c)->job }, { NULL, alert_options, &(c)->alerts },            \
+    {                                                                                         \
+        NULL, output_options, &(c)->output                                                    \
     }
 #define PROCESS_GROUPS(c)                                                         \
     { NULL, db_options, &(c)->output }, { NULL, service_options, &(c)->service }, \
@@ -152,10 +154,10 @@ static bool check_layout(const config_file *file, pl_error *err)
 /* Only the folder is resolved: a link to the file may point elsewhere at the next reload. */
 static bool locate(config_file *file, pl_error *err)
 {
-    char *copy = pl_strdup(file->shown_path);
-    file->folder = realpath(dirname(copy), NULL);
+    char *parent = os_parent_folder(file->shown_path);
+    file->folder = os_real_path(parent);
     int failure = errno;
-    free(copy);
+    free(parent);
     if (!file->folder)
         return pl_fail_errno(err, failure, "find the folder of %s", file->shown_path);
     file->path = pl_format("%s/%s", file->folder, pl_file_name(file->shown_path));
@@ -225,23 +227,27 @@ static bool read_value(const config_file *file, size_t position, const option *k
 {
     if (!value)
         return true;
-    if (known == command_key && json_is_string(value) && json_string_length(value)) {
-        pl_strings_add(field, "/bin/sh");
-        pl_strings_add(field, "-c");
-    }
+    if (known == command_key && json_is_string(value) && json_string_length(value))
+        child_add_shell_words(field);
     if (file_values_apply(known, field, value, file->folder, err))
         return true;
     pl_fail_within(err, "\"%s\"", known->name);
     return config_file_blame(file, position, err);
 }
 
+static bool is_overridden(const parsed_arguments *given, const option *known)
+{
+    return known == command_key
+               ? given->has_command
+               : arguments_value(given, known->name) && !file_values_are_named(known);
+}
+
 static bool read_groups(const config_file *file, size_t position, const option_group *groups,
-                        const pl_strings *overridden, pl_error *err)
+                        const parsed_arguments *overridden, pl_error *err)
 {
     for (const option_group *group = groups; group->options; group++)
         for (const option *known = group->options; known->name; known++) {
-            if (overridden && pl_strings_has(overridden, known->name) &&
-                !file_values_are_named(known))
+            if (overridden && is_overridden(overridden, known))
                 continue;
             void *field = (char *)group->target + known->offset;
             json_t *own = json_object_get(session_at(file, position), known->name);
@@ -253,7 +259,7 @@ static bool read_groups(const config_file *file, size_t position, const option_g
     return true;
 }
 
-bool config_file_read_process(const config_file *file, const pl_strings *overridden,
+bool config_file_read_process(const config_file *file, const parsed_arguments *overridden,
                               process_config *config, pl_error *err)
 {
     const option_group groups[] = { PROCESS_GROUPS(config), { 0 } };
@@ -261,13 +267,14 @@ bool config_file_read_process(const config_file *file, const pl_strings *overrid
 }
 
 bool config_file_read_session(const config_file *file, size_t position,
-                              const pl_strings *overridden, session_config *config, pl_error *err)
+                              const parsed_arguments *overridden, session_config *config,
+                              pl_error *err)
 {
     const option_group groups[] = { SESSION_GROUPS(config), { 0 } };
     if (!read_groups(file, position, groups, overridden, err))
         return false;
-    if (config->session.command.count && !config->session.directory)
-        config->session.directory = pl_strdup(file->folder);
+    if (config->session.workload.command.count && !config->session.workload.directory)
+        config->session.workload.directory = pl_strdup(file->folder);
     return true;
 }
 

@@ -40,11 +40,13 @@ size_t config_file_session_count(const config_file *file);
 bool config_file_find_session(const config_file *file, const char *name, size_t *position,
                               pl_error *err);
 
-/* These leave out the keys in `overridden`, which may be NULL, unless their values add up. */
-bool config_file_read_process(const config_file *file, const pl_strings *overridden,
+/* These leave out the keys that are among the arguments, which may be NULL, unless their values
+ * add up. */
+bool config_file_read_process(const config_file *file, const parsed_arguments *overridden,
                               process_config *config, pl_error *err);
 bool config_file_read_session(const config_file *file, size_t position,
-                              const pl_strings *overridden, session_config *config, pl_error *err);
+                              const parsed_arguments *overridden, session_config *config,
+                              pl_error *err);
 /* Prefixes err with the file and the session, and returns false. */
 bool config_file_blame(const config_file *file, size_t position, pl_error *err);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config/secret.h"
+#include "store/base/os/files.h"
 #include "store/base/text.h"
 
 enum { MAX_FILE_BYTES = 4 << 20 };
@@ -69,7 +70,7 @@ static bool apply_text(const option *known, void *field, const char *text, const
                        pl_error *err)
 {
     const char *path = path_within(known, text);
-    if (!path || !*path || *path == '/')
+    if (!path || !*path || os_is_absolute(path))
         return known->parse(field, text, err);
     char *anchored = pl_format("%.*s%s/%s", (int)(path - text), text, folder, path);
     bool ok = known->parse(field, anchored, err);

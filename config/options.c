@@ -1,12 +1,13 @@
 #include "config/options.h"
 
 #include <errno.h>
-#include <regex.h>
 #include <stdint.h>
 #include <string.h>
 
+#include "store/base/os/regex.h"
 #include "store/base/text.h"
 #include "store/base/units.h"
+#include "store/model/workload.h"
 
 enum { HELP_COLUMN = 26, HELP_WIDTH = 80 };
 
@@ -16,6 +17,12 @@ bool option_flag(void *field, const char *text, pl_error *err)
         return pl_fail(err, "'%s' is neither true nor false", text);
     *(bool *)field = *text == 't';
     return true;
+}
+
+bool option_switch(void *field, const char *text, pl_error *err)
+{
+    *(pl_switch *)field = *text == 't' ? PL_ON : PL_OFF;
+    return option_flag(&(bool){ false }, text, err);
 }
 
 bool option_text(void *field, const char *text, pl_error *err)
@@ -77,14 +84,10 @@ bool option_count(void *field, const char *text, pl_error *err)
 
 bool option_pattern(void *field, const char *text, pl_error *err)
 {
-    regex_t pattern;
-    int failure = regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB);
-    if (failure) {
-        char cause[128];
-        regerror(failure, &pattern, cause, sizeof cause);
-        return pl_fail(err, "'%s' is not a POSIX extended pattern: %s", text, cause);
-    }
-    regfree(&pattern);
+    pattern *compiled = pattern_compile(text, err);
+    if (!compiled)
+        return pl_fail_within(err, "'%s' is not a POSIX extended pattern", text);
+    pattern_free(compiled);
     return option_text(field, text, err);
 }
 
@@ -115,6 +118,18 @@ const char *options_nearest(const option_group *groups, const char *name)
     return nearest;
 }
 
+void options_clear_texts(const option_group *groups)
+{
+    for (const option_group *group = groups; group->options; group++)
+        for (const option *known = group->options; known->name; known++) {
+            void *field = (char *)group->target + known->offset;
+            if (known->parse == option_text)
+                pl_replace(field, NULL);
+            else if (known->parse == option_texts)
+                pl_strings_clear(field);
+        }
+}
+
 static void print_option(const option *known, FILE *out)
 {
     int column = fprintf(out, "  --%s %s", known->name, known->value_name ? known->value_name : "");
@@ -131,7 +146,7 @@ static void print_option(const option *known, FILE *out)
     fputc('\n', out);
 }
 
-static void print_help(const option_syntax *syntax, FILE *out)
+void options_print_help(const option_syntax *syntax, FILE *out)
 {
     fprintf(out, "Usage: plateau %s\n\n%s%s", syntax->usage, syntax->about,
             pl_ends_with(syntax->about, "\n") ? "" : "\n");
@@ -156,45 +171,74 @@ static bool fail_unknown(const option_group *groups, const char *word, const cha
 }
 
 /* Reads the option at argv[*at], and its value. */
-static bool parse_option(const option_group *groups, int argc, char **argv, int *at, pl_error *err)
+static bool parse_option(const option_group *groups, int argc, char **argv, int *at,
+                         parsed_arguments *found, pl_error *err)
 {
     const char *word = argv[*at], *start = word + strspn(word, "-");
-    const char *value = strchr(start, '=');
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
-
-    void *field;
-    const option *known = start == word + 2 ? options_find(groups, name, &field) : NULL;
-    if (!known)
+    parsed_option given = { .value = strchr(start, '='), .first_word = *at };
+    given.known = start == word + 2 ? options_find(groups, name, &given.field) : NULL;
+    if (!given.known)
         return fail_unknown(groups, word, name, err);
-    if (value)
-        value++;
-    else if (!known->value_name)
-        value = "true";
+    if (given.value)
+        given.value++;
+    else if (!given.known->value_name)
+        given.value = "true";
     else if (*at + 1 < argc && strcmp(argv[*at + 1], "--") != 0)
-        value = argv[++*at];
+        given.value = argv[++*at];
     else
-        return pl_fail(err, "--%s needs a value: %s", name, known->value_name);
-    return known->parse(field, value, err) || pl_fail_within(err, "--%s", name);
+        return pl_fail(err, "--%s needs a value: %s", name, given.known->value_name);
+    given.word_count = *at + 1 - given.first_word;
+    PL_PUSH(found->options, given);
+    return true;
 }
 
-options_outcome options_parse(const option_syntax *syntax, int argc, char **argv,
-                              pl_strings *operands, pl_error *err)
+bool arguments_parse(const option_syntax *syntax, int argc, char **argv, parsed_arguments *found,
+                     pl_error *err)
 {
+    *found = (parsed_arguments){ 0 };
     bool only_operands = false;
     for (int at = 0; at < argc; at++) {
         const char *word = argv[at];
         if (only_operands || word[0] != '-' || !word[1]) {
-            pl_strings_add(operands, word);
-            only_operands |= syntax->operands_end_options;
+            pl_strings_add(&found->operands, word);
+            found->has_command = syntax->operands_end_options;
+            only_operands |= found->has_command;
         } else if (!strcmp(word, "--")) {
             only_operands = true;
         } else if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
-            print_help(syntax, stdout);
-            return OPTIONS_HELPED;
-        } else if (!parse_option(syntax->groups, argc, argv, &at, err)) {
-            return OPTIONS_FAILED;
+            return found->wants_help = true;
+        } else if (!parse_option(syntax->groups, argc, argv, &at, found, err)) {
+            return false;
         }
     }
-    return OPTIONS_PARSED;
+    if (found->operands.count < syntax->least_operands)
+        return pl_fail(err, "something is missing; usage: plateau %s", syntax->usage);
+    return found->operands.count <= syntax->most_operands ||
+           pl_fail(err, "unexpected '%s'; usage: plateau %s",
+                   found->operands.items[syntax->most_operands], syntax->usage);
+}
+
+bool arguments_apply(const parsed_arguments *found, pl_error *err)
+{
+    PL_EACH (given, found->options)
+        if (!given->known->parse(given->field, given->value, err))
+            return pl_fail_within(err, "--%s", given->known->name);
+    return true;
+}
+
+const char *arguments_value(const parsed_arguments *found, const char *name)
+{
+    const char *value = NULL;
+    PL_EACH (given, found->options)
+        if (!strcmp(given->known->name, name))
+            value = given->value;
+    return value;
+}
+
+void arguments_clear(parsed_arguments *found)
+{
+    PL_CLEAR(found->options);
+    pl_strings_clear(&found->operands);
 }

@@ -27,6 +27,7 @@ typedef struct {
 
 /* Parsers, by the type of their field. */
 option_parser option_flag;     /* bool */
+option_parser option_switch;   /* pl_switch */
 option_parser option_text;     /* char *, owned */
 option_parser option_texts;    /* pl_strings */
 option_parser option_duration; /* double, in seconds; zero allowed */
@@ -44,15 +45,37 @@ typedef struct {
     const char *about;          /* a paragraph, already wrapped */
     const char *examples;       /* lines, already indented; or NULL */
     const option_group *groups; /* ends with one that has no options */
-    bool operands_end_options;  /* everything from the first operand on is an operand */
+    size_t least_operands, most_operands;
+    bool operands_end_options; /* everything from the first operand on is an operand */
 } option_syntax;
 
-typedef enum { OPTIONS_PARSED, OPTIONS_HELPED, OPTIONS_FAILED } options_outcome;
+/* An option on the command line. */
+typedef struct {
+    const option *known;
+    void *field;
+    const char *value;
+    int first_word, word_count;
+} parsed_option;
 
-/* Reads the words after the command's name. For --help it prints the help to standard output. */
-options_outcome options_parse(const option_syntax *syntax, int argc, char **argv,
-                              pl_strings *operands, pl_error *err);
+/* A command's words, split up. The options borrow from them. */
+typedef struct {
+    PL_LIST(parsed_option) options;
+    pl_strings operands;
+    bool has_command; /* the operands are one, which replaces that of a config file */
+    bool wants_help;
+} parsed_arguments;
 
+/* Splits the words after the command's name, and stores nothing. Clear `found` in any case. */
+bool arguments_parse(const option_syntax *syntax, int argc, char **argv, parsed_arguments *found,
+                     pl_error *err);
+bool arguments_apply(const parsed_arguments *found, pl_error *err); /* stores the values */
+const char *arguments_value(const parsed_arguments *found,
+                            const char *name); /* the last, or NULL */
+void arguments_clear(parsed_arguments *found);
+
+void options_print_help(const option_syntax *syntax, FILE *out);
+/* Frees the fields of those that option_text or option_texts has parsed. */
+void options_clear_texts(const option_group *groups);
 /* Finds an option and its field; else returns NULL. */
 const option *options_find(const option_group *groups, const char *name, void **field);
 /* The name that is most like this one. */

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <uv.h>
 
 #include "store/base/text.h"
 
@@ -23,7 +24,7 @@ static const char *withdraw_variable(const char *name)
         return NULL;
     pl_strings_add(&withdrawn_names, name);
     pl_strings_add(&withdrawn_values, value);
-    unsetenv(name);
+    uv_os_unsetenv(name);
     return PL_LAST(withdrawn_values);
 }
 

@@ -1,36 +1,35 @@
 #include "config/service_settings.h"
 
-#include <arpa/inet.h>
 #include <string.h>
+#include <uv.h>
 
 #include "config/secret.h"
+#include "store/base/text.h"
 
 enum { DAYS_IN_WEEK = 7, LEAST_TOKEN_LENGTH = 16 };
 
-static bool set_address(struct sockaddr_storage *address, const char *host, uint16_t port)
+static bool set_ip(web_settings *web, const char *host)
 {
-    struct sockaddr_in *v4 = (struct sockaddr_in *)address;
-    struct sockaddr_in6 *v6 = (struct sockaddr_in6 *)address;
-    char inner[INET6_ADDRSTRLEN];
-    memset(address, 0, sizeof *address);
-    if (sscanf(host, "[%45[^]]]", inner) == 1) {
-        v6->sin6_family = AF_INET6;
-        v6->sin6_port = htons(port);
-        return inet_pton(AF_INET6, inner, &v6->sin6_addr) == 1;
-    }
-    v4->sin_family = AF_INET;
-    v4->sin_port = htons(port);
-    bool local = !*host || !strcmp(host, "localhost");
-    return inet_pton(AF_INET, local ? "127.0.0.1" : host, &v4->sin_addr) == 1;
+    char inner[sizeof web->ip], bytes[16];
+    bool v6 = sscanf(host, "[%45[^]]]", inner) == 1, local = !*host || !strcmp(host, "localhost");
+    int family = v6 ? AF_INET6 : AF_INET;
+    return !uv_inet_pton(family,
+                         v6      ? inner
+                         : local ? "127.0.0.1"
+                                 : host,
+                         bytes) &&
+           !uv_inet_ntop(family, bytes, web->ip, sizeof web->ip);
 }
 
 static bool parse_address(void *field, const char *text, pl_error *err)
 {
+    web_settings *web = field;
     const char *colon = strrchr(text, ':');
     char *host = pl_copy(text, colon ? colon - text : 0);
-    int64_t port;
+    int64_t port = 0;
     bool ok = option_whole_number(colon ? colon + 1 : text, 0, UINT16_MAX, &port, err) &&
-              set_address(field, host, (uint16_t)port);
+              set_ip(web, host);
+    web->port = (int)port;
     free(host);
     return ok ||
            pl_fail(err, "'%s' is not a port, or an address and a port: 9464, [::1]:9464", text);
@@ -76,7 +75,7 @@ const option service_options[] = {
     { "alert-wait", "T", "At exit, try this long to deliver what is left (default 20s)",
       option_duration, SERVICE(alert_wait_s), false },
     { "listen", "[IP:]PORT", "Serve the dashboard and /metrics (default address: 127.0.0.1)",
-      parse_address, SERVICE(web.address), false },
+      parse_address, SERVICE(web), false },
     { "listen-token", "SECRET", "Ask every request for this token; needed beyond loopback",
       option_secret, SERVICE(web.token), false },
     { "listen-host", "NAME", "Answer under this host name too; repeatable", option_texts,
@@ -97,7 +96,7 @@ const option job_options[] = {
     { "days", "DAYS", "Start only on these days, such as mon-fri or sat,sun", parse_days, JOB(days),
       true },
 
-    { "restart", NULL, "Launch the target again when it fails; each life is a run", option_flag,
+    { "restart", NULL, "Launch the target again when it fails; each launch is a run", option_flag,
       JOB(restart), false },
     { "max-restarts", "N", "Give up until the next day after this many (default 10)", option_count,
       JOB(max_restarts), false },
@@ -147,26 +146,19 @@ bool job_settings_check(const job_settings *settings, pl_error *err)
     return true;
 }
 
-static bool reaches_beyond_loopback(const struct sockaddr_storage *address)
-{
-    if (address->ss_family == AF_INET6)
-        return !IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
-    in_addr_t v4 = ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr);
-    return address->ss_family == AF_INET && v4 >> IN_CLASSA_NSHIFT != IN_LOOPBACKNET;
-}
-
 bool web_settings_check(const web_settings *settings, pl_error *err)
 {
     if (settings->token && strlen(settings->token) < LEAST_TOKEN_LENGTH)
         return pl_fail(err, "--listen-token needs at least %d characters", LEAST_TOKEN_LENGTH);
-    if (!settings->token && reaches_beyond_loopback(&settings->address))
+    bool loopback = pl_starts_with(settings->ip, "127.") || !strcmp(settings->ip, "::1");
+    if (*settings->ip && !loopback && !settings->token)
         return pl_fail(err, "--listen on an address beyond loopback needs --listen-token");
     return true;
 }
 
 bool web_settings_equal(const web_settings *a, const web_settings *b)
 {
-    bool equal = !memcmp(&a->address, &b->address, sizeof(struct sockaddr_in6)) &&
+    bool equal = !strcmp(a->ip, b->ip) && a->port == b->port &&
                  !strcmp(a->token ? a->token : "", b->token ? b->token : "") &&
                  a->host_names.count == b->host_names.count;
     for (size_t i = 0; equal && i < a->host_names.count; i++)
@@ -176,8 +168,10 @@ bool web_settings_equal(const web_settings *a, const web_settings *b)
 
 web_settings web_settings_copy(const web_settings *settings)
 {
-    return (web_settings){ settings->address, pl_strdup(settings->token),
-                           pl_strings_copy(&settings->host_names) };
+    web_settings copy = *settings;
+    copy.token = pl_strdup(settings->token);
+    copy.host_names = pl_strings_copy(&settings->host_names);
+    return copy;
 }
 
 void web_settings_clear(web_settings *settings)

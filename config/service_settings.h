@@ -1,14 +1,13 @@
 /* What a plateau process offers beside its sessions, and when the daemon runs them. */
 #pragma once
 
-#include <sys/socket.h>
-
 #include "config/settings.h"
 
 typedef struct {
-    struct sockaddr_storage address; /* of family AF_UNSPEC when nothing is served */
-    char *token;                     /* or NULL */
-    pl_strings host_names;           /* accepted in a Host header, beside addresses */
+    char ip[46]; /* in its canonical form; empty when nothing is served */
+    int port;
+    char *token;           /* or NULL */
+    pl_strings host_names; /* accepted in a Host header, beside addresses */
 } web_settings;
 
 /* For run, watch and the daemon alike. */

@@ -111,7 +111,7 @@ static bool parse_suppressions(void *field, const char *path, pl_error *err)
 }
 
 #define SESSION(field) offsetof(session_settings, field)
-#define DRIVE(field) offsetof(drive_settings, field)
+#define WORKLOAD(field) offsetof(session_settings, workload.field)
 #define CRITERIA(field) offsetof(pl_criteria, field)
 #define OUTPUT(field) offsetof(output_settings, field)
 
@@ -132,11 +132,11 @@ const option session_options[] = {
 };
 
 const option launch_options[] = {
-    { "pty", NULL, "Give the target a terminal instead of pipes", option_flag, SESSION(pty),
+    { "pty", NULL, "Give the target a terminal instead of pipes", option_switch, WORKLOAD(pty),
       false },
     { "env", "NAME=VALUE", "Set a variable for the target alone; repeatable", parse_assignment,
-      SESSION(environment), true },
-    { "directory", "DIR", "Start the target here", option_text, SESSION(directory), false },
+      WORKLOAD(environment), true },
+    { "directory", "DIR", "Start the target here", option_text, WORKLOAD(directory), false },
     { "guard", "SIZE",
       "End the target when it holds this much (default: when it is about to exhaust the machine; "
       "0: never)",
@@ -147,32 +147,32 @@ const option launch_options[] = {
     { 0 },
 };
 
-const option drive_options[] = {
-    { "ready", "REGEX", "Start cycling when a line of output matches", option_pattern, DRIVE(ready),
-      false },
+const option cycle_options[] = {
+    { "ready", "REGEX", "Start cycling when a line of output matches", option_pattern,
+      WORKLOAD(ready), false },
     { "send", "TEXT", "Each cycle, type this line; {} stands for the level", option_text,
-      DRIVE(send), false },
-    { "expect", "REGEX", "Each cycle, wait for a line that matches", option_pattern, DRIVE(expect),
-      false },
+      WORKLOAD(send), false },
+    { "expect", "REGEX", "Each cycle, wait for a line that matches", option_pattern,
+      WORKLOAD(expect), false },
     { "fail", "REGEX", "A line that matches means that the test is broken", option_pattern,
-      DRIVE(fail), false },
+      WORKLOAD(fail), false },
     { "cycle", "COMMAND",
       "Each cycle, run this shell command with $PLATEAU_LEVEL, $PLATEAU_CYCLE and $PLATEAU_PID",
-      option_text, DRIVE(cycle_command), false },
-    { "each", "A,B,C", "Rotate these levels", parse_levels, DRIVE(levels), true },
+      option_text, WORKLOAD(cycle_command), false },
+    { "each", "A,B,C", "Rotate these levels", parse_levels, WORKLOAD(levels), true },
     { "hold", "T", "Stay this long in each cycle before its reading", option_duration,
-      DRIVE(hold_s), false },
+      WORKLOAD(hold_s), false },
     { "timeout", "T", "A longer step means that the target hung (default 5m)", option_period,
-      DRIVE(timeout_s), false },
+      WORKLOAD(timeout_s), false },
     { "scenario", "FILE", "Drive the cycles from this Lua script", option_text,
-      DRIVE(scenario_path), false },
+      WORKLOAD(script_path), false },
     { "param", "NAME=VALUE", "A parameter for the script; repeatable", parse_assignment,
-      DRIVE(parameters), true },
-    { "seed", "N", "Seed the script's random numbers", parse_seed, DRIVE(seed), false },
+      WORKLOAD(parameters), true },
+    { "seed", "N", "Seed the script's random numbers", parse_seed, WORKLOAD(seed), false },
     { "replay", "RUN", "Repeat the actions of a stored run, by its id or name", option_text,
-      DRIVE(replay_run), false },
+      SESSION(replay_run), false },
     { "dry-run", NULL, "Do a few cycles with the transcript on screen, and store nothing",
-      option_flag, DRIVE(dry_run), false },
+      option_flag, SESSION(dry_run), false },
     { 0 },
 };
 
@@ -218,74 +218,56 @@ session_settings session_settings_default(void)
         .interval_s = 1,
         .until_minute = NO_TIME_OF_DAY,
         .guard_bytes = NAN,
-        .drive = { .timeout_s = 300, .seed = -1 },
+        .workload = pl_workload_empty(),
         .criteria = pl_criteria_default(),
     };
 }
 
-static bool check_drive(const drive_settings *drive, bool watching, pl_error *err)
+static bool check_cycles(const pl_workload *w, bool watching, bool replaying, pl_error *err)
 {
-    bool uses_console = drive->ready || drive->send || drive->expect || drive->fail;
-    bool flags_cycle = drive->send || drive->expect || drive->cycle_command;
+    bool uses_console = w->ready || w->send || w->expect || w->fail;
+    bool flags_cycle = w->send || w->expect || w->cycle_command;
     if (watching && uses_console)
         return pl_fail(err, "a watched process's input and output are not ours, so --ready, "
                             "--send, --expect and --fail cannot work; use --cycle or --scenario");
-    if (drive->scenario_path && drive->replay_run)
+    if (w->script_path && replaying)
         return pl_fail(err, "--replay repeats the run's own script, so leave out --scenario");
-    if (drive->scenario_path && flags_cycle)
+    if (w->script_path && flags_cycle)
         return pl_fail(err, "--scenario replaces --send, --expect and --cycle");
-    if (drive->levels.count && !flags_cycle && !drive->replay_run && !drive->scenario_path)
+    if (w->levels.count && !flags_cycle && !replaying && !w->script_path)
         return pl_fail(err, "--each needs --send or --cycle to load the levels");
-    if (drive->send && strstr(drive->send, "{}") && !drive->levels.count && !drive->replay_run)
+    if (w->send && strstr(w->send, "{}") && !w->levels.count && !replaying)
         return pl_fail(err, "--send has {} for the level, but no --each names the levels");
     return true;
 }
 
 bool session_settings_check(const session_settings *settings, pl_error *err)
 {
-    const drive_settings *drive = &settings->drive;
-    if (settings->watch_pid && settings->command.count)
+    const pl_workload *w = &settings->workload;
+    if (settings->watch_pid && w->command.count)
         return pl_fail(err, "a session either launches a command or watches a process");
     if (settings->no_children && !settings->watch_pid)
         return pl_fail(err, "--no-children is for a watch; a launched program is measured whole");
-    if (!settings->watch_pid && !settings->command.count && !drive->scenario_path &&
-        !drive->replay_run)
+    if (!settings->watch_pid && !w->command.count && !w->script_path && !settings->replay_run)
         return pl_fail(err, "name the program to run after --");
-    return check_drive(drive, settings->watch_pid != 0, err);
+    return check_cycles(w, settings->watch_pid, settings->replay_run, err);
 }
-
-#define SETTINGS_STRINGS(s)                                                                   \
-    {                                                                                         \
-        &(s)->name, &(s)->directory, &(s)->drive.ready, &(s)->drive.send, &(s)->drive.expect, \
-            &(s)->drive.fail, &(s)->drive.cycle_command, &(s)->drive.scenario_path,           \
-            &(s)->drive.replay_run                                                            \
-    }
-#define SETTINGS_LISTS(s)                                                            \
-    {                                                                                \
-        &(s)->command, &(s)->environment, &(s)->drive.levels, &(s)->drive.parameters \
-    }
 
 session_settings session_settings_copy(const session_settings *settings)
 {
     session_settings copy = *settings;
-    char **strings[] = SETTINGS_STRINGS(&copy);
-    pl_strings *lists[] = SETTINGS_LISTS(&copy);
-    for (size_t i = 0; i < PL_COUNT(strings); i++)
-        *strings[i] = pl_strdup(*strings[i]);
-    for (size_t i = 0; i < PL_COUNT(lists); i++)
-        *lists[i] = pl_strings_copy(lists[i]);
+    copy.name = pl_strdup(settings->name);
+    copy.replay_run = pl_strdup(settings->replay_run);
+    copy.workload = pl_workload_copy(&settings->workload);
     copy.criteria = pl_criteria_copy(&settings->criteria);
     return copy;
 }
 
 void session_settings_clear(session_settings *settings)
 {
-    char **strings[] = SETTINGS_STRINGS(settings);
-    pl_strings *lists[] = SETTINGS_LISTS(settings);
-    for (size_t i = 0; i < PL_COUNT(strings); i++)
-        pl_replace(strings[i], NULL);
-    for (size_t i = 0; i < PL_COUNT(lists); i++)
-        pl_strings_clear(lists[i]);
+    pl_replace(&settings->name, NULL);
+    pl_replace(&settings->replay_run, NULL);
+    pl_workload_clear(&settings->workload);
     pl_criteria_clear(&settings->criteria);
 }
 

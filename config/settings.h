@@ -3,32 +3,20 @@
 
 #include "config/options.h"
 #include "store/model/run.h"
+#include "store/model/workload.h"
 
 typedef enum { PROBE_OFF, PROBE_COUNTS, PROBE_STACKS } probe_mode;
 
 #define NO_TIME_OF_DAY (-1)
 
-/* How a target is driven through its cycles. */
-typedef struct {
-    char *ready, *send, *expect, *fail, *cycle_command;
-    pl_strings levels;
-    double hold_s, timeout_s;
-    char *scenario_path;
-    pl_strings parameters; /* NAME=VALUE */
-    int64_t seed;          /* -1: pick one */
-    char *replay_run;      /* an id or a name, or NULL */
-    bool dry_run;
-} drive_settings;
-
 /* One soak of one target. */
 typedef struct {
-    char *name;             /* NULL: after the target */
-    pl_strings command;     /* may be empty when the scenario launches the target */
-    pl_strings environment; /* NAME=VALUE, for the target alone */
-    char *directory;        /* the target's; NULL: ours */
-    int32_t watch_pid;      /* 0 unless watching */
-    bool no_children;       /* the watched process alone */
-    bool pty;
+    char *name; /* NULL: after the target */
+    pl_workload workload;
+    char *replay_run; /* an id or a name, or NULL */
+    bool dry_run;
+    int32_t watch_pid; /* 0 unless watching */
+    bool no_children;  /* the watched process alone */
     probe_mode probe;
     double interval_s;
     double duration_s; /* 0: no limit, as for cycles */
@@ -36,7 +24,6 @@ typedef struct {
     int until_minute;       /* of the day, in local time; or NO_TIME_OF_DAY */
     double guard_bytes;     /* end a launched target past this; NAN: when the machine runs short */
     bool abort_over_budget; /* a custom heap aborts the target at the offending allocation */
-    drive_settings drive;
     pl_criteria criteria;
 } session_settings;
 
@@ -50,7 +37,7 @@ typedef struct {
 /* Tables for option_group, with the type of their target. */
 extern const option session_options[];  /* session_settings: name, length, interval */
 extern const option launch_options[];   /* session_settings: what only a launched target has */
-extern const option drive_options[];    /* drive_settings */
+extern const option cycle_options[];    /* session_settings: how the target is driven */
 extern const option criteria_options[]; /* pl_criteria */
 extern const option db_options[];       /* output_settings: --db */
 extern const option output_options[];   /* output_settings: --format, --report */

@@ -6,7 +6,7 @@
 #include "scenarios/scenario.h"
 
 typedef enum {
-    STAGE_WAITING, /* for the host's next word */
+    STAGE_WAITING, /* for the host's next call */
     STAGE_SETUP,
     STAGE_CYCLE,
     STAGE_TEARDOWN,
@@ -17,7 +17,6 @@ typedef enum {
 struct scenario {
     uv_loop_t *loop;
     scenario_host host;
-    char *keeper;
     interpreter *lua;
     inbox *output;
     pattern_cache patterns;
@@ -26,11 +25,11 @@ struct scenario {
     scenario_stage stage;
     int32_t cycle;
     bool has_cycles, matched_fail_pattern;
-    bool listening;     /* the script waits for news, not just for time to pass */
-    bool missed_news;   /* some came while it was not listening, perhaps just after it looked */
+    bool listening;     /* the script waits for an event, not just for time to pass */
+    bool missed_event;  /* one came while it was not listening, perhaps just after it looked */
     bool snapshot_open; /* the host has yet to take it */
-    pl_end wished_end;  /* with wish: what the error that contains it stands for */
-    char *wish;
+    pl_end raised_end;  /* what an error that contains this message stands for: */
+    char *raised_message;
 
     uv_idle_t resume;
     uv_timer_t alarm, tick;
@@ -39,5 +38,5 @@ struct scenario {
 
 /* Something happened that the script may be waiting for. */
 void scenario_wake(scenario *s);
-/* Resumes the script after this long or, if listening, at the next news. */
+/* Resumes the script after this long or, if listening, at the next event. */
 void scenario_set_alarm(scenario *s, double seconds, bool listening);

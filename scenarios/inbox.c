@@ -211,10 +211,11 @@ static void split_into_lines(inbox *box, open_line *line, const char *at, const 
     while (at < end) {
         if (!line->raw.size && !line->counted && !box->echoes.count) {
             size_t plain = plain_length(at, PL_MIN(end - at, MAX_LINE_BYTES));
-            const char *last = memrchr(at, '\n', plain);
-            if (last) { /* the usual case: whole lines that need no cleaning */
-                pl_buffer_add(&box->lines, at, last + 1 - at);
-                at = last + 1;
+            while (plain && at[plain - 1] != '\n')
+                plain--;
+            if (plain) { /* the usual case: whole lines that need no cleaning */
+                pl_buffer_add(&box->lines, at, plain);
+                at += plain;
                 continue;
             }
         }
@@ -315,7 +316,7 @@ bool inbox_fail_on(inbox *box, const char *text, pl_error *err)
             return true;
     if (box->fail_patterns.count == MAX_FAIL_PATTERNS)
         return pl_fail(err, "more than %d fail patterns", MAX_FAIL_PATTERNS);
-    pattern *p = pattern_compile(text, err);
+    pattern *p = pattern_parse(text, err);
     if (!p)
         return false;
     PL_PUSH(box->fail_patterns, p);

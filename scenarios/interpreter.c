@@ -6,11 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "scenarios/watchdog.h"
 #include "store/base/memory.h"
+#include "store/base/os/system.h"
 #include "store/base/text.h"
 #include "store/base/units.h"
-#include "store/base/work/pacer.h"
 
 enum { MAX_MEMORY_BYTES = 256 << 20, INSTRUCTIONS_PER_CHECK = 1000 };
 #define SLICE_S 0.005
@@ -22,7 +21,7 @@ struct interpreter {
     void *owner;
     size_t memory_bytes;
     int arguments; /* for the first resume of a call */
-    double patience_s, computed_s, slice_began_s;
+    double timeout_s, computed_s, slice_began_s;
     bool suspended, paused; /* the yield under way is ours; it only ends a slice */
     bool overran;
     pl_error overrun;
@@ -98,12 +97,12 @@ static void check_time(lua_State *L, lua_Debug *event)
 {
     (void)event;
     interpreter *in = interpreter_of(L);
-    double slice_s = pl_monotonic_s() - in->slice_began_s;
-    if (!in->overran && in->computed_s + slice_s > in->patience_s) {
+    double slice_s = os_time_s(OS_CLOCK_AWAKE) - in->slice_began_s;
+    if (!in->overran && in->computed_s + slice_s > in->timeout_s) {
         char message[160];
         snprintf(message, sizeof message,
                  "the script computed for more than %s (--timeout); does it loop forever?",
-                 pl_duration(in->patience_s).text);
+                 pl_duration(in->timeout_s).text);
         locate(L, message, &in->overrun);
         in->overran = true;
     }
@@ -119,10 +118,10 @@ static void check_time(lua_State *L, lua_Debug *event)
     }
 }
 
-interpreter *interpreter_open(double patience_s, void *owner)
+interpreter *interpreter_open(double timeout_s, void *owner)
 {
     interpreter *in = PL_NEW(interpreter);
-    in->patience_s = patience_s;
+    in->timeout_s = timeout_s;
     in->owner = owner;
     in->main = lua_newstate(allocate, in);
     *(interpreter **)lua_getextraspace(in->main) = in;
@@ -153,7 +152,7 @@ bool interpreter_prepare(interpreter *in, lua_CFunction build, void *argument, p
 static void start_clock(interpreter *in)
 {
     in->computed_s = 0;
-    in->slice_began_s = pl_monotonic_s();
+    in->slice_began_s = os_time_s(OS_CLOCK_AWAKE);
     in->overran = in->suspended = false;
     lua_sethook(in->thread, check_time, LUA_MASKCOUNT, INSTRUCTIONS_PER_CHECK);
 }
@@ -173,11 +172,14 @@ interpreter_outcome interpreter_resume(interpreter *in, bool *result, pl_error *
 {
     int results;
     in->suspended = in->paused = false;
-    in->slice_began_s = pl_monotonic_s();
-    watchdog_allow(fmin(in->patience_s, PL_DAY_S) + WATCHDOG_GRACE_S);
+    in->slice_began_s = os_time_s(OS_CLOCK_AWAKE);
+    /* No hook runs inside Lua's own library, and the loop would never turn again. */
+    os_limit_cpu(fmin(in->timeout_s, PL_DAY_S) + WATCHDOG_GRACE_S,
+                 "plateau: one call of the script into Lua's library outlasted --timeout; is it a "
+                 "string pattern that backtracks?\n");
     int status = lua_resume(in->thread, NULL, in->arguments, &results);
-    watchdog_allow(0);
-    in->computed_s += pl_monotonic_s() - in->slice_began_s;
+    os_limit_cpu(0, "");
+    in->computed_s += os_time_s(OS_CLOCK_AWAKE) - in->slice_began_s;
     in->arguments = 0;
     if (in->overran) {
         *err = in->overrun;
@@ -227,7 +229,7 @@ int interpreter_pass_on(lua_State *L)
     return may_go_on ? return_true(L, LUA_OK, 0) : interpreter_suspend(L);
 }
 
-int interpreter_give_up(lua_State *L)
+int interpreter_abort(lua_State *L)
 {
     interpreter *in = interpreter_of(L);
     if (!in->overran)

@@ -17,8 +17,8 @@ typedef enum {
 /* The chunk name of plateau's own Lua code. Errors are reported where the script called it. */
 #define INTERPRETER_OWN_CHUNK "=plateau"
 
-/* A call may compute for patience_s in all. */
-interpreter *interpreter_open(double patience_s, void *owner);
+/* A call may compute for timeout_s in all. */
+interpreter *interpreter_open(double timeout_s, void *owner);
 void interpreter_close(interpreter *in);
 void *interpreter_owner(lua_State *L);
 
@@ -38,5 +38,5 @@ int interpreter_suspend(lua_State *L);
 int interpreter_pass_on(lua_State *L);
 /* A Lua function: whether the call under way has run out of time. */
 int interpreter_overran(lua_State *L);
-/* give_up(message): ends the call under way with an error that pcall cannot keep back. */
-int interpreter_give_up(lua_State *L);
+/* abort(message): ends the call under way with an error that pcall cannot keep back. */
+int interpreter_abort(lua_State *L);

@@ -4,28 +4,12 @@
 
 #include "store/base/text.h"
 
-pattern *pattern_compile(const char *text, pl_error *err)
+pattern *pattern_parse(const char *text, pl_error *err)
 {
-    pattern *p = PL_NEW(pattern);
-    int code = regcomp(&p->compiled, text, REG_EXTENDED | REG_NEWLINE);
-    if (code) {
-        char cause[128];
-        regerror(code, &p->compiled, cause, sizeof cause);
-        pl_fail(err, "bad pattern '%s': %s", text, cause);
-        free(p);
-        return NULL;
-    }
-    p->text = pl_strdup(text);
-    return p;
-}
-
-void pattern_free(pattern *p)
-{
+    pattern *p = pattern_compile(text, err);
     if (!p)
-        return;
-    regfree(&p->compiled);
-    free(p->text);
-    free(p);
+        pl_fail_within(err, "bad pattern '%s'", text);
+    return p;
 }
 
 const pattern *pattern_cached(pattern_cache *cache, const char *text, pl_error *err)
@@ -35,7 +19,7 @@ const pattern *pattern_cached(pattern_cache *cache, const char *text, pl_error *
             return cache->slots[i];
     pattern **slot = &cache->slots[cache->next++ % PATTERN_CACHE_SIZE];
     pattern_free(*slot);
-    return *slot = pattern_compile(text, err);
+    return *slot = pattern_parse(text, err);
 }
 
 void pattern_cache_clear(pattern_cache *cache)
@@ -45,27 +29,19 @@ void pattern_cache_clear(pattern_cache *cache)
     *cache = (pattern_cache){ 0 };
 }
 
-bool pattern_matches(const pattern *p, span line, regmatch_t *groups, size_t count)
-{
-    regmatch_t bounds;
-    if (!groups)
-        groups = &bounds;
-    *groups = (regmatch_t){ .rm_eo = (regoff_t)line.size };
-    return !regexec(&p->compiled, line.bytes, count, groups, REG_STARTEND);
-}
-
 /* One search over many lines costs far less than one for each. It can match across a line end,
  * with [[:space:]] for one, so the line that it finds is tried again alone. */
 bool pattern_find_line(const pattern *p, span lines, span *found)
 {
     const char *at = lines.bytes, *end = at + lines.size;
-    regmatch_t match;
+    span match;
     while (at < end && pattern_matches(p, (span){ at, end - at - 1 }, &match, 1)) {
-        const char *before = memrchr(at, '\n', match.rm_so);
-        const char *start = before ? before + 1 : at;
+        const char *start = match.bytes;
+        while (start > at && start[-1] != '\n')
+            start--;
         const char *line_end = memchr(start, '\n', end - start);
         *found = (span){ start, line_end - start };
-        if (at + match.rm_eo <= line_end || pattern_matches(p, *found, NULL, 0))
+        if (match.bytes + match.size <= line_end || pattern_matches(p, *found, NULL, 0))
             return true;
         at = line_end + 1;
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "scenarios/native/native.h"
+#include "store/base/os/system.h"
 #include "store/base/text.h"
 
 extern const char lua_steps[], lua_target[], lua_shell[], lua_channels[], lua_measuring[],
@@ -29,7 +30,7 @@ static void set_boolean(lua_State *L, const char *key, bool value)
 static void set_list(lua_State *L, const char *key, const pl_strings *strings)
 {
     lua_newtable(L);
-    for (size_t i = 0; strings && i < strings->count; i++) {
+    for (size_t i = 0; i < strings->count; i++) {
         lua_pushstring(L, strings->items[i]);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
@@ -43,38 +44,39 @@ static void load(lua_State *L, const char *source, const char *name)
 }
 
 /* As `lua` does, passes over a first line that starts with #. */
-static void load_script(lua_State *L, const pl_script *script)
+static void load_script(lua_State *L, const pl_workload *w)
 {
-    const char *source = script->source;
+    const char *source = w->script_source;
     if (*source == '#')
         source += strcspn(source, "\n");
-    load(L, source, lua_pushfstring(L, "@%s", script->path));
+    load(L, source, lua_pushfstring(L, "@%s", w->script_path));
     lua_remove(L, -2);
 }
 
 static void push_options(lua_State *L, const scenario_options *options)
 {
-    const scenario_flags *flags = &options->flags;
+    const pl_workload *w = options->workload;
     lua_newtable(L);
-    set_text(L, "ready", flags->ready);
-    set_text(L, "send", flags->send);
-    set_text(L, "expect", flags->expect);
-    set_text(L, "cycle_command", flags->cycle_command);
-    set_list(L, "levels", flags->levels);
-    set_list(L, "command", flags->command);
-    set_boolean(L, "pty", flags->pty);
-    set_boolean(L, "watching", flags->watching);
-    set_number(L, "hold", flags->hold_s);
-    set_number(L, "timeout", options->timeout_s);
-    set_number(L, "most_gauges", PL_MOST_GAUGES);
+    set_text(L, "ready", w->ready);
+    set_text(L, "send", w->send);
+    set_text(L, "expect", w->expect);
+    set_text(L, "cycle_command", w->cycle_command);
+    set_list(L, "levels", &w->levels);
+    set_list(L, "command", &w->command);
+    set_boolean(L, "pty", w->pty == PL_ON);
+    set_boolean(L, "watching", options->watching);
+    set_number(L, "hold", w->hold_s);
+    set_number(L, "timeout", w->timeout_s);
+    set_number(L, "max_gauges", PL_MAX_GAUGES);
     set_text(L, "idle_level", PL_IDLE_LEVEL);
-    set_text(L, "path", options->script->path);
-    set_text(L, "source", options->script->source ? options->script->source : "");
-    set_list(L, "parameters", &options->script->parameters);
-    lua_pushinteger(L, options->script->seed);
+    set_text(L, "null_device", os_null_device);
+    set_text(L, "path", w->script_path);
+    set_text(L, "source", w->script_source ? w->script_source : "");
+    set_list(L, "parameters", &w->parameters);
+    lua_pushinteger(L, w->seed);
     lua_setfield(L, -2, "seed");
-    if (options->script->source)
-        load_script(L, options->script);
+    if (w->script_source)
+        load_script(L, w);
     else
         load(L, lua_flags, INTERPRETER_OWN_CHUNK);
     lua_setfield(L, -2, "script");
@@ -87,7 +89,7 @@ int runtime_build(lua_State *L)
     const scenario_options *options = lua_touserdata(L, 1);
     lua_settop(L, 0);
     lua_newtable(L);
-    native_add_host(L);
+    native_add_host_calls(L);
     native_add_output(L);
     native_add_shell(L);
     native_add_streams(L);

@@ -1,10 +1,10 @@
-#include "scenarios/engine.h"
-
 #include <math.h>
 #include <string.h>
 
-#include "scenarios/native/native.h"
+#include "scenarios/engine.h"
 #include "scenarios/runtime.h"
+#include "store/base/loop.h"
+#include "store/base/os/files.h"
 #include "store/base/text.h"
 
 static void on_resume(uv_idle_t *resume);
@@ -89,7 +89,9 @@ static void on_resume(uv_idle_t *resume)
     else if (outcome == INTERPRETER_PAUSED)
         resume_soon(s);
     else if (outcome == INTERPRETER_FAILED)
-        fail(s, s->wish && strstr(err.message, s->wish) ? s->wished_end : PL_END_ERROR,
+        fail(s,
+             s->raised_message && strstr(err.message, s->raised_message) ? s->raised_end
+                                                                         : PL_END_ERROR,
              err.message);
 }
 
@@ -98,7 +100,7 @@ void scenario_wake(scenario *s)
     if (s->listening)
         resume_soon(s);
     else
-        s->missed_news = true;
+        s->missed_event = true;
 }
 
 static void on_alarm(uv_timer_t *alarm)
@@ -108,14 +110,13 @@ static void on_alarm(uv_timer_t *alarm)
 
 void scenario_set_alarm(scenario *s, double seconds, bool listening)
 {
-    if (!(seconds > 0) || (listening && s->missed_news)) {
-        s->missed_news = false;
+    if (!(seconds > 0) || (listening && s->missed_event)) {
+        s->missed_event = false;
         resume_soon(s);
         return;
     }
     s->listening = listening;
-    uv_update_time(s->loop);
-    uv_timer_start(&s->alarm, on_alarm, (uint64_t)ceil(fmin(seconds, PL_DAY_S) * 1000), 0);
+    loop_start_timer(&s->alarm, on_alarm, fmin(seconds, PL_DAY_S));
 }
 
 static void on_tick(uv_timer_t *tick)
@@ -142,10 +143,10 @@ static void release(scenario *s)
     interpreter_close(s->lua); /* which closes every channel */
     inbox_close(s->output);
     pattern_cache_clear(&s->patterns);
-    native_remove_directory(s->directory);
+    if (s->directory)
+        os_remove_tree(s->directory);
     free(s->directory);
-    free(s->keeper);
-    free(s->wish);
+    free(s->raised_message);
 }
 
 scenario *scenario_open(const scenario_options *options, pl_error *err)
@@ -153,10 +154,9 @@ scenario *scenario_open(const scenario_options *options, pl_error *err)
     scenario *s = PL_NEW(scenario);
     s->loop = options->loop;
     s->host = options->host;
-    s->keeper = pl_strdup(options->keeper);
     s->output = inbox_open();
-    s->lua = interpreter_open(options->timeout_s, s);
-    const char *fail_pattern = options->flags.fail;
+    s->lua = interpreter_open(options->workload->timeout_s, s);
+    const char *fail_pattern = options->workload->fail;
     if ((fail_pattern && !inbox_fail_on(s->output, fail_pattern, err)) ||
         !interpreter_prepare(s->lua, runtime_build, (void *)options, err)) {
         release(s);

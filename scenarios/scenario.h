@@ -5,6 +5,7 @@
 
 #include "store/model/run.h"
 #include "store/model/script.h"
+#include "store/model/workload.h"
 
 typedef struct scenario scenario;
 
@@ -15,7 +16,7 @@ typedef struct {
     bool pty;
 } scenario_launch;
 
-/* What a script does to the world. None of these calls back into the scenario before returning. */
+/* What a script does to the world. No part of the script runs before one of these returns. */
 typedef struct {
     void *context;
     /* Called once: by the script, or for it when it does not launch anything. Only action, failed
@@ -33,29 +34,18 @@ typedef struct {
     void (*phase)(void *context, const char *name);
     void (*gauge)(void *context, const char *name, double value, pl_unit unit, bool decides);
     void (*mark)(void *context, const char *label);
-    /* The host takes it, then calls scenario_snapshot_taken. */
-    void (*snapshot)(void *context, const char *label);
+    /* The host takes it, then calls scenario_snapshot_taken; or it declines. */
+    bool (*snapshot)(void *context, const char *label);
     void (*action)(void *context, const pl_action *action); /* for the journal and the transcript */
-    /* The script has stopped for good: PL_END_ERROR, PL_END_HUNG, or PL_END_STOPPED at its wish. */
+    /* The script has stopped for good: PL_END_ERROR, PL_END_HUNG, or PL_END_STOPPED by stop(). */
     void (*failed)(void *context, pl_end end, const char *detail);
     void (*finished)(void *context); /* the answer to scenario_finish */
 } scenario_host;
 
-/* The flags of `run`, which a built-in script acts on. Any may be NULL. */
-typedef struct {
-    const char *ready, *send, *expect, *fail, *cycle_command;
-    const pl_strings *levels;
-    double hold_s;
-    const pl_strings *command; /* from the command line */
-    bool pty, watching;
-} scenario_flags;
-
 typedef struct {
     uv_loop_t *loop;
-    const pl_script *script; /* with no source, the built-in one; copied, as are the flags */
-    scenario_flags flags;
-    double timeout_s;
-    const char *keeper; /* the program that shell commands run under, so none outlives plateau */
+    const pl_workload *workload; /* with its seed and times set; copied */
+    bool watching;
     scenario_host host;
 } scenario_options;
 

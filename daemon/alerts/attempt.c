@@ -5,8 +5,8 @@
 #include <time.h>
 
 #include "daemon/alerts/payloads.h"
-#include "daemon/aside.h"
 #include "store/base/text.h"
+#include "store/base/work/thread.h"
 
 enum { CONNECT_TIMEOUT_S = 15, TIMEOUT_S = 60, MAX_ANSWER_BYTES = 4096 };
 
@@ -15,9 +15,9 @@ typedef struct {
     transfer transfer;
     transfers *network;
     receiver_kind kind;
-    struct curl_slist *lines; /* a request's headers, or a mail's recipient */
+    struct curl_slist *headers, *recipients;
+    curl_mime *mime;
     char *payload;
-    size_t sent;
     pl_buffer answer;
     _Atomic bool abandoned; /* of a mail, as is this: */
     CURLcode mail_result;
@@ -26,7 +26,9 @@ typedef struct {
 static void free_attempt(network_attempt *a)
 {
     curl_easy_cleanup(a->transfer.easy);
-    curl_slist_free_all(a->lines);
+    curl_slist_free_all(a->headers);
+    curl_slist_free_all(a->recipients);
+    curl_mime_free(a->mime);
     pl_buffer_clear(&a->answer);
     free(a->payload);
     free(a);
@@ -126,16 +128,6 @@ static size_t keep_answer(char *bytes, size_t one, size_t size, void *context)
     return a->answer.size > MAX_ANSWER_BYTES ? 0 : size;
 }
 
-static size_t feed_mail(char *bytes, size_t one, size_t room, void *context)
-{
-    (void)one;
-    network_attempt *a = context;
-    size_t size = strnlen(a->payload + a->sent, room);
-    memcpy(bytes, a->payload + a->sent, size);
-    a->sent += size;
-    return size;
-}
-
 static bool is_on_loopback(const char *url)
 {
     CURLU *parsed = curl_url();
@@ -162,17 +154,25 @@ static long mail_encryption(const receiver *to)
 static void prepare_mail(network_attempt *a, const receiver *to, const json_t *message)
 {
     CURL *easy = a->transfer.easy;
-    a->payload = payload_mail(message, to->smtp_from, to->address, (double)time(NULL));
-    a->lines = curl_slist_append(NULL, to->address);
+    pl_strings headers = payload_mail_headers(message, to->smtp_from, to->address);
+    PL_EACH (header, headers)
+        a->headers = curl_slist_append(a->headers, *header);
+    pl_strings_clear(&headers);
+    a->recipients = curl_slist_append(NULL, to->address);
+    a->payload = payload_mail_text(message);
+    a->mime = curl_mime_init(easy);
+    curl_mimepart *text = curl_mime_addpart(a->mime);
+    curl_mime_data(text, a->payload, CURL_ZERO_TERMINATED);
+    curl_mime_type(text, "text/plain; charset=UTF-8");
+    curl_mime_encoder(text, "quoted-printable");
     curl_easy_setopt(easy, CURLOPT_URL, to->smtp_url);
     curl_easy_setopt(easy, CURLOPT_USE_SSL, mail_encryption(to));
     curl_easy_setopt(easy, CURLOPT_USERNAME, to->smtp_user);
     curl_easy_setopt(easy, CURLOPT_PASSWORD, to->smtp_password);
     curl_easy_setopt(easy, CURLOPT_MAIL_FROM, to->smtp_from);
-    curl_easy_setopt(easy, CURLOPT_MAIL_RCPT, a->lines);
-    curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
-    curl_easy_setopt(easy, CURLOPT_READFUNCTION, feed_mail);
-    curl_easy_setopt(easy, CURLOPT_READDATA, a);
+    curl_easy_setopt(easy, CURLOPT_MAIL_RCPT, a->recipients);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, a->headers);
+    curl_easy_setopt(easy, CURLOPT_MIMEPOST, a->mime);
     curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, is_abandoned);
     curl_easy_setopt(easy, CURLOPT_XFERINFODATA, a);
@@ -210,11 +210,11 @@ static void prepare_post(network_attempt *a, const receiver *to, const json_t *m
     CURL *easy = a->transfer.easy;
     char *url = url_of(to);
     a->payload = payload_for(to->kind, message);
-    a->lines = curl_slist_append(NULL, "Content-Type: application/json");
+    a->headers = curl_slist_append(NULL, "Content-Type: application/json");
     PL_EACH (header, to->headers)
-        a->lines = curl_slist_append(a->lines, *header);
+        a->headers = curl_slist_append(a->headers, *header);
     curl_easy_setopt(easy, CURLOPT_URL, url);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, a->lines);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, a->headers);
     curl_easy_setopt(easy, CURLOPT_POSTFIELDS, a->payload);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "plateau/" PLATEAU_VERSION);
     free(url);
@@ -237,7 +237,7 @@ attempt *attempt_start(transfers *network, const receiver *to, const json_t *mes
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, a);
     if (to->kind == RECEIVER_EMAIL) {
         prepare_mail(a, to, message);
-        aside_run(transfers_loop(network), send_mail, on_mail_sent, a);
+        run_in_thread(transfers_loop(network), send_mail, on_mail_sent, a);
     } else {
         prepare_post(a, to, message);
         transfers_start(network, &a->transfer);

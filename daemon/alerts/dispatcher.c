@@ -64,8 +64,8 @@ static void remove_message(route *r, size_t position)
 
 static void give_up(route *r, size_t position, const char *cause)
 {
-    log_say(r->dispatcher->log, "%s: gave up on \"%s\": %s", r->to.label,
-            member_text(r->queue.messages.items[position].message, "title"), cause);
+    log_printf(r->dispatcher->log, "%s: gave up on \"%s\": %s", r->to.label,
+               member_text(r->queue.messages.items[position].message, "title"), cause);
     remove_message(r, position);
 }
 
@@ -85,8 +85,8 @@ static void note_failure(route *r, const attempt_result *result)
         return;
     }
     if (!p->failures)
-        log_say(d->log, "%s: cannot deliver \"%s\" yet: %s", r->to.label,
-                member_text(p->message, "title"), result->cause);
+        log_printf(d->log, "%s: cannot deliver \"%s\" yet: %s", r->to.label,
+                   member_text(p->message, "title"), result->cause);
     if (p->stored)
         store_outbox_note_failure(d->outbox, member_text(p->message, "id"), r->to.key,
                                   result->cause);
@@ -101,8 +101,8 @@ static void on_attempted(void *context, const attempt_result *result)
     r->gone = result->outcome == ATTEMPT_GONE;
     if (result->outcome == ATTEMPT_DELIVERED) {
         if (p->failures)
-            log_say(r->dispatcher->log, "%s: delivered \"%s\" at try %d", r->to.label,
-                    member_text(p->message, "title"), p->failures + 1);
+            log_printf(r->dispatcher->log, "%s: delivered \"%s\" at try %d", r->to.label,
+                       member_text(p->message, "title"), p->failures + 1);
         remove_message(r, r->position);
     } else if (result->outcome == ATTEMPT_FAILED) {
         note_failure(r, result);
@@ -177,8 +177,8 @@ static void leave_loop(dispatcher *d)
         PL_EACH (p, (*r)->queue.messages)
             stored += p->stored;
         if (stored)
-            log_say(d->log, "%s: %zu left in the outbox, for the next run with this receiver",
-                    (*r)->to.label, stored);
+            log_printf(d->log, "%s: %zu left in the outbox, for the next run with this receiver",
+                       (*r)->to.label, stored);
     }
     d->closed = true;
     transfers_close(d->network);

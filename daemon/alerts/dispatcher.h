@@ -6,7 +6,7 @@
 
 #include "daemon/alerts/message.h"
 #include "daemon/alerts/receiver.h"
-#include "daemon/log.h"
+#include "store/base/os/log.h"
 #include "store/sqlite/writer.h"
 
 typedef struct dispatcher dispatcher;

@@ -2,29 +2,25 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
-#include <uv.h>
 
-#include "report/render/formats/json_values.h"
+#include "store/base/json.h"
+#include "store/base/os/system.h"
 #include "store/base/text.h"
 
 static json_t *new_message(const char *kind, bool firing, const char *about, const char *topic,
                            const char *text, double now)
 {
-    uint64_t id = 0;
-    getentropy(&id, sizeof id);
-    char host[UV_MAXHOSTNAMESIZE] = "";
-    gethostname(host, sizeof host - 1);
-    char *title = pl_format("%s on %s: %s", about, host, topic);
+    os_name host = os_host_name();
+    char *title = pl_format("%s on %s: %s", about, host.text, topic);
     char *clean_text = pl_text_block(text, strlen(text));
 
     json_t *message = json_object();
     json_put(message, "schema", json_integer(JSON_SCHEMA_VERSION));
-    json_put(message, "id", json_sprintf("%016" PRIx64, id));
+    json_put(message, "id", json_sprintf("%016" PRIx64, os_random()));
     json_put(message, "kind", json_string(kind));
     json_put(message, "state", json_string(pl_alert_state_name(firing)));
     json_put(message, "at", json_string(pl_utc_timestamp(now).text));
-    json_put(message, "host", json_of_text(host));
+    json_put(message, "host", json_of_text(host.text));
     json_put(message, "title", json_of_text(title));
     json_put(message, "message", json_string(clean_text));
     static const char *const of_alerts[] = { "run",     "time_s",        "series",

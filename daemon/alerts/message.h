@@ -2,7 +2,7 @@
  * forms are made from it. All text in it is clean. */
 #pragma once
 
-#include "daemon/members.h"
+#include "store/base/json.h"
 #include "store/model/run.h"
 
 json_t *message_of_alert(const pl_run *run, const pl_alert *alert, double now);

@@ -9,7 +9,7 @@
 
 /* A chat's limit is in characters, and text of that many bytes has no more. */
 enum { SLACK_BYTES = 4000, DISCORD_BYTES = 2000 };
-enum { MAIL_LINE = 72, SUBJECT_BYTES = 200, SUBJECT_WORD_BYTES = 18 };
+enum { SUBJECT_BYTES = 200, SUBJECT_WORD_BYTES = 18 };
 
 /* Alertmanager drops an alert that is not renewed. The last one of a run has to outlast the waits
  * of its grouping, or nobody would be told of a crash. */
@@ -165,40 +165,33 @@ static void add_subject(pl_buffer *mail, const char *title)
                                  (unsigned char)*c);
             pl_buffer_add_text(mail, "?=");
         }
-    pl_buffer_add_text(mail, "\r\n");
     free(subject);
 }
 
-static void add_quoted_printable(pl_buffer *mail, const char *text)
+pl_strings payload_mail_headers(const json_t *message, const char *from, const char *to)
 {
-    size_t line_start = mail->size;
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c == '\n' || mail->size - line_start >= MAIL_LINE) {
-            pl_buffer_add_text(mail, *c == '\n' ? "\r\n" : "=\r\n");
-            line_start = mail->size;
-        }
-        bool literal = *c == ' ' ? c[1] && c[1] != '\n' : isgraph(*c) && *c != '=';
-        if (*c != '\n')
-            pl_buffer_printf(mail, literal ? "%c" : "=%02X", *c);
-    }
-    pl_buffer_add_text(mail, "\r\n");
+    pl_strings headers = { 0 };
+    pl_buffer subject = { 0 };
+    add_subject(&subject, member_text(message, "title"));
+    PL_PUSH(headers, pl_format("From: plateau <%s>", from));
+    PL_PUSH(headers, pl_format("To: <%s>", to));
+    PL_PUSH(headers,
+            pl_format("Message-ID: <%s%s>", member_text(message, "id"), strchr(from, '@')));
+    PL_PUSH(headers, subject.bytes);
+    pl_strings_add(&headers, "Auto-Submitted: auto-generated");
+    char date[64];
+    strftime(date, sizeof date, "Date: %a, %d %b %Y %H:%M:%S %z",
+             localtime_r(&(time_t){ time(NULL) }, &(struct tm){ 0 }));
+    pl_strings_add(&headers, date);
+    return headers;
 }
 
-char *payload_mail(const json_t *message, const char *from, const char *to, double now)
+char *payload_mail_text(const json_t *message)
 {
-    char date[64];
-    struct tm parts;
-    strftime(date, sizeof date, "%a, %d %b %Y %T %z",
-             localtime_r(&(time_t){ (time_t)now }, &parts));
-    pl_buffer mail = { 0 };
-    pl_buffer_printf(&mail, "Date: %s\r\nFrom: plateau <%s>\r\nTo: <%s>\r\nMessage-ID: <%s%s>\r\n",
-                     date, from, to, member_text(message, "id"), strchr(from, '@'));
-    add_subject(&mail, member_text(message, "title"));
-    pl_buffer_add_text(&mail, "Auto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\n"
-                              "Content-Type: text/plain; charset=UTF-8\r\n"
-                              "Content-Transfer-Encoding: quoted-printable\r\n\r\n");
     char *text = full_text(message);
-    add_quoted_printable(&mail, text);
+    pl_buffer mail = { 0 };
+    for (const char *c = text; *c; c++)
+        pl_buffer_add(&mail, *c == '\n' ? "\r\n" : c, *c == '\n' ? 2 : 1);
     free(text);
     return pl_buffer_take(&mail);
 }

@@ -7,5 +7,5 @@ char *payload_plain(const json_t *message);
 char *payload_slack(const json_t *message);
 char *payload_discord(const json_t *message);
 char *payload_alertmanager(const json_t *message, double now);
-/* The whole mail, with its headers. */
-char *payload_mail(const json_t *message, const char *from, const char *to, double now);
+pl_strings payload_mail_headers(const json_t *message, const char *from, const char *to);
+char *payload_mail_text(const json_t *message);

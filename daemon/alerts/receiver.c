@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
-#include <uv.h>
 
 #include "store/base/index.h"
+#include "store/base/os/system.h"
 
 static const char *const kind_names[RECEIVER_KINDS] = {
     [RECEIVER_COMMAND] = "command",
@@ -32,13 +31,6 @@ static void set_key(receiver *r)
              (hash ^ hash >> 24) & UINT64_C(0xffffffffff));
 }
 
-static char *sender_of(const alert_settings *settings)
-{
-    char host[UV_MAXHOSTNAMESIZE] = "";
-    gethostname(host, sizeof host - 1);
-    return settings->smtp_from ? pl_strdup(settings->smtp_from) : pl_format("plateau@%s", host);
-}
-
 static receiver receiver_at(const alert_settings *settings, receiver_kind kind, size_t position)
 {
     const pl_strings *addresses = &settings->addresses[kind];
@@ -49,7 +41,8 @@ static receiver receiver_at(const alert_settings *settings, receiver_kind kind, 
         r.headers = pl_strings_copy(&settings->headers);
     if (kind == RECEIVER_EMAIL) {
         r.smtp_url = pl_strdup(settings->smtp_url);
-        r.smtp_from = sender_of(settings);
+        r.smtp_from = settings->smtp_from ? pl_strdup(settings->smtp_from)
+                                          : pl_format("plateau@%s", os_host_name().text);
         r.smtp_user = pl_strdup(settings->smtp_user);
         r.smtp_password = pl_strdup(settings->smtp_password);
     }

@@ -10,20 +10,27 @@ int command_fail(const pl_error *err)
     return PL_EXIT_ERROR;
 }
 
-bool command_parse(const option_syntax *syntax, int argc, char **argv, size_t least_operands,
-                   size_t most_operands, pl_strings *operands, int *status)
+bool command_parse(const option_syntax *syntax, int argc, char **argv, parsed_arguments *given,
+                   int *status)
 {
     pl_error err;
-    options_outcome outcome = options_parse(syntax, argc, argv, operands, &err);
-    if (outcome == OPTIONS_PARSED) {
-        if (operands->count < least_operands)
-            pl_fail(&err, "something is missing; usage: plateau %s", syntax->usage);
-        else if (operands->count > most_operands)
-            pl_fail(&err, "unexpected '%s'; usage: plateau %s", operands->items[most_operands],
-                    syntax->usage);
-        else
-            return true;
-    }
-    *status = outcome == OPTIONS_HELPED ? 0 : command_fail(&err);
-    return false;
+    bool parsed = arguments_parse(syntax, argc, argv, given, &err);
+    *status = parsed ? 0 : command_fail(&err);
+    if (given->wants_help)
+        options_print_help(syntax, stdout);
+    return parsed && !given->wants_help;
+}
+
+int command_execute(const option_syntax *syntax, int argc, char **argv, command_body *body,
+                    void *settings)
+{
+    parsed_arguments given;
+    pl_error err;
+    int status;
+    if (command_parse(syntax, argc, argv, &given, &status) &&
+        !(arguments_apply(&given, &err) && body(settings, &given.operands, &err)))
+        status = command_fail(&err);
+    arguments_clear(&given);
+    options_clear_texts(syntax->groups);
+    return status;
 }

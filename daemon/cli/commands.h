@@ -13,7 +13,12 @@ command_function command_demo, command_run, command_watch, command_judge, comman
 /* Prints err as one clean line on standard error and returns PL_EXIT_ERROR. */
 int command_fail(const pl_error *err);
 
-/* Parses a command's words and checks the number of operands. When it returns false the command is
- * over, with *status: help or an error has been printed. */
-bool command_parse(const option_syntax *syntax, int argc, char **argv, size_t least_operands,
-                   size_t most_operands, pl_strings *operands, int *status);
+/* When it returns false the command is over, with *status: help or an error has been printed. Clear
+ * `given` in any case. */
+bool command_parse(const option_syntax *syntax, int argc, char **argv, parsed_arguments *given,
+                   int *status);
+
+/* The whole of a simple command: stores its options, runs body, and frees the options' texts. */
+typedef bool command_body(void *settings, const pl_strings *operands, pl_error *err);
+int command_execute(const option_syntax *syntax, int argc, char **argv, command_body *body,
+                    void *settings);

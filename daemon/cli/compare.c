@@ -15,7 +15,7 @@ static bool load(store *s, const char *run, run_summary *summary, pl_error *err)
            summary_complete(s, summary, err);
 }
 
-static bool compare(const pl_strings *runs, const output_settings *output, pl_error *err)
+static bool compare(void *output, const pl_strings *runs, pl_error *err)
 {
     run_summary before = { 0 }, after = { 0 };
     store *s = output_check(output, err) ? output_open_store(output, err) : NULL;
@@ -43,13 +43,8 @@ int command_compare(int argc, char **argv)
         .groups = (const option_group[]){ { "Database", db_options, &output },
                                           { "Output", output_options, &output },
                                           { 0 } },
+        .least_operands = 2,
+        .most_operands = 2,
     };
-    pl_strings operands = { 0 };
-    pl_error err;
-    int status;
-    if (command_parse(&syntax, argc, argv, 2, 2, &operands, &status))
-        status = compare(&operands, &output, &err) ? 0 : command_fail(&err);
-    pl_strings_clear(&operands);
-    output_settings_clear(&output);
-    return status;
+    return command_execute(&syntax, argc, argv, compare, &output);
 }

@@ -6,8 +6,8 @@
 #include "config/settings.h"
 #include "daemon/cli/commands.h"
 #include "daemon/control/client.h"
-#include "daemon/members.h"
-#include "report/render/formats/json_values.h"
+#include "store/base/buffer.h"
+#include "store/base/json.h"
 
 enum {
     ANSWER_TIMEOUT_S = 600, /* a run ends its cycle and its teardown before it stops */
@@ -32,6 +32,7 @@ typedef PL_LIST(live_run) live_runs;
 /* What a command has to work with. */
 typedef struct {
     control_settings settings;
+    const char *verb;  /* NULL for the status */
     const char *label; /* or NULL */
     live_processes processes;
     live_runs runs; /* those that --run selects, by id */
@@ -116,7 +117,7 @@ static json_t *merged_status(const control_context *context)
         if (!context->settings.run)
             json_array_extend(sessions, json_object_get(process->status, "sessions"));
         waiting += member_integer(process->status, "undelivered");
-        if (!reload_failure)
+        if (!json_is_string(reload_failure))
             reload_failure = json_object_get(process->status, "reload_failure");
     }
     return json_pack("{si so so sI sO?}", "schema", JSON_SCHEMA_VERSION, "runs", runs, "sessions",
@@ -208,32 +209,29 @@ typedef struct {
     size_t least_operands, most_operands;
 } control_command;
 
+static bool perform(void *settings, const pl_strings *operands, pl_error *err)
+{
+    control_context *context = settings;
+    context->label = operands->count ? operands->items[0] : NULL;
+    bool ok = find_runs(context, err) && (context->verb ? send_to_runs(context, context->verb, err)
+                                                        : show_status(context, err));
+    PL_CLEAR(context->runs);
+    live_processes_clear(&context->processes);
+    return ok;
+}
+
 static int run_command(const control_command *command, int argc, char **argv)
 {
-    control_context context = { 0 };
+    control_context context = { .verb = command->verb };
     const option_group groups[] = { { "Options", db_options, &context.settings.output },
                                     { NULL, run_choice, &context.settings },
                                     { NULL, command->options, &context.settings },
                                     { 0 } };
-    const option_syntax syntax = { command->usage, command->about, command->examples, groups,
-                                   false };
-    pl_strings operands = { 0 };
-    int status;
-    if (command_parse(&syntax, argc, argv, command->least_operands, command->most_operands,
-                      &operands, &status)) {
-        pl_error err;
-        context.label = operands.count ? operands.items[0] : NULL;
-        bool ok = find_runs(&context, &err) &&
-                  (command->verb ? send_to_runs(&context, command->verb, &err)
-                                 : show_status(&context, &err));
-        status = ok ? 0 : command_fail(&err);
-    }
-    PL_CLEAR(context.runs);
-    live_processes_clear(&context.processes);
-    pl_strings_clear(&operands);
-    output_settings_clear(&context.settings.output);
-    free(context.settings.run);
-    return status;
+    const option_syntax syntax = {
+        command->usage, command->about,          command->examples,
+        groups,         command->least_operands, .most_operands = command->most_operands
+    };
+    return command_execute(&syntax, argc, argv, perform, &context);
 }
 
 int command_status(int argc, char **argv)

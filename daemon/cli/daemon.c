@@ -1,17 +1,19 @@
 #include <errno.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "daemon/cli/commands.h"
-#include "daemon/descriptors.h"
 #include "daemon/schedule/daemon_config.h"
 #include "daemon/schedule/scheduler.h"
 #include "daemon/schedule/start_policy.h"
 #include "daemon/service/output.h"
 #include "daemon/session/session.h"
-#include "report/render/formats/json_values.h"
+#include "store/base/json.h"
+#include "store/base/os/system.h"
 #include "store/base/text.h"
+
+/* Not 2, which tells the service manager that the config is bad and a restart is of no use. */
+enum { EXIT_DAEMON_FAILED = 70 };
 
 static const char about[] =
     "Runs the sessions of a config file night after night, or around the clock; sends their\n"
@@ -41,8 +43,8 @@ static const option daemon_options[] = {
 /* The daemon itself starts without these, and keeps trying that one session. */
 static bool check_files(const session_config *config, pl_error *err)
 {
-    const char *script = config->session.drive.scenario_path;
-    if (script && access(script, R_OK) != 0)
+    const char *script = config->session.workload.script_path;
+    if (script && !os_can_read(script))
         return pl_fail_errno(err, errno, "read %s", script);
     return job_watches(&config->job) || session_check(&config->session, err);
 }
@@ -76,8 +78,10 @@ static bool check(const daemon_settings *settings, pl_error *err)
     return ok;
 }
 
-static bool perform(const daemon_settings *settings, pl_error *err)
+static bool perform(void *context, const pl_strings *operands, pl_error *err)
 {
+    (void)operands;
+    const daemon_settings *settings = context;
     if (settings->schema) {
         char *text = json_finish(config_file_schema());
         bool ok = output_print(text, strlen(text), err);
@@ -96,16 +100,9 @@ int command_daemon(int argc, char **argv)
     const option_group groups[] = { { "Options", daemon_options, &settings },
                                     { NULL, db_options, &settings.output },
                                     { 0 } };
-    const option_syntax syntax = { "daemon --config FILE [OPTIONS]", about, examples, groups,
-                                   false };
-    pl_strings operands = { 0 };
-    pl_error err;
-    int status;
-    descriptors_raise_limit();
-    if (command_parse(&syntax, argc, argv, 0, 0, &operands, &status))
-        status = perform(&settings, &err) ? 0 : command_fail(&err);
-    pl_strings_clear(&operands);
-    output_settings_clear(&settings.output);
-    free(settings.config_path);
-    return status;
+    const option_syntax syntax = { "daemon --config FILE [OPTIONS]", about, examples,
+                                   .groups = groups };
+    os_raise_file_limit();
+    pl_fatal_status = EXIT_DAEMON_FAILED;
+    return command_execute(&syntax, argc, argv, perform, &settings);
 }

@@ -1,6 +1,6 @@
 /* plateau demo: an ordinary `plateau run` of the sample game. */
 #include "daemon/cli/commands.h"
-#include "daemon/support.h"
+#include "store/base/os/files.h"
 #include "store/base/text.h"
 
 static const char *const run_words[] = {
@@ -21,7 +21,7 @@ int command_demo(int argc, char **argv)
                about);
         return 0;
     }
-    char *game = support_path("sample-game");
+    char *game = os_install_path("sample-game");
     PL_LIST(char *) words = { 0 };
     for (size_t i = 0; i < PL_COUNT(run_words); i++)
         PL_PUSH(words, (char *)run_words[i]);

@@ -82,8 +82,9 @@ static bool check_formats(const output_settings *output, pl_error *err)
     return !junit || pl_fail(err, "a diff passes no verdict, so it has no JUnit form");
 }
 
-static bool diff(const diff_settings *settings, const pl_strings *names, pl_error *err)
+static bool diff(void *context, const pl_strings *names, pl_error *err)
 {
+    const diff_settings *settings = context;
     pl_recording recording = { 0 };
     int64_t id;
     store *s =
@@ -110,15 +111,7 @@ int command_diff(int argc, char **argv)
                                           { "Database", db_options, &settings.output },
                                           { "Output", output_options, &settings.output },
                                           { 0 } },
+        .most_operands = 2,
     };
-    pl_strings operands = { 0 };
-    pl_error err;
-    int status;
-    if (command_parse(&syntax, argc, argv, 0, 2, &operands, &status))
-        status = diff(&settings, &operands, &err) ? 0 : command_fail(&err);
-    pl_strings_clear(&operands);
-    free(settings.run);
-    free(settings.heap);
-    output_settings_clear(&settings.output);
-    return status;
+    return command_execute(&syntax, argc, argv, diff, &settings);
 }

@@ -1,15 +1,14 @@
 #include <errno.h>
-#include <stddef.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "daemon/cli/blocks_csv.h"
 #include "daemon/cli/commands.h"
 #include "daemon/service/output.h"
-#include "daemon/snapshots/block_list.h"
 #include "report/findings/findings.h"
 #include "report/render/export/export.h"
 #include "report/stacks/baseline.h"
 #include "report/text/wording.h"
+#include "store/base/os/system.h"
 #include "store/base/text.h"
 
 typedef enum { EXPORT_CSV, EXPORT_PPROF, EXPORT_FOLDED, EXPORT_BLOCKS } export_format;
@@ -18,6 +17,7 @@ typedef struct {
     int format; /* an export_format */
     char *heap, *path;
     bool grown;
+    output_settings output;
 } export_settings;
 
 static bool parse_format(void *field, const char *text, pl_error *err)
@@ -44,7 +44,7 @@ static bool check_settings(const export_settings *settings, pl_error *err)
 {
     if (settings->grown && settings->format != EXPORT_PPROF && settings->format != EXPORT_FOLDED)
         return pl_fail(err, "--grown goes with --format pprof or folded");
-    if (settings->format == EXPORT_PPROF && !settings->path && isatty(STDOUT_FILENO))
+    if (settings->format == EXPORT_PPROF && !settings->path && os_is_terminal(stdout))
         return pl_fail(err, "a pprof profile is not text; give --output FILE, or redirect it");
     return true;
 }
@@ -102,7 +102,7 @@ static bool write_format(const export_request *request, export_format format, st
     if (format == EXPORT_PPROF)
         return export_pprof(request, out, err);
     if (format == EXPORT_BLOCKS)
-        return snapshots_export_blocks(s, request->recording, request->heap, out, err);
+        return blocks_csv_write(s, request->recording, request->heap, out, err);
     export_folded(request, out);
     return true;
 }
@@ -111,7 +111,7 @@ static bool write_export(const export_request *request, const export_settings *s
                          pl_error *err)
 {
     const char *name = settings->path ? settings->path : "to standard output";
-    FILE *out = settings->path ? fopen(settings->path, "we") : stdout;
+    FILE *out = settings->path ? os_open_for_writing(settings->path, OS_SHARED, false) : stdout;
     if (!out)
         return pl_fail_errno(err, errno, "write %s", name);
     bool ok = write_format(request, settings->format, s, out, err);
@@ -122,9 +122,11 @@ static bool write_export(const export_request *request, const export_settings *s
     return ok;
 }
 
-static bool export(const char *run, const export_settings *settings, const output_settings *output,
-                   pl_error *err)
+static bool export(void *context, const pl_strings *operands, pl_error *err)
 {
+    const export_settings *settings = context;
+    const output_settings *output = &settings->output;
+    const char *run = operands->count ? operands->items[0] : NULL;
     pl_recording recording = { 0 };
     export_request request = { .recording = &recording, .baseline = PL_NONE };
     store_load_options options = { .without_profile = settings->format == EXPORT_CSV };
@@ -143,7 +145,6 @@ static bool export(const char *run, const export_settings *settings, const outpu
 int command_export(int argc, char **argv)
 {
     export_settings settings = { 0 };
-    output_settings output = { 0 };
     const option_syntax syntax = {
         .usage = "export [OPTIONS] [RUN]",
         .about = "Writes a run's data for other tools: the readings as CSV, memory by call stack\n"
@@ -152,19 +153,9 @@ int command_export(int argc, char **argv)
                     "  plateau export arena --format pprof --grown --output grown.pb.gz\n"
                     "  plateau export --format blocks --heap textures\n",
         .groups = (const option_group[]){ { "Export", export_options, &settings },
-                                          { "Database", db_options, &output },
+                                          { "Database", db_options, &settings.output },
                                           { 0 } },
+        .most_operands = 1,
     };
-    pl_strings operands = { 0 };
-    pl_error err;
-    int status;
-    if (command_parse(&syntax, argc, argv, 0, 1, &operands, &status)) {
-        const char *run = operands.count ? operands.items[0] : NULL;
-        status = export(run, &settings, &output, &err) ? 0 : command_fail(&err);
-    }
-    pl_strings_clear(&operands);
-    output_settings_clear(&output);
-    free(settings.heap);
-    free(settings.path);
-    return status;
+    return command_execute(&syntax, argc, argv, export, &settings);
 }

@@ -1,21 +1,19 @@
 #include "daemon/cli/foreground.h"
 
-#include <signal.h>
 #include <string.h>
 
 #include "daemon/cli/commands.h"
 #include "daemon/cli/progress.h"
 #include "daemon/service/output.h"
 #include "daemon/service/service.h"
+#include "store/base/loop.h"
+#include "store/base/os/service_manager.h"
 #include "store/base/text.h"
-
-static const int stop_signals[] = { SIGINT, SIGTERM };
 
 typedef struct {
     const foreground_plan *plan;
     output_settings output; /* borrows from the plan */
     uv_loop_t loop;
-    uv_signal_t signals[PL_COUNT(stop_signals)];
     store_writer *writer;
     service *service; /* NULL in a dry run */
     session *session; /* NULL once it has ended */
@@ -35,12 +33,11 @@ static void print_line(void *context, const char *line)
         log_write("plateau: ", line);
 }
 
-static void on_stop_signal(uv_signal_t *handle, int number)
+static void on_stop_signal(void *context)
 {
-    (void)number;
-    foreground *f = handle->data;
+    foreground *f = context;
     if (!f->stopping && f->progress)
-        print_line(f, "stopping; press Ctrl-C again to hurry");
+        print_line(f, "stopping; press Ctrl-C again to force");
     f->stopping = true;
     if (f->session)
         session_stop(f->session, PL_END_STOPPED);
@@ -48,9 +45,8 @@ static void on_stop_signal(uv_signal_t *handle, int number)
         service_close(f->service, 0);
 }
 
-static void on_alert(void *context, session *s, const pl_alert *alert)
+static void on_alert(void *context, const pl_alert *alert)
 {
-    (void)s;
     foreground *f = context;
     if (f->progress && alert->kind != PL_ALERT_TARGET) /* the report is about to say that */
         progress_print(f->progress, "%s: %s", alert->firing ? "alert" : "withdrawn",
@@ -95,7 +91,7 @@ static int finish_dry_run(const pl_run *run)
 static int report(const foreground *f)
 {
     const pl_run *run = &f->run;
-    if (f->plan->config.session.drive.dry_run)
+    if (f->plan->config.session.dry_run)
         return finish_dry_run(run);
     if (!run->id)
         return print_failure(run);
@@ -118,16 +114,15 @@ static void report_on_thread(uv_work_t *work)
 }
 
 /* The report and the last alerts do not wait for each other. */
-static void on_ended(void *context, session *s)
+static void on_ended(void *context)
 {
     foreground *f = context;
-    f->run = pl_run_copy(session_status_now(s).run);
+    f->run = pl_run_copy(session_run(f->session));
     if (f->progress)
         progress_close(f->progress);
     f->progress = NULL;
     if (f->mid_line)
         putchar('\n');
-    session_free(s);
     f->session = NULL;
     if (f->service)
         service_close(f->service, f->plan->process.service.alert_wait_s);
@@ -159,7 +154,7 @@ static bool start(foreground *f, pl_error *err)
                             .command_line = f->plan->command_line,
                             .replay_db = settings_db_path(&f->output),
                             .listener = { .context = f, .alert = on_alert, .ended = on_ended } };
-    if (!setup.settings->drive.dry_run)
+    if (!setup.settings->dry_run)
         return start_with_service(f, &setup, err);
     setup.listener.transcript = on_transcript;
     f->session = session_start(&setup, err);
@@ -169,20 +164,14 @@ static bool start(foreground *f, pl_error *err)
 static void run_loop(foreground *f)
 {
     uv_loop_init(&f->loop);
-    for (size_t i = 0; i < PL_COUNT(stop_signals); i++) {
-        uv_signal_init(&f->loop, &f->signals[i]);
-        f->signals[i].data = f;
-        uv_signal_start(&f->signals[i], on_stop_signal, stop_signals[i]);
-        uv_unref((uv_handle_t *)&f->signals[i]);
-    }
+    service_manager *manager =
+        service_manager_open(&f->loop, (service_manager_listener){ f, on_stop_signal, NULL });
     pl_error err;
     if (!start(f, &err))
         f->status = command_fail(&err);
     uv_run(&f->loop, UV_RUN_DEFAULT);
-    for (size_t i = 0; i < PL_COUNT(stop_signals); i++)
-        uv_close((uv_handle_t *)&f->signals[i], NULL);
-    uv_run(&f->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&f->loop);
+    service_manager_close(manager);
+    loop_finish(&f->loop);
 }
 
 int foreground_run(const foreground_plan *plan)
@@ -194,22 +183,13 @@ int foreground_run(const foreground_plan *plan)
     if (!output_check(&f.output, &err) || !alert_settings_check(&plan->config.alerts, &err) ||
         !web_settings_check(&plan->process.service.web, &err) || !session_check(settings, &err))
         return command_fail(&err);
-    f.writer =
-        store_writer_open(settings->drive.dry_run ? NULL : settings_db_path(&f.output), &err);
+    f.writer = store_writer_open(settings->dry_run ? NULL : settings_db_path(&f.output), &err);
     if (!f.writer)
         return command_fail(&err);
-    signal(SIGHUP, SIG_IGN); /* a night's run outlasts its terminal */
     run_loop(&f);
     if (f.service)
         service_free(f.service);
     store_writer_close(f.writer);
     pl_run_clear(&f.run);
     return f.status;
-}
-
-void foreground_plan_clear(foreground_plan *plan)
-{
-    session_config_clear(&plan->config);
-    process_config_clear(&plan->process);
-    pl_replace(&plan->command_line, NULL);
 }

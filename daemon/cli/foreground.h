@@ -11,4 +11,3 @@ typedef struct {
 
 /* Returns the exit status. */
 int foreground_run(const foreground_plan *plan);
-void foreground_plan_clear(foreground_plan *plan);

@@ -1,14 +1,13 @@
 /* plateau judge: the verdict on a recording made by another tool. */
 #include <string.h>
-#include <unistd.h>
 
 #include "daemon/cli/commands.h"
 #include "daemon/service/output.h"
-#include "daemon/support.h"
 #include "probes/import/import.h"
 #include "probes/symbols/symbols.h"
 #include "report/alerting/alerting.h"
 #include "report/stacks/suppressions.h"
+#include "store/base/os/files.h"
 #include "store/base/text.h"
 
 typedef struct {
@@ -171,7 +170,8 @@ static char *command_line(int argc, char **argv)
     return pl_buffer_take(&line);
 }
 
-static void name_module_frames(pl_profile *profile, uint32_t module, const char *reader)
+/* Only on request: a dump has no build ids to show that a file is still the one that ran. */
+static void name_frames(pl_profile *profile, uint32_t module)
 {
     PL_LIST(pl_location) unnamed = { 0 };
     PL_EACH (location, profile->locations)
@@ -180,24 +180,12 @@ static void name_module_frames(pl_profile *profile, uint32_t module, const char 
     if (!unnamed.count)
         return;
     pl_module *m = &profile->modules.items[module];
-    symbols_source source = { reader, m, symbols_open(m->path), NULL };
-    m->hint = symbols_resolve(&source, unnamed.items, unnamed.count);
-    if (source.fd >= 0)
-        close(source.fd);
+    m->hint = symbols_resolve(&(symbols_source){ .module = m }, unnamed.items, unnamed.count);
     const pl_location *next = unnamed.items;
     PL_EACH (location, profile->locations)
         if (location->module == module && !location->frames.count)
             *location = *next++;
     free(unnamed.items);
-}
-
-/* Only on request: a dump has no build ids to show that a file is still the one that ran. */
-static void name_frames(pl_profile *profile)
-{
-    char *reader = support_path(SYMBOLS_READER);
-    for (uint32_t module = 0; module < profile->modules.count; module++)
-        name_module_frames(profile, module, reader);
-    free(reader);
 }
 
 /* The text report shows the notes itself. */
@@ -208,7 +196,7 @@ static void print_notes(const output_settings *output, const pl_recording *recor
             fprintf(stderr, "plateau: %s\n", event->text);
 }
 
-/* A mistyped budget would hold nothing, and the recording would pass. */
+/* A mistyped budget would never be applied, and the recording would pass. */
 static bool check_bounds(const pl_bounds *bounds, const char *flag, const pl_recording *recording,
                          pl_error *err)
 {
@@ -229,8 +217,8 @@ static bool judge(const judge_settings *settings, const pl_strings *inputs, pl_r
         !check_bounds(&settings->criteria.budgets, "--budget", recording, err) ||
         !check_bounds(&settings->criteria.ceilings, "--ceiling", recording, err))
         return false;
-    if (settings->symbols)
-        name_frames(&recording->profile);
+    for (uint32_t i = 0; settings->symbols && i < recording->profile.modules.count; i++)
+        name_frames(&recording->profile, i);
     if (settings->name)
         pl_replace(&recording->run.name, settings->name);
     recording->criteria = pl_criteria_copy(&settings->criteria);
@@ -266,19 +254,23 @@ int command_judge(int argc, char **argv)
                                           { "Result", result_options, &settings },
                                           { "Output", output_options, &settings.output },
                                           { 0 } },
+        .least_operands = 1,
+        .most_operands = SIZE_MAX,
     };
-    pl_strings inputs = { 0 };
+    parsed_arguments given;
     int status;
-    if (command_parse(&syntax, argc, argv, 1, SIZE_MAX, &inputs, &status)) {
+    if (command_parse(&syntax, argc, argv, &given, &status)) {
         pl_recording recording = { .run = { .command = command_line(argc, argv),
-                                            .directory = get_current_dir_name() } };
+                                            .directory = os_current_folder() } };
         pl_exit_status verdict;
         pl_error err;
-        status = judge(&settings, &inputs, &recording, &verdict, &err) ? (int)verdict
-                                                                       : command_fail(&err);
+        status = arguments_apply(&given, &err) &&
+                         judge(&settings, &given.operands, &recording, &verdict, &err)
+                     ? (int)verdict
+                     : command_fail(&err);
         pl_recording_clear(&recording);
     }
-    pl_strings_clear(&inputs);
+    arguments_clear(&given);
     import_options_clear(&settings.import);
     pl_criteria_clear(&settings.criteria);
     output_settings_clear(&settings.output);

@@ -1,5 +1,3 @@
-#include <stddef.h>
-
 #include "daemon/cli/commands.h"
 #include "daemon/service/output.h"
 #include "report/render/digest.h"
@@ -7,6 +5,7 @@
 typedef struct {
     char *name;
     int64_t latest;
+    output_settings output;
 } list_settings;
 
 static const option list_options[] = {
@@ -21,8 +20,11 @@ static char *render(const void *runs, report_style style)
     return digest_render_list(runs, style);
 }
 
-static bool list(const list_settings *settings, const output_settings *output, pl_error *err)
+static bool list(void *context, const pl_strings *operands, pl_error *err)
 {
+    (void)operands;
+    const list_settings *settings = context;
+    const output_settings *output = &settings->output;
     summary_filter filter = { .name = settings->name, .latest = settings->latest, .series = "" };
     digest runs = { 0 };
     store *s = output_check(output, err) ? output_open_store(output, err) : NULL;
@@ -36,24 +38,15 @@ static bool list(const list_settings *settings, const output_settings *output, p
 int command_list(int argc, char **argv)
 {
     list_settings settings = { 0 };
-    output_settings output = { 0 };
     const option_syntax syntax = {
         .usage = "list [OPTIONS]",
         .about = "Lists the stored runs, oldest first, each with its verdict.",
         .examples = "  plateau list\n"
                     "  plateau list --name arena --last 7 --format json\n",
         .groups = (const option_group[]){ { "Runs", list_options, &settings },
-                                          { "Database", db_options, &output },
-                                          { "Output", output_options, &output },
+                                          { "Database", db_options, &settings.output },
+                                          { "Output", output_options, &settings.output },
                                           { 0 } },
     };
-    pl_strings operands = { 0 };
-    pl_error err;
-    int status;
-    if (command_parse(&syntax, argc, argv, 0, 0, &operands, &status))
-        status = list(&settings, &output, &err) ? 0 : command_fail(&err);
-    pl_strings_clear(&operands);
-    output_settings_clear(&output);
-    free(settings.name);
-    return status;
+    return command_execute(&syntax, argc, argv, list, &settings);
 }

@@ -1,11 +1,8 @@
 #include <errno.h>
-#include <fcntl.h>
-#include <malloc.h>
-#include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "daemon/cli/commands.h"
+#include "store/base/os/system.h"
 #include "store/base/text.h"
 
 typedef struct {
@@ -87,23 +84,9 @@ static int dispatch(int argc, char **argv)
     return 0;
 }
 
-/* Or the first file that we open would be taken for one of them. */
-static void fill_closed_streams(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0)
-            open("/dev/null", O_RDWR);
-}
-
 int main(int argc, char **argv)
 {
-    fill_closed_streams();
-    mallopt(M_ARENA_MAX, 1); /* or each of the pool's threads keeps room for a night's readings */
-    /* A reader that has gone, or a file at its size limit, is an error to handle and not our end.
-     */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-
+    os_start();
     int status = dispatch(argc, argv);
     /* A closed pipe or terminal must not replace the verdict in the exit status. */
     if (fflush(stdout) != 0 && errno != EPIPE && errno != EIO) {

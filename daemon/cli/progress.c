@@ -1,13 +1,11 @@
 #include "daemon/cli/progress.h"
 
-#include <limits.h>
 #include <math.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
+#include "store/base/loop.h"
+#include "store/base/os/system.h"
 #include "store/base/text.h"
 
 #define ERASE_LINE "\r\033[K"
@@ -26,58 +24,24 @@ struct progress {
 static void write_if_possible(const char *before, const char *line, size_t most, const char *after)
 {
     char *text = pl_format("%s%.*s%s", before, (int)pl_text_fit(line, most), line, after);
-    struct pollfd out = { STDERR_FILENO, POLLOUT, 0 };
-    if (poll(&out, 1, 0) == 1 && out.revents == POLLOUT)
-        fputs(text, stderr);
+    os_console_write(text);
     free(text);
-}
-
-static double time_left_s(const pl_run *run)
-{
-    double left_s = run->planned_s ? run->planned_s - run->duration_s : NAN;
-    if (run->planned_cycles && run->cycles)
-        left_s =
-            fmin(left_s, run->duration_s * ((double)run->planned_cycles / (double)run->cycles - 1));
-    return left_s;
-}
-
-char *progress_line(const session_status *status)
-{
-    const pl_run *run = status->run;
-    pl_buffer line = { 0 };
-    pl_buffer_add_text(&line, pl_duration(floor(run->duration_s)).text);
-    if (time_left_s(run) > 0)
-        pl_buffer_printf(&line, ", %s left", pl_duration(ceil(time_left_s(run))).text);
-    if (run->cycles)
-        pl_buffer_printf(&line, ", cycle %s", pl_count((double)run->cycles).text);
-    if (run->cycles && run->planned_cycles)
-        pl_buffer_printf(&line, " of %s", pl_count((double)run->planned_cycles).text);
-    if (!isnan(status->private_bytes))
-        pl_buffer_printf(&line, ", %s", pl_bytes(status->private_bytes).text);
-    /* Until it bends, a cache that is filling looks the same as a leak. */
-    pl_buffer_printf(&line, ", %s so far",
-                     status->verdict == PL_LEAK ? "growing" : pl_verdict_name(status->verdict));
-    if (status->level)
-        pl_buffer_printf(&line, " (%s)", status->level);
-    char *clean = pl_text_line(line.bytes);
-    pl_buffer_clear(&line);
-    return clean;
 }
 
 static void on_timer(uv_timer_t *timer)
 {
     progress *p = timer->data;
-    session_status status = session_status_now(p->session);
-    double now_s = status.run->duration_s;
+    double now_s = session_run(p->session)->duration_s;
     if (!p->terminal && now_s < p->next_line_s)
         return;
-    char *line = progress_line(&status);
+    run_status status = session_status(p->session);
+    char *line = run_status_line(&status);
+    run_status_clear(&status);
     if (p->terminal) {
-        struct winsize size = { 0 };
-        ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-        write_if_possible(ERASE_LINE, line, (size.ws_col ? size.ws_col : 80) - 1, "");
+        int columns = os_console_columns();
+        write_if_possible(ERASE_LINE, line, (columns ? columns : 80) - 1, "");
     } else {
-        write_if_possible("plateau: ", line, PIPE_BUF / 2, "\n");
+        write_if_possible("plateau: ", line, OS_CONSOLE_MAX_BYTES, "\n");
         p->next_line_s = now_s + fmin(now_s, MOST_BETWEEN_LINES_S);
     }
     free(line);
@@ -88,7 +52,7 @@ progress *progress_open(uv_loop_t *loop, session *s)
     const char *kind = getenv("TERM");
     progress *p = PL_NEW(progress);
     p->session = s;
-    p->terminal = isatty(STDERR_FILENO) && !(kind && !strcmp(kind, "dumb"));
+    p->terminal = os_is_terminal(stderr) && !(kind && !strcmp(kind, "dumb"));
     p->next_line_s = FIRST_LINE_S;
     uv_timer_init(loop, &p->timer);
     p->timer.data = p;
@@ -99,24 +63,20 @@ progress *progress_open(uv_loop_t *loop, session *s)
 
 void progress_print(progress *p, const char *format, ...)
 {
-    char text[PIPE_BUF / 4];
+    char text[OS_CONSOLE_MAX_BYTES / 2];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     char *line = pl_text_line(text);
-    write_if_possible(p->terminal ? ERASE_LINE "plateau: " : "plateau: ", line, PIPE_BUF / 2, "\n");
+    write_if_possible(p->terminal ? ERASE_LINE "plateau: " : "plateau: ", line,
+                      OS_CONSOLE_MAX_BYTES, "\n");
     free(line);
-}
-
-static void on_closed(uv_handle_t *timer)
-{
-    free(timer->data);
 }
 
 void progress_close(progress *p)
 {
     if (p->terminal)
         write_if_possible(ERASE_LINE, "", 0, "");
-    uv_close((uv_handle_t *)&p->timer, on_closed);
+    uv_close((uv_handle_t *)&p->timer, loop_free_owner);
 }

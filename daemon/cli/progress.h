@@ -11,6 +11,3 @@ progress *progress_open(uv_loop_t *loop, session *s);
 void progress_print(progress *p, const char *format, ...) PL_PRINTF(2);
 /* Erases the live line. The loop frees p later. */
 void progress_close(progress *p);
-
-/* "12 min, 7 h 48 min left, cycle 24 (swamp), 212 MiB, bounded so far". The caller frees it. */
-char *progress_line(const session_status *status);

@@ -1,4 +1,3 @@
-#include <stddef.h>
 #include <time.h>
 
 #include "daemon/cli/commands.h"
@@ -10,6 +9,7 @@
 typedef struct {
     double since_s; /* 0: one run */
     pl_strings debug_folders;
+    output_settings output;
 } report_settings;
 
 static const option report_options[] = {
@@ -53,9 +53,11 @@ static bool report_one(store *s, const char *run, const pl_strings *debug_folder
     return ok;
 }
 
-static bool show(const report_settings *settings, const char *run, const output_settings *output,
-                 pl_error *err)
+static bool show(void *context, const pl_strings *operands, pl_error *err)
 {
+    const report_settings *settings = context;
+    const output_settings *output = &settings->output;
+    const char *run = operands->count ? operands->items[0] : NULL;
     if (settings->since_s && (run || settings->debug_folders.count))
         return pl_fail(err, "--since covers all runs, so it cannot go with '%s'",
                        run ? run : "--debug-dir");
@@ -70,7 +72,6 @@ static bool show(const report_settings *settings, const char *run, const output_
 int command_report(int argc, char **argv)
 {
     report_settings settings = { 0 };
-    output_settings output = { 0 };
     const option_syntax syntax = {
         .usage = "report [OPTIONS] [RUN]",
         .about = "Judges a stored run, also one in progress, and prints its report. RUN is an id,\n"
@@ -79,19 +80,10 @@ int command_report(int argc, char **argv)
                     "  plateau report arena --report arena.html\n"
                     "  plateau report --since 24h --format markdown\n",
         .groups = (const option_group[]){ { "Report", report_options, &settings },
-                                          { "Database", db_options, &output },
-                                          { "Output", output_options, &output },
+                                          { "Database", db_options, &settings.output },
+                                          { "Output", output_options, &settings.output },
                                           { 0 } },
+        .most_operands = 1,
     };
-    pl_strings operands = { 0 };
-    pl_error err;
-    int status;
-    if (command_parse(&syntax, argc, argv, 0, 1, &operands, &status)) {
-        const char *run = operands.count ? operands.items[0] : NULL;
-        status = show(&settings, run, &output, &err) ? 0 : command_fail(&err);
-    }
-    pl_strings_clear(&operands);
-    output_settings_clear(&output);
-    pl_strings_clear(&settings.debug_folders);
-    return status;
+    return command_execute(&syntax, argc, argv, show, &settings);
 }

@@ -25,110 +25,90 @@ static const char watch_examples[] =
     "  plateau watch --process nginx --alert-url env:WEBHOOK\n"
     "  plateau watch --cycles 300 --cycle 'redis-cli debug reload' \"$(pidof redis-server)\"\n";
 
-/* What follows the groups that differ between the two commands. */
-#define SHARED_GROUPS(plan)                                                                  \
-    { "Cycles", drive_options, &(plan).config.session.drive },                               \
-        { "The verdict", criteria_options, &(plan).config.session.criteria },                \
-        { "Results", db_options, &(plan).process.output },                                   \
-        { NULL, output_options, &(plan).config.output },                                     \
-        { "Alerts and dashboard (a URL, HEADER or SECRET may be env:VARIABLE or file:PATH)", \
-          alert_options, &(plan).config.alerts },                                            \
-    {                                                                                        \
-        NULL, service_options, &(plan).process.service                                       \
-    }
+static const char alerts_title[] =
+    "Alerts and dashboard (a URL, HEADER or SECRET may be env:VARIABLE or file:PATH)";
 
-static foreground_plan default_plan(void)
+static bool choose_command(foreground_plan *plan, const pl_strings *operands, pl_error *err)
 {
-    return (foreground_plan){ .config = session_config_default(),
-                              .process = process_config_default() };
+    pl_workload *w = &plan->config.session.workload;
+    PL_EACH (word, *operands)
+        pl_strings_add(&w->command, *word);
+    return !job_watches(&plan->config.job) ||
+           pl_fail(err, "the config names a process to watch, so use `plateau watch`");
 }
 
-/* The config file, then the words. As command_parse, it returns false when the command is over. */
-static bool read_plan(foreground_plan *plan, const option_syntax *syntax, const char *command,
-                      int argc, char **argv, size_t most_operands, pl_strings *operands,
-                      int *status)
+static bool choose_process(foreground_plan *plan, const pl_strings *operands, pl_error *err)
 {
-    pl_error err;
-    if (!config_read_for_flags(syntax, argc, argv, true, &plan->process, &plan->config, &err)) {
-        *status = command_fail(&err);
-        return false;
+    const job_settings *job = &plan->config.job;
+    int64_t pid = 0;
+    if (operands->count) {
+        if (!option_whole_number(operands->items[0], 1, INT32_MAX, &pid, err))
+            return pl_fail(err, "'%s' is not a process id", operands->items[0]);
+    } else if (!job_watches(job)) {
+        return pl_fail(err, "something is missing; usage: plateau watch [OPTIONS] PID");
+    } else if (job_settings_check(job, err)) {
+        process_search search = { 0 };
+        pid = process_search_find(&search, job->process_name, job->pid_file, err);
+        process_search_clear(&search);
     }
-    plan->command_line = config_command_line(syntax, command, argc, argv);
-    return command_parse(syntax, argc, argv, 0, most_operands, operands, status);
+    plan->config.session.watch_pid = (int32_t)pid;
+    return pid != 0;
 }
 
-static int run(const foreground_plan *plan)
+static int run_or_watch(bool watching, int argc, char **argv)
 {
-    if (!job_watches(&plan->config.job))
-        return foreground_run(plan);
+    foreground_plan plan = { session_config_default(), .process = process_config_default() };
+    session_settings *settings = &plan.config.session;
+    char *config_path = NULL;
+    const option_group groups[] = {
+        { watching ? "The watch" : "The run", session_options, settings },
+        { NULL, config_options, &config_path },
+        watching ? (option_group){ "In place of PID", watch_options, &plan.config.job }
+                 : (option_group){ "The target", launch_options, settings },
+        { "Cycles", cycle_options, settings },
+        { "The verdict", criteria_options, &settings->criteria },
+        { "Results", db_options, &plan.process.output },
+        { NULL, output_options, &plan.config.output },
+        { alerts_title, alert_options, &plan.config.alerts },
+        { NULL, service_options, &plan.process.service },
+        { 0 },
+    };
+    const option_syntax syntax =
+        watching
+            ? (option_syntax){ "watch [OPTIONS] PID",
+                               watch_about,
+                               watch_examples,
+                               groups,
+                               0,
+                               1,
+                               false }
+            : (option_syntax){
+                  "run [OPTIONS] -- COMMAND...", run_about, run_examples, groups, 0, SIZE_MAX, true
+              };
+    parsed_arguments given;
     pl_error err;
-    pl_fail(&err, "the config names a process to watch, so use `plateau watch`");
-    return command_fail(&err);
+    int status;
+    if (command_parse(&syntax, argc, argv, &given, &status)) {
+        plan.command_line = config_command_line(watching ? "watch" : "run", argc, argv, &given);
+        bool ok = config_read_for_arguments(&given, true, &plan.process, &plan.config, &err) &&
+                  arguments_apply(&given, &err) &&
+                  (watching ? choose_process : choose_command)(&plan, &given.operands, &err);
+        status = ok ? foreground_run(&plan) : command_fail(&err);
+    }
+    arguments_clear(&given);
+    free(config_path);
+    free(plan.command_line);
+    session_config_clear(&plan.config);
+    process_config_clear(&plan.process);
+    return status;
 }
 
 int command_run(int argc, char **argv)
 {
-    foreground_plan plan = default_plan();
-    session_settings *settings = &plan.config.session;
-    char *config_path = NULL;
-    const option_group groups[] = {
-        { "The run", session_options, settings },
-        { NULL, config_options, &config_path },
-        { "The target", launch_options, settings },
-        SHARED_GROUPS(plan),
-        { 0 },
-    };
-    const option_syntax syntax = { "run [OPTIONS] -- COMMAND...", run_about, run_examples, groups,
-                                   true };
-    int status;
-    if (read_plan(&plan, &syntax, "run", argc, argv, SIZE_MAX, &settings->command, &status))
-        status = run(&plan);
-    free(config_path);
-    foreground_plan_clear(&plan);
-    return status;
-}
-
-/* 0 on failure. */
-static pid_t watched_pid(const job_settings *job, const char *operand, pl_error *err)
-{
-    int64_t pid = 0;
-    if (operand) {
-        if (!option_whole_number(operand, 1, INT32_MAX, &pid, err))
-            return pl_fail(err, "'%s' is not a process id", operand);
-    } else if (!job_watches(job)) {
-        pl_fail(err, "something is missing; usage: plateau watch [OPTIONS] PID");
-    } else if (job_settings_check(job, err)) {
-        process_search search = { .proc_path = "/proc" };
-        pid = process_search_find(&search, job->process_name, job->pid_file, err);
-        process_search_clear(&search);
-    }
-    return (pid_t)pid;
+    return run_or_watch(false, argc, argv);
 }
 
 int command_watch(int argc, char **argv)
 {
-    foreground_plan plan = default_plan();
-    session_settings *settings = &plan.config.session;
-    char *config_path = NULL;
-    const option_group groups[] = {
-        { "The watch", session_options, settings },
-        { NULL, config_options, &config_path },
-        { "In place of PID", watch_options, &plan.config.job },
-        SHARED_GROUPS(plan),
-        { 0 },
-    };
-    const option_syntax syntax = { "watch [OPTIONS] PID", watch_about, watch_examples, groups,
-                                   false };
-    pl_strings operands = { 0 };
-    pl_error err;
-    int status;
-    if (read_plan(&plan, &syntax, "watch", argc, argv, 1, &operands, &status)) {
-        settings->watch_pid =
-            watched_pid(&plan.config.job, operands.count ? operands.items[0] : NULL, &err);
-        status = settings->watch_pid ? foreground_run(&plan) : command_fail(&err);
-    }
-    pl_strings_clear(&operands);
-    free(config_path);
-    foreground_plan_clear(&plan);
-    return status;
+    return run_or_watch(true, argc, argv);
 }

@@ -3,6 +3,7 @@
 #include "config/command_line.h"
 #include "daemon/alerts/attempt.h"
 #include "daemon/cli/commands.h"
+#include "store/base/loop.h"
 
 static const char about[] =
     "Sends one test alert to each receiver, once, and says what became of it. With a config\n"
@@ -33,8 +34,7 @@ static void try_each(const receiver_list *receivers, attempt_result *results)
     json_decref(message);
     uv_run(&loop, UV_RUN_DEFAULT);
     transfers_close(network);
-    uv_run(&loop, UV_RUN_DEFAULT);
-    uv_loop_close(&loop);
+    loop_finish(&loop);
 }
 
 static int test_receivers(const alert_settings *settings)
@@ -74,15 +74,16 @@ int command_test_alert(int argc, char **argv)
         { "Receivers", alert_options, &session.alerts },
         { 0 },
     };
-    const option_syntax syntax = { "test-alert [OPTIONS]", about, examples, groups, false };
-    pl_strings operands = { 0 };
+    const option_syntax syntax = { "test-alert [OPTIONS]", about, examples, .groups = groups };
+    parsed_arguments given;
     pl_error err;
     int status;
-    if (!config_read_for_flags(&syntax, argc, argv, false, &process, &session, &err))
-        status = command_fail(&err);
-    else if (command_parse(&syntax, argc, argv, 0, 0, &operands, &status))
-        status = test_receivers(&session.alerts);
-    pl_strings_clear(&operands);
+    if (command_parse(&syntax, argc, argv, &given, &status))
+        status = config_read_for_arguments(&given, false, &process, &session, &err) &&
+                         arguments_apply(&given, &err)
+                     ? test_receivers(&session.alerts)
+                     : command_fail(&err);
+    arguments_clear(&given);
     free(config_path);
     session_config_clear(&session);
     process_config_clear(&process);

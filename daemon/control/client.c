@@ -1,28 +1,10 @@
 #include "daemon/control/client.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "daemon/control/endpoint.h"
-#include "store/base/buffer.h"
 
 enum { STATUS_TIMEOUT_S = 20 };
-
-static bool exchange(int fd, const char *line, int patience_s, pl_buffer *answer, pl_error *err)
-{
-    ssize_t size = write(fd, line, strlen(line));
-    while (size > 0) {
-        if (poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, 1000 * patience_s) == 0)
-            return pl_fail(err, "plateau did not answer within %d s", patience_s);
-        char chunk[8192];
-        size = read(fd, chunk, sizeof chunk);
-        if (size > 0)
-            pl_buffer_add(answer, chunk, size);
-    }
-    return true;
-}
 
 static json_t *read_answer(const pl_buffer *text, pl_error *err)
 {
@@ -36,17 +18,14 @@ static json_t *read_answer(const pl_buffer *text, pl_error *err)
     return NULL;
 }
 
-json_t *control_ask(const char *socket_path, json_t *request, int patience_s, pl_error *err)
+json_t *control_ask(const char *socket_path, json_t *request, int timeout_s, pl_error *err)
 {
     char *text = json_dumps(request, JSON_COMPACT), *line = pl_format("%s\n", text);
     json_decref(request);
     free(text);
     pl_buffer reply = { 0 };
-    int fd = control_connect(socket_path, err);
-    bool answered = fd >= 0 && exchange(fd, line, patience_s, &reply, err);
+    bool answered = endpoint_exchange(socket_path, line, timeout_s, &reply, err);
     json_t *answer = answered ? read_answer(&reply, err) : NULL;
-    if (fd >= 0)
-        close(fd);
     pl_buffer_clear(&reply);
     free(line);
     return answer;
@@ -55,7 +34,7 @@ json_t *control_ask(const char *socket_path, json_t *request, int patience_s, pl
 bool control_find_processes(const char *db_path, live_processes *found, pl_error *err)
 {
     pl_strings paths = { 0 };
-    bool ok = control_list(db_path, &paths, err);
+    bool ok = endpoint_list(db_path, &paths, err);
     PL_EACH (path, paths) {
         pl_error cause;
         json_t *status =

@@ -7,7 +7,7 @@
 
 /* The answer, or NULL; a refusal is a failure. Takes the request's reference. err->code is ESRCH if
  * the process is gone. */
-json_t *control_ask(const char *socket_path, json_t *request, int patience_s, pl_error *err);
+json_t *control_ask(const char *socket_path, json_t *request, int timeout_s, pl_error *err);
 
 typedef struct {
     char *socket_path;

@@ -1,13 +1,8 @@
 #include "daemon/schedule/maintenance.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "daemon/schedule/calendar.h"
 #include "daemon/schedule/retention.h"
@@ -29,7 +24,6 @@ struct maintenance {
 
 /* With its own copy of the settings, which a reload may replace meanwhile. */
 typedef struct {
-    errand errand;
     maintenance *maintenance;
     const char *db_path;
     maintenance_settings settings;
@@ -42,11 +36,10 @@ typedef struct {
     int64_t run_id; /* how far retention has come */
 } maintenance_task;
 
-static maintenance_task *new_task(maintenance *m, errand how, double now)
+static maintenance_task *new_task(maintenance *m, double now)
 {
     maintenance_task *made = PL_NEW(maintenance_task);
-    *made = (maintenance_task){ .errand = how,
-                                .maintenance = m,
+    *made = (maintenance_task){ .maintenance = m,
                                 .db_path = m->shared->db_path,
                                 .settings = m->config->process.maintenance,
                                 .now = now };
@@ -67,35 +60,38 @@ static void free_task(maintenance_task *task)
 
 static void remove_old_digests(const char *path, double before)
 {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    struct stat file;
-    for (struct dirent *entry; (entry = readdir(folder));)
-        if (!fnmatch("digest-[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9].html", entry->d_name, 0) &&
-            fstatat(dirfd(folder), entry->d_name, &file, 0) == 0 && (double)file.st_mtime < before)
-            unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
+    pl_strings names = { 0 };
+    os_list_folder(path, &names);
+    PL_EACH (name, names) {
+        size_t length = 0;
+        sscanf(*name, "digest-%*4[0-9]-%*2[0-9]-%*2[0-9].html%zn", &length);
+        char *file = pl_format("%s/%s", path, *name);
+        os_file_info info;
+        if (length == strlen(*name) && os_describe(file, &info) && info.modified_at < before)
+            remove(file);
+        free(file);
+    }
+    pl_strings_clear(&names);
 }
 
 static bool write_digest_page(maintenance_task *task, const digest *runs)
 {
     const char *folder = task->settings.digest_folder;
-    if (mkdir(folder, 0700) != 0 && errno != EEXIST)
+    if (!os_make_folder(folder, OS_PRIVATE))
         return pl_fail_errno(&task->failure, errno, "create %s", folder);
     if (task->settings.drop_after_s)
         remove_old_digests(folder, task->now - task->settings.drop_after_s);
     task->path = pl_format("%s/digest-%.10s.html", folder, pl_local_time(task->now).text);
     char *page = digest_render(runs, (report_style){ .format = FORMAT_HTML });
     /* The folder decides who may read it. */
-    bool ok = output_write_file(task->path, page, strlen(page), OUTPUT_SHARED, &task->failure);
+    bool ok = output_write_file(task->path, page, strlen(page), OS_SHARED, &task->failure);
     free(page);
     return ok;
 }
 
-static void make_digest(errand *e)
+static void make_digest(void *context)
 {
-    maintenance_task *task = (maintenance_task *)e;
+    maintenance_task *task = context;
     digest runs = { 0 };
     store *s = store_open(task->db_path, STORE_UPDATE, &task->failure);
     if (s && digest_load(s, &(summary_filter){ .active_since = task->since, .series = "" }, &runs,
@@ -110,14 +106,14 @@ static void make_digest(errand *e)
 }
 
 /* A morning without a word would pass for a quiet night, so a failure is sent too. */
-static void send_digest(errand *e)
+static void send_digest(void *context)
 {
-    maintenance_task *task = (maintenance_task *)e;
+    maintenance_task *task = context;
     maintenance *m = task->maintenance;
     if (task->ok)
-        log_say(m->shared->log, "digest: %s. Written to %s", task->subject, task->path);
+        log_printf(m->shared->log, "digest: %s. Written to %s", task->subject, task->path);
     else
-        log_say(m->shared->log, "digest: %s", task->failure.message);
+        log_printf(m->shared->log, "digest: %s", task->failure.message);
     if (task->text)
         m->digested_at = task->now;
     dispatcher_send(service_dispatcher(m->shared->service), &m->config->defaults.alerts,
@@ -126,9 +122,9 @@ static void send_digest(errand *e)
     free_task(task);
 }
 
-static void retain(errand *e)
+static void retain(void *context)
 {
-    maintenance_task *task = (maintenance_task *)e;
+    maintenance_task *task = context;
     store *s = store_open(task->db_path, STORE_UPDATE, &task->failure);
     if (!s)
         task->run_id = 0;
@@ -136,15 +132,15 @@ static void retain(errand *e)
     store_close(s);
 }
 
-static void on_retained(errand *e)
+static void on_retained(void *context)
 {
-    maintenance_task *task = (maintenance_task *)e;
+    maintenance_task *task = context;
     maintenance *m = task->maintenance;
     if (!task->ok)
-        log_say(m->shared->log, "retention: %s", task->failure.message);
+        log_printf(m->shared->log, "retention: %s", task->failure.message);
     m->retaining = task->run_id && !m->stopped;
     if (m->retaining)
-        errands_add(&m->shared->errands, e);
+        work_queue_push(service_work_queue(m->shared->service), retain, on_retained, task);
     else
         free_task(task);
 }
@@ -182,18 +178,17 @@ void maintenance_tick(maintenance *m, bool runs_are_ending, double now)
     if (m->digest_due_at > now + 2 * PL_DAY_S) /* the clock may have been set back */
         m->digest_due_at = digest_time_after(m, now);
     if (now >= m->digest_due_at + (runs_are_ending ? DIGEST_GRACE_S : 0)) {
-        maintenance_task *task =
-            new_task(m, (errand){ .work = make_digest, .done = send_digest }, now);
+        maintenance_task *task = new_task(m, now);
         bool follows_one = m->digested_at && m->digested_at < now;
         task->since = follows_one ? fmax(m->digested_at, now - DIGEST_REACH_S) : now - PL_DAY_S;
         m->digest_due_at = digest_time_after(m, now);
-        errands_add(&m->shared->errands, &task->errand);
+        work_queue_push(service_work_queue(m->shared->service), make_digest, send_digest, task);
     }
     if (!m->retaining && fabs(now - m->retention_at) >= RETENTION_PERIOD_S) {
         m->retaining = true;
         m->retention_at = now;
-        errands_add(&m->shared->errands,
-                    &new_task(m, (errand){ .work = retain, .done = on_retained }, now)->errand);
+        work_queue_push(service_work_queue(m->shared->service), retain, on_retained,
+                        new_task(m, now));
     }
 }
 

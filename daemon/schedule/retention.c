@@ -1,7 +1,6 @@
 #include "daemon/schedule/retention.h"
 
 #include <math.h>
-#include <unistd.h>
 
 #include "daemon/service/output.h"
 #include "report/history/summary.h"
@@ -20,7 +19,7 @@ static bool ensure_summary(store *s, int64_t run_id, run_summary *summary, pl_er
 
 static void remove_file(char *path)
 {
-    unlink(path);
+    remove(path);
     free(path);
 }
 

@@ -4,10 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "daemon/sampling/run_clock.h"
 #include "daemon/schedule/start_policy.h"
 #include "daemon/service/output.h"
-#include "report/render/formats/json_values.h"
+#include "store/base/os/system.h"
 #include "store/sqlite/history.h"
 
 #define MISSING_GRACE_S 60.0 /* at boot, a service may well start after us */
@@ -23,15 +22,11 @@ struct scheduled_job {
 
     char *blocker; /* why a run that is due has not started, or NULL */
     double blocked_since;
-    bool alerted;          /* the receivers know that it is not running */
-    pid_t pid;             /* the watched one */
-    pid_t over_budget_pid; /* over its budget, which a second run would only say again */
+    bool alerted;        /* the receivers know that it is not running */
+    int pid;             /* the watched one */
+    int over_budget_pid; /* over its budget, which a second run would only say again */
 
-    struct {
-        int64_t id; /* 0: none */
-        pl_exit_status status;
-        double ended_at;
-    } last;
+    finished_run last;
 };
 
 static const char *name_of(const scheduled_job *job)
@@ -60,14 +55,13 @@ static void note_blocked(scheduled_job *job, const char *cause, double patience_
     if (!job->blocker)
         job->blocked_since = now;
     if (!job->blocker || strcmp(job->blocker, cause) != 0)
-        log_say(job->shared->log, "%s: cannot start: %s", name_of(job), cause);
+        log_printf(job->shared->log, "%s: cannot start: %s", name_of(job), cause);
     pl_replace(&job->blocker, cause);
     if (now - job->blocked_since >= patience_s)
         alert_not_running(job, 0, NAN, cause, now);
 }
 
 typedef struct {
-    errand errand;
     scheduled_job *job;
     output_settings output;
     int64_t run_id;
@@ -75,29 +69,27 @@ typedef struct {
     output_result result;
     pl_error failure;
     bool written;
-} report_errand;
+} report_task;
 
-static void write_report(errand *e)
+static void write_report(void *context)
 {
-    report_errand *r = (report_errand *)e;
+    report_task *r = context;
     r->written = output_finish_run(&(output_request){ &r->output, r->output.db, r->run_id, true },
                                    &r->result, &r->failure);
 }
 
-static void on_report_written(errand *e)
+static void on_report_written(void *context)
 {
-    report_errand *r = (report_errand *)e;
+    report_task *r = context;
     scheduled_job *job = r->job;
     logger log = job->shared->log;
     if (r->result.headline)
-        log_say(log, "%s: run %" PRId64 ": %s%s%s", name_of(job), r->run_id, r->result.headline,
-                r->result.report_path ? ". Report: " : "",
-                r->result.report_path ? r->result.report_path : "");
+        log_printf(log, "%s: run %" PRId64 ": %s%s%s", name_of(job), r->run_id, r->result.headline,
+                   r->result.report_path ? ". Report: " : "",
+                   r->result.report_path ? r->result.report_path : "");
     if (!r->written)
-        log_say(log, "%s: run %" PRId64 ": %s", name_of(job), r->run_id, r->failure.message);
-    job->last.id = r->run_id;
-    job->last.status = r->result.status;
-    job->last.ended_at = r->ended_at;
+        log_printf(log, "%s: run %" PRId64 ": %s", name_of(job), r->run_id, r->failure.message);
+    job->last = (finished_run){ r->run_id, r->result.status, r->ended_at };
     job->reports--;
     output_result_clear(&r->result);
     output_settings_clear(&r->output);
@@ -106,24 +98,21 @@ static void on_report_written(errand *e)
 
 static void queue_report(scheduled_job *job, int64_t run_id, double now)
 {
-    report_errand *r = PL_NEW(report_errand);
-    *r = (report_errand){ .errand = { .work = write_report, .done = on_report_written },
-                          .job = job,
-                          .output = { .db = pl_strdup(job->shared->db_path),
-                                      .reports =
-                                          pl_strings_copy(&job->entry.config.output.reports) },
-                          .run_id = run_id,
-                          .ended_at = now };
+    report_task *r = PL_NEW(report_task);
+    *r = (report_task){ .job = job,
+                        .output = { .db = pl_strdup(job->shared->db_path),
+                                    .reports = pl_strings_copy(&job->entry.config.output.reports) },
+                        .run_id = run_id,
+                        .ended_at = now };
     job->reports++;
-    errands_add(&job->shared->errands, &r->errand);
+    work_queue_push(service_work_queue(job->shared->service), write_report, on_report_written, r);
 }
 
-static void on_alert(void *context, session *s, const pl_alert *alert)
+static void on_alert(void *context, const pl_alert *alert)
 {
-    (void)s;
     scheduled_job *job = context;
-    log_say(job->shared->log, "%s: %s: %s", name_of(job), alert->firing ? "alert" : "withdrawn",
-            alert->message);
+    log_printf(job->shared->log, "%s: %s: %s", name_of(job), alert->firing ? "alert" : "withdrawn",
+               alert->message);
 }
 
 static void note_ending(scheduled_job *job, const pl_run *run, double now)
@@ -145,22 +134,21 @@ static void note_ending(scheduled_job *job, const pl_run *run, double now)
         alert_not_running(job, run->id, run->duration_s, cause, now);
 }
 
-static void on_ended(void *context, session *s)
+static void on_ended(void *context)
 {
     scheduled_job *job = context;
-    double now = run_clock_read().unix_s;
-    const pl_run *run = session_status_now(s).run;
+    double now = os_time_s(OS_CLOCK_UNIX);
+    const pl_run *run = session_run(job->session);
     if (run->id) {
-        log_say(job->shared->log, "%s: run %" PRId64 " ended after %s: %s", name_of(job), run->id,
-                pl_duration(run->duration_s).text,
-                run->end_detail ? run->end_detail : pl_end_name(run->end));
+        log_printf(job->shared->log, "%s: run %" PRId64 " ended after %s: %s", name_of(job),
+                   run->id, pl_duration(run->duration_s).text,
+                   run->end_detail ? run->end_detail : pl_end_name(run->end));
         queue_report(job, run->id, now);
     }
     if (!job->superseded)
         note_ending(job, run, now);
     job->superseded = false;
     job->session = NULL;
-    session_free(s);
 }
 
 static bool find_process(scheduled_job *job, process_search *search, pl_error *err)
@@ -197,9 +185,9 @@ static void start_run(scheduled_job *job, process_search *search, double now)
     }
     pl_replace(&job->blocker, NULL);
     if (job->pid)
-        log_say(job->shared->log, "%s: watching process %d", name_of(job), job->pid);
+        log_printf(job->shared->log, "%s: watching process %d", name_of(job), job->pid);
     else
-        log_say(job->shared->log, "%s: starting", name_of(job));
+        log_printf(job->shared->log, "%s: starting", name_of(job));
 }
 
 static void reset_failures(scheduled_job *job)
@@ -299,38 +287,27 @@ bool job_is_over(const scheduled_job *job)
     return job->retired && !job->session && !job->reports;
 }
 
-static json_t *detail_of(const scheduled_job *job, double next_start)
+static char *detail_of(const scheduled_job *job, double next_start)
 {
     static const char *const reasons[] = { [POLICY_READY] = "",
                                            [POLICY_DONE] = "done; ",
                                            [POLICY_STOPPED] = "stopped; ",
                                            [POLICY_GAVE_UP] = "gave up after a failure; " };
     if (job->session || job->retired)
-        return json_string(job->retired ? "ending" : "running");
+        return pl_strdup(job->retired ? "ending" : "running");
     if (job->blocker)
-        return json_of_text(job->blocker);
-    return json_sprintf("%sthe next run starts at %s", reasons[job->policy.state],
-                        pl_local_time(next_start).text);
+        return pl_strdup(job->blocker);
+    return pl_format("%sthe next run starts at %s", reasons[job->policy.state],
+                     pl_local_time(next_start).text);
 }
 
-json_t *job_status(const scheduled_job *job, double now)
+job_status job_status_now(const scheduled_job *job, double now)
 {
     bool blocked = job->blocker || job->policy.state == POLICY_GAVE_UP;
     double next_start = job->session ? NAN : start_policy_next_start(&job->policy, now);
-    json_t *status = json_object();
-    json_put(status, "name", json_of_text(name_of(job)));
-    json_put(status, "state",
-             json_string(job->session ? "running"
-                         : blocked    ? "blocked"
-                                      : "waiting"));
-    json_put(status, "detail", detail_of(job, next_start));
-    json_put(status, "next_start", json_of_number(next_start));
-    json_put(status, "last_run",
-             job->last.id
-                 ? json_pack("{sI si so}", "id", (json_int_t)job->last.id, "exit_status",
-                             job->last.status, "ended_at", json_of_number(job->last.ended_at))
-                 : json_null());
-    return status;
+    job_state state = job->session ? JOB_RUNNING : blocked ? JOB_BLOCKED : JOB_WAITING;
+    return (job_status){ pl_strdup(name_of(job)), detail_of(job, next_start), state, next_start,
+                         job->last };
 }
 
 void job_free(scheduled_job *job)

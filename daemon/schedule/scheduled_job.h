@@ -1,4 +1,4 @@
-/* One of the daemon's sessions, night after night: starts its runs when its start_policy says, and
+/* One of the daemon's sessions, night after night: starts its runs when its start policy says, and
  * has each reported. */
 #pragma once
 
@@ -20,5 +20,5 @@ void job_force_stop(scheduled_job *job); /* stops waiting for its target to end 
 const session_config *job_session_config(const scheduled_job *job);
 bool job_is_ending_window(const scheduled_job *job, double now); /* or reporting on it */
 bool job_is_over(const scheduled_job *job); /* retired, and ready to be freed */
-json_t *job_status(const scheduled_job *job, double now);
+job_status job_status_now(const scheduled_job *job, double now);
 void job_free(scheduled_job *job);

@@ -1,20 +1,18 @@
 #include "daemon/schedule/scheduler.h"
 
-#include <signal.h>
 #include <string.h>
 #include <time.h>
 
-#include "daemon/sampling/run_clock.h"
 #include "daemon/schedule/maintenance.h"
-#include "daemon/schedule/notify.h"
 #include "daemon/schedule/scheduled_job.h"
-#include "report/render/formats/json_values.h"
+#include "store/base/loop.h"
+#include "store/base/os/files.h"
+#include "store/base/os/service_manager.h"
+#include "store/base/os/system.h"
 #include "store/sqlite/housekeeping.h"
 
 /* The wall clock is looked at afresh each time, so a suspend or a step needs no care. */
 enum { TICK_MS = 1000, STOPPING_TICK_MS = 50 };
-
-static const int signal_numbers[] = { SIGINT, SIGTERM, SIGHUP };
 
 typedef struct {
     const char *config_path, *db_flag;
@@ -22,9 +20,7 @@ typedef struct {
     char *reload_failure;
 
     uv_loop_t loop;
-    uv_timer_t tick, watchdog;
-    uv_signal_t signals[PL_COUNT(signal_numbers)];
-    notifier notifier;
+    uv_timer_t tick;
     store_writer *writer;
     store *store; /* for quick reads on the loop */
     daemon_context shared;
@@ -34,27 +30,23 @@ typedef struct {
     bool closed;
 } scheduler;
 
-static double wall_clock(void)
-{
-    return run_clock_read().unix_s;
-}
-
 static void write_log(void *context, const char *line)
 {
     (void)context;
-    char stamp[32] = "";
+    char timestamp[32] = "";
     struct tm parts;
     if (!getenv("JOURNAL_STREAM")) /* the journal keeps the time itself */
-        strftime(stamp, sizeof stamp, "%F %T ", localtime_r(&(time_t){ time(NULL) }, &parts));
-    log_write(stamp, line);
+        strftime(timestamp, sizeof timestamp, "%Y-%m-%d %H:%M:%S ",
+                 localtime_r(&(time_t){ time(NULL) }, &parts));
+    log_write(timestamp, line);
 }
 
-static void describe(void *context, json_t *status)
+static void describe(void *context, service_status *status)
 {
     scheduler *s = context;
     PL_EACH (job, s->jobs)
-        json_array_append_new(json_object_get(status, "sessions"), job_status(*job, wall_clock()));
-    json_put(status, "reload_failure", json_of_text(s->reload_failure));
+        PL_PUSH(status->jobs, job_status_now(*job, os_time_s(OS_CLOCK_UNIX)));
+    status->reload_failure = pl_strdup(s->reload_failure);
 }
 
 static void serve_receivers(scheduler *s)
@@ -77,7 +69,7 @@ static job_config *find_entry(const daemon_config *a, const char *name)
 
 static void update_jobs(scheduler *s)
 {
-    double now = wall_clock();
+    double now = os_time_s(OS_CLOCK_UNIX);
     PL_EACH (job, s->jobs) {
         job_config *entry = find_entry(&s->config, job_session_config(*job)->session.name);
         if (entry)
@@ -88,8 +80,8 @@ static void update_jobs(scheduler *s)
     PL_EACH (entry, s->config.sessions)
         if (entry->config.session.name)
             PL_PUSH(s->jobs, job_open(&s->shared, entry, s->store, now));
-    log_say(s->shared.log, "%zu session%s from %s", s->config.sessions.count,
-            s->config.sessions.count == 1 ? "" : "s", s->config_path);
+    log_printf(s->shared.log, "%zu session%s from %s", s->config.sessions.count,
+               s->config.sessions.count == 1 ? "" : "s", s->config_path);
     PL_CLEAR(s->config.sessions);
     serve_receivers(s);
 }
@@ -105,8 +97,8 @@ static void close_down(scheduler *s)
 static void on_tick(uv_timer_t *tick)
 {
     scheduler *s = tick->data;
-    double now = wall_clock();
-    process_search search = { .proc_path = "/proc" };
+    double now = os_time_s(OS_CLOCK_UNIX);
+    process_search search = { 0 };
     bool runs_are_ending = false;
     size_t kept = 0;
     PL_EACH (job, s->jobs) {
@@ -121,21 +113,24 @@ static void on_tick(uv_timer_t *tick)
     s->jobs.count = kept;
     process_search_clear(&search);
     maintenance_tick(s->maintenance, runs_are_ending, now);
-    if (s->stop_requests && !kept && errands_are_done(&s->shared.errands))
+    if (s->stop_requests && !kept && !work_queue_length(service_work_queue(s->shared.service)))
         close_down(s);
 }
 
 static bool keeps_database(const scheduler *s, const daemon_config *fresh, pl_error *err)
 {
-    char *path = realpath(settings_db_path(&fresh->process.output), NULL);
+    char *path = os_real_path(settings_db_path(&fresh->process.output));
     bool same = path && !strcmp(path, s->shared.db_path);
     free(path);
     return same || pl_fail(err, "%s: another \"db\" needs a restart", s->config_path);
 }
 
-static void reload(scheduler *s)
+static void reload(void *context)
 {
-    notify(&s->notifier, "RELOADING=1");
+    scheduler *s = context;
+    if (s->stop_requests)
+        return;
+    service_manager_report(DAEMON_RELOADING);
     tzset();
     daemon_config fresh;
     pl_error err;
@@ -147,24 +142,25 @@ static void reload(scheduler *s)
     if (ok) {
         s->config = fresh;
         update_jobs(s);
-        maintenance_note_reload(s->maintenance, wall_clock());
+        maintenance_note_reload(s->maintenance, os_time_s(OS_CLOCK_UNIX));
         uv_timer_start(&s->tick, on_tick, 0, TICK_MS);
     } else {
-        log_say(s->shared.log, "keeping the old settings: %s", err.message);
+        log_printf(s->shared.log, "keeping the old settings: %s", err.message);
     }
-    notify(&s->notifier, ok ? "READY=1\nSTATUS=" : "READY=1\nSTATUS=The last reload was refused");
+    service_manager_report(ok ? DAEMON_READY : DAEMON_RELOAD_REFUSED);
 }
 
-static void stop(scheduler *s)
+static void stop(void *context)
 {
+    scheduler *s = context;
     bool first = !s->stop_requests++;
     if (s->closed) {
         close_down(s);
         return;
     }
     if (first) {
-        log_say(s->shared.log, "stopping; a second signal hurries");
-        notify(&s->notifier, "STOPPING=1");
+        log_printf(s->shared.log, "stopping; signal again to force");
+        service_manager_report(DAEMON_STOPPING);
     }
     maintenance_stop(s->maintenance);
     PL_EACH (job, s->jobs)
@@ -172,66 +168,29 @@ static void stop(scheduler *s)
     uv_timer_start(&s->tick, on_tick, 0, STOPPING_TICK_MS);
 }
 
-static void on_signal(uv_signal_t *handle, int number)
-{
-    scheduler *s = handle->data;
-    if (number != SIGHUP)
-        stop(s);
-    else if (!s->stop_requests)
-        reload(s);
-}
-
-static void on_watchdog(uv_timer_t *watchdog)
-{
-    notify(&((scheduler *)watchdog->data)->notifier, "WATCHDOG=1");
-}
-
-/* Only the tick keeps the loop alive; the rest serve for as long as anything else does. */
-static void open_handles(scheduler *s)
-{
-    uv_timer_init(&s->loop, &s->tick);
-    uv_timer_init(&s->loop, &s->watchdog);
-    s->tick.data = s->watchdog.data = s;
-    uv_unref((uv_handle_t *)&s->watchdog);
-    if (s->notifier.watchdog_ms)
-        uv_timer_start(&s->watchdog, on_watchdog, 0, s->notifier.watchdog_ms);
-    for (size_t i = 0; i < PL_COUNT(signal_numbers); i++) {
-        uv_signal_init(&s->loop, &s->signals[i]);
-        s->signals[i].data = s;
-        uv_signal_start(&s->signals[i], on_signal, signal_numbers[i]);
-        uv_unref((uv_handle_t *)&s->signals[i]);
-    }
-}
-
-static void close_handles(scheduler *s)
-{
-    uv_close((uv_handle_t *)&s->tick, NULL);
-    uv_close((uv_handle_t *)&s->watchdog, NULL);
-    for (size_t i = 0; i < PL_COUNT(signal_numbers); i++)
-        uv_close((uv_handle_t *)&s->signals[i], NULL);
-}
-
 static bool run_loop(scheduler *s, pl_error *err)
 {
     uv_loop_init(&s->loop);
-    open_handles(s);
+    uv_timer_init(&s->loop, &s->tick);
+    s->tick.data = s;
+    service_manager *manager =
+        service_manager_open(&s->loop, (service_manager_listener){ s, stop, reload });
     s->shared = (daemon_context){ .db_path = store_path(s->store), .log = { write_log, NULL } };
-    errands_init(&s->shared.errands, &s->loop);
     s->shared.service =
         service_open(&(service_setup){ &s->loop, s->writer, s->shared.log, describe, s });
-    s->maintenance = maintenance_open(&s->shared, &s->config, s->store, wall_clock());
+    s->maintenance = maintenance_open(&s->shared, &s->config, s->store, os_time_s(OS_CLOCK_UNIX));
     bool started = service_serve_web(s->shared.service, &s->config.process.service.web, err);
     if (started) {
         update_jobs(s);
         uv_timer_start(&s->tick, on_tick, 0, TICK_MS);
-        notify(&s->notifier, "READY=1");
+        service_manager_report(DAEMON_READY);
     } else {
         close_down(s);
     }
     uv_run(&s->loop, UV_RUN_DEFAULT);
-    close_handles(s);
-    uv_run(&s->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&s->loop);
+    uv_close((uv_handle_t *)&s->tick, NULL);
+    service_manager_close(manager);
+    loop_finish(&s->loop);
     maintenance_free(s->maintenance);
     service_free(s->shared.service);
     return started;
@@ -247,9 +206,7 @@ static bool open_database(scheduler *s, pl_error *err)
 
 bool scheduler_run(const char *config_path, const char *db, pl_error *err)
 {
-    scheduler s = { .config_path = config_path,
-                    .db_flag = db,
-                    .notifier = notifier_from_environment() };
+    scheduler s = { .config_path = config_path, .db_flag = db };
     bool ok = daemon_config_load(config_path, db, &s.config, err) && open_database(&s, err) &&
               run_loop(&s, err);
     store_writer_close(s.writer);

@@ -1,9 +1,9 @@
 /* What a service does for the calls on its control socket. */
 #include <string.h>
 
-#include "daemon/aside.h"
 #include "daemon/service/internal.h"
-#include "report/render/formats/json_values.h"
+#include "store/base/json.h"
+#include "store/base/work/thread.h"
 
 static void answer_all(pending_calls *calls, const char *done, const char *refusal)
 {
@@ -34,7 +34,7 @@ static void start_commit(service *svc)
         return;
     svc->committing = svc->to_commit;
     svc->to_commit = (pending_calls){ 0 };
-    aside_run(svc->setup.loop, commit, on_committed, svc);
+    run_in_thread(svc->setup.loop, commit, on_committed, svc);
 }
 
 static void on_committed(void *context)
@@ -64,7 +64,7 @@ void service_end_requests(service *svc)
 
 static void take_mark(service_run *run, control_call *call, const char *label)
 {
-    const pl_run *state = session_status_now(run->session).run;
+    const pl_run *state = session_run(run->session);
     if (!state->id) {
         control_refuse(call, "the run has not begun yet");
         return;
@@ -106,14 +106,14 @@ static void take_stop(service_run *run, control_call *call, const char *label)
 void service_answer_for_ended(service_run *run)
 {
     answer_all(&run->snapshots, NULL, "the run ended before the snapshot was taken");
-    answer_all(&run->stops, pl_end_name(session_status_now(run->session).run->end), NULL);
+    answer_all(&run->stops, pl_end_name(session_run(run->session)->end), NULL);
 }
 
 /* The runs of one process all have different names. */
 static service_run *find_run(const service *svc, const json_t *name)
 {
     PL_EACH (run, svc->runs) {
-        json_t *own = json_of_text(session_status_now((*run)->session).run->name);
+        json_t *own = json_of_text(session_run((*run)->session)->name);
         bool same = json_equal(own, name);
         json_decref(own);
         if (same)
@@ -127,17 +127,19 @@ void service_take_request(void *context, control_call *call, const json_t *reque
     static const struct {
         const char *verb;
         void (*take)(service_run *run, control_call *call, const char *label);
-    } orders[] = { { "mark", take_mark }, { "snapshot", take_snapshot }, { "stop", take_stop } };
+    } handlers[] = { { "mark", take_mark }, { "snapshot", take_snapshot }, { "stop", take_stop } };
 
     const char *verb = member_text(request, "do"), *label = member_text(request, "label");
     if (!strcmp(verb, "status")) {
-        control_answer(call, service_status(context));
+        service_status status = service_status_now(context);
+        control_answer(call, service_status_json(&status));
+        service_status_clear(&status);
         return;
     }
     service_run *run = find_run(context, json_object_get(request, "name"));
-    for (size_t i = 0; run && i < PL_COUNT(orders); i++)
-        if (!strcmp(verb, orders[i].verb)) {
-            orders[i].take(run, call, *label ? label : "manual");
+    for (size_t i = 0; run && i < PL_COUNT(handlers); i++)
+        if (!strcmp(verb, handlers[i].verb)) {
+            handlers[i].take(run, call, *label ? label : "manual");
             return;
         }
     control_refuse(call, run ? "this plateau does not know that request" : "it has just ended");

@@ -19,13 +19,13 @@ typedef struct {
     session_listener listener; /* its owner's */
     const alert_settings *alerts;
     pl_alerts unsent; /* until the run has an id */
-    pl_alerts firing;
     pending_calls snapshots, stops;
 } service_run;
 
 struct service {
     service_setup setup;
     dispatcher *dispatcher;
+    work_queue *queue;
     control_server *control; /* or NULL */
     web_server *web;         /* or NULL */
     web_settings web_settings;
@@ -38,10 +38,10 @@ struct service {
     bool closing;
 };
 
-/* service_status.c */
-json_t *service_status(void *context);
+/* service.c */
+service_status service_status_now(void *context);
 
-/* host_calls.c */
+/* control_requests.c */
 control_handler service_take_request;
 void service_note_snapshot(service_run *run, const char *label);
 void service_answer_for_ended(service_run *run);

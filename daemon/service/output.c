@@ -1,36 +1,33 @@
 #include "daemon/service/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "store/base/os/system.h"
 #include "store/base/text.h"
 
-static bool is_same_file(const struct stat *file, const char *path)
+static bool is_same_file(const os_file_info *file, const char *path)
 {
-    struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+    os_file_info other;
+    return os_describe(path, &other) && other.volume == file->volume &&
+           other.number == file->number;
 }
 
 bool output_check_file(const output_settings *settings, const char *path, pl_error *err)
 {
-    struct stat file;
-    bool exists = stat(path, &file) == 0;
+    os_file_info file;
+    bool exists = os_describe(path, &file);
     int failure = errno;
     const char *db = settings_db_path(settings);
     if (exists ? is_same_file(&file, db) : !strcmp(path, db))
         return pl_fail(err, "cannot write %s: it is the database", path);
-    if (exists && S_ISDIR(file.st_mode))
+    if (exists && file.is_folder)
         return pl_fail_errno(err, EISDIR, "write %s", path);
     if (!exists && failure != ENOENT)
         return pl_fail_errno(err, failure, "write %s", path);
-    char *copy = pl_strdup(path);
-    bool ok = access(exists ? path : dirname(copy), W_OK) == 0 ||
-              pl_fail_errno(err, errno, "write %s", path);
-    free(copy);
+    char *folder = os_parent_folder(path);
+    bool ok = os_can_write(exists ? path : folder) || pl_fail_errno(err, errno, "write %s", path);
+    free(folder);
     return ok;
 }
 
@@ -50,10 +47,10 @@ store *output_open_store(const output_settings *settings, pl_error *err)
     return store_open(settings_db_path(settings), STORE_READ, err);
 }
 
-bool output_write_file(const char *path, const void *bytes, size_t size, mode_t mode, pl_error *err)
+bool output_write_file(const char *path, const void *bytes, size_t size, os_privacy privacy,
+                       pl_error *err)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
-    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+    FILE *file = os_open_for_writing(path, privacy, false);
     if (!file)
         return pl_fail_errno(err, errno, "write %s", path);
     int failure = fwrite(bytes, 1, size, file) == size ? 0 : errno;
@@ -71,10 +68,10 @@ bool output_print(const void *bytes, size_t size, pl_error *err)
 }
 
 static bool deliver(output_renderer *render, const void *subject, report_style style,
-                    const char *path, mode_t mode, pl_error *err)
+                    const char *path, os_privacy privacy, pl_error *err)
 {
     char *text = render(subject, style);
-    bool ok = path ? output_write_file(path, text, strlen(text), mode, err)
+    bool ok = path ? output_write_file(path, text, strlen(text), privacy, err)
                    : output_print(text, strlen(text), err);
     free(text);
     return ok;
@@ -88,7 +85,7 @@ static bool write_reports(const pl_strings *paths, output_renderer *render, cons
     report_style style;
     PL_EACH (path, *paths)
         ok &= report_style_of_file(*path, &style, err) &&
-              deliver(render, subject, style, *path, OUTPUT_SHARED, err);
+              deliver(render, subject, style, *path, OS_SHARED, err);
     return ok;
 }
 
@@ -98,7 +95,7 @@ bool output_deliver(const output_settings *settings, output_renderer *render, co
     report_style style;
     bool written = write_reports(&settings->reports, render, subject, err);
     return report_style_named(settings->format, &style, err) &&
-           deliver(render, subject, style, NULL, 0, err) && written;
+           deliver(render, subject, style, NULL, OS_SHARED, err) && written;
 }
 
 char *output_render_report(const void *subject, report_style style)
@@ -154,8 +151,8 @@ static bool finish(const output_request *request, store *s, const run_report *r,
 
     /* It quotes the target's output, so it is as private as the database beside it. */
     char *path = output_default_report_path(store_path(s), request->run_id);
-    if (!deliver(output_render_report, r, (report_style){ .format = FORMAT_HTML }, path,
-                 OUTPUT_PRIVATE, err)) {
+    if (!deliver(output_render_report, r, (report_style){ .format = FORMAT_HTML }, path, OS_PRIVATE,
+                 err)) {
         free(path);
         return false;
     }
@@ -166,7 +163,7 @@ static bool finish(const output_request *request, store *s, const run_report *r,
 static void announce(const char *path)
 {
     char *line = pl_text_line(path);
-    fprintf(stderr, "%sReport: %s\n", isatty(STDERR_FILENO) ? "\n" : "", line);
+    fprintf(stderr, "%sReport: %s\n", os_is_terminal(stderr) ? "\n" : "", line);
     free(line);
 }
 

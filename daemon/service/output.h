@@ -1,14 +1,13 @@
 /* Where the findings of a run go: standard output, report files and the run's stored summary. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "config/settings.h"
 #include "report/render/report.h"
+#include "store/base/os/files.h"
 #include "store/sqlite/store.h"
 
 /* Refuses an unknown format or extension, or a report that could not be written. Call it before
- * anything starts, so that a night's work is not lost to a slip of the keyboard. */
+ * anything starts, so that a night's work is not lost to a typo. */
 bool output_check(const output_settings *settings, pl_error *err);
 bool output_check_file(const output_settings *settings, const char *path, pl_error *err);
 
@@ -54,8 +53,6 @@ output_renderer output_render_report; /* of a report */
 bool output_deliver(const output_settings *settings, output_renderer *render, const void *subject,
                     pl_error *err);
 
-enum { OUTPUT_PRIVATE = 0600, OUTPUT_SHARED = 0666 };
-
-bool output_write_file(const char *path, const void *bytes, size_t size, mode_t mode,
+bool output_write_file(const char *path, const void *bytes, size_t size, os_privacy privacy,
                        pl_error *err);
 bool output_print(const void *bytes, size_t size, pl_error *err);

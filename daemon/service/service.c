@@ -1,7 +1,6 @@
-#include "daemon/service/internal.h"
-
-#include <string.h>
 #include <time.h>
+
+#include "daemon/service/internal.h"
 
 /* A run gets its id at its first commit. If that fails, its alerts go without one. */
 enum { ID_POLL_MS = 100 };
@@ -12,28 +11,29 @@ service *service_open(const service_setup *setup)
     service *svc = PL_NEW(service);
     svc->setup = *setup;
     svc->dispatcher = dispatcher_open(setup->loop, setup->writer, setup->log);
+    svc->queue = work_queue_open(setup->loop, true);
     uv_timer_init(setup->loop, &svc->unsent_timer);
     svc->unsent_timer.data = svc;
     pl_error err;
     svc->control = control_open(setup->loop, store_writer_path(setup->writer), service_take_request,
                                 svc, &err);
     if (!svc->control)
-        log_say(setup->log, "status, snapshot, mark and stop will not work: %s", err.message);
+        log_printf(setup->log, "status, snapshot, mark and stop will not work: %s", err.message);
     return svc;
 }
 
 static bool open_web(service *svc, const web_settings *settings, pl_error *err)
 {
-    if (settings->address.ss_family == AF_UNSPEC)
+    if (!*settings->ip)
         return true;
     svc->web = web_open(&(web_setup){ .loop = svc->setup.loop,
                                       .settings = settings,
                                       .db_path = store_writer_path(svc->setup.writer),
-                                      .status = service_status,
+                                      .status = service_status_now,
                                       .context = svc },
                         err);
     if (svc->web)
-        log_say(svc->setup.log, "the dashboard is at %s", web_url(svc->web));
+        log_printf(svc->setup.log, "the dashboard is at %s", web_url(svc->web));
     return svc->web != NULL;
 }
 
@@ -62,9 +62,25 @@ dispatcher *service_dispatcher(service *svc)
     return svc->dispatcher;
 }
 
+work_queue *service_work_queue(service *svc)
+{
+    return svc->queue;
+}
+
+service_status service_status_now(void *context)
+{
+    service *svc = context;
+    service_status status = { .undelivered = dispatcher_waiting(svc->dispatcher) };
+    PL_EACH (run, svc->runs)
+        PL_PUSH(status.runs, session_status((*run)->session));
+    if (svc->setup.describe)
+        svc->setup.describe(svc->setup.context, &status);
+    return status;
+}
+
 static void send_unsent(service_run *run)
 {
-    const pl_run *state = session_status_now(run->session).run;
+    const pl_run *state = session_run(run->session);
     PL_EACH (alert, run->unsent)
         dispatcher_send(run->service->dispatcher, run->alerts,
                         message_of_alert(state, alert, (double)time(NULL)));
@@ -77,7 +93,7 @@ static void send_those_ready(uv_timer_t *timer)
     PL_EACH (run, svc->runs) {
         if (!(*run)->unsent.count)
             continue;
-        const pl_run *state = session_status_now((*run)->session).run;
+        const pl_run *state = session_run((*run)->session);
         if (state->id || state->duration_s > ID_TIMEOUT_S)
             send_unsent(*run);
         else
@@ -85,52 +101,31 @@ static void send_those_ready(uv_timer_t *timer)
     }
 }
 
-static bool is_same_condition(const pl_alert *a, const pl_alert *b)
-{
-    return a->kind == b->kind && !strcmp(a->series ? a->series : "", b->series ? b->series : "");
-}
-
-static void track_firing(pl_alerts *firing, const pl_alert *alert)
-{
-    for (size_t i = firing->count; i--;)
-        if (is_same_condition(&firing->items[i], alert)) {
-            pl_alert_clear(&firing->items[i]);
-            firing->items[i] = firing->items[--firing->count];
-        }
-    if (alert->firing)
-        PL_PUSH(*firing, pl_alert_copy(alert));
-}
-
-static void on_alert(void *context, session *s, const pl_alert *alert)
+static void on_alert(void *context, const pl_alert *alert)
 {
     service_run *run = context;
-    track_firing(&run->firing, alert);
     PL_PUSH(run->unsent, pl_alert_copy(alert));
     send_those_ready(&run->service->unsent_timer);
     if (run->listener.alert)
-        run->listener.alert(run->listener.context, s, alert);
+        run->listener.alert(run->listener.context, alert);
 }
 
-static void on_snapshot_taken(void *context, session *s, const char *label)
+static void on_snapshot_taken(void *context, const char *label)
 {
-    (void)s;
     service_note_snapshot(context, label);
 }
 
-static void on_ended(void *context, session *s)
+static void on_ended(void *context)
 {
     service_run *run = context;
     service *svc = run->service;
     send_unsent(run);
-    dispatcher_end_run(svc->dispatcher, session_status_now(s).run->id);
+    dispatcher_end_run(svc->dispatcher, session_run(run->session)->id);
     service_answer_for_ended(run);
-    for (size_t i = svc->runs.count; i--;)
-        if (svc->runs.items[i] == run)
-            svc->runs.items[i] = svc->runs.items[--svc->runs.count];
+    PL_REMOVE(svc->runs, run);
     session_listener listener = run->listener;
-    pl_alerts_clear(&run->firing);
     free(run);
-    listener.ended(listener.context, s);
+    listener.ended(listener.context);
 }
 
 session *service_start_session(service *svc, const session_setup *setup,
@@ -141,6 +136,7 @@ session *service_start_session(service *svc, const session_setup *setup,
     session_setup own = *setup;
     own.loop = svc->setup.loop;
     own.writer = svc->setup.writer;
+    own.analyses = svc->queue;
     own.listener = (session_listener){
         .context = run, .alert = on_alert, .snapshot_taken = on_snapshot_taken, .ended = on_ended
     };
@@ -165,6 +161,7 @@ void service_close(service *svc, double wait_s)
 
 void service_free(service *svc)
 {
+    work_queue_close(svc->queue);
     dispatcher_free(svc->dispatcher);
     web_settings_clear(&svc->web_settings);
     free(svc->runs.items);

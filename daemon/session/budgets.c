@@ -3,10 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#define BACK_UNDER 0.9        /* of the budget, so that hovering at it is one episode */
-#define CALM_SHARE (1.0 / 16) /* of the run so far, that it must stay there */
-#define GUARD_TARGET_SHARE 0.25
-#define GUARD_AVAILABLE_SHARE 0.05
+#define BACK_UNDER 0.9            /* of the budget, so that hovering at it is one episode */
+#define RECOVERY_SHARE (1.0 / 16) /* of the run so far, that it must stay there */
 enum { MAX_BUDGETS = 512 };
 
 budget *budgets_find(const budget_list *budgets, const char *series)
@@ -29,10 +27,10 @@ budget *budgets_set(budget_list *budgets, const char *series, double limit)
     return found;
 }
 
-bool budgets_any_untold(const budget_list *budgets)
+bool budgets_await_snapshot(const budget_list *budgets)
 {
     PL_EACH (b, *budgets)
-        if (b->untold)
+        if (b->awaits_snapshot)
             return true;
     return false;
 }
@@ -40,26 +38,27 @@ bool budgets_any_untold(const budget_list *budgets)
 void budget_note_high(budget *b, double time_s)
 {
     if (b->over_at_s)
-        b->longest_calm_s = fmax(b->longest_calm_s, time_s - b->over_at_s);
+        b->longest_gap_s = fmax(b->longest_gap_s, time_s - b->over_at_s);
     b->over_at_s = time_s;
 }
 
 /* One large level in a rotation is one episode, not one for each time that it is loaded. */
-static bool has_calmed(const budget *b, double time_s)
+static bool has_recovered(const budget *b, double time_s)
 {
-    return !b->untold && time_s - b->over_at_s > fmax(CALM_SHARE * time_s, 4 * b->longest_calm_s);
+    return !b->awaits_snapshot &&
+           time_s - b->over_at_s > fmax(RECOVERY_SHARE * time_s, 4 * b->longest_gap_s);
 }
 
 bool budget_changes(budget *b, const sample *taken)
 {
-    PL_EACH (measure, *taken->measures) {
+    PL_EACH (measure, taken->measures) {
         if (strcmp(measure->name, b->series) != 0)
             continue;
         b->seen = true;
         bool high = measure->value > (b->broken ? BACK_UNDER : 1) * b->limit;
         if (high)
             budget_note_high(b, taken->time_s);
-        if (high == b->broken || (!high && !has_calmed(b, taken->time_s)))
+        if (high == b->broken || (!high && !has_recovered(b, taken->time_s)))
             return false;
         b->broken = !b->broken;
         b->value = measure->value;
@@ -89,18 +88,4 @@ void budgets_clear(budget_list *budgets)
     PL_EACH (known, *budgets)
         free(known->series);
     PL_CLEAR(*budgets);
-}
-
-char *guard_violation(double guard_bytes, const sample *taken)
-{
-    const machine_memory *machine = &taken->machine;
-    double held = taken->private_bytes;
-    if (guard_bytes > 0 && held > guard_bytes)
-        return pl_format("the guard ended the target at %s, past its limit of %s",
-                         pl_bytes(held).text, pl_bytes(guard_bytes).text);
-    if (isnan(guard_bytes) && held > GUARD_TARGET_SHARE * machine->total_bytes &&
-        machine->available_bytes < GUARD_AVAILABLE_SHARE * machine->total_bytes)
-        return pl_format("the guard ended the target at %s, with %s left on the machine",
-                         pl_bytes(held).text, pl_bytes(machine->available_bytes).text);
-    return NULL;
 }

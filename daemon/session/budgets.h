@@ -1,4 +1,4 @@
-/* Holds a live run's readings to its budgets and to the guard. */
+/* Holds a live run's readings to its budgets. */
 #pragma once
 
 #include "daemon/sampling/sampler.h"
@@ -9,8 +9,8 @@ typedef struct {
     double loosest;      /* of the limits that the target has set */
     pl_unit unit;
     bool broken, seen;
-    bool untold; /* its breach waits for a snapshot, and stands until it has been told */
-    double over_at_s, longest_calm_s; /* when it was last high; the longest time between two such */
+    bool awaits_snapshot;            /* its breach has not been reported yet */
+    double over_at_s, longest_gap_s; /* when it was last high; the longest time between two such */
 } budget;
 
 typedef PL_LIST(budget) budget_list;
@@ -20,12 +20,8 @@ budget *budgets_set(budget_list *budgets, const char *series, double limit);
 budget *budgets_find(const budget_list *budgets, const char *series);
 /* Whether the sample breaks a budget that was kept, or ends a broken one's episode. */
 bool budget_changes(budget *b, const sample *taken);
-bool budgets_any_untold(const budget_list *budgets);
+bool budgets_await_snapshot(const budget_list *budgets);
 void budget_note_high(budget *b, double time_s);
 /* "heap/malloc is at 12 MiB, over its budget of 10 MiB". The caller frees it. */
 char *budget_describe(const budget *b, const char *largest_stacks);
 void budgets_clear(budget_list *budgets);
-
-/* Why the target must be ended before it takes the machine down, or NULL. guard_bytes is as in
- * session_settings. The caller frees it. */
-char *guard_violation(double guard_bytes, const sample *taken);

@@ -1,17 +1,15 @@
 #include "daemon/session/endings.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/wait.h>
 
 #define SHORT_CYCLE_S 5.0 /* such a cycle is worth waiting for */
 #define INTERRUPT_GRACE_S 2.0
 #define STUCK_AFTER_S 10.0 /* and after STUCK_FACTOR times the longest cycle */
 #define STUCK_FACTOR 10.0
-enum { SHELL_SIGNAL_BASE = 128 };
+#define GUARD_TARGET_SHARE 0.25
+#define GUARD_AVAILABLE_SHARE 0.05
 
 ending ending_of(pl_end end, const char *format, ...)
 {
@@ -25,35 +23,35 @@ ending ending_of(pl_end end, const char *format, ...)
     return result;
 }
 
-/* A wrapper script reports its program's death as 128 plus the signal. */
-static int fatal_signal(int wait_status)
+ending ending_of_exit(const process_exit *how, bool after_oom_kill, bool early)
 {
-    if (WIFSIGNALED(wait_status))
-        return WTERMSIG(wait_status);
-    int number = WEXITSTATUS(wait_status) - SHELL_SIGNAL_BASE;
-    bool fault = number == SIGSEGV || number == SIGABRT || number == SIGBUS || number == SIGFPE ||
-                 number == SIGILL || number == SIGKILL;
-    return fault ? number : 0;
+    if (after_oom_kill && (how->kind == EXIT_UNKNOWN || how->kind == EXIT_KILLED))
+        return ending_of(PL_END_OUT_OF_MEMORY, "the kernel killed the target for lack of memory");
+    if (how->kind == EXIT_CRASH || how->kind == EXIT_KILLED)
+        return ending_of(PL_END_CRASHED, "the target died of %s", how->cause);
+    const char *when = early ? " early" : "";
+    ending result = how->kind == EXIT_UNKNOWN
+                        ? ending_of(PL_END_TARGET_EXITED, "the target exited%s", when)
+                        : ending_of(PL_END_TARGET_EXITED, "the target exited%s with status %d",
+                                    when, how->status);
+    result.target_failed = early || how->status;
+    return result;
 }
 
-ending ending_of_exit(const exit_facts *facts)
+ending ending_by_guard(double guard_bytes, const tree_state *tree)
 {
-    bool known = facts->wait_status != STATUS_UNKNOWN;
-    int number = known ? fatal_signal(facts->wait_status) : 0;
-    if (facts->after_oom_kill && (!known || number == SIGKILL))
-        return ending_of(PL_END_OUT_OF_MEMORY, "the kernel killed the target for lack of memory");
-    if (number && sigabbrev_np(number))
-        return ending_of(PL_END_CRASHED, "the target died of SIG%s", sigabbrev_np(number));
-    if (number)
-        return ending_of(PL_END_CRASHED, "the target died of signal %d", number);
-
-    const char *when = facts->early ? " early" : "";
-    int code = known ? WEXITSTATUS(facts->wait_status) : 0;
-    ending result =
-        known ? ending_of(PL_END_TARGET_EXITED, "the target exited%s with status %d", when, code)
-              : ending_of(PL_END_TARGET_EXITED, "the target exited%s", when);
-    result.target_failed = facts->early || code;
-    return result;
+    const machine_memory *machine = &tree->machine;
+    double held = tree->private_bytes;
+    if (guard_bytes > 0 && held > guard_bytes)
+        return ending_of(PL_END_OUT_OF_MEMORY,
+                         "the guard ended the target at %s, past its limit of %s",
+                         pl_bytes(held).text, pl_bytes(guard_bytes).text);
+    if (isnan(guard_bytes) && held > GUARD_TARGET_SHARE * machine->total_bytes &&
+        machine->available_bytes < GUARD_AVAILABLE_SHARE * machine->total_bytes)
+        return ending_of(PL_END_OUT_OF_MEMORY,
+                         "the guard ended the target at %s, with %s left on the machine",
+                         pl_bytes(held).text, pl_bytes(machine->available_bytes).text);
+    return (ending){ 0 };
 }
 
 static double stuck_after_s(const progress_facts *facts)

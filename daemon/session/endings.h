@@ -1,6 +1,8 @@
-/* What it means for a run when a process exits, or when time is up. Pure decisions. */
+/* What it means for a run when a process exits, memory runs out or time is up. Pure decisions. */
 #pragma once
 
+#include "probes/process/meter.h"
+#include "store/base/os/spawn.h"
 #include "store/model/run.h"
 
 typedef struct {
@@ -11,15 +13,12 @@ typedef struct {
 
 ending ending_of(pl_end end, const char *format, ...) PL_PRINTF(2);
 
-#define STATUS_UNKNOWN (-1) /* of a watched process */
-
-typedef struct {
-    int wait_status;
-    bool after_oom_kill; /* the kernel has just killed something for memory */
-    bool early;          /* the planned time or cycles, or the setup, are not done */
-} exit_facts;
-
-ending ending_of_exit(const exit_facts *facts);
+/* after_oom_kill: the system has just killed something for memory. early: the planned time or
+ * cycles, or the setup, are not done. */
+ending ending_of_exit(const process_exit *how, bool after_oom_kill, bool early);
+/* Whether the target must be ended before it takes the machine down. guard_bytes is as in
+ * session_settings. */
+ending ending_by_guard(double guard_bytes, const tree_state *tree);
 
 typedef struct {
     bool ready, has_cycles;

@@ -1,21 +1,18 @@
 #include "daemon/session/live_analysis.h"
 
-#include <malloc.h>
 #include <math.h>
-#include <sys/queue.h>
 
+#include "report/alerting/alerting.h"
 #include "store/base/work/pacer.h"
 
-#define LOOK_SHARE 0.05     /* of a core at most, which only a run of very fast cycles reaches */
+#define CPU_SHARE 0.05      /* of a core at most, which only a run of very fast cycles reaches */
 #define EARLY_GROWTH 1.3    /* the alert rule can wait, but the verdict so far should not */
 enum { NEW_READINGS = 12 }; /* fewer cannot change a verdict */
 
-struct looks {
-    looks_options options;
-    uv_work_t work;
-    STAILQ_ENTRY(looks) in_line;
-    bool queued, look_again;
-    void (*closed)(void *context);
+struct live_analysis {
+    live_analysis_options options;
+    bool queued, once_more;
+    work_function *closed;
     size_t new_readings;
     double time_s;
 
@@ -29,101 +26,82 @@ struct looks {
     bool has_findings;
 };
 
-/* All sessions take turns, which bounds the memory and leaves the pool free for readings. */
-static STAILQ_HEAD(, looks) line = STAILQ_HEAD_INITIALIZER(line);
-
-static void look(uv_work_t *work)
+static void analyse(void *context)
 {
-    looks *l = work->data;
+    live_analysis *a = context;
     pl_error err;
-    store_writer_catch_up(l->options.writer);
-    pl_pacer_begin(&l->pacer, l->time_s, INFINITY);
-    int64_t id = store_recorder_run_id(l->options.recorder);
-    l->store = id ? store_open(store_writer_path(l->options.writer), STORE_READ, &err) : NULL;
-    l->has_findings =
-        l->store &&
-        store_load(l->store, id, &(store_load_options){ .window_s = l->options.window_s },
-                   &l->recording, &err) &&
-        findings_build(&l->recording, &(findings_options){ .deciding_only = true }, &l->found,
-                       &err);
-    if (l->has_findings)
-        alerting_look(l->rule, &l->found, &l->alerts);
-    pl_pacer_end(&l->pacer);
+    store_writer_catch_up(a->options.writer);
+    pl_pacer_begin(&a->pacer, a->time_s, INFINITY);
+    int64_t id = store_recorder_run_id(run_record_recorder(a->options.record));
+    a->store = id ? store_open(store_writer_path(a->options.writer), STORE_READ, &err) : NULL;
+    store_load_options load = { .window_s = run_record_window_s(a->options.record) };
+    a->has_findings = a->store && store_load(a->store, id, &load, &a->recording, &err) &&
+                      findings_build(&a->recording, &(findings_options){ .deciding_only = true },
+                                     &a->found, &err);
+    if (a->has_findings)
+        alerting_look(a->rule, &a->found, &a->alerts);
+    pl_pacer_end(&a->pacer);
 }
 
-static void on_looked(uv_work_t *work, int status);
+static work_function on_analysed;
 
-static void start_first_in_line(void)
+static void enqueue(live_analysis *a)
 {
-    looks *first = STAILQ_FIRST(&line);
-    if (first)
-        uv_queue_work(first->options.loop, &first->work, look, on_looked);
+    a->queued = true;
+    a->new_readings = 0;
+    work_queue_push(a->options.queue, analyse, on_analysed, a);
 }
 
-static void join_line(looks *l)
+static void continue_closing(live_analysis *a)
 {
-    bool idle = STAILQ_EMPTY(&line);
-    l->queued = true;
-    l->new_readings = 0;
-    STAILQ_INSERT_TAIL(&line, l, in_line);
-    if (idle)
-        start_first_in_line();
-}
-
-static void wind_up(looks *l)
-{
-    if (l->queued || !l->closed)
+    if (a->queued || !a->closed)
         return;
-    if (l->look_again) {
-        l->look_again = false;
-        join_line(l);
+    if (a->once_more) {
+        a->once_more = false;
+        enqueue(a);
         return;
     }
-    l->closed(l->options.context);
-    alerting_free(l->rule);
-    free(l);
+    a->closed(a->options.context);
+    alerting_free(a->rule);
+    free(a);
 }
 
-static void on_looked(uv_work_t *work, int status)
+static void on_analysed(void *context)
 {
-    (void)status;
-    looks *l = work->data;
-    l->options.looked(l->options.context, l->has_findings ? &l->found : NULL, &l->alerts);
-    pl_alerts_clear(&l->alerts);
-    if (l->has_findings)
-        findings_clear(&l->found);
-    pl_recording_clear(&l->recording);
-    store_close(l->store);
-    malloc_trim(0); /* a night's readings are not needed again for minutes */
-    l->queued = false;
-    STAILQ_REMOVE_HEAD(&line, in_line);
-    start_first_in_line();
-    wind_up(l);
+    live_analysis *a = context;
+    if (a->has_findings) {
+        a->options.analysed(a->options.context, &a->found, &a->alerts);
+        findings_clear(&a->found);
+    }
+    pl_alerts_clear(&a->alerts);
+    pl_recording_clear(&a->recording);
+    store_close(a->store);
+    a->queued = false;
+    continue_closing(a);
 }
 
-looks *looks_open(const looks_options *options)
+live_analysis *live_analysis_open(const live_analysis_options *options)
 {
-    looks *l = PL_NEW(looks);
-    l->options = *options;
-    l->work.data = l;
-    l->rule = alerting_new();
-    return l;
+    live_analysis *a = PL_NEW(live_analysis);
+    a->options = *options;
+    a->rule = alerting_new();
+    return a;
 }
 
-void looks_offer(looks *l, const pl_run *run)
+void live_analysis_offer(live_analysis *a, const pl_run *run)
 {
-    if (++l->new_readings < NEW_READINGS || l->queued)
+    if (++a->new_readings < NEW_READINGS || a->queued)
         return;
-    double due_s = fmin(alerting_next_look_s(l->rule, run), EARLY_GROWTH * l->time_s);
-    if (run->duration_s < due_s || !pl_pacer_due(&l->pacer, run->duration_s, LOOK_SHARE))
+    double due_s = fmin(alerting_next_look_s(a->rule, run), EARLY_GROWTH * a->time_s);
+    if (run->duration_s < due_s || !pl_pacer_due(&a->pacer, run->duration_s, CPU_SHARE))
         return;
-    l->time_s = run->duration_s;
-    join_line(l);
+    a->time_s = run->duration_s;
+    enqueue(a);
 }
 
-void looks_close(looks *l, bool look_again, void (*closed)(void *context))
+void live_analysis_close(live_analysis *a, bool once_more, work_function *closed)
 {
-    l->closed = closed;
-    l->look_again = look_again;
-    wind_up(l);
+    a->closed = closed;
+    a->once_more = once_more && run_record_recorder(a->options.record);
+    continue_closing(a);
 }

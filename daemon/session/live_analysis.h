@@ -1,25 +1,22 @@
-/* Looks at the findings of a live run, off the loop: for the verdict so far, and for alerts. */
+/* Judges a live run now and then, off the loop: for the verdict so far, and for alerts. */
 #pragma once
 
-#include <uv.h>
+#include "daemon/session/run_record.h"
+#include "report/findings/findings.h"
 
-#include "report/alerting/alerting.h"
-#include "store/sqlite/recorder.h"
-
-typedef struct looks looks;
+typedef struct live_analysis live_analysis;
 
 typedef struct {
-    uv_loop_t *loop;
+    work_queue *queue;
     store_writer *writer;
-    store_recorder *recorder;
-    double window_s;
+    run_record *record;
     void *context;
-    /* found is NULL if the run could not be read. Both are valid during the call. */
-    void (*looked)(void *context, const findings *found, const pl_alerts *alerts);
-} looks_options;
+    /* Not called if the run could not be read. Both are valid during the call. */
+    void (*analysed)(void *context, const findings *found, const pl_alerts *alerts);
+} live_analysis_options;
 
-looks *looks_open(const looks_options *options);
-/* Call it after each reading. It starts a look when one is due. */
-void looks_offer(looks *l, const pl_run *run);
-/* Takes one more look if asked to, frees l and calls closed. */
-void looks_close(looks *l, bool look_again, void (*closed)(void *context));
+live_analysis *live_analysis_open(const live_analysis_options *options);
+/* Call it after each reading. It starts an analysis when one is due. */
+void live_analysis_offer(live_analysis *a, const pl_run *run);
+/* Analyses once more if asked to, frees a and calls closed. */
+void live_analysis_close(live_analysis *a, bool once_more, work_function *closed);

@@ -1,23 +1,15 @@
-/* Settles how a session drives its target, and keeps what it takes to do the same again. */
+/* Completes a run's workload, from a stored run if it is a replay, and keeps what it takes to
+ * repeat it. */
 #pragma once
 
-#include "config/settings.h"
-#include "scenarios/scenario.h"
-#include "store/sqlite/recorder.h"
+#include "daemon/session/run_record.h"
+#include "store/model/script.h"
 
-typedef struct drive drive;
+typedef struct replay replay;
 
-/* Reads the script and picks a seed. For a replay it also completes settings from the stored run:
- * its flags, command, environment and length, except where settings has its own. Borrows settings
- * until drive_close. */
-drive *drive_open(session_settings *settings, const char *db_path, pl_error *err);
-/* For scenario_options. */
-const pl_script *drive_script(const drive *d);
-scenario_flags drive_flags(const drive *d);
-
-/* Stores the script, seed, parameters, flags and command, and starts the journal. */
-void drive_record(drive *d, store_recorder *recorder);
-/* Does nothing before drive_record. */
-void drive_record_action(drive *d, double time_s, const pl_action *action);
-/* Completes the journal, so call it before the run's last commit. Accepts NULL. */
-void drive_close(drive *d);
+/* Reads the script, and fills in what settings was not given: from the stored run (its name and
+ * length too), then from the defaults. Borrows settings. */
+replay *replay_open(session_settings *settings, const char *db_path, pl_error *err);
+void replay_record(replay *r, run_record *record); /* stores the workload; starts the journal */
+void replay_record_action(replay *r, const pl_action *action); /* none before replay_record */
+void replay_close(replay *r);                                  /* accepts NULL */

@@ -1,38 +1,42 @@
-/* A launched program and all that descends from it, under a keeper, with its input and output. */
+/* The program under test, launched or watched, with its output's log and the probe inside it. */
 #pragma once
 
-#include <uv.h>
-
-#include "store/base/memory.h"
+#include "config/settings.h"
+#include "daemon/sampling/sampler.h"
+#include "scenarios/scenario.h"
+#include "store/base/os/spawn.h"
 
 typedef struct target target;
 
 typedef struct {
     void *context;
     void (*output)(void *context, int stream, const char *bytes, size_t size);
-    /* The launched process has ended, or, after that, one that it left behind. */
-    void (*reaped)(void *context, pid_t pid, int wait_status, bool others_remain);
-    /* The whole tree has ended, and its output is drained. The target frees itself after this. */
-    void (*gone)(void *context);
+    void (*exited)(void *context, int pid, const process_exit *how, bool others_remain);
+    void (*gone)(void *context);   /* the launched tree has ended, and its output is drained */
+    void (*called)(void *context); /* as in heap_probe_options */
 } target_listener;
 
-typedef struct {
-    uv_loop_t *loop;
-    const char *keeper;
-    const pl_strings *command, *environment; /* the whole environment */
-    const char *directory;                   /* or NULL */
-    bool pty;
-    target_listener listener;
-} target_options;
+/* Refuses a program that is missing, or a process that cannot be watched. */
+bool target_check(const session_settings *settings, pl_error *err);
+target *target_open(uv_loop_t *loop, const session_settings *settings, target_listener listener);
+void target_close(target *t);
 
-/* Whether the command's program is there to be run. */
-bool target_check_program(const char *program, const char *directory, const char *search_path,
-                          pl_error *err);
+/* Launches or attaches. Returns the program's name, which the caller frees, or NULL. */
+char *target_start(target *t, const scenario_launch *launch, pl_error *err);
+void target_open_log(target *t, const char *path); /* path may be NULL */
+process_meter *target_open_meter(const target *t, pl_error *err);
+heap_probe *target_probe(const target *t); /* or NULL */
 
-target *target_launch(const target_options *options, pl_error *err);
-pid_t target_pid(const target *t);
-pid_t target_keeper_pid(const target *t);
+int target_pid(const target *t); /* 0 once it has exited, until a successor is found */
 bool target_send(target *t, const char *bytes, size_t size, pl_error *err);
 size_t target_unsent(const target *t);
-/* TERM to the whole tree, then KILL after a grace; or KILL at once. */
-void target_stop(target *t, bool at_once);
+bool target_signal(target *t, int number, pl_error *err);
+
+void target_note_sample(target *t, const sample *taken);
+/* For a process that has exited: whether others carry on in its place. */
+bool target_hands_over(target *t, int pid, const process_exit *how, bool starting);
+void target_note_exit(target *t);
+
+bool target_is_running(const target *t); /* it was launched, and has not gone */
+void target_stop(target *t, stop_manner manner);
+char *target_last_output(const target *t); /* or NULL; the caller frees it */

@@ -1,13 +1,9 @@
 #include "daemon/session/target_log.h"
 
-#include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "store/base/memory.h"
+#include "store/base/os/files.h"
 #include "store/base/text.h"
 
 enum {
@@ -40,19 +36,19 @@ static size_t keep_latest(pl_buffer *buffer, size_t size)
 static void write_to_file(uv_work_t *work)
 {
     target_log *log = work->data;
-    struct stat info;
-    char *other = pl_format("%s.1", log->path);
-    if (stat(log->path, &info) != 0)
-        mkdir(dirname(other), 0700);
-    else if (info.st_size + log->writing.size > FILE_BYTES)
-        rename(log->path, other);
-    free(other);
-    int fd = open(log->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return;
-    ssize_t written = write(fd, log->writing.bytes, log->writing.size);
-    (void)written;
-    close(fd);
+    os_file_info info;
+    char *older = pl_format("%s.1", log->path), *folder = os_parent_folder(log->path);
+    if (!os_describe(log->path, &info))
+        os_make_folder(folder, OS_PRIVATE);
+    else if (info.size + log->writing.size > FILE_BYTES)
+        rename(log->path, older);
+    free(older);
+    free(folder);
+    FILE *file = os_open_for_writing(log->path, OS_PRIVATE, true);
+    if (file) {
+        fwrite(log->writing.bytes, 1, log->writing.size, file);
+        fclose(file);
+    }
 }
 
 static void flush(target_log *log);

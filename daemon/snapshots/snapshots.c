@@ -34,10 +34,11 @@ struct snapshots {
     bool took_last, clock_stopped;
 };
 
-snapshots *snapshots_open(heap_probe *probe, store_recorder *recorder)
+snapshots *snapshots_open(heap_probe *probe, store_recorder *recorder, double window_s)
 {
     snapshots *s = PL_NEW(snapshots);
     *s = (snapshots){ .probe = probe, .recorder = recorder, .cycle = PL_NO_CYCLE };
+    s->plan.window_s = window_s;
     s->symbols = symbol_queue_open(recorder);
     uv_mutex_init(&s->lock);
     snapshots_set_context(s, 0, NULL, NULL);
@@ -55,11 +56,6 @@ void snapshots_close(snapshots *s)
     pl_index_clear(&s->locations);
     free(s->held.items);
     free(s);
-}
-
-void snapshots_set_window(snapshots *s, double window_s)
-{
-    s->plan.window_s = window_s;
 }
 
 double snapshots_period_s(double planned_s)

@@ -6,16 +6,15 @@
 
 typedef struct snapshots snapshots;
 
-snapshots *snapshots_open(heap_probe *probe, store_recorder *recorder); /* borrows both */
-void snapshots_close(snapshots *s);                                     /* accepts NULL */
-/* When only this much of the latest time is judged, most snapshots are kept there. Call it first.
- */
-void snapshots_set_window(snapshots *s, double window_s);
+/* Borrows probe and recorder. Unless window_s is 0, only that much of the latest time is judged, so
+ * most snapshots are kept there. */
+snapshots *snapshots_open(heap_probe *probe, store_recorder *recorder, double window_s);
+void snapshots_close(snapshots *s); /* accepts NULL */
 
 /* How often to ask snapshots_due in a run without cycles, which is planned for this long or 0. */
 double snapshots_period_s(double planned_s);
 
-/* These two are quick. The loop's thread may call them at any time. */
+/* These two are quick. Any thread may call them at any time. */
 
 /* Blocks born from now on belong to this level and phase; either may be NULL. */
 void snapshots_set_context(snapshots *s, double time_s, const char *level, const char *phase);
@@ -28,7 +27,7 @@ typedef struct {
     double time_s;
     int32_t cycle;
     const char *label; /* or NULL; a labelled snapshot is never thinned away */
-    bool last;         /* the target is about to be stopped or let be */
+    bool last;         /* the target is about to be stopped, or no longer watched */
 } snapshot_request;
 
 void snapshots_take(snapshots *s, const snapshot_request *request);

@@ -1,11 +1,10 @@
 #include "daemon/snapshots/symbol_queue.h"
 
 #include <errno.h>
-#include <unistd.h>
 #include <uv.h>
 
-#include "daemon/support.h"
 #include "probes/symbols/symbols.h"
+#include "store/base/os/files.h"
 
 enum { MOST_HELD_FILES = 128 };
 
@@ -14,13 +13,12 @@ static const uint64_t PAUSE_FACTOR = 20, MIN_PAUSE_NS = 200000000, MAX_PAUSE_NS 
 
 typedef struct {
     pl_module module;
-    int fd; /* or -1 */
+    module_file *file; /* or NULL */
     store_symbols waiting;
 } queued_module;
 
 struct symbol_queue {
     store_recorder *recorder;
-    char *reader;
     uv_thread_t thread;
     bool has_thread;
     uv_mutex_t lock; /* for all below */
@@ -28,17 +26,6 @@ struct symbol_queue {
     PL_LIST(queued_module) modules;
     bool work_waits, closing;
 };
-
-static char *resolve_in(const symbol_queue *queue, const queued_module *m, pl_location *locations,
-                        size_t count)
-{
-    int fd = m->fd >= 0 ? m->fd : symbols_open(m->module.path);
-    char *hint =
-        symbols_resolve(&(symbols_source){ queue->reader, &m->module, fd, NULL }, locations, count);
-    if (fd != m->fd)
-        close(fd);
-    return hint;
-}
 
 /* Called, and returns, with the lock held. */
 static void resolve_waiting(symbol_queue *queue)
@@ -51,8 +38,8 @@ static void resolve_waiting(symbol_queue *queue)
         queue->modules.items[i].waiting = (store_symbols){ 0 };
         uv_mutex_unlock(&queue->lock);
         m.waiting.module = i;
-        m.waiting.hint =
-            resolve_in(queue, &m, m.waiting.locations.items, m.waiting.locations.count);
+        m.waiting.hint = symbols_resolve(&(symbols_source){ &m.module, m.file, NULL },
+                                         m.waiting.locations.items, m.waiting.locations.count);
         store_record_symbols(queue->recorder, &m.waiting);
         uv_mutex_lock(&queue->lock);
     }
@@ -82,7 +69,6 @@ symbol_queue *symbol_queue_open(store_recorder *recorder)
 {
     symbol_queue *queue = PL_NEW(symbol_queue);
     queue->recorder = recorder;
-    queue->reader = support_path(SYMBOLS_READER);
     uv_mutex_init(&queue->lock);
     uv_cond_init(&queue->changed);
     return queue;
@@ -92,10 +78,12 @@ void symbol_queue_record(symbol_queue *queue, store_snapshot *snapshot)
 {
     uv_mutex_lock(&queue->lock);
     PL_EACH (module, snapshot->added.modules) {
-        int fd = queue->modules.count < MOST_HELD_FILES ? symbols_open(module->path) : -1;
+        bool holds = queue->modules.count < MOST_HELD_FILES;
         pl_module copy = { .path = pl_strdup(module->path),
                            .build_id = pl_strdup(module->build_id) };
-        PL_PUSH(queue->modules, (queued_module){ .module = copy, .fd = fd });
+        PL_PUSH(queue->modules,
+                (queued_module){ .module = copy,
+                                 .file = holds ? module_file_open(module->path) : NULL });
     }
     uint32_t number = snapshot->first_location;
     PL_EACH (location, snapshot->added.locations) {
@@ -162,7 +150,8 @@ void symbol_queue_resolve_now(symbol_queue *queue, pl_profile *profile)
         uv_mutex_unlock(&queue->lock);
         store_symbols symbols = lacking_source(profile, i);
         if (symbols.locations.count)
-            free(resolve_in(queue, &m, symbols.locations.items, symbols.locations.count));
+            free(symbols_resolve(&(symbols_source){ &m.module, m.file, NULL },
+                                 symbols.locations.items, symbols.locations.count));
         move_into(profile, &symbols);
     }
 }
@@ -180,13 +169,11 @@ void symbol_queue_close(symbol_queue *queue)
         uv_thread_join(&queue->thread);
     PL_EACH (m, queue->modules) {
         pl_module_clear(&m->module);
-        if (m->fd >= 0)
-            close(m->fd);
+        module_file_close(m->file);
     }
     PL_CLEAR(queue->modules);
     uv_cond_destroy(&queue->changed);
     uv_mutex_destroy(&queue->lock);
-    free(queue->reader);
     free(queue);
 }
 
@@ -194,27 +181,23 @@ bool snapshots_resolve_symbols(store *s, pl_recording *recording, const pl_strin
                                pl_error *err)
 {
     PL_EACH (folder, *debug_dirs)
-        if (access(*folder, R_OK) != 0)
+        if (!os_can_read(*folder))
             return pl_fail_errno(err, errno, "read the debug folder %s", *folder);
     pl_profile *profile = &recording->profile;
-    char *reader = support_path(SYMBOLS_READER);
     for (uint32_t i = 0; i < profile->modules.count; i++) {
         pl_module *module = &profile->modules.items[i];
         if (!module->build_id) /* nothing would show that a file is still the same build */
             continue;
         store_symbols symbols = lacking_source(profile, i);
         if (symbols.locations.count) {
-            symbols_source source = { reader, module, symbols_open(module->path), debug_dirs };
+            symbols_source source = { module, NULL, debug_dirs };
             symbols.hint =
                 symbols_resolve(&source, symbols.locations.items, symbols.locations.count);
-            if (source.fd >= 0)
-                close(source.fd);
             drop_unresolved(&symbols);
             pl_replace(&module->hint, symbols.hint);
             store_save_symbols(s, recording->run.id, &symbols, &(pl_error){ 0 });
         }
         move_into(profile, &symbols);
     }
-    free(reader);
     return true;
 }

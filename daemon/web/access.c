@@ -1,17 +1,14 @@
 #include "daemon/web/access.h"
 
-#include <arpa/inet.h>
 #include <string.h>
-#include <unistd.h>
 #include <uv.h>
+
+#include "store/base/os/system.h"
 
 static bool is_our_name(const web_settings *settings, const char *name)
 {
-    char own[UV_MAXHOSTNAMESIZE] = "";
-    gethostname(own, sizeof own - 1);
-    struct in_addr address;
-    bool ours = !strcasecmp(name, "localhost") || !strcasecmp(name, own) ||
-                inet_pton(AF_INET, name, &address) == 1;
+    bool ours = !strcasecmp(name, "localhost") || !strcasecmp(name, os_host_name().text) ||
+                !uv_inet_pton(AF_INET, name, &(uint32_t){ 0 });
     PL_EACH (allowed, settings->host_names)
         ours |= !strcasecmp(name, *allowed);
     return ours;
@@ -24,8 +21,8 @@ bool access_host_is_ours(const web_settings *settings, const char *host_header)
     bool bracketed = *host_header == '[';
     const char *start = host_header + bracketed;
     char *name = pl_copy(start, strcspn(start, bracketed ? "]" : ":"));
-    struct in6_addr address;
-    bool ours = bracketed ? inet_pton(AF_INET6, name, &address) == 1 : is_our_name(settings, name);
+    bool ours =
+        bracketed ? !uv_inet_pton(AF_INET6, name, (char[16]){ 0 }) : is_our_name(settings, name);
     free(name);
     return ours;
 }

@@ -1,13 +1,10 @@
 #include "daemon/web/overview.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
-#include <uv.h>
 
-#include "daemon/members.h"
 #include "report/render/page/frame.h"
 #include "report/text/wording.h"
+#include "store/base/os/system.h"
 #include "store/sqlite/history.h"
 
 enum { NIGHTS_SHOWN = 200 };
@@ -23,41 +20,37 @@ static void add_run_cells(document *d, int64_t id, const char *name)
     document_add_markup_cell(d, &link);
 }
 
-static void add_live_runs(document *d, const json_t *runs)
+static void add_live_runs(document *d, const service_status *status)
 {
-    if (!json_array_size(runs))
+    if (!status->runs.count)
         return;
     document_heading(d, "Live");
     document_add_columns(d, ">Run|Name|Progress|Alert");
-    size_t i;
-    json_t *run;
-    json_array_foreach (runs, i, run) {
-        if (!member_integer(run, "id"))
+    PL_EACH (live, status->runs) {
+        if (!live->run.id)
             continue;
-        add_run_cells(d, member_integer(run, "id"), member_text(run, "name"));
-        document_add_cell(d, TONE_PLAIN, member_text(run, "progress"));
-        document_add_cell(
-            d, TONE_BAD, member_text(json_array_get(json_object_get(run, "firing"), 0), "message"));
+        char *line = run_status_line(live);
+        add_run_cells(d, live->run.id, live->run.name);
+        document_add_cell(d, TONE_PLAIN, line);
+        document_add_cell(d, TONE_BAD, live->firing.count ? live->firing.items->message : "");
+        free(line);
     }
     document_end_table(d);
 }
 
-static void add_waiting_sessions(document *d, const json_t *sessions)
+static void add_waiting_sessions(document *d, const service_status *status)
 {
     bool begun = false;
-    size_t i;
-    json_t *item;
-    json_array_foreach (sessions, i, item) {
-        if (member_is(item, "state", "running"))
+    PL_EACH (job, status->jobs) {
+        if (job->state == JOB_RUNNING)
             continue;
         if (!begun) {
             document_heading(d, "Not running");
             document_add_columns(d, "Name|Why");
         }
         begun = true;
-        document_add_cell(d, TONE_PLAIN, member_text(item, "name"));
-        document_add_cell(d, member_is(item, "state", "blocked") ? TONE_BAD : TONE_PLAIN,
-                          member_text(item, "detail"));
+        document_add_cell(d, TONE_PLAIN, job->name);
+        document_add_cell(d, job->state == JOB_BLOCKED ? TONE_BAD : TONE_PLAIN, job->detail);
     }
     if (begun)
         document_end_table(d);
@@ -91,29 +84,24 @@ static void add_nights(document *d, const run_summaries *nights)
         document_end_table(d);
 }
 
-char *overview_render(store *s, const json_t *status, pl_error *err)
+char *overview_render(store *s, const service_status *status, pl_error *err)
 {
-    const json_t *runs = json_object_get(status, "runs");
-    summary_filter filter = { .latest = NIGHTS_SHOWN + json_array_size(runs), .series = "" };
+    summary_filter filter = { .latest = NIGHTS_SHOWN + status->runs.count, .series = "" };
     run_summaries nights = { 0 };
     if (!store_list_summaries(s, &filter, &nights, err)) {
         run_summaries_clear(&nights);
         return NULL;
     }
-    char host[UV_MAXHOSTNAMESIZE] = "";
-    gethostname(host, sizeof host - 1);
-    char *title = pl_format("Soak tests on %s", host);
+    char *title = pl_format("Soak tests on %s", os_host_name().text);
     document d = { .style.format = FORMAT_HTML };
     frame_open(&d, title);
     frame_title(&d, title);
-    if (member_integer(status, "undelivered"))
-        document_line(&d, TONE_BAD, "Undelivered alerts: %" PRId64,
-                      member_integer(status, "undelivered"));
-    if (*member_text(status, "reload_failure"))
-        document_line(&d, TONE_BAD, "The last reload was refused: %s",
-                      member_text(status, "reload_failure"));
-    add_live_runs(&d, runs);
-    add_waiting_sessions(&d, json_object_get(status, "sessions"));
+    if (status->undelivered)
+        document_line(&d, TONE_BAD, "Undelivered alerts: %zu", status->undelivered);
+    if (status->reload_failure)
+        document_line(&d, TONE_BAD, "The last reload was refused: %s", status->reload_failure);
+    add_live_runs(&d, status);
+    add_waiting_sessions(&d, status);
     add_nights(&d, &nights);
     run_summaries_clear(&nights);
     free(title);

@@ -1,9 +1,8 @@
 /* The dashboard's first page: the live runs, the sessions that wait, and the nights before. */
 #pragma once
 
-#include <jansson.h>
-
+#include "daemon/control/service_status.h"
 #include "store/sqlite/store.h"
 
 /* HTML that the caller frees, or NULL. */
-char *overview_render(store *s, const json_t *status, pl_error *err);
+char *overview_render(store *s, const service_status *status, pl_error *err);

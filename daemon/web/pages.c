@@ -4,8 +4,8 @@
 
 #include "daemon/web/metrics.h"
 #include "daemon/web/overview.h"
-#include "report/render/formats/json_values.h"
 #include "report/render/report.h"
+#include "store/base/json.h"
 #include "store/base/text.h"
 
 #define HTML "text/html; charset=utf-8"
@@ -40,7 +40,7 @@ static page run_page(store *s, const char *name)
                 : error_page(FAILED, err.message);
 }
 
-static page overview_page(store *s, json_t *status)
+static page overview_page(store *s, const service_status *status)
 {
     pl_error err;
     char *text = overview_render(s, status, &err);
@@ -52,12 +52,12 @@ bool page_reads_store(const char *path)
     return !strcmp(path, "/") || pl_starts_with(path, RUNS_PATH);
 }
 
-page page_at(const char *path, json_t *status, const char *db_path)
+page page_at(const char *path, const service_status *status, const char *db_path)
 {
     if (!strcmp(path, "/metrics"))
         return (page){ OK, METRICS_CONTENT_TYPE, metrics_render(status), NULL };
     if (!strcmp(path, "/status.json"))
-        return (page){ OK, JSON, json_finish(json_incref(status)), NULL };
+        return (page){ OK, JSON, json_finish(service_status_json(status)), NULL };
     if (!page_reads_store(path))
         return error_page(NOT_FOUND, "there is no such page");
     pl_error err;

@@ -1,8 +1,7 @@
 /* What the web server answers, by path. */
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "daemon/control/service_status.h"
 
 typedef struct {
     unsigned status; /* of HTTP */
@@ -12,5 +11,5 @@ typedef struct {
 } page;
 
 bool page_reads_store(const char *path); /* such a page can take a while */
-page page_at(const char *path, json_t *status, const char *db_path);
+page page_at(const char *path, const service_status *status, const char *db_path);
 page error_page(unsigned status, const char *cause);

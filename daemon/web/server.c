@@ -1,15 +1,12 @@
 #include "daemon/web/server.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <microhttpd.h>
-#include <netdb.h>
-#include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "daemon/web/access.h"
 #include "daemon/web/pages.h"
+#include "store/base/os/system.h"
 
 enum { MAX_CONNECTIONS = 64, IDLE_TIMEOUT_S = 20 };
 
@@ -18,53 +15,56 @@ struct web_server {
     web_settings settings;
     char *db_path, *url;
     struct MHD_Daemon *http;
-    pthread_mutex_t making_page; /* one at a time, which bounds the memory */
+    uv_mutex_t making_page; /* one at a time, which bounds the memory */
 
     /* A request's thread asks the loop for the status, and waits. */
     uv_async_t ask;
-    pthread_mutex_t asking, lock;
-    pthread_cond_t answered;
-    json_t *status;
-    bool closing;
+    uv_mutex_t asking, lock;
+    uv_cond_t answered;
+    service_status status;
+    bool has_status, closing;
 };
 
 static void on_asked(uv_async_t *ask)
 {
     web_server *web = ask->data;
-    json_t *status = web->setup.status(web->setup.context);
-    pthread_mutex_lock(&web->lock);
+    service_status status = web->setup.status(web->setup.context);
+    uv_mutex_lock(&web->lock);
     web->status = status;
-    pthread_cond_signal(&web->answered);
-    pthread_mutex_unlock(&web->lock);
+    web->has_status = true;
+    uv_cond_signal(&web->answered);
+    uv_mutex_unlock(&web->lock);
 }
 
-/* NULL once the server is closing. */
-static json_t *fetch_status(web_server *web)
+/* False once the server is closing. */
+static bool fetch_status(web_server *web, service_status *status)
 {
-    pthread_mutex_lock(&web->asking);
-    pthread_mutex_lock(&web->lock);
+    uv_mutex_lock(&web->asking);
+    uv_mutex_lock(&web->lock);
     uv_async_send(&web->ask);
-    while (!web->status && !web->closing)
-        pthread_cond_wait(&web->answered, &web->lock);
-    json_t *status = web->status;
-    web->status = NULL;
-    pthread_mutex_unlock(&web->lock);
-    pthread_mutex_unlock(&web->asking);
-    return status;
+    while (!web->has_status && !web->closing)
+        uv_cond_wait(&web->answered, &web->lock);
+    bool fetched = web->has_status;
+    *status = fetched ? web->status : (service_status){ 0 };
+    web->has_status = false;
+    uv_mutex_unlock(&web->lock);
+    uv_mutex_unlock(&web->asking);
+    return fetched;
 }
 
 static page make_page(web_server *web, const char *path)
 {
     bool from_store = page_reads_store(path);
     if (from_store)
-        pthread_mutex_lock(&web->making_page);
-    json_t *status = fetch_status(web);
-    page made = status ? page_at(path, status, web->db_path)
-                       : error_page(MHD_HTTP_SERVICE_UNAVAILABLE, "plateau is stopping");
-    json_decref(status);
+        uv_mutex_lock(&web->making_page);
+    service_status status;
+    page made = fetch_status(web, &status)
+                    ? page_at(path, &status, web->db_path)
+                    : error_page(MHD_HTTP_SERVICE_UNAVAILABLE, "plateau is stopping");
+    service_status_clear(&status);
     if (from_store) {
-        malloc_trim(0); /* or this thread's arena keeps a night's readings */
-        pthread_mutex_unlock(&web->making_page);
+        os_trim_memory();
+        uv_mutex_unlock(&web->making_page);
     }
     return made;
 }
@@ -129,30 +129,24 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return send_page(connection, choose_page(context, connection, path, method));
 }
 
-static char *url_of(const struct sockaddr_storage *address)
+static bool start_server(web_server *web, pl_error *err)
 {
-    char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
-    getnameinfo((const struct sockaddr *)address, sizeof *address, host, sizeof host, port,
-                sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
-    return pl_format(address->ss_family == AF_INET6 ? "http://[%s]:%s/" : "http://%s:%s/", host,
-                     port);
-}
-
-static int listen_at(struct sockaddr_storage address, char **url, pl_error *err)
-{
-    int fd = socket(address.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool ok = fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0 &&
-              bind(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
-              listen(fd, MAX_CONNECTIONS) == 0 &&
-              getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof address }) == 0;
+    const char *ip = web->settings.ip;
+    int port = web->settings.port;
+    struct sockaddr_storage address;
+    bool v6 = uv_ip4_addr(ip, port, (struct sockaddr_in *)&address) != 0 &&
+              uv_ip6_addr(ip, port, (struct sockaddr_in6 *)&address) == 0;
+    web->http =
+        MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
+                             MHD_USE_ITC | (v6 ? MHD_USE_DUAL_STACK : 0),
+                         port, NULL, NULL, on_request, web, MHD_OPTION_SOCK_ADDR, &address,
+                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
     int failure = errno;
-    *url = url_of(&address);
-    if (ok)
-        return fd;
-    pl_fail_errno(err, failure, "serve %s", *url);
-    if (fd >= 0)
-        close(fd);
-    return -1;
+    if (web->http)
+        port = MHD_get_daemon_info(web->http, MHD_DAEMON_INFO_BIND_PORT)->port;
+    web->url = pl_format(v6 ? "http://[%s]:%d/" : "http://%s:%d/", ip, port);
+    return web->http || pl_fail_errno(err, failure, "serve %s", web->url);
 }
 
 web_server *web_open(const web_setup *setup, pl_error *err)
@@ -161,23 +155,14 @@ web_server *web_open(const web_setup *setup, pl_error *err)
     *web = (web_server){ .setup = *setup,
                          .settings = web_settings_copy(setup->settings),
                          .db_path = pl_strdup(setup->db_path),
-                         .making_page = PTHREAD_MUTEX_INITIALIZER,
-                         .ask.data = web,
-                         .asking = PTHREAD_MUTEX_INITIALIZER,
-                         .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .answered = PTHREAD_COND_INITIALIZER };
+                         .ask.data = web };
+    uv_mutex_init(&web->making_page);
+    uv_mutex_init(&web->asking);
+    uv_mutex_init(&web->lock);
+    uv_cond_init(&web->answered);
     uv_async_init(setup->loop, &web->ask, on_asked);
-    int fd = listen_at(web->settings.address, &web->url, err);
-    if (fd >= 0) {
-        web->http = MHD_start_daemon(
-            MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL,
-            NULL, on_request, web, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-            (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
-            MHD_OPTION_END);
-        if (web->http)
-            return web;
-        pl_fail(err, "cannot start the web server at %s", web->url);
-    }
+    if (start_server(web, err))
+        return web;
     web_close(web);
     return NULL;
 }
@@ -190,6 +175,10 @@ const char *web_url(const web_server *web)
 static void free_server(uv_handle_t *ask)
 {
     web_server *web = ask->data;
+    uv_mutex_destroy(&web->making_page);
+    uv_mutex_destroy(&web->asking);
+    uv_mutex_destroy(&web->lock);
+    uv_cond_destroy(&web->answered);
     web_settings_clear(&web->settings);
     free(web->db_path);
     free(web->url);
@@ -200,10 +189,10 @@ void web_close(web_server *web)
 {
     if (!web)
         return;
-    pthread_mutex_lock(&web->lock);
+    uv_mutex_lock(&web->lock);
     web->closing = true;
-    pthread_cond_signal(&web->answered);
-    pthread_mutex_unlock(&web->lock);
+    uv_cond_signal(&web->answered);
+    uv_mutex_unlock(&web->lock);
     if (web->http)
         MHD_stop_daemon(web->http);
     uv_close((uv_handle_t *)&web->ask, free_server);

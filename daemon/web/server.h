@@ -2,10 +2,8 @@
  * page never holds up the loop. */
 #pragma once
 
-#include <jansson.h>
-#include <uv.h>
-
 #include "config/service_settings.h"
+#include "daemon/control/service_status.h"
 
 typedef struct web_server web_server;
 
@@ -13,7 +11,7 @@ typedef struct {
     uv_loop_t *loop;
     const web_settings *settings; /* copied, as is db_path */
     const char *db_path;
-    json_t *(*status)(void *context); /* called on the loop */
+    service_status (*status)(void *context); /* called on the loop */
     void *context;
 } web_setup;
 

@@ -1,1 +1,1 @@
-plateau_part(heap USES plateau_model)
+plateau_part(heap USES plateau_process)

@@ -5,9 +5,9 @@
 #include "probes/heap/probed_process.h"
 
 typedef struct {
-    pid_t pid;
+    int pid;
     unsigned readings; /* that found it unprobed, in a row */
-    bool settled;      /* the reason is known */
+    bool explained;
 } unprobed_process;
 
 typedef struct {
@@ -19,11 +19,11 @@ typedef struct {
 } blind_spots;
 
 /* The processes must be in order of their ids. */
-void blind_spots_check_unprobed(blind_spots *spots, const heap_process *processes, size_t count);
+void blind_spots_check_unprobed(blind_spots *spots, const pid_list *processes);
 void blind_spots_check_probed(blind_spots *spots, probed_process *process);
 void blind_spots_check_losses(blind_spots *spots, uint32_t wire_flags);
 void blind_spots_check_heap(blind_spots *spots, const char *series, const heap_statistics *heap);
-void blind_spots_note_unreadable(blind_spots *spots, pid_t pid);
+void blind_spots_note_unreadable(blind_spots *spots, int pid);
 
 void blind_spots_take(blind_spots *spots, pl_strings *sentences);
 void blind_spots_clear(blind_spots *spots);

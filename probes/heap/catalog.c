@@ -1,12 +1,12 @@
 #include "probes/heap/catalog.h"
 
-#include <limits.h>
 #include <string.h>
 
 #include "store/base/text.h"
 
 #define MAX_STACKS WIRE_MAX_STACKS
 #define MAX_LIBRARIES 256
+#define MAX_PATH_BYTES 8192
 
 static const char heap_family[] = "heap/";
 static const char *const built_in[] = { "malloc", "mmap", "stacks" };
@@ -125,7 +125,7 @@ static uint32_t module_number(catalog *known, probed_process *process, uint32_t 
         return *number - 1;
     wire_module module = *shared;
     const char *path = probed_bytes(process, module.path, module.path_size);
-    if (!path || module.path_size > 2 * PATH_MAX)
+    if (!path || module.path_size > MAX_PATH_BYTES)
         return PL_NONE;
     catalog_module described = describe_module(path, &module);
     char *key = pl_format("%s %s", described.build_id ? described.build_id : "", described.path);

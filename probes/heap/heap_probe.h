@@ -1,9 +1,9 @@
-/* The host's side of the allocation probe: every probed process of one target. */
+/* plateau's side of the allocation probe: every probed process of one target. */
 #pragma once
 
-#include <sys/types.h>
+#include <uv.h>
 
-#include "store/model/series.h"
+#include "probes/process/meter.h"
 
 /* Use it from one thread at a time, except where a function says otherwise. */
 typedef struct heap_probe heap_probe;
@@ -12,6 +12,9 @@ typedef struct {
     const char *library;    /* the path of the preloaded library; NULL when only attaching */
     bool stacks;            /* else totals alone */
     bool abort_over_budget; /* a custom heap aborts its process at the offending allocation */
+    uv_loop_t *loop;
+    void *context;
+    void (*called)(void *context); /* a call may be waiting; see heap_probe_next_call */
 } heap_probe_options;
 
 heap_probe *heap_probe_open(const heap_probe_options *options, pl_error *err);
@@ -20,22 +23,10 @@ void heap_probe_close(heap_probe *probe); /* accepts NULL; leaves nothing behind
 /* Edits a target's whole environment (NAME=VALUE) so that it loads the probe. */
 void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environment);
 
-typedef struct {
-    pid_t pid;
-    uint64_t start_ticks; /* with the pid, tells one process from a later one */
-} heap_process;
-
-/* Memory that the probe keeps inside the processes, to be left out of the process series. */
-typedef struct {
-    double private_bytes, shared_bytes, virtual_bytes;
-    double mappings, fds;
-    size_t probed_processes;
-} heap_overhead;
-
 /* One reading of the processes now in the tree: appends the heap, library and gauge series. Their
  * names last until the next reading. Cheap enough for the end of every cycle. */
-void heap_probe_read(heap_probe *probe, const heap_process *processes, size_t count,
-                     pl_measures *measures, heap_overhead *overhead);
+void heap_probe_read(heap_probe *probe, const pid_list *processes, pl_measures *measures,
+                     probe_overhead *overhead);
 
 /* Appends the ledger series that explain private_bytes, as of the latest reading. */
 void heap_probe_explain(heap_probe *probe, double private_bytes, pl_measures *measures);
@@ -55,7 +46,6 @@ typedef struct {
     uint64_t ticket;
 } heap_call;
 
-int heap_probe_call_fd(const heap_probe *probe); /* readable when a call is waiting */
 bool heap_probe_next_call(heap_probe *probe, heap_call *call);
 /* plateau_cycle waits for this, briefly, so that the reading is taken between two cycles. */
 void heap_probe_answer(heap_probe *probe, const heap_call *call);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "probes/heap/internal.h"
+#include "store/base/os/system.h"
 #include "store/base/text.h"
 
 #define LIBRARY_SHARE 0.001
@@ -12,7 +13,7 @@
 
 double reader_pace_s(const heap_probe *probe)
 {
-    return pl_monotonic_s() + PACE_PER_READING_S * probe->readings;
+    return os_time_s(OS_CLOCK_AWAKE) + PACE_PER_READING_S * probe->readings;
 }
 
 static heap_statistics *entry_for(heap_statistics_list *heaps, uint32_t heap)
@@ -175,23 +176,23 @@ static void measure_gauges(heap_probe *probe, pl_measures *measures)
     append(&values, &probe->gauges, PL_UNIT_COUNT, measures);
 }
 
-static void add_overhead(const wire_header *header, heap_overhead *overhead)
+static void add_overhead(const wire_header *header, probe_overhead *overhead)
 {
     overhead->private_bytes += header->private_bytes;
     overhead->shared_bytes += header->shared_bytes;
     overhead->virtual_bytes += header->virtual_bytes;
     overhead->mappings += header->mappings;
-    overhead->probed_processes++;
+    overhead->processes++;
 }
 
-void heap_probe_read(heap_probe *probe, const heap_process *processes, size_t count,
-                     pl_measures *measures, heap_overhead *overhead)
+void heap_probe_read(heap_probe *probe, const pid_list *processes, pl_measures *measures,
+                     probe_overhead *overhead)
 {
     probe->readings++;
-    process_table_update(&probe->table, processes, count, &probe->found);
+    process_table_update(&probe->table, processes, &probe->found);
     PL_EACH (process, probe->found.dropped)
         note_exit(probe, *process);
-    *overhead = (heap_overhead){ 0 };
+    *overhead = (probe_overhead){ 0 };
     PL_EACH (process, probe->found.counted) {
         blind_spots_check_probed(&probe->blind, *process);
         if (!(*process)->current)
@@ -199,11 +200,10 @@ void heap_probe_read(heap_probe *probe, const heap_process *processes, size_t co
         add_overhead((*process)->header, overhead);
         workers_note_reading(probe, *process);
     }
-    blind_spots_check_unprobed(&probe->blind, probe->found.unprobed.items,
-                               probe->found.unprobed.count);
+    blind_spots_check_unprobed(&probe->blind, &probe->found.unprobed);
     blind_spots_check_losses(&probe->blind, (probe->known.lost_stacks ? WIRE_LOST_STACKS : 0) |
                                                 (probe->known.lost_names ? WIRE_LOST_NAMES : 0));
-    probe->measured = overhead->probed_processes;
+    probe->measured = overhead->processes;
     if (!probe->measured)
         return;
     measure_heaps(probe, measures);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "probes/heap/internal.h"
+#include "store/base/os/system.h"
 
 /* Past this many, a new pair of stack and epoch joins the stack's first epoch. */
 #define MAX_COHORTS (1u << 20)
@@ -169,8 +170,8 @@ static bool visit_shadow(heap_probe *probe, probed_process *process, shadow_visi
     errno = 0;
     if (probed_visit_shadow(process, visit, context))
         return true;
-    if (errno == EPERM && probed_is_mapped(process))
-        blind_spots_note_unreadable(&probe->blind, process->pid);
+    if (errno == EPERM && transport_is_in_use(&process->segment))
+        blind_spots_note_unreadable(&probe->blind, process->segment.pid);
     return false;
 }
 
@@ -224,7 +225,7 @@ static void list_word(void *context, uint64_t word, uint64_t key)
                      ? catalog_malloc_stack(list->known, process, wire_word_stack(word))
                      : PL_NONE,
         .epoch = epoch_of(process, word >> WIRE_STAMP_SHIFT),
-        .pid = process->pid,
+        .pid = process->segment.pid,
         .address = wire_word_address(word, key),
         .size = wire_word_size(word),
         .unfreed_size = wire_word_size(word),
@@ -245,7 +246,7 @@ static void list_block(void *context, const wire_block *shared)
         .stack = has_stacks(process) ? catalog_account_stack(list->known, process, shared->account)
                                      : PL_NONE,
         .epoch = epoch_of(process, shared->stamp),
-        .pid = process->pid,
+        .pid = process->segment.pid,
         .address = shared->address,
         .size = shared->size,
         .unfreed_size = shared->unfreed_size,
@@ -261,7 +262,7 @@ bool heap_probe_blocks(heap_probe *probe, bool with_malloc, heap_block_visitor *
 {
     bool complete = true;
     PL_EACH (process, probe->found.counted) {
-        listing list = { &probe->known, *process, pl_monotonic_s(), visit, context };
+        listing list = { &probe->known, *process, os_time_s(OS_CLOCK_AWAKE), visit, context };
         probed_visit_blocks(*process, list_block, &list);
         if (with_malloc)
             complete &= visit_shadow(probe, *process, list_word, &list);

@@ -90,12 +90,12 @@ typedef struct {
     const char *heap;
     uint32_t stack; /* PL_NONE when only totals are counted */
     uint32_t epoch;
-    pid_t pid;
+    int pid;
     uint64_t address, size;
     uint64_t unfreed_size; /* less than size after a partial free */
     /* malloc's blocks have none of these: 0, 0 and NAN. */
     uint64_t metadata;
-    pid_t thread;
+    int thread;
     double age_s; /* before this call */
 } heap_block;
 

@@ -3,18 +3,17 @@
 
 #include "probes/heap/blind_spots.h"
 #include "probes/heap/catalog.h"
-#include "probes/heap/doorbell.h"
+#include "probes/heap/loader.h"
 #include "probes/heap/process_table.h"
 #include "store/base/work/pacer.h"
 
 struct heap_probe {
-    char *preload; /* the library's path as LD_PRELOAD can take it; NULL when only attaching */
-    int library_fd;
-    bool stacks;
+    heap_probe_options options; /* its library is not kept */
+    probe_loader *loader;       /* NULL when only attaching */
     process_table table;
 
     /* The loop's. */
-    doorbell bell;
+    doorbell *bell;
     PL_LIST(heap_call) pending_budgets;
 
     /* The reading thread's. */
@@ -30,6 +29,7 @@ struct heap_probe {
     bool measured;             /* the latest reading found a probed process */
 };
 
+doorbell_callback reader_take_ring;
 /* Sums the counted processes into a list by heap number. */
 void reader_sum_heaps(heap_probe *probe, heap_statistics_list *heaps);
 /* As heap_probe_usage, for these processes. */

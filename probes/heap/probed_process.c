@@ -1,36 +1,25 @@
 #include "probes/heap/probed_process.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/shm.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-#include "probes/heap/linux/mappings.h"
 
 #define STAY_LOADED_BYTES (256 << 10)
 #define BLOCKS_BETWEEN_UNLOADS 32768
 #define MAX_BATCHES (1 << 20) /* 2 TiB of heap; ends a chain that has been damaged into a loop */
 
-probed_process *probed_attach(int segment, pid_t pid, size_t size)
+probed_process *probed_attach(const heap_segment *segment)
 {
-    wire_header *header = size > sizeof *header ? shmat(segment, NULL, 0) : MAP_FAILED;
-    if (header == MAP_FAILED)
-        return NULL;
-    if (header->magic != WIRE_MAGIC || header->version != WIRE_VERSION) {
-        shmdt(header);
-        return NULL;
-    }
-    madvise(header, size, MADV_DONTFORK);
-    madvise(header, size, MADV_DONTDUMP);
-    probed_process *process = PL_NEW(probed_process);
-    *process = (probed_process){ .segment = segment, .pid = pid, .header = header, .size = size };
-    return process;
+    wire_header *header = segment->size > sizeof *header ? transport_map(segment) : NULL;
+    if (header && header->magic == WIRE_MAGIC && header->version == WIRE_VERSION)
+        return pl_copy(&(probed_process){ .segment = *segment, .header = header },
+                       sizeof(probed_process));
+    if (header)
+        transport_unmap(header);
+    return NULL;
 }
 
 void probed_detach(probed_process *process)
 {
-    shmdt(process->header);
+    transport_unmap(process->header);
     free(process->budgets_reported.items);
     free(process->heaps.items);
     free(process->gauges.items);
@@ -44,22 +33,24 @@ void probed_detach(probed_process *process)
     free(process);
 }
 
-bool probed_is_mapped(const probed_process *process)
-{
-    struct shmid_ds status;
-    return shmctl(process->segment, IPC_STAT, &status) == 0 && status.shm_nattch > 1;
-}
-
 void probed_unload(const probed_process *process)
 {
     if (process->header->shared_bytes > STAY_LOADED_BYTES)
-        madvise(process->header, process->size, MADV_DONTNEED);
+        transport_unload(process->header, process->segment.size);
+}
+
+void probed_answer(const probed_process *process, uint32_t call)
+{
+    if ((int32_t)(call - process->header->answered) <= 0)
+        return;
+    process->header->answered = call;
+    transport_wake(process->header);
 }
 
 const void *probed_bytes(const probed_process *process, uint64_t offset, size_t size)
 {
-    uint64_t end = offset + size; /* reading what the probed_process has not opened would fill it */
-    bool inside = offset && end <= process->size && end <= process->header->shared_bytes;
+    uint64_t end = offset + size; /* reading what the probe has not opened would fill it */
+    bool inside = offset && end <= process->segment.size && end <= process->header->shared_bytes;
     return inside ? (const char *)process->header + offset : NULL;
 }
 
@@ -127,12 +118,6 @@ void probed_visit_counters(const probed_process *process, counter_visitor *visit
     }
 }
 
-static bool read_memory(pid_t thread, uint64_t address, void *into, size_t size)
-{
-    struct iovec local = { into, size }, remote = { (void *)address, size };
-    return process_vm_readv(thread, &local, 1, &remote, 1, 0) == (ssize_t)size;
-}
-
 static void visit_leaf(const uint64_t *words, uint64_t key, shadow_visitor *visit, void *context)
 {
     for (size_t i = 0; i < WIRE_LEAF_WORDS; i++)
@@ -145,17 +130,18 @@ bool probed_visit_shadow(const probed_process *process, shadow_visitor *visit, v
     enum { LEAVES_AT_ONCE = 16 };
     uint64_t *words = pl_resize(NULL, LEAVES_AT_ONCE, WIRE_PAGE);
     wire_batch batch = { .previous = process->header->newest_batch };
-    pid_t thread = mappings_living_thread(process->pid);
-    bool readable = probed_is_mapped(process);
+    int memory = transport_memory_id(process->segment.pid);
+    bool readable = transport_is_in_use(&process->segment);
     for (size_t batches = 0; readable && batch.previous; batches++) {
         uint64_t address = batch.previous;
-        readable = batches < MAX_BATCHES && read_memory(thread, address, &batch, sizeof batch) &&
+        readable = batches < MAX_BATCHES &&
+                   transport_read_memory(memory, address, &batch, sizeof batch) &&
                    batch.count <= WIRE_BATCH_LEAVES;
         for (size_t first = 0; readable && first < batch.count; first += LEAVES_AT_ONCE) {
             size_t count =
                 batch.count - first < LEAVES_AT_ONCE ? batch.count - first : LEAVES_AT_ONCE;
-            readable =
-                read_memory(thread, address + (1 + first) * WIRE_PAGE, words, count * WIRE_PAGE);
+            readable = transport_read_memory(memory, address + (1 + first) * WIRE_PAGE, words,
+                                             count * WIRE_PAGE);
             for (size_t i = 0; readable && i < count; i++)
                 visit_leaf(words + i * WIRE_LEAF_WORDS, batch.keys[first + i], visit, context);
         }

@@ -2,19 +2,14 @@
  * every offset and number is checked before it is followed. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "probes/heap/heap_stacks.h"
-#include "probes/wire/wire.h"
-#include "store/base/memory.h"
+#include "probes/heap/transport.h"
 
 typedef PL_LIST(uint32_t) heap_numbers;
 
 typedef struct {
-    int segment;
-    pid_t pid;
+    heap_segment segment;
     wire_header *header;
-    size_t size;
     uint32_t first_epoch; /* for the blocks that were born before it was attached */
     uint32_t stamp_base;  /* stamps up to this are an earlier reader's */
     bool foreign_stamps;  /* there was no room above those, so they pass for ours */
@@ -38,12 +33,11 @@ typedef struct {
 } probed_process;
 
 /* NULL unless the segment is a complete one of this version. */
-probed_process *probed_attach(int segment, pid_t pid, size_t size);
+probed_process *probed_attach(const heap_segment *segment);
 void probed_detach(probed_process *process);
-/* False once it has ended or called exec. */
-bool probed_is_mapped(const probed_process *process);
-/* Takes the pages that were read out of plateau's own resident memory. */
-void probed_unload(const probed_process *process);
+void probed_unload(const probed_process *process); /* as transport_unload, if it is large */
+/* Lets the process go on from every call up to this one. */
+void probed_answer(const probed_process *process, uint32_t call);
 
 /* These give NULL for what lies outside the segment. */
 const void *probed_bytes(const probed_process *process, uint64_t offset, size_t size);

@@ -2,8 +2,6 @@
  * the reading thread adds and removes. */
 #pragma once
 
-#include <pthread.h>
-
 #include "probes/heap/heap_probe.h"
 #include "probes/heap/probed_process.h"
 
@@ -14,23 +12,22 @@ typedef struct {
     uint64_t secret; /* by which a launched process is known before any reading has found it */
     bool abort_over_budget;
 
-    pthread_mutex_t lock; /* for what follows */
+    uv_mutex_t lock; /* for what follows */
     probed_process_list attached;
     uint32_t epoch, serials;
 } process_table;
 
-bool process_table_open(process_table *table, bool abort_over_budget, pl_error *err);
+void process_table_open(process_table *table, bool abort_over_budget);
 void process_table_close(process_table *table);
 void process_table_set_epoch(process_table *table, uint32_t epoch);
 /* Attaches to a process that has rung the doorbell, if it knows the secret. */
-void process_table_admit(process_table *table, pid_t pid);
+void process_table_admit(process_table *table, int pid);
 
 typedef struct {
     probed_process_list counted; /* the current ones; if there are none, the last that were */
     probed_process_list dropped; /* for the caller to detach */
-    PL_LIST(heap_process) unprobed;
+    pid_list unprobed;           /* in order */
 } process_changes;
 
-/* Replaces the contents of the found. */
-void process_table_update(process_table *table, const heap_process *processes, size_t count,
-                          process_changes *found);
+/* Replaces the contents of `found`. */
+void process_table_update(process_table *table, const pid_list *processes, process_changes *found);

@@ -5,13 +5,6 @@
 #include "probes/heap/internal.h"
 #include "store/base/text.h"
 
-#define MAX_RINGS_AT_ONCE 64
-
-int heap_probe_call_fd(const heap_probe *probe)
-{
-    return probe->bell.events;
-}
-
 /* Takes the text. */
 static void name_call(heap_call *call, char *text)
 {
@@ -71,7 +64,7 @@ static bool take_call(heap_probe *probe, probed_process *process, heap_call *cal
             call->ticket = (uint64_t)process->serial << 32 | taken;
             return true;
         }
-        doorbell_answer(process, taken);
+        probed_answer(process, taken);
     }
     if (!probe->pending_budgets.count)
         return false;
@@ -79,36 +72,35 @@ static bool take_call(heap_probe *probe, probed_process *process, heap_call *cal
     return true;
 }
 
-static bool has_posted(process_table *table, pid_t pid)
+void reader_take_ring(void *context, int pid)
 {
-    bool found = false;
-    pthread_mutex_lock(&table->lock);
-    PL_EACH (process, table->attached)
-        found |= (*process)->pid == pid && (*process)->header->taken != (*process)->header->posted;
-    pthread_mutex_unlock(&table->lock);
-    return found;
+    heap_probe *probe = context;
+    bool known = false;
+    uv_mutex_lock(&probe->table.lock);
+    PL_EACH (process, probe->table.attached)
+        known |= (*process)->segment.pid == pid &&
+                 (*process)->header->taken != (*process)->header->posted;
+    uv_mutex_unlock(&probe->table.lock);
+    if (pid && !known)
+        process_table_admit(&probe->table, pid);
+    probe->options.called(probe->options.context);
 }
 
 bool heap_probe_next_call(heap_probe *probe, heap_call *call)
 {
-    pid_t pid;
-    for (int i = 0; i < MAX_RINGS_AT_ONCE && doorbell_next_ring(&probe->bell, &pid); i++)
-        if (pid && !has_posted(&probe->table, pid))
-            process_table_admit(&probe->table, pid);
-
     bool found = false;
-    pthread_mutex_lock(&probe->table.lock);
+    uv_mutex_lock(&probe->table.lock);
     PL_EACH (process, probe->table.attached)
         found = found || take_call(probe, *process, call);
-    pthread_mutex_unlock(&probe->table.lock);
+    uv_mutex_unlock(&probe->table.lock);
     return found;
 }
 
 void heap_probe_answer(heap_probe *probe, const heap_call *call)
 {
-    pthread_mutex_lock(&probe->table.lock);
+    uv_mutex_lock(&probe->table.lock);
     PL_EACH (process, probe->table.attached)
         if ((*process)->serial == call->ticket >> 32)
-            doorbell_answer(*process, (uint32_t)call->ticket);
-    pthread_mutex_unlock(&probe->table.lock);
+            probed_answer(*process, (uint32_t)call->ticket);
+    uv_mutex_unlock(&probe->table.lock);
 }

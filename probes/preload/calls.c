@@ -9,6 +9,7 @@
 
 #include "probes/preload/lock.h"
 #include "probes/preload/segment.h"
+#include "probes/wire/linux/doorbell_address.h"
 
 /* The wait is in slices, and the doorbell shows between them whether the reader is still there. */
 #define SLICE_NS 100000000

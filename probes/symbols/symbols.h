@@ -4,17 +4,17 @@
 
 #include "store/model/profile.h"
 
-#define SYMBOLS_READER "plateau-symbols"
+/* A module's file, held open so that its symbols stay readable after a rebuild. */
+typedef struct module_file module_file;
+
+module_file *module_file_open(const char *path); /* NULL if it is missing */
+void module_file_close(module_file *file);       /* accepts NULL */
 
 typedef struct {
-    const char *reader; /* the path of SYMBOLS_READER */
     const pl_module *module;
-    int fd;                       /* the module's file, from symbols_open; or -1 */
+    const module_file *file;      /* NULL: the one that is at its path now */
     const pl_strings *debug_dirs; /* searched throughout, by build id; or NULL */
 } symbols_source;
-
-/* Holding the file open keeps its symbols readable after a rebuild. Returns -1 if it is missing. */
-int symbols_open(const char *path);
 
 /* Gives frames to those of the locations, which have none, that can be resolved. Returns a hint as
  * in pl_module, which the caller frees, or NULL. It waits for the reader, perhaps for seconds. */

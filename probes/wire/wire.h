@@ -1,16 +1,15 @@
-/* What the probe shares with its reader: one System V segment per process.
+/* What the probe shares with its reader: one segment of memory per process.
  *
- * The probe makes the segment and marks it removed at once. So it needs no descriptor and no file,
- * the kernel frees it with its last user, and the reader can still attach to it by its number.
- * Nothing in it is trusted by the reader, and nothing that the reader writes is an address. */
+ * On Linux the probe makes the segment and marks it removed at once. So it needs no descriptor and
+ * no file, the kernel frees it with its last user, and the reader can still attach to it by its
+ * number. Nothing in it is trusted by the reader, and nothing that the reader writes is an address.
+ */
 #pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #define WIRE_MAGIC 0x756165746c70u /* "plteau" */
 #define WIRE_VERSION 1
@@ -190,16 +189,6 @@ typedef struct {
     uint32_t kind, heap;
     char level[128];
 } wire_call;
-
-/* An abstract socket: it has no file, and goes with the reader. Returns the address's length. */
-static inline socklen_t wire_doorbell_address(uint64_t doorbell, struct sockaddr_un *address)
-{
-    *address = (struct sockaddr_un){ .sun_family = AF_UNIX, .sun_path = "\0plateau-" };
-    size_t length = sizeof "plateau-";
-    for (int shift = 60; shift >= 0; shift -= 4)
-        address->sun_path[length++] = "0123456789abcdef"[doorbell >> shift & 15];
-    return offsetof(struct sockaddr_un, sun_path) + length;
-}
 
 /* The header */
 

@@ -34,25 +34,25 @@ local function wait_on(self, what, seconds, poll)
   local value
   await(function(socket)
     value = poll(socket)
-    return value or socket:trouble()
+    return value or socket:failure()
   end, self.socket, seconds, TICK)
   if value then
     return value
-  elseif self.socket:trouble() then
-    shared.blame_target("the connection to %s ended before %s: %s", self.address, what,
-      self.socket:trouble())
+  elseif self.socket:failure() then
+    shared.fail_hung("the connection to %s ended before %s: %s", self.address, what,
+      self.socket:failure())
   end
-  shared.blame_target("waited %s on %s in vain for %s", show(seconds), self.address, what)
+  shared.fail_hung("waited %s on %s in vain for %s", show(seconds), self.address, what)
 end
 
 local function write(self, kind, shown, bytes)
   record(kind, shown)
-  wait_on(self, "the next write", shared.patience(), function(socket)
+  wait_on(self, "the next write", shared.timeout_of(), function(socket)
     if bytes then
       socket:write(bytes)
       bytes = nil
     end
-    return socket:all_written() and not socket:trouble()
+    return socket:all_written() and not socket:failure()
   end)
 end
 
@@ -72,14 +72,14 @@ end
 
 function Connection:read(size, timeout)
   shared.note_progress()
-  return wait_on(self, "a reply", shared.patience(timeout), function(socket)
+  return wait_on(self, "a reply", shared.timeout_of(timeout), function(socket)
     return socket:take(size)
   end)
 end
 
 function Connection:read_line(timeout)
   shared.note_progress()
-  return wait_on(self, "a line", shared.patience(timeout), function(socket)
+  return wait_on(self, "a line", shared.timeout_of(timeout), function(socket)
     return socket:take_line()
   end)
 end
@@ -88,7 +88,7 @@ function Connection:expect(pattern, timeout)
   pattern = text(pattern, "a pattern (is there a colon in connection:expect?)")
   record("socket-expect", pattern)
   local what = "a line that matches " .. shared.quote_pattern(pattern)
-  return table.unpack(wait_on(self, what, shared.patience(timeout), function(socket)
+  return table.unpack(wait_on(self, what, shared.timeout_of(timeout), function(socket)
     return socket:take_match(pattern)
   end))
 end
@@ -110,7 +110,7 @@ function Connection:expect_json(wanted, timeout)
   local is_test = type(wanted) == "function"
   local shown = is_test and "the script's test" or json.encode(wanted)
   record("socket-expect", shown)
-  return wait_on(self, "JSON that fits " .. shown, shared.patience(timeout), function(socket)
+  return wait_on(self, "JSON that fits " .. shown, shared.timeout_of(timeout), function(socket)
     for line in socket.take_line, socket do
       local is_json, value = pcall(json.decode, line)
       if is_json and (is_test and wanted(value) or contains(value, wanted)) then
@@ -121,14 +121,14 @@ function Connection:expect_json(wanted, timeout)
 end
 
 local function has_answered(socket)
-  return socket:connected() or socket:trouble()
+  return socket:connected() or socket:failure()
 end
 
 function connect(address, settings)
   address = text(address, "an address")
   settings = shared.check_options(settings, "timeout line_end", "connect")
   local line_end = text(settings.line_end or "\n", "line_end")
-  local seconds = shared.patience(settings.timeout)
+  local seconds = shared.timeout_of(settings.timeout)
   local deadline = now() + seconds
   local host, port = host_and_port(address)
   shared.launch_if_due()
@@ -139,10 +139,10 @@ function connect(address, settings)
     if socket:connected() then
       return setmetatable({ socket = socket, address = address, line_end = line_end }, Connection)
     end
-    local cause = socket:trouble() or "no answer"
+    local cause = socket:failure() or "no answer"
     socket:close()
     if now() >= deadline then
-      shared.blame_target("could not connect to %s within %s: %s", address, show(seconds), cause)
+      shared.fail_hung("could not connect to %s within %s: %s", address, show(seconds), cause)
     end
     shared.pause(RETRY_PAUSE)
   end
@@ -156,19 +156,19 @@ function Peer:send(bytes)
   local function sent(socket)
     return socket:send(bytes)
   end
-  if not await(sent, self.socket, shared.patience(), RETRY_PAUSE) then
-    shared.blame_target("could not send a datagram to %s", self.address)
+  if not await(sent, self.socket, shared.timeout_of(), RETRY_PAUSE) then
+    shared.fail_hung("could not send a datagram to %s", self.address)
   end
 end
 
 function Peer:try_receive(timeout)
   shared.note_progress()
-  return await(self.socket.take, self.socket, shared.patience(timeout))
+  return await(self.socket.take, self.socket, shared.timeout_of(timeout))
 end
 
 function Peer:receive(timeout)
-  return self:try_receive(timeout) or shared.blame_target("no datagram came from %s within %s",
-    self.address, show(shared.patience(timeout)))
+  return self:try_receive(timeout) or shared.fail_hung("no datagram came from %s within %s",
+    self.address, show(shared.timeout_of(timeout)))
 end
 
 function udp(address)
@@ -229,7 +229,7 @@ function http.request(method, url, settings)
   if settings.json ~= nil then
     body = json.encode(settings.json)
   end
-  local headers, seconds = header_lines(settings), shared.patience(settings.timeout)
+  local headers, seconds = header_lines(settings), shared.timeout_of(settings.timeout)
   local deadline, what = now() + seconds, method .. " " .. url
   shared.launch_if_due()
   record("http", body and what .. " " .. body or what)
@@ -240,7 +240,7 @@ function http.request(method, url, settings)
   end
   if not status then
     local failure, cause = head, content
-    local raise = failure == "unusable" and shared.fail or shared.blame_target
+    local raise = failure == "unusable" and shared.fail or shared.fail_hung
     raise("%s failed%s: %s", what, failure == "refused" and " for " .. show(seconds) or "", cause)
   elseif status >= 400 and not settings.any_status then
     shared.fail("%s was answered with status %d", what, status)

@@ -41,7 +41,7 @@ function gauge(name, value, settings)
     shared.fail("the gauge %s needs a number, not '%s'", name, value)
   end
   if not gauges[name] then
-    if gauge_count == options.most_gauges then
+    if gauge_count == options.max_gauges then
       shared.fail("a script can have %d gauges, and %s is one more", gauge_count, name)
     end
     gauges[name], gauge_count = true, gauge_count + 1

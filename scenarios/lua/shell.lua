@@ -23,7 +23,7 @@ end
 -- Returns the status, the output and the end of the error output.
 function shared.run_shell(command, settings)
   settings = shared.check_options(settings, "env timeout", "shell")
-  local seconds = shared.patience(settings.timeout)
+  local seconds = shared.timeout_of(settings.timeout)
   local variables = shared.variables(settings.env)
   shared.launch_if_due()
   shared.record("shell", table.concat(variables, " ") .. (variables[1] and " " or "") .. command)
@@ -32,7 +32,7 @@ function shared.run_shell(command, settings)
   variables[#variables + 1] = "PLATEAU_PID=" .. (shared.launched and native.pid() or "")
   local job <close> = native.shell(command, variables)
   if not shared.await(has_ended, job, seconds) then
-    shared.blame_target("a command did not finish within %s: %s", native.show_duration(seconds),
+    shared.fail_hung("a command did not finish within %s: %s", native.show_duration(seconds),
       command)
   end
   return job:result()

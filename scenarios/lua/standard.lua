@@ -33,7 +33,7 @@ end
 
 io.stdout = io.stderr
 io.output(io.stderr)
-io.stdin = io.input("/dev/null")
+io.stdin = io.input(options.null_device)
 
 function print(...)
   local words = table.pack(...)

@@ -10,7 +10,7 @@ function shared.fail(format, ...)
   error(format:format(...), 0)
 end
 
-function shared.blame_target(format, ...)
+function shared.fail_hung(format, ...)
   native.raise("hung", format:format(...))
 end
 
@@ -45,7 +45,7 @@ function shared.seconds(duration)
   shared.fail('a duration is a number of seconds or text such as "30s", not %s', duration)
 end
 
-function shared.patience(timeout)
+function shared.timeout_of(timeout)
   return timeout == nil and options.timeout or shared.seconds(timeout)
 end
 
@@ -71,7 +71,7 @@ end
 function shared.note_progress()
   sleeps, steps = 0, steps + 1
   if steps > MANY_STEPS and now() - hook_began > TIMEOUTS_FOR_MANY_STEPS * options.timeout then
-    native.give_up(("the script took %d steps without returning, in %d times --timeout; "
+    native.abort(("the script took %d steps without returning, in %d times --timeout; "
       .. "does it loop forever?"):format(steps, TIMEOUTS_FOR_MANY_STEPS))
   end
 end
@@ -82,7 +82,7 @@ function shared.record(kind, detail)
 end
 
 -- Returns the first value of poll(argument) that is true, or nil if time runs out. Polls at each
--- piece of news, and at least every `tick` seconds if that is given.
+-- event, and at least every `tick` seconds if that is given.
 function shared.await(poll, argument, seconds, tick)
   local value = poll(argument)
   if value then
@@ -106,7 +106,7 @@ function shared.pause(seconds)
   until now() >= deadline
 end
 
--- One long sleep is a wish. Many in a row, with nothing between them, are a loop.
+-- One long sleep is deliberate. Many in a row, with nothing between them, are a loop.
 function sleep(duration)
   local seconds = shared.seconds(duration)
   shared.launch_if_due()
@@ -115,7 +115,7 @@ function sleep(duration)
     sleeping_since = now()
     native.action("sleep", ("%gs"):format(seconds))
   elseif now() - sleeping_since > options.timeout then
-    native.give_up(("the script only slept, again and again, for more than %s (--timeout); "
+    native.abort(("the script only slept, again and again, for more than %s (--timeout); "
       .. "does it loop forever?"):format(native.show_duration(options.timeout)))
   end
   shared.pause(seconds)

@@ -88,7 +88,7 @@ end
 local function write(bytes)
   native.write(bytes, has_terminal)
   if not await(native.all_written, nil, options.timeout, WRITE_TICK) then
-    shared.blame_target("the target did not read its input for %s",
+    shared.fail_hung("the target did not read its input for %s",
       native.show_duration(options.timeout))
   end
 end
@@ -122,17 +122,17 @@ end
 
 function target.expect(pattern, timeout)
   pattern = text(pattern, "a pattern")
-  local seconds = shared.patience(timeout)
+  local seconds = shared.timeout_of(timeout)
   local captures = await_line(pattern, seconds)
   if not captures then
-    shared.blame_target("no line of the target's output matched %s within %s",
+    shared.fail_hung("no line of the target's output matched %s within %s",
       shared.quote_pattern(pattern), native.show_duration(seconds))
   end
   return table.unpack(captures)
 end
 
 function target.try_expect(pattern, timeout)
-  local captures = await_line(text(pattern, "a pattern"), shared.patience(timeout))
+  local captures = await_line(text(pattern, "a pattern"), shared.timeout_of(timeout))
   if captures then
     return table.unpack(captures)
   end

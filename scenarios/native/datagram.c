@@ -1,30 +1,20 @@
 /* UDP sockets with one peer. Unread datagrams wait in the kernel, which bounds them. */
 #include "scenarios/native/native.h"
-
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
-enum { MAX_DATAGRAM_BYTES = 65536 };
+#include "store/base/loop.h"
 
 typedef struct {
+    uv_udp_t socket;
     scenario *owner;
-    int socket;
-    uv_poll_t poll;
+    pl_buffer datagram; /* without bytes until one has come */
 } peer;
 
 static const channel_type peer_type;
 
-static void on_closed(uv_handle_t *poll)
-{
-    free(poll->data);
-}
-
 static void close_peer(void *channel)
 {
     peer *p = channel;
-    uv_close((uv_handle_t *)&p->poll, on_closed);
-    close(p->socket);
+    pl_buffer_clear(&p->datagram);
+    uv_close((uv_handle_t *)&p->socket, loop_free_owner);
 }
 
 /* udp(host, port) */
@@ -32,48 +22,49 @@ static int open_peer(lua_State *L)
 {
     struct sockaddr_storage address = native_check_address(L, 1);
     void **slot = native_new_channel(L, &peer_type);
-    int fd = socket(address.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return luaL_error(L, "cannot open a UDP socket: %s", strerror(errno));
     peer *p = *slot = PL_NEW(peer);
-    *p = (peer){ .owner = native_scenario(L), .socket = fd, .poll.data = p };
-    uv_poll_init(p->owner->loop, &p->poll, fd);
-    if (connect(fd, (struct sockaddr *)&address, sizeof address))
-        return luaL_error(L, "cannot aim a UDP socket: %s", strerror(errno));
-    return 1;
+    *p = (peer){ .owner = native_scenario(L), .socket.data = p };
+    uv_udp_init(p->owner->loop, &p->socket);
+    int failure = uv_udp_connect(&p->socket, (struct sockaddr *)&address);
+    return failure ? luaL_error(L, "cannot open a UDP socket: %s", uv_strerror(failure)) : 1;
 }
 
-/* send(bytes): whether it has gone. A refusal is news of an earlier datagram, so try again. */
+/* send(bytes): whether it has gone. A refusal is about an earlier datagram, so try again. */
 static int send_datagram(lua_State *L)
 {
-    const peer *p = native_check_channel(L, &peer_type);
+    peer *p = native_check_channel(L, &peer_type);
     size_t size;
     const char *bytes = luaL_checklstring(L, 2, &size);
-    bool sent = send(p->socket, bytes, size, 0) >= 0;
-    if (!sent && errno != ECONNREFUSED && errno != EAGAIN)
-        return luaL_error(L, "cannot send a datagram: %s", strerror(errno));
-    lua_pushboolean(L, sent);
+    uv_buf_t buffer = uv_buf_init((char *)bytes, size);
+    int sent = uv_udp_try_send(&p->socket, &buffer, 1, NULL);
+    if (sent < 0 && sent != UV_ECONNREFUSED && sent != UV_EAGAIN)
+        return luaL_error(L, "cannot send a datagram: %s", uv_strerror(sent));
+    lua_pushboolean(L, sent >= 0);
     return 1;
 }
 
-static void on_readable(uv_poll_t *poll, int status, int events)
+static void on_received(uv_udp_t *socket, ssize_t size, const uv_buf_t *buffer,
+                        const struct sockaddr *sender, unsigned flags)
 {
-    (void)status, (void)events;
-    uv_poll_stop(poll);
-    scenario_wake(((peer *)poll->data)->owner);
+    (void)flags;
+    peer *p = socket->data;
+    if (size < 0 || !sender)
+        return;
+    pl_buffer_add(&p->datagram, buffer->base, size);
+    uv_udp_recv_stop(socket);
+    scenario_wake(p->owner);
 }
 
 /* The next datagram, or nothing yet. */
 static int take(lua_State *L)
 {
     peer *p = native_check_channel(L, &peer_type);
-    char bytes[MAX_DATAGRAM_BYTES];
-    ssize_t size = recv(p->socket, bytes, sizeof bytes, 0);
-    if (size < 0) {
-        uv_poll_start(&p->poll, UV_READABLE, on_readable);
+    if (!p->datagram.bytes) {
+        uv_udp_recv_start(&p->socket, loop_read_buffer, on_received);
         return 0;
     }
-    lua_pushlstring(L, bytes, size);
+    lua_pushlstring(L, p->datagram.bytes, p->datagram.size);
+    pl_buffer_clear(&p->datagram);
     return 1;
 }
 

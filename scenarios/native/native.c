@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { MAX_CAPTURES = 32 };
-
 typedef struct {
     const channel_type *type;
     void *channel;
@@ -65,16 +63,15 @@ struct sockaddr_storage native_check_address(lua_State *L, int argument)
 
 void native_push_captures(lua_State *L, const pattern *p, span line)
 {
-    regmatch_t groups[MAX_CAPTURES + 1] = { { .rm_eo = (regoff_t)line.size } };
-    size_t count = p->compiled.re_nsub;
-    if (count > MAX_CAPTURES)
-        luaL_error(L, "a pattern may have %d groups at most", MAX_CAPTURES);
+    span groups[REGEX_MAX_GROUPS + 1] = { line };
+    size_t count = p->groups;
+    if (count > REGEX_MAX_GROUPS)
+        luaL_error(L, "a pattern may have %d groups at most", REGEX_MAX_GROUPS);
     if (count)
         pattern_matches(p, line, groups, count + 1);
     lua_createtable(L, (int)count, 0);
     for (size_t i = count ? 1 : 0; i <= count; i++) {
-        regoff_t start = groups[i].rm_so < 0 ? 0 : groups[i].rm_so;
-        lua_pushlstring(L, line.bytes + start, groups[i].rm_eo - groups[i].rm_so);
+        lua_pushlstring(L, groups[i].bytes, groups[i].size);
         lua_rawseti(L, -2, i ? (lua_Integer)i : 1);
     }
 }

@@ -7,7 +7,7 @@
 #include "scenarios/engine.h"
 
 /* Each adds its functions to the table on top of the stack. */
-void native_add_host(lua_State *L);
+void native_add_host_calls(lua_State *L);
 void native_add_output(lua_State *L);
 void native_add_shell(lua_State *L);
 void native_add_streams(lua_State *L);
@@ -15,8 +15,6 @@ void native_add_datagrams(lua_State *L);
 void native_add_http(lua_State *L);
 void native_add_json(lua_State *L);
 void native_add_workspace(lua_State *L);
-
-void native_remove_directory(const char *path); /* accepts NULL */
 
 scenario *native_scenario(lua_State *L);
 int native_raise(lua_State *L, const pl_error *err);
@@ -34,7 +32,8 @@ void native_push_captures(lua_State *L, const pattern *p, span line);
 typedef struct {
     const char *name;
     const luaL_Reg *methods;
-    /* Runs once: at the method `close`, or when Lua lets go. After it, leave the scenario alone. */
+    /* Runs once: at the method `close`, or when Lua collects it. After it, leave the scenario
+     * alone. */
     void (*close)(void *channel);
 } channel_type;
 

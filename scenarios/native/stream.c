@@ -1,14 +1,15 @@
 /* TCP and unix socket connections. */
-#include "scenarios/native/native.h"
-
 #include <string.h>
-#include <sys/un.h>
+
+#include "scenarios/native/native.h"
+#include "store/base/loop.h"
 
 /* With this much unread, the peer has to wait for the script. */
-enum { MAX_UNREAD_BYTES = 16 << 20, CHUNK_BYTES = 16 << 10 };
+enum { MAX_UNREAD_BYTES = 16 << 20 };
+enum { MAX_SOCKET_PATH_BYTES = 107 };
 
 typedef struct {
-    scenario *owner; /* NULL once Lua has let go */
+    scenario *owner; /* NULL once it is closed */
     union {
         uv_handle_t handle;
         uv_stream_t stream;
@@ -17,11 +18,10 @@ typedef struct {
     };
     uv_connect_t connecting;
     bool connected;
-    int trouble; /* the libuv code that ended it, or 0 */
+    int failure; /* the libuv code that ended it, or 0 */
     pl_buffer received, visible;
     size_t consumed;
     uint64_t received_at_ms;
-    char chunk[CHUNK_BYTES];
 } connection;
 
 static const channel_type connection_type;
@@ -31,18 +31,13 @@ static span unread(const connection *c)
     return (span){ c->received.bytes + c->consumed, c->received.size - c->consumed };
 }
 
-static void report(connection *c, int code)
+static void report(void *context, int code)
 {
-    if (code < 0 && !c->trouble)
-        c->trouble = code;
+    connection *c = context;
+    if (code < 0 && !c->failure)
+        c->failure = code;
     if (c->owner)
         scenario_wake(c->owner);
-}
-
-static void lend_chunk(uv_handle_t *handle, size_t wanted, uv_buf_t *buffer)
-{
-    (void)wanted;
-    *buffer = uv_buf_init(((connection *)handle->data)->chunk, CHUNK_BYTES);
 }
 
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
@@ -66,14 +61,14 @@ static void consume(connection *c, size_t size)
         c->consumed = 0;
     }
     if (was_full && unread(c).size < MAX_UNREAD_BYTES)
-        uv_read_start(&c->stream, lend_chunk, on_read);
+        uv_read_start(&c->stream, loop_read_buffer, on_read);
 }
 
 static void on_connected(uv_connect_t *request, int code)
 {
     connection *c = request->data;
     c->connected = !code && c->owner;
-    report(c, c->connected ? uv_read_start(&c->stream, lend_chunk, on_read) : code);
+    report(c, c->connected ? uv_read_start(&c->stream, loop_read_buffer, on_read) : code);
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -108,7 +103,7 @@ static int connect_tcp(lua_State *L)
     connection *c = push_connection(L);
     uv_tcp_init(c->owner->loop, &c->tcp);
     uv_tcp_nodelay(&c->tcp, true);
-    c->trouble = uv_tcp_connect(&c->connecting, &c->tcp, (struct sockaddr *)&address, on_connected);
+    c->failure = uv_tcp_connect(&c->connecting, &c->tcp, (struct sockaddr *)&address, on_connected);
     return 1;
 }
 
@@ -116,7 +111,7 @@ static int connect_tcp(lua_State *L)
 static int connect_unix(lua_State *L)
 {
     const char *path = native_check_text(L, 1);
-    if (strlen(path) >= sizeof((struct sockaddr_un *)0)->sun_path)
+    if (strlen(path) > MAX_SOCKET_PATH_BYTES)
         return luaL_error(L, "the path is too long for a unix socket: %s", path);
     connection *c = push_connection(L);
     uv_pipe_init(c->owner->loop, &c->pipe, false);
@@ -132,19 +127,13 @@ static int connected(lua_State *L)
 }
 
 /* Why nothing more will come, or nothing. */
-static int trouble(lua_State *L)
+static int failure(lua_State *L)
 {
     const connection *c = native_check_channel(L, &connection_type);
-    if (!c->trouble)
+    if (!c->failure)
         return 0;
-    lua_pushstring(L, c->trouble == UV_EOF ? "closed by the other side" : uv_strerror(c->trouble));
+    lua_pushstring(L, c->failure == UV_EOF ? "closed by the other side" : uv_strerror(c->failure));
     return 1;
-}
-
-static void on_written(uv_write_t *request, int code)
-{
-    report(request->handle->data, code);
-    free(request);
 }
 
 static int write_bytes(lua_State *L)
@@ -152,13 +141,7 @@ static int write_bytes(lua_State *L)
     connection *c = native_check_channel(L, &connection_type);
     size_t size;
     const char *bytes = luaL_checklstring(L, 2, &size);
-    uv_write_t *request = pl_alloc(1, sizeof *request + size);
-    uv_buf_t copy = uv_buf_init(memcpy(request + 1, bytes, size), size);
-    int code = uv_write(request, &c->stream, &copy, 1, on_written);
-    if (code) {
-        free(request);
-        report(c, code);
-    }
+    loop_write(&c->stream, bytes, size, report);
     return 0;
 }
 
@@ -191,7 +174,7 @@ static bool next_line(const connection *c, span *line)
     const char *end = memchr(line->bytes, '\n', line->size);
     if (end)
         line->size = end + 1 - line->bytes;
-    return end || line->size >= MAX_UNREAD_BYTES || (line->size && c->trouble);
+    return end || line->size >= MAX_UNREAD_BYTES || (line->size && c->failure);
 }
 
 static span without_ending(span line)
@@ -243,7 +226,7 @@ static int take_match(lua_State *L)
 
 static const luaL_Reg methods[] = {
     { "connected", connected },
-    { "trouble", trouble },
+    { "failure", failure },
     { "write", write_bytes },
     { "all_written", all_written },
     { "take", take },

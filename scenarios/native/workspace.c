@@ -1,86 +1,66 @@
 /* What a script needs to give its target a place of its own. */
-#include "scenarios/native/native.h"
-
 #include <errno.h>
-#include <ftw.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "scenarios/native/native.h"
+#include "store/base/loop.h"
+#include "store/base/os/files.h"
 
 enum { PORT_ATTEMPTS = 20 };
 
 static int private_directory(lua_State *L)
 {
     scenario *s = native_scenario(L);
-    if (!s->directory) {
-        char parent[PATH_MAX] = "";
-        uv_os_tmpdir(parent, &(size_t){ sizeof parent });
-        char *path = pl_format("%s/plateau-XXXXXX", parent);
-        s->directory = mkdtemp(path) ? realpath(path, NULL) : NULL;
-        int code = errno;
-        free(path);
-        if (!s->directory)
-            return luaL_error(L, "cannot make a directory in %s: %s", parent, strerror(code));
-    }
+    pl_error err;
+    if (!s->directory && !(s->directory = os_make_temporary_folder(&err)))
+        return native_raise(L, &err);
     lua_pushstring(L, s->directory);
     return 1;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-void native_remove_directory(const char *path)
-{
-    if (path)
-        nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 static int make_directory(lua_State *L)
 {
     const char *path = native_check_text(L, 1);
-    if (mkdir(path, 0777) && errno != EEXIST)
+    if (!os_make_folder(path, OS_SHARED))
         return luaL_error(L, "cannot make %s: %s", path, strerror(errno));
     return 0;
 }
 
 static int current_directory(lua_State *L)
 {
-    char path[PATH_MAX];
-    if (!getcwd(path, sizeof path))
+    char *path = os_current_folder();
+    if (!path)
         return luaL_error(L, "cannot name the current directory: %s", strerror(errno));
     lua_pushstring(L, path);
+    free(path);
     return 1;
 }
 
-/* Binds for a moment, and fills in a port of 0. */
-static bool can_bind(int type, struct sockaddr_in *address)
+/* A port that TCP and UDP could both bind just now, or a libuv error. */
+static int try_port(uv_loop_t *loop)
 {
-    int fd = socket(AF_INET, type | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return false;
-    bool bound = !bind(fd, (struct sockaddr *)address, sizeof *address) &&
-                 !getsockname(fd, (struct sockaddr *)address, &(socklen_t){ sizeof *address });
-    close(fd);
-    return bound;
+    uv_tcp_t *tcp = PL_NEW(uv_tcp_t);
+    uv_udp_t *udp = PL_NEW(uv_udp_t);
+    uv_tcp_init(loop, tcp->data = tcp);
+    uv_udp_init(loop, udp->data = udp);
+    struct sockaddr_in address;
+    struct sockaddr *any = (struct sockaddr *)&address;
+    uv_ip4_addr("127.0.0.1", 0, &address);
+    int failure = uv_tcp_bind(tcp, any, 0);
+    failure = failure ? failure : uv_tcp_getsockname(tcp, any, &(int){ sizeof address });
+    failure = failure ? failure : uv_udp_bind(udp, any, 0);
+    uv_close((uv_handle_t *)tcp, loop_free_owner);
+    uv_close((uv_handle_t *)udp, loop_free_owner);
+    return failure ? failure : ntohs(address.sin_port);
 }
 
 static int free_port(lua_State *L)
 {
-    for (int attempt = 0; attempt < PORT_ATTEMPTS; attempt++) {
-        struct sockaddr_in address;
-        uv_ip4_addr("127.0.0.1", 0, &address);
-        if (can_bind(SOCK_STREAM, &address) && can_bind(SOCK_DGRAM, &address)) {
-            lua_pushinteger(L, ntohs(address.sin_port));
-            return 1;
-        }
-    }
-    return luaL_error(L, "cannot find a free port: %s", strerror(errno));
+    int port = -1;
+    for (int attempt = 0; port < 0 && attempt < PORT_ATTEMPTS; attempt++)
+        port = try_port(native_scenario(L)->loop);
+    lua_pushinteger(L, port);
+    return port < 0 ? luaL_error(L, "cannot find a free port: %s", uv_strerror(port)) : 1;
 }
 
 void native_add_workspace(lua_State *L)

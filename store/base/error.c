@@ -28,9 +28,8 @@ bool pl_fail_errno(pl_error *err, int code, const char *attempt, ...)
     va_start(arguments, attempt);
     vsnprintf(err->message + used, sizeof err->message - used, attempt, arguments);
     va_end(arguments);
-    char cause[128];
     append(err, ": ");
-    append(err, strerror_r(code, cause, sizeof cause));
+    append(err, strerror(code));
     err->code = code;
     return false;
 }

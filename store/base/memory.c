@@ -4,11 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
+int pl_fatal_status = 2;
+
 static void *required(void *block)
 {
     if (!block) {
         fputs("plateau: out of memory\n", stderr);
-        _Exit(2);
+        _Exit(pl_fatal_status);
     }
     return block;
 }
@@ -20,7 +22,8 @@ void *pl_alloc(size_t count, size_t size)
 
 void *pl_resize(void *block, size_t count, size_t size)
 {
-    return required(reallocarray(block, count ? count : 1, size));
+    bool overflows = __builtin_mul_overflow(count ? count : 1, size, &size);
+    return required(overflows ? NULL : realloc(block, size));
 }
 
 void *pl_copy(const void *bytes, size_t size)

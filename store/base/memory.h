@@ -1,5 +1,4 @@
-/* Allocation and growable lists. Running out of memory ends the process: what was committed stays
- * in the database, and the keeper stops the target. */
+/* Allocation and growable lists. Running out of memory ends the process. */
 #pragma once
 
 #include <stddef.h>
@@ -11,6 +10,10 @@
 #define PL_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PL_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PL_NEW(type) ((type *)pl_alloc(1, sizeof(type)))
+
+/* The exit status when plateau cannot go on. What was committed stays in the database, and the
+ * targets are stopped. */
+extern int pl_fatal_status;
 
 #define PL_NEVER_NULL __attribute__((returns_nonnull))
 void *pl_alloc(size_t count, size_t size) PL_NEVER_NULL; /* zeroed */
@@ -42,6 +45,11 @@ void pl_replace(char **field, const char *text);
 #define PL_EACH(item, list)                                \
     for (__typeof__ (&*(list).items)(item) = (list).items; \
          (item) && (item) < (list).items + (list).count; (item)++)
+/* Takes a value out of a list whose order does not matter. */
+#define PL_REMOVE(list, value)              \
+    for (size_t at_ = (list).count; at_--;) \
+        if ((list).items[at_] == (value))   \
+    (list).items[at_] = (list).items[--(list).count]
 #define PL_SORT(list, compare) \
     ((list).count ? qsort((list).items, (list).count, sizeof *(list).items, compare) : (void)0)
 #define PL_CLEAR(list) (free((list).items), (list).items = NULL, (list).count = (list).capacity = 0)

@@ -1,23 +1,12 @@
-/* What it takes to repeat a run, and the journal of what was done. */
+/* What a script's steps leave in a recording. */
 #pragma once
 
 #include <stdint.h>
 
-#include "store/base/memory.h"
+#define PL_IDLE_LEVEL "idle" /* of a control cycle, in which the target is left alone */
+#define PL_MAX_GAUGES 64     /* that one script can set */
 
-/* The level of a control cycle, in which the target is left alone. */
-#define PL_IDLE_LEVEL "idle"
-#define PL_MOST_GAUGES 64 /* that one script can set */
-
-/* Owns its strings. */
-typedef struct {
-    char *path;   /* for messages; NULL for the built-in script */
-    char *source; /* NULL for the built-in script */
-    int64_t seed;
-    pl_strings parameters; /* NAME=VALUE */
-} pl_script;
-
-/* Borrows its strings. */
+/* One step of a script. Borrows its strings. */
 typedef struct {
     int32_t cycle;      /* 0 during setup, PL_NO_CYCLE during teardown */
     const char *kind;   /* send, shell, signal, level... */

@@ -1,10 +1,6 @@
 #include "store/sqlite/connection.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { BUSY_TIMEOUT_MS = 5000 };
 
@@ -25,19 +21,18 @@ bool store_script(store *s, const char *sql, pl_error *err)
     return sqlite3_exec(s->db, sql, NULL, NULL, NULL) == SQLITE_OK || store_fail(s, err);
 }
 
-/* mknod, because closing a descriptor of the file would drop the locks of our other connections.
- * SQLite gives its side files the same mode. */
+/* SQLite makes its side files as private as the database. */
 static char *locate(const char *path, store_access access, pl_error *err)
 {
-    if (access == STORE_CREATE && mknod(path, S_IFREG | 0600, 0) != 0 && errno != EEXIST) {
+    if (access == STORE_CREATE && !os_make_private_file(path)) {
         pl_fail_errno(err, errno, "create the database %s", path);
         return NULL;
     }
-    char *absolute = realpath(path, NULL);
-    struct stat info;
-    if (!absolute || stat(absolute, &info) != 0)
+    char *absolute = os_real_path(path);
+    os_file_info info;
+    if (!absolute || !os_describe(absolute, &info))
         pl_fail_errno(err, errno, "open the database %s", path);
-    else if (!S_ISREG(info.st_mode))
+    else if (!info.is_file)
         pl_fail(err, "%s is not a plateau database", path);
     else
         return absolute;
@@ -68,7 +63,7 @@ store *store_open(const char *path, store_access access, pl_error *err)
     if (!absolute)
         return NULL;
     store *s = PL_NEW(store);
-    *s = (store){ .path = absolute, .presence_fd = -1 };
+    s->path = absolute;
     if (connect_to_file(s, access, err))
         return s;
     store_close(s);
@@ -89,8 +84,7 @@ void store_close(store *s)
     if (!s)
         return;
     store_disconnect(s);
-    if (s->presence_fd >= 0)
-        close(s->presence_fd);
+    os_locks_close(s->liveness);
     free(s->path);
     free(s);
 }
@@ -102,25 +96,22 @@ const char *store_path(const store *s)
 
 /* Each run has one byte of the write-ahead log. That file lasts as long as any connection does, and
  * SQLite sets no locks of its own on it. */
-static bool lock_run(store *s, int64_t run_id, int command, struct flock *lock)
+static os_locks *liveness_locks(store *s)
 {
-    if (s->presence_fd < 0) {
+    if (!s->liveness) {
         char *log = pl_format("%s-wal", s->path);
-        s->presence_fd = open(log, O_RDONLY | O_CLOEXEC);
+        s->liveness = os_locks_open(log);
         free(log);
     }
-    lock->l_start = run_id;
-    lock->l_len = 1;
-    return fcntl(s->presence_fd, command, lock) == 0;
+    return s->liveness;
 }
 
 void store_mark_live(store *s, int64_t run_id, bool live)
 {
-    lock_run(s, run_id, F_OFD_SETLK, &(struct flock){ .l_type = live ? F_RDLCK : F_UNLCK });
+    os_locks_set(liveness_locks(s), run_id, live);
 }
 
 bool store_is_live(store *s, int64_t run_id)
 {
-    struct flock lock = { .l_type = F_WRLCK };
-    return lock_run(s, run_id, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+    return os_locks_held_by_another(liveness_locks(s), run_id);
 }

@@ -1,6 +1,7 @@
 /* An open store, for the files that manage the connection itself. */
 #pragma once
 
+#include "store/base/os/files.h"
 #include "store/sqlite/sql.h"
 
 struct store {
@@ -8,7 +9,7 @@ struct store {
     char *path;
     pl_index statement_texts; /* by address */
     PL_LIST(sqlite3_stmt *) statements;
-    int presence_fd; /* -1 until needed */
+    os_locks *liveness; /* NULL until needed */
 };
 
 /* Fills err from the connection's latest failure. */

@@ -1,6 +1,6 @@
 #include "store/sqlite/housekeeping.h"
 
-#include "store/base/work/pacer.h"
+#include "store/base/os/system.h"
 #include "store/sqlite/connection.h"
 #include "store/sqlite/rows.h"
 
@@ -60,10 +60,10 @@ static bool each_series(store *s, int64_t run_id, series_work *work, pl_error *e
                          SQL_WITH(SQL(run_id)), &last, err))
         return false;
     for (int64_t series = 0; series <= last; series++) {
-        double began_s = pl_monotonic_s();
+        double began_s = os_time_s(OS_CLOCK_AWAKE);
         if (!work(s, run_id, series, err))
             return false;
-        sqlite3_sleep((int)(1000 * (pl_monotonic_s() - began_s)));
+        sqlite3_sleep((int)(1000 * (os_time_s(OS_CLOCK_AWAKE) - began_s)));
     }
     return true;
 }

@@ -8,16 +8,7 @@
 /* Past the first actions, a fast script would write rows only to delete them again. */
 #define LATEST_WRITE_PERIOD_S 1.0
 
-#define DRIVE_TEXTS(d)                                                                             \
-    {                                                                                              \
-        &(d)->script.path, &(d)->script.source, &(d)->ready, &(d)->send, &(d)->expect, &(d)->fail, \
-            &(d)->cycle_command, &(d)->directory                                                   \
-    }
-#define DRIVE_LISTS(d)                                                          \
-    {                                                                           \
-        &(d)->command, &(d)->environment, &(d)->levels, &(d)->script.parameters \
-    }
-static const char *const list_names[] = { "command", "environment", "levels", "parameters" };
+static const char *const list_names[] = { "command", "levels", "environment", "parameters" };
 
 struct journal {
     store_recorder *recorder;
@@ -38,35 +29,25 @@ static void clear_entry(journal_entry *entry)
     *entry = (journal_entry){ 0 };
 }
 
-static void clear_drive(stored_drive *drive)
+static void release_workload(void *workload)
 {
-    char **texts[] = DRIVE_TEXTS(drive);
-    pl_strings *lists[] = DRIVE_LISTS(drive);
-    for (size_t i = 0; i < PL_COUNT(texts); i++)
-        pl_replace(texts[i], NULL);
-    for (size_t i = 0; i < PL_COUNT(lists); i++)
-        pl_strings_clear(lists[i]);
+    pl_workload_clear(workload);
+    free(workload);
 }
 
-static void release_drive(void *drive)
+static bool write_workload(store *s, int64_t run_id, void *payload, pl_error *err)
 {
-    clear_drive(drive);
-    free(drive);
-}
-
-static bool write_drive(store *s, int64_t run_id, void *payload, pl_error *err)
-{
-    stored_drive *d = payload;
+    pl_workload *w = payload;
     bool ok = sql_run(s,
                       "INSERT INTO drives (run_id, script_path, script, ready, send, expect, fail,"
                       " cycle_command, directory, seed, hold_s, timeout_s, pty)"
                       " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                      SQL_WITH(SQL(run_id), SQL(d->script.path), SQL(d->script.source),
-                               SQL(d->ready), SQL(d->send), SQL(d->expect), SQL(d->fail),
-                               SQL(d->cycle_command), SQL(d->directory), SQL(d->script.seed),
-                               SQL(d->hold_s), SQL(d->timeout_s), SQL(d->pty)),
+                      SQL_WITH(SQL(run_id), SQL(w->script_path), SQL(w->script_source),
+                               SQL(w->ready), SQL(w->send), SQL(w->expect), SQL(w->fail),
+                               SQL(w->cycle_command), SQL(w->directory), SQL(w->seed),
+                               SQL(w->hold_s), SQL(w->timeout_s), SQL(w->pty == PL_ON)),
                       err);
-    pl_strings *lists[] = DRIVE_LISTS(d);
+    pl_strings *lists[] = PL_WORKLOAD_LISTS(w);
     for (size_t list = 0; list < PL_COUNT(lists); list++)
         for (size_t i = 0; ok && i < lists[list]->count; i++)
             ok = sql_run(
@@ -76,17 +57,12 @@ static bool write_drive(store *s, int64_t run_id, void *payload, pl_error *err)
     return ok;
 }
 
-journal *journal_begin(store_recorder *recorder, const stored_drive *drive)
+journal *journal_begin(store_recorder *recorder, const pl_workload *workload)
 {
-    stored_drive *copy = pl_copy(drive, sizeof *drive);
-    char **texts[] = DRIVE_TEXTS(copy);
-    pl_strings *lists[] = DRIVE_LISTS(copy);
-    for (size_t i = 0; i < PL_COUNT(texts); i++)
-        *texts[i] = pl_strdup(*texts[i]);
-    for (size_t i = 0; i < PL_COUNT(lists); i++)
-        *lists[i] = pl_strings_copy(lists[i]);
-    size_t size = sizeof *copy + (copy->script.source ? strlen(copy->script.source) : 0);
-    store_record(recorder, (store_run_job){ write_drive, release_drive, copy, size });
+    pl_workload *copy = PL_NEW(pl_workload);
+    *copy = pl_workload_copy(workload);
+    size_t size = sizeof *copy + (copy->script_source ? strlen(copy->script_source) : 0);
+    store_record(recorder, (store_run_job){ write_workload, release_workload, copy, size });
 
     journal *j = PL_NEW(journal);
     j->recorder = recorder;
@@ -170,19 +146,20 @@ void journal_close(journal *j)
     free(j);
 }
 
-static bool read_drive(sqlite3_stmt *row, void *context, pl_error *err)
+static bool read_workload(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
     stored_replay *replay = context;
-    stored_drive *d = &replay->drive;
-    char **texts[] = DRIVE_TEXTS(d);
+    pl_workload *w = &replay->workload;
+    char **texts[] = PL_WORKLOAD_TEXTS(w);
     int column = 0;
     for (size_t i = 0; i < PL_COUNT(texts); i++)
         *texts[i] = sql_column_copy(row, column++);
-    d->script.seed = sqlite3_column_int64(row, column++);
-    d->hold_s = sql_column_real(row, column++);
-    d->timeout_s = sql_column_real(row, column++);
-    d->pty = sqlite3_column_int(row, column++);
+    w->seed = sqlite3_column_int64(row, column++);
+    w->hold_s = sql_column_real(row, column++);
+    w->timeout_s = sql_column_real(row, column++);
+    w->pty = sqlite3_column_int(row, column++) ? PL_ON : PL_OFF;
+    replay->name = sql_column_copy(row, column++);
     replay->duration_s = sql_column_real(row, column++);
     replay->cycles = sqlite3_column_int64(row, column);
     return true;
@@ -209,15 +186,15 @@ bool store_load_replay(store *s, int64_t run_id, stored_replay *replay, pl_error
 {
     bool ok = sql_each(s,
                        "SELECT script_path, script, ready, send, expect, fail, cycle_command,"
-                       " drives.directory, seed, hold_s, timeout_s, pty, duration_s,"
+                       " drives.directory, seed, hold_s, timeout_s, pty, name, duration_s,"
                        " max(cycles, coalesce((SELECT max(cycle) FROM journal WHERE run_id = ?1"
                        "   AND ending NOT IN ('completed', 'stopped')), 0))"
                        " FROM drives JOIN runs ON id = run_id WHERE id = ?1",
-                       SQL_WITH(SQL(run_id)), read_drive, replay, err);
-    if (ok && !replay->drive.timeout_s)
+                       SQL_WITH(SQL(run_id)), read_workload, replay, err);
+    if (ok && !replay->workload.timeout_s)
         return pl_fail(err, "%s has no run %" PRId64 " that can be replayed", store_path(s),
                        run_id);
-    pl_strings *lists[] = DRIVE_LISTS(&replay->drive);
+    pl_strings *lists[] = PL_WORKLOAD_LISTS(&replay->workload);
     for (size_t i = 0; ok && i < PL_COUNT(lists); i++)
         ok = sql_each(
             s, "SELECT item FROM drive_lists WHERE run_id = ? AND list = ? ORDER BY position",
@@ -231,7 +208,8 @@ bool store_load_replay(store *s, int64_t run_id, stored_replay *replay, pl_error
 
 void stored_replay_clear(stored_replay *replay)
 {
-    clear_drive(&replay->drive);
+    pl_workload_clear(&replay->workload);
+    pl_replace(&replay->name, NULL);
     PL_EACH (entry, replay->first_actions)
         clear_entry(entry);
     PL_CLEAR(replay->first_actions);

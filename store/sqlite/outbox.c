@@ -2,8 +2,8 @@
 
 #include <stdatomic.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "store/base/os/system.h"
 #include "store/sqlite/connection.h"
 
 /* An owner shows that it lives as a run does, under a number that no run will reach. */
@@ -41,7 +41,7 @@ void outbox_rows_clear(outbox_rows *rows)
     PL_CLEAR(*rows);
 }
 
-static bool show_presence(store *s, void *payload, pl_error *err)
+static bool mark_owner_live(store *s, void *payload, pl_error *err)
 {
     (void)err;
     store_outbox *outbox = payload;
@@ -53,10 +53,8 @@ static bool show_presence(store *s, void *payload, pl_error *err)
 store_outbox *store_outbox_open(store_writer *writer)
 {
     store_outbox *outbox = PL_NEW(store_outbox);
-    uint64_t chance = 0;
-    getentropy(&chance, sizeof chance);
     outbox->writer = writer;
-    outbox->owner = FIRST_OWNER + (int64_t)(chance % FIRST_OWNER);
+    outbox->owner = FIRST_OWNER + (int64_t)(os_random() % FIRST_OWNER);
     return outbox;
 }
 
@@ -72,7 +70,7 @@ static void release_outbox(void *payload)
 
 void store_outbox_close(store_outbox *outbox)
 {
-    store_writer_add(outbox->writer, (store_job){ show_presence, release_outbox, outbox, 0 });
+    store_writer_add(outbox->writer, (store_job){ mark_owner_live, release_outbox, outbox, 0 });
 }
 
 static void release_row_job(void *payload)
@@ -96,7 +94,7 @@ static bool write_row(store *s, void *payload, pl_error *err)
 {
     row_job *job = payload;
     const outbox_row *row = &job->row;
-    return show_presence(s, job->outbox, err) &&
+    return mark_owner_live(s, job->outbox, err) &&
            sql_run(s,
                    "INSERT OR IGNORE INTO outbox (message_id, receiver, owner, created_at, body)"
                    " VALUES (?, ?, ?, ?, ?)",
@@ -163,7 +161,7 @@ static bool write_adoption(store *s, void *payload, pl_error *err)
 {
     store_outbox *outbox = payload;
     outbox_rows_clear(&outbox->adopted);
-    bool ok = show_presence(s, outbox, err) &&
+    bool ok = mark_owner_live(s, outbox, err) &&
               sql_run(s, "DELETE FROM outbox WHERE created_at < ?",
                       SQL_WITH(SQL(outbox->now - OUTBOX_KEEPS_S)), err) &&
               sql_each(s,

@@ -1,29 +1,28 @@
 #include "store/sqlite/writer.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <time.h>
+#include <uv.h>
 
 #include "store/sqlite/connection.h"
 
 enum {
-    GATHER_MS = 400,            /* jobs wait this long for company */
-    MAX_BACKLOG = 64 << 20,     /* bytes that may wait for a locked file */
-    PATIENCE_WHEN_WAITED_ON = 6 /* busy timeouts before a flush gives up on a locked file */
+    GATHER_MS = 400,        /* to collect jobs into one transaction */
+    MAX_BACKLOG = 64 << 20, /* bytes that may wait for a locked file */
+    FLUSH_ATTEMPTS = 6      /* busy timeouts before a flush gives up on a locked file */
 };
 
 typedef PL_LIST(store_job) job_list;
 
 struct store_writer {
     store *store;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t wake, settled;
+    uv_thread_t thread;
+    uv_mutex_t lock;
+    uv_cond_t wake, progressed;
     job_list waiting;
-    size_t backlog;       /* the size of all jobs that are not settled */
+    size_t backlog;       /* the size of all jobs that are not yet committed or lost */
     uint64_t added, done; /* jobs, ever */
     uint64_t wanted;      /* a flush waits for this many */
-    uint64_t hurried;     /* this many are not to wait for company */
+    uint64_t urgent;      /* this many are to be committed at once */
     uint64_t losses;
     pl_error cause;
     bool closing;
@@ -49,21 +48,18 @@ static bool is_waited_on(const store_writer *writer)
     return writer->closing || writer->wanted > writer->done;
 }
 
-static struct timespec after_gathering(void)
+/* False once GATHER_MS have passed since began_ns. */
+static bool wait_for(store_writer *writer, uv_cond_t *condition, uint64_t began_ns)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += GATHER_MS * 1000000L;
-    until.tv_sec += until.tv_nsec / 1000000000L;
-    until.tv_nsec %= 1000000000L;
-    return until;
+    int64_t left_ns = GATHER_MS * INT64_C(1000000) - (int64_t)(uv_hrtime() - began_ns);
+    return left_ns > 0 && uv_cond_timedwait(condition, &writer->lock, left_ns) == 0;
 }
 
 static void gather(store_writer *writer)
 {
-    struct timespec until = after_gathering();
-    while (!is_waited_on(writer) && writer->hurried <= writer->done &&
-           pthread_cond_clockwait(&writer->wake, &writer->lock, CLOCK_MONOTONIC, &until) == 0)
+    uint64_t began_ns = uv_hrtime();
+    while (!is_waited_on(writer) && writer->urgent <= writer->done &&
+           wait_for(writer, &writer->wake, began_ns))
         continue;
 }
 
@@ -73,38 +69,38 @@ static bool commit(store_writer *writer, job_list *batch, pl_error *err)
         PL_EACH (job, writer->waiting)
             PL_PUSH(*batch, *job);
         writer->waiting.count = 0;
-        pthread_mutex_unlock(&writer->lock);
+        uv_mutex_unlock(&writer->lock);
         bool ok = sql_transaction(writer->store, write_jobs, batch, err);
-        pthread_mutex_lock(&writer->lock);
+        uv_mutex_lock(&writer->lock);
         waited_on += is_waited_on(writer);
         if (ok || err->code != EBUSY || writer->backlog > MAX_BACKLOG ||
-            waited_on >= PATIENCE_WHEN_WAITED_ON)
+            waited_on >= FLUSH_ATTEMPTS)
             return ok;
     }
 }
 
-static void settle(store_writer *writer, job_list *batch)
+static void release_batch(store_writer *writer, job_list *batch)
 {
     size_t size = 0;
-    pthread_mutex_unlock(&writer->lock);
+    uv_mutex_unlock(&writer->lock);
     PL_EACH (job, *batch) {
         size += weight(job);
         if (job->release)
             job->release(job->payload);
     }
-    pthread_mutex_lock(&writer->lock);
+    uv_mutex_lock(&writer->lock);
     writer->backlog -= size;
     writer->done += batch->count;
-    pthread_cond_broadcast(&writer->settled);
+    uv_cond_broadcast(&writer->progressed);
 }
 
-static void *run_thread(void *context)
+static void run_thread(void *context)
 {
     store_writer *writer = context;
-    pthread_mutex_lock(&writer->lock);
+    uv_mutex_lock(&writer->lock);
     while (writer->waiting.count || !writer->closing) {
         if (!writer->waiting.count) {
-            pthread_cond_wait(&writer->wake, &writer->lock);
+            uv_cond_wait(&writer->wake, &writer->lock);
             continue;
         }
         gather(writer);
@@ -114,11 +110,20 @@ static void *run_thread(void *context)
             writer->cause = err;
             writer->losses++;
         }
-        settle(writer, &batch);
+        release_batch(writer, &batch);
         free(batch.items);
     }
-    pthread_mutex_unlock(&writer->lock);
-    return NULL;
+    uv_mutex_unlock(&writer->lock);
+}
+
+static void free_writer(store_writer *writer)
+{
+    store_close(writer->store);
+    uv_cond_destroy(&writer->wake);
+    uv_cond_destroy(&writer->progressed);
+    uv_mutex_destroy(&writer->lock);
+    free(writer->waiting.items);
+    free(writer);
 }
 
 store_writer *store_writer_open(const char *path, pl_error *err)
@@ -127,16 +132,15 @@ store_writer *store_writer_open(const char *path, pl_error *err)
     if (!s)
         return NULL;
     store_writer *writer = PL_NEW(store_writer);
-    *writer = (store_writer){ .store = s,
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .wake = PTHREAD_COND_INITIALIZER,
-                              .settled = PTHREAD_COND_INITIALIZER };
-    int failure = pthread_create(&writer->thread, NULL, run_thread, writer);
+    writer->store = s;
+    uv_mutex_init(&writer->lock);
+    uv_cond_init(&writer->wake);
+    uv_cond_init(&writer->progressed);
+    int failure = uv_thread_create(&writer->thread, run_thread, writer);
     if (!failure)
         return writer;
-    pl_fail_errno(err, failure, "start the database's thread");
-    store_close(s);
-    free(writer);
+    pl_fail(err, "cannot start the database's thread: %s", uv_strerror(failure));
+    free_writer(writer);
     return NULL;
 }
 
@@ -147,48 +151,47 @@ const char *store_writer_path(const store_writer *writer)
 
 void store_writer_add(store_writer *writer, store_job job)
 {
-    pthread_mutex_lock(&writer->lock);
+    uv_mutex_lock(&writer->lock);
     if (!writer->waiting.count)
-        pthread_cond_signal(&writer->wake);
+        uv_cond_signal(&writer->wake);
     PL_PUSH(writer->waiting, job);
     writer->backlog += weight(&job);
     writer->added++;
-    pthread_mutex_unlock(&writer->lock);
+    uv_mutex_unlock(&writer->lock);
 }
 
 bool store_writer_flush(store_writer *writer, pl_error *err)
 {
-    pthread_mutex_lock(&writer->lock);
+    uv_mutex_lock(&writer->lock);
     uint64_t losses = writer->losses, wanted = writer->wanted = writer->added;
-    pthread_cond_signal(&writer->wake);
+    uv_cond_signal(&writer->wake);
     while (writer->done < wanted)
-        pthread_cond_wait(&writer->settled, &writer->lock);
+        uv_cond_wait(&writer->progressed, &writer->lock);
     bool ok = writer->losses == losses;
     if (!ok)
         *err = writer->cause;
-    pthread_mutex_unlock(&writer->lock);
+    uv_mutex_unlock(&writer->lock);
     return ok;
 }
 
 void store_writer_catch_up(store_writer *writer)
 {
-    struct timespec until = after_gathering();
-    pthread_mutex_lock(&writer->lock);
-    uint64_t wanted = writer->hurried = writer->added;
-    pthread_cond_signal(&writer->wake);
-    while (writer->done < wanted &&
-           pthread_cond_clockwait(&writer->settled, &writer->lock, CLOCK_MONOTONIC, &until) == 0)
+    uint64_t began_ns = uv_hrtime();
+    uv_mutex_lock(&writer->lock);
+    uint64_t wanted = writer->urgent = writer->added;
+    uv_cond_signal(&writer->wake);
+    while (writer->done < wanted && wait_for(writer, &writer->progressed, began_ns))
         continue;
-    pthread_mutex_unlock(&writer->lock);
+    uv_mutex_unlock(&writer->lock);
 }
 
 uint64_t store_writer_losses(store_writer *writer, pl_error *err)
 {
-    pthread_mutex_lock(&writer->lock);
+    uv_mutex_lock(&writer->lock);
     uint64_t losses = writer->losses;
     if (losses)
         *err = writer->cause;
-    pthread_mutex_unlock(&writer->lock);
+    uv_mutex_unlock(&writer->lock);
     return losses;
 }
 
@@ -196,12 +199,10 @@ void store_writer_close(store_writer *writer)
 {
     if (!writer)
         return;
-    pthread_mutex_lock(&writer->lock);
+    uv_mutex_lock(&writer->lock);
     writer->closing = true;
-    pthread_cond_signal(&writer->wake);
-    pthread_mutex_unlock(&writer->lock);
-    pthread_join(writer->thread, NULL);
-    store_close(writer->store);
-    free(writer->waiting.items);
-    free(writer);
+    uv_cond_signal(&writer->wake);
+    uv_mutex_unlock(&writer->lock);
+    uv_thread_join(&writer->thread);
+    free_writer(writer);
 }

@@ -22,7 +22,7 @@ void store_writer_add(store_writer *writer, store_job job);
 
 /* Waits until all that was added is committed, or has failed to be. Not for the loop's thread. */
 bool store_writer_flush(store_writer *writer, pl_error *err);
-/* Hurries what was added, and waits a moment for it. Not for the loop's thread. */
+/* Commits what was added at once, and waits a moment for it. Not for the loop's thread. */
 void store_writer_catch_up(store_writer *writer);
 
 /* A locked file is retried until the backlog reaches its bound. After that, or after any other

@@ -36,7 +36,8 @@ def test_a_leak_fires_exactly_once_at_each_receiver_though_they_fail_at_first(pl
     assert (stored["series"], stored["time_s"]) == (alert["series"], pytest.approx(alert["time_s"]))
     assert json.loads((plateau.folder / "alerts.jsonl").read_text()) == alert
     [letter] = mail.mails
-    assert alert["title"] in letter["Subject"] and alert["message"] in letter.get_content()
+    assert alert["title"] in letter["Subject"]
+    assert alert["message"] in letter.get_body().get_content()
     assert plateau.query("SELECT count(*) FROM outbox") == [(0,)]
 
 

@@ -1,9 +1,7 @@
-#include "daemon/control/endpoint.h"
-
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -11,6 +9,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "daemon/control/endpoint.h"
+#include "store/base/os/files.h"
+#include "store/base/os/system.h"
 #include "store/base/text.h"
 
 #define FOLDER_SUFFIX "-live"
@@ -26,9 +27,27 @@ static struct sockaddr_un address_through(int fd, const char *rest)
     return address;
 }
 
+/* Returns a socket, or -1; err->code is then ESRCH if its process is gone. */
+static int connect_to(const char *path, pl_error *err)
+{
+    int file = open(path, O_PATH | O_CLOEXEC);
+    int fd = file < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct sockaddr_un address = address_through(file, "");
+    if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
+        bool gone = errno == ECONNREFUSED || (file < 0 && errno == ENOENT);
+        pl_fail_errno(err, gone ? ESRCH : errno, "reach plateau through %s", path);
+        if (fd >= 0)
+            close(fd);
+        fd = -1;
+    }
+    if (file >= 0)
+        close(file);
+    return fd;
+}
+
 static int open_private_folder(const char *path, pl_error *err)
 {
-    if (mkdir(path, 0700) != 0 && errno != EEXIST) {
+    if (!os_make_folder(path, OS_PRIVATE)) {
         pl_fail_errno(err, errno, "create %s", path);
         return -1;
     }
@@ -72,9 +91,9 @@ static void remove_dead_sockets(const char *db_path)
 {
     pl_strings paths = { 0 };
     pl_error err;
-    control_list(db_path, &paths, &err);
+    endpoint_list(db_path, &paths, &err);
     PL_EACH (path, paths) {
-        int fd = control_connect(*path, &err);
+        int fd = connect_to(*path, &err);
         if (fd >= 0)
             close(fd);
         else if (err.code == ESRCH)
@@ -83,69 +102,72 @@ static void remove_dead_sockets(const char *db_path)
     pl_strings_clear(&paths);
 }
 
-int control_listen(const char *db_path, control_address *address, pl_error *err)
+char *endpoint_bind(uv_pipe_t *listener, const char *db_path, pl_error *err)
 {
     remove_dead_sockets(db_path);
-    uint32_t chance = 0; /* processes in two containers may have the same pid */
-    getentropy(&chance, sizeof chance);
-    address->folder = pl_format("%s" FOLDER_SUFFIX, db_path);
-    address->path =
-        pl_format("%s/%d-%08" PRIx32 SOCKET_SUFFIX, address->folder, (int)getpid(), chance);
+    /* Processes in two containers may have the same pid. */
+    char *folder = pl_format("%s" FOLDER_SUFFIX, db_path);
+    char *path =
+        pl_format("%s/%d-%08" PRIx32 SOCKET_SUFFIX, folder, (int)getpid(), (uint32_t)os_random());
     int fd, tries = 0;
     do /* a process that is leaving may take the folder with it */
-        fd = listen_in(address->folder, pl_file_name(address->path), err);
+        fd = listen_in(folder, pl_file_name(path), err);
     while (fd < 0 && err->code == ENOENT && ++tries < LISTEN_TRIES);
-    if (fd < 0)
-        control_address_clear(address);
-    return fd;
+    free(folder);
+    if (fd < 0) {
+        endpoint_remove(path);
+        return NULL;
+    }
+    uv_pipe_open(listener, fd);
+    return path;
 }
 
-void control_address_clear(control_address *address)
+void endpoint_remove(char *path)
 {
-    unlink(address->path);
-    rmdir(address->folder);
-    pl_replace(&address->path, NULL);
-    pl_replace(&address->folder, NULL);
+    unlink(path);
+    *strrchr(path, '/') = 0;
+    rmdir(path);
+    free(path);
 }
 
-bool control_peer_is_trusted(int socket)
+bool endpoint_trusts(const uv_pipe_t *accepted)
 {
+    int fd;
     struct ucred peer;
-    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0 &&
+    return uv_fileno((const uv_handle_t *)accepted, &fd) == 0 &&
+           getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0 &&
            (peer.uid == geteuid() || peer.uid == 0);
 }
 
-bool control_list(const char *db_path, pl_strings *paths, pl_error *err)
+bool endpoint_list(const char *db_path, pl_strings *paths, pl_error *err)
 {
-    char *absolute = realpath(db_path, NULL);
+    char *absolute = os_real_path(db_path);
     if (!absolute)
         return errno == ENOENT || pl_fail_errno(err, errno, "find %s", db_path);
     char *folder = pl_format("%s" FOLDER_SUFFIX, absolute);
-    DIR *entries = opendir(folder);
-    bool ok = entries || errno == ENOENT || pl_fail_errno(err, errno, "read %s", folder);
-    for (struct dirent *entry; entries && (entry = readdir(entries));)
-        if (pl_ends_with(entry->d_name, SOCKET_SUFFIX))
-            PL_PUSH(*paths, pl_format("%s/%s", folder, entry->d_name));
-    if (entries)
-        closedir(entries);
+    pl_strings names = { 0 };
+    bool ok = os_list_folder(folder, &names) || errno == ENOENT ||
+              pl_fail_errno(err, errno, "read %s", folder);
+    PL_EACH (name, names)
+        if (pl_ends_with(*name, SOCKET_SUFFIX))
+            PL_PUSH(*paths, pl_format("%s/%s", folder, *name));
+    pl_strings_clear(&names);
     free(folder);
     free(absolute);
     return ok;
 }
 
-int control_connect(const char *path, pl_error *err)
+bool endpoint_exchange(const char *path, const char *line, int timeout_s, pl_buffer *answer,
+                       pl_error *err)
 {
-    int file = open(path, O_PATH | O_CLOEXEC);
-    int fd = file < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    struct sockaddr_un address = address_through(file, "");
-    if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) != 0) {
-        bool gone = errno == ECONNREFUSED || (file < 0 && errno == ENOENT);
-        pl_fail_errno(err, gone ? ESRCH : errno, "reach plateau through %s", path);
-        if (fd >= 0)
-            close(fd);
-        fd = -1;
-    }
-    if (file >= 0)
-        close(file);
-    return fd;
+    int fd = connect_to(path, err);
+    if (fd < 0)
+        return false;
+    char chunk[8192];
+    ssize_t size = write(fd, line, strlen(line));
+    while (size > 0 && poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, 1000 * timeout_s) != 0)
+        if ((size = read(fd, chunk, sizeof chunk)) > 0)
+            pl_buffer_add(answer, chunk, size);
+    close(fd);
+    return size <= 0 || pl_fail(err, "plateau did not answer within %d s", timeout_s);
 }

@@ -97,10 +97,10 @@ static int line_of(const mappings *maps, bool follows_data)
 static bool map_areas(page_map *s, const probed_process *process, bool with_shared)
 {
     char path[32];
-    snprintf(path, sizeof path, "/proc/%d/pagemap", mappings_living_thread(process->pid));
+    snprintf(path, sizeof path, "/proc/%d/pagemap", mappings_living_thread(process->segment.pid));
     int pagemap = open(path, O_RDONLY | O_CLOEXEC);
     mappings maps;
-    bool opened = pagemap >= 0 && mappings_open(&maps, process->pid);
+    bool opened = pagemap >= 0 && mappings_open(&maps, process->segment.pid);
     uint64_t data_end = 0; /* zeroed data follows a module's other data, without a name */
     while (opened && mappings_next(&maps)) {
         if (!maps.private_and_writable || maps.end - maps.start > LARGEST_AREA_BYTES ||

@@ -219,24 +219,24 @@ double process_series_read(process_series *meter, process_tree *tree, const mete
     const resource_scan *scanned = &meter->scanned;
     totals sum = add_up(tree, group != 0);
     double private_bytes =
-        known_exactly ? fmax(sum.anonymous - request->own_private_bytes, 0) : NAN;
-    double touched = fmin(sum.shared_once, sum.shared - request->own_shared_bytes);
+        known_exactly ? fmax(sum.anonymous - request->overhead.private_bytes, 0) : NAN;
+    double touched = fmin(sum.shared_once, sum.shared - request->overhead.shared_bytes);
     /* The touched pages of an object that is both mapped and held open are in both figures. */
     double shared = fmax(touched, scanned->mapped_object_bytes) + scanned->unmapped_object_bytes;
     bool stale = !scanning && scanned->mapped_object_bytes + scanned->unmapped_object_bytes > 0;
-    double own_resident = request->own_private_bytes + request->own_shared_bytes;
+    double own_resident = request->overhead.private_bytes + request->overhead.shared_bytes;
 
     add(measures, "process/private", PL_UNIT_BYTES, true, private_bytes);
     add(measures, "process/shared", PL_UNIT_BYTES, true, known_exactly && !stale ? shared : NAN);
     add(measures, "process/gpu", PL_UNIT_BYTES, true, scanning ? scanned->gpu_bytes : NAN);
-    add(measures, "process/fds", PL_UNIT_COUNT, true, sum.fds - request->own_fds);
+    add(measures, "process/fds", PL_UNIT_COUNT, true, sum.fds);
     add(measures, "process/threads", PL_UNIT_COUNT, true, sum.threads);
     add(measures, "process/mappings", PL_UNIT_COUNT, true,
-        scanning ? scanned->mappings - request->own_mappings : NAN);
+        scanning ? scanned->mappings - request->overhead.mappings : NAN);
     add(measures, "process/children", PL_UNIT_COUNT, true, (double)tree->members.count - 1);
     add(measures, "process/rss", PL_UNIT_BYTES, false, sum.resident - own_resident);
     add(measures, "process/virtual", PL_UNIT_BYTES, false,
-        sum.virtual_size - request->own_virtual_bytes);
+        sum.virtual_size - request->overhead.virtual_bytes);
     add_executables(meter, tree, group != 0, private_bytes / sum.anonymous, measures);
     return private_bytes;
 }

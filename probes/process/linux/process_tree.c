@@ -127,17 +127,6 @@ static double count_fds(int folder)
     return procfs_each_number(folder, "fd", count_entry, &count) ? count : NAN;
 }
 
-static char *read_executable(int folder)
-{
-    static const char replaced[] = " (deleted)";
-    char path[PATH_MAX];
-    ssize_t length = readlinkat(folder, "exe", path, sizeof path - 1);
-    if (length <= 0)
-        return NULL;
-    path[length] = 0;
-    return pl_copy(path, length - (pl_ends_with(path, replaced) ? strlen(replaced) : 0));
-}
-
 static void read_figures(walk *w, int folder, process *member)
 {
     if (!procfs_read(folder, "status", &w->tree->text)) {
@@ -153,7 +142,7 @@ static void read_figures(walk *w, int folder, process *member)
     member->virtual_bytes = procfs_value_or_zero(status, "VmSize:");
     member->has_memory = !isnan(member->anonymous_bytes);
     if (member->has_memory) {
-        member->executable = read_executable(folder);
+        member->executable = procfs_executable(folder, "exe");
         member->fds = count_fds(folder);
     }
 }

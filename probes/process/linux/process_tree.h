@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "probes/process/linux/procfs.h"
-#include "store/base/memory.h"
+#include "probes/process/meter.h"
 
 /* What the system limits in each process by itself. */
 typedef struct {
@@ -28,12 +28,6 @@ typedef struct {
 } process;
 
 typedef PL_LIST(process) process_list;
-
-typedef enum {
-    TREE_WITH_ROOT,
-    TREE_ROOT_ALONE,
-    TREE_SUPERVISED, /* the root is no member, and no member can leave */
-} tree_scope;
 
 typedef struct {
     int proc_fd;

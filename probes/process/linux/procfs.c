@@ -4,11 +4,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "store/base/memory.h"
 #include "store/base/text.h"
 #include "store/base/units.h"
 
@@ -79,6 +81,17 @@ bool procfs_each_number(int folder_fd, const char *name,
             visit(fd, entry->d_name, context);
     closedir(folder);
     return true;
+}
+
+char *procfs_executable(int folder_fd, const char *link)
+{
+    static const char replaced[] = " (deleted)";
+    char path[PATH_MAX];
+    ssize_t length = readlinkat(folder_fd, link, path, sizeof path - 1);
+    if (length <= 0)
+        return NULL;
+    path[length] = 0;
+    return pl_copy(path, length - (pl_ends_with(path, replaced) ? strlen(replaced) : 0));
 }
 
 bool procfs_parse_stat(const char *text, procfs_stat *stat)

@@ -24,6 +24,9 @@ bool procfs_each_number(int folder_fd, const char *name,
                         void (*visit)(int folder_fd, const char *entry, void *context),
                         void *context);
 
+/* Where an exe link leads, or NULL. The caller frees it. */
+char *procfs_executable(int folder_fd, const char *link);
+
 typedef struct {
     char state;
     bool forked; /* it has not called exec since, so it may share pages with its parent */

@@ -1,9 +1,6 @@
-#include "probes/process/search.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,27 +8,24 @@
 #include <unistd.h>
 
 #include "probes/process/linux/procfs.h"
+#include "probes/process/search.h"
 #include "store/base/text.h"
 
 enum { TITLE_BYTES = 15, MAX_PID_FILE_BYTES = 4096 };
 #define CLOCK_SLACK_S 120.0 /* the clock may have been corrected since a pid file was written */
 
-static char *program_of(int proc_fd, const char *entry)
-{
-    char link[32], path[PATH_MAX] = "";
-    snprintf(link, sizeof link, "%s/exe", entry);
-    if (readlinkat(proc_fd, link, path, sizeof path - 1) <= 0)
-        return NULL;
-    char *upgraded = strstr(path, " (deleted)");
-    if (upgraded)
-        *upgraded = 0;
-    return pl_strdup(pl_file_name(path));
-}
+typedef struct named_process {
+    pid_t pid, parent;
+    bool ours;
+    char *title, *program;  /* the kernel's short name; its executable, or NULL */
+    pl_buffer command_line; /* only where the title may have been cut short */
+} named_process;
 
 static void list_process(int proc_fd, const char *entry, void *context)
 {
     process_search *search = context;
-    char path[32];
+    char path[32], link[32];
+    snprintf(link, sizeof link, "%s/exe", entry);
     snprintf(path, sizeof path, "%s/stat", entry);
     pl_buffer text = { 0 };
     struct stat folder;
@@ -46,7 +40,7 @@ static void list_process(int proc_fd, const char *entry, void *context)
                                  .parent = (pid_t)strtol(last + 4, NULL, 10),
                                  .ours = !geteuid() || folder.st_uid == geteuid(),
                                  .title = pl_copy(first + 1, last - first - 1),
-                                 .program = program_of(proc_fd, entry) });
+                                 .program = procfs_executable(proc_fd, link) });
         snprintf(path, sizeof path, "%s/cmdline", entry);
         if (last - first - 1 == TITLE_BYTES)
             procfs_read(proc_fd, path, &PL_LAST(search->processes).command_line);
@@ -56,7 +50,7 @@ static void list_process(int proc_fd, const char *entry, void *context)
 
 static bool has_name(const named_process *p, const char *name)
 {
-    if (!strcmp(p->title, name) || (p->program && !strcmp(p->program, name)))
+    if (!strcmp(p->title, name) || (p->program && !strcmp(pl_file_name(p->program), name)))
         return true;
     /* The kernel cuts a long name short, but the command line has all of it. */
     const pl_buffer *words = &p->command_line;
@@ -75,8 +69,7 @@ static bool parent_has_name(const process_search *search, const named_process *c
 
 static pid_t find_by_name(process_search *search, const char *name, pl_error *err)
 {
-    if (!search->processes.count &&
-        !procfs_each_number(AT_FDCWD, search->proc_path, list_process, search))
+    if (!search->processes.count && !procfs_each_number(AT_FDCWD, "/proc", list_process, search))
         return pl_fail_errno(err, errno, "list the processes");
     pid_t ours = 0, foreign = 0;
     PL_EACH (p, search->processes) {
@@ -117,7 +110,7 @@ static double start_time_of(const procfs_stat *stat)
            (double)stat->start_ticks / (double)sysconf(_SC_CLK_TCK);
 }
 
-static pid_t find_by_file(const process_search *search, const char *path, pl_error *err)
+static pid_t find_by_file(const char *path, pl_error *err)
 {
     struct stat file;
     if (stat(path, &file) != 0)
@@ -127,7 +120,7 @@ static pid_t find_by_file(const process_search *search, const char *path, pl_err
     pid_t pid = read_pid_file(path, err);
     if (!pid)
         return 0;
-    char *stat_path = pl_format("%s/%d/stat", search->proc_path, pid);
+    char *stat_path = pl_format("/proc/%d/stat", pid);
     pl_buffer text = { 0 };
     procfs_stat process;
     if (!procfs_read(AT_FDCWD, stat_path, &text) || !procfs_parse_stat(text.bytes, &process) ||
@@ -140,10 +133,10 @@ static pid_t find_by_file(const process_search *search, const char *path, pl_err
     return pid;
 }
 
-pid_t process_search_find(process_search *search, const char *name, const char *pid_file,
-                          pl_error *err)
+int process_search_find(process_search *search, const char *name, const char *pid_file,
+                        pl_error *err)
 {
-    return name ? find_by_name(search, name, err) : find_by_file(search, pid_file, err);
+    return name ? find_by_name(search, name, err) : find_by_file(pid_file, err);
 }
 
 void process_search_clear(process_search *search)

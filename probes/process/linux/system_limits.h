@@ -17,9 +17,4 @@ typedef struct {
  * member's. cgroup_path is "/sys/fs/cgroup", except in tests. */
 system_limits limits_of(process_tree *tree, const process *member, const char *cgroup_path);
 
-typedef struct {
-    double total_bytes, available_bytes; /* without swap */
-    double oom_kills;                    /* since boot, in any cgroup */
-} machine_memory;
-
 machine_memory limits_machine_memory(process_tree *tree);

@@ -1,24 +1,36 @@
-#include "probes/symbols/symbols.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "probes/symbols/linux/reader/protocol.h"
+#include "probes/symbols/symbols.h"
+#include "store/base/os/files.h"
 #include "store/base/text.h"
 
-int symbols_open(const char *path)
+#define SYMBOLS_READER "plateau-symbols"
+
+struct module_file {
+    int fd;
+};
+
+module_file *module_file_open(const char *path)
 {
-    struct stat info;
-    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
-        return -1;
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    os_file_info info;
+    bool regular = os_describe(path, &info) && info.is_file;
+    module_file file = { regular ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1 };
+    return file.fd < 0 ? NULL : pl_copy(&file, sizeof file);
+}
+
+void module_file_close(module_file *file)
+{
+    if (file)
+        close(file->fd);
+    free(file);
 }
 
 static bool write_addresses(int fd, const pl_location *locations, size_t count, pl_error *err)
@@ -37,7 +49,7 @@ static bool write_addresses(int fd, const pl_location *locations, size_t count, 
 static int spawn_reader(const symbols_source *source, int input, int output, pid_t *pid)
 {
     PL_LIST(char *) words = { 0 };
-    PL_PUSH(words, (char *)source->reader);
+    PL_PUSH(words, os_install_path(SYMBOLS_READER));
     PL_PUSH(words, source->module->path);
     PL_PUSH(words, source->module->build_id ? source->module->build_id : "");
     if (source->debug_dirs)
@@ -49,16 +61,21 @@ static int spawn_reader(const symbols_source *source, int input, int output, pid
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-    if (source->fd >= 0)
-        posix_spawn_file_actions_adddup2(&files, source->fd, SYMBOLS_MODULE_FD);
+    module_file *opened = source->file ? NULL : module_file_open(source->module->path);
+    const module_file *file = source->file ? source->file : opened;
+    if (file)
+        posix_spawn_file_actions_adddup2(&files, file->fd, SYMBOLS_MODULE_FD);
     else
         posix_spawn_file_actions_addopen(&files, SYMBOLS_MODULE_FD, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addclosefrom_np(&files, SYMBOLS_MODULE_FD + 1);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    int code = posix_spawn(pid, source->reader, &files, &attributes, words.items, environ);
+    int code = posix_spawn(pid, words.items[0], &files, &attributes, words.items, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
+    module_file_close(opened);
+    free(words.items[0]);
     PL_CLEAR(words);
     return code;
 }
@@ -68,7 +85,7 @@ static bool run_reader(const symbols_source *source, int input, int output, pl_e
     pid_t pid;
     int code = spawn_reader(source, input, output, &pid), status = 0;
     if (code)
-        return pl_fail_errno(err, code, "start %s", source->reader);
+        return pl_fail_errno(err, code, "start %s", SYMBOLS_READER);
     while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
         continue;
     if (WIFSIGNALED(status))

@@ -1,29 +1,12 @@
 #include "store/base/work/pacer.h"
 
-#include <time.h>
+#include "store/base/os/system.h"
 
-static double read_clock_s(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-double pl_monotonic_s(void)
-{
-    return read_clock_s(CLOCK_MONOTONIC);
-}
-
-/* CPU time, so that a loaded machine does not make the work look dearer than it is. */
-static double thread_cpu_s(void)
-{
-    return read_clock_s(CLOCK_THREAD_CPUTIME_ID);
-}
-
+/* CPU time, so that a loaded machine does not make the work look more expensive than it is. */
 static void start_timing(pl_pacer *pacer, double time_s)
 {
     pacer->last_s = time_s;
-    pacer->cpu_at_begin_s = thread_cpu_s();
+    pacer->cpu_at_begin_s = os_time_s(OS_CLOCK_THREAD_CPU);
 }
 
 bool pl_pacer_due(const pl_pacer *pacer, double time_s, double share)
@@ -52,5 +35,5 @@ bool pl_pacer_begin_ahead(pl_pacer *pacer, double time_s, double share, double a
 
 void pl_pacer_end(pl_pacer *pacer)
 {
-    pacer->cost_s = thread_cpu_s() - pacer->cpu_at_begin_s;
+    pacer->cost_s = os_time_s(OS_CLOCK_THREAD_CPU) - pacer->cpu_at_begin_s;
 }

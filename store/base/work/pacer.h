@@ -1,9 +1,7 @@
-/* Repeats a dear piece of work only as often as its measured cost allows. Due when zeroed. */
+/* Repeats expensive work only as often as its measured cost allows. Due when zeroed. */
 #pragma once
 
 #include <stdbool.h>
-
-double pl_monotonic_s(void);
 
 typedef struct {
     double last_s, cost_s, cpu_at_begin_s, advanced_s;

@@ -1,5 +1,6 @@
 #include "store/base/work/transfers.h"
 
+#include "store/base/loop.h"
 #include "store/base/memory.h"
 
 struct transfers {
@@ -13,19 +14,14 @@ typedef struct {
     curl_socket_t socket;
 } socket_watch;
 
-static void free_owner(uv_handle_t *handle)
-{
-    free(handle->data);
-}
-
 static void advance(transfers *all, curl_socket_t socket, int events)
 {
     int count;
     curl_multi_socket_action(all->multi, socket, events, &count);
-    for (CURLMsg *news; (news = curl_multi_info_read(all->multi, &count));) {
-        CURLcode result = news->data.result;
+    for (CURLMsg *message; (message = curl_multi_info_read(all->multi, &count));) {
+        CURLcode result = message->data.result;
         char *private;
-        curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &private);
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
         transfer *t = (transfer *)private;
         curl_multi_remove_handle(all->multi, t->easy);
         t->done(t, result);
@@ -42,14 +38,14 @@ static void on_ready(uv_poll_t *poll, int status, int events)
                 (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0));
 }
 
-static int watch_socket(CURL *easy, curl_socket_t socket, int wish, void *context, void *attached)
+static int watch_socket(CURL *easy, curl_socket_t socket, int wanted, void *context, void *attached)
 {
     (void)easy;
     transfers *all = context;
     socket_watch *watch = attached;
-    if (wish == CURL_POLL_REMOVE) {
+    if (wanted == CURL_POLL_REMOVE) {
         if (watch)
-            uv_close((uv_handle_t *)&watch->poll, free_owner);
+            uv_close((uv_handle_t *)&watch->poll, loop_free_owner);
         return 0;
     }
     if (!watch) {
@@ -62,8 +58,8 @@ static int watch_socket(CURL *easy, curl_socket_t socket, int wish, void *contex
         curl_multi_assign(all->multi, socket, watch);
     }
     uv_poll_start(&watch->poll,
-                  (wish & CURL_POLL_IN ? UV_READABLE : 0) |
-                      (wish & CURL_POLL_OUT ? UV_WRITABLE : 0),
+                  (wanted & CURL_POLL_IN ? UV_READABLE : 0) |
+                      (wanted & CURL_POLL_OUT ? UV_WRITABLE : 0),
                   on_ready);
     return 0;
 }
@@ -97,13 +93,6 @@ uv_loop_t *transfers_loop(const transfers *all)
     return all->timer.loop;
 }
 
-/* A target that is launched meanwhile must not inherit the connection. */
-static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
-{
-    (void)context, (void)purpose;
-    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-}
-
 CURL *transfers_new_handle(transfers *all)
 {
     if (!all->multi) {
@@ -116,7 +105,6 @@ CURL *transfers_new_handle(transfers *all)
     }
     CURL *easy = curl_easy_init();
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* never wait for a name lookup's thread */
@@ -138,5 +126,5 @@ void transfers_cancel(transfers *all, transfer *t)
 void transfers_close(transfers *all)
 {
     curl_multi_cleanup(all->multi);
-    uv_close((uv_handle_t *)&all->timer, free_owner);
+    uv_close((uv_handle_t *)&all->timer, loop_free_owner);
 }

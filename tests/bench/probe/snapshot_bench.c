@@ -25,7 +25,7 @@ static double now_s(void)
 static void take_reading(heap_probe *probe, pid_t pid)
 {
     pl_measures measures = { 0 };
-    heap_probe_read(probe, &(heap_process){ .pid = pid }, 1, &measures, &(heap_overhead){ 0 });
+    heap_probe_read(probe, &(pid_list){ &pid, .count = 1 }, &measures, &(probe_overhead){ 0 });
     PL_CLEAR(measures);
 }
 
@@ -54,7 +54,7 @@ static pid_t start(heap_probe *probe, char **command)
 
 int main(int count, char **words)
 {
-    heap_probe_options options = { .library = words[1], .stacks = true };
+    heap_probe_options options = { .library = words[1], .stacks = true, .loop = uv_default_loop() };
     heap_probe *probe = count > 2 ? heap_probe_open(&options, &(pl_error){ 0 }) : NULL;
     if (!probe)
         return 2;

@@ -11,14 +11,14 @@ typedef struct {
     scenario *scenario;
     pl_buffer notes, journal, output;
     int32_t cycle;
-    bool wants_word, wants_snapshot, finishing, finished;
-} theatre;
+    bool wants_answer, wants_snapshot, finishing, finished;
+} fake_host;
 
-#define NOTE(context, ...) pl_buffer_printf(&((theatre *)(context))->notes, __VA_ARGS__)
+#define NOTE(context, ...) pl_buffer_printf(&((fake_host *)(context))->notes, __VA_ARGS__)
 
 static bool launch(void *context, const scenario_launch *request, pl_error *err)
 {
-    theatre *t = context;
+    fake_host *t = context;
     NOTE(t, "launch");
     PL_EACH (word, *request->command)
         NOTE(t, " %s", *word);
@@ -36,7 +36,7 @@ static int pid(void *context)
 
 static bool send_input(void *context, const char *bytes, size_t size, pl_error *err)
 {
-    theatre *t = context;
+    fake_host *t = context;
     NOTE(t, "send %.*s", (int)size, bytes);
     if (t->setup.reply)
         pl_buffer_printf(&t->output, t->setup.reply, bytes);
@@ -49,14 +49,14 @@ static bool send_signal(void *context, int number, pl_error *err)
     return true;
 }
 
-static void ask_for_word(void *context)
+static void ask_for_answer(void *context)
 {
-    ((theatre *)context)->wants_word = true;
+    ((fake_host *)context)->wants_answer = true;
 }
 
 static void cycle_began(void *context, int32_t number)
 {
-    ((theatre *)context)->cycle = number;
+    ((fake_host *)context)->cycle = number;
     NOTE(context, "cycle %d\n", number);
 }
 
@@ -80,32 +80,33 @@ static void mark(void *context, const char *label)
     NOTE(context, "mark %s\n", label);
 }
 
-static void snapshot(void *context, const char *label)
+static bool snapshot(void *context, const char *label)
 {
     NOTE(context, "snapshot %s\n", label);
-    ((theatre *)context)->wants_snapshot = true;
+    ((fake_host *)context)->wants_snapshot = true;
+    return true;
 }
 
 static void action(void *context, const pl_action *done)
 {
-    theatre *t = context;
+    fake_host *t = context;
     pl_buffer_printf(&t->journal, "%d %s %s\n", done->cycle, done->kind, done->detail);
 }
 
 static void failed(void *context, pl_end end, const char *detail)
 {
-    theatre *t = context;
+    fake_host *t = context;
     t->result.end = end;
     snprintf(t->result.detail, sizeof t->result.detail, "%s", detail);
-    t->wants_word = true;
+    t->wants_answer = true;
 }
 
 static void finished(void *context)
 {
-    ((theatre *)context)->finished = true;
+    ((fake_host *)context)->finished = true;
 }
 
-static void answer(theatre *t)
+static void answer(fake_host *t)
 {
     if (t->wants_snapshot) {
         NOTE(t, "taken\n");
@@ -114,7 +115,7 @@ static void answer(theatre *t)
     if (t->output.size)
         scenario_feed(t->scenario, 1, t->output.bytes, t->output.size);
     pl_buffer_clear(&t->output);
-    if (t->wants_word && !t->finishing) {
+    if (t->wants_answer && !t->finishing) {
         bool sound = t->result.end == PL_END_COMPLETED;
         t->finishing = !sound || !scenario_has_cycles(t->scenario) ||
                        t->cycle == (t->setup.cycles ? t->setup.cycles : 1);
@@ -123,12 +124,12 @@ static void answer(theatre *t)
         else
             scenario_next_cycle(t->scenario);
     }
-    t->wants_word = t->wants_snapshot = false;
+    t->wants_answer = t->wants_snapshot = false;
 }
 
 static void on_turn(uv_prepare_t *turn)
 {
-    theatre *t = turn->data;
+    fake_host *t = turn->data;
     t->result.loop_turns++;
     answer(t);
     if (t->finished) {
@@ -145,21 +146,21 @@ static void move_text(pl_buffer *from, char *to, size_t size)
 
 play_result play(play_setup setup)
 {
-    theatre t = { .setup = setup, .result.end = PL_END_COMPLETED };
+    fake_host t = { .setup = setup, .result.end = PL_END_COMPLETED };
     uv_loop_t loop;
     uv_loop_init(&loop);
-    pl_script script = { .path = setup.source ? "test.lua" : NULL,
-                         .source = (char *)setup.source,
-                         .seed = setup.seed,
-                         .parameters = { (char **)&setup.parameter,
-                                         .count = setup.parameter != NULL } };
-    pl_strings command = { (char *[]){ "game" }, .count = !setup.without_command };
-    setup.flags.command = &command;
-    scenario_options options = { &loop, &script, setup.flags,
-                                 setup.timeout_s ? setup.timeout_s : 60,
-                                 .host = { &t, launch, pid, send_input, NULL, send_signal,
-                                           ask_for_word, cycle_began, ask_for_word, level, phase,
-                                           gauge, mark, snapshot, action, failed, finished } };
+    pl_workload w = setup.flags;
+    w.script_path = setup.source ? "test.lua" : NULL;
+    w.script_source = (char *)setup.source;
+    w.seed = setup.seed;
+    w.parameters = (pl_strings){ (char **)&setup.parameter, .count = setup.parameter != NULL };
+    w.command = (pl_strings){ (char *[]){ "game" }, .count = !setup.without_command };
+    w.timeout_s = setup.timeout_s ? setup.timeout_s : 60;
+    scenario_options options = {
+        &loop, &w,
+        .host = { &t, launch, pid, send_input, NULL, send_signal, ask_for_answer, cycle_began,
+                  ask_for_answer, level, phase, gauge, mark, snapshot, action, failed, finished }
+    };
     pl_error err;
     uv_prepare_t turn = { .data = &t };
     t.scenario = scenario_open(&options, &err);

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *source; /* NULL for the built-in script */
-    scenario_flags flags;
+    pl_workload flags;
     const char *greeting; /* what the target prints at its start */
     const char *reply;    /* and after each write, with %s for what was written; or NULL */
     const char *parameter;

@@ -16,7 +16,7 @@ static void flags_rotate_the_levels(void **state)
 {
     pl_strings levels = { (char *[]){ "town", "100%1" }, .count = 2 };
     play_result r = play((play_setup){
-        .flags = { .ready = "^up", .send = "map {}", .expect = "^done", .levels = &levels },
+        .flags = { .ready = "^up", .send = "map {}", .expect = "^done", .levels = levels },
         .greeting = "up\n",
         .reply = "done %s",
         .cycles = 3 });

@@ -1,2 +1,2 @@
-add_executable(keeper supervisor.c)
-plateau_support(keeper)
+add_executable(plateau-supervisor supervisor.c)
+plateau_support(plateau-supervisor)

@@ -20,14 +20,14 @@
 enum { CANNOT_START = 127, KILL_AGAIN_MS = 20, MAX_TREE_DEPTH = 256 };
 
 typedef struct {
-    int socket; /* -1 for a shell command, and once plateau is gone */
+    int socket; /* -1 once plateau is gone */
     int signals;
     pid_t child;
     int child_status;
     bool child_ended, tree_ended;
-    bool stopping;
+    bool stops_with_child, stopping;
     int64_t kill_at_ms;
-} keeper;
+} supervisor;
 
 static int64_t now_ms(void)
 {
@@ -36,10 +36,10 @@ static int64_t now_ms(void)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static void tell(const keeper *k, keeper_message message)
+static void report(const supervisor *s, supervisor_message message)
 {
-    if (k->socket >= 0)
-        send(k->socket, &message, sizeof message, MSG_NOSIGNAL);
+    if (s->socket >= 0)
+        send(s->socket, &message, sizeof message, MSG_NOSIGNAL);
 }
 
 static void signal_descendants(pid_t parent, int number, int depth);
@@ -78,14 +78,15 @@ static void signal_descendants(pid_t parent, int number, int depth)
     closedir(threads);
 }
 
-static void stop(keeper *k, int grace_ms)
+static void stop(supervisor *s, stop_manner manner)
 {
+    int grace_ms = (int[])SUPERVISOR_GRACES_MS[manner];
     int64_t deadline = now_ms() + grace_ms;
-    if (!k->stopping && grace_ms)
+    if (!s->stopping && grace_ms)
         signal_descendants(getpid(), SIGTERM, 0);
-    if (!k->stopping || deadline < k->kill_at_ms)
-        k->kill_at_ms = deadline;
-    k->stopping = true;
+    if (!s->stopping || deadline < s->kill_at_ms)
+        s->kill_at_ms = deadline;
+    s->stopping = true;
 }
 
 static bool has_children(void)
@@ -94,89 +95,90 @@ static bool has_children(void)
     return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-static void reap(keeper *k)
+static void reap(supervisor *s)
 {
     int status;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (pid == k->child) {
-            k->child_ended = true;
-            k->child_status = status;
+        if (pid == s->child) {
+            s->child_ended = true;
+            s->child_status = status;
         }
         /* While the target lives, the orphans of its helpers are of no interest. */
-        if (k->child_ended && !k->stopping)
-            tell(k, (keeper_message){ KEEPER_REAPED, pid, status, has_children() });
+        if (s->child_ended && !s->stopping)
+            report(s, (supervisor_message){ SUPERVISOR_REAPED, pid, status, has_children() });
     }
-    k->tree_ended = !has_children();
+    s->tree_ended = !has_children();
+    if (s->stops_with_child && s->child_ended && !s->tree_ended)
+        stop(s, STOP_QUICKLY);
 }
 
-static void take_signal(keeper *k)
+static void take_signal(supervisor *s)
 {
     struct signalfd_siginfo info;
-    if (read(k->signals, &info, sizeof info) != sizeof info)
+    if (read(s->signals, &info, sizeof info) != sizeof info)
         return;
     if (info.ssi_signo == SIGCHLD)
-        reap(k);
+        reap(s);
     else
-        stop(k, KEEPER_ORPHAN_GRACE_MS);
+        stop(s, STOP_QUICKLY);
 }
 
-static void take_order(keeper *k)
+static void take_order(supervisor *s)
 {
     char order;
-    if (read(k->socket, &order, 1) == 1) {
-        stop(k, order == KEEPER_ORDER_KILL ? 0 : KEEPER_GRACE_MS);
+    if (read(s->socket, &order, 1) == 1) {
+        stop(s, (stop_manner)order);
         return;
     }
-    k->socket = -1;
-    stop(k, KEEPER_ORPHAN_GRACE_MS);
+    s->socket = -1;
+    stop(s, STOP_QUICKLY);
 }
 
-static void keep(keeper *k, bool until_tree_ends)
+static void supervise(supervisor *s)
 {
-    while (!k->tree_ended && (until_tree_ends || k->stopping || !k->child_ended)) {
-        int wait_ms = k->stopping ? (int)(k->kill_at_ms - now_ms()) : -1;
-        if (k->stopping && wait_ms <= 0) {
+    while (!s->tree_ended) {
+        int wait_ms = s->stopping ? (int)(s->kill_at_ms - now_ms()) : -1;
+        if (s->stopping && wait_ms <= 0) {
             signal_descendants(getpid(), SIGKILL, 0);
             wait_ms = KILL_AGAIN_MS;
         }
-        struct pollfd ready[] = { { k->signals, POLLIN, 0 }, { k->socket, POLLIN, 0 } };
+        struct pollfd ready[] = { { s->signals, POLLIN, 0 }, { s->socket, POLLIN, 0 } };
         poll(ready, 2, wait_ms);
         if (ready[0].revents)
-            take_signal(k);
+            take_signal(s);
         if (ready[1].revents)
-            take_order(k);
+            take_order(s);
     }
 }
 
 static bool read_environment(void)
 {
-    FILE *stream = fdopen(fcntl(KEEPER_SOCKET_FD, F_DUPFD_CLOEXEC, 0), "r");
-    if (!stream)
+    size_t size;
+    if (recv(SUPERVISOR_SOCKET_FD, &size, sizeof size, MSG_WAITALL) != sizeof size)
         return false;
-    setvbuf(stream, NULL, _IONBF, 0); /* orders follow on the same socket */
+    static char *block; /* becomes the environment */
+    block = malloc(size + 1);
+    if (!block || (size && recv(SUPERVISOR_SOCKET_FD, block, size, MSG_WAITALL) != (ssize_t)size))
+        return false;
     clearenv();
-    ssize_t length;
-    char *entry = NULL;
-    for (; (length = getdelim(&entry, &(size_t){ 0 }, 0, stream)) > 1; entry = NULL)
+    for (char *entry = block; entry < block + size; entry += strlen(entry) + 1)
         putenv(entry);
-    free(entry);
-    fclose(stream);
-    return length == 1;
+    return true;
 }
 
 /* Returns 0, or the errno of a failed start. */
-static int start_child(keeper *k, char **command)
+static int start_child(supervisor *s, char **command)
 {
     int report[2], failure = 0;
-    if (pipe2(report, O_CLOEXEC) != 0 || (k->child = fork()) < 0)
+    if (pipe2(report, O_CLOEXEC) != 0 || (s->child = fork()) < 0)
         return errno;
-    if (k->child == 0) {
+    if (s->child == 0) {
         sigset_t none;
         sigemptyset(&none);
         sigprocmask(SIG_SETMASK, &none, NULL);
-        prctl(PR_SET_PDEATHSIG, SIGKILL); /* should the keeper itself be killed */
+        prctl(PR_SET_PDEATHSIG, SIGKILL); /* should the supervisor itself be killed */
         setsid();
-        if (k->socket >= 0 && isatty(STDIN_FILENO))
+        if (!s->stops_with_child && isatty(STDIN_FILENO))
             ioctl(STDIN_FILENO, TIOCSCTTY, 0);
         execvp(command[0], command);
         failure = errno;
@@ -190,7 +192,7 @@ static int start_child(keeper *k, char **command)
 }
 
 /* Our copies would keep the target's pipes open after it has closed them. */
-static void let_go_of_streams(void)
+static void release_streams(void)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -210,48 +212,25 @@ static int open_signals(void)
     return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-static int keep_shell(keeper *k, char *command)
-{
-    pid_t parent = getppid();
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (getppid() != parent || start_child(k, (char *[]){ "/bin/sh", "-c", command, NULL }))
-        return CANNOT_START;
-    let_go_of_streams();
-    keep(k, false);
-    /* What the command left in the background ends with it, or nothing would ever stop it. */
-    if (!k->tree_ended)
-        stop(k, KEEPER_ORPHAN_GRACE_MS);
-    keep(k, true);
-    int status = k->child_status;
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-static int keep_target(keeper *k, char **command)
-{
-    k->socket = KEEPER_SOCKET_FD;
-    if (fcntl(k->socket, F_SETFD, FD_CLOEXEC) != 0 || !read_environment())
-        return CANNOT_START;
-    int failure = start_child(k, command);
-    let_go_of_streams();
-    tell(k,
-         (keeper_message){ failure ? KEEPER_START_FAILED : KEEPER_STARTED, k->child, failure, 0 });
-    if (failure)
-        return CANNOT_START;
-    keep(k, true);
-    return 0;
-}
-
 int main(int argc, char **argv)
 {
-    bool shell = argc == 3 && !strcmp(argv[1], "--shell");
-    /* Files that plateau inherited, or that a script opened, are none of the target's. */
-    closefrom(KEEPER_SOCKET_FD + !shell);
-    keeper k = { .socket = -1, .signals = open_signals() };
+    /* Files that plateau inherited, or that a script opened, are not the program's. */
+    closefrom(SUPERVISOR_SOCKET_FD + 1);
+    if (argc < 3 || fcntl(SUPERVISOR_SOCKET_FD, F_SETFD, FD_CLOEXEC) != 0 || !read_environment()) {
+        fputs("This program is started by plateau.\n", stderr);
+        return CANNOT_START;
+    }
+    supervisor s = { .socket = SUPERVISOR_SOCKET_FD,
+                     .signals = open_signals(),
+                     .stops_with_child = !strcmp(argv[1], "--process") };
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (shell)
-        return keep_shell(&k, argv[2]);
-    if (argc >= 3 && !strcmp(argv[1], "--target"))
-        return keep_target(&k, argv + 2);
-    fputs("This program is started by plateau.\n", stderr);
-    return 2;
+    int failure = start_child(&s, argv + 2);
+    release_streams();
+    report(&s, (supervisor_message){ failure ? SUPERVISOR_START_FAILED : SUPERVISOR_STARTED,
+                                     s.child, failure, 0 });
+    if (failure)
+        return CANNOT_START;
+    supervise(&s);
+    int status = s.child_status;
+    return WIFSIGNALED(status) ? SHELL_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }

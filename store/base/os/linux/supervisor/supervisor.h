@@ -1,31 +1,33 @@
-/* The keeper is a small program that stands between plateau and whatever it starts. As a subreaper
- * it inherits every descendant, however it daemonizes, and it stops them all when plateau asks or
- * dies.
+/* The supervisor is a small program that stands between plateau and whatever it starts. As a
+ * subreaper it inherits every descendant, however it daemonizes, and it stops them all when plateau
+ * asks or dies.
  *
- *   keeper --shell COMMAND    runs a shell command and exits with its status
- *   keeper --target PROGRAM [ARGUMENT...]
+ *   plateau-supervisor --tree|--process PROGRAM [ARGUMENT...]
  *
- * With --target it stays until the whole tree is gone, and talks to plateau over a socket. It first
- * reads the target's environment from it, as NAME=VALUE strings that each end in a zero byte, and
- * an empty one. Taking it this way keeps the probe out of the keeper, and secrets out of `ps`. */
+ * It stays until the whole tree is gone, and exits with the program's status. With --process it
+ * stops the tree when the program ends. It talks to plateau over a socket, from which it first
+ * reads the program's environment: a size_t, and that many bytes of NAME=VALUE strings, each with
+ * its zero byte. That keeps the probe out of the supervisor, and secrets out of `ps`. */
 #pragma once
 
-#include <stdint.h>
+#include "store/base/os/spawn.h"
 
-#define KEEPER_SOCKET_FD 3
-#define KEEPER_GRACE_MS 5000       /* between TERM and KILL */
-#define KEEPER_ORPHAN_GRACE_MS 500 /* the same once plateau has died */
+#define SUPERVISOR_SOCKET_FD 3
+#define SHELL_SIGNAL_BASE 128 /* a shell reports a death by signal as this plus its number */
 
-/* One byte from plateau. The end of the stream is an order to stop, too. */
-enum { KEEPER_ORDER_STOP = 's', KEEPER_ORDER_KILL = 'k' };
+/* One byte from plateau is a stop_manner. The end of the stream is STOP_QUICKLY. */
+#define SUPERVISOR_GRACES_MS \
+    {                        \
+        5000, 500, 0         \
+    } /* between TERM and KILL, by manner */
 
-/* From the keeper. */
+/* From the supervisor. */
 typedef struct {
     enum {
-        KEEPER_STARTED,      /* pid is the target's */
-        KEEPER_START_FAILED, /* value is an errno */
-        KEEPER_REAPED,       /* pid ended with the wait status in value */
+        SUPERVISOR_STARTED,      /* pid is the target's */
+        SUPERVISOR_START_FAILED, /* value is an errno */
+        SUPERVISOR_REAPED,       /* pid ended with the wait status in value */
     } event;
     int32_t pid, value;
-    int32_t others_remain; /* after KEEPER_REAPED */
-} keeper_message;
+    int32_t others_remain; /* after SUPERVISOR_REAPED */
+} supervisor_message;

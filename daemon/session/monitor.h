@@ -1,0 +1,58 @@
+/* Measures a live run: decides when readings and snapshots are taken, counts the cycles, applies
+ * the budgets and the guard, and raises the alerts. */
+#pragma once
+
+#include "daemon/session/run_record.h"
+#include "daemon/session/run_status.h"
+#include "daemon/session/target.h"
+
+typedef struct monitor monitor;
+
+typedef struct {
+    void *context;
+    void (*alert)(void *context, const pl_alert *alert);
+    void (*cycle_due)(void *context);                         /* the scenario may begin the next */
+    void (*snapshot_taken)(void *context, const char *label); /* NULL: the one for the script */
+    bool (*is_last_cycle)(void *context);                     /* the one that is ending */
+    void (*last_cycle_ended)(void *context);
+    void (*failed)(void *context, const ending *failure);
+    void (*watched_process_exited)(void *context);
+    void (*clock_jumped)(void *context);
+} monitor_listener;
+
+/* It borrows all of these. */
+typedef struct {
+    uv_loop_t *loop;
+    work_queue *analyses; /* NULL: no verdict so far, and no growth alerts */
+    store_writer *writer;
+    const session_settings *settings;
+    run_record *record;
+    target *target;
+    monitor_listener listener;
+} monitor_options;
+
+monitor *monitor_open(const monitor_options *options);
+bool monitor_begin(monitor *m, pl_error *err); /* once the target has started */
+run_status monitor_status(monitor *m);         /* a copy */
+progress_facts monitor_progress(const monitor *m);
+
+/* From the scenario. */
+void monitor_set_ready(monitor *m, bool scripted);
+void monitor_begin_cycle(monitor *m, int32_t number);
+void monitor_end_cycle(monitor *m);
+void monitor_set_level(monitor *m, const char *name);
+void monitor_set_phase(monitor *m, const char *name);
+void monitor_set_gauge(monitor *m, const char *name, double value, pl_unit unit, bool decides);
+
+bool monitor_snapshot(monitor *m, const char *label, bool for_script, pl_error *err);
+void monitor_read_now(monitor *m, snapshot_mode snapshot);
+void monitor_take_calls(monitor *m); /* from the probe */
+bool monitor_saw_oom_kill(const monitor *m);
+
+/* The steps of its end, in order. The first may be left out. */
+void monitor_pause(monitor *m, bool target_died); /* no more readings by the clock */
+void monitor_stop(monitor *m);                    /* no more cycles, calls or analyses */
+void monitor_take_last_readings(monitor *m, work_function *done);
+void monitor_note_ending(monitor *m, ending *how); /* completes it, and alerts about it */
+void monitor_finish_analysis(monitor *m, bool once_more, work_function *done);
+void monitor_close(monitor *m); /* the loop frees it later */
