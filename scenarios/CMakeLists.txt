@@ -1,4 +1,4 @@
-plateau_part(scenarios FOLDERS native USES plateau_model PACKAGES lua5.4)
+plateau_part(scenarios FOLDERS engine native USES plateau_model PACKAGES lua5.4)
 
 file(GLOB runtime_files CONFIGURE_DEPENDS lua/*.lua)
 foreach(file IN LISTS runtime_files)

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "scenarios/engine.h"
+#include "scenarios/engine/state.h"
 #include "scenarios/runtime.h"
 #include "store/base/loop.h"
 #include "store/base/os/files.h"

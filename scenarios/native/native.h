@@ -4,7 +4,7 @@
 
 #include <lauxlib.h>
 
-#include "scenarios/engine.h"
+#include "scenarios/engine/state.h"
 
 /* Each adds its functions to the table on top of the stack. */
 void native_add_host_calls(lua_State *L);

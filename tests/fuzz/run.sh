@@ -3,8 +3,8 @@
 # build/fuzz. In a seed, a form feed separates files.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/../.."
-# shellcheck source=config/packages.sh
-source config/packages.sh
+# shellcheck source=config/dist/packages.sh
+source config/dist/packages.sh
 
 if [ $# -lt 1 ] || [ ! -d "tests/fuzz/seeds/$1" ]; then
     echo "usage: ./dev fuzz table|logs|umdh|dumps|prometheus [SECONDS]" >&2

@@ -1,4 +1,4 @@
-#include "scenarios/inbox.h"
+#include "scenarios/engine/inbox.h"
 #include "tests/unit/unit.h"
 
 #include <malloc.h>

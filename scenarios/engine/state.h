@@ -1,8 +1,8 @@
 /* The inside of a scenario. For files in scenarios/ only. */
 #pragma once
 
-#include "scenarios/inbox.h"
-#include "scenarios/interpreter.h"
+#include "scenarios/engine/inbox.h"
+#include "scenarios/engine/interpreter.h"
 #include "scenarios/scenario.h"
 
 typedef enum {

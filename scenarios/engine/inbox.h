@@ -1,7 +1,7 @@
 /* The target's output, as the lines that a person would see, until the script consumes them. */
 #pragma once
 
-#include "scenarios/pattern.h"
+#include "scenarios/engine/pattern.h"
 #include "store/base/buffer.h"
 
 /* A line without an end counts as one after this many ticks of silence. */

@@ -1,4 +1,4 @@
-#include "scenarios/interpreter.h"
+#include "scenarios/engine/interpreter.h"
 
 #include <lauxlib.h>
 #include <lualib.h>

@@ -1,4 +1,4 @@
-#include "scenarios/pattern.h"
+#include "scenarios/engine/pattern.h"
 
 #include <string.h>
 
