@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "scenarios/native/native.h"
+#include "scenarios/scenario.h"
 #include "store/base/os/system.h"
 #include "store/base/text.h"
 

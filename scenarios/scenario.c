@@ -1,27 +1,16 @@
-#include <math.h>
 #include <string.h>
 
 #include "scenarios/engine/state.h"
 #include "scenarios/runtime.h"
-#include "store/base/loop.h"
+#include "scenarios/scenario.h"
 #include "store/base/os/files.h"
 #include "store/base/text.h"
-
-static void on_resume(uv_idle_t *resume);
-
-/* The script only ever runs from here, so never inside a call from the host or a channel. */
-static void resume_soon(scenario *s)
-{
-    s->listening = false;
-    uv_timer_stop(&s->alarm);
-    uv_idle_start(&s->resume, on_resume);
-}
 
 static void begin(scenario *s, scenario_stage stage, const char *hook)
 {
     s->stage = stage;
     interpreter_begin(s->lua, hook, s->cycle);
-    resume_soon(s);
+    scenario_resume_soon(s);
 }
 
 static void abandon_step(scenario *s, scenario_stage next)
@@ -32,7 +21,7 @@ static void abandon_step(scenario *s, scenario_stage next)
     uv_timer_stop(&s->alarm);
     uv_idle_stop(&s->resume);
     if (next == STAGE_FINISHING)
-        resume_soon(s);
+        scenario_resume_soon(s);
 }
 
 static void fail(scenario *s, pl_end end, const char *detail)
@@ -66,7 +55,7 @@ static void on_returned(scenario *s, bool result)
     } else if (finished == STAGE_CYCLE) {
         s->host.cycle_ended(s->host.context);
     } else {
-        resume_soon(s);
+        scenario_resume_soon(s);
     }
 }
 
@@ -87,36 +76,12 @@ static void on_resume(uv_idle_t *resume)
     if (outcome == INTERPRETER_RETURNED)
         on_returned(s, result);
     else if (outcome == INTERPRETER_PAUSED)
-        resume_soon(s);
+        scenario_resume_soon(s);
     else if (outcome == INTERPRETER_FAILED)
         fail(s,
              s->raised_message && strstr(err.message, s->raised_message) ? s->raised_end
                                                                          : PL_END_ERROR,
              err.message);
-}
-
-void scenario_wake(scenario *s)
-{
-    if (s->listening)
-        resume_soon(s);
-    else
-        s->missed_event = true;
-}
-
-static void on_alarm(uv_timer_t *alarm)
-{
-    resume_soon(alarm->data);
-}
-
-void scenario_set_alarm(scenario *s, double seconds, bool listening)
-{
-    if (!(seconds > 0) || (listening && s->missed_event)) {
-        s->missed_event = false;
-        resume_soon(s);
-        return;
-    }
-    s->listening = listening;
-    loop_start_timer(&s->alarm, on_alarm, fmin(seconds, PL_DAY_S));
 }
 
 static void on_tick(uv_timer_t *tick)
@@ -167,6 +132,7 @@ scenario *scenario_open(const scenario_options *options, pl_error *err)
     uv_timer_init(s->loop, &s->alarm);
     uv_timer_init(s->loop, &s->tick);
     s->resume.data = s->alarm.data = s->tick.data = s;
+    s->on_resume = on_resume;
     s->open_handles = 3;
     return s;
 }

@@ -6,7 +6,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 string(TOLOWER ${CMAKE_SYSTEM_NAME} PLATEAU_SYSTEM) # the name of its folders
 
-# What the program needs beside itself (the probe, the keeper, the sample game) is built into
+# What the program needs beside itself (the probe, the supervisor, the sample game) is built into
 # PLATEAU_SUPPORT_DIR and installed into PLATEAU_SUPPORT_PATH under the prefix.
 set(PLATEAU_SUPPORT_PATH lib/plateau)
 set(PLATEAU_SUPPORT_DIR "${PROJECT_BINARY_DIR}/${PLATEAU_SUPPORT_PATH}")

@@ -1,5 +1,5 @@
 /* Delivers messages to receivers on the loop, retrying, with a copy of each in the outbox. It sends
- * from memory, so the news of a full disk or a locked database still gets out. */
+ * from memory, so an alert about a full disk or a locked database still gets out. */
 #pragma once
 
 #include <uv.h>

@@ -137,7 +137,7 @@ static const option prometheus_options[] = {
       IMPORT(end_unix_s), false },
     { "step", "T", "Between points; no finer than the scrapes (default 1m)", option_period,
       IMPORT(step_s), false },
-    { "one-life", NULL, "Take no fall in memory for a restart", option_flag, IMPORT(one_life),
+    { "one-life", NULL, "Do not treat a fall in memory as a restart", option_flag, IMPORT(one_life),
       false },
     { "token-file", "FILE", "Holds a bearer token for the server", option_text, IMPORT(token_path),
       false },

@@ -11,7 +11,7 @@
 #define ERASE_LINE "\r\033[K"
 /* Plain lines come soon at first, then at most this far apart. */
 #define FIRST_LINE_S 10.0
-#define MOST_BETWEEN_LINES_S 600.0
+#define MAX_BETWEEN_LINES_S 600.0
 enum { REDRAW_MS = 500 };
 
 struct progress {
@@ -42,7 +42,7 @@ static void on_timer(uv_timer_t *timer)
         write_if_possible(ERASE_LINE, line, (columns ? columns : 80) - 1, "");
     } else {
         write_if_possible("plateau: ", line, OS_CONSOLE_MAX_BYTES, "\n");
-        p->next_line_s = now_s + fmin(now_s, MOST_BETWEEN_LINES_S);
+        p->next_line_s = now_s + fmin(now_s, MAX_BETWEEN_LINES_S);
     }
     free(line);
 }

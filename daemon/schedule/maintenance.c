@@ -105,7 +105,7 @@ static void make_digest(void *context)
     store_close(s);
 }
 
-/* A morning without a word would pass for a quiet night, so a failure is sent too. */
+/* A missing digest would pass for a quiet night, so a failure is sent too. */
 static void send_digest(void *context)
 {
     maintenance_task *task = context;

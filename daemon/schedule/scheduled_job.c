@@ -50,14 +50,14 @@ static void alert_not_running(scheduled_job *job, int64_t run_id, double time_s,
     free(text);
 }
 
-static void note_blocked(scheduled_job *job, const char *cause, double patience_s, double now)
+static void note_blocked(scheduled_job *job, const char *cause, double grace_s, double now)
 {
     if (!job->blocker)
         job->blocked_since = now;
     if (!job->blocker || strcmp(job->blocker, cause) != 0)
         log_printf(job->shared->log, "%s: cannot start: %s", name_of(job), cause);
     pl_replace(&job->blocker, cause);
-    if (now - job->blocked_since >= patience_s)
+    if (now - job->blocked_since >= grace_s)
         alert_not_running(job, 0, NAN, cause, now);
 }
 

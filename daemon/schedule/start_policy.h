@@ -31,7 +31,7 @@ start_policy start_policy_new(const session_config *config, double now);
 bool start_policy_advance(start_policy *p, double now);
 double start_policy_next_start(const start_policy *p, double now); /* now, if a run is due */
 
-/* Bends the settings of a run that starts now to the window. */
+/* Makes a run that starts now end with the window. */
 void start_policy_limit_run(const start_policy *p, session_settings *settings, double now);
 bool start_policy_is_overdue(const start_policy *p, double now); /* for the run under way */
 
@@ -39,5 +39,5 @@ void start_policy_note_failed_start(start_policy *p, double now); /* the run cou
 void start_policy_note_end(start_policy *p, const pl_run *run, double now);
 /* The session's latest run from before this daemon, so that a night is not done twice. */
 void start_policy_note_history(start_policy *p, const pl_run *run);
-/* Takes back a stop, a surrender or a pause. */
+/* Clears POLICY_STOPPED, POLICY_GAVE_UP and the pause between runs. */
 void start_policy_resume(start_policy *p);

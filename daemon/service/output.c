@@ -110,10 +110,10 @@ void output_keep_summaries(store *s, run_report *r)
     pl_error ignored;
     if (!s || r->summary.run.end == PL_END_RUNNING || !store_save_summary(s, &r->summary, &ignored))
         return;
-    PL_EACH (night, r->earlier)
-        if (!night->headline && night->run.end != PL_END_RUNNING &&
-            summary_complete(s, night, &ignored))
-            store_save_summary(s, night, &ignored);
+    PL_EACH (earlier, r->earlier)
+        if (!earlier->headline && earlier->run.end != PL_END_RUNNING &&
+            summary_complete(s, earlier, &ignored))
+            store_save_summary(s, earlier, &ignored);
 }
 
 bool output_recording(const output_settings *settings, const pl_recording *recording, store *s,

@@ -3,6 +3,7 @@
 
 #include "daemon/session/monitor.h"
 #include "daemon/session/replay.h"
+#include "scenarios/scenario.h"
 
 typedef struct driver driver;
 

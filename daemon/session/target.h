@@ -3,7 +3,7 @@
 
 #include "config/settings.h"
 #include "daemon/sampling/sampler.h"
-#include "scenarios/scenario.h"
+#include "scenarios/engine/host.h"
 #include "store/base/os/spawn.h"
 
 typedef struct target target;

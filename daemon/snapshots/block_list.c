@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Nearly every program has a great many malloc blocks, and they carry the least. */
-enum { MOST_OF_MALLOC = 10000, MOST_OF_OTHERS = 200000 };
+enum { MAX_OF_MALLOC = 10000, MAX_OF_OTHERS = 200000 };
 
 static bool is_malloc(const char *heap)
 {
@@ -67,7 +67,7 @@ static int oldest_first(const void *a, const void *b)
 store_blocks snapshots_list_blocks(heap_probe *probe, const heap_usages *usages, double time_s)
 {
     lister l = { .time_s = time_s,
-                 .room = { MOST_OF_OTHERS, MOST_OF_MALLOC },
+                 .room = { MAX_OF_OTHERS, MAX_OF_MALLOC },
                  .stack_count = usages->count ? PL_LAST(*usages).stack + 1 : 0 };
     bool *of_malloc = pl_alloc(usages->count, sizeof *of_malloc);
     for (size_t i = 0; i < usages->count; i++) {
@@ -75,8 +75,8 @@ store_blocks snapshots_list_blocks(heap_probe *probe, const heap_usages *usages,
         heap_probe_stack(probe, usages->items[i].stack, &stack);
         of_malloc[i] = is_malloc(stack.heap);
     }
-    int64_t shares[] = { fair_share(usages, of_malloc, false, MOST_OF_OTHERS),
-                         fair_share(usages, of_malloc, true, MOST_OF_MALLOC) };
+    int64_t shares[] = { fair_share(usages, of_malloc, false, MAX_OF_OTHERS),
+                         fair_share(usages, of_malloc, true, MAX_OF_MALLOC) };
     l.allowed = pl_alloc(l.stack_count, sizeof *l.allowed);
     for (size_t i = 0; i < usages->count; i++)
         l.allowed[usages->items[i].stack] = shares[of_malloc[i]];

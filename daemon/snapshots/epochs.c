@@ -5,8 +5,8 @@
 
 #include "probes/heap/heap_probe.h"
 
-/* Past either, births are told by time alone. */
-enum { MOST_CONTEXTS = 256, EPOCHS_WITH_CONTEXT = HEAP_PROBE_EPOCHS / 4 * 3 };
+/* Past either, epochs have no level or phase. */
+enum { MAX_CONTEXTS = 256, EPOCHS_WITH_CONTEXT = HEAP_PROBE_EPOCHS / 4 * 3 };
 
 static uint32_t next_number(const epoch_table *table)
 {
@@ -32,7 +32,7 @@ static uint32_t epoch_of(epoch_table *table, const char *level, const char *phas
 static uint32_t current_epoch(epoch_table *table)
 {
     bool room =
-        table->contexts.entries.count < MOST_CONTEXTS && next_number(table) < EPOCHS_WITH_CONTEXT;
+        table->contexts.entries.count < MAX_CONTEXTS && next_number(table) < EPOCHS_WITH_CONTEXT;
     uint32_t epoch = epoch_of(table, table->level, table->phase, room);
     return epoch != PL_NONE ? epoch : epoch_of(table, NULL, NULL, true);
 }

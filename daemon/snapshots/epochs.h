@@ -11,7 +11,7 @@ typedef struct {
     pl_index contexts; /* its levels and phases; the last epochs of `unsent`, in order */
     PL_LIST(pl_epoch) unsent;
     uint32_t first_unsent;
-    bool exhausted; /* the numbers have run out, so ages can no longer be told */
+    bool exhausted; /* the numbers have run out, so ages are no longer known */
 } epoch_table;
 
 /* Both return the epoch of the blocks born from now on. */

@@ -1,4 +1,4 @@
-/* When to take a snapshot or a census, and which to let go. Spacing grows with the run and is
+/* When to take a snapshot or a census, and which to drop. Spacing grows with the run and is
  * counted in ticks (cycle ends, or ticks), so that a run of any length and speed has enough. */
 #pragma once
 

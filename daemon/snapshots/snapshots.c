@@ -10,7 +10,7 @@
 #include "daemon/snapshots/symbol_queue.h"
 #include "store/model/frames.h"
 
-enum { MOST_COHORTS = 100000, LARGEST_NAMED = 3 };
+enum { MAX_COHORTS = 100000, LARGEST_NAMED = 3 };
 
 static const double ROW_COST_S = 4e-6; /* to write a row, and later to thin it away */
 
@@ -23,7 +23,7 @@ struct snapshots {
     uv_mutex_t lock; /* for these four, which the loop's thread uses too */
     snapshot_plan plan;
     epoch_table epochs;
-    double latest_s;    /* the run's clock, as last told */
+    double latest_s;    /* the run's clock, as last given */
     uint64_t latest_ns; /* and ours at that moment */
 
     pl_index locations;
@@ -196,7 +196,7 @@ static bool add_census(snapshots *s, store_snapshot *batch, bool last)
         add_stacks_up_to(s, batch, PL_LAST(cohorts).stack);
         add_cohorts(&cohorts, 0, &batch->cohorts);
     }
-    for (int64_t least_bytes = 64; batch->cohorts.count > MOST_COHORTS; least_bytes *= 2) {
+    for (int64_t least_bytes = 64; batch->cohorts.count > MAX_COHORTS; least_bytes *= 2) {
         batch->cohorts.count = 0;
         add_cohorts(&cohorts, least_bytes, &batch->cohorts);
     }

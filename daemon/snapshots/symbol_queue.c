@@ -6,7 +6,7 @@
 #include "probes/symbols/symbols.h"
 #include "store/base/os/files.h"
 
-enum { MOST_HELD_FILES = 128 };
+enum { MAX_HELD_FILES = 128 };
 
 /* Each round reads the debug information afresh, so the next waits many times as long. */
 static const uint64_t PAUSE_FACTOR = 20, MIN_PAUSE_NS = 200000000, MAX_PAUSE_NS = 300000000000;
@@ -78,7 +78,7 @@ void symbol_queue_record(symbol_queue *queue, store_snapshot *snapshot)
 {
     uv_mutex_lock(&queue->lock);
     PL_EACH (module, snapshot->added.modules) {
-        bool holds = queue->modules.count < MOST_HELD_FILES;
+        bool holds = queue->modules.count < MAX_HELD_FILES;
         pl_module copy = { .path = pl_strdup(module->path),
                            .build_id = pl_strdup(module->build_id) };
         PL_PUSH(queue->modules,

@@ -7,7 +7,7 @@
 #include "store/base/os/system.h"
 #include "store/sqlite/history.h"
 
-enum { NIGHTS_SHOWN = 200 };
+enum { RUNS_SHOWN = 200 };
 
 /* The link is relative, so that a proxy may serve the dashboard under any path. */
 static void add_run_cells(document *d, int64_t id, const char *name)
@@ -57,12 +57,12 @@ static void add_waiting_sessions(document *d, const service_status *status)
 }
 
 /* Nothing is judged here, so the page costs little however many runs are live. */
-static void add_nights(document *d, const run_summaries *nights)
+static void add_finished_runs(document *d, const run_summaries *summaries)
 {
     bool begun = false;
-    for (size_t i = nights->count; i--;) {
-        const run_summary *night = &nights->items[i];
-        const pl_run *run = &night->run;
+    for (size_t i = summaries->count; i--;) {
+        const run_summary *summary = &summaries->items[i];
+        const pl_run *run = &summary->run;
         if (run->end == PL_END_RUNNING)
             continue;
         if (!begun) {
@@ -73,12 +73,12 @@ static void add_nights(document *d, const run_summaries *nights)
         add_run_cells(d, run->id, run->name);
         document_add_cell(d, TONE_PLAIN, phrase_date(run).text);
         document_add_cell(d, TONE_PLAIN, phrase_length(run).text);
-        if (night->headline)
-            document_add_cell(d, tone_of_status(night->exit_status),
-                              wording_outcome(run, night->verdict, night->exit_status));
+        if (summary->headline)
+            document_add_cell(d, tone_of_status(summary->exit_status),
+                              wording_outcome(run, summary->verdict, summary->exit_status));
         else
             document_add_cell(d, TONE_UNSURE, pl_end_name(run->end));
-        document_add_cell(d, TONE_PLAIN, night->headline ? night->headline : "");
+        document_add_cell(d, TONE_PLAIN, summary->headline ? summary->headline : "");
     }
     if (begun)
         document_end_table(d);
@@ -86,10 +86,10 @@ static void add_nights(document *d, const run_summaries *nights)
 
 char *overview_render(store *s, const service_status *status, pl_error *err)
 {
-    summary_filter filter = { .latest = NIGHTS_SHOWN + status->runs.count, .series = "" };
-    run_summaries nights = { 0 };
-    if (!store_list_summaries(s, &filter, &nights, err)) {
-        run_summaries_clear(&nights);
+    summary_filter filter = { .latest = RUNS_SHOWN + status->runs.count, .series = "" };
+    run_summaries summaries = { 0 };
+    if (!store_list_summaries(s, &filter, &summaries, err)) {
+        run_summaries_clear(&summaries);
         return NULL;
     }
     char *title = pl_format("Soak tests on %s", os_host_name().text);
@@ -102,8 +102,8 @@ char *overview_render(store *s, const service_status *status, pl_error *err)
         document_line(&d, TONE_BAD, "The last reload was refused: %s", status->reload_failure);
     add_live_runs(&d, status);
     add_waiting_sessions(&d, status);
-    add_nights(&d, &nights);
-    run_summaries_clear(&nights);
+    add_finished_runs(&d, &summaries);
+    run_summaries_clear(&summaries);
     free(title);
     return frame_close(&d, false);
 }

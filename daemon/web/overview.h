@@ -1,4 +1,4 @@
-/* The dashboard's first page: the live runs, the sessions that wait, and the nights before. */
+/* The dashboard's first page: the live runs, the sessions that wait, and the finished runs. */
 #pragma once
 
 #include "daemon/control/service_status.h"

@@ -9,8 +9,8 @@
 /* Past this many, a new pair of stack and epoch joins the stack's first epoch. */
 #define MAX_COHORTS (1u << 20)
 #define FIRST_COHORT_SLOTS 1024
-/* A wrapper is known by its innocent callers, and in a small program they may never be caught
- * holding a block. So a process's first stacks are known whether or not they hold any. */
+/* A wrapper is known by its callers that do not leak, and in a small program they may never be
+ * caught holding a block. So a process's first stacks are known whether or not they hold any. */
 #define IDLE_STACKS_KNOWN 256
 
 heap_module heap_probe_module(const heap_probe *probe, uint32_t module)

@@ -4,8 +4,8 @@
 
 #include "store/base/os/system.h"
 
-/* Callers that no reading has taken up. Past this many the earliest is let go, to be found again if
- * it still lives: a caller that went unanswered would wait. */
+/* Callers that no reading has taken up. Past this many the earliest is detached, to be found again
+ * if it still lives: a caller that went unanswered would wait. */
 #define MAX_UNLISTED 64
 
 void process_table_open(process_table *table, bool abort_over_budget)
@@ -87,7 +87,7 @@ static void limit_unlisted(process_table *table)
     table->attached.count = kept;
 }
 
-/* What is attached by its secret may be let go at any time, so only a reading gets it back. */
+/* What is attached by its secret may be detached at any time, so only a reading gets it back. */
 static probed_process *attach(process_table *table, const heap_segment *segment, bool by_secret)
 {
     uv_mutex_lock(&table->lock);

@@ -110,7 +110,7 @@ PLATEAU_INLINE_ void plateau_heap_budget(uint16_t heap, size_t bytes)
     PLATEAU_CALL_(heap_budget(heap, bytes));
 }
 
-/* An arena let go of everything at once. */
+/* An arena freed everything at once. */
 PLATEAU_INLINE_ void plateau_heap_reset(uint16_t heap)
 {
     (void)heap;

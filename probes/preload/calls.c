@@ -96,5 +96,5 @@ void calls_make(wire_call_kind kind, uint32_t heap, const char *level)
 void calls_introduce(void)
 {
     if (UNLIKELY(!probe_header->stamp) && !atomic_exchange(&introduced, true))
-        calls_make(WIRE_CALL_LOOK, 0, NULL);
+        calls_make(WIRE_CALL_NOTIFY, 0, NULL);
 }

@@ -8,9 +8,9 @@
 
 #include "probes/preload/probe_state.h"
 
-#define PATIENCE_S 2
+#define TIMEOUT_S 2
 
-/* Once one waiter has given up, the others do not wait until the holder has let go. */
+/* Once one waiter has given up, the others do not wait until the holder has released it. */
 enum { FREE, HELD, CONTENDED, STUCK };
 
 static PER_PROCESS _Atomic uint32_t lock;
@@ -32,7 +32,7 @@ static bool wait_for_lock(void)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += PATIENCE_S;
+    deadline.tv_sec += TIMEOUT_S;
     while (!change(FREE, CONTENDED)) {
         if (lock == STUCK)
             return false;

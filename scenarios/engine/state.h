@@ -1,9 +1,11 @@
 /* The inside of a scenario. For files in scenarios/ only. */
 #pragma once
 
+#include <uv.h>
+
+#include "scenarios/engine/host.h"
 #include "scenarios/engine/inbox.h"
 #include "scenarios/engine/interpreter.h"
-#include "scenarios/scenario.h"
 
 typedef enum {
     STAGE_WAITING, /* for the host's next call */
@@ -14,7 +16,7 @@ typedef enum {
     STAGE_OVER,
 } scenario_stage;
 
-struct scenario {
+typedef struct scenario {
     uv_loop_t *loop;
     scenario_host host;
     interpreter *lua;
@@ -32,10 +34,13 @@ struct scenario {
     char *raised_message;
 
     uv_idle_t resume;
+    uv_idle_cb on_resume;
     uv_timer_t alarm, tick;
     int open_handles;
-};
+} scenario;
 
+/* The script only ever runs from on_resume, so never inside a call from the host or a channel. */
+void scenario_resume_soon(scenario *s);
 /* Something happened that the script may be waiting for. */
 void scenario_wake(scenario *s);
 /* Resumes the script after this long or, if listening, at the next event. */

@@ -52,7 +52,7 @@ static bool note_stage(store *s, int64_t run_id, const char *stage, pl_error *er
 
 typedef bool series_work(store *s, int64_t run_id, int64_t series, pl_error *err);
 
-/* A writer that waits for the file only looks now and then, so it is given as long as we took. */
+/* A writer that waits for the file only polls now and then, so it is given as long as we took. */
 static bool each_series(store *s, int64_t run_id, series_work *work, pl_error *err)
 {
     int64_t last = -1;

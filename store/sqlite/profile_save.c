@@ -5,7 +5,7 @@
 
 #include "store/sqlite/sql.h"
 
-/* Where rows go, and where a failure is told. */
+/* Where rows go, and where a failure is reported. */
 typedef struct {
     store *s;
     int64_t run_id;

@@ -74,8 +74,8 @@ def test_without_a_planned_end_only_a_failure_is_one(plateau, script, status):
 def test_interrupt_gives_a_verdict_and_leaves_nothing_running(plateau, number):
     run = plateau.start(*driven("leak 20480", "--hold", "1ms", at_start=["idlers 2"]))
     wait_for_cycles(plateau, 200)
-    keeper = children_of(run.pid)[0]
-    tree = [keeper, *children_of(keeper), *children_of(children_of(keeper)[0])]
+    supervisor = children_of(run.pid)[0]
+    tree = [supervisor, *children_of(supervisor), *children_of(children_of(supervisor)[0])]
     run.send_signal(number)
     result = plateau.finish(run)
     assert ending(result) == (1, "stopped")

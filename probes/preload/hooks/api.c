@@ -188,7 +188,7 @@ static void heap_budget(uint16_t id, size_t bytes)
     }
     lock_release();
     if (changed)
-        calls_make(WIRE_CALL_LOOK, 0, NULL);
+        calls_make(WIRE_CALL_NOTIFY, 0, NULL);
     probe_leave(thread);
 }
 

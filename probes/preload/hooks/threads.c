@@ -93,8 +93,9 @@ static launch *prepare_launch(const pthread_attr_t *attributes, call_site site)
     return prepared;
 }
 
-/* Without a handle no thread was made, and this lets go for it too. The handle is read only while
- * the new thread has yet to start: afterwards it may have freed the place where that is kept. */
+/* Without a handle no thread was made, and this releases its reference too. The handle is read only
+ * while the new thread has yet to start: afterwards it may have freed the place where that is kept.
+ */
 static void let_go(launch *held, const pthread_t *handle)
 {
     if (!lock_take())

@@ -48,7 +48,7 @@ static uintptr_t page_of(uintptr_t address)
 
 /* A thread's own stack is whatever is readable without a gap from its top down. glibc keeps the
  * thread's descriptor at that top, except for the first thread. */
-static void survey_own_stack(probe_thread *thread, uintptr_t frame)
+static void find_own_stack(probe_thread *thread, uintptr_t frame)
 {
     if (!thread->stack_high) {
         uintptr_t top = (uintptr_t)__libc_stack_end;
@@ -181,7 +181,7 @@ static void remember(memo *known, walker *walk, uint32_t stack, memo_route route
 
 uint32_t unwind_and_remember(probe_thread *thread, call_site site, memo_route route)
 {
-    survey_own_stack(thread, (uintptr_t)site);
+    find_own_stack(thread, (uintptr_t)site);
     walker walk;
     walk.site = site;
     walk.readable_low = thread->stack_low;

@@ -1,4 +1,4 @@
-/* What only a look at every descriptor and mapping of a tree shows. */
+/* What only a pass over every descriptor and mapping of a tree shows. */
 #pragma once
 
 #include "probes/process/linux/process_tree.h"

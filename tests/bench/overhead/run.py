@@ -30,7 +30,7 @@ def own_processes(pid: int) -> list[int]:
 
 
 def measure(held_mib: int, probe: str, seconds: float) -> tuple[float, float]:
-    """Percent of a core, and peak resident MiB, of plateau and its keeper together."""
+    """Percent of a core, and peak resident MiB, of plateau and its supervisor together."""
     with tempfile.TemporaryDirectory() as folder:
         plateau = Plateau(Path(folder))
         run = plateau.start("run", "--duration", "8h", "--probe", probe, "--ready", "^ready", "--",
