@@ -1,7 +1,7 @@
 /* What a service does for the calls on its control socket. */
 #include <string.h>
 
-#include "daemon/service/internal.h"
+#include "daemon/service/service_internal.h"
 #include "store/base/json.h"
 #include "store/base/work/thread.h"
 

@@ -1,6 +1,6 @@
 #include <time.h>
 
-#include "daemon/service/internal.h"
+#include "daemon/service/service_internal.h"
 
 /* A run gets its id at its first commit. If that fails, its alerts go without one. */
 enum { ID_POLL_MS = 100 };

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "probes/heap/internal.h"
+#include "probes/heap/heap_probe_internal.h"
 #include "store/base/os/system.h"
 
 heap_probe *heap_probe_open(const heap_probe_options *options, pl_error *err)

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "probes/heap/internal.h"
+#include "probes/heap/heap_probe_internal.h"
 #include "store/base/os/system.h"
 #include "store/base/text.h"
 

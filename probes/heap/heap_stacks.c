@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
-#include "probes/heap/internal.h"
+#include "probes/heap/heap_probe_internal.h"
 #include "store/base/os/system.h"
 
 /* Past this many, a new pair of stack and epoch joins the stack's first epoch. */

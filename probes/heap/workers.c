@@ -1,6 +1,6 @@
 /* A leak in a worker that is replaced never adds up in the tree's totals. It shows only within
  * each worker's own life, so every process keeps what it held at three ages. */
-#include "probes/heap/internal.h"
+#include "probes/heap/heap_probe_internal.h"
 
 static int64_t bytes_of(const heap_usages *held, uint32_t stack, size_t *cursor)
 {

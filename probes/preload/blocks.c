@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "probes/preload/map.h"
-#include "probes/preload/pages.h"
+#include "probes/preload/private_pages.h"
 
 #define FIRST_BUCKETS (WIRE_PAGE / sizeof(uint32_t))
 

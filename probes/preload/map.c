@@ -1,6 +1,6 @@
 #include "probes/preload/map.h"
 
-#include "probes/preload/pages.h"
+#include "probes/preload/private_pages.h"
 
 #define FIRST_SLOTS (WIRE_PAGE / sizeof(map_slot))
 

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "probes/preload/pages.h"
+#include "probes/preload/private_pages.h"
 #include "probes/preload/segment.h"
 
 typedef struct {

@@ -12,7 +12,7 @@
 #include "probes/preload/blocks.h"
 #include "probes/preload/lock.h"
 #include "probes/preload/originals.h"
-#include "probes/preload/pages.h"
+#include "probes/preload/private_pages.h"
 #include "probes/preload/segment.h"
 #include "probes/preload/stacks.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "probes/preload/pages.h"
+#include "probes/preload/private_pages.h"
 
 #define MAX_REGIONS (1u << 20)
 

@@ -1,7 +1,7 @@
 #include "probes/preload/shadow.h"
 
 #include "probes/preload/lock.h"
-#include "probes/preload/pages.h"
+#include "probes/preload/private_pages.h"
 
 #define FIRST_BATCH_LEAVES 3
 

@@ -17,13 +17,13 @@ typedef struct {
     bool finished;
     CURLcode outcome;
     char cause[CURL_ERROR_SIZE];
-} request;
+} http_request;
 
 static const channel_type request_type;
 
 static void on_finished(transfer *t, CURLcode outcome)
 {
-    request *r = (request *)t;
+    http_request *r = (http_request *)t;
     r->finished = true;
     r->outcome = outcome;
     scenario_wake(r->owner);
@@ -40,7 +40,7 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
 
 static void close_request(void *channel)
 {
-    request *r = channel;
+    http_request *r = channel;
     if (!r->finished)
         transfers_cancel(r->network, &r->transfer);
     curl_easy_cleanup(r->transfer.easy);
@@ -51,7 +51,7 @@ static void close_request(void *channel)
     free(r);
 }
 
-static void configure(request *r)
+static void configure(http_request *r)
 {
     CURL *easy = r->transfer.easy;
 #if CURL_AT_LEAST_VERSION(7, 85, 0)
@@ -77,7 +77,7 @@ static int start_request(lua_State *L)
     bool uploads = !strcmp(method, "POST") || !strcmp(method, "PUT") || !strcmp(method, "PATCH");
     const char *body = luaL_optlstring(L, 4, uploads ? "" : NULL, &size);
     void **slot = native_new_channel(L, &request_type);
-    request *r = *slot = PL_NEW(request);
+    http_request *r = *slot = PL_NEW(http_request);
     r->owner = native_scenario(L);
     r->network = transfers_open(r->owner->loop);
     CURL *easy = transfers_new_handle(r->network);
@@ -116,7 +116,7 @@ static const char *failure_kind(CURLcode code)
 /* The status, head and body; or false, the kind of failure and its cause; or nothing yet. */
 static int result(lua_State *L)
 {
-    request *r = native_check_channel(L, &request_type);
+    http_request *r = native_check_channel(L, &request_type);
     if (!r->finished)
         return 0;
     if (r->outcome == CURLE_WRITE_ERROR)

@@ -10,11 +10,11 @@ typedef struct {
     lua_State *L;
     size_t values;
     pl_error err;
-} encoder;
+} json_encoder;
 
-static json_t *encode_value(encoder *e, int depth);
+static json_t *encode_value(json_encoder *e, int depth);
 
-static json_t *refuse(encoder *e, const char *what)
+static json_t *refuse(json_encoder *e, const char *what)
 {
     pl_fail(&e->err, "JSON cannot hold %s", what);
     return NULL;
@@ -31,7 +31,7 @@ static bool is_marked_array(lua_State *L)
 }
 
 /* With a key and its value on top of the stack. */
-static bool encode_member(encoder *e, json_t *container, int depth)
+static bool encode_member(json_encoder *e, json_t *container, int depth)
 {
     lua_State *L = e->L;
     size_t size = json_array_size(container);
@@ -47,7 +47,7 @@ static bool encode_member(encoder *e, json_t *container, int depth)
            refuse(e, "a key that is not UTF-8");
 }
 
-static json_t *encode_table(encoder *e, int depth)
+static json_t *encode_table(json_encoder *e, int depth)
 {
     lua_State *L = e->L;
     size_t size = lua_rawlen(L, -1);
@@ -66,7 +66,7 @@ static json_t *encode_table(encoder *e, int depth)
 }
 
 /* Raises no Lua error, which would leak what has been built. */
-static json_t *encode_value(encoder *e, int depth)
+static json_t *encode_value(json_encoder *e, int depth)
 {
     lua_State *L = e->L;
     json_t *value;
@@ -95,7 +95,7 @@ static json_t *encode_value(encoder *e, int depth)
 static int encode(lua_State *L)
 {
     lua_settop(L, 1);
-    encoder e = { .L = L };
+    json_encoder e = { .L = L };
     json_t *value = encode_value(&e, 0);
     if (!value)
         return native_raise(L, &e.err);

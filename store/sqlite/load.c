@@ -9,7 +9,7 @@ typedef struct {
     pl_recording *recording;
     const store_load_options *options;
     pl_index levels;
-} loader;
+} run_loader;
 
 static bool read_criteria(sqlite3_stmt *row, void *context, pl_error *err)
 {
@@ -80,7 +80,7 @@ static bool read_alert(sqlite3_stmt *row, void *context, pl_error *err)
 static bool read_cycle(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
-    loader *l = context;
+    run_loader *l = context;
     pl_cycle cycle = { sqlite3_column_int(row, 0), PL_NONE, sqlite3_column_double(row, 2),
                        sqlite3_column_double(row, 3) };
     const char *level = sql_column_text(row, 1);
@@ -110,7 +110,7 @@ static bool load_parts(store *s, void *context, pl_error *err)
           " time_to_limit_s FROM alerts WHERE run_id = ? ORDER BY rowid",
           read_alert },
     };
-    loader *l = context;
+    run_loader *l = context;
     pl_recording *recording = l->recording;
     int64_t id = recording->run.id;
     for (size_t i = 0; i < PL_COUNT(parts); i++)
@@ -131,8 +131,8 @@ static bool load_parts(store *s, void *context, pl_error *err)
 bool store_load(store *s, int64_t id, const store_load_options *options, pl_recording *recording,
                 pl_error *err)
 {
-    loader l = { .recording = recording,
-                 .options = options ? options : &(store_load_options){ 0 } };
+    run_loader l = { .recording = recording,
+                     .options = options ? options : &(store_load_options){ 0 } };
     bool ok = store_load_run(s, id, &recording->run, err) &&
               sql_read_consistently(s, load_parts, &l, err);
     pl_index_clear(&l.levels);

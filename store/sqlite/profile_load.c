@@ -9,15 +9,15 @@ enum { MAX_NUMBER = 1 << 24, MAX_HOLE = 1 << 20 };
 typedef struct {
     uint32_t stack, snapshot;
     int64_t bytes, blocks;
-} change;
+} usage_change;
 
 typedef struct {
     pl_profile *profile;
-    PL_LIST(change) changes;
+    PL_LIST(usage_change) changes;
     PL_LIST(int64_t) snapshot_numbers; /* beside the profile's snapshots */
     size_t snapshot;                   /* rows come by snapshot: where the latest one was */
     PL_LIST(uint32_t) scratch;
-} loader;
+} profile_loader;
 
 /* How many stand-ins must go before this row, whose first column is its number. */
 static bool count_missing(sqlite3_stmt *row, size_t count, int64_t *missing, pl_error *err)
@@ -40,7 +40,7 @@ static uint32_t reference(sqlite3_stmt *row, int column, size_t count)
 static bool read_flags(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
-    pl_profile *profile = ((loader *)context)->profile;
+    pl_profile *profile = ((profile_loader *)context)->profile;
     profile->sampled = sqlite3_column_int(row, 0);
     profile->partial = sqlite3_column_int(row, 1);
     profile->ages_estimated = sqlite3_column_int(row, 2);
@@ -49,7 +49,7 @@ static bool read_flags(sqlite3_stmt *row, void *context, pl_error *err)
 
 static bool read_module(sqlite3_stmt *row, void *context, pl_error *err)
 {
-    pl_profile *profile = ((loader *)context)->profile;
+    pl_profile *profile = ((profile_loader *)context)->profile;
     int64_t missing = 0;
     if (!count_missing(row, profile->modules.count, &missing, err))
         return false;
@@ -62,7 +62,7 @@ static bool read_module(sqlite3_stmt *row, void *context, pl_error *err)
 
 static bool read_location(sqlite3_stmt *row, void *context, pl_error *err)
 {
-    pl_profile *profile = ((loader *)context)->profile;
+    pl_profile *profile = ((profile_loader *)context)->profile;
     int64_t missing = 0;
     if (!count_missing(row, profile->locations.count, &missing, err))
         return false;
@@ -76,7 +76,7 @@ static bool read_location(sqlite3_stmt *row, void *context, pl_error *err)
 static bool read_frame(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
-    pl_profile *profile = ((loader *)context)->profile;
+    pl_profile *profile = ((profile_loader *)context)->profile;
     uint32_t location = reference(row, 0, profile->locations.count);
     if (location != PL_NONE)
         PL_PUSH(profile->locations.items[location].frames,
@@ -99,7 +99,7 @@ static bool next_number(const char **text, int64_t *number)
 
 static bool read_stack(sqlite3_stmt *row, void *context, pl_error *err)
 {
-    loader *l = context;
+    profile_loader *l = context;
     int64_t missing = 0, number;
     if (!count_missing(row, l->profile->stacks.count, &missing, err))
         return false;
@@ -124,7 +124,7 @@ static bool read_stack(sqlite3_stmt *row, void *context, pl_error *err)
 static bool read_snapshot(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
-    loader *l = context;
+    profile_loader *l = context;
     PL_PUSH(l->snapshot_numbers, sqlite3_column_int64(row, 0));
     PL_PUSH(l->profile->snapshots,
             (pl_snapshot){ sqlite3_column_double(row, 1), sqlite3_column_int(row, 2),
@@ -134,7 +134,7 @@ static bool read_snapshot(sqlite3_stmt *row, void *context, pl_error *err)
 
 static bool read_epoch(sqlite3_stmt *row, void *context, pl_error *err)
 {
-    pl_profile *profile = ((loader *)context)->profile;
+    pl_profile *profile = ((profile_loader *)context)->profile;
     int64_t missing = 0;
     if (!count_missing(row, profile->epochs.count, &missing, err))
         return false;
@@ -148,7 +148,7 @@ static bool read_epoch(sqlite3_stmt *row, void *context, pl_error *err)
 
 /* For a row that begins with snapshot and stack: sets l->snapshot, and returns the stack or NULL.
  */
-static pl_stack *holder(loader *l, sqlite3_stmt *row)
+static pl_stack *stack_of_row(profile_loader *l, sqlite3_stmt *row)
 {
     int64_t number = sqlite3_column_int64(row, 0);
     while (l->snapshot < l->snapshot_numbers.count &&
@@ -163,17 +163,17 @@ static pl_stack *holder(loader *l, sqlite3_stmt *row)
 static bool read_change(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
-    loader *l = context;
-    pl_stack *stack = holder(l, row);
+    profile_loader *l = context;
+    pl_stack *stack = stack_of_row(l, row);
     if (stack)
         PL_PUSH(l->changes,
-                (change){ (uint32_t)(stack - l->profile->stacks.items), (uint32_t)l->snapshot,
-                          sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3) });
+                (usage_change){ (uint32_t)(stack - l->profile->stacks.items), (uint32_t)l->snapshot,
+                                sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3) });
     return true;
 }
 
 /* Counted first, because growing thousands of lists in turn takes longer than reading the rows. */
-static void deal_changes(const loader *l)
+static void distribute_changes(const profile_loader *l)
 {
     pl_stack *stacks = l->profile->stacks.items;
     uint32_t *counts = pl_alloc(l->profile->stacks.count, sizeof *counts);
@@ -190,8 +190,8 @@ static void deal_changes(const loader *l)
 static bool read_cohort(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
-    loader *l = context;
-    pl_stack *stack = holder(l, row);
+    profile_loader *l = context;
+    pl_stack *stack = stack_of_row(l, row);
     uint32_t epoch = reference(row, 2, l->profile->epochs.count);
     if (stack && epoch != PL_NONE)
         PL_PUSH(stack->cohorts,
@@ -203,7 +203,7 @@ static bool read_cohort(sqlite3_stmt *row, void *context, pl_error *err)
 static bool read_worker_growth(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
-    pl_profile *profile = ((loader *)context)->profile;
+    pl_profile *profile = ((profile_loader *)context)->profile;
     uint32_t stack = reference(row, 0, profile->stacks.count);
     if (stack != PL_NONE)
         profile->stacks.items[stack].in_workers =
@@ -216,7 +216,7 @@ static bool read_worker_growth(sqlite3_stmt *row, void *context, pl_error *err)
 static bool read_heap(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
-    PL_PUSH(((loader *)context)->profile->heaps,
+    PL_PUSH(((profile_loader *)context)->profile->heaps,
             (pl_heap){ .name = pl_strdup(sql_column_text(row, 0)),
                        .custom = sqlite3_column_int(row, 1),
                        .bytes = sqlite3_column_int64(row, 2),
@@ -264,13 +264,13 @@ bool store_load_profile(store *s, int64_t run_id, pl_profile *profile, pl_error 
           " late_frees FROM heaps WHERE run_id = ? ORDER BY name",
           read_heap },
     };
-    loader l = { .profile = profile };
+    profile_loader l = { .profile = profile };
     bool ok = true;
     for (size_t i = 0; ok && i < PL_COUNT(parts); i++) {
         l.snapshot = 0;
         ok = sql_each(s, parts[i].sql, SQL_WITH(SQL(run_id)), parts[i].reader, &l, err);
     }
-    deal_changes(&l);
+    distribute_changes(&l);
     free(l.changes.items);
     free(l.snapshot_numbers.items);
     free(l.scratch.items);

@@ -7,26 +7,26 @@ typedef struct {
     double time_s;
     int32_t cycle;
     bool ends_cycle;
-} sample;
+} stored_sample;
 
 typedef struct {
     pl_reading_source source; /* first, so that one converts to the other */
     store *s;
     int64_t run_id;
-    PL_LIST(sample) samples;
+    PL_LIST(stored_sample) samples;
 } stored_readings;
 
 /* Walks the samples beside one series' changes. */
 typedef struct {
-    const sample *next, *end;
+    const stored_sample *next, *end;
     double value;
     pl_readings *readings;
 } merge;
 
 static void skip_gap(merge *m, int64_t until_n)
 {
-    for (const sample *high = m->end; m->next < high;) {
-        const sample *middle = m->next + (high - m->next) / 2;
+    for (const stored_sample *high = m->end; m->next < high;) {
+        const stored_sample *middle = m->next + (high - m->next) / 2;
         if (middle->n < until_n)
             m->next = middle + 1;
         else
@@ -58,7 +58,7 @@ static bool fetch(pl_reading_source *source, size_t series, pl_readings *reading
     readings->count = 0;
     if (!stored->samples.count)
         return true;
-    const sample *first = stored->samples.items;
+    const stored_sample *first = stored->samples.items;
     merge m = { first, first + stored->samples.count, NAN, readings };
     if (!sql_each(stored->s,
                   "SELECT n, value FROM changes WHERE run_id = ?1 AND series = ?2 AND n <= ?4"
@@ -82,8 +82,9 @@ static bool read_sample(sqlite3_stmt *row, void *context, pl_error *err)
 {
     (void)err;
     stored_readings *stored = context;
-    PL_PUSH(stored->samples, (sample){ sqlite3_column_int64(row, 0), sqlite3_column_double(row, 1),
-                                       sqlite3_column_int(row, 2), sqlite3_column_int(row, 3) });
+    PL_PUSH(stored->samples,
+            (stored_sample){ sqlite3_column_int64(row, 0), sqlite3_column_double(row, 1),
+                             sqlite3_column_int(row, 2), sqlite3_column_int(row, 3) });
     return true;
 }
 

@@ -201,12 +201,12 @@ static uint32_t series_number(store_recorder *recorder, const pl_measure *measur
 typedef struct {
     uint32_t series;
     double value;
-} change;
+} value_change;
 
 typedef struct {
     int64_t n;
     pl_reading moment;
-    PL_LIST(change) changes;
+    PL_LIST(value_change) changes;
 } sample_rows;
 
 static bool write_sample(store *s, int64_t run_id, void *payload, pl_error *err)
@@ -232,7 +232,7 @@ static void note_value(store_recorder *recorder, sample_rows *rows, uint32_t num
     if (state->seen_at_sample == rows->n)
         return;
     if (value != state->value && !(isnan(value) && isnan(state->value)))
-        PL_PUSH(rows->changes, (change){ number, value });
+        PL_PUSH(rows->changes, (value_change){ number, value });
     *state = (series_state){ value, rows->n };
 }
 
@@ -258,7 +258,7 @@ void store_record_reading(store_recorder *recorder, double time_s, int32_t cycle
         note_value(recorder, rows, number, NAN);
     store_record(recorder,
                  (store_run_job){ write_sample, release_sample, rows,
-                                  sizeof *rows + rows->changes.capacity * sizeof(change) });
+                                  sizeof *rows + rows->changes.capacity * sizeof(value_change) });
 
     if (recorder->samples % SAMPLES_PER_THINNING == 0) {
         if (recorder->thinned_at_s > 0)

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "probes/heap/internal.h"
+#include "probes/heap/heap_probe_internal.h"
 #include "probes/heap/linux/mappings.h"
 #include "store/base/text.h"
 

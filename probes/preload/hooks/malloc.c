@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "probes/preload/hooks/recording.h"
+#include "probes/preload/hooks/malloc_blocks.h"
 #include "probes/preload/originals.h"
 
 /* Serves dlsym while it is looking for the real allocator. Each block follows its size. */

@@ -14,7 +14,7 @@ typedef struct {
     probe_thread *thread;
     bool locked;
     block_birth birth;
-} change;
+} mapping_change;
 
 static uint64_t whole_pages(size_t size)
 {
@@ -24,9 +24,9 @@ static uint64_t whole_pages(size_t size)
 
 /* The lock is held across the real call, or another thread could map what this one has just
  * unmapped and be recorded first. */
-static change begin(call_site site, const void *caller, bool adds)
+static mapping_change begin(call_site site, const void *caller, bool adds)
 {
-    change call = { .thread = probe_enter(), .birth.stack = WIRE_UNKNOWN_STACK };
+    mapping_change call = { .thread = probe_enter(), .birth.stack = WIRE_UNKNOWN_STACK };
     if (next_is_allocator(caller))
         call.birth.heap = WIRE_HEAP_ALLOCATOR;
     else if (adds && call.thread)
@@ -35,14 +35,14 @@ static change begin(call_site site, const void *caller, bool adds)
     return call;
 }
 
-static void add(change *call, const void *address, uint64_t size)
+static void add(mapping_change *call, const void *address, uint64_t size)
 {
     call->birth.address = (uintptr_t)address;
     call->birth.size = size;
     regions_add(&call->birth);
 }
 
-static void end(const change *call)
+static void end(const mapping_change *call)
 {
     if (call->locked)
         lock_release();
@@ -60,7 +60,7 @@ EXPORTED void *mmap(void *wanted, size_t size, int protection, int flags, int fi
     void *address = next.mmap(wanted, size, protection, flags, file, offset);
     if (address == MAP_FAILED || !(flags & (MAP_ANONYMOUS | MAP_FIXED)))
         return address;
-    change call = begin(CALL_SITE, __builtin_return_address(0), flags & MAP_ANONYMOUS);
+    mapping_change call = begin(CALL_SITE, __builtin_return_address(0), flags & MAP_ANONYMOUS);
     if (call.locked && flags & MAP_ANONYMOUS)
         add(&call, address, whole_pages(size));
     else if (call.locked)
@@ -75,7 +75,7 @@ EXPORTED int munmap(void *address, size_t size)
 {
     if (!next_resolve())
         return syscall(SYS_munmap, address, size);
-    change call = begin(CALL_SITE, __builtin_return_address(0), false);
+    mapping_change call = begin(CALL_SITE, __builtin_return_address(0), false);
     int result = next.munmap(address, size);
     if (call.locked && result == 0)
         regions_remove((uintptr_t)address, whole_pages(size));
@@ -91,7 +91,7 @@ EXPORTED void *mremap(void *address, size_t old_size, size_t size, int flags, ..
     va_end(more);
 
     next_resolve();
-    change call = begin(CALL_SITE, __builtin_return_address(0), true);
+    mapping_change call = begin(CALL_SITE, __builtin_return_address(0), true);
     void *moved = next.mremap(address, old_size, size, flags, wanted);
     if (call.locked && moved != MAP_FAILED) {
         bool known = regions_find((uintptr_t)address);
@@ -111,7 +111,7 @@ EXPORTED void *sbrk(intptr_t increment)
     next_resolve();
     if (!increment)
         return next.sbrk(0);
-    change call = begin(CALL_SITE, __builtin_return_address(0), increment > 0);
+    mapping_change call = begin(CALL_SITE, __builtin_return_address(0), increment > 0);
     char *before = next.sbrk(increment);
     if (call.locked && before != MAP_FAILED) {
         if (increment > 0)

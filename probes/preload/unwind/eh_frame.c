@@ -51,7 +51,7 @@ typedef struct {
     uint64_t cfa_register;
     int64_t cfa_offset;
     saved_register rbp, return_address;
-} row;
+} cfi_row;
 
 typedef struct {
     uint64_t code_alignment;
@@ -59,7 +59,7 @@ typedef struct {
     uint8_t address_encoding;
     bool has_augmentation_data;
     uint64_t position, wanted; /* from the function's start */
-    row now, initial, remembered[MAX_REMEMBERED_ROWS];
+    cfi_row now, initial, remembered[MAX_REMEMBERED_ROWS];
     size_t remembered_count;
 } machine;
 
@@ -130,7 +130,7 @@ static void restore(machine *state, uint64_t number)
 }
 
 /* The two expressions that GCC writes for a function that realigns its stack. */
-static void define_cfa_by(row *now, reader expression)
+static void define_cfa_by(cfi_row *now, reader expression)
 {
     now->cfa = CFA_UNKNOWN;
     if (*expression.at++ != OP_BREG_RBP)
@@ -179,7 +179,7 @@ static bool run_register_instruction(machine *state, uint8_t code, reader *in)
 
 static bool run_long_instruction(machine *state, uint8_t code, reader *in)
 {
-    row *now = &state->now;
+    cfi_row *now = &state->now;
     switch (code) {
     case CFA_NOP:
         return true;
@@ -310,7 +310,7 @@ static const table_entry *search_table(const uint8_t *header, intptr_t code)
     return low ? &table[low - 1] : NULL;
 }
 
-static unwind_rule rule_of(const row *found)
+static unwind_rule rule_of(const cfi_row *found)
 {
     unwind_rule rule = { .step = STEP_NONE, .cfa_offset = found->cfa_offset };
     if (found->return_address.where != AT_CFA_OFFSET || found->return_address.offset != -8 ||

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "probes/preload/lock.h"
-#include "probes/preload/pages.h"
+#include "probes/preload/private_pages.h"
 #include "probes/preload/stacks.h"
 #include "probes/preload/unwind/unwind.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/web/server.h"
+#include "daemon/web/http_server.h"
 
 #include <errno.h>
 #include <microhttpd.h>

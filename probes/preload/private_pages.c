@@ -1,4 +1,4 @@
-#include "probes/preload/pages.h"
+#include "probes/preload/private_pages.h"
 
 #include <errno.h>
 #include <string.h>

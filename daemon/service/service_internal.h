@@ -3,7 +3,7 @@
 
 #include "daemon/control/server.h"
 #include "daemon/service/service.h"
-#include "daemon/web/server.h"
+#include "daemon/web/http_server.h"
 
 /* A call that is answered once something has happened. */
 typedef struct {

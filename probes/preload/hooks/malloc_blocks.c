@@ -1,4 +1,4 @@
-#include "probes/preload/hooks/recording.h"
+#include "probes/preload/hooks/malloc_blocks.h"
 
 #include "probes/preload/lock.h"
 #include "probes/preload/segment.h"
