@@ -1,8 +1,7 @@
 enable_language(CXX)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
-# unit/PART/test_*.c links plateau_PART alone, which holds each part to what it may use. The other
-# C files of the folder are helpers that its tests share.
+# unit/PART/test_*.c links plateau_PART. The other C files of the folder are its helpers.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/test_*.c)
 foreach(source IN LISTS unit_tests)
   get_filename_component(folder "${source}" DIRECTORY)
@@ -20,6 +19,9 @@ foreach(source IN LISTS unit_tests)
   set_target_properties(${part}_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
   add_test(NAME ${part}_${name} COMMAND ${part}_${name})
 endforeach()
+
+# So that the unit tests find the supervisor and the symbols reader, as an installed plateau does.
+file(CREATE_LINK ../lib "${CMAKE_CURRENT_BINARY_DIR}/lib" SYMBOLIC)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")

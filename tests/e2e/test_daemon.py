@@ -1,4 +1,4 @@
-"""The daemon's sessions: windows, lives, reloads and chores."""
+"""The daemon's sessions: windows, restarts, reloads and maintenance."""
 
 import os
 import resource
@@ -8,8 +8,8 @@ import socket
 import sqlite3
 from contextlib import closing
 
-from tests.support.daemon import Daemon, zone_where_it_is
-from tests.support.harness import TIMEOUT_S, is_running, wait_until
+from tests.support.daemon import Daemon, write_config, zone_where_it_is
+from tests.support.harness import ROOT, TIMEOUT_S, is_running, wait_until
 from tests.support.puppet import PUPPET, driven, start_outside
 from tests.support.receivers import Webhook
 
@@ -211,3 +211,13 @@ def test_an_old_run_loses_its_readings_and_files_but_not_its_verdict(plateau):
     assert ["young" in path.name for path in plateau.folder.glob("*-logs/*")] == [True]
     after = plateau("report", "old", "--format", "json").json
     assert before["verdict"] == after["verdict"] == "leak"
+
+
+def test_systemd_restarts_a_daemon_that_a_stuck_script_has_ended(plateau):
+    (plateau.folder / "stuck.lua").write_text(
+        "function cycle() ('a'):rep(300):find(('.-'):rep(20) .. 'b') end")
+    write_config(plateau, {"sessions": [
+        {"name": "stuck", "scenario": "stuck.lua", "timeout": "500ms", **IDLE}]})
+    result = plateau("daemon", "--config", "plateau.json")
+    assert result.status == 70 and "outlasted --timeout" in result.err
+    assert "\nRestartPreventExitStatus=2\n" in (ROOT / "config/dist/plateau@.service").read_text()

@@ -13,6 +13,12 @@ def soak(plateau, example, program, *words, cycles=100):
     return result
 
 
+def assert_measured_without_a_leak(result):
+    """A hundred cycles may leave a large program undecided."""
+    assert result.status in (0, 4) and result.json["valid"], result.out
+    assert result.series("heap/malloc")["last"] > 1 << 20
+
+
 def test_redis_levels_off_at_its_limit(plateau):
     # Redis evicts by a clock of whole seconds, so over only a few its wander can pass for a trend.
     result = soak(plateau, "redis", servers.redis_program(plateau.folder),
@@ -61,7 +67,7 @@ def test_openarena_answers_on_a_terminal(plateau):
 def test_openttd_starts_new_games(plateau):
     result = soak(plateau, "openttd", servers.openttd_program(plateau.folder),
                   "--param", "play=50ms")
-    assert result.json["verdict"] != "leak", result.out
+    assert_measured_without_a_leak(result)
 
 
 @pytest.mark.long
@@ -69,6 +75,6 @@ def test_mpv_loads_and_stops(plateau):
     assert plateau.spawn("ffmpeg", "-v", "error", "-f", "lavfi", "-i", "testsrc=duration=3",
                          "a.mp4").wait() == 0
     result = soak(plateau, "mpv", ["mpv"], "--param", "files=a.mp4", "--param", "play=100ms")
-    assert result.json["verdict"] != "leak", result.out
+    assert_measured_without_a_leak(result)
     missing = plateau("run", "--scenario", servers.EXAMPLES / "mpv.lua", "--param", "files=no.mp4")
     assert missing.status == 2 and "cannot play no.mp4" in missing.err

@@ -214,6 +214,15 @@ def test_a_replay_of_flags_drives_a_rebuilt_program_through_the_fatal_cycle(plat
     plateau("run", "--replay", 9).assert_refused("no run '9'")
 
 
+def test_a_replay_keeps_its_name_and_takes_an_option_that_equals_the_default(plateau):
+    plateau("run", "--name", "arena", "--cycles", 2, "--send", "go", "--expect", "go",
+            "--timeout", "4m", "--hold", "10ms", "--", "cat")
+    again = plateau("run", "--replay", 1, "--timeout", "5m", "--hold", 0, *JSON)
+    assert (again.json["run"]["name"], ending(again)) == ("arena", ("completed", 2))
+    assert plateau.query("SELECT timeout_s, hold_s FROM drives ORDER BY run_id") == [
+        (240, 0.01), (300, 0)]
+
+
 def test_the_journal_keeps_the_first_and_the_latest_actions(plateau):
     plateau(*script(plateau, "function cycle() for i = 1, 20000 do target.write(i) end end"),
             "--cycles", 1, "--", "sh", "-c", "cat >/dev/null")
