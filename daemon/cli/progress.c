@@ -38,7 +38,7 @@ static void on_timer(uv_timer_t *timer)
     char *line = run_status_line(&status);
     run_status_clear(&status);
     if (p->terminal) {
-        int columns = os_console_columns();
+        int columns = os_terminal_columns(stderr);
         write_if_possible(ERASE_LINE, line, (columns ? columns : 80) - 1, "");
     } else {
         write_if_possible("plateau: ", line, OS_CONSOLE_MAX_BYTES, "\n");

@@ -34,7 +34,7 @@ os_name os_host_name(void);
 uint64_t os_random(void);
 
 bool os_is_terminal(FILE *stream);
-int os_console_columns(void); /* of standard error; 0 if unknown */
+int os_terminal_columns(FILE *stream); /* 0 if unknown */
 /* Writes to standard error, unless its reader has stalled: the text is then lost. */
 #define OS_CONSOLE_MAX_BYTES 2048
 void os_console_write(const char *text);

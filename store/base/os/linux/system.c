@@ -68,10 +68,10 @@ void os_limit_cpu(double cpu_s, const char *message)
         timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_sec = (time_t)cpu_s }, NULL);
 }
 
-int os_console_columns(void)
+int os_terminal_columns(FILE *stream)
 {
     struct winsize size = { 0 };
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    ioctl(fileno(stream), TIOCGWINSZ, &size);
     return size.ws_col;
 }
 
