@@ -11,7 +11,7 @@
 typedef struct {
     const char *name, *description;
     format_test *recognises; /* NULL for the last resort */
-    series_reader *read_raw_series;
+    series_reader *read_series;
     profile_reader *read_profile;
     size_t max_bytes;
 } format;
@@ -21,10 +21,41 @@ static const format formats[] = {
     { "heap", "a heap dump", dumps_recognise, NULL, dumps_read, 2 * GIB },
     { "massif", "the output of massif", massif_recognise, NULL, massif_read, 2 * GIB },
     { "umdh", "a UMDH log", umdh_recognise, NULL, umdh_read, 16 * GIB },
-    { "mprof", "the output of mprof", mprof_recognise, mprof_read, NULL, 2 * GIB },
-    { "pidstat", "the output of pidstat", pidstat_recognise, pidstat_read, NULL, 8 * GIB },
-    { "table", "a table", NULL, table_read, NULL, 2 * GIB },
+    { "table", "a table or a log", NULL, table_read, NULL, 2 * GIB },
+    { "log", "a log", NULL, table_read, NULL, 2 * GIB },
+    { "mprof", "the output of mprof", NULL, table_read, NULL, 2 * GIB },
+    { "pidstat", "the output of pidstat", NULL, table_read, NULL, 8 * GIB },
 };
+
+#define FROM_HEAPTRACK "heaptrack_print -f FILE -M massif.out, and judge massif.out"
+
+/* Files that cannot be read, by their first bytes. */
+static const struct {
+    const char *start, *what;
+} unreadable[] = {
+    { "v 10", "heaptrack's own; run " FROM_HEAPTRACK },
+    { "\x28\xb5\x2f\xfd", "compressed with zstd. If it is heaptrack's, run " FROM_HEAPTRACK
+                          "; unpack any other with zstd -d" },
+    { "PK\3\4", "a binary workbook or archive; save the sheet as CSV, or unpack it" },
+    { "\x96\xd5", "sysstat's binary file; judge the output of sar -r -f FILE" },
+    { "JAVA PROFILE", "a binary Java heap dump, of one moment; log with -Xlog:gc instead" },
+};
+
+static bool check_readable(const pl_input *in, pl_error *err)
+{
+    const char *head = pl_input_head(in);
+    for (size_t i = 0; i < PL_COUNT(unreadable); i++)
+        if (pl_starts_with(head, unreadable[i].start))
+            return pl_fail(err, "%s is %s", pl_input_name(in), unreadable[i].what);
+    /* A pprof profile starts with the tag of one of its fields. */
+    if (pl_input_is_binary(in))
+        return (*head && strchr("\x0a\x12\x1a\x22\x2a\x32\x48\x5a", *head)) ||
+               pl_fail(err, "%s is a binary file of an unknown kind; export it as text or CSV%s",
+                       pl_input_name(in),
+                       pl_ends_with(pl_input_name(in), ".blg") ? ", with relog -f csv" : "");
+    return head[strspn(head, " \t\n")] ||
+           pl_input_fail_at(in, 1, err, "expected a recording, but the file is empty");
+}
 
 static const format *format_of(const pl_input *in, const char *forced, pl_error *err)
 {
@@ -32,13 +63,13 @@ static const format *format_of(const pl_input *in, const char *forced, pl_error 
         if (forced ? !strcmp(f->name, forced) : !f->recognises || f->recognises(pl_input_head(in)))
             return f;
     pl_fail(err,
-            "--input-format: '%s' is none of table, pidstat, mprof, umdh, massif, heap and "
+            "--input-format: '%s' is none of table, log, pidstat, mprof, umdh, massif, heap and "
             "prometheus",
             forced);
     return NULL;
 }
 
-/* What has been gathered from the inputs so far. */
+/* What has been read from the inputs so far. */
 typedef struct {
     importer imp;
     input_list files;
@@ -46,30 +77,41 @@ typedef struct {
     raw_series_list raw;
 } import_state;
 
-static bool read_input(import_state *g, const char *path, pl_error *err)
+static bool read_input(import_state *state, const char *path, pl_error *err)
 {
-    const char *encoding = g->imp.options->encoding;
+    const char *encoding = state->imp.options->encoding;
     pl_input *in =
         pl_input_open(strcmp(path, "-") ? path : NULL, encoding ? encoding : "UTF-8", err);
     if (!in)
         return false;
-    PL_PUSH(g->files, in);
-    if (pl_input_is_binary(in))
-        return pl_fail(err, "%s is a binary file; export it as text", path);
-    if (!pl_input_head(in)[strspn(pl_input_head(in), " \t\n")])
-        return pl_input_fail_at(in, 1, err, "expected a recording, but the file is empty");
-    const format *f = format_of(in, g->imp.options->format, err);
+    PL_PUSH(state->files, in);
+    const import_options *options = state->imp.options;
+    const char *forced = pl_input_is_binary(in) ? "heap"
+                         : options->pattern     ? "log"
+                                                : options->format;
+    const format *f = check_readable(in, err) ? format_of(in, forced, err) : NULL;
     if (!f || !pl_input_limit(in, f->max_bytes, err))
         return false;
-    if (!g->first_format)
-        g->first_format = f;
-    if (f->read_profile != g->first_format->read_profile)
+    if (!state->first_format)
+        state->first_format = f;
+    if (f->read_profile != state->first_format->read_profile)
         return pl_fail(err, "%s looks like %s, but %s like %s; judge them apart",
-                       pl_input_name(g->files.items[0]), g->first_format->description,
+                       pl_input_name(state->files.items[0]), state->first_format->description,
                        pl_input_name(in), f->description);
-    bool ok = !f->read_raw_series || f->read_raw_series(&g->imp, in, &g->raw, err);
+    size_t first = state->raw.count;
+    bool ok = !f->read_series || f->read_series(&state->imp, in, &state->raw, err);
+    if (state->raw.count > first)
+        raw_series_rank(&state->raw, first, &state->imp);
     pl_input_suspend(in);
     return ok;
+}
+
+static bool read_url(import_state *state, const char *url, pl_error *err)
+{
+    if (!prometheus_fetch(&state->imp, url, &state->raw, err))
+        return false;
+    raw_series_rank(&state->raw, 0, &state->imp);
+    return true;
 }
 
 bool import_recording(const import_options *options, const pl_strings *inputs,
@@ -83,27 +125,27 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
                             "http://localhost:9090");
     recording->run.kind = PL_KIND_JUDGE;
     recording->run.end = PL_END_COMPLETED;
-    import_state g = { .imp = { .options = options, .recording = recording } };
+    import_state state = { .imp = { .options = options, .recording = recording } };
     bool ok = true;
     PL_EACH (input, *inputs) {
         if (!import_is_url(*input))
-            ok = ok && read_input(&g, *input, err);
+            ok = ok && read_input(&state, *input, err);
         else if (inputs->count == 1)
-            ok = prometheus_fetch(&g.imp, *input, &g.raw, err);
+            ok = read_url(&state, *input, err);
         else
             ok = pl_fail(err, "a URL must be the only input");
     }
-    if (ok && g.first_format && g.first_format->read_profile)
-        ok = g.first_format->read_profile(&g.imp, &g.files, err);
+    if (ok && state.first_format && state.first_format->read_profile)
+        ok = state.first_format->read_profile(&state.imp, &state.files, err);
     else if (ok)
-        ok = raw_series_finish(&g.raw, &g.imp, err);
-    if (ok && g.files.count)
-        recording->run.name = pl_text_line(pl_file_name(pl_input_name(g.files.items[0])));
-    raw_series_clear(&g.raw);
-    pl_index_clear(&g.imp.series_names);
-    PL_EACH (in, g.files)
+        ok = raw_series_finish(&state.raw, &state.imp, err);
+    if (ok && state.files.count)
+        recording->run.name = pl_text_line(pl_file_name(pl_input_name(state.files.items[0])));
+    raw_series_clear(&state.raw);
+    pl_index_clear(&state.imp.series_names);
+    PL_EACH (in, state.files)
         pl_input_close(*in);
-    free(g.files.items);
+    free(state.files.items);
     return ok;
 }
 

@@ -275,9 +275,9 @@ char *pl_input_line(pl_input *in)
         s->text.size = s->taken;
         stop(in, PL_INPUT_LINE_TOO_LONG);
     }
-    s->unterminated = !end;
     if (s->failed || (!end && !searched))
         return NULL;
+    s->unterminated = !end;
     char *line = s->text.bytes + s->taken;
     s->taken = end ? (size_t)(end + 1 - s->text.bytes) : s->text.size;
     for (end = end ? end : line + searched; end > line && end[-1] == ' ';)

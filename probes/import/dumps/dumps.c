@@ -1,5 +1,5 @@
 /* A series of heap profiles into one series and a profile. */
-#include "probes/import/dumps/heap_dump.h"
+#include "probes/import/dumps/pprof.h"
 #include "probes/import/parse/scan.h"
 #include "probes/import/recording/formats.h"
 #include "probes/import/recording/sequence.h"
@@ -27,7 +27,10 @@ typedef struct {
 
 static bool is_allocator(const pl_profile *profile, uint32_t location)
 {
-    uint32_t module = profile->locations.items[location].module;
+    const pl_location *at = &profile->locations.items[location];
+    if (at->frames.count) /* Go's runtime allocates on behalf of its caller */
+        return pl_starts_with(at->frames.items->function, "runtime.");
+    uint32_t module = at->module;
     const char *name = module == PL_NONE ? "" : pl_file_name(profile->modules.items[module].path);
     return pl_starts_with(name, "libjemalloc") || pl_starts_with(name, "libtcmalloc");
 }
@@ -37,8 +40,10 @@ static uint32_t stack_of(dump_series *d, const heap_dump *dump, const dump_recor
     pl_profile *profile = d->frames.profile;
     uint32_t path[IMPORT_MAX_FRAMES], depth = 0;
     for (size_t i = 0; i < record->depth; i++) {
-        path[depth] = frames_at_address(&d->frames, dump->addresses.items[record->first + i]);
-        depth += depth || !is_allocator(profile, path[depth]);
+        dump_frame frame = dump->frames.items[record->first + i];
+        path[depth] = frame.location != PL_NONE ? frame.location
+                                                : frames_at_address(&d->frames, frame.address);
+        depth += depth || i + 1 == record->depth || !is_allocator(profile, path[depth]);
     }
     uint32_t stack = pl_index_add(&d->paths, depth ? (void *)path : "", depth * sizeof *path);
     if (stack == profile->stacks.count) {
@@ -74,7 +79,7 @@ static void record_dump(dump_series *d, uint32_t place, const heap_dump *dump)
  * it; in gperftools' series it shows by how little was allocated since the one before. */
 static bool is_exit_dump(const dump_series *d, size_t place, const heap_dump *dump)
 {
-    if (place + 1 < d->files.count || place < 3)
+    if (place + 1 < d->files.count || place < 3 || !dump->program_start)
         return false;
     double mean_step = (d->allocated_bytes - d->first.allocated_bytes) / (double)(place - 1);
     double step = dump->allocated_bytes - d->allocated_bytes;
@@ -89,20 +94,23 @@ static bool take_dump(dump_series *d, size_t place, const heap_dump *dump, pl_er
     if (!place) {
         d->first = *dump;
         d->first.records.items = NULL;
-        d->first.addresses.items = NULL;
+        d->first.frames.items = NULL;
     }
     if (dump->tool != d->first.tool || dump->program_start != d->first.program_start)
         return pl_fail(err, "%s and %s are dumps of different processes, which cannot be compared",
                        pl_input_name(d->files.items->in), name);
-    if (dump->allocated_bytes < d->allocated_bytes && dump->period_bytes <= 1)
-        return pl_fail(err, "%s was written before %s; give the dumps oldest first", name,
-                       pl_input_name(d->files.items[place - 1].in));
+    /* The sum of scaled samples may fall a little. */
+    if (dump->allocated_bytes < (dump->period_bytes > 1 ? 0.5 : 1) * d->allocated_bytes)
+        return pl_fail(err,
+                       "%s was written before %s, or after a restart; give the dumps of one "
+                       "process, oldest first",
+                       name, pl_input_name(d->files.items[place - 1].in));
     if (is_exit_dump(d, place, dump)) {
         importer_note(d->imp, "%s was left out: it is the dump at exit.", name);
         free(d->frames.profile->snapshots.items[--d->frames.profile->snapshots.count].label);
         return true;
     }
-    if (dump->period_bytes > 1 && place + 1 == d->files.count)
+    if (dump->period_bytes > 1 && dump->listed_bytes && place + 1 == d->files.count)
         importer_note(d->imp,
                       "The last dump lists %s blocks of %s bytes, which stand for about %s.",
                       pl_count(dump->listed_blocks).text, pl_count(dump->listed_bytes).text,
@@ -113,14 +121,37 @@ static bool take_dump(dump_series *d, size_t place, const heap_dump *dump, pl_er
            pl_fail(err, "%s: more than %d stacks, the limit", name, IMPORT_MAX_STACKS);
 }
 
+static bool read_dump(pl_input *in, frame_table *frames, heap_dump *dump, pl_error *err)
+{
+    return pl_input_resume(in, err) &&
+           (pl_input_is_binary(in) ? pprof_read : heap_dump_read)(in, frames, dump, err);
+}
+
+/* A pprof profile says when it was taken, which the files must be ordered by before they are read.
+ */
+static bool read_time(sequence_item *file, pl_error *err)
+{
+    pl_profile scratch = { 0 };
+    frame_table frames = { .profile = &scratch };
+    heap_dump dump = { 0 };
+    bool ok = pl_input_resume(file->in, err) &&
+              (!pl_input_is_binary(file->in) || read_dump(file->in, &frames, &dump, err));
+    file->wall_s = dump.unix_s ? dump.unix_s : NAN;
+    file->is_unix = dump.unix_s;
+    pl_input_suspend(file->in);
+    heap_dump_clear(&dump);
+    frames_clear(&frames);
+    pl_profile_clear(&scratch);
+    return ok;
+}
+
 static bool read_dumps(dump_series *d, pl_error *err)
 {
     bool ok = true;
     for (size_t place = 0; ok && place < d->files.count; place++) {
         pl_input *in = d->files.items[place].in;
         heap_dump dump = { 0 };
-        ok = pl_input_resume(in, err) && heap_dump_read(in, &d->frames, &dump, err) &&
-             take_dump(d, place, &dump, err);
+        ok = read_dump(in, &d->frames, &dump, err) && take_dump(d, place, &dump, err);
         heap_dump_clear(&dump);
         pl_input_suspend(in);
     }
@@ -159,12 +190,13 @@ bool dumps_read(importer *imp, const input_list *files, pl_error *err)
 {
     dump_series d = { imp, .frames.profile = &imp->recording->profile,
                       .least_step_bytes = INFINITY };
-    bool numbered = true;
+    bool numbered = true, ok = true;
     PL_EACH (in, *files) {
         numbered &= is_numbered(pl_input_name(*in));
         PL_PUSH(d.files, (sequence_item){ *in, .wall_s = NAN });
+        ok = ok && (files->count == 1 || read_time(&PL_LAST(d.files), err));
     }
-    bool ok = sequence_order(&d.files, imp, "dump", numbered, err) && read_dumps(&d, err);
+    ok = ok && sequence_order(&d.files, imp, "dump", numbered, err) && read_dumps(&d, err);
     if (ok)
         add_series(&d);
     free(d.files.items);

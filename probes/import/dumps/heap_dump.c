@@ -6,6 +6,7 @@
 #include "store/base/text.h"
 
 #define MAX_BYTES 1e15
+#define MAX_FRAMES 50000000
 #define HIGHEST_FIXED_ADDRESS 0x08048000
 
 typedef struct {
@@ -44,14 +45,32 @@ static bool read_header(const char *line, heap_dump *dump)
     return true;
 }
 
+void heap_dump_add_frame(heap_dump *dump, dump_record *record, dump_frame frame)
+{
+    if (record->depth < IMPORT_MAX_FRAMES) {
+        PL_PUSH(dump->frames, frame);
+        record->depth++;
+    }
+}
+
+void heap_dump_add_named(heap_dump *dump, dump_record *record, frame_table *frames,
+                         const char *function, const char *file, uint32_t line)
+{
+    uint32_t location = frames_named(frames, NULL, 0, function, *file ? file : NULL, line);
+    heap_dump_add_frame(dump, record, (dump_frame){ .location = location });
+}
+
+bool heap_dump_within_limits(const heap_dump *dump)
+{
+    return dump->records.count <= IMPORT_MAX_STACKS && dump->frames.count <= MAX_FRAMES &&
+           dump->bytes <= MAX_BYTES;
+}
+
 static bool read_addresses(const char *at, heap_dump *dump, dump_record *record)
 {
-    *record = (dump_record){ .first = dump->addresses.count };
+    *record = (dump_record){ .first = dump->frames.count };
     for (uint64_t address; scan_hex(&at, &address);)
-        if (record->depth < IMPORT_MAX_FRAMES) {
-            PL_PUSH(dump->addresses, address);
-            record->depth++;
-        }
+        heap_dump_add_frame(dump, record, (dump_frame){ address, PL_NONE });
     return !*skip_blanks(at);
 }
 
@@ -60,7 +79,7 @@ static bool read_addresses(const char *at, heap_dump *dump, dump_record *record)
 static void add_record(heap_dump *dump, dump_record record, const counts *c)
 {
     if (!c->blocks || !c->bytes) {
-        dump->addresses.count = record.first;
+        dump->frames.count = record.first;
         return;
     }
     double bytes = (double)c->bytes, blocks = (double)c->blocks;
@@ -84,7 +103,7 @@ static void read_mapping(const char *at, frame_table *frames, heap_dump *dump)
     if (!scan_text(&at, ":"))
         for (int field = 0; field < 4; field++)
             if (field != 1 || !scan_hex(&at, &where.offset))
-                at = strchrnul(skip_blanks(at), ' ');
+                at = skip_blanks(at) + strcspn(skip_blanks(at), " ");
     at = skip_blanks(at);
     if (!*at || *at == '[')
         return;
@@ -102,7 +121,30 @@ typedef struct {
     heap_dump *dump;
     dump_record pending; /* jemalloc's stack, whose counts come in the next line */
     bool is_pending;
+    size_t named_records; /* how many there were when the latest was named */
+    bool naming;          /* the latest stack was kept, so the names below it count */
 } dump_reader;
+
+/* Below each stack Go names its frames: "#  0x4b0020  main.load+0x40  /src/level.go:12". */
+static void read_go_frame(dump_reader *r, frame_table *frames, char *line)
+{
+    heap_dump *dump = r->dump;
+    const char *at = line + 1;
+    if (!r->naming || !scan_text(&at, "0x") || !scan_hex(&at, &(uint64_t){ 0 }))
+        return;
+    char *function = line + (skip_blanks(at) - line), *offset = strstr(function, "+0x");
+    char *colon = strrchr(function, ':');
+    if (!offset || !colon || colon < offset)
+        return;
+    dump_record *record = &PL_LAST(dump->records);
+    if (r->named_records < dump->records.count)
+        *record = (dump_record){ dump->frames.count, 0, record->bytes, record->blocks };
+    r->named_records = dump->records.count;
+    const char *file = skip_blanks(offset + strcspn(offset, " \t"));
+    *offset = *colon = 0;
+    heap_dump_add_named(dump, record, frames, function, file,
+                        (uint32_t)strtoul(colon + 1, NULL, 10));
+}
 
 static bool read_stack_line(dump_reader *r, const char *at)
 {
@@ -127,6 +169,7 @@ static bool read_stack_line(dump_reader *r, const char *at)
     if (!scan_counts(&at, &c) || !scan_text(&at, "@") || !read_addresses(at, r->dump, &record))
         return false;
     add_record(r->dump, record, &c);
+    r->naming = c.blocks && c.bytes;
     return true;
 }
 
@@ -135,8 +178,10 @@ bool heap_dump_read(pl_input *in, frame_table *frames, heap_dump *dump, pl_error
     dump_reader r = { .dump = dump };
     bool in_map = false;
     frames_unmap(frames);
-    for (const char *line; (line = pl_input_line(in));) {
+    for (char *line; (line = pl_input_line(in));) {
         const char *at = skip_blanks(line);
+        if (*line == '#' && dump->tool && *dump->tool == 'G')
+            read_go_frame(&r, frames, line);
         if (!*at || *at == '#')
             continue;
         if (!dump->tool) {
@@ -155,9 +200,8 @@ bool heap_dump_read(pl_input *in, frame_table *frames, heap_dump *dump, pl_error
             return pl_input_expected(in, "a stack's '<blocks>: <bytes> [...]' or '@ <addresses>'",
                                      line, err);
         }
-        if (dump->records.count > IMPORT_MAX_STACKS || dump->bytes > MAX_BYTES)
-            return pl_input_fail(in, err, "more than %d stacks or 1 PB, the limits",
-                                 IMPORT_MAX_STACKS);
+        if (!heap_dump_within_limits(dump))
+            return pl_input_fail(in, err, HEAP_DUMP_TOO_LARGE);
     }
     if (!pl_input_finished(in, err))
         return false;
@@ -169,6 +213,6 @@ bool heap_dump_read(pl_input *in, frame_table *frames, heap_dump *dump, pl_error
 void heap_dump_clear(heap_dump *dump)
 {
     free(dump->records.items);
-    free(dump->addresses.items);
+    free(dump->frames.items);
     *dump = (heap_dump){ 0 };
 }

@@ -1,18 +1,24 @@
-/* Valgrind's massif: the heap's size at each snapshot, and for some a tree of callers. */
+/* Valgrind's massif, or heaptrack's export: the heap's size at each snapshot, and for some a tree
+ * of callers. */
+#include "probes/import/parse/number.h"
 #include "probes/import/parse/scan.h"
 #include "probes/import/recording/formats.h"
 #include "probes/import/recording/frames.h"
 #include "store/base/text.h"
 
 #define HEAP_NAME "heap"
-#define MAX_SNAPSHOTS 10000
+#define MAX_SNAPSHOTS 50000000
+/* heaptrack writes 50 trees a second. Past this many, each that is kept is this much later. */
+#define ALL_TREES 1000
+#define LATER_TREE 1.004
 /* A fall of this share within the last part of the run is the program freeing things to exit. */
 #define TEARDOWN_FALL 0.1
 #define TEARDOWN_PART 0.05
 
 bool massif_recognise(const char *head)
 {
-    return strstr(head, "\ntime_unit:") && strstr(head, "cmd:");
+    return (strstr(head, "\ntime_unit:") && strstr(head, "cmd:")) ||
+           (strstr(head, "\nsnapshot=") && strstr(head, "\nmem_heap_B="));
 }
 
 typedef struct {
@@ -28,6 +34,7 @@ typedef struct {
     char time_unit;
     pl_readings heap;
     double time;             /* of the snapshot under way, or NAN */
+    bool has_leaf;           /* the tree under way */
     bool awaits_root;        /* of a tree */
     PL_LIST(tree_node) open; /* from the root down */
     PL_LIST(int64_t) bytes;  /* by stack, in the tree under way */
@@ -74,6 +81,7 @@ static void count_leaf(massif_file *m, int64_t bytes)
             path[depth++] = node->location;
     if (!depth || !bytes)
         return;
+    m->has_leaf = true;
     uint32_t stack = pl_index_add(&m->paths, path, depth * sizeof *path);
     if (stack >= m->bytes.count) {
         PL_PUSH(profile->stacks, (pl_stack){ .heap = pl_strdup(HEAP_NAME) });
@@ -89,14 +97,17 @@ static void finish_tree(massif_file *m)
 {
     pl_profile *profile = m->frames.profile;
     /* The peak's tree may have the time of its neighbour. */
-    bool repeats = profile->snapshots.count && PL_LAST(profile->snapshots).time_s == m->time;
+    size_t trees = profile->snapshots.count;
+    bool skipped = !m->has_leaf || (trees && m->time <= PL_LAST(profile->snapshots).time_s *
+                                                            (trees < ALL_TREES ? 1 : LATER_TREE));
+    m->has_leaf = false;
     for (size_t i = 0; i < m->bytes.count; i++) {
-        if (!repeats)
+        if (!skipped)
             pl_stack_set_usage(&profile->stacks.items[i],
                                (pl_usage){ profile->snapshots.count, m->bytes.items[i], 0 });
         m->bytes.items[i] = 0;
     }
-    if (!repeats)
+    if (!skipped)
         PL_PUSH(profile->snapshots, (pl_snapshot){ .time_s = m->time, .cycle = PL_NO_CYCLE });
 }
 
@@ -132,6 +143,10 @@ static bool read_line(massif_file *m, const char *line, pl_error *err)
 {
     const char *at = skip_blanks(line);
     int64_t value;
+    number time;
+    /* heaptrack may promise callers and list none. */
+    if (m->open.count == 1 && !m->has_leaf && (*at == '#' || pl_starts_with(at, "desc:")))
+        m->open.count = 0;
     if (!*at || *at == '#')
         return true;
     if (m->awaits_root || m->open.count)
@@ -142,8 +157,8 @@ static bool read_line(massif_file *m, const char *line, pl_error *err)
         m->time_unit = *skip_blanks(at);
     } else if (scan_text(&at, "snapshot=")) {
         m->time = NAN;
-    } else if (scan_text(&at, "time=") && scan_whole(&at, &value) && !*at) {
-        m->time = (double)value;
+    } else if (scan_text(&at, "time=") && number_parse(at, &time) && time.value >= 0) {
+        m->time = time.value;
         if (m->heap.count && m->time < PL_LAST(m->heap).time_s)
             return pl_input_fail(m->in, err, "the time goes backwards");
     } else if (!isnan(m->time) && scan_text(&at, "mem_heap_B=") && scan_whole(&at, &value) &&
@@ -156,8 +171,7 @@ static bool read_line(massif_file *m, const char *line, pl_error *err)
                !scan_text(&at, "mem_stacks_B=")) {
         return pl_input_expected(m->in, "a line of massif's, such as mem_heap_B=1024", line, err);
     }
-    return (m->heap.count <= MAX_SNAPSHOTS &&
-            m->frames.profile->snapshots.count <= MAX_SNAPSHOTS) ||
+    return m->heap.count <= MAX_SNAPSHOTS ||
            pl_input_fail(m->in, err, "more than %d snapshots, the limit", MAX_SNAPSHOTS);
 }
 
@@ -190,8 +204,8 @@ static double choose_step(massif_file *m)
                                                 "mega-instruction", "giga-instruction" };
     static const char *const allocated[] = { "churned byte", "churned kilobyte", "churned megabyte",
                                              "churned gigabyte" };
-    if (m->time_unit == 'm')
-        return 1000;
+    if (m->time_unit == 'm' || m->time_unit == 's')
+        return m->time_unit == 'm' ? 1000 : 1;
     size_t power = 0;
     while (power < 3 && PL_LAST(m->heap).time_s >= 10 * pow(1000, (double)power + 1))
         power++;

@@ -8,27 +8,42 @@
 
 /* Patterns, with bars between. They match within a name's words, so a space beside one pins it to
  * the start or the end of a word. */
-static const char not_memory[] =
-    " cpu| processor| prozessor| fault| minflt| majflt| io | read | reads | write| written| disk"
-    "| net | network| rx | tx | sent | received| recv| transmit| per sec| rate | count | handle"
-    "| threads | fds | fps | latency| temperatur| requests| free | avail| limit| capacity| quota"
-    "| delta| diff | change| growth| id | uid | port | frei| verfügbar| file size| objects| blocks"
-    "| percent time| kbmemfree| kbavail| memfree| nproc | index | download| upload| traffic"
-    "| gc time| user time| privileged time| frame time| frametime| ratio | pressure| bandwidth"
-    "| transfer| cumulative| total alloc | alloc bytes total | allocated bytes total ";
+static const char not_in_use[] =
+    " fault| minflt| majflt| pgfault| read | reads | write| written| per sec| rate | count | limit"
+    "| capacity| quota| request| budget| target| goal | threshold| delta| diff | change| growth"
+    "| objects| blocks| ratio | pressure| bandwidth| transfer| cumulative| freed | frees | allocs "
+    "| allocations| mallocs| released| reclaimed| idle | installed| fragmentation| score | pro sek"
+    "| в сек| всего| gesamt| per frame| clock | temperatur| sum of| accumulated| percent commit| "
+    "churn";
+static const char free_memory[] = " free | avail| frei| verfügbar| kbmemfree| kbavail| memfree"
+                                  "| libre| disponib| доступно| свободн| remaining| unused";
+/* These count only in a name that does not mention memory: "download service RSS" is memory. */
+static const char other_topics[] =
+    " cpu| processor| prozessor| io | disk| net | network| rx | tx | sent | received| recv| jit"
+    "| transmit| handle| threads | fds | fps | latency| id | uid | port | file size| percent time"
+    "| nproc | index | download| upload| traffic| gc time| user time| privileged time| frame time"
+    "| frametime| ingress| egress| in | out | rchar | wchar | throughput| payload| packet| volume ";
+static const char resident[] =
+    " rss|rss | pss | uss | res | resident| private| privat| working set|workingset| ws | wss "
+    "| footprint| process | proc | arbeitsseiten| arbeitssatz| рабочий набор| исключительн"
+    "| plage de travail| espacio de trabajo";
 static const char memory[] =
-    " mem|memory| rss|rss | pss | uss | res | resident| private| privat| working set|workingset"
-    "| ws | wss | pm | heap| real | commit| footprint| ram | vram | anon| alloc| in use| inuse"
-    "|speicher| arbeitsseiten| arbeitssatz| mémoire| memoria| memória| geheugen| pamięć| памят| "
-    "рабочий набор"
-    "| байт|内存|記憶體|メモリ|메모리| octets| plage de travail| espacio de trabajo| kbmemused";
+    " mem |memory| memus| memutil| rss|rss | pss | uss | res | resident| private| privat"
+    "| working set|workingset| ws | wss | pm | heap| real | commit| footprint| ram | vram | anon"
+    "| alloc | in use| inuse| physical| live | retained|speicher| arbeitsseiten| arbeitssatz"
+    "| mémoire| memoria| memória| geheugen| pamięć| памят| рабочий набор| исключительн|内存|記憶體"
+    "|メモリ|메모리| plage de travail| espacio de trabajo| kbmemused";
 static const char virtual_size[] =
     " virt| vsz | vsize | vms | vm size| vmsize| vss | vm | виртуальн| reserved|虚拟|仮想";
-static const char peak[] = " peak| hwm | vmhwm| vmpeak| max | maxrss| maximum| пик| high water";
-static const char part[] = " swap| vmswap| cache| kbcached| buff| pool | npm | page file| pagefile"
-                           "| shared| shr | standby| system code| system driver| nonpaged| pagin"
-                           "| auslagerung";
+static const char machine[] = " system | sys | host | machine | node memory| os | kbmemused"
+                              "| percent memused| systemspeicher";
+static const char part[] = " peak| hwm | vmhwm| vmpeak| max | maxrss| maximum| пик| high water"
+                           "| swap| vmswap| shared| shr | shmem | rss file | npm | page file"
+                           "| pagefile| standby| system code| system driver| nonpaged| pagin"
+                           "| auslagerung| heap committed| committed heap| gc committed";
+static const char caches[] = " cache| kbcached| buff| pool ";
 static const char stored[] = " db | database| log | logs | file | files | wal | journal| storage";
+static const char amounts[] = " value | size | used | usage | use | current | amount | wert ";
 static const char times[] =
     " time| date| elapsed| etime| epoch| uptime| ts | t | when | clock|zeit"
     "| datum| temps| heure| fecha| hora| tiempo| время| дата|时间|時刻|日時";
@@ -36,17 +51,19 @@ static const char pids[] = " pid | process id | id process| processid| prozesske
                            "| идентификатор процесса";
 static const char processes[] =
     " process | processname| command| comm | cmd | program| prozess | image | exe ";
-static const char subjects[] = " name | series| metric| instance| pod | container| host| machine"
-                               "| service| app | application| node | job | server| counter| path "
-                               "| shard | worker | replica ";
+static const char subjects[] = " instance| pod | container| host| machine"
+                               "| service| app | application| node | job | server| path "
+                               "| shard | worker | replica | gpu | rank ";
+static const char metrics[] = " name | series| metric| counter| variable | key | measurement ";
 static const char from_ps[] = " rss | vsz | res | virt | vm rss| vmrss| vm size| vmsize| pss | uss "
                               "| rss anon| rssanon";
 
 static bool mentions(const char *words, const char *patterns)
 {
     for (size_t length; *patterns; patterns += length + (patterns[length] == '|')) {
+        char pattern[64] = "";
         length = strcspn(patterns, "|");
-        if (memmem(words, strlen(words), patterns, length))
+        if (strstr(words, memcpy(pattern, patterns, length)))
             return true;
     }
     return false;
@@ -93,7 +110,7 @@ static size_unit unit_among(const char *words)
                    { " мб ", "MB" },
                    { " гб ", "GB" },
                    { " kbmem| kbcommit", "KiB" },
-                   { " байт| octets", "B" } };
+                   { " байт| octets| by ", "B" } };
     for (size_t i = 0; i < PL_COUNT(others); i++)
         if (mentions(words, others[i].patterns))
             return size_unit_named(others[i].unit);
@@ -131,27 +148,58 @@ static double time_unit_among(const char *words)
     return 0;
 }
 
+/* Whether every word is a unit, or as vague as "value". */
+static bool is_only_an_amount(const char *words)
+{
+    bool only = *skip_blanks(words);
+    for (const char *at = skip_blanks(words); only && *at; at = skip_blanks(at)) {
+        char *word = pl_format(" %.*s ", (int)strcspn(at, " "), at);
+        at += strlen(word) - 2;
+        only = mentions(word, amounts) || (unit_among(word).known && !unit_among(word).percent);
+        free(word);
+    }
+    return only;
+}
+
+static name_kind kind_of_memory(const char *words, const name_meaning *meaning)
+{
+    /* "Total PSS" and "total used" add up what is in use; any other total is a size or a counter.
+     */
+    if (mentions(words, " total") &&
+        !mentions(words, " used | usage | in use| rss | pss | private"))
+        return NAME_OTHER;
+    if (mentions(words, part) || (!meaning->is_resident && mentions(words, caches)))
+        return NAME_PART;
+    if (!mentions(words, memory) && !mentions(words, virtual_size))
+        return is_only_an_amount(words)  ? NAME_AMOUNT
+               : mentions(words, stored) ? NAME_OTHER
+                                         : NAME_UNKNOWN;
+    if (mentions(words, " gpu | vram | video "))
+        return NAME_GPU;
+    if (!meaning->is_resident && mentions(words, machine))
+        return NAME_MACHINE;
+    if (mentions(words, virtual_size) && !mentions(words, " rss "))
+        return NAME_VIRTUAL;
+    return meaning->unit.percent ? NAME_PERCENT : NAME_MEMORY;
+}
+
 static name_kind kind_of(const char *words, const name_meaning *meaning)
 {
     bool sized = meaning->unit.known && !meaning->unit.percent;
     bool about_memory = mentions(words, memory) || mentions(words, virtual_size);
-    if (mentions(words, pids) || !strcmp(words, " id "))
+    if (!about_memory && (mentions(words, pids) || !strcmp(words, " id ")))
         return NAME_PID;
-    if (!sized && mentions(words, " container id | machine id | host id | instance id "))
+    if (!sized && mentions(words, " container id | machine id | host id | instance id | gpu id "))
         return NAME_SUBJECT;
-    if (mentions(words, not_memory) && !mentions(words, " usage limit ")) /* docker's pair */
+    if (!sized && !about_memory && mentions(words, " clock "))
+        return NAME_TIME;
+    if ((mentions(words, not_in_use) && !mentions(words, " usage limit ")) || meaning->is_free ||
+        (!about_memory && mentions(words, other_topics) && !mentions(words, " time in ")))
         return NAME_OTHER;
     if (!sized && mentions(words, times))
         return NAME_TIME;
-    if (sized || about_memory) {
-        if (mentions(words, peak))
-            return NAME_PEAK;
-        if (mentions(words, part) || (!about_memory && mentions(words, stored)))
-            return NAME_PART;
-        if (mentions(words, virtual_size))
-            return NAME_VIRTUAL;
-        return meaning->unit.percent ? NAME_PERCENT : NAME_MEMORY;
-    }
+    if (sized || about_memory || is_only_an_amount(words) || mentions(words, " total"))
+        return kind_of_memory(words, meaning);
     if (mentions(words, " cycle| iteration| iter | zyklus| loop | round "))
         return NAME_CYCLE;
     if (!strcmp(words, " level ") || !strcmp(words, " map ") || !strcmp(words, " scene ") ||
@@ -163,6 +211,8 @@ static name_kind kind_of(const char *words, const name_meaning *meaning)
         return NAME_PROCESS;
     if (mentions(words, subjects))
         return NAME_SUBJECT;
+    if (mentions(words, metrics))
+        return NAME_METRIC;
     return meaning->unit.percent || meaning->time_unit_s ? NAME_OTHER : NAME_UNKNOWN;
 }
 
@@ -174,7 +224,8 @@ unsigned name_counter_start(const char *name)
 static bool is_rate(const char *name)
 {
     for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/'))
-        if (!strncasecmp(slash, "/sec", 4) || pl_starts_with(slash, "/с") ||
+        if (starts_in_any_case(slash, "/se") || pl_starts_with(slash, "/с") ||
+            starts_in_any_case(slash, "/min") || starts_in_any_case(slash, "/frame") ||
             ((slash[1] | 0x20) == 's' && !is_letter(slash[2])))
             return true;
     return false;
@@ -183,12 +234,12 @@ static bool is_rate(const char *name)
 /* A counter's object and instance say whose memory it is. */
 static name_kind kind_of_counter(const char *path, size_t counter_start, name_kind kind)
 {
-    if (kind < NAME_PEAK)
+    if (kind < NAME_PART)
         return kind == NAME_PID || kind == NAME_UNKNOWN ? kind : NAME_OTHER;
-    if (strcasestr(path, "(_Total)") || strcasestr(path, "Disk("))
+    if (strstr(path, "(_Total)") || strstr(path, "Disk("))
         return NAME_OTHER;
     bool has_instance = counter_start >= 2 && path[counter_start - 2] == ')';
-    return has_instance || kind == NAME_PEAK ? kind : NAME_PART;
+    return has_instance || kind == NAME_PART ? kind : NAME_MACHINE;
 }
 
 static bool starts_with_time(const char *words)
@@ -209,20 +260,35 @@ name_meaning name_interpret(const char *name)
                              .time_unit_s = time_unit_among(words),
                              .is_elapsed =
                                  mentions(words, " elapsed| etime| uptime| duration| runtime"),
-                             .is_total = mentions(words, "total"),
-                             .from_ps = mentions(words, from_ps),
-                             .from_psrecord =
-                                 !strcmp(words, " mem real ") || !strcmp(words, " mem virtual ") };
+                             .is_free = mentions(words, free_memory),
+                             .is_resident = mentions(words, resident),
+                             .may_be_machine = mentions(
+                                 words, " ram used | used ram | mem used | memory used | physical"),
+                             .from_ps = mentions(words, from_ps) };
     meaning.kind = is_rate(own) ? NAME_OTHER : kind_of(words, &meaning);
     meaning.is_plain_time = starts_with_time(words);
     if (start) {
         meaning.kind = kind_of_counter(name, start, meaning.kind);
-        meaning.unit.known |=
-            meaning.kind >= NAME_PEAK; /* bytes, unless the counter says otherwise */
+        /* Bytes, unless the counter says otherwise. */
+        meaning.unit.known |= meaning.kind >= NAME_PART;
     }
     free(own);
     free(words);
     return meaning;
+}
+
+subject_likelihood name_as_subject(const char *name, const name_meaning *meaning)
+{
+    name_kind kind = meaning->kind;
+    bool like_pod =
+        strchr(name, '-') && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")];
+    if (like_pod && strpbrk(name, "0123456789"))
+        return SUBJECT_LIKELY;
+    if (meaning->unit.known)
+        return SUBJECT_NO;
+    if (kind == NAME_UNKNOWN || (kind >= NAME_PROCESS && kind <= NAME_METRIC))
+        return SUBJECT_LIKELY;
+    return like_pod ? SUBJECT_POSSIBLE : SUBJECT_NO;
 }
 
 bool name_is_only_a_unit(const char *cell)

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "probes/import/parse/scan.h"
 #include "store/base/memory.h"
@@ -20,13 +19,14 @@ size_unit size_unit_named(const char *name)
     const char *prefix = is_letter(*name) ? strchr(prefixes, *name | 0x20) : NULL;
     if (prefix) {
         unit.power = (int)(prefix - prefixes) + 1;
-        name += strncasecmp(name, long_prefixes[unit.power - 1], 4) ? 1 : 4;
+        name += starts_in_any_case(name, long_prefixes[unit.power - 1]) ? 4 : 1;
         unit.may_be_1000 = *name && (*name | 0x20) != 'i';
         name += (*name | 0x20) == 'i';
         if (!*name || !strcmp(name, "o")) /* French octets */
             return unit;
     }
-    unit.known = !strcasecmp(name, "b") || !strcasecmp(name, "byte") || !strcasecmp(name, "bytes");
+    unit.known = equals_in_any_case(name, "b") || equals_in_any_case(name, "byte") ||
+                 equals_in_any_case(name, "bytes");
     return unit.known ? unit : (size_unit){ 0 };
 }
 
@@ -40,13 +40,14 @@ double size_unit_bytes(size_unit unit, double base)
 
 bool number_is_missing(const char *text)
 {
-    static const char *const words[] = { "",     "-",    "--",        "nan",      "-nan", "n/a",
-                                         "na",   "null", "undefined", "none",     "inf",  "+inf",
-                                         "-inf", "?",    "no data",   "infinity", "–",    "—" };
+    static const char *const words[] = { "",        "-",        "--",      "nan",       "-nan",
+                                         "n/a",     "na",       "null",    "undefined", "none",
+                                         "inf",     "+inf",     "-- / --", "-inf",      "?",
+                                         "no data", "infinity", "–",       "—" };
     if (is_digit(*text))
         return false;
     for (size_t i = 0; i < PL_COUNT(words); i++)
-        if (!strcasecmp(text, words[i]))
+        if (equals_in_any_case(text, words[i]))
             return true;
     /* A spreadsheet's error, such as #N/A. */
     return text[0] == '#' && is_letter(text[1]) && !strpbrk(text, " abcdefghijklmnopqrstuvwxyz");

@@ -1,8 +1,8 @@
 #include "probes/import/parse/timestamp.h"
 
 #include <math.h>
-#include <strings.h>
 #include <time.h>
+#include <unicode/ucal.h>
 
 #include "probes/import/parse/scan.h"
 #include "store/base/memory.h"
@@ -26,7 +26,7 @@ static bool scan_name(const char **at, const char *names, int *position)
     while (is_letter((*at)[length]))
         length++;
     for (const char *name = names; length >= 3 && *name; name += 3)
-        if (!strncasecmp(*at, name, 3)) {
+        if (starts_in_any_case(*at, (char[]){ name[0], name[1], name[2], 0 })) {
             *position = (int)(name - names) / 3 + 1;
             *at += length;
             return true;
@@ -58,6 +58,7 @@ static bool scan_clock(const char **text, timestamp *out)
         return false;
     double fraction = 0;
     out->is_two_numbers = !*at;
+    out->has_seconds = *at == mark;
     if (*at != mark && mark != ':')
         return false;
     if (*at == mark) {
@@ -65,13 +66,14 @@ static bool scan_clock(const char **text, timestamp *out)
         if (!scan_digits(&at, 2, 2, &seconds))
             return false;
         double place = 1;
-        if ((*at == '.' || *at == ',') && is_digit(at[1]))
+        /* Unreal writes 21.00.00:120. */
+        if ((*at == '.' || *at == ',' || (*at == ':' && mark == '.')) && is_digit(at[1]))
             for (at++; is_digit(*at); at++)
                 fraction += (*at - '0') * (place /= 10);
     }
     const char *half = skip_blanks(at);
     if (((*half | 0x20) == 'a' || (*half | 0x20) == 'p') &&
-        (!strncasecmp(half + 1, "m", 1) || !strncasecmp(half + 1, ".m.", 3))) {
+        (((half[1] | 0x20) == 'm' && !is_letter(half[2])) || starts_in_any_case(half + 1, ".m."))) {
         if (hours > 12)
             return false;
         hours = hours % 12 + ((*half | 0x20) == 'p' ? 12 : 0);
@@ -86,7 +88,8 @@ static bool scan_clock(const char **text, timestamp *out)
 static void scan_zone(const char **text, timestamp *out)
 {
     const char *at = skip_blanks(*text);
-    out->has_zone = scan_text(&at, "Z") || scan_text(&at, "UTC") || scan_text(&at, "GMT");
+    out->has_zone = (*at == 'Z' && !is_letter(at[1]) && scan_text(&at, "Z")) ||
+                    scan_text(&at, "UTC") || scan_text(&at, "GMT");
     const char *digits = at + (*at != 0);
     int hours, minutes = 0;
     if ((*at == '+' || *at == '-') && scan_digits(&digits, 1, 2, &hours)) {
@@ -102,7 +105,10 @@ static void scan_zone(const char **text, timestamp *out)
     if (out->has_zone && *name == '(' && strchr(name, ')'))
         *text = strchr(name, ')') + 1;
     else
-        *text = length >= 3 && length <= 5 && name[length - 1] == 'T' ? name + length : at;
+        *text = length >= 3 && length <= 5 && name[length - 1] == 'T' && !is_letter(name[length])
+                    ? name + length
+                : out->has_zone ? at
+                                : *text;
 }
 
 /* "Mar 31, 2026", or date(1)'s "Mar 31 21:00:00 UTC 2026". */
@@ -210,37 +216,57 @@ static bool scan_clock_alone(const char **text, timestamp *out)
     return true;
 }
 
-bool timestamp_parse(const char *text, timestamp *out)
+bool timestamp_scan(const char **text, timestamp *out)
 {
-    bool bracketed = *text == '[';
-    const char *at = text + bracketed;
+    const char *at = *text;
     if (!scan_compact(&at, out) && !scan_clock_alone(&at, out)) {
         *out = (timestamp){ .has_date = true };
         if (!scan_date(&at, out))
             return false;
-        if (!*at)
-            return !bracketed;
-        if (out->has_clock || !skip_any(&at, " ,T_@-.:") || !scan_clock(&at, out) ||
-            out->clock_s > PL_DAY_S + 1)
+        const char *clock = at;
+        if (!out->has_clock && skip_any(&clock, " ,T_@-.:") && scan_clock(&clock, out))
+            at = clock;
+        if (out->clock_s > PL_DAY_S + 1)
             return false;
     }
-    if (*at)
+    if (*at && out->has_clock)
         scan_zone(&at, out);
-    return !strcmp(at, bracketed ? "]" : "");
+    *text = at;
+    return true;
+}
+
+bool timestamp_parse(const char *text, timestamp *out)
+{
+    bool bracketed = *text == '[';
+    text += bracketed;
+    return timestamp_scan(&text, out) && !strcmp(text, bracketed ? "]" : "");
 }
 
 static double days_since_1970(int year, int month, int day)
 {
-    static const int before[] = { 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365 };
+    /* Rows mostly share their date with the one before, and a calendar is slow to open. */
+    static _Thread_local struct {
+        int year, month, day;
+        double days;
+    } latest = { .days = NAN };
     if (year < 100)
         year += year < 70 ? 2000 : 1900;
-    if (year < 1901 || year > 2099 || month < 1 || month > 12)
+    if (year < 1970 || year > 2099)
         return NAN;
-    bool leap = year % 4 == 0; /* true of every year in that range */
-    if (day < 1 || day > before[month] - before[month - 1] + (leap && month == 2))
-        return NAN;
-    int leap_days = (year - 1901) / 4 - (1970 - 1901) / 4 + (leap && month > 2);
-    return 365 * (year - 1970) + leap_days + before[month - 1] + day - 1;
+    if (year != latest.year || month != latest.month || day != latest.day) {
+        UErrorCode status = U_ZERO_ERROR;
+        UCalendar *calendar = ucal_open(u"UTC", -1, "", UCAL_GREGORIAN, &status);
+        ucal_setAttribute(calendar, UCAL_LENIENT, false);
+        ucal_clear(calendar);
+        ucal_setDate(calendar, year, month - 1, day, &status);
+        double ms = ucal_getMillis(calendar, &status);
+        ucal_close(calendar);
+        latest.year = year;
+        latest.month = month;
+        latest.day = day;
+        latest.days = U_SUCCESS(status) ? ms / 1000 / PL_DAY_S : NAN;
+    }
+    return latest.days;
 }
 
 double timestamp_seconds(const timestamp *s, date_order order)
@@ -258,8 +284,7 @@ double timestamp_seconds(const timestamp *s, date_order order)
 
 double timestamp_local_to_unix(double wall_s)
 {
-    struct tm parts;
-    gmtime_r(&(time_t){ (time_t)wall_s }, &parts);
+    struct tm parts = *gmtime(&(time_t){ (time_t)fmax(wall_s, 0) });
     parts.tm_isdst = -1;
     return (double)mktime(&parts) + fmod(wall_s, 1);
 }

@@ -6,7 +6,7 @@
 typedef enum { DATES_UNKNOWN, DATES_DAY_FIRST, DATES_MONTH_FIRST, DATES_YEAR_FIRST } date_order;
 
 typedef struct {
-    bool has_date, has_clock, has_zone;
+    bool has_date, has_clock, has_seconds, has_zone;
     bool is_two_numbers; /* 12:34, which may as well be minutes and seconds */
     int date[3];         /* in the order written, but a named month is always in the middle */
     date_order order;    /* where the spelling settles it */
@@ -16,6 +16,8 @@ typedef struct {
 
 /* A date, a time of day, or both. */
 bool timestamp_parse(const char *text, timestamp *out);
+/* The same at the start of the text, which it moves past it. */
+bool timestamp_scan(const char **text, timestamp *out);
 /* 20260331210000, which is a number too. */
 bool timestamp_is_all_digits(const char *text);
 /* Seconds since 1970, taking a timestamp without a zone for UTC; NAN if there is no such date.

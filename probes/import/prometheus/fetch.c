@@ -25,7 +25,7 @@ typedef struct {
 
 static bool read_parameter(request *r, const char *pair, pl_error *err)
 {
-    char *spaced = pl_strdup(strchrnul(pair, '='));
+    char *spaced = pl_strdup(pair + strcspn(pair, "="));
     for (char *at = spaced; (at = strchr(at, '+'));)
         *at = ' ';
     char *value = curl_easy_unescape(r->curl, spaced + (*spaced != 0), 0, NULL);
@@ -67,10 +67,11 @@ static bool read_url(request *r, const char *text, pl_error *err)
     curl_free(path);
     free(endpoint);
 
-    char *parameters = pl_strdup(strchrnul(text, '?')), *rest = parameters + (*parameters != 0);
-    for (const char *pair; ok && (pair = strsep(&rest, "&"));)
+    for (const char *at = text + strcspn(text, "?"); ok && *at++; at += strcspn(at, "&")) {
+        char *pair = pl_copy(at, strcspn(at, "&"));
         ok = !*pair || read_parameter(r, pair, err);
-    free(parameters);
+        free(pair);
+    }
     return ok;
 }
 
@@ -171,7 +172,8 @@ static bool fetch_start_times(request *r, metric_set *metrics, pl_error *err)
 {
     const char *selector = r->query + strspn(r->query, "abcdefghijklmnopqrstuvwxyz_:0123456789"
                                                        "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    bool plain = !*selector || (*selector == '{' && !strcmp(strchrnul(selector, '}'), "}"));
+    bool plain =
+        !*selector || (*selector == '{' && !strcmp(selector + strcspn(selector, "}"), "}"));
     if (selector == r->query || !plain)
         return true;
     char *query = pl_format(START_TIME_METRIC "%s", selector);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "probes/import/parse/names.h"
+#include "probes/import/parse/regex.h"
 #include "probes/import/prometheus/fetch.h"
 #include "probes/import/prometheus/restarts.h"
 #include "probes/import/recording/formats.h"
@@ -9,8 +10,10 @@
 
 bool prometheus_recognise(const char *head)
 {
-    head += strspn(head, "[ \t\n");
-    return *head == '{' && strchr("\"}", head[1 + strspn(head + 1, " \t\n")]);
+    return regex_occurs("\\A[\\[\\s]*\\{", head) &&
+           regex_occurs("\"(result|values)\"\\s*:\\s*\\[|\"(errorType|resultType)\"|"
+                        "\"status\"\\s*:\\s*\"error\"",
+                        head);
 }
 
 static bool is_start_time(const metric_series *series)
@@ -60,7 +63,7 @@ static bool is_scaled(const import_options *options, const metric_series *series
             return false;
         fractional |= point->value != floor(point->value);
     }
-    return fractional && meaning->kind >= NAME_PEAK;
+    return fractional && meaning->kind >= NAME_PART;
 }
 
 /* Sets the series' unit, and scales the points to it. */
@@ -71,7 +74,7 @@ static void choose_unit(importer *imp, metric_series *series, const name_meaning
     double scale = options->unit_bytes ? options->unit_bytes : size_unit_bytes(meaning->unit, 1024);
     if (options->in_percent || (meaning->unit.percent && !options->unit_bytes)) {
         t->unit = PL_UNIT_PERCENT;
-    } else if (meaning->kind < NAME_PEAK && !meaning->unit.known && !options->unit_bytes &&
+    } else if (meaning->kind < NAME_PART && !meaning->unit.known && !options->unit_bytes &&
                PL_LAST(series->points).value < PL_MIB) {
         t->unit = PL_UNIT_COUNT;
         t->exact = true;
@@ -86,8 +89,9 @@ static void choose_unit(importer *imp, metric_series *series, const name_meaning
 
 static bool is_collected(const char *name)
 {
+    const char *heap = strstr(name, "heap");
     return pl_starts_with(name, "jvm_") || pl_starts_with(name, "go_") ||
-           pl_starts_with(name, "dotnet_") || memmem(name, strcspn(name, "{"), "heap", 4);
+           pl_starts_with(name, "dotnet_") || (heap && heap < name + strcspn(name, "{"));
 }
 
 typedef struct {
@@ -115,12 +119,18 @@ static void fill_raw_series(importer *imp, metric_series *series, const start_ti
                                      : imp->options->one_life     ? &never
                                                                   : NULL;
     if (restarts_split(t, &series->points, start_times,
-                       is_collected(series->name) || t->unit == PL_UNIT_COUNT))
+                       is_collected(series->name) || t->unit == PL_UNIT_COUNT || t->is_free))
         importer_note(imp, "Sudden falls were taken for restarts. " START_TIME_METRIC
                            " among the series, or --one-life, overrides that.");
     if (t->readings.count < series->points.count / 2 + 2 && series->points.count > 40)
         importer_note(imp, "The step is finer than the scrapes, so repeated points were left out.");
     PL_CLEAR(series->points);
+}
+
+static bool is_size_or_counter(const metric_series *series, const name_meaning *meaning)
+{
+    const char *total = strstr(series->name, "_total");
+    return meaning->unit.known || (total && total < series->name + strcspn(series->name, "{"));
 }
 
 static bool make_raw_series(importer *imp, const char *origin, metric_set *metrics,
@@ -134,22 +144,28 @@ static bool make_raw_series(importer *imp, const char *origin, metric_set *metri
     }
     start_time_table starts = find_start_times(metrics);
     size_t before = raw->count;
-    const metric_series *scaled = NULL;
+    const metric_series *scaled = NULL, *left = NULL;
     importer_note(imp, "Read %s series from %s.", pl_count((double)metrics->series.count).text,
                   origin);
     PL_EACH (series, metrics->series) {
         name_meaning meaning = meaning_of(series);
-        bool decides = meaning.kind == best || best < NAME_PEAK || imp->options->columns.count;
+        /* One metric alone is what the user asked for, unless it is a counter, a limit or such. */
+        bool asked = imp->options->columns.count || (imp->options->query && !name_is_memory(best));
+        bool alone = !name_is_memory(best) &&
+                     !(meaning.kind == NAME_OTHER && is_size_or_counter(series, &meaning));
         if (!is_picked(imp->options, series))
             continue;
-        if (!decides && meaning.kind < NAME_PEAK) {
-            importer_note(imp, "Left alone, unless --column asks: %.*s.",
+        if (!asked && !alone && meaning.kind < NAME_PART) {
+            left = series;
+            importer_note(imp, "Not judged, unless --column asks: %.*s.",
                           (int)strcspn(series->name, "{"), series->name);
             continue;
         }
         if (is_scaled(imp->options, series, &meaning))
             scaled = series;
-        raw_series t = { pl_strdup(series->name), origin, .decides = decides, .clock = TIME_UNIX };
+        raw_series t = { pl_strdup(series->name), origin,
+                         .kind = asked || alone ? NAME_MEMORY : meaning.kind,
+                         .is_free = meaning.is_free, .clock = TIME_UNIX };
         choose_unit(imp, series, &meaning, &t);
         fill_raw_series(imp, series, &starts, &t);
         PL_PUSH(*raw, t);
@@ -160,6 +176,10 @@ static bool make_raw_series(importer *imp, const char *origin, metric_set *metri
         return pl_fail(err,
                        "%s: the values of %.80s are not whole bytes; say what they are with --unit",
                        origin, scaled->name);
+    if (left && raw->count == before)
+        return pl_fail(err,
+                       "%s: %.*s is not memory in use; to judge it all the same, give --column",
+                       origin, (int)strcspn(left->name, "{"), left->name);
     return raw->count > before ||
            pl_fail(err, "%s: %s", origin,
                    imp->options->columns.count && metrics->series.count

@@ -3,7 +3,7 @@
 #define LOOKBACK_S 300 /* Prometheus repeats a series' latest sample for this long */
 #define LEAST_CHANGES 20
 
-/* A restart falls most of the way back to where the life began, or by a third, */
+/* A restart falls most of the way back to where the process began, or by a third, */
 #define FALL_OF_GROWTH 0.7
 #define FALL_OF_LEVEL (1 / 3.0)
 /* and by far more than the series moves in an ordinary step. */
@@ -57,7 +57,8 @@ static bool falls_as_at_restart(const pl_reading *p, const pl_reading *end, doub
             (fall >= GAPLESS_FALL_OF_LEVEL * before && later->value < before - fall / 4));
 }
 
-/* Whether the series also jumps at other times than as a life begins: levels being loaded, say. */
+/* Whether the series also jumps at other times than as a process starts: levels being loaded, say.
+ */
 static bool jumps_between_restarts(const pl_readings *points, const bool *restarts, double jump)
 {
     const pl_reading *p = points->items;

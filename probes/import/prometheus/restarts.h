@@ -1,4 +1,4 @@
-/* From Prometheus's evaluations to the readings of each life of a process. */
+/* From Prometheus's evaluations to the readings of each process, between its restarts. */
 #pragma once
 
 #include "probes/import/recording/raw_series.h"

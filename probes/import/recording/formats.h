@@ -6,12 +6,11 @@
 typedef bool format_test(const char *head);
 /* Adds the series of one file. */
 typedef bool series_reader(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err);
-/* Fills the recording from files that make sense only together. They are parked. */
+/* Fills the recording from files that make sense only together. They are suspended. */
 typedef bool profile_reader(importer *imp, const input_list *files, pl_error *err);
 
-format_test dumps_recognise, massif_recognise, mprof_recognise, pidstat_recognise,
-    prometheus_recognise, umdh_recognise;
-series_reader mprof_read, pidstat_read, prometheus_read, table_read;
+format_test dumps_recognise, massif_recognise, prometheus_recognise, umdh_recognise;
+series_reader prometheus_read, table_read;
 profile_reader dumps_read, massif_read, umdh_read;
 
 bool prometheus_fetch(importer *imp, const char *url, raw_series_list *raw, pl_error *err);

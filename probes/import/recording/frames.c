@@ -60,7 +60,7 @@ uint32_t frames_named(frame_table *table, const char *module, uint64_t offset, c
                       const char *file, uint32_t line)
 {
     pl_location named = { module ? module_at(table, module) : PL_NONE, .offset = offset };
-    char *key = pl_format("%08x %016lx %u %s\n%s", named.module, (unsigned long)offset, line,
+    char *key = pl_format("%08x %016llx %u %s\n%s", named.module, (unsigned long long)offset, line,
                           function ? function : "", file ? file : "");
     uint32_t location = pl_index_add(&table->locations, key, strlen(key));
     free(key);

@@ -6,7 +6,7 @@
 
 /* What the files do not say themselves. Zero leaves each to the importer. */
 typedef struct {
-    char *format; /* table, pidstat, mprof, umdh, massif, heap or prometheus */
+    char *format; /* table, log, pidstat, mprof, umdh, massif, heap or prometheus */
     char *encoding;
     pl_strings columns; /* by name, part of a name, or number */
     char *time_column;

@@ -7,9 +7,10 @@
 
 /* After a zero, a level this close to the one before is the same process: a failed reading. */
 #define SAME_LEVEL 0.1
-/* A life with fewer readings, or a smaller share of the longest, cannot hold back the verdict. */
+/* A series with fewer readings, or a smaller share of the longest, cannot hold back the verdict. */
 #define BRIEF_READINGS 20
 #define BRIEF_SHARE 0.1
+#define ROUGHER_AFTER_SORTING 1.25
 #define DEEP_FALL 0.15
 #define DEEP_FALL_IN_STEPS 10
 /* A file that starts within this many steps of another's end continues it. */
@@ -43,8 +44,7 @@ static void reverse_if_newest_first(raw_series *t, importer *imp)
 /* Clocks change in the small hours, and go forward on a Sunday of spring in either hemisphere. */
 static bool clocks_may_change(const raw_series *t, double from_s, bool forward)
 {
-    struct tm day;
-    gmtime_r(&(time_t){ (time_t)from_s }, &day);
+    struct tm day = *gmtime(&(time_t){ (time_t)fmax(from_s, 0) });
     bool local = t->clock == TIME_LOCAL;
     bool sunday = day.tm_wday == 0 || (!local && day.tm_wday == 6);
     bool spring = day.tm_mon == 2 || (day.tm_mon == 8 && day.tm_mday > 22) ||
@@ -75,7 +75,7 @@ static void undo_clock_changes(raw_series *t, importer *imp)
     }
 }
 
-/* A stopwatch that starts again marks another run, appended to the same file. */
+/* Elapsed time that starts again marks another run, appended to the same file. */
 static void separate_runs(raw_series *t)
 {
     pl_readings runs = { 0 };
@@ -92,7 +92,26 @@ static void separate_runs(raw_series *t)
     t->readings = runs;
 }
 
-static void put_in_order(raw_series *t, importer *imp)
+static double total_change(const pl_readings *readings)
+{
+    double total = 0;
+    for (size_t i = 1; i < readings->count; i++)
+        total += fmax(0, fabs(readings->items[i].value - readings->items[i - 1].value));
+    return total;
+}
+
+static bool has_even_steps(const pl_readings *readings)
+{
+    double least_s = INFINITY, most_s = 0;
+    for (size_t i = 1; i < readings->count; i++) {
+        double step_s = readings->items[i].time_s - readings->items[i - 1].time_s;
+        least_s = fmin(least_s, step_s);
+        most_s = fmax(most_s, step_s);
+    }
+    return most_s < 2 * least_s;
+}
+
+static bool put_in_order(raw_series *t, importer *imp, pl_error *err)
 {
     reverse_if_newest_first(t, imp);
     undo_clock_changes(t, imp);
@@ -101,17 +120,27 @@ static void put_in_order(raw_series *t, importer *imp)
     for (size_t i = 1; i < t->readings.count; i++)
         if (r[i].time_s < r[i - 1].time_s) {
             steps_back++;
-            restarts += r[i].time_s <= r[1].time_s && i - latest > 2;
+            restarts += isnan(r[i].value) || (r[i].time_s <= r[1].time_s && i - latest > 2);
             latest = i;
         }
     if (!steps_back)
-        return;
+        return true;
     if (t->clock == TIME_ELAPSED && restarts == steps_back) {
         separate_runs(t);
-        return;
+        return true;
     }
+    /* Sorting shuffled rows makes their curve smoother. Sorting by a duration, or by a clock that
+     * two runs share, scrambles it. */
+    double change = total_change(&t->readings);
     PL_SORT(t->readings, by_time);
     importer_note(imp, "The rows of %s are out of order, and were sorted by time.", t->file);
+    return (total_change(&t->readings) <= ROUGHER_AFTER_SORTING * change &&
+            (t->clock != TIME_ELAPSED || has_even_steps(&t->readings))) ||
+           pl_fail(err,
+                   "%s: the times of '%s' go both forwards and backwards. Pick the clock with "
+                   "--time-column, or give --time-column none and --interval; if the file holds "
+                   "several recordings, judge them apart",
+                   t->file, t->name);
 }
 
 static double span_s(const pl_readings *readings)
@@ -123,8 +152,8 @@ static bool continues(const raw_series *earlier, const raw_series *later)
 {
     double gap_s = later->readings.items[0].time_s - PL_LAST(earlier->readings).time_s;
     double step_s = span_s(&earlier->readings) / (double)earlier->readings.count;
-    return earlier->clock != TIME_ELAPSED && earlier->clock == later->clock &&
-           earlier->file != later->file && gap_s >= 0 && gap_s <= CONTINUES_WITHIN_STEPS * step_s;
+    return earlier->clock == later->clock && earlier->file != later->file && gap_s >= 0 &&
+           gap_s <= CONTINUES_WITHIN_STEPS * step_s;
 }
 
 static int by_name_and_start(const void *a, const void *b)
@@ -134,7 +163,7 @@ static int by_name_and_start(const void *a, const void *b)
     return order ? order : PL_ORDER(x->readings.items[0].time_s, y->readings.items[0].time_s);
 }
 
-/* Joins the parts of a rotated log. Other namesakes are told apart by their file. */
+/* Joins the parts of a rotated log. Other series of one name are told apart by their file. */
 static void join_or_rename(raw_series **same, size_t count)
 {
     size_t kept = 0;
@@ -176,7 +205,7 @@ typedef PL_LIST(pl_readings) segment_list;
 
 static segment_list split_at_restarts(const raw_series *t, importer *imp)
 {
-    segment_list lives = { 0 };
+    segment_list segments = { 0 };
     bool gone = false, restarted = true;
     PL_EACH (r, t->readings) {
         if (isnan(r->value)) {
@@ -187,24 +216,24 @@ static segment_list split_at_restarts(const raw_series *t, importer *imp)
                           "Readings of zero were left out: they mean that the process had gone.");
         } else {
             if (restarted ||
-                (gone && fabs(r->value / PL_LAST(PL_LAST(lives)).value - 1) > SAME_LEVEL))
-                PL_PUSH(lives, (pl_readings){ 0 });
-            PL_PUSH(PL_LAST(lives), *r);
+                (gone && fabs(r->value / PL_LAST(PL_LAST(segments)).value - 1) > SAME_LEVEL))
+                PL_PUSH(segments, (pl_readings){ 0 });
+            PL_PUSH(PL_LAST(segments), *r);
             gone = restarted = false;
         }
     }
-    return lives;
+    return segments;
 }
 
 /* Nothing in the numbers tells a restart from a cache that is emptied, so the user must know. */
-static void note_deep_falls(const char *name, const pl_readings *life, importer *imp)
+static void note_deep_falls(const char *name, const pl_readings *readings, importer *imp)
 {
-    const pl_reading *r = life->items;
+    const pl_reading *r = readings->items;
     double mean_change = 0;
     size_t falls = 0;
-    for (size_t i = 1; i < life->count; i++)
-        mean_change += fabs(r[i].value - r[i - 1].value) / (double)life->count;
-    for (size_t i = 1; i + BRIEF_READINGS < life->count; i++) {
+    for (size_t i = 1; i < readings->count; i++)
+        mean_change += fabs(r[i].value - r[i - 1].value) / (double)readings->count;
+    for (size_t i = 1; i + BRIEF_READINGS < readings->count; i++) {
         double fall = r[i - 1].value - fmax(r[i].value, r[i + 3].value);
         falls += fall > fmax(DEEP_FALL * r[i - 1].value, DEEP_FALL_IN_STEPS * mean_change);
     }
@@ -212,29 +241,29 @@ static void note_deep_falls(const char *name, const pl_readings *life, importer 
         importer_note(
             imp,
             "%s fell sharply %zu times, which was taken for memory being freed. If those were "
-            "restarts, judge one life, or record the process's id or start time too.",
+            "restarts, judge one process, or record the process's id or start time too.",
             name, falls);
 }
 
 static void add_segments(raw_series *t, importer *imp)
 {
-    segment_list lives = split_at_restarts(t, imp);
+    segment_list segments = split_at_restarts(t, imp);
     PL_CLEAR(t->readings);
-    if (lives.count > 1)
-        importer_note(imp, "%s restarted: each of its %zu lives is judged apart.", t->name,
-                      lives.count);
-    for (size_t i = 0; i < lives.count; i++) {
-        char *name = lives.count > 1 ? pl_format("%s, life %zu", t->name, i + 1) : NULL;
+    if (segments.count > 1)
+        importer_note(imp, "%s restarted: its %zu processes are judged apart.", t->name,
+                      segments.count);
+    for (size_t i = 0; i < segments.count; i++) {
+        char *name = segments.count > 1 ? pl_format("%s, life %zu", t->name, i + 1) : NULL;
         pl_series *series = importer_add_series(imp, name ? name : t->name);
         series->unit = t->unit;
         series->decides = t->decides;
         series->exact = t->exact;
-        series->readings = lives.items[i];
+        series->readings = segments.items[i];
         if (t->decides && !t->exact)
             note_deep_falls(name ? name : t->name, &series->readings, imp);
         free(name);
     }
-    free(lives.items);
+    free(segments.items);
 }
 
 static void exclude_brief_series(importer *imp)
@@ -297,11 +326,46 @@ static void time_cycles(pl_recording *recording)
     recording->run.cycles = (int64_t)timed.count;
 }
 
+/* The machine's size is not known, so its use is counted from the least that it had. */
+static void turn_into_use(raw_series *t)
+{
+    double most = 0;
+    PL_EACH (r, t->readings)
+        most = fmax(most, r->value);
+    PL_EACH (r, t->readings)
+        r->value = most - r->value + 1; /* zero would mean that there was no reading */
+    char *name = t->name;
+    t->name = pl_format("used (the fall in %s)", name);
+    free(name);
+}
+
+void raw_series_rank(raw_series_list *raw, size_t first, importer *imp)
+{
+    name_kind best = NAME_UNKNOWN;
+    for (raw_series *t = raw->items + first; t < raw->items + raw->count; t++) {
+        if (t->is_free)
+            turn_into_use(t);
+        bool any = false;
+        PL_EACH (r, t->readings)
+            any |= r->value > READING_ABSENT || t->exact;
+        if (any)
+            best = PL_MAX(best, t->kind);
+        else
+            PL_CLEAR(t->readings);
+    }
+    for (raw_series *t = raw->items + first; t < raw->items + raw->count; t++) {
+        t->decides = t->kind == best || t->kind == NAME_GPU;
+        if (!t->decides && t->readings.count && t->kind == NAME_MACHINE)
+            importer_note(imp, "'%s' is the whole machine's, and does not decide.", t->name);
+    }
+}
+
 bool raw_series_finish(raw_series_list *raw, importer *imp, pl_error *err)
 {
     pl_recording *recording = imp->recording;
     PL_EACH (t, *raw)
-        put_in_order(t, imp);
+        if (!put_in_order(t, imp, err))
+            return false;
     make_names_unique(raw);
     start_at_zero(raw, &recording->run);
     PL_EACH (t, *raw) {
@@ -310,11 +374,6 @@ bool raw_series_finish(raw_series_list *raw, importer *imp, pl_error *err)
             return pl_fail(err, "%s: more than %d series, the limit; pick some with --column",
                            t->file, IMPORT_MAX_SERIES);
     }
-    bool any_decides = false;
-    PL_EACH (series, recording->series)
-        any_decides |= series->decides;
-    PL_EACH (series, recording->series)
-        series->decides |= !any_decides; /* the column that would decide has no values */
     if (!recording->series.count)
         return pl_fail(err, "%s: expected readings of memory, but found none above zero",
                        raw->count ? raw->items[0].file : "the input");

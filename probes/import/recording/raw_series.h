@@ -1,9 +1,10 @@
-/* Readings as a file gives them, on their way to becoming series: put in order, cut into one life
- * for each process, and set on one time axis. */
+/* Readings as a file gives them, on their way to becoming series: put in order, split where
+ * the process restarts, and set on one time axis. */
 #pragma once
 
 #include <math.h>
 
+#include "probes/import/parse/names.h"
 #include "probes/import/recording/importer.h"
 
 typedef enum {
@@ -21,6 +22,8 @@ typedef struct {
     char *name;       /* owned */
     const char *file; /* borrowed */
     pl_unit unit;
+    name_kind kind;
+    bool is_free; /* its fall is judged */
     bool decides, exact;
     clock_kind clock;
     pl_readings readings; /* in the file's order */
@@ -33,6 +36,8 @@ static inline void raw_series_add(raw_series *t, double time_s, double value)
     PL_PUSH(t->readings, (pl_reading){ time_s, value, PL_NO_CYCLE, false });
 }
 
+/* Of one file's series, which start at `first`, lets the best kind that has readings decide. */
+void raw_series_rank(raw_series_list *raw, size_t first, importer *imp);
 /* Moves the readings into the recording's series, and sets its start and duration. */
 bool raw_series_finish(raw_series_list *raw, importer *imp, pl_error *err);
 void raw_series_clear(raw_series_list *raw);

@@ -3,13 +3,26 @@
 #include <math.h>
 #include <string.h>
 
+#include "probes/import/parse/scan.h"
 #include "probes/import/parse/timestamp.h"
 #include "store/base/text.h"
 
+/* log2 comes before log10. */
 static int by_numbered_name(const void *a, const void *b)
 {
-    return strverscmp(pl_input_name(((const sequence_item *)a)->in),
-                      pl_input_name(((const sequence_item *)b)->in));
+    const char *x = pl_input_name(((const sequence_item *)a)->in);
+    const char *y = pl_input_name(((const sequence_item *)b)->in);
+    while (*x && *y) {
+        int64_t m = (unsigned char)*x, n = (unsigned char)*y;
+        const char *x_end = x, *y_end = y;
+        bool numbers =
+            is_digit(*x) && is_digit(*y) && scan_whole(&x_end, &m) && scan_whole(&y_end, &n);
+        if (m != n)
+            return PL_ORDER(m, n);
+        x = numbers ? x_end : x + 1;
+        y = numbers ? y_end : y + 1;
+    }
+    return PL_ORDER(*x != 0, *y != 0);
 }
 
 static int by_wall_clock(const void *a, const void *b)
@@ -51,7 +64,8 @@ static void time_by_clock(sequence *files, importer *imp)
             importer_note(imp, "Some files state the same time, and were spread over that minute; "
                                "--interval gives the true spacing.");
     }
-    imp->recording->run.started_at = timestamp_local_to_unix(items->wall_s);
+    imp->recording->run.started_at =
+        items->is_unix ? items->wall_s : timestamp_local_to_unix(items->wall_s);
 }
 
 static bool check_distinct(const sequence *files, pl_error *err)

@@ -6,6 +6,7 @@
 typedef struct {
     pl_input *in;
     double wall_s; /* by the clock of the machine that wrote it, or NAN */
+    bool is_unix;  /* wall_s is Unix time */
     double time_s; /* since the first */
     size_t given;  /* its place on the command line */
 } sequence_item;

@@ -82,6 +82,8 @@ static char likely_decimal_mark(const table *t, const column *c, const number_co
     if (!unit_bytes || c->meaning.kind == NAME_TIME)
         unit_bytes = unit.known ? size_unit_bytes(unit, 1024) : NAN;
 
+    if (t->layout.tool && t->layout.tool != &general_log)
+        return mark; /* none of them groups thousands */
     if (!numbers->unit.known && numbers->smallest_whole < 1000 &&
         (numbers->smallest_whole > numbers->largest_ambiguous || c == t->columns.time) &&
         !t->columns.decimal_mark)
@@ -115,7 +117,7 @@ static bool read_numbers(const table *t, const column *c, number_column *numbers
                                     "the mark in '%s' may be for decimals or for thousands; give "
                                     "--decimal point or --decimal comma",
                                     example);
-        if (mark != '.' || numbers->ambiguous_mark != '.')
+        if ((mark != '.' || numbers->ambiguous_mark != '.') && !t->layout.tool)
             importer_note(t->imp,
                           "The mark in '%s' is taken to be for %s; --decimal overrides that.",
                           example, mark == numbers->ambiguous_mark ? "decimals" : "thousands");
@@ -134,61 +136,62 @@ bool cells_to_numbers(const table *t, const column *c, double *values, pl_error 
 }
 
 /* The bytes in the unit of a column that names none, or 0 if the values do not give it away. */
-static double likely_unit_bytes(const column *c, const double *values, size_t count)
+static double likely_unit_bytes(const table *t, const table_subjects *subjects,
+                                const name_meaning *meaning, const double *values,
+                                const char *label)
 {
     double largest = 0;
     bool pages = true, quads = true, whole = true;
-    for (size_t i = 0; i < count; i++)
-        if (values[i] > 0) {
+    for (size_t i = 0; i < t->lines.count; i++)
+        if (values[i] > 0 &&
+            (!label || !strcmp(subjects->list.items[subjects->of_row[i]].label, label))) {
             largest = fmax(largest, values[i]);
             pages = pages && fmod(values[i], PAGE_BYTES) == 0;
             quads = quads && fmod(values[i], PAGE_BYTES / PL_KIB) == 0;
             whole = whole && values[i] == floor(values[i]);
         }
-    if (c->meaning.from_psrecord)
-        return PL_MIB;
     if (!largest || (pages && largest >= PL_MIB))
         return 1;
-    if (c->meaning.from_ps && whole && largest >= (quads ? PL_KIB : SURELY_BYTES / PL_KIB) &&
+    if (meaning->from_ps && whole && largest >= (quads ? PL_KIB : SURELY_BYTES / PL_KIB) &&
         largest < (quads ? IMPLAUSIBLE_BYTES / PL_KIB : SURELY_BYTES))
         return PL_KIB;
     return largest >= SURELY_BYTES ? 1 : 0;
 }
 
-static const char *unit_name(double bytes)
-{
-    return bytes == 1 ? "bytes" : bytes == PL_KIB ? "KiB" : "MiB";
-}
-
 /* The unit of the cells that have none of their own; 0 if it is unknown. */
-static double column_unit_bytes(const table *t, const column *c, const double *values)
+static double bare_unit_bytes(const table *t, const column *c, const table_subjects *subjects,
+                              const subject *s, const double *values)
 {
-    size_unit named = c->meaning.unit;
+    const name_meaning *meaning = subject_meaning(subjects, s, c);
+    size_unit named = meaning->unit.known ? meaning->unit : c->meaning.unit;
     if (t->imp->options->unit_bytes)
         return t->imp->options->unit_bytes;
     if (named.known) {
-        if (named.may_be_1000)
+        if (named.may_be_1000 && !meaning->is_decimal)
             importer_note(t->imp, "KB, MB and GB in a header are taken as powers of 1,024, as most "
                                   "tools mean them; --unit overrides that.");
-        return size_unit_bytes(named, 1024);
+        return size_unit_bytes(named, meaning->is_decimal ? 1000 : 1024);
     }
-    double bytes = likely_unit_bytes(c, values, t->lines.count);
+    const char *label = subjects->labels_decide ? s->label : NULL;
+    double bytes = likely_unit_bytes(t, subjects, meaning, values, label);
     if (bytes)
         importer_note(t->imp, "'%s' names no unit and is taken to be in %s; --unit overrides that.",
-                      c->name, unit_name(bytes));
+                      label ? label : c->name, bytes == 1 ? "bytes" : "KiB");
     return bytes;
 }
 
-/* In a cell, MB is Grafana's or docker's million, but kB alone is /proc's 1,024. */
+/* In a cell, MB is Grafana's or podman's million, but kB alone is /proc's 1,024, and programs that
+ * log their memory divide by 1,024 too. */
 static double base_of_cell_units(const table *t, const column *c, size_unit largest)
 {
     double given = t->imp->options->unit_bytes;
     if (given > 1)
         return fmod(given, 1000) ? 1024 : 1000;
-    double base = c->meaning.unit.power || largest.power < 2 ? 1024 : 1000;
-    if (largest.may_be_1000 && !c->meaning.unit.power)
+    double base =
+        c->meaning.unit.power || largest.power < 2 || t->layout.kind == LAYOUT_LOG ? 1024 : 1000;
+    if (largest.may_be_1000 && !c->meaning.unit.power && largest.power > 1)
         importer_note(t->imp,
-                      "kB, MB and GB in cells are taken as powers of %s; --unit overrides that.",
+                      "MB and GB in cells are taken as powers of %s; --unit overrides that.",
                       pl_count(base).text);
     return base;
 }
@@ -210,51 +213,63 @@ static void note_rounding(const table *t, const number_column *numbers, const do
             pl_bytes(step).text);
 }
 
-static bool scale_to_bytes(const table *t, const column *c, const table_subjects *subjects,
-                           const number_column *numbers, double *values, pl_error *err)
+/* Sets the unit of this row's subject, and of the others that measure the same. */
+static bool find_bare_unit(const table *t, const column *c, const table_subjects *subjects,
+                           const number_column *numbers, const double *values, size_t row_number,
+                           double *units, pl_error *err)
 {
-    double base = base_of_cell_units(t, c, numbers->unit), unit_bytes = 0;
-    for (size_t i = 0; i < t->lines.count; i++) {
-        size_unit own = numbers->cells[i].unit;
-        const subject *s = &subjects->list.items[subjects->of_row[i]];
-        if (!s->wanted)
-            continue;
-        if (values[i] < -1) /* typeperf's -1 is a process that has gone */
-            return cell_expected(t, c, i, "an amount of memory", err);
-        if (own.known) {
-            values[i] *= size_unit_bytes(own, base);
-        } else if (s->unit.known && !c->meaning.unit.known && !t->imp->options->unit_bytes) {
-            values[i] *= size_unit_bytes(s->unit, 1024);
-        } else if (values[i] > 0) {
-            if (numbers->unit.known && !c->meaning.unit.known && !t->imp->options->unit_bytes)
-                return cell_expected_or(t, c, i, "a number with a unit, like the others,",
-                                        "give --unit for those without", err);
-            if (!unit_bytes && !(unit_bytes = column_unit_bytes(t, c, values)))
-                return pl_input_fail_at(
-                    t->in, t->lines.items[i], err,
-                    "column '%s' does not say in what unit '%s' is; give --unit, "
-                    "as in --unit KiB or --unit MiB",
-                    c->name, cell_at(c, i));
-            values[i] *= unit_bytes;
-        }
-    }
-    if (numbers->unit.power && !c->meaning.unit.known)
-        note_rounding(t, numbers, values);
-    return true;
+    const subject *s = &subjects->list.items[subjects->of_row[row_number]];
+    if (numbers->unit.known && !subjects->labels_decide && !c->meaning.unit.known &&
+        !t->imp->options->unit_bytes)
+        return cell_expected_or(t, c, row_number, "a number with a unit, like the others,",
+                                "give --unit for those without", err);
+    double bytes = bare_unit_bytes(t, c, subjects, s, values);
+    for (size_t i = 0; i < subjects->list.count; i++)
+        if (!subjects->labels_decide || !strcmp(subjects->list.items[i].label, s->label))
+            units[i] = bytes;
+    return bytes ||
+           pl_input_fail_at(t->in, t->lines.items[row_number], err,
+                            "column '%s' does not say in what unit '%s' is; give --unit, "
+                            "as in --unit KiB or --unit MiB",
+                            subjects->labels_decide ? s->label : c->name, cell_at(c, row_number));
 }
 
-bool cells_to_memory(const table *t, const column *c, const table_subjects *subjects,
-                     double *amounts, pl_unit *unit, pl_error *err)
+static pl_unit unit_of(const import_options *options, const name_meaning *meaning, size_unit cells)
+{
+    if (options->in_percent || cells.percent || (meaning->unit.percent && !options->unit_bytes))
+        return PL_UNIT_PERCENT;
+    bool has_unit = meaning->unit.known || meaning->is_free || cells.known || options->unit_bytes;
+    return meaning->kind == NAME_OTHER && !has_unit ? PL_UNIT_COUNT : PL_UNIT_BYTES;
+}
+
+bool cells_to_memory(const table *t, const column *c, table_subjects *subjects, double *amounts,
+                     pl_error *err)
 {
     number_column numbers;
-    const import_options *options = t->imp->options;
     bool ok = read_numbers(t, c, &numbers, amounts, err);
-    bool percent = options->in_percent || numbers.unit.percent ||
-                   (c->meaning.unit.percent && !options->unit_bytes);
-    bool count = c->meaning.kind == NAME_OTHER && !c->meaning.unit.known && !numbers.unit.known &&
-                 !options->unit_bytes;
-    *unit = percent ? PL_UNIT_PERCENT : count ? PL_UNIT_COUNT : PL_UNIT_BYTES;
-    ok = ok && (*unit != PL_UNIT_BYTES || scale_to_bytes(t, c, subjects, &numbers, amounts, err));
+    double base = base_of_cell_units(t, c, numbers.unit);
+    double *bare_units = pl_alloc(subjects->list.count, sizeof *bare_units);
+    double *bare = pl_copy(amounts, t->lines.count * sizeof *amounts);
+    for (size_t i = 0; ok && i < t->lines.count; i++) {
+        subject *s = &subjects->list.items[subjects->of_row[i]];
+        size_unit own = numbers.cells[i].unit;
+        if (!s->wanted || isnan(amounts[i]))
+            continue;
+        s->unit = unit_of(t->imp->options, subject_meaning(subjects, s, c),
+                          subjects->labels_decide ? own : numbers.unit);
+        double *bare_unit = &bare_units[subjects->of_row[i]];
+        if (s->unit != PL_UNIT_BYTES)
+            continue;
+        if (amounts[i] < -1) /* typeperf's -1 is a process that has gone */
+            ok = cell_expected(t, c, i, "an amount of memory", err);
+        else if (!own.known && amounts[i] > 0 && !*bare_unit)
+            ok = find_bare_unit(t, c, subjects, &numbers, bare, i, bare_units, err);
+        amounts[i] *= own.known ? size_unit_bytes(own, base) : *bare_unit;
+    }
+    if (ok && numbers.unit.power > 1 && subjects->list.count == 1)
+        note_rounding(t, &numbers, amounts);
+    free(bare);
+    free(bare_units);
     free(numbers.cells);
     return ok;
 }

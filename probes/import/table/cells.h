@@ -4,24 +4,30 @@
 
 #include "probes/import/recording/raw_series.h"
 #include "probes/import/table/columns.h"
+#include "probes/import/table/reader.h"
 
 typedef struct {
     importer *imp;
     pl_input *in;
     table_layout layout;
     table_columns columns;
+    row_reader *reader;
+    bool rows_read;
     PL_LIST(uint32_t) lines; /* of each row */
 } table;
 
 typedef struct table_subjects table_subjects;
 
-/* Reads the rest of the file into the kept columns. */
+/* Reads the first rows into the layout's sample. */
+bool cells_sample(table *t, pl_error *err);
+/* Reads them and the rest of the file into the kept columns. */
 bool cells_collect(table *t, pl_error *err);
 
 /* Each fills one double for each row. A missing value is NAN. */
 bool cells_to_numbers(const table *t, const column *c, double *numbers, pl_error *err);
-bool cells_to_memory(const table *t, const column *c, const table_subjects *subjects,
-                     double *amounts, pl_unit *unit, pl_error *err);
+/* Also sets each subject's unit. */
+bool cells_to_memory(const table *t, const column *c, table_subjects *subjects, double *amounts,
+                     pl_error *err);
 bool cells_to_times(const table *t, double *times_s, clock_kind *clock, pl_error *err);
 
 /* "FILE:LINE: expected WHAT in column 'NAME', but found 'CELL'" */

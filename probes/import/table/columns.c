@@ -1,13 +1,14 @@
 #include "probes/import/table/columns.h"
 
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "probes/import/parse/scan.h"
 #include "probes/import/parse/timestamp.h"
 #include "store/base/text.h"
 
-/* A column whose name says nothing is taken for bytes from this size up. */
-#define LEAST_UNNAMED_BYTES PL_MIB
+#define LEAST_TURNS 3
 
 typedef struct {
     const table_layout *layout;
@@ -15,13 +16,6 @@ typedef struct {
     const import_options *options;
     table_columns *columns;
 } chooser;
-
-/* The name of a column of numbers may just say whose they are. */
-static bool is_unnamed(const column *c)
-{
-    name_kind kind = c->meaning.kind;
-    return kind == NAME_UNKNOWN || kind == NAME_SUBJECT || kind == NAME_PROCESS;
-}
 
 static void survey(column *c, const table_layout *layout, char *decimal_mark)
 {
@@ -33,7 +27,8 @@ static void survey(column *c, const table_layout *layout, char *decimal_mark)
         /* Only its column's name tells 20260331 from a size. */
         bool dated =
             c->meaning.kind == NAME_TIME && !c->meaning.time_unit_s && timestamp_parse(cell, &s);
-        if (!dated && !timestamp_is_all_digits(cell) && number_parse(cell, &n)) {
+        bool is_number = !dated && !timestamp_is_all_digits(cell) && number_parse(cell, &n);
+        if (is_number && !(n.unit.known && c->meaning.kind == NAME_TIME)) {
             c->numbers++;
             c->rises += n.value > previous;
             c->falls += n.value < previous;
@@ -56,8 +51,6 @@ static void survey(column *c, const table_layout *layout, char *decimal_mark)
         }
         c->varies |= strcmp(cell, row_cell(layout->sample.items, c->position)) != 0;
     }
-    if (c->meaning.is_total && c->meaning.kind == NAME_MEMORY && !c->varies)
-        c->meaning.kind = NAME_PART;
 }
 
 static bool is_numeric(const column *c)
@@ -65,9 +58,14 @@ static bool is_numeric(const column *c)
     return c->numbers > c->texts + c->dates + c->clocks;
 }
 
-static bool fail_listing_columns(const table_layout *layout, const pl_input *in,
-                                 const char *problem, pl_error *err)
+bool columns_fail(const table_layout *layout, const pl_input *in, pl_error *err, const char *format,
+                  ...)
 {
+    char problem[400];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
     pl_buffer list = { 0 };
     size_t listed = 0;
     for (; listed < layout->names.count && list.size < 500; listed++)
@@ -84,14 +82,10 @@ static bool fail_listing_columns(const table_layout *layout, const pl_input *in,
 bool columns_fail_unmatched(const table_layout *layout, const pl_input *in, const char *wanted,
                             pl_error *err)
 {
-    char *problem = pl_format("--column '%s' matches no readings", wanted);
-    fail_listing_columns(layout, in, problem, err);
-    free(problem);
-    return false;
+    return columns_fail(layout, in, err, "--column '%s' matches no readings", wanted);
 }
 
-/* By whole name, else by number, else every column of numbers that has it as part of its name. */
-static column_refs columns_named(table_columns *columns, const char *wanted)
+column_refs columns_named(table_columns *columns, const char *wanted)
 {
     column_refs found = { 0 };
     PL_EACH (c, columns->all)
@@ -122,11 +116,13 @@ static int score_as_time(const column *c, const table_layout *layout)
 {
     bool named = c->meaning.kind == NAME_TIME;
     int varies = c->varies || layout->sample.count == 1 ? 10 : 0;
+    if (layout->kind == LAYOUT_LOG && c->position)
+        return 0;
     if (c->dates > c->texts + c->numbers)
         return varies + (c->clocks ? 8 : 2);
     if (c->clocks > c->texts + c->numbers)
         return c->meaning.kind == NAME_OTHER ? 0 : varies + 4;
-    if (fluctuates(c))
+    if (fluctuates(c) && !layout->tool)
         return named && c->meaning.is_plain_time ? varies + 1 : 0; /* its rows may be shuffled */
     if (named && (is_numeric(c) || c->durations))
         return varies + (c->largest > 1e9 ? 7 : 5 + c->meaning.is_plain_time);
@@ -134,6 +130,8 @@ static int score_as_time(const column *c, const table_layout *layout)
         return 1; /* so that the error names the digit_groups */
     if (c->position || layout->names.count == 1 || !is_numeric(c))
         return 0;
+    if (layout->kind == LAYOUT_LOG)
+        return c->varies && !c->falls;
     return !layout->has_header || (c->meaning.kind == NAME_UNKNOWN && c->varies &&
                                    timestamp_may_be_numeric_date(c->smallest, c->largest));
 }
@@ -141,6 +139,8 @@ static int score_as_time(const column *c, const table_layout *layout)
 /* Whether it tells the time well enough to outrank --interval. */
 static bool is_clock(const chooser *ch, const column *c)
 {
+    if (ch->layout->tool && ch->layout->tool->sums_time)
+        return false;
     if (!is_numeric(c))
         return c->clocks || c->durations;
     return c->meaning.time_unit_s || ch->options->time_unit_s ||
@@ -164,26 +164,43 @@ static void disregard_process_times(table_columns *columns)
         }
 }
 
+static bool find_given(const chooser *ch, const char *option, const char *name, column **out,
+                       pl_error *err)
+{
+    column_refs found = columns_named(ch->columns, name);
+    *out = found.count == 1 ? found.items[0] : NULL;
+    free(found.items);
+    return *out || columns_fail(ch->layout, ch->in, err, "%s does not name one column", option);
+}
+
+static void guess_time(const chooser *ch)
+{
+    table_columns *columns = ch->columns;
+    int best = 0;
+    disregard_process_times(columns);
+    PL_EACH (c, columns->all)
+        if (score_as_time(c, ch->layout) > best && (!ch->options->interval_s || is_clock(ch, c))) {
+            best = score_as_time(c, ch->layout);
+            columns->time = c;
+        }
+    /* A time that stands once above the table is only a title, unless there is no other clock. */
+    const column *outside = &columns->line_time;
+    if ((outside->varies || *ch->layout->sample.items->time.text) &&
+        ((outside->varies && !(columns->time && columns->time->dates && best > 10)) ||
+         (!columns->time && !ch->options->interval_s &&
+          (ch->layout->tool || columns->all.count > 1))))
+        columns->time = &columns->line_time;
+}
+
 static bool choose_time(const chooser *ch, pl_error *err)
 {
     table_columns *columns = ch->columns;
-    if (ch->options->time_column) {
-        column_refs found = columns_named(columns, ch->options->time_column);
-        columns->time = found.count == 1 ? found.items[0] : NULL;
-        free(found.items);
-        if (!columns->time)
-            return fail_listing_columns(ch->layout, ch->in,
-                                        "--time-column does not name one column", err);
-    } else {
-        int best = 0;
-        disregard_process_times(columns);
-        PL_EACH (c, columns->all)
-            if (score_as_time(c, ch->layout) > best &&
-                (!ch->options->interval_s || is_clock(ch, c))) {
-                best = score_as_time(c, ch->layout);
-                columns->time = c;
-            }
-    }
+    const char *given = ch->options->time_column;
+    if (!given)
+        guess_time(ch);
+    else if (strcmp(given, "none") != 0 &&
+             !find_given(ch, "--time-column", given, &columns->time, err))
+        return false;
     if (columns->time && columns->time->clocks && !columns->time->dates)
         PL_EACH (c, columns->all)
             if (!columns->date && c->dates > c->texts && !c->clocks)
@@ -191,138 +208,68 @@ static bool choose_time(const chooser *ch, pl_error *err)
     return true;
 }
 
-/* Whether rows that share a time mostly differ in this column. */
+/* Whether a few values take turns in this column, or tell apart the rows that share a time. */
 static bool tells_rows_apart(const chooser *ch, const column *c)
 {
     const row *rows = ch->layout->sample.items;
-    size_t count = ch->layout->sample.count, told = 0, time = ch->columns->time->position;
-    for (size_t i = 1; i < count; i++)
-        told += !strcmp(row_cell(&rows[i], time), row_cell(&rows[i - 1], time)) &&
-                strcmp(row_cell(&rows[i], c->position), row_cell(&rows[i - 1], c->position)) != 0;
-    return 3 * told > count;
+    const column *time = ch->columns->time;
+    size_t count = ch->layout->sample.count, changes = 0, at_one_time = 0;
+    pl_index values = { 0 };
+    for (size_t i = 1; i < count; i++) {
+        const char *cell = row_cell(&rows[i], c->position);
+        bool changed = strcmp(cell, row_cell(&rows[i - 1], c->position)) != 0;
+        pl_index_add(&values, cell, strlen(cell));
+        changes += changed;
+        at_one_time +=
+            changed && time &&
+            !strcmp(row_cell(&rows[i], time->position), row_cell(&rows[i - 1], time->position));
+    }
+    bool repeat = values.entries.count * LEAST_TURNS <= count;
+    pl_index_clear(&values);
+    if (ch->layout->kind == LAYOUT_LOG) /* its prefix may hold a counter */
+        return repeat && 5 * changes > count;
+    return 3 * at_one_time > count || (repeat && 4 * changes > 3 * count);
 }
 
-static void choose_labels(const chooser *ch)
+static bool is_key(const chooser *ch, const column *c)
+{
+    name_kind kind = c->meaning.kind;
+    bool is_text = c->texts > c->numbers + c->dates + c->clocks;
+    bool is_named = kind >= NAME_PROCESS && kind <= NAME_METRIC;
+    if (ch->options->subject_column && (kind != NAME_METRIC || !is_text))
+        return false;
+    if (kind == NAME_PID || (is_named && (is_text || ch->layout->tool)))
+        return true;
+    if (ch->layout->tool && ch->layout->kind != LAYOUT_LOG)
+        return false;
+    /* In a table without a header, a word may say what the number beside it is. */
+    if (is_text && !ch->layout->has_header && !c->varies)
+        return true;
+    return (is_text || ch->layout->kind == LAYOUT_LOG || (is_named && c->largest < PL_KIB)) &&
+           tells_rows_apart(ch, c);
+}
+
+static bool choose_keys(const chooser *ch, pl_error *err)
 {
     table_columns *columns = ch->columns;
+    column *given = NULL;
+    const char *name = ch->options->subject_column;
+    if (name && strcmp(name, "none") != 0 && !find_given(ch, "--subject-column", name, &given, err))
+        return false;
     PL_EACH (c, columns->all) {
         name_kind kind = c->meaning.kind;
-        bool is_text = c->texts > c->numbers + c->dates + c->clocks;
         if (c == columns->time || name_counter_start(c->name))
             continue;
-        if (kind == NAME_CYCLE && !columns->cycle && !is_text)
+        if (c == given)
+            c->meaning.kind = NAME_SUBJECT;
+        if (c != given && kind == NAME_CYCLE && !columns->cycle && c->texts <= c->numbers)
             columns->cycle = c;
-        else if (kind == NAME_LEVEL && !columns->level)
+        else if (c != given && kind == NAME_LEVEL && !columns->level)
             columns->level = c;
-        else if (kind == NAME_PID || (is_text && (kind == NAME_SUBJECT || kind == NAME_PROCESS)) ||
-                 ((is_text || (kind == NAME_SUBJECT && c->largest < PL_KIB)) && columns->time &&
-                  tells_rows_apart(ch, c)))
+        else if (c == given || (kind != NAME_RUN && kind != NAME_AMOUNT && is_key(ch, c)))
             PL_PUSH(columns->keys, c);
     }
-}
-
-static bool choose_named_memory(const chooser *ch, pl_error *err)
-{
-    PL_EACH (wanted, ch->options->columns) {
-        column_refs found = columns_named(ch->columns, *wanted);
-        bool any = false;
-        PL_EACH (c, found)
-            if (*c != ch->columns->time) {
-                if (!(*c)->decides)
-                    PL_PUSH(ch->columns->memory, *c);
-                any = (*c)->decides = true;
-            }
-        free(found.items);
-        if (!any && !ch->columns->keys.count)
-            return columns_fail_unmatched(ch->layout, ch->in, *wanted, err);
-        if (!any)
-            PL_PUSH(ch->columns->wanted_rows, *wanted);
-    }
     return true;
-}
-
-static bool can_be_memory(const chooser *ch, const column *c)
-{
-    return c != ch->columns->time && c->texts + c->dates + c->clocks <= c->numbers;
-}
-
-static bool has_evident_unit(const column *c)
-{
-    return c->meaning.unit.known || c->meaning.from_ps || c->meaning.from_psrecord || c->sizes ||
-           c->largest >= LEAST_UNNAMED_BYTES;
-}
-
-static bool is_pod_name(const char *name)
-{
-    return strchr(name, '-') && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")];
-}
-
-/* A dashboard's panel has a column of sizes for each pod, under names that may look like anything.
- */
-static bool is_panel(const chooser *ch)
-{
-    size_t numeric = 0, unnamed = 0;
-    PL_EACH (c, ch->columns->all) {
-        if (c == ch->columns->time || !is_numeric(c))
-            continue;
-        if (c->meaning.unit.known || (!c->sizes && c->largest < LEAST_UNNAMED_BYTES))
-            return false;
-        numeric++;
-        unnamed += is_unnamed(c) || is_pod_name(c->name);
-    }
-    return unnamed > 1 && 4 * unnamed >= numeric;
-}
-
-/* Cells can overrule a name: they may have units, or be too small beside the columns that do. */
-static void weigh_names_against_cells(const chooser *ch)
-{
-    bool panel = is_panel(ch), any_evident = false;
-    PL_EACH (c, ch->columns->all) {
-        if (!can_be_memory(ch, c))
-            continue;
-        if (panel ? c->numbers : c->sizes && is_unnamed(c) && !ch->columns->keys.count)
-            c->meaning.kind = NAME_MEMORY;
-        any_evident |= c->meaning.kind == NAME_MEMORY && has_evident_unit(c);
-    }
-    PL_EACH (c, ch->columns->all)
-        if (any_evident && !ch->options->unit_bytes && c->meaning.kind == NAME_MEMORY &&
-            c->numbers && !has_evident_unit(c))
-            c->meaning.kind = NAME_OTHER;
-}
-
-static void choose_memory_by_name(const chooser *ch)
-{
-    weigh_names_against_cells(ch);
-    name_kind best = NAME_PEAK;
-    PL_EACH (c, ch->columns->all)
-        if (can_be_memory(ch, c) && c->meaning.kind > best)
-            best = c->meaning.kind;
-    PL_EACH (c, ch->columns->all) {
-        name_kind kind = c->meaning.kind;
-        c->decides = can_be_memory(ch, c) && kind == best;
-        if (c->decides || (can_be_memory(ch, c) && kind == NAME_VIRTUAL && best > kind))
-            PL_PUSH(ch->columns->memory, c);
-    }
-}
-
-/* Columns named after a pod, "value" or nothing at all. */
-static void choose_memory_by_size(const chooser *ch)
-{
-    column_refs unnamed = { 0 };
-    PL_EACH (c, ch->columns->all)
-        if (c != ch->columns->time && is_numeric(c) && is_unnamed(c))
-            PL_PUSH(unnamed, c);
-    bool ambiguous = false;
-    PL_EACH (c, unnamed) {
-        (*c)->decides = unnamed.count == 1 || (*c)->sizes || (*c)->largest >= LEAST_UNNAMED_BYTES;
-        /* Without names, this may be the resident KiB beside the virtual ones. */
-        ambiguous |= !ch->layout->has_header && !(*c)->decides && (*c)->position && (*c)->varies &&
-                     (*c)->largest >= PL_KIB;
-    }
-    PL_EACH (c, unnamed)
-        if ((*c)->decides && !ambiguous)
-            PL_PUSH(ch->columns->memory, *c);
-    free(unnamed.items);
 }
 
 static void pair_counters_with_pids(table_columns *columns)
@@ -336,7 +283,7 @@ static void pair_counters_with_pids(table_columns *columns)
     PL_EACH (c, columns->memory) {
         uint32_t found = pl_index_find(&instances, (*c)->name, name_counter_start((*c)->name));
         if (found < pids.count) {
-            (*c)->pid = pids.items[found];
+            (*c)->run = pids.items[found];
             pids.items[found]->kept = true;
         }
     }
@@ -344,52 +291,62 @@ static void pair_counters_with_pids(table_columns *columns)
     pl_index_clear(&instances);
 }
 
-bool columns_choose(const table_layout *layout, const pl_input *in, const import_options *options,
-                    table_columns *columns, pl_error *err)
+bool columns_find_roles(const table_layout *layout, const pl_input *in,
+                        const import_options *options, table_columns *columns, pl_error *err)
 {
     chooser ch = { layout, in, options, columns };
     PL_EACH (name, layout->names) {
-        column c = { *name, columns->all.count, .meaning = name_interpret(*name) };
+        size_t position = columns->all.count;
+        column c = { *name, position,
+                     .meaning = layout->kind == LAYOUT_LOG
+                                    ? (name_meaning){ .kind = log_columns[position].kind }
+                                    : tool_interpret(layout->tool, layout->unit, *name) };
         survey(&c, layout, &columns->decimal_mark);
         PL_PUSH(columns->all, c);
     }
-    if (!choose_time(&ch, err))
+    columns->line_time = (column){ "time", ROW_TIME, .meaning = name_interpret("time") };
+    survey(&columns->line_time, layout, &(char){ 0 });
+    if (!choose_time(&ch, err) || !choose_keys(&ch, err))
         return false;
-    choose_labels(&ch);
-    if (!choose_named_memory(&ch, err))
-        return false;
-    if (!columns->memory.count)
-        choose_memory_by_name(&ch);
-    if (!columns->memory.count)
-        choose_memory_by_size(&ch);
-    if (!columns->memory.count)
-        return fail_listing_columns(layout, in,
-                                    "expected a column of memory; pick one with --column", err);
-    if (!columns->time && !options->interval_s && !(columns->cycle && columns->cycle->varies))
-        return layout->names.count > 1
-                   ? fail_listing_columns(layout, in,
-                                          "expected a column of times; pick one with "
-                                          "--time-column, or give --interval",
-                                          err)
-                   : pl_input_fail_at(
-                         in, layout->data_line, err,
-                         "a column of numbers says neither when nor in what unit; give "
-                         "--interval and --unit, as in --interval 1s --unit KiB");
-    pair_counters_with_pids(columns);
     PL_EACH (c, columns->all)
-        c->kept |=
-            c == columns->time || c == columns->date || c == columns->cycle || c == columns->level;
+        c->kept = c == columns->time || c == columns->date || c == columns->cycle ||
+                  c == columns->level || c->meaning.kind == NAME_RUN;
     PL_EACH (c, columns->keys)
         (*c)->kept = true;
-    PL_EACH (c, columns->memory)
-        (*c)->kept = true;
     return true;
+}
+
+bool columns_finish(const table_layout *layout, const pl_input *in, const import_options *options,
+                    table_columns *columns, pl_error *err)
+{
+    PL_EACH (c, columns->memory) {
+        (*c)->kept = true;
+        (*c)->run = layout->kind == LAYOUT_LOG ? &PL_LAST(columns->all) : NULL;
+    }
+    pair_counters_with_pids(columns);
+    if (columns->time || options->interval_s || (columns->cycle && columns->cycle->varies))
+        return true;
+    if (layout->tool || layout->kind == LAYOUT_LOG)
+        return pl_input_fail_at(in, layout->sample.items->line, err,
+                                "the readings have no times; give --interval, the time between "
+                                "one and the next%s",
+                                layout->kind == LAYOUT_LOG && !layout->tool
+                                    ? ", or add (?<time>...) to --pattern"
+                                    : "");
+    if (layout->names.count == 1)
+        return pl_input_fail_at(in, layout->data_line, err,
+                                "a column of numbers says neither when nor in what unit; give "
+                                "--interval and --unit, as in --interval 1s --unit KiB");
+    return columns_fail(layout, in, err,
+                        "expected a column of times; pick one with --time-column, or give "
+                        "--interval");
 }
 
 void columns_clear(table_columns *columns)
 {
     PL_EACH (c, columns->all)
         pl_buffer_clear(&c->cells);
+    pl_buffer_clear(&columns->line_time.cells);
     free(columns->all.items);
     free(columns->keys.items);
     free(columns->wanted_rows.items);

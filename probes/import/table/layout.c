@@ -1,321 +1,122 @@
 #include "probes/import/table/layout.h"
 
-#include <strings.h>
-
-#include "probes/import/parse/names.h"
-#include "probes/import/parse/number.h"
+#include "probes/import/parse/regex.h"
 #include "probes/import/parse/scan.h"
-#include "probes/import/parse/timestamp.h"
+#include "probes/import/table/header.h"
+#include "store/base/text.h"
 
-#define SAMPLE_LINES 300
-#define MAX_LINES_IN_ROW 4
+#define SIGNATURE_WITHIN_BYTES ((size_t)128 << 10)
+#define JSON_START "\\A(.*\\n){0,3}?[-\\d :.TZ+]*[\\[\\s]*\\{\\s*\""
+#define PROSE_WORDS 3
 
-typedef struct {
-    const char *text;
-    size_t size;
-    row cells;
-    size_t filled;   /* cells that are not empty */
-    uint64_t values; /* which cells are numbers or times, a bit for each column modulo 64 */
-} head_line;
-
-/* The first lines, as one separator splits them. */
-typedef struct {
-    PL_LIST(head_line) lines;
-    char separator;
-    const head_line *body;   /* the first typical row of data, or NULL */
-    const head_line *header; /* or NULL */
-    const head_line *units;  /* or NULL */
-} head;
-
-static bool is_value(const char *cell)
+/* Whether the header has a name for each cell between separators, or names memory over a number. */
+static bool has_sure_header(const table_layout *layout, const row *first)
 {
-    return number_parse(cell, &(number){ 0 }) || timestamp_parse(cell, &(timestamp){ 0 });
-}
-
-static void split_line(head_line *line, char separator)
-{
-    row_split(&line->cells, line->text, line->size, separator);
-    line->filled = line->values = 0;
-    for (size_t i = 0; i < row_width(&line->cells); i++) {
-        const char *cell = row_cell(&line->cells, i);
-        line->filled += cell[strspn(cell, "-=: ")] != 0; /* a rule under the header is not text */
-        if (is_value(cell) && !row_is_remark(&line->cells))
-            line->values |= 1ULL << i % 64;
-    }
-}
-
-/* The first row that has values in the columns where most rows have them. */
-static const head_line *find_body(const head *h)
-{
-    const head_line *body = NULL;
-    size_t most = 0;
-    PL_EACH (line, h->lines) {
-        size_t alike = 0;
-        PL_EACH (other, h->lines)
-            alike += line->values && other->values == line->values;
-        bool ties = alike && alike == most && line->values != body->values;
-        if (alike > most || (ties && line->filled >= body->filled)) {
-            most = alike;
-            body = line;
-        }
-    }
-    return body;
-}
-
-static bool holds_only_units(const head_line *line)
-{
-    for (size_t i = 0; i < row_width(&line->cells); i++)
-        if (!name_is_only_a_unit(row_cell(&line->cells, i)))
-            return false;
-    return true;
-}
-
-/* The nearest line above `below` that has no values and about enough cells. */
-static const head_line *find_names(const head *h, const head_line *below, size_t least_cells)
-{
-    for (size_t i = below - h->lines.items; i-- > 0;)
-        if (!h->lines.items[i].values && h->lines.items[i].filled >= least_cells)
-            return &h->lines.items[i];
-    return NULL;
-}
-
-static void split_head(head *h, char separator)
-{
-    h->separator = separator;
-    PL_EACH (line, h->lines)
-        split_line(line, separator);
-    h->header = h->units = NULL;
-    h->body = find_body(h);
-    if (!h->body)
-        return;
-    size_t least = h->body->filled > 2 ? 2 : 1;
-    const head_line *nearest = find_names(h, h->body, 1);
-    if (nearest && holds_only_units(nearest) && (h->header = find_names(h, nearest, least)) &&
-        h->header->filled >= nearest->filled && h->body->filled > 1) {
-        h->units = nearest;
-        return;
-    }
-    /* One name alone is a title, unless the other column is an index without a name. */
-    h->header = find_names(h, h->body, h->body->filled > 1 ? 2 : 1);
-    if (!h->header && nearest && row_width(&nearest->cells) == 2 && !*row_cell(&nearest->cells, 0))
-        h->header = nearest;
-}
-
-static bool has_columns(const head *h)
-{
-    if (!h->body || row_width(&h->body->cells) < 2)
-        return false;
-    size_t with_digits = 0, split = 0;
-    for (const head_line *line = h->body; line <= &PL_LAST(h->lines); line++) {
-        with_digits += strcspn(line->text, "0123456789") < line->size;
-        split += line->values && row_width(&line->cells) > 1;
-    }
-    return 2 * split > with_digits;
-}
-
-static bool first_column_rises(const head *h)
-{
-    double latest = -1;
-    for (const head_line *line = h->body; line <= &PL_LAST(h->lines); line++) {
-        number n;
-        if (!number_parse(row_cell(&line->cells, 0), &n))
-            continue;
-        if (n.value <= latest)
-            return false;
-        latest = n.value;
-    }
-    return true;
-}
-
-/* With no header to go by, "901,25" is one number unless what precedes the comma can be a time. */
-static bool commas_separate(const head *h)
-{
-    if (h->header || timestamp_parse(row_cell(&h->body->cells, 0), &(timestamp){ 0 }))
+    if (layout->has_header && layout->separator != SEPARATOR_BLANKS && row_width(first) > 1 &&
+        layout->names.count == row_width(first) && !pl_ends_with(layout->names.items[0], ":"))
         return true;
-    for (size_t i = 0; i < row_width(&h->body->cells); i++) {
-        const char *cell = row_cell(&h->body->cells, i);
-        if (is_digit(*cell) && strchr(cell, ' ') && !is_value(cell))
-            return false;
-    }
-    return !find_names(h, h->body, 1) && first_column_rises(h);
+    for (size_t i = 0; layout->has_header && i < layout->names.count; i++)
+        if (number_parse(row_cell(first, i), &(number){ 0 }) &&
+            name_is_memory(name_interpret(layout->names.items[i]).kind))
+            return true;
+    return false;
 }
 
-static bool choose_separator(head *h, const pl_input *in, const import_options *options,
-                             pl_error *err)
+static bool is_prose(const table_layout *layout, const row *first)
 {
-    const char *first = pl_input_head(in) + (*pl_input_head(in) == '"');
-    char given = options->separator;
-    if (!given && !strncasecmp(first, "sep=", 4))
-        given = first[4];
-    if (given) {
-        split_head(h, given);
-        return true;
+    size_t words = 0;
+    for (size_t i = 0; i < row_width(first); i++) {
+        const char *cell = row_cell(first, i);
+        for (const char *at = cell_is_value(cell) ? "" : cell; *at; at++)
+            words += at == cell || at[-1] == ' ';
     }
-    for (const char *separator = "\t;|, "; *separator; separator++) {
-        split_head(h, *separator);
-        if (!has_columns(h) || (*separator == ',' && !commas_separate(h)))
-            continue;
-        if (*separator == ',' && !h->header && options->interval_s && h->body->filled == 2)
-            return pl_input_fail_at(in, h->body->cells.line, err,
-                                    "'%.*s' may be one number or two; say which with "
-                                    "--separator none or --separator ,",
-                                    (int)h->body->size, h->body->text);
-        return true;
-    }
-    split_head(h, SEPARATOR_NONE);
-    return true;
+    return !row_width(first) || (words >= PROSE_WORDS &&
+                                 (!layout->has_header || layout->names.count < row_width(first)));
 }
 
-/* Between blanks a name may have several words: "# Elapsed time   CPU (%)  Real (MB)". */
-static void split_names(row *names, const head_line *line, size_t least_gap)
+static const tool *log_tool(const table_layout *layout, const row *first, const char *head)
 {
-    row_clear(names);
-    char *text = row_plain_text(line->text, line->size);
-    for (const char *at = text + strspn(text, "# "); *at; at = skip_blanks(at)) {
-        const char *start = at, *next = at;
-        do {
-            at = strchrnul(next, ' ');
-            next = skip_blanks(at);
-        } while (*next && ((size_t)(next - at) < least_gap || *next == '(' || *next == '['));
-        row_add_cell(names, start, at - start);
-    }
-    free(text);
+    const tool *known = tool_find(NULL, head, true);
+    regex *signature = regex_open(general_log.signature, &(pl_error){ 0 });
+    bool repeats = regex_find(signature, head) && regex_find(signature, NULL);
+    regex_close(signature);
+    return known ? known : repeats || is_prose(layout, first) ? &general_log : NULL;
 }
 
-/* One name for each of the body's columns, or none if the line is just a title. */
-static void split_names_to_fit(row *names, const head *h)
+static bool find_table_or_log(const pl_input *in, const import_options *options, const char *head,
+                              table_layout *layout, pl_error *err)
 {
-    size_t width = row_width(&h->body->cells);
-    split_names(names, h->header, 2);
-    if (row_width(names) != width)
-        split_names(names, h->header, 1);
-    /* "Date Time" over what was read as one cell. */
-    if (row_width(names) == width + 1 && strchr(row_cell(&h->body->cells, 0), ' '))
-        memmove(names->starts.items, names->starts.items + 1,
-                --names->starts.count * sizeof *names->starts.items);
-    if (row_width(names) > width)
-        row_clear(names);
-}
-
-static void name_columns(const head *h, table_layout *layout)
-{
-    size_t width = row_width(&h->body->cells);
-    row names = { 0 };
-    if (h->header) {
-        row_split(&layout->header, h->header->text, h->header->size, h->separator);
-        if (h->separator == SEPARATOR_BLANKS)
-            split_names_to_fit(&names, h);
-        else
-            row_split(&names, h->header->text, h->header->size, h->separator);
+    row first = { 0 };
+    bool ok = header_find(in, options, layout, &first, err);
+    const tool *log = !ok || options->format || options->separator || options->time_column ||
+                              has_sure_header(layout, &first)
+                          ? NULL
+                          : log_tool(layout, &first, head);
+    row_clear(&first);
+    if (log) {
+        layout_clear(layout);
+        *layout = (table_layout){ LAYOUT_LOG, .tool = log };
     }
-    layout->has_header = row_width(&names);
-    for (size_t i = 0; i < (layout->has_header ? row_width(&names) : width); i++) {
-        const char *name = row_cell(&names, i),
-                   *unit = h->units ? row_cell(&h->units->cells, i) : "";
-        if (!i && *name == '#')
-            name = skip_blanks(name + 1);
-        if (!*name)
-            PL_PUSH(layout->names, pl_format("column %zu", i + 1));
-        else if (unit[strspn(unit, "-")] && !strcasestr(name, unit))
-            PL_PUSH(layout->names,
-                    pl_format(strchr("([", *unit) ? "%s %s" : "%s (%s)", name, unit));
-        else
-            pl_strings_add(&layout->names, name);
-    }
-    row_clear(&names);
-}
-
-static void fill_layout(head *h, table_layout *layout)
-{
-    layout->separator = h->separator;
-    name_columns(h, layout);
-    const head_line *above = h->units ? h->units : h->header;
-    PL_EACH (line, h->lines) {
-        if (!line->values || (above ? line <= above : line < h->body && line->filled < 2))
-            continue;
-        PL_PUSH(layout->sample, line->cells);
-        line->cells = (row){ .line = line->cells.line };
-    }
-    layout->data_line = above ? above->cells.line + 1 : layout->sample.items[0].line;
-    layout->header_line = h->header ? h->header->cells.line : layout->data_line;
-}
-
-/* The size of the row that starts here: one line, unless a quoted cell closes within a few more. */
-static size_t row_size(const char *start)
-{
-    size_t quotes = 0, lines = 0;
-    for (const char *at = start; lines < MAX_LINES_IN_ROW; at++) {
-        at += strcspn(at, "\"\n");
-        if (*at != '"' && quotes % 2 == 0)
-            return at - start;
-        if (!*at)
-            break;
-        ++*(*at == '"' ? &quotes : &lines);
-    }
-    return strcspn(start, "\n");
-}
-
-static bool take_lines(head *h, const pl_input *in, pl_error *err)
-{
-    const char *start = pl_input_head(in), *at = start;
-    for (size_t line = 1; *at && line <= SAMPLE_LINES && at < start + PL_INPUT_MAX_LINE_BYTES;) {
-        size_t size = row_size(at);
-        if (size > PL_INPUT_MAX_LINE_BYTES)
-            return pl_input_fail_at(in, line, err, PL_INPUT_LINE_TOO_LONG);
-        if (skip_blanks(at) < at + size)
-            PL_PUSH(h->lines, (head_line){ .text = at, .size = size, .cells.line = line });
-        for (const char *end = at + size; *at && at <= end; at = next_line(at))
-            line++;
-    }
-    return true;
+    return ok;
 }
 
 bool layout_find(const pl_input *in, const import_options *options, table_layout *layout,
                  pl_error *err)
 {
-    head h = { 0 };
-    bool ok = take_lines(&h, in, err) && choose_separator(&h, in, options, err);
-    if (ok && h.body)
-        fill_layout(&h, layout);
-    else if (ok)
-        ok = pl_input_fail_at(in, h.lines.count ? h.lines.items[0].cells.line : 1, err,
-                              "no readings, or an unknown format: expected a table with rows of "
-                              "numbers, or the output of UMDH, pidstat, mprof, massif, jemalloc, "
-                              "gperftools or Prometheus");
-    PL_EACH (line, h.lines)
-        row_clear(&line->cells);
-    free(h.lines.items);
+    const char *format = options->format, *all = pl_input_head(in);
+    char *head = pl_text_block(all, pl_text_fit(all, SIGNATURE_WITHIN_BYTES));
+    const tool *t = options->pattern ? NULL : tool_find(format, head, false);
+    bool ok = true;
+    if (t)
+        *layout = (table_layout){ t->is_json ? LAYOUT_JSON : LAYOUT_TOOL, .tool = t };
+    else if (options->pattern)
+        layout->kind = LAYOUT_LOG;
+    else if (format && strcmp(format, "table") != 0)
+        *layout = (table_layout){ LAYOUT_LOG, .tool = tool_find(format, head, true) };
+    else if (regex_occurs(JSON_START, head))
+        layout->kind = LAYOUT_JSON;
+    else
+        ok = find_table_or_log(in, options, head, layout, err);
+    if (layout->kind == LAYOUT_LOG && !layout->tool && !options->pattern)
+        layout->tool = &general_log;
+    if (layout->kind != LAYOUT_TEXT)
+        layout->header_line = layout->data_line = 1;
+    layout->has_header |= layout->kind == LAYOUT_JSON || layout->kind == LAYOUT_LOG;
+    layout->unit = layout->tool ? tool_unit(layout->tool, head) : NULL;
+    free(head);
     return ok;
+}
+
+bool layout_is_header(const table_layout *layout, const row *r)
+{
+    const row *header = &layout->header;
+    /* A timestamp before it differs each time. */
+    size_t first = row_width(header) > 1 && cell_is_value(row_cell(header, 0));
+    bool same = row_width(r) == row_width(header);
+    for (size_t i = first; same && i < row_width(r); i++)
+        same = !strcmp(row_cell(r, i), row_cell(header, i));
+    return same;
+}
+
+void layout_take_banner(table_layout *layout, const char *line)
+{
+    row words = { 0 };
+    row_split(&words, line, strlen(line), SEPARATOR_BLANKS);
+    timestamp date;
+    for (size_t i = 2; !strcmp(row_cell(&words, 0), "Linux") && i < row_width(&words); i++)
+        if (timestamp_parse(row_cell(&words, i), &date) && date.has_date)
+            layout->start_date = date;
+    row_clear(&words);
 }
 
 void layout_clear(table_layout *layout)
 {
     row_clear(&layout->header);
     pl_strings_clear(&layout->names);
-    PL_EACH (r, layout->sample)
-        row_clear(r);
     PL_CLEAR(layout->sample);
 }
 
 bool layout_is_perfmon(const table_layout *layout)
 {
     return strstr(layout->names.items[0], "(PDH-");
-}
-
-const char *separator_name(char separator)
-{
-    switch (separator) {
-    case ',':
-        return "commas";
-    case ';':
-        return "semicolons";
-    case '\t':
-        return "tabs";
-    case '|':
-        return "bars";
-    case SEPARATOR_BLANKS:
-        return "blanks";
-    default:
-        return "the given separator";
-    }
 }

@@ -1,5 +1,8 @@
 #include "probes/import/table/rows.h"
 
+#include <csv.h>
+#include <stdio.h>
+
 #include "probes/import/parse/number.h"
 #include "probes/import/parse/scan.h"
 #include "probes/import/parse/timestamp.h"
@@ -27,6 +30,8 @@ static void add_trimmed(row *r, const char *text, size_t size)
 
 char *row_plain_text(const char *text, size_t size)
 {
+    if (is_plain(text, size))
+        return pl_copy(text, size);
     char *raw = pl_copy(text, size), *clean = pl_text_line(raw), *plain = unicode_normalized(clean);
     free(raw);
     free(clean);
@@ -44,11 +49,6 @@ void row_add_cell(row *r, const char *text, size_t size)
     char *plain = row_plain_text(text, size);
     add_trimmed(r, plain, strlen(plain));
     free(plain);
-}
-
-static void empty_row(row *r)
-{
-    r->text.size = r->starts.count = 0;
 }
 
 static const char *word_end(const char *at, const char *end)
@@ -71,7 +71,8 @@ static const char *cell_end(const char *start, const char *end)
         next = word_end(next, end);
         if ((size_t)(next - start) >= sizeof text || word >= end)
             break;
-        *(char *)mempcpy(text, start, next - start) = 0;
+        memcpy(text, start, next - start);
+        text[next - start] = 0;
         if (words == 2 && numeric && !is_letter(*word) && !memchr(word, ':', next - word))
             break;
         if (timestamp_parse(text, &(timestamp){ 0 }))
@@ -83,92 +84,43 @@ static const char *cell_end(const char *start, const char *end)
     return best;
 }
 
-static void split_at_blanks(row *r, const char *line, size_t size)
+static void split_at_blanks(row *r, const char *line, size_t size, bool at_wide_gaps)
 {
-    char *plain = is_plain(line, size) ? NULL : row_plain_text(line, size);
-    const char *end = plain ? plain + strlen(plain) : line + size;
-    for (const char *at = skip_blanks(plain ? plain : line); at < end; at = skip_blanks(at)) {
+    char *plain = row_plain_text(line, size);
+    const char *end = plain + strlen(plain);
+    for (const char *at = skip_blanks(plain); at < end; at = skip_blanks(at)) {
         const char *start = at;
-        at = cell_end(start, end);
+        at = at_wide_gaps ? strstr(start, "  ") : cell_end(start, end);
+        at = at ? at : end;
         row_add_cell(r, start, at - start);
     }
     free(plain);
 }
 
-static void on_cell(void *text, size_t size, void *reader)
+static void on_cell(void *text, size_t size, void *r)
 {
-    row_add_cell(&((row_reader *)reader)->row, text, size);
+    row_add_cell(r, text, size);
 }
 
-static void on_row(int terminator, void *reader)
+void row_split(row *r, const char *text, size_t size, char separator)
 {
-    (void)terminator;
-    ((row_reader *)reader)->complete = true;
-}
-
-static void feed(row_reader *reader, const char *line, size_t size)
-{
-    if (reader->separator == SEPARATOR_BLANKS) {
-        split_at_blanks(&reader->row, line, size);
-        reader->complete = true;
-    } else if (reader->separator == SEPARATOR_NONE && *line != '"') {
-        row_add_cell(&reader->row, line, size);
-        reader->complete = true;
-    } else {
-        csv_parse(&reader->csv, line, size, on_cell, on_row, reader);
-        csv_parse(&reader->csv, "\n", 1, on_cell, on_row, reader);
+    r->text.size = r->starts.count = 0;
+    if (separator == SEPARATOR_BLANKS || separator == SEPARATOR_WIDE_GAPS) {
+        split_at_blanks(r, text, size, separator == SEPARATOR_WIDE_GAPS);
+        return;
     }
+    struct csv_parser csv;
+    csv_init(&csv, 0);
+    csv_set_blk_size(&csv, size + 1);
+    csv_set_delim(&csv, separator == SEPARATOR_NONE ? 0 : separator);
+    csv_parse(&csv, text, size, on_cell, NULL, r);
+    csv_fini(&csv, on_cell, NULL, r);
+    csv_free(&csv);
 }
 
-void row_reader_start(row_reader *reader, pl_input *in, char separator)
+bool cell_is_value(const char *cell)
 {
-    *reader = (row_reader){ .in = in, .separator = separator };
-    csv_init(&reader->csv, CSV_REPALL_NL);
-    csv_set_blk_size(&reader->csv, 16384);
-    csv_set_delim(&reader->csv, separator == SEPARATOR_NONE ? 0 : separator);
-}
-
-void row_split(row *r, const char *line, size_t size, char separator)
-{
-    row_reader reader;
-    row_reader_start(&reader, NULL, separator);
-    empty_row(r);
-    reader.row = *r;
-    feed(&reader, line, size);
-    csv_fini(&reader.csv, on_cell, on_row, &reader);
-    csv_free(&reader.csv);
-    *r = reader.row;
-}
-
-bool row_reader_next(row_reader *reader, const row **next, pl_error *err)
-{
-    row *r = &reader->row;
-    *next = NULL;
-    size_t size = 0;
-    reader->complete = true;
-    for (const char *line; size <= PL_INPUT_MAX_LINE_BYTES && (line = pl_input_line(reader->in));) {
-        if (reader->complete && !*line)
-            continue;
-        if (reader->complete) {
-            empty_row(r);
-            r->line = pl_input_line_number(reader->in);
-            size = 0;
-        }
-        size_t length = strlen(line);
-        size += length + 1;
-        reader->complete = false;
-        feed(reader, line, length);
-        if (row_width(r) > TABLE_MAX_COLUMNS)
-            return pl_input_fail(reader->in, err, "more than %d columns, the limit",
-                                 TABLE_MAX_COLUMNS);
-        if (reader->complete && r->text.size > row_width(r)) {
-            *next = r;
-            return true;
-        }
-    }
-    return pl_input_finished(reader->in, err) &&
-           (reader->complete ||
-            pl_input_fail_at(reader->in, r->line, err, "a quotation mark here is never closed"));
+    return number_parse(cell, &(number){ 0 }) || timestamp_parse(cell, &(timestamp){ 0 });
 }
 
 bool row_is_remark(const row *r)
@@ -184,8 +136,67 @@ void row_clear(row *r)
     PL_CLEAR(r->starts);
 }
 
-void row_reader_clear(row_reader *reader)
+bool line_ends_in_quotes(const char *line, char separator, bool in_quotes)
 {
-    csv_free(&reader->csv);
-    row_clear(&reader->row);
+    /* A quotation mark opens a cell only at its start, or right after one that closed it. */
+    bool may_open = !in_quotes;
+    for (const char *at = line; *at && separator != SEPARATOR_BLANKS; at++) {
+        bool toggles = *at == '"' && (in_quotes || may_open);
+        in_quotes ^= toggles;
+        may_open = !in_quotes && (toggles || *at == separator || (may_open && is_blank(*at)));
+    }
+    return in_quotes;
+}
+
+/* The length of a Unix time, in seconds or milliseconds, at the start of the text; or 0. */
+static size_t unix_time_length(const char *text)
+{
+    size_t digits = strspn(text, "0123456789");
+    if (*text != '1' || (digits != 10 && digits != 13))
+        return 0;
+    return text[digits] == '.' ? digits + 1 + strspn(text + digits + 1, "0123456789") : digits;
+}
+
+const char *line_find_time(const char *line, size_t within, line_time *time)
+{
+    const char *first = line + strspn(line, " [=-#*");
+    for (const char *at = line; *at && at < line + within; at++) {
+        if (at > line && (is_digit(at[-1]) || is_letter(at[-1]) || strchr(".:", at[-1])))
+            continue;
+        const char *end = at;
+        timestamp s;
+        /* 12:34 within a line may as well be a duration or a score. */
+        if (!timestamp_scan(&end, &s) || !s.has_clock || is_digit(*end) ||
+            !(s.has_date || s.has_seconds || at == first))
+            end = at == first ? at + unix_time_length(at) : at;
+        if (end > at && end - at < (ptrdiff_t)sizeof *time) {
+            snprintf(time->text, sizeof time->text, "%.*s", (int)(end - at), at);
+            return at;
+        }
+    }
+    return NULL;
+}
+
+bool line_is_time(const char *line, size_t size, line_time *time)
+{
+    if (size > 2 * sizeof *time)
+        return false;
+    char *plain = row_plain_text(line, size);
+    line_time found;
+    const char *start = line_find_time(plain, size, &found);
+    size_t digits = 0, words = 0, words_after = 0;
+    for (const char *at = plain; start && *at; at++) {
+        if (at >= start && at < start + strlen(found.text))
+            continue;
+        digits += is_digit(*at);
+        bool starts_word = is_letter(*at) && (at == plain || at[-1] == ' ' || at[-1] == ',');
+        *(at < start ? &words : &words_after) += starts_word;
+    }
+    /* In another language only the clock is understood, beside a day of the month and a year. */
+    bool is_time = start && words <= 2 && !words_after &&
+                   (!digits || (words && digits >= 5 && digits <= 6 && strstr(plain, " 20")));
+    if (is_time)
+        *time = found;
+    free(plain);
+    return is_time;
 }

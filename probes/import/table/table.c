@@ -1,9 +1,11 @@
-/* CSV and its relatives: a raw_series for each column of memory and each process. */
+/* Tables and logs: a series for each column of memory and each process. */
 #include "probes/import/recording/formats.h"
+#include "probes/import/table/choice.h"
 #include "probes/import/table/subjects.h"
 
 #define COARSE_TIMES 12
 #define COARSE_ROWS_EACH 10
+#define MAX_LISTED 8
 
 /* What each row says, beside its readings. */
 typedef struct {
@@ -74,7 +76,8 @@ static bool read_time_column(table *t, row_facts *facts, pl_error *err)
     bool has_interval = t->imp->options->interval_s;
     if (!is_too_coarse(t, facts)) {
         if (has_interval)
-            importer_note(t->imp, "--interval was not used, since the rows have times.");
+            importer_note(t->imp, "--interval was not used, since the rows have times; "
+                                  "--time-column none overrides that.");
         return true;
     }
     if (!has_interval)
@@ -109,30 +112,42 @@ static bool read_times(table *t, row_facts *facts, pl_error *err)
     return ok;
 }
 
-static void add_raw_series(const table *t, const column *c, const row_facts *facts,
-                           const double *amounts, pl_unit unit, raw_series_list *raw)
+static raw_series empty_series(const table *t, const column *c, const row_facts *facts,
+                               const subject *s)
+{
+    const name_meaning *meaning = subject_meaning(&facts->subjects, s, c);
+    const char *name = t->layout.kind == LAYOUT_LOG ? s->label : c->name;
+    /* What the user picks, and a file's only column, is memory of the first rank. */
+    bool ranked = name_is_memory(meaning->kind) && !s->picked &&
+                  (!c->picked || facts->subjects.labels_decide);
+    return (raw_series){ .name = *s->name ? pl_format("%s (%s)", name, s->name) : pl_strdup(name),
+                         .file = pl_input_name(t->in),
+                         .kind = ranked ? meaning->kind : NAME_MEMORY,
+                         .unit = s->unit,
+                         .exact = s->unit == PL_UNIT_COUNT,
+                         .is_free = meaning->is_free,
+                         .clock = facts->clock };
+}
+
+static void add_series(const table *t, const column *c, const row_facts *facts,
+                       const double *amounts, raw_series_list *raw)
 {
     size_t first = raw->count, missing = 0;
-    const subject *subjects = facts->subjects.list.items;
     PL_EACH (s, facts->subjects.list)
-        PL_PUSH(*raw, (raw_series){ .name = *s->name ? pl_format("%s (%s)", c->name, s->name)
-                                                     : pl_strdup(c->name),
-                                    .file = pl_input_name(t->in),
-                                    .unit = unit,
-                                    .decides = c->decides && s->decides,
-                                    .exact = unit == PL_UNIT_COUNT,
-                                    .clock = facts->clock });
-    const char *pid = c->pid ? c->pid->cells.bytes : NULL, *latest_pid = NULL;
-    for (size_t i = 0; i < t->lines.count; i++, pid = pid ? next_cell(pid) : NULL) {
-        raw_series *to = &raw->items[first + facts->subjects.of_row[i]];
-        if (isnan(amounts[i]) || !subjects[facts->subjects.of_row[i]].wanted) {
+        PL_PUSH(*raw, empty_series(t, c, facts, s));
+    const char *run = c->run ? c->run->cells.bytes : NULL;
+    const char **latest_runs = pl_alloc(facts->subjects.list.count, sizeof *latest_runs);
+    for (size_t i = 0; i < t->lines.count; i++, run = run ? next_cell(run) : NULL) {
+        uint32_t place = facts->subjects.of_row[i];
+        raw_series *to = &raw->items[first + place];
+        if (isnan(amounts[i]) || !facts->subjects.list.items[place].wanted) {
             missing += isnan(amounts[i]);
             continue;
         }
-        if (pid && *pid && amounts[i] > 0) {
-            if (latest_pid && strcmp(pid, latest_pid) != 0)
+        if (run && *run && amounts[i] > 0) {
+            if (latest_runs[place] && strcmp(run, latest_runs[place]) != 0)
                 raw_series_add(to, facts->times_s[i], READING_RESTART);
-            latest_pid = pid;
+            latest_runs[place] = run;
         }
         raw_series_add(to, facts->times_s[i], amounts[i]);
         if (t->columns.cycle && facts->cycles[i] >= 0) {
@@ -140,17 +155,55 @@ static void add_raw_series(const table *t, const column *c, const row_facts *fac
             PL_LAST(to->readings).ends_cycle = facts->row_per_cycle;
         }
     }
-    if (missing && t->columns.memory.count <= 4)
+    free(latest_runs);
+    if (missing && t->columns.memory.count <= 4 && t->layout.kind != LAYOUT_JSON)
         importer_note(t->imp, "'%s' has no value in %s of the rows.", c->name,
                       pl_count((double)missing).text);
 }
 
-static void note_what_was_read(const table *t, const row_facts *facts)
+/* Memory that is free and memory that only caches hold are one amount, since each feeds the other.
+ */
+static bool add_memory(const table *t, row_facts *facts, raw_series_list *raw, pl_error *err)
+{
+    size_t rows = t->lines.count;
+    double *amounts = pl_alloc(rows, sizeof *amounts), *unused = pl_alloc(rows, sizeof *unused);
+    pl_buffer unused_name = { 0 };
+    bool ok = true;
+    PL_EACH (c, t->columns.memory) {
+        ok = ok && cells_to_memory(t, *c, &facts->subjects, amounts, err);
+        if ((*c)->meaning.is_free && !(*c)->picked) {
+            pl_buffer_printf(&unused_name, "%s%s", unused_name.size ? " + " : "", (*c)->name);
+            for (size_t i = 0; i < rows; i++)
+                unused[i] += amounts[i];
+        } else if ((ok = ok && subjects_check_unmixed(t, &facts->subjects, facts->times_s, amounts,
+                                                      err))) {
+            add_series(t, *c, facts, amounts, raw);
+        }
+    }
+    column sum = { unused_name.bytes, .meaning = { NAME_MACHINE, .is_free = true } };
+    size_t same = 0;
+    while (same < rows && unused[same] == *unused)
+        same++;
+    if (ok && unused_name.size && same == rows && rows > 1)
+        ok =
+            pl_input_fail_at(t->in, t->lines.items[0], err,
+                             "the free memory never changes, so it was not measured: the vmstat "
+                             "of procps 4.0.2 repeats its first figures. Record free -s or sar -r");
+    if (ok && unused_name.size)
+        add_series(t, &sum, facts, unused, raw);
+    pl_buffer_clear(&unused_name);
+    free(amounts);
+    free(unused);
+    return ok;
+}
+
+static void note_what_was_read(const table *t)
 {
     pl_buffer note = { 0 };
     const table_columns *columns = &t->columns;
-    pl_buffer_printf(&note, "Read %s rows from %s. ", pl_count((double)t->lines.count).text,
-                     pl_input_name(t->in));
+    pl_buffer_printf(&note, "Read %s rows from %s%s%s. ", pl_count((double)t->lines.count).text,
+                     pl_input_name(t->in), t->layout.tool ? ", as " : "",
+                     t->layout.tool ? t->layout.tool->name : "");
     if (columns->time)
         pl_buffer_printf(&note, "Time: '%s'.", columns->time->name);
     else if (t->imp->options->interval_s)
@@ -158,62 +211,90 @@ static void note_what_was_read(const table *t, const row_facts *facts)
                          pl_duration(t->imp->options->interval_s).text);
     else
         pl_buffer_add_text(&note, "There is no clock, so rates are per cycle.");
-    for (size_t i = 0; i < columns->memory.count && i < 4; i++)
-        pl_buffer_printf(&note, "%s '%s'%s", i ? "," : " Memory:", columns->memory.items[i]->name,
-                         columns->memory.items[i]->decides ? "" : " (does not decide)");
+    for (size_t i = 0; i < columns->memory.count && i < 4 && t->layout.kind != LAYOUT_LOG; i++)
+        pl_buffer_printf(&note, "%s '%s'", i ? "," : " Memory:", columns->memory.items[i]->name);
     if (columns->memory.count > 4)
         pl_buffer_printf(&note, " and %zu more", columns->memory.count - 4);
-    if (facts->subjects.list.count > 1)
-        pl_buffer_printf(&note, ", for each of %zu processes or series",
-                         facts->subjects.list.count);
-    importer_note(t->imp, "%s.", note.bytes);
+    if (t->layout.unit && !t->imp->options->unit_bytes)
+        pl_buffer_printf(&note, "%s in %s", t->layout.kind == LAYOUT_LOG ? " Sizes are" : ",",
+                         t->layout.unit);
+    importer_note(t->imp, "%s%s", note.bytes, note.bytes[note.size - 1] == '.' ? "" : ".");
     pl_buffer_clear(&note);
 }
 
-static void note_what_was_left(const table *t)
+static void note_what_was_left(const table *t, const table_subjects *subjects)
 {
-    pl_buffer names = { 0 };
-    size_t left = 0;
+    pl_strings left = { 0 };
     PL_EACH (c, t->columns.all)
-        if (!c->kept && c->numbers && ++left <= 8)
-            pl_buffer_printf(&names, "%s'%s'", left > 1 ? ", " : "",
-                             c->name + name_counter_start(c->name));
-    if (left > 8)
-        pl_buffer_printf(&names, " and %zu more", left - 8);
-    if (left && !t->imp->options->columns.count)
-        importer_note(t->imp, "Left alone, unless --column asks: %s.", names.bytes);
+        if (!c->kept && c->numbers && t->layout.kind != LAYOUT_LOG)
+            pl_strings_add(&left, c->name + name_counter_start(c->name));
+    PL_EACH (s, subjects->list)
+        if (!s->wanted && left.count <= MAX_LISTED && !pl_strings_has(&left, s->label))
+            pl_strings_add(&left, s->label);
+    pl_buffer names = { 0 };
+    for (size_t i = 0; i < left.count && i < MAX_LISTED; i++)
+        pl_buffer_printf(&names, "%s'%s'", i ? ", " : "", left.items[i]);
+    if (left.count && !t->imp->options->columns.count)
+        importer_note(t->imp, "Not judged, unless --column asks: %s%s.", names.bytes,
+                      left.count > MAX_LISTED ? " and more" : "");
     pl_buffer_clear(&names);
+    pl_strings_clear(&left);
 }
 
-static bool make_raw_series(table *t, raw_series_list *raw, pl_error *err)
+static bool make_series(table *t, raw_series_list *raw, pl_error *err)
 {
     size_t rows = t->lines.count;
     row_facts facts = { .times_s = pl_alloc(rows, sizeof(double)),
                         .cycles = pl_alloc(rows, sizeof(double)) };
-    double *amounts = pl_alloc(rows, sizeof *amounts);
     bool ok = subjects_find(t, &facts.subjects, err) &&
               (!t->columns.cycle || read_cycles(t, &facts, err)) && read_times(t, &facts, err);
-    note_what_was_read(t, &facts);
-    note_what_was_left(t);
-    PL_EACH (c, t->columns.memory) {
-        pl_unit unit;
-        ok = ok && cells_to_memory(t, *c, &facts.subjects, amounts, &unit, err);
-        if (ok)
-            add_raw_series(t, *c, &facts, amounts, unit, raw);
-    }
-    free(amounts);
+    note_what_was_read(t);
+    note_what_was_left(t, &facts.subjects);
+    ok = ok && add_memory(t, &facts, raw, err);
     free(facts.times_s);
     free(facts.cycles);
     subjects_clear(&facts.subjects);
     return ok;
 }
 
+static bool open_reader(table *t, pl_error *err)
+{
+    layout_kind kind = t->layout.kind;
+    t->reader = kind == LAYOUT_TEXT   ? text_reader_open()
+                : kind == LAYOUT_TOOL ? tool_reader_open(t->layout.tool)
+                : kind == LAYOUT_JSON ? json_reader_open()
+                                      : log_reader_open(t->imp->options, &t->layout, err);
+    if (!t->reader)
+        return false;
+    t->reader->in = t->in;
+    t->reader->layout = &t->layout;
+    return true;
+}
+
+static void close_reader(row_reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->clear)
+        reader->clear(reader);
+    PL_EACH (r, reader->rows)
+        row_clear(r);
+    free(reader->rows.items);
+    pl_buffer_clear(&reader->pending);
+    free(reader);
+}
+
 bool table_read(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err)
 {
     table t = { .imp = imp, .in = in };
-    bool ok = layout_find(in, imp->options, &t.layout, err) &&
-              columns_choose(&t.layout, in, imp->options, &t.columns, err) &&
-              cells_collect(&t, err) && make_raw_series(&t, raw, err);
+    const import_options *options = imp->options;
+    bool ok = layout_find(in, options, &t.layout, err) && open_reader(&t, err) &&
+              cells_sample(&t, err) &&
+              columns_find_roles(&t.layout, in, options, &t.columns, err) &&
+              choose_memory(&t.layout, in, options, &t.columns, err) &&
+              columns_finish(&t.layout, in, options, &t.columns, err) && cells_collect(&t, err) &&
+              make_series(&t, raw, err);
+    close_reader(t.reader);
     columns_clear(&t.columns);
     layout_clear(&t.layout);
     free(t.lines.items);

@@ -47,21 +47,26 @@ static bool read_numeric_times(const table *t, double *times_s, clock_kind *cloc
         if (isnan(times_s[i]))
             return cell_expected(t, c, i, "a time", err);
     double unit_s = stated_unit_s(t), origin_s = 0;
+    bool sums = t->layout.tool && t->layout.tool->sums_time && c->meaning.kind == NAME_TIME;
+    for (size_t i = 1; sums && i < count; i++)
+        times_s[i] += times_s[i - 1];
     double unix_unit_s = timestamp_unix_unit_s(times_s[0]);
-    if (unix_unit_s && (!unit_s || unit_s >= unix_unit_s)) {
+    if (unix_unit_s && (!unit_s || (unit_s >= unix_unit_s && !t->layout.tool))) {
         unit_s = unix_unit_s;
         *clock = TIME_UNIX;
-    } else if (!unit_s && are_serial_days(times_s, count)) {
+    } else if (!unit_s && !t->layout.tool && are_serial_days(times_s, count)) {
         unit_s = PL_DAY_S;
         origin_s = TIMESTAMP_SERIAL_OF_1970 * PL_DAY_S;
         *clock = TIME_LOCAL;
         importer_note(t->imp, "'%s' is taken to count days, as spreadsheets do.", c->name);
-    } else if (!unit_s && may_not_be_seconds(c, times_s, count)) {
+    } else if (!unit_s && !t->layout.tool && may_not_be_seconds(c, times_s, count)) {
         return pl_input_fail_at(
             t->in, PL_LAST(t->lines), err,
             "column '%s' does not say in what unit '%s' is; give --time-unit, as "
             "in --time-unit ms, or --interval",
             c->name, cell_at(c, count - 1));
+    } else if (!unit_s && t->layout.tool) {
+        unit_s = 1;
     } else if (!unit_s) {
         unit_s = 1;
         importer_note(
@@ -180,11 +185,11 @@ static void scale_two_part_times(const table *t, timestamp *timestamps)
         c->name, minutes ? "minutes and seconds" : "hours and minutes", minutes ? "min" : "s");
 }
 
-/* Makes each step the shortest that a clock which repeats after period_s allows. */
-static void unwrap(double *times_s, size_t count, double period_s)
+/* For a clock that repeats after period_s: takes each step to go back by at most back_s. */
+static void unwrap(double *times_s, size_t count, double period_s, double back_s)
 {
     for (size_t i = 1; i < count; i++)
-        times_s[i] -= period_s * round((times_s[i] - times_s[i - 1]) / period_s);
+        times_s[i] += period_s * ceil((times_s[i - 1] - back_s - times_s[i]) / period_s);
 }
 
 /* hh for HH in a format: the hours run from 1 to 12, and 12 and 1 are neighbours within a day. */
@@ -219,10 +224,14 @@ static bool read_timestamps(const table *t, timestamp *timestamps, double *times
         return false;
     if (!timestamps->has_date)
         scale_two_part_times(t, timestamps);
-    double bias_s;
+    const timestamp *start = &t->layout.start_date;
+    double bias_s, midnight_s = 0;
+    if (start->has_date && !timestamps->has_date &&
+        isnan(midnight_s = timestamp_seconds(start, t->imp->options->dates)))
+        midnight_s = fmax(0, timestamp_seconds(start, DATES_DAY_FIRST));
     bool biased = perfmon_bias_s(t->columns.time->name, &bias_s), within_a_day = true;
     for (size_t i = 0; i < t->lines.count; i++) {
-        times_s[i] = timestamp_seconds(&timestamps[i], order) + (biased ? bias_s : 0);
+        times_s[i] = timestamp_seconds(&timestamps[i], order) + (biased ? bias_s : midnight_s);
         within_a_day &= timestamps[i].clock_s <= PL_DAY_S;
         if (isnan(times_s[i]))
             return cell_expected(t, t->columns.date ? t->columns.date : t->columns.time, i,
@@ -231,14 +240,15 @@ static bool read_timestamps(const table *t, timestamp *timestamps, double *times
     if (lacks_am_and_pm(timestamps, t->lines.count)) {
         importer_note(t->imp, "'%s' is taken for a 12-hour clock without AM and PM.",
                       t->columns.time->name);
-        unwrap(times_s, t->lines.count, PL_DAY_S / 2);
+        unwrap(times_s, t->lines.count, PL_DAY_S / 2, PL_DAY_S / 4);
     } else if (!timestamps->has_date && within_a_day) {
-        unwrap(times_s, t->lines.count, PL_DAY_S);
+        /* A tool's or a log's rows are in order, but for a change of the clocks. */
+        unwrap(times_s, t->lines.count, PL_DAY_S, t->layout.tool ? 2 * PL_HOUR_S : PL_DAY_S / 2);
     }
-    *clock = !timestamps->has_date  ? TIME_ELAPSED
-             : timestamps->has_zone ? TIME_UNIX
-             : biased               ? TIME_FIXED_OFFSET
-                                    : TIME_LOCAL;
+    *clock = !timestamps->has_date && !start->has_date ? TIME_ELAPSED
+             : timestamps->has_zone                    ? TIME_UNIX
+             : biased                                  ? TIME_FIXED_OFFSET
+                                                       : TIME_LOCAL;
     return true;
 }
 

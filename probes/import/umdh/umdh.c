@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "probes/import/parse/unicode.h"
 #include "probes/import/recording/formats.h"
 #include "probes/import/recording/sequence.h"
 #include "probes/import/umdh/comparison.h"
@@ -44,7 +45,7 @@ typedef struct {
 static bool check_same_process(const umdh_header *a, const pl_input *a_in, const umdh_header *b,
                                const pl_input *b_in, pl_error *err)
 {
-    if (a->pid == b->pid && !strcasecmp(a->machine, b->machine))
+    if (a->pid == b->pid && name_matches(a->machine, b->machine, false))
         return true;
     return pl_fail(err,
                    "%s is of PID %" PRId64 " on %s, but %s of PID %" PRId64

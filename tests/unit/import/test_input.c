@@ -4,8 +4,8 @@
 #include <zlib.h>
 
 #include "store/base/buffer.h"
-#include "store/base/memory.h"
 #include "store/base/input.h"
+#include "store/base/memory.h"
 #include "tests/unit/unit.h"
 
 static void write_bytes(const void *bytes, size_t size)

@@ -41,8 +41,7 @@ static void pidstat_counts_a_process_once_for_all_its_threads(void **state)
 
 static void pidstat_names_what_is_wrong(void **state)
 {
-    assert_refused(BANNER "21:00:00 " COLUMNS "21:00:01 0 16 1 0 9\n",
-                   ":4: expected a row of pidstat");
+    assert_refused(BANNER "21:00:00 " COLUMNS "21:00:01 0 16 1 0 9\n", ":4: expected 8 cells");
     assert_refused(BANNER "21:00:00 UID PID %usr %CPU Command\n21:00:01 0 16 1 1 game\n",
                    "with -r");
 }
@@ -53,7 +52,7 @@ static void mprof_has_the_value_first(void **state)
         "CMDLINE python3 a.py\nMEM 1.0 1774990800.0\nCHLD 0 0.5 1774990800.5\n"
         "FUNC f 1 1774990800 2 1774990801 0\nMEM 2.0 1774990801.0\nMEM 0.0 1774990802.0\n",
         "MEM: 0=1048576 1=2097152; CHLD 0: 0.5=524288");
-    assert_refused("MEM 1.0 1774990800.0\nMEM 1.0\n", ":2: expected mprof's");
+    assert_refused("MEM 1.0 1774990800.0\nMEM 1.0\n", ":2: expected a time");
 }
 
 static void mprof_runs_appended_to_one_file_stay_apart(void **state)

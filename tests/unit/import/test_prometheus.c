@@ -135,7 +135,7 @@ static void bad_answers_are_named(void **state)
     assert_refused("{\"data\":{\"result\":[\n\n{\"values\":[[1,",
                    ":3: expected [<time>, \"<number>\"], but the answer is cut short");
     assert_refused("{\"name\":\"something else\"}",
-                   "expected an answer of Prometheus's query_range");
+                   "expected an answer of Prometheus's query_range", .format = "prometheus");
 }
 
 int main(void)

@@ -102,8 +102,7 @@ static void only_memory_columns_are_judged(void **state)
     assert_series("t,vsz_kib,cpu\n0,4,1\n60,8,2\n", "vsz_kib: 0=4096 60=8192");
     assert_series("t,vsz_kib,rss_kib\n0,4,\n60,8,\n", "vsz_kib: 0=4096 60=8192");
     assert_series("t,mem_percent\n0,84\n60,85.5\n", "mem_percent: 0=84 60=85.5");
-    assert_series("Time,pod-a,load\n0,90000000,1\n60,90000001,2\n",
-                  "pod-a: 0=90000000 60=90000001");
+    assert_refused("Time,pod-a,load\n0,90000000,1\n60,90000001,2\n", "pick one with --column");
     assert_series("t,a-0,b-0,memcached,download-0\n0,1 KiB,2 KiB,3 KiB,4 KiB\n",
                   "a-0: 0=1024; b-0: 0=2048; memcached: 0=3072; download-0: 0=4096");
     assert_series("t,TotalAlloc,bytes_transferred,rss_kib\n0,90000000,1,1000\n60,99000000,2,2000\n",

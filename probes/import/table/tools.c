@@ -1,0 +1,208 @@
+#include "probes/import/table/tools.h"
+
+#include <string.h>
+
+#include "probes/import/parse/regex.h"
+#include "store/base/memory.h"
+
+/* Rows give only the members that matter to them. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+#define NUMBER "\\d+(?:[.,]\\d+)*"
+#define SIZE NUMBER "(?: ?[kKmMgGtT]i?[bB]?\\b| ?B\\b)?"
+#define JAVA_SIZE "(?<size>" NUMBER "[BKMG])"
+#define SYSSTAT_HEADER "^\\W*\\p{L}\\S*(\\h+[^\\s\\d]\\S*)+$"
+#define DOCKER_COLUMNS                                    \
+    .columns = { { "mem[ _]?usage.*", NAME_MEMORY, "B" }, \
+                 { "names?", NAME_PROCESS },              \
+                 { "(container ?)?id|container", NAME_PID } }
+
+static const tool tools[] = {
+    { "docker stats", "(^|\\h\\h|[\\t,;|]\\h?)MEM USAGE / LIMIT", .row = "\\S / \\S",
+      .has_wide_gaps = true, DOCKER_COLUMNS },
+    { "docker stats", "\"(MemUsage|mem_usage)\": ?\"", .is_json = true, DOCKER_COLUMNS },
+    { "top", "\\bPID\\h.*\\hRES\\h.*(TIME|ZEIT|TEMPS|HORA|TEMPO)\\+", .row = "^\\h*\\d+\\h",
+      .unit = "KiB",
+      .columns = { { "RES", NAME_MEMORY },
+                   { "VIRT|SHR|SWAP|DATA|USED|RS\\w\\w", NAME_OTHER },
+                   { "PID", NAME_PID },
+                   { "COMMANDE?|BEFEHL|COMANDO|ORDEN", NAME_PROCESS } } },
+    { "pidstat", "^(?!\\D+: ).*\\h(PID|TGID)\\h.*\\bminflt/s\\h.*Command",
+      .row = "^\\h*[\\w.-]+\\h+\\d", .other_header = SYSSTAT_HEADER, .unit = "KiB",
+      .omits_only_subject = true, .advice = "run pidstat with -r",
+      .columns = { { "RSS", NAME_MEMORY },
+                   { "VSZ", NAME_OTHER },
+                   { "PID|TGID", NAME_PID },
+                   { "Command", NAME_PROCESS } } },
+    { "pidstat", "\\h(PID|TGID)\\h.*(%usr|kB_rd/s)\\h.*Command", .row = "(?!)",
+      .advice = "run pidstat with -r" },
+    { "sar", "\\hkbmemfree\\h+kbavail\\h", .row = "^\\h*\\d", .other_header = SYSSTAT_HEADER,
+      .unit = "KiB", .columns = { { "kbmemused", NAME_MACHINE }, { "kb\\w+", NAME_OTHER } } },
+    /* Before sysstat had kbavail, kbmemused included the page cache. */
+    { "sar", "\\hkbmemfree\\h", .row = "^\\h*\\d", .other_header = SYSSTAT_HEADER, .unit = "KiB",
+      .columns = { { "kb(memfree|buffers|cached)", NAME_MACHINE, .is_free = true },
+                   { "kb\\w+", NAME_OTHER } } },
+    /* With other reports, that of memory may come late. */
+    { "sar", "\\A\\s*Linux .*\\(\\d+ CPU\\)", .header = "\\hkbmemfree\\h+kbavail\\h",
+      .row = "^\\h*\\d", .other_header = SYSSTAT_HEADER, .unit = "KiB", .advice = "run sar with -r",
+      .columns = { { "kbmemused", NAME_MACHINE }, { "kb\\w+", NAME_OTHER } } },
+    { "vmstat", "\\hb\\h+swpd\\h+\\S+\\h+(buff|Puffer|tampon)\\h", .row = "^\\h*\\d+\\h+\\d",
+      .in_kib = "(^|:\\d\\d)\\h*(\\d+\\h+){3,5}\\d{6}",
+      .columns = { { "free|frei|libre|buff|Puffer|tampon|cache", NAME_MACHINE, .is_free = true },
+                   { "swpd", NAME_MACHINE } } },
+    /* Eden and the survivor spaces fill with garbage between collections. */
+    { "jstat", "\\hOC\\h+OU\\h", .row = "^\\h*[\\d-]", .unit = "KiB",
+      .columns = { { "OU|MU|PU", NAME_MEMORY },
+                   { "(S\\d|E|O|M|P|CCS)[CU]", NAME_OTHER },
+                   { "Timestamp", NAME_TIME, "s" } } },
+    { "jstat", "\\bS1\\h+E\\h+O\\h", .row = "^\\h*[\\d-]", .unit = "%",
+      .advice = "record jstat -gc: these are shares of a heap that may itself grow. If its size "
+                "is fixed, give --column O",
+      .columns = { { "S\\d|E|O|M|P|CCS", NAME_OTHER }, { "Timestamp", NAME_TIME, "s" } } },
+    { "MangoHud", "^\\W*fps\\W+frametime\\W+cpu_load\\b", .row = "^\\W*\\d", .unit = "GiB",
+      .columns = { { "process_rss", NAME_MEMORY },
+                   { "ram_used", NAME_MACHINE },
+                   { "gpu_vram_used", NAME_GPU },
+                   { "swap_used", NAME_OTHER },
+                   { "elapsed", NAME_TIME, "ns" } } },
+    { "Unreal's CSV profiler", "^\\W*EVENTS\\W(.*\\W)?FrameTime\\b", .row = "^(?!\"?\\[\\w+\\]\\W)",
+      .sums_time = true, .unit = "MiB",
+      .columns = { { "(Memory/)?PhysicalUsedMB", NAME_MEMORY },
+                   { "(Memory/)?VirtualUsedMB", NAME_VIRTUAL },
+                   { "GPUMem/LocalUsedMB", NAME_GPU },
+                   { "FrameTime", NAME_TIME, "ms" } } },
+    { "psrecord", "^\\W*elapsed_time\\W+nproc\\W+cpu\\W+mem_real\\b", .row = "^\\W*\\d",
+      .unit = "MiB",
+      .columns = { { "mem_real", NAME_MEMORY },
+                   { "mem_virtual", NAME_VIRTUAL },
+                   { "elapsed_time", NAME_TIME, "s" } } },
+#define DOTNET_COLUMNS                                                                             \
+    .columns = { { "Counter Name|name", NAME_METRIC },                                             \
+                 { "tags", NAME_SUBJECT },                                                         \
+                 { "Mean/Increment|value", NAME_AMOUNT },                                          \
+                 { "(Working Set|GC Heap Size) \\(MB\\)", NAME_MEMORY, "MB" },                     \
+                 { "dotnet\\.process\\.memory\\.working_set .*", NAME_MEMORY, "B" },               \
+                 { "dotnet\\.gc\\.last_collection\\.heap\\.size .*=(gen2|loh|poh).*", NAME_MEMORY, \
+                   "B" },                                                                          \
+                 { ".* \\(By?\\).*", NAME_OTHER, "B" } }
+    { "dotnet-counters", "^\\W*Timestamp\\W+Provider\\W+Counter Name\\b", .row = "^\\W*\\d",
+      DOTNET_COLUMNS },
+    { "dotnet-counters", "\"counterType\": ?\"", .is_json = true, DOTNET_COLUMNS },
+
+    { "mprof", "^(CMDLINE |MEM \\d\\S* \\d{10})",
+      .pattern = "^(?<label>MEM|CHLD \\d+) (?<size>\\S+) ?(?<time>.*)|^(?<restart>CMDLINE)",
+      .unit = "MiB", .columns = { { ".*", NAME_MEMORY } } },
+    /* Before procps 3.3.10, the first row counted the page cache as used. */
+    { "free", "-/\\+ buffers/cache:", .pattern = "-/\\+ buffers/cache:\\h+(?<size>" SIZE ")",
+      .in_kib = "Mem:\\h+\\d{7,9}\\h", .in_mib = "Mem:\\h+\\d{4,5}\\h",
+      .columns = { { "used", NAME_MACHINE } } },
+    /* In any language, only the row of memory has six sizes or seven. */
+    { "free", "\\p{L}[:：](\\h+" SIZE "){6,7}\\h*$",
+      .pattern = "\\b(?<subject>Swap|\\p{L}+(?=[:：](\\h+" SIZE "){6}))[:：]\\h+" SIZE
+                 "\\h+(?<size>" SIZE ")",
+      .in_kib = "[:：]\\h+\\d{7,9}(\\h+\\d+){5}", .in_mib = "[:：]\\h+\\d{4,5}(\\h+\\d+){5}",
+      .columns = { { "used", NAME_MACHINE } } },
+    { "/proc/meminfo", "\\bMemAvailable:\\h+\\d+ kB",
+      .pattern = "\\b(?<label>[\\w()]+):\\h+(?<size>\\d+ kB)",
+      .columns = { { "MemAvailable", NAME_MACHINE, .is_free = true }, { "VmRSS", NAME_MEMORY } } },
+    { "/proc/PID/status", "\\b(VmRSS|RssAnon|Rss|Pss):\\h+\\d+ kB",
+      .pattern = "^\\h*Name:\\h+(?<subject>\\S+)|(?:^\\h*Pid:\\h+|/proc/)(?<pid>\\d+)|"
+                 "\\b(?<label>(?:Vm|Rss|Pss|Private|Swap)\\w*):\\h+(?<size>\\d+ kB)",
+      .columns = { { "VmRSS|RssAnon|Rss|Pss|VmSwap|Swap", NAME_MEMORY },
+                   { "VmSize", NAME_VIRTUAL } } },
+    { "Unreal's log", "^\\[[\\d.:-]+\\]\\[[ \\d]+\\]Log\\w+:|^LogInit: ",
+      .pattern = "\\b(?<label>Process \\w+ Memory): (?<size>" SIZE ") used",
+      .advice = "have the game run the command 'mem' or 'memreport' at intervals",
+      .columns = { { "Process Physical Memory", NAME_MEMORY },
+                   { "Process Virtual Memory", NAME_VIRTUAL } } },
+    /* The pauses to remark and to clean up collect nothing, and count the young garbage. */
+    { "a JVM's GC log", "\\]\\[gc[,\\h\\]]|\\] GC\\(\\d+\\) |^\\[\\d+m?s\\] Using \\w+$",
+      .pattern = "\\[(?<time>" NUMBER "(?=s\\])|\\d{1,10}ms)|\\] (?<restart>Using \\w+)$|"
+                 "\\) (?:Pause (?:Young|Mixed|Full|Degenerated)|\\w+ Collection|Concurrent cleanup)"
+                 "[^>]*>" JAVA_SIZE,
+      .advice = "run java with -Xlog:gc", .columns = { { "heap after GC", NAME_MEMORY } } },
+    { "a JVM's GC log", "(^|: )\\[(Full )?GC\\b",
+      .pattern = "(?:^\\W*|\\d: )(?<time>\\d+[.,]\\d{3}): \\[|"
+                 "(?:(?:[\\])]|\\[GC|Full GC) +\\d+[KMG]|Heap: \\S+)->" JAVA_SIZE,
+      .columns = { { "heap after GC", NAME_MEMORY } } },
+    { "Go's gctrace", "\\bgc \\d+ @[\\d.]+s ",
+      .pattern = "\\bgc \\d+ @(?<time>[\\d.]+s) .*\\d->\\d+->(?<size>\\d+ MB)",
+      .columns = { { "heap after GC", NAME_MEMORY } } },
+
+/* The same tools' rows without a header, as grep or an option leaves them. */
+#define TOP_ROW                                                                            \
+    "^\\h*(?<pid>\\d+) \\S+ +\\S+ +-?\\d+ +\\S+ +(?<size>\\S+) +\\S+ [A-Zt] +\\S+ +\\S+ +" \
+    "[\\d:.,]+ (?<subject>\\S+)"
+    { "top", TOP_ROW, .pattern = TOP_ROW, .unit = "KiB", .columns = { { "RES", NAME_MEMORY } } },
+#define PS_ROW                                                                          \
+    "^\\h*\\S+ +(?<pid>\\d+)(?: +" NUMBER "){2} +\\d+ +(?<size>\\d+) \\S+ +[A-Z]\\S* +" \
+    "\\S+ +[\\d:]+ (?<subject>\\S+)"
+    { "ps aux", PS_ROW, .pattern = PS_ROW, .unit = "KiB", .columns = { { "RSS", NAME_MEMORY } } },
+#define DOCKER_ROW                                                                 \
+    "^\\W*(?:(?<pid>[0-9a-f]{12,})\\W+)?(?<subject>\\p{L}[\\w.-]*)?.*?(?<![\\d.])" \
+    "(?<size>[\\d.]+[KMGT]?i?B) / [\\d.]+[KMGT]iB"
+    { "docker stats", "B / [\\d.]+[KMGT]iB", .pattern = DOCKER_ROW,
+      .columns = { { "MEM USAGE", NAME_MEMORY } } },
+#define KUBECTL_ROW "^\\h*(?<subject>[a-z].*?)\\h+\\d+m\\h+(?<size>\\d+Mi)\\h*$"
+    { "kubectl top", KUBECTL_ROW, .pattern = KUBECTL_ROW,
+      .columns = { { "MEMORY", NAME_MEMORY } } },
+};
+
+/* A label is up to four words before a size, and any word after it that says which size it is. A
+ * number without a unit counts only after a word for memory. */
+const tool general_log = {
+    "a log",
+    "(?i)(rss|pss|mem|heap|alloc|speicher)[\\w ()\"']{0,24}[:=]\\h*\"?\\d|"
+    "(?<![\\w-])(rss|heap|mem|memory)(\\h\\p{L}+){0,2}\\h+" NUMBER " ?[kmg]i?b\\b",
+    .pattern = "(?i)(?:\\bpid\\W{1,3}|(?<=\\w)\\[(?=\\d+\\]:))(?<pid>\\d+)|(?<![\\w.-])"
+               "(?<label>\\p{L}[\\w.-]*+(?: [\\p{L}(][\\w.()-]*+){0,3}?)[\"']?(?:\\h*[:=]\\h*|\\h+)"
+               "[\"'(]?(?<size>" NUMBER "(?: ?[kmgt]i?b?| ?b| bytes)\\b(?!/|\\h*[:=]| per )|"
+               "(?<=(?:rss|pss|mem|heap|alloc)[\\w ()\"']{0,24}[:=]\\h?\"?)" NUMBER
+               "(?![\\w%/:-]|[.,]\\d| ?%| m?s\\b))"
+               "(?:\\h(?<suffix>used|in use|free|freed|available|total|peak|max|limit|allocated|"
+               "released)\\b(?!\\h*[:=]|\\h\\d))?",
+};
+
+const tool *tool_find(const char *name, const char *head, bool is_log)
+{
+    for (const tool *t = tools; t < tools + PL_COUNT(tools); t++)
+        if (!t->pattern != is_log &&
+            (name ? !strcmp(t->name, name) : regex_occurs(t->signature, head)))
+            return t;
+    return NULL;
+}
+
+const char *tool_unit(const tool *t, const char *head)
+{
+    return regex_occurs(t->in_kib, head) ? "KiB" : regex_occurs(t->in_mib, head) ? "MiB" : t->unit;
+}
+
+static const tool_column *column_named(const tool *t, const char *name)
+{
+    for (const tool_column *c = t->columns; c < t->columns + PL_COUNT(t->columns) && c->name; c++) {
+        char *whole = pl_format("(?i)^(?:%s)$", c->name);
+        bool matches = regex_occurs(whole, name);
+        free(whole);
+        if (matches)
+            return c;
+    }
+    return NULL;
+}
+
+name_meaning tool_interpret(const tool *t, const char *unit, const char *name)
+{
+    name_meaning meaning = name_interpret(name);
+    if (!t || !t->columns->name)
+        return meaning;
+    const tool_column *c = column_named(t, name);
+    if (!c) {
+        meaning.kind = NAME_OTHER;
+        return meaning;
+    }
+    unit = c->unit ? c->unit : unit;
+    if (c->kind == NAME_TIME)
+        return name_interpret(unit);
+    return (name_meaning){ c->kind, unit ? size_unit_named(unit) : (size_unit){ 0 },
+                           .is_decimal = true,
+                           .is_free = c->is_free || (c->kind == NAME_OTHER && meaning.is_free) };
+}
