@@ -24,29 +24,31 @@ static const format formats[] = {
     { "table", "a table or a log", NULL, table_read, NULL, 2 * GIB },
     { "log", "a log", NULL, table_read, NULL, 2 * GIB },
     { "mprof", "the output of mprof", NULL, table_read, NULL, 2 * GIB },
-    { "pidstat", "the output of pidstat", NULL, table_read, NULL, 8 * GIB },
+    { "pidstat", "the output of pidstat", NULL, table_read, NULL, 2 * GIB },
 };
 
-#define FROM_HEAPTRACK "heaptrack_print -f FILE -M massif.out, and judge massif.out"
-
-/* Files that cannot be read, by their first bytes. */
+/* Files that cannot be read, by their first bytes. In the advice, %s is the file. */
 static const struct {
-    const char *start, *what;
+    const char *start, *advice;
 } unreadable[] = {
-    { "v 10", "heaptrack's own; run " FROM_HEAPTRACK },
-    { "\x28\xb5\x2f\xfd", "compressed with zstd. If it is heaptrack's, run " FROM_HEAPTRACK
-                          "; unpack any other with zstd -d" },
+    { "v 10",
+      "heaptrack's own file; run 'heaptrack_print -f %s -M massif.out' and judge massif.out" },
+    { "\x28\xb5\x2f\xfd",
+      "compressed with zstd. If it is heaptrack's, run 'heaptrack_print -f %s -M "
+      "massif.out' and judge massif.out; unpack any other with zstd -d" },
     { "PK\3\4", "a binary workbook or archive; save the sheet as CSV, or unpack it" },
-    { "\x96\xd5", "sysstat's binary file; judge the output of sar -r -f FILE" },
-    { "JAVA PROFILE", "a binary Java heap dump, of one moment; log with -Xlog:gc instead" },
+    { "\x96\xd5", "sysstat's binary file; judge the output of 'sar -r -f %s'" },
+    { "JAVA PROFILE", "a binary heap dump of one moment; judge the log of java -Xlog:gc" },
 };
 
 static bool check_readable(const pl_input *in, pl_error *err)
 {
     const char *head = pl_input_head(in);
     for (size_t i = 0; i < PL_COUNT(unreadable); i++)
-        if (pl_starts_with(head, unreadable[i].start))
-            return pl_fail(err, "%s is %s", pl_input_name(in), unreadable[i].what);
+        if (pl_starts_with(head, unreadable[i].start)) {
+            pl_fail(err, unreadable[i].advice, pl_input_name(in));
+            return pl_fail_within(err, "%s", pl_input_name(in));
+        }
     /* A pprof profile starts with the tag of one of its fields. */
     if (pl_input_is_binary(in))
         return (*head && strchr("\x0a\x12\x1a\x22\x2a\x32\x48\x5a", *head)) ||

@@ -5,7 +5,8 @@
 #define MAX_FILE_BYTES ((size_t)256 << 20)
 
 /* The field numbers of profile.proto. */
-enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, TIME_NANOS = 9, PERIOD = 12 };
+enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING };
+enum { TIME_NANOS = 9, DURATION_NANOS, PERIOD = 12 };
 enum { ID = 1, TYPE_NAME = 1, SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, LINE_FUNCTION = 1, LINE_NUMBER };
 enum { MAPPING_START = 2, MAPPING_LIMIT, MAPPING_OFFSET, MAPPING_FILE };
 enum { LOCATION_ADDRESS = 3, LOCATION_LINE, FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
@@ -29,7 +30,7 @@ typedef struct {
     pl_strings strings;
     message_table locations, functions;
     frame_table *frames;
-    bool broken;
+    bool broken, is_difference;
 } pprof_file;
 
 static bool next_varint(bytes *b, uint64_t *value)
@@ -144,12 +145,14 @@ static void read_tables(pprof_file *p, bytes all)
 
 static void read_description(pprof_file *p, bytes all, size_t *columns, heap_dump *dump)
 {
-    static const char *const names[] = { "inuse_space", "inuse_objects", "alloc_space" };
+    static const char *const names[] = { "inuse_space", "inuse_objects", "alloc_space", "space",
+                                         "objects" }; /* outside Go */
     size_t column = 0;
     for (field f; next_field(p, &all, &f); column += f.number == SAMPLE_TYPE) {
-        for (int i = 0; i < COLUMNS && f.number == SAMPLE_TYPE; i++)
-            columns[i] =
-                strcmp(string_of(p, f.contents, TYPE_NAME), names[i]) ? columns[i] : column;
+        for (size_t i = 0; i < PL_COUNT(names) && f.number == SAMPLE_TYPE; i++)
+            if (!strcmp(string_of(p, f.contents, TYPE_NAME), names[i]))
+                columns[i % COLUMNS] = column;
+        p->is_difference |= f.number == DURATION_NANOS && f.value;
         if (f.number == MAPPING)
             frames_map(p->frames, string_of(p, f.contents, MAPPING_FILE),
                        (frame_mapping){ value_of(p, f.contents, MAPPING_START),
@@ -186,11 +189,15 @@ bool pprof_read(pl_input *in, frame_table *frames, heap_dump *dump, pl_error *er
         free(table->list.items);
     }
     pl_buffer_clear(&contents);
-    const char *problem = !heap_dump_within_limits(dump) ? HEAP_DUMP_TOO_LARGE
-                          : p.broken ? "this binary file is no whole pprof profile"
-                          : columns[LIVE_BYTES] == SIZE_MAX
-                              ? "this profile has no inuse_space; take one of the heap, as from "
-                                "/debug/pprof/heap"
-                              : NULL;
-    return ok && (!problem || pl_fail(err, "%s: %s", pl_input_name(in), problem));
+    if (!ok)
+        return false;
+    const char *name = pl_input_name(in);
+    if (!heap_dump_within_limits(dump))
+        return pl_fail(err, "%s: " HEAP_DUMP_TOO_LARGE, name);
+    if (p.is_difference || (!p.broken && columns[LIVE_BYTES] == SIZE_MAX))
+        return pl_fail(err,
+                       "%s: this profile is not of the memory in use at one moment; take those "
+                       "of /debug/pprof/heap, without ?seconds",
+                       name);
+    return !p.broken || pl_fail(err, "%s: this binary file is no whole pprof profile", name);
 }

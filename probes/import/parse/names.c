@@ -13,7 +13,8 @@ static const char not_in_use[] =
     "| capacity| quota| request| budget| target| goal | threshold| delta| diff | change| growth"
     "| objects| blocks| ratio | pressure| bandwidth| transfer| cumulative| freed | frees | allocs "
     "| allocations| mallocs| released| reclaimed| idle | installed| fragmentation| score | pro sek"
-    "| в сек| всего| gesamt| per frame| clock | temperatur| sum of| accumulated| percent commit| "
+    "| в сек| всего| gesamt| per frame| clock | temperatur| sum of| accumulated| gc alloc| percent "
+    "commit| "
     "churn";
 static const char free_memory[] = " free | avail| frei| verfügbar| kbmemfree| kbavail| memfree"
                                   "| libre| disponib| доступно| свободн| remaining| unused";
@@ -22,13 +23,16 @@ static const char other_topics[] =
     " cpu| processor| prozessor| io | disk| net | network| rx | tx | sent | received| recv| jit"
     "| transmit| handle| threads | fds | fps | latency| id | uid | port | file size| percent time"
     "| nproc | index | download| upload| traffic| gc time| user time| privileged time| frame time"
-    "| frametime| ingress| egress| in | out | rchar | wchar | throughput| payload| packet| volume ";
+    "| frametime| ingress| egress| bytes in | bytes out | kb in | kb out | mb in | mb out | rchar "
+    "| wchar | throughput| payload| packet| volume ";
 static const char resident[] =
-    " rss|rss | pss | uss | res | resident| private| privat| working set|workingset| ws | wss "
+    " rss|rss | pss | uss | res | resident| privat| privé| privade| privat| privé| privad| working "
+    "set|workingset| ws | wss "
     "| footprint| process | proc | arbeitsseiten| arbeitssatz| рабочий набор| исключительн"
     "| plage de travail| espacio de trabajo";
 static const char memory[] =
-    " mem |memory| memus| memutil| rss|rss | pss | uss | res | resident| private| privat"
+    " mem |memory| memus| memutil| rss|rss | pss | uss | res | resident| privat| privé| privade| "
+    "privat| privé| privad"
     "| working set|workingset| ws | wss | pm | heap| real | commit| footprint| ram | vram | anon"
     "| alloc | in use| inuse| physical| live | retained|speicher| arbeitsseiten| arbeitssatz"
     "| mémoire| memoria| memória| geheugen| pamięć| памят| рабочий набор| исключительн|内存|記憶體"
@@ -40,10 +44,13 @@ static const char machine[] = " system | sys | host | machine | node memory| os 
 static const char part[] = " peak| hwm | vmhwm| vmpeak| max | maxrss| maximum| пик| high water"
                            "| swap| vmswap| shared| shr | shmem | rss file | npm | page file"
                            "| pagefile| standby| system code| system driver| nonpaged| pagin"
-                           "| auslagerung| heap committed| committed heap| gc committed";
+                           "| auslagerung| heap committed| committed heap| gc committed| allocated";
 static const char caches[] = " cache| kbcached| buff| pool ";
+/* "Memory cache" is a part of the memory, but "cache memory" is all that a cache server has. */
+static const char owners[] = " cache mem| cache ram | cache heap | pool mem| buffer mem";
 static const char stored[] = " db | database| log | logs | file | files | wal | journal| storage";
-static const char amounts[] = " value | size | used | usage | use | current | amount | wert ";
+static const char amounts[] =
+    " value | size | used | usage | use | current | amount | set | utiliz| consum| wert | in ";
 static const char times[] =
     " time| date| elapsed| etime| epoch| uptime| ts | t | when | clock|zeit"
     "| datum| temps| heure| fecha| hora| tiempo| время| дата|时间|時刻|日時";
@@ -166,9 +173,10 @@ static name_kind kind_of_memory(const char *words, const name_meaning *meaning)
     /* "Total PSS" and "total used" add up what is in use; any other total is a size or a counter.
      */
     if (mentions(words, " total") &&
-        !mentions(words, " used | usage | in use| rss | pss | private"))
+        !mentions(words, " used | usage | in use| rss | pss | privat| privé| privade"))
         return NAME_OTHER;
-    if (mentions(words, part) || (!meaning->is_resident && mentions(words, caches)))
+    if (mentions(words, part) ||
+        (!meaning->is_resident && mentions(words, caches) && !mentions(words, owners)))
         return NAME_PART;
     if (!mentions(words, memory) && !mentions(words, virtual_size))
         return is_only_an_amount(words)  ? NAME_AMOUNT
@@ -191,14 +199,17 @@ static name_kind kind_of(const char *words, const name_meaning *meaning)
         return NAME_PID;
     if (!sized && mentions(words, " container id | machine id | host id | instance id | gpu id "))
         return NAME_SUBJECT;
+    if (!strcmp(words, " index "))
+        return NAME_SUBJECT;
     if (!sized && !about_memory && mentions(words, " clock "))
         return NAME_TIME;
     if ((mentions(words, not_in_use) && !mentions(words, " usage limit ")) || meaning->is_free ||
-        (!about_memory && mentions(words, other_topics) && !mentions(words, " time in ")))
+        (!about_memory && mentions(words, other_topics)))
         return NAME_OTHER;
     if (!sized && mentions(words, times))
         return NAME_TIME;
-    if (sized || about_memory || is_only_an_amount(words) || mentions(words, " total"))
+    if (sized || about_memory || is_only_an_amount(words) ||
+        mentions(words, " total| cached | buffers | swap "))
         return kind_of_memory(words, meaning);
     if (mentions(words, " cycle| iteration| iter | zyklus| loop | round "))
         return NAME_CYCLE;
@@ -236,7 +247,7 @@ static name_kind kind_of_counter(const char *path, size_t counter_start, name_ki
 {
     if (kind < NAME_PART)
         return kind == NAME_PID || kind == NAME_UNKNOWN ? kind : NAME_OTHER;
-    if (strstr(path, "(_Total)") || strstr(path, "Disk("))
+    if (strstr(path, "(_Total)") || strstr(path, "(_Global_)") || strstr(path, "Disk("))
         return NAME_OTHER;
     bool has_instance = counter_start >= 2 && path[counter_start - 2] == ')';
     return has_instance || kind == NAME_PART ? kind : NAME_MACHINE;
@@ -249,6 +260,16 @@ static bool starts_with_time(const char *words)
     bool found = mentions(first, times) || time_unit_among(first);
     free(first);
     return found;
+}
+
+/* "memory_ops" and "live_connections" count something else, unless a unit says that they do not. */
+static bool ends_in_other_word(const char *words)
+{
+    const char *last = words + strlen(words) - 1;
+    while (last > words && *--last != ' ') {
+    }
+    return is_letter(last[1]) && !mentions(last, memory) && !mentions(last, amounts) &&
+           !mentions(words, from_ps);
 }
 
 name_meaning name_interpret(const char *name)
@@ -266,6 +287,7 @@ name_meaning name_interpret(const char *name)
                                  words, " ram used | used ram | mem used | memory used | physical"),
                              .from_ps = mentions(words, from_ps) };
     meaning.kind = is_rate(own) ? NAME_OTHER : kind_of(words, &meaning);
+    meaning.needs_unit = !start && !meaning.unit.known && ends_in_other_word(words);
     meaning.is_plain_time = starts_with_time(words);
     if (start) {
         meaning.kind = kind_of_counter(name, start, meaning.kind);
@@ -275,6 +297,16 @@ name_meaning name_interpret(const char *name)
     free(own);
     free(words);
     return meaning;
+}
+
+void name_refine(name_meaning *meaning, bool values_have_unit, bool beside_resident)
+{
+    if (meaning->kind != NAME_MEMORY)
+        return;
+    if (meaning->needs_unit && !values_have_unit)
+        meaning->kind = NAME_UNKNOWN;
+    else if (beside_resident && meaning->may_be_machine && !meaning->is_resident)
+        meaning->kind = NAME_MACHINE;
 }
 
 subject_likelihood name_as_subject(const char *name, const name_meaning *meaning)

@@ -35,6 +35,7 @@ typedef struct {
     bool is_free;        /* it falls as memory is taken */
     bool is_resident;    /* RSS, private bytes and the like, which only a process has */
     bool may_be_machine; /* "RAM used": the machine's, if the process has a figure of its own */
+    bool needs_unit;     /* it is memory only if its values have a unit of size */
     bool from_ps;        /* RSS, VSZ and the like, which ps and /proc give in KiB */
 } name_meaning;
 
@@ -49,13 +50,9 @@ static inline bool name_is_shown(name_kind kind, name_kind best)
     return name_is_memory(kind) && (kind == best || kind == NAME_VIRTUAL || kind == NAME_GPU);
 }
 
-/* Corrects the meaning by whether the same file has a process's resident memory. */
-static inline void name_beside_resident(name_meaning *meaning, bool any_resident)
-{
-    if (any_resident && meaning->may_be_machine && !meaning->is_resident &&
-        meaning->kind == NAME_MEMORY)
-        meaning->kind = NAME_MACHINE;
-}
+/* Corrects the meaning by whether the values have units, and whether the same file has a process's
+ * resident memory. */
+void name_refine(name_meaning *meaning, bool values_have_unit, bool beside_resident);
 
 name_meaning name_interpret(const char *name);
 

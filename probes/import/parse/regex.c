@@ -52,6 +52,11 @@ bool regex_timed_out(const regex *r)
     return U_FAILURE(r->status);
 }
 
+int regex_group_count(const regex *r)
+{
+    return uregex_groupCount(r->compiled, &(UErrorCode){ U_ZERO_ERROR });
+}
+
 int regex_group_named(const regex *r, const char *name)
 {
     UErrorCode status = U_ZERO_ERROR;

@@ -19,6 +19,7 @@ void regex_close(regex *r); /* accepts NULL */
 bool regex_find(regex *r, const char *text);
 /* Whether a search was given up because it took too long. */
 bool regex_timed_out(const regex *r);
+int regex_group_count(const regex *r);
 int regex_group_named(const regex *r, const char *name); /* or -1 */
 /* Of the latest match. Group 0 is all of it. */
 regex_span regex_group(const regex *r, int group);

@@ -164,7 +164,8 @@ static bool scan_date(const char **at, timestamp *out)
         !skip_any(at, "-/., "))
         return false;
     start = *at;
-    if (!scan_digits(at, year_first ? 1 : 2, year_first ? 2 : 4, &out->date[2]) || *at - start == 3)
+    if (!scan_digits(at, year_first ? 1 : 2, year_first ? 2 : 4, &out->date[2]) ||
+        *at - start == 3 || (*at - start == 2 && named && **at == ':')) /* an hour, not a year */
         return false;
     if (year_first)
         out->order = DATES_YEAR_FIRST;

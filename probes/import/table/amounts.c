@@ -1,8 +1,11 @@
 /* Columns of numbers: their decimal mark and their unit. */
 #include "probes/import/table/subjects.h"
 
+#include "probes/import/parse/regex.h"
 #include "store/base/text.h"
 
+#define LEAST_COARSE_ROWS 10
+#define COARSE_SPAN_BYTES (0.15 * PL_GIB)
 #define PAGE_BYTES 4096
 /* A column without a unit that reaches this is in bytes: as KiB it would be 16 GiB. */
 #define SURELY_BYTES (16 * PL_MIB)
@@ -82,8 +85,8 @@ static char likely_decimal_mark(const table *t, const column *c, const number_co
     if (!unit_bytes || c->meaning.kind == NAME_TIME)
         unit_bytes = unit.known ? size_unit_bytes(unit, 1024) : NAN;
 
-    if (t->layout.tool && t->layout.tool != &general_log)
-        return mark; /* none of them groups thousands */
+    if (t->layout.tool && t->layout.tool != &general_log && numbers->unit.power != 1)
+        return mark; /* only tasklist groups thousands, in "1,024 K" */
     if (!numbers->unit.known && numbers->smallest_whole < 1000 &&
         (numbers->smallest_whole > numbers->largest_ambiguous || c == t->columns.time) &&
         !t->columns.decimal_mark)
@@ -213,6 +216,28 @@ static void note_rounding(const table *t, const number_column *numbers, const do
             pl_bytes(step).text);
 }
 
+/* A level "1.2G" hides any growth of less than 100 MiB, so it shows nothing to be bounded. */
+static bool check_resolution(const table *t, const column *c, const table_subjects *subjects,
+                             const number_column *numbers, const double *bytes, pl_error *err)
+{
+    double least = INFINITY, most = 0;
+    size_t count = 0, example = 0;
+    for (size_t i = 0; i < t->lines.count; i++) {
+        const number *n = &numbers->cells[i];
+        if (!(bytes[i] > 0) || !subjects->list.items[subjects->of_row[i]].wanted)
+            continue;
+        if (n->unit.power < 3 || fabs(10 * n->value - round(10 * n->value)) > 1e-6)
+            return true;
+        least = fmin(least, bytes[i]);
+        most = fmax(most, bytes[i]);
+        example = count++ ? example : i;
+    }
+    return count < LEAST_COARSE_ROWS || most - least > COARSE_SPAN_BYTES ||
+           regex_occurs("^\\d+[.,]\\d\\d", cell_at(c, example)) ||
+           cell_expected_or(t, c, example, "a size that can show growth",
+                            "record it in a smaller unit, as top -e m and free -m do", err);
+}
+
 /* Sets the unit of this row's subject, and of the others that measure the same. */
 static bool find_bare_unit(const table *t, const column *c, const table_subjects *subjects,
                            const number_column *numbers, const double *values, size_t row_number,
@@ -268,6 +293,8 @@ bool cells_to_memory(const table *t, const column *c, table_subjects *subjects, 
     }
     if (ok && numbers.unit.power > 1 && subjects->list.count == 1)
         note_rounding(t, &numbers, amounts);
+    ok = ok && (c != t->columns.memory.items[0] ||
+                check_resolution(t, c, subjects, &numbers, amounts, err));
     free(bare);
     free(bare_units);
     free(numbers.cells);

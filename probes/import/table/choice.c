@@ -66,7 +66,7 @@ static void choose_known(const column_refs *candidates, const import_options *op
     name_kind best = NAME_UNKNOWN, best_filled = NAME_UNKNOWN;
     PL_EACH (c, *candidates) {
         name_meaning *meaning = &(*c)->meaning;
-        name_beside_resident(meaning, any_resident);
+        name_refine(meaning, (*c)->sizes || options->unit_bytes, any_resident);
         if (meaning->kind == NAME_MEMORY && any_evident && !options->unit_bytes && (*c)->numbers &&
             !has_evident_unit(*c))
             meaning->kind = NAME_UNKNOWN;

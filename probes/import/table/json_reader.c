@@ -7,14 +7,32 @@
 
 #define MAX_VALUE_BYTES ((size_t)64 << 20) /* Jansson's tree takes ten times as much */
 #define MAX_KEYS 1000
+#define MAX_NAME_BYTES 200
 
 typedef struct {
     row_reader base;
     int depth; /* of brackets, at the end of the pending lines */
 } json_reader;
 
-static void add_row(row_reader *reader, json_t *object)
+/* {"memory": {"rss": 1}} gives "memory.rss". */
+static void flatten(json_t *object, const char *prefix, json_t *flat)
 {
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        char *name = pl_format("%s%s%s", prefix, *prefix ? "." : "", key);
+        if (json_is_object(value) && strlen(name) < MAX_NAME_BYTES)
+            flatten(value, name, flat);
+        else
+            json_object_set(flat, name, value);
+        free(name);
+    }
+}
+
+static void add_row(row_reader *reader, json_t *nested)
+{
+    json_t *object = json_object();
+    flatten(nested, "", object);
     pl_strings *names = &reader->layout->names;
     const char *key;
     json_t *value;
@@ -35,6 +53,7 @@ static void add_row(row_reader *reader, json_t *object)
         row_add_cell(&r, cell, strlen(cell));
     }
     reader_add(reader, r);
+    json_decref(object);
 }
 
 /* An object that holds a list of objects stands for that list. */

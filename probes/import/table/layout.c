@@ -9,12 +9,8 @@
 #define JSON_START "\\A(.*\\n){0,3}?[-\\d :.TZ+]*[\\[\\s]*\\{\\s*\""
 #define PROSE_WORDS 3
 
-/* Whether the header has a name for each cell between separators, or names memory over a number. */
-static bool has_sure_header(const table_layout *layout, const row *first)
+static bool names_memory_over_a_number(const table_layout *layout, const row *first)
 {
-    if (layout->has_header && layout->separator != SEPARATOR_BLANKS && row_width(first) > 1 &&
-        layout->names.count == row_width(first) && !pl_ends_with(layout->names.items[0], ":"))
-        return true;
     for (size_t i = 0; layout->has_header && i < layout->names.count; i++)
         if (number_parse(row_cell(first, i), &(number){ 0 }) &&
             name_is_memory(name_interpret(layout->names.items[i]).kind))
@@ -22,25 +18,33 @@ static bool has_sure_header(const table_layout *layout, const row *first)
     return false;
 }
 
-static bool is_prose(const table_layout *layout, const row *first)
+static size_t count_words(const row *r)
 {
     size_t words = 0;
-    for (size_t i = 0; i < row_width(first); i++) {
-        const char *cell = row_cell(first, i);
+    for (size_t i = 0; i < row_width(r); i++) {
+        const char *cell = row_cell(r, i);
         for (const char *at = cell_is_value(cell) ? "" : cell; *at; at++)
             words += at == cell || at[-1] == ' ';
     }
-    return !row_width(first) || (words >= PROSE_WORDS &&
-                                 (!layout->has_header || layout->names.count < row_width(first)));
+    return words;
 }
 
+/* Given the best reading of the first lines as a table, returns NULL if they are one. */
 static const tool *log_tool(const table_layout *layout, const row *first, const char *head)
 {
-    const tool *known = tool_find(NULL, head, true);
+    size_t width = row_width(first), words = count_words(first);
+    if (names_memory_over_a_number(layout, first))
+        return NULL;
+    bool is_csv = layout->has_header && layout->separator != SEPARATOR_BLANKS && width > 1 &&
+                  layout->names.count == width && !pl_ends_with(layout->names.items[0], ":");
+    const tool *known = is_csv ? NULL : tool_find(NULL, head, true);
     regex *signature = regex_open(general_log.signature, &(pl_error){ 0 });
-    bool repeats = regex_find(signature, head) && regex_find(signature, NULL);
+    bool has_sizes =
+        (words || width < 2) && regex_find(signature, head) && regex_find(signature, NULL);
     regex_close(signature);
-    return known ? known : repeats || is_prose(layout, first) ? &general_log : NULL;
+    bool is_prose =
+        !width || (words >= PROSE_WORDS && (!layout->has_header || layout->names.count < width));
+    return known ? known : has_sizes || is_prose ? &general_log : NULL;
 }
 
 static bool find_table_or_log(const pl_input *in, const import_options *options, const char *head,
@@ -48,8 +52,7 @@ static bool find_table_or_log(const pl_input *in, const import_options *options,
 {
     row first = { 0 };
     bool ok = header_find(in, options, layout, &first, err);
-    const tool *log = !ok || options->format || options->separator || options->time_column ||
-                              has_sure_header(layout, &first)
+    const tool *log = !ok || options->format || options->separator || options->time_column
                           ? NULL
                           : log_tool(layout, &first, head);
     row_clear(&first);
@@ -72,7 +75,9 @@ bool layout_find(const pl_input *in, const import_options *options, table_layout
     else if (options->pattern)
         layout->kind = LAYOUT_LOG;
     else if (format && strcmp(format, "table") != 0)
-        *layout = (table_layout){ LAYOUT_LOG, .tool = tool_find(format, head, true) };
+        *layout =
+            (table_layout){ LAYOUT_LOG,
+                            .tool = tool_find(strcmp(format, "log") ? format : NULL, head, true) };
     else if (regex_occurs(JSON_START, head))
         layout->kind = LAYOUT_JSON;
     else

@@ -118,12 +118,19 @@ static void clear(row_reader *reader)
 row_reader *log_reader_open(const import_options *options, table_layout *layout, pl_error *err)
 {
     log_reader log = { { .take_line = take_line, .clear = clear }, .is_users = options->pattern };
-    if (!(log.pattern = regex_open(log.is_users ? options->pattern : layout->tool->pattern, err))) {
+    char *pattern = pl_strdup(log.is_users ? options->pattern : layout->tool->pattern);
+    for (char *at = pattern; (at = strstr(at, "(?P<"));) /* Python's and Go's (?<name> */
+        memmove(at + 2, at + 3, strlen(at + 2));
+    log.pattern = regex_open(pattern, err);
+    free(pattern);
+    if (!log.pattern) {
         pl_fail_within(err, "--pattern");
         return NULL;
     }
     for (int g = 0; g < GROUPS; g++)
         log.groups[g] = regex_group_named(log.pattern, group_names[g]);
+    if (log.groups[SIZE] < 0 && regex_group_count(log.pattern) == 1)
+        log.groups[SIZE] = 1;
     if (log.groups[SIZE] < 0) {
         pl_fail(err, "--pattern needs a group named size, as in 'rss=(?<size>\\S+)'");
         regex_close(log.pattern);

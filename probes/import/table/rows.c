@@ -148,13 +148,14 @@ bool line_ends_in_quotes(const char *line, char separator, bool in_quotes)
     return in_quotes;
 }
 
-/* The length of a Unix time, in seconds or milliseconds, at the start of the text; or 0. */
-static size_t unix_time_length(const char *text)
+/* The length of a number that is surely a time: Unix time, or seconds in brackets. Else 0. */
+static size_t numeric_time_length(const char *text, const char *line)
 {
     size_t digits = strspn(text, "0123456789");
-    if (*text != '1' || (digits != 10 && digits != 13))
-        return 0;
-    return text[digits] == '.' ? digits + 1 + strspn(text + digits + 1, "0123456789") : digits;
+    size_t length =
+        digits + (digits && text[digits] == '.' ? strspn(text + digits, ".0123456789") : 0);
+    bool in_brackets = *line == '[' && length > digits && text[length] == ']';
+    return in_brackets || (*text == '1' && (digits == 10 || digits == 13)) ? length : 0;
 }
 
 const char *line_find_time(const char *line, size_t within, line_time *time)
@@ -168,7 +169,7 @@ const char *line_find_time(const char *line, size_t within, line_time *time)
         /* 12:34 within a line may as well be a duration or a score. */
         if (!timestamp_scan(&end, &s) || !s.has_clock || is_digit(*end) ||
             !(s.has_date || s.has_seconds || at == first))
-            end = at == first ? at + unix_time_length(at) : at;
+            end = at == first ? at + numeric_time_length(at, line) : at;
         if (end > at && end - at < (ptrdiff_t)sizeof *time) {
             snprintf(time->text, sizeof time->text, "%.*s", (int)(end - at), at);
             return at;

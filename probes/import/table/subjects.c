@@ -162,9 +162,14 @@ static bool choose_labels(const table *t, table_subjects *subjects, pl_error *er
         any_picked |= s->picked;
         any_resident |= s->meaning.kind == NAME_MEMORY && s->meaning.is_resident;
     }
+    const column *values = t->columns.memory.items[0];
+    const char *cell = values->cells.bytes;
+    for (size_t i = 0; i < t->lines.count; i++, cell = next_cell(cell))
+        subjects->list.items[subjects->of_row[i]].has_unit |=
+            values->meaning.unit.known || strpbrk(cell, "BbKkMmGg");
     name_kind best = NAME_UNKNOWN;
     PL_EACH (s, subjects->list) {
-        name_beside_resident(&s->meaning, any_resident);
+        name_refine(&s->meaning, s->has_unit, any_resident);
         best = PL_MAX(best, s->meaning.kind);
     }
     subjects->labels_decide = !labels_are_subjects(t, subjects, name_is_memory(best));

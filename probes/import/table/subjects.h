@@ -8,7 +8,7 @@ typedef struct {
     char *label;          /* what is measured, or empty */
     name_meaning meaning; /* of the label, if that decides */
     pl_unit unit;         /* of the latest column that was read */
-    bool wanted, picked;
+    bool has_unit, wanted, picked;
 } subject;
 
 struct table_subjects {

@@ -21,10 +21,10 @@ static const tool tools[] = {
     { "docker stats", "(^|\\h\\h|[\\t,;|]\\h?)MEM USAGE / LIMIT", .row = "\\S / \\S",
       .has_wide_gaps = true, DOCKER_COLUMNS },
     { "docker stats", "\"(MemUsage|mem_usage)\": ?\"", .is_json = true, DOCKER_COLUMNS },
-    { "top", "\\bPID\\h.*\\hRES\\h.*(TIME|ZEIT|TEMPS|HORA|TEMPO)\\+", .row = "^\\h*\\d+\\h",
-      .unit = "KiB",
+    { "top", "\\bPID\\h(.*\\h)?(RES|%VSZ)\\b", .row = "^\\h*\\d+\\h", .unit = "KiB",
       .columns = { { "RES", NAME_MEMORY },
                    { "VIRT|SHR|SWAP|DATA|USED|RS\\w\\w", NAME_OTHER },
+                   { "VSZ", NAME_VIRTUAL },
                    { "PID", NAME_PID },
                    { "COMMANDE?|BEFEHL|COMANDO|ORDEN", NAME_PROCESS } } },
     { "pidstat", "^(?!\\D+: ).*\\h(PID|TGID)\\h.*\\bminflt/s\\h.*Command",
@@ -51,7 +51,7 @@ static const tool tools[] = {
       .columns = { { "free|frei|libre|buff|Puffer|tampon|cache", NAME_MACHINE, .is_free = true },
                    { "swpd", NAME_MACHINE } } },
     /* Eden and the survivor spaces fill with garbage between collections. */
-    { "jstat", "\\hOC\\h+OU\\h", .row = "^\\h*[\\d-]", .unit = "KiB",
+    { "jstat", "\\bOC\\W+OU\\b", .row = "^[\\h\"]*[\\d-]", .unit = "KiB",
       .columns = { { "OU|MU|PU", NAME_MEMORY },
                    { "(S\\d|E|O|M|P|CCS)[CU]", NAME_OTHER },
                    { "Timestamp", NAME_TIME, "s" } } },
@@ -76,14 +76,13 @@ static const tool tools[] = {
       .columns = { { "mem_real", NAME_MEMORY },
                    { "mem_virtual", NAME_VIRTUAL },
                    { "elapsed_time", NAME_TIME, "s" } } },
-#define DOTNET_COLUMNS                                                                             \
-    .columns = { { "Counter Name|name", NAME_METRIC },                                             \
-                 { "tags", NAME_SUBJECT },                                                         \
-                 { "Mean/Increment|value", NAME_AMOUNT },                                          \
-                 { "(Working Set|GC Heap Size) \\(MB\\)", NAME_MEMORY, "MB" },                     \
-                 { "dotnet\\.process\\.memory\\.working_set .*", NAME_MEMORY, "B" },               \
-                 { "dotnet\\.gc\\.last_collection\\.heap\\.size .*=(gen2|loh|poh).*", NAME_MEMORY, \
-                   "B" },                                                                          \
+#define DOTNET_COLUMNS                                                                       \
+    .columns = { { "Counter Name|name", NAME_METRIC },                                       \
+                 { "tags", NAME_SUBJECT },                                                   \
+                 { "Mean/Increment|value", NAME_AMOUNT },                                    \
+                 { "(Working Set|GC Heap Size) \\(MB\\)", NAME_MEMORY, "MB" },               \
+                 { "dotnet\\.process\\.memory\\.working_set .*", NAME_MEMORY, "B" },         \
+                 { "dotnet\\.gc\\..*\\.heap\\.size .*=(gen2|loh|poh).*", NAME_MEMORY, "B" }, \
                  { ".* \\(By?\\).*", NAME_OTHER, "B" } }
     { "dotnet-counters", "^\\W*Timestamp\\W+Provider\\W+Counter Name\\b", .row = "^\\W*\\d",
       DOTNET_COLUMNS },
@@ -112,7 +111,7 @@ static const tool tools[] = {
                    { "VmSize", NAME_VIRTUAL } } },
     { "Unreal's log", "^\\[[\\d.:-]+\\]\\[[ \\d]+\\]Log\\w+:|^LogInit: ",
       .pattern = "\\b(?<label>Process \\w+ Memory): (?<size>" SIZE ") used",
-      .advice = "have the game run the command 'mem' or 'memreport' at intervals",
+      .advice = "have the game log LogMemory's statistics at intervals, or give --pattern",
       .columns = { { "Process Physical Memory", NAME_MEMORY },
                    { "Process Virtual Memory", NAME_VIRTUAL } } },
     /* The pauses to remark and to clean up collect nothing, and count the young garbage. */
@@ -120,7 +119,8 @@ static const tool tools[] = {
       .pattern = "\\[(?<time>" NUMBER "(?=s\\])|\\d{1,10}ms)|\\] (?<restart>Using \\w+)$|"
                  "\\) (?:Pause (?:Young|Mixed|Full|Degenerated)|\\w+ Collection|Concurrent cleanup)"
                  "[^>]*>" JAVA_SIZE,
-      .advice = "run java with -Xlog:gc", .columns = { { "heap after GC", NAME_MEMORY } } },
+      .advice = "run java with -Xlog:gc until it has collected, or give --pattern",
+      .columns = { { "heap after GC", NAME_MEMORY } } },
     { "a JVM's GC log", "(^|: )\\[(Full )?GC\\b",
       .pattern = "(?:^\\W*|\\d: )(?<time>\\d+[.,]\\d{3}): \\[|"
                  "(?:(?:[\\])]|\\[GC|Full GC) +\\d+[KMG]|Heap: \\S+)->" JAVA_SIZE,
@@ -130,21 +130,26 @@ static const tool tools[] = {
       .columns = { { "heap after GC", NAME_MEMORY } } },
 
 /* The same tools' rows without a header, as grep or an option leaves them. */
-#define TOP_ROW                                                                            \
-    "^\\h*(?<pid>\\d+) \\S+ +\\S+ +-?\\d+ +\\S+ +(?<size>\\S+) +\\S+ [A-Zt] +\\S+ +\\S+ +" \
+#define TOP_ROW                                                                               \
+    "(?<!\\S)(?<pid>\\d+) \\S+ +\\S+ +-?\\d+ +\\S+ +(?<size>\\S+) +\\S+ [A-Zt] +\\S+ +\\S+ +" \
     "[\\d:.,]+ (?<subject>\\S+)"
     { "top", TOP_ROW, .pattern = TOP_ROW, .unit = "KiB", .columns = { { "RES", NAME_MEMORY } } },
-#define PS_ROW                                                                          \
-    "^\\h*\\S+ +(?<pid>\\d+)(?: +" NUMBER "){2} +\\d+ +(?<size>\\d+) \\S+ +[A-Z]\\S* +" \
+#define PS_ROW                                                                \
+    " (?<pid>\\d+)(?: +" NUMBER "){2} +\\d+ +(?<size>\\d+) \\S+ +[A-Z]\\S* +" \
     "\\S+ +[\\d:]+ (?<subject>\\S+)"
     { "ps aux", PS_ROW, .pattern = PS_ROW, .unit = "KiB", .columns = { { "RSS", NAME_MEMORY } } },
-#define DOCKER_ROW                                                                 \
-    "^\\W*(?:(?<pid>[0-9a-f]{12,})\\W+)?(?<subject>\\p{L}[\\w.-]*)?.*?(?<![\\d.])" \
+#define DOCKER_ROW                                                                           \
+    "\\W*(?:(?<pid>[0-9a-f]{12,})\\W+)?(?:(?<subject>\\p{L}[\\w.-]*)\\W+)?(?:[\\d.]+%\\W+)*" \
     "(?<size>[\\d.]+[KMGT]?i?B) / [\\d.]+[KMGT]iB"
-    { "docker stats", "B / [\\d.]+[KMGT]iB", .pattern = DOCKER_ROW,
+    { "docker stats", "(^|\\d\\dZ?\\W)" DOCKER_ROW, .pattern = "^" DOCKER_ROW,
       .columns = { { "MEM USAGE", NAME_MEMORY } } },
-#define KUBECTL_ROW "^\\h*(?<subject>[a-z].*?)\\h+\\d+m\\h+(?<size>\\d+Mi)\\h*$"
-    { "kubectl top", KUBECTL_ROW, .pattern = KUBECTL_ROW,
+#define TASKLIST_ROW                                                           \
+    "^\\h*(?<subject>\\S.*?) +(?<pid>\\d+) (Console|Services|RDP\\S*) +\\d+ +" \
+    "(?<size>\\d[\\d.,' ]* K)$"
+    { "tasklist", TASKLIST_ROW, .pattern = TASKLIST_ROW,
+      .columns = { { "Mem Usage", NAME_MEMORY } } },
+    { "kubectl top", "\\w\\h+\\d+m\\h+\\d+Mi\\h*$",
+      .pattern = "^\\h*(?<subject>[a-z].*?)\\h+\\d+m\\h+(?<size>\\d+Mi)\\h*$",
       .columns = { { "MEMORY", NAME_MEMORY } } },
 };
 
@@ -152,7 +157,7 @@ static const tool tools[] = {
  * number without a unit counts only after a word for memory. */
 const tool general_log = {
     "a log",
-    "(?i)(rss|pss|mem|heap|alloc|speicher)[\\w ()\"']{0,24}[:=]\\h*\"?\\d|"
+    "(?i)(rss|pss|mem|heap|alloc|speicher|内存|メモリ)[\\w ()\"']{0,24}[:=]\\h*\"?\\d|"
     "(?<![\\w-])(rss|heap|mem|memory)(\\h\\p{L}+){0,2}\\h+" NUMBER " ?[kmg]i?b\\b",
     .pattern = "(?i)(?:\\bpid\\W{1,3}|(?<=\\w)\\[(?=\\d+\\]:))(?<pid>\\d+)|(?<![\\w.-])"
                "(?<label>\\p{L}[\\w.-]*+(?: [\\p{L}(][\\w.()-]*+){0,3}?)[\"']?(?:\\h*[:=]\\h*|\\h+)"
@@ -196,12 +201,14 @@ name_meaning tool_interpret(const tool *t, const char *unit, const char *name)
         return meaning;
     const tool_column *c = column_named(t, name);
     if (!c) {
-        meaning.kind = NAME_OTHER;
+        /* A wrapper may have added a clock. */
+        meaning.kind =
+            regex_occurs("^(t|ts|[Tt]ime(stamp)?|epoch|elapsed)$", name) ? NAME_TIME : NAME_OTHER;
         return meaning;
     }
-    unit = c->unit ? c->unit : unit;
     if (c->kind == NAME_TIME)
-        return name_interpret(unit);
+        return name_interpret(c->unit);
+    unit = c->unit ? c->unit : unit;
     return (name_meaning){ c->kind, unit ? size_unit_named(unit) : (size_unit){ 0 },
                            .is_decimal = true,
                            .is_free = c->is_free || (c->kind == NAME_OTHER && meaning.is_free) };

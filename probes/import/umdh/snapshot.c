@@ -36,16 +36,16 @@ typedef struct {
     trace_table *traces;
     heap_table *heaps;
     umdh_snapshot *snapshot;
-    uint32_t heap;      /* under way, or PL_NONE */
-    size_t opened_at;   /* the line of the heap's start marker, until its end marker; else 0 */
-    bool closed_a_heap; /* so records outside the markers belong to some other listing */
-    bool in_chatter;    /* the symbol loader's lines may go on, indented */
-    uint32_t latest;    /* the trace of the latest record */
-    uint32_t framed;    /* the trace that frames go to, or PL_NONE if it has its stack */
+    uint32_t heap;         /* under way, or PL_NONE */
+    size_t opened_at;      /* the line of the heap's start marker, until its end marker; else 0 */
+    bool closed_a_heap;    /* so records outside the markers belong to some other listing */
+    bool in_loader_output; /* the symbol loader's lines may go on, indented */
+    uint32_t latest;       /* the trace of the latest record */
+    uint32_t framed;       /* the trace that frames go to, or PL_NONE if it has its stack */
     int64_t bytes;
-} log_reader;
+} snapshot_reader;
 
-static bool enter_heap(log_reader *r, uint64_t address, pl_error *err)
+static bool enter_heap(snapshot_reader *r, uint64_t address, pl_error *err)
 {
     r->heap = pl_index_add(&r->heaps->index, &address, sizeof address);
     if (r->heap == r->heaps->addresses.count)
@@ -57,7 +57,7 @@ static bool enter_heap(log_reader *r, uint64_t address, pl_error *err)
            pl_input_fail(r->in, err, "more than %d heaps, the limit", MAX_HEAPS);
 }
 
-static bool count_record(log_reader *r, uint32_t trace, uint64_t bytes, uint64_t blocks,
+static bool count_record(snapshot_reader *r, uint32_t trace, uint64_t bytes, uint64_t blocks,
                          pl_error *err)
 {
     umdh_snapshot *s = r->snapshot;
@@ -76,7 +76,7 @@ static bool count_record(log_reader *r, uint32_t trace, uint64_t bytes, uint64_t
         !total->blocks && !r->traces->frames.profile->stacks.items[trace].locations.count;
     r->framed = wants_frames ? trace : PL_NONE;
     r->latest = trace;
-    r->in_chatter = false;
+    r->in_loader_output = false;
     total->bytes += (int64_t)bytes;
     total->blocks += (int64_t)blocks;
     if ((int64_t)bytes > total->largest) {
@@ -89,7 +89,7 @@ static bool count_record(log_reader *r, uint32_t trace, uint64_t bytes, uint64_t
     return true;
 }
 
-static bool cut_short(const log_reader *r, pl_error *err)
+static bool cut_short(const snapshot_reader *r, pl_error *err)
 {
     return pl_input_fail(
         r->in, err, "the log is cut short: the heap that starts in line %zu has no 'End of data'",
@@ -98,7 +98,7 @@ static bool cut_short(const log_reader *r, pl_error *err)
 
 /* After "<size> bytes": "+ <overhead> at <address> by BackTrace<id>", or
  * "in 0x<count> allocations (@ 0x<size>) by: BackTrace<id>". */
-static bool read_record(log_reader *r, const char *line, const char *at, uint64_t size,
+static bool read_record(snapshot_reader *r, const char *line, const char *at, uint64_t size,
                         pl_error *err)
 {
     if (r->closed_a_heap && !r->opened_at) {
@@ -124,7 +124,7 @@ static bool read_record(log_reader *r, const char *line, const char *at, uint64_
                              line, err);
 }
 
-static bool read_marker(log_reader *r, const char *line, pl_error *err)
+static bool read_marker(snapshot_reader *r, const char *line, pl_error *err)
 {
     const char *at = line + strspn(line, "*- ");
     uint64_t address;
@@ -149,7 +149,7 @@ static bool read_marker(log_reader *r, const char *line, pl_error *err)
 }
 
 /* "//     <base> <size> <path>" */
-static void read_module(log_reader *r, const char *at)
+static void read_module(snapshot_reader *r, const char *at)
 {
     uint64_t base, size;
     if (scan_hex(&at, &base) && is_blank(*at) && scan_hex(&at, &size) && is_blank(*at) &&
@@ -157,15 +157,15 @@ static void read_module(log_reader *r, const char *at)
         frames_map(&r->traces->frames, skip_blanks(at), (frame_mapping){ base, base + size, 0, 0 });
 }
 
-static bool read_other_line(log_reader *r, const char *line, pl_error *err)
+static bool read_other_line(snapshot_reader *r, const char *line, pl_error *err)
 {
     const char *at = skip_blanks(line);
     if (!*at)
         return true;
-    if (r->in_chatter && *line == ' ')
+    if (r->in_loader_output && *line == ' ')
         return true;
-    r->in_chatter = pl_starts_with(at, "DBGHELP:") || pl_starts_with(at, "SYMSRV:");
-    if (r->in_chatter)
+    r->in_loader_output = pl_starts_with(at, "DBGHELP:") || pl_starts_with(at, "SYMSRV:");
+    if (r->in_loader_output)
         return true;
     if (*at == '*')
         return read_marker(r, at, err);
@@ -198,7 +198,7 @@ static bool read_other_line(log_reader *r, const char *line, pl_error *err)
 bool umdh_read_snapshot(pl_input *in, trace_table *traces, heap_table *heaps,
                         umdh_snapshot *snapshot, pl_error *err)
 {
-    log_reader r = { in, traces, heaps, snapshot, .heap = PL_NONE, .framed = PL_NONE };
+    snapshot_reader r = { in, traces, heaps, snapshot, .heap = PL_NONE, .framed = PL_NONE };
     frames_unmap(&traces->frames);
     for (const char *line; (line = pl_input_line(in));) {
         const char *at = line;

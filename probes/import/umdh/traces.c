@@ -66,8 +66,8 @@ static const char *cut_source(char *text, uint32_t *line)
 static uint32_t named_location(frame_table *frames, const char *line)
 {
     char *module = pl_strdup(skip_blanks(line)), *function = strchr(module, '!');
-    uint32_t pl_input_line = 0;
-    const char *file = cut_source(function, &pl_input_line);
+    uint32_t source_line = 0;
+    const char *file = cut_source(function, &source_line);
     *function++ = 0;
     uint64_t offset = 0;
     char *plus = strrchr(function, '+');
@@ -82,7 +82,7 @@ static uint32_t named_location(frame_table *frames, const char *line)
     else
         location = frames_named(frames, *module == '<' ? NULL : module, offset,
                                 *function && strcmp(function, "???") != 0 ? function : NULL, file,
-                                pl_input_line);
+                                source_line);
     free(module);
     return location;
 }

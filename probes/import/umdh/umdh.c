@@ -37,7 +37,7 @@ typedef struct {
     heap_table heaps;
     umdh_snapshot last;
     PL_LIST(heap_history) by_heap;
-    PL_LIST(trace_total) latest_totals; /* for each trace, its latest total */
+    PL_LIST(trace_total) latest_totals; /* by trace */
     bool aggregated;
     size_t reused;
 } umdh_series;
@@ -170,7 +170,8 @@ static void record_ages(umdh_series *u, uint32_t place, umdh_snapshot *snapshot,
         record_shared(u, snapshot);
 }
 
-/* A process keeps its first heap for life, so this shows what a reused or missing PID hides. */
+/* A process keeps its first heap until it exits, so this shows what a reused or missing PID hides.
+ */
 static bool share_a_heap(const umdh_snapshot *a, const umdh_snapshot *b)
 {
     for (size_t heap = 0; heap < a->heaps.count && heap < b->heaps.count; heap++)

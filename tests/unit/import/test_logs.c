@@ -26,9 +26,9 @@ static void pidstat_takes_memory_from_among_other_tables(void **state)
                               "21:00:01 0 17 1 0 4k 2k 0.1% db\n";
     assert_series(text, "RSS (game 16): 0=1572864; RSS (db 17): 0=2048");
     assert_series(text, "VSZ (game 16): 0=8388608; VSZ (db 17): 0=4096", COLUMN("vsz"));
-    assert_series(text, "RSS: 0=2048", COLUMN("db"));
-    assert_series(text, "RSS: 0=1572864", COLUMN("16"));
-    assert_refused(text, "--column takes RSS, VSZ, a command or a PID", COLUMN("web"));
+    assert_series(text, "RSS (db 17): 0=2048", COLUMN("db"));
+    assert_series(text, "RSS (game 16): 0=1572864", COLUMN("16"));
+    assert_refused(text, "--column 'web' matches no readings", COLUMN("web"));
 }
 
 static void pidstat_counts_a_process_once_for_all_its_threads(void **state)

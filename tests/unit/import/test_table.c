@@ -110,10 +110,10 @@ static void only_memory_columns_are_judged(void **state)
     assert_refused("0 921648 4194304\n60 921652 4194304\n", "The columns are 1 '0', 2 '921648'");
     assert_series("t,mem_score,rss_kib\n0,1.5,1000\n60,1.5,2000\n", KIB_SERIES);
     assert_series("t,total_bytes,mem_percent\n0,8,84\n1,8,85\n", "mem_percent: 0=84 1=85");
-    assert_series("t,total_bytes,mem_percent\n0,8,84\n1,9,85\n", "total_bytes: 0=8 1=9");
+    assert_series("t,total_bytes,mem_percent\n0,8,84\n1,9,85\n", "mem_percent: 0=84 1=85");
     assert_series("t,MEM USAGE / LIMIT,MEM %,NET I/O\n0,1KiB / 1GiB,1%,1kB / 2kB\n",
                   "MEM USAGE / LIMIT: 0=1024");
-    assert_noted("t,cpu,fps,bytes\n0,1,2,3\n", "Left alone, unless --column asks: 'cpu', 'fps'.");
+    assert_noted("t,cpu,fps,bytes\n0,1,2,3\n", "Not judged, unless --column asks: 'cpu', 'fps'.");
     assert_refused("t,a,b\n0,1,2\n1,1,2\n",
                    "pick one with --column. The columns are 1 't', 2 'a', 3 'b'");
 }
