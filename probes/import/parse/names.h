@@ -32,6 +32,7 @@ typedef struct {
     bool is_decimal;     /* its MB is known to be a million */
     bool is_plain_time;  /* "time" or "elapsed (s)", as against "load time" */
     bool is_elapsed;     /* not the time of day */
+    bool is_duration;    /* of each row, so that the clock is their sum */
     bool is_free;        /* it falls as memory is taken */
     bool is_resident;    /* RSS, private bytes and the like, which only a process has */
     bool may_be_machine; /* "RAM used": the machine's, if the process has a figure of its own */

@@ -291,7 +291,7 @@ bool cells_to_memory(const table *t, const column *c, table_subjects *subjects, 
             ok = find_bare_unit(t, c, subjects, &numbers, bare, i, bare_units, err);
         amounts[i] *= own.known ? size_unit_bytes(own, base) : *bare_unit;
     }
-    if (ok && numbers.unit.power > 1 && subjects->list.count == 1)
+    if (ok && numbers.unit.power > 1 && subjects->list.count == 1 && !t->layout.tool)
         note_rounding(t, &numbers, amounts);
     ok = ok && (c != t->columns.memory.items[0] ||
                 check_resolution(t, c, subjects, &numbers, amounts, err));

@@ -68,9 +68,10 @@ static bool check_width(const table *t, const row *r, size_t needed, pl_error *e
     while (width > expected && !*row_cell(r, width - 1))
         width--;
     /* Between blanks, a command line at the end may have any number of words. */
-    bool open_ended = t->layout.separator == SEPARATOR_BLANKS && PL_LAST(t->columns.all).texts;
-    if (t->layout.kind == LAYOUT_JSON ||
-        (width >= needed && (width <= expected || open_ended || t->layout.kind == LAYOUT_TOOL)))
+    bool open_ended =
+        t->layout.tool ? t->layout.tool->rows_may_widen || t->layout.separator == SEPARATOR_BLANKS
+                       : t->layout.separator == SEPARATOR_BLANKS && PL_LAST(t->columns.all).texts;
+    if (t->layout.kind == LAYOUT_JSON || (width >= needed && (width <= expected || open_ended)))
         return true;
     return pl_input_fail_at(t->in, r->line, err, "expected %zu cells between %s, but found %zu",
                             expected, separator_name(t->layout.separator), width);

@@ -139,7 +139,7 @@ static int score_as_time(const column *c, const table_layout *layout)
 /* Whether it tells the time well enough to outrank --interval. */
 static bool is_clock(const chooser *ch, const column *c)
 {
-    if (ch->layout->tool && ch->layout->tool->sums_time)
+    if (c->meaning.is_duration)
         return false;
     if (!is_numeric(c))
         return c->clocks || c->durations;

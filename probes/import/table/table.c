@@ -204,7 +204,9 @@ static void note_what_was_read(const table *t)
     pl_buffer_printf(&note, "Read %s rows from %s%s%s. ", pl_count((double)t->lines.count).text,
                      pl_input_name(t->in), t->layout.tool ? ", as " : "",
                      t->layout.tool ? t->layout.tool->name : "");
-    if (columns->time)
+    if (columns->time == &columns->line_time)
+        pl_buffer_add_text(&note, "Time: the lines' own.");
+    else if (columns->time)
         pl_buffer_printf(&note, "Time: '%s'.", columns->time->name);
     else if (t->imp->options->interval_s)
         pl_buffer_printf(&note, "Time: a row every %s.",

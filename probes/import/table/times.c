@@ -47,8 +47,7 @@ static bool read_numeric_times(const table *t, double *times_s, clock_kind *cloc
         if (isnan(times_s[i]))
             return cell_expected(t, c, i, "a time", err);
     double unit_s = stated_unit_s(t), origin_s = 0;
-    bool sums = t->layout.tool && t->layout.tool->sums_time && c->meaning.kind == NAME_TIME;
-    for (size_t i = 1; sums && i < count; i++)
+    for (size_t i = 1; c->meaning.is_duration && i < count; i++)
         times_s[i] += times_s[i - 1];
     double unix_unit_s = timestamp_unix_unit_s(times_s[0]);
     if (unix_unit_s && (!unit_s || (unit_s >= unix_unit_s && !t->layout.tool))) {

@@ -54,6 +54,13 @@ static bool read_header(tool_reader *t, const char *line, const char *rest, pl_e
                                  "the columns change here; judge the parts of the file apart");
 }
 
+static bool is_row(const tool_reader *t, const char *line)
+{
+    char separator = t->base.layout->separator;
+    return t->in_table && strchr(line, separator == SEPARATOR_WIDE_GAPS ? ' ' : separator) &&
+           (!t->row || regex_find(t->row, line));
+}
+
 static bool take_line(row_reader *reader, char *raw, pl_error *err)
 {
     tool_reader *t = (tool_reader *)reader;
@@ -67,8 +74,7 @@ static bool take_line(row_reader *reader, char *raw, pl_error *err)
         ok = read_header(t, plain, rest, err);
     } else if (t->other_header && regex_find(t->other_header, rest)) {
         t->in_table = false;
-    } else if (t->in_table && regex_find(t->row, rest) && *skip_blanks(rest) &&
-               !line_is_time(plain, strlen(plain), &reader->time)) {
+    } else if (is_row(t, rest) && !line_is_time(plain, strlen(plain), &reader->time)) {
         row r = { 0 };
         row_split(&r, rest, strlen(rest), layout->separator);
         reader_add(reader, r);
@@ -92,7 +98,7 @@ row_reader *tool_reader_open(const tool *known)
     pl_error unused;
     tool_reader t = { { .take_line = take_line, .clear = clear },
                       regex_open(known->header ? known->header : known->signature, &unused),
-                      regex_open(known->row, &unused),
+                      known->row ? regex_open(known->row, &unused) : NULL,
                       .other_header =
                           known->other_header ? regex_open(known->other_header, &unused) : NULL };
     return pl_copy(&t, sizeof t);

@@ -59,20 +59,19 @@ static const tool tools[] = {
       .advice = "record jstat -gc: these are shares of a heap that may itself grow. If its size "
                 "is fixed, give --column O",
       .columns = { { "S\\d|E|O|M|P|CCS", NAME_OTHER }, { "Timestamp", NAME_TIME, "s" } } },
-    { "MangoHud", "^\\W*fps\\W+frametime\\W+cpu_load\\b", .row = "^\\W*\\d", .unit = "GiB",
+    { "MangoHud", "(?i)^(?=.*\\bframetime\\b)(?=.*\\bcpu_load\\b).*\\belapsed\\b", .unit = "GiB",
       .columns = { { "process_rss", NAME_MEMORY },
                    { "ram_used", NAME_MACHINE },
                    { "gpu_vram_used", NAME_GPU },
                    { "swap_used", NAME_OTHER },
                    { "elapsed", NAME_TIME, "ns" } } },
-    { "Unreal's CSV profiler", "^\\W*EVENTS\\W(.*\\W)?FrameTime\\b", .row = "^(?!\"?\\[\\w+\\]\\W)",
-      .sums_time = true, .unit = "MiB",
+    { "Unreal's CSV profiler", "^(?=.*\\b(?i:FrameTime)\\b).*\\b(EVENTS|PhysicalUsedMB)\\b",
+      .row = "^(?!\"?\\[\\w+\\]\\W)", .unit = "MiB", .rows_may_widen = true,
       .columns = { { "(Memory/)?PhysicalUsedMB", NAME_MEMORY },
                    { "(Memory/)?VirtualUsedMB", NAME_VIRTUAL },
                    { "GPUMem/LocalUsedMB", NAME_GPU },
-                   { "FrameTime", NAME_TIME, "ms" } } },
-    { "psrecord", "^\\W*elapsed_time\\W+nproc\\W+cpu\\W+mem_real\\b", .row = "^\\W*\\d",
-      .unit = "MiB",
+                   { "FrameTime", NAME_TIME, "ms", .is_duration = true } } },
+    { "psrecord", "(?i)^(?=.*\\belapsed_time\\b).*\\bmem_real\\b", .unit = "MiB",
       .columns = { { "mem_real", NAME_MEMORY },
                    { "mem_virtual", NAME_VIRTUAL },
                    { "elapsed_time", NAME_TIME, "s" } } },
@@ -84,8 +83,7 @@ static const tool tools[] = {
                  { "dotnet\\.process\\.memory\\.working_set .*", NAME_MEMORY, "B" },         \
                  { "dotnet\\.gc\\..*\\.heap\\.size .*=(gen2|loh|poh).*", NAME_MEMORY, "B" }, \
                  { ".* \\(By?\\).*", NAME_OTHER, "B" } }
-    { "dotnet-counters", "^\\W*Timestamp\\W+Provider\\W+Counter Name\\b", .row = "^\\W*\\d",
-      DOTNET_COLUMNS },
+    { "dotnet-counters", "(?i)^(?=.*\\bCounter Name\\b).*\\bMean/Increment\\b", DOTNET_COLUMNS },
     { "dotnet-counters", "\"counterType\": ?\"", .is_json = true, DOTNET_COLUMNS },
 
     { "mprof", "^(CMDLINE |MEM \\d\\S* \\d{10})",
@@ -141,8 +139,8 @@ static const tool tools[] = {
 #define DOCKER_ROW                                                                           \
     "\\W*(?:(?<pid>[0-9a-f]{12,})\\W+)?(?:(?<subject>\\p{L}[\\w.-]*)\\W+)?(?:[\\d.]+%\\W+)*" \
     "(?<size>[\\d.]+[KMGT]?i?B) / [\\d.]+[KMGT]iB"
-    { "docker stats", "(^|\\d\\dZ?\\W)" DOCKER_ROW, .pattern = "^" DOCKER_ROW,
-      .columns = { { "MEM USAGE", NAME_MEMORY } } },
+    { "docker stats", "(^|(:\\d\\d\\S*|\\b20\\d\\d|\\d{10})\\W)" DOCKER_ROW,
+      .pattern = "^" DOCKER_ROW, .columns = { { "MEM USAGE", NAME_MEMORY } } },
 #define TASKLIST_ROW                                                           \
     "^\\h*(?<subject>\\S.*?) +(?<pid>\\d+) (Console|Services|RDP\\S*) +\\d+ +" \
     "(?<size>\\d[\\d.,' ]* K)$"
@@ -207,7 +205,8 @@ name_meaning tool_interpret(const tool *t, const char *unit, const char *name)
         return meaning;
     }
     if (c->kind == NAME_TIME)
-        return name_interpret(c->unit);
+        return (name_meaning){ NAME_TIME, .time_unit_s = name_interpret(c->unit).time_unit_s,
+                               .is_plain_time = !c->is_duration, .is_duration = c->is_duration };
     unit = c->unit ? c->unit : unit;
     return (name_meaning){ c->kind, unit ? size_unit_named(unit) : (size_unit){ 0 },
                            .is_decimal = true,

@@ -8,6 +8,7 @@ typedef struct {
     name_kind kind;
     const char *unit; /* of a size or a time; NULL for the tool's */
     bool is_free;     /* such columns are added up, and judged by their fall */
+    bool is_duration; /* of each row, so that the clock is their sum */
 } tool_column;
 
 /* Every text but the name, the unit and the advice is a regular expression, and may be NULL. */
@@ -17,10 +18,10 @@ typedef struct {
 
     /* A table: */
     const char *header;       /* if the signature does not match it */
-    const char *row;          /* matches its rows, after any timestamp; other lines are skipped */
+    const char *row;          /* matches its rows, after any timestamp, if not all lines are */
     const char *other_header; /* starts a table of something else */
     bool has_wide_gaps;       /* two blanks or more separate its cells */
-    bool sums_time;           /* the column of time holds each row's duration */
+    bool rows_may_widen;      /* with columns that the header lacks */
     /* A log, whose lines this matches with the groups of --pattern: */
     const char *pattern;
     bool is_json;
