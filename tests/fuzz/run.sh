@@ -7,7 +7,7 @@ cd "$(dirname "$(readlink -f "$0")")/../.."
 source config/dist/packages.sh
 
 if [ $# -lt 1 ] || [ ! -d "tests/fuzz/seeds/$1" ]; then
-    echo "usage: ./dev fuzz table|logs|umdh|dumps|prometheus [SECONDS]" >&2
+    echo "usage: ./dev fuzz table|tools|logs|umdh|dumps|pprof|prometheus [SECONDS]" >&2
     exit 2
 fi
 need_packages "${BUILD_PACKAGES[@]}" clang libclang-rt-dev

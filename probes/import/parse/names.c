@@ -232,13 +232,16 @@ unsigned name_counter_start(const char *name)
     return *name == '\\' ? (unsigned)(strrchr(name, '\\') + 1 - name) : 0;
 }
 
+/* "B/s", "Bytes/sec", "B / 10 sec" */
 static bool is_rate(const char *name)
 {
-    for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/'))
-        if (starts_in_any_case(slash, "/se") || pl_starts_with(slash, "/с") ||
-            starts_in_any_case(slash, "/min") || starts_in_any_case(slash, "/frame") ||
-            ((slash[1] | 0x20) == 's' && !is_letter(slash[2])))
+    for (const char *at = name; (at = strchr(at, '/'));) {
+        at += strspn(at, "/ 0123456789");
+        if (starts_in_any_case(at, "sec") || starts_in_any_case(at, "sek") ||
+            pl_starts_with(at, "с") || starts_in_any_case(at, "min") ||
+            starts_in_any_case(at, "frame") || ((*at | 0x20) == 's' && !is_letter(at[1])))
             return true;
+    }
     return false;
 }
 

@@ -1,6 +1,9 @@
 #include "probes/import/parse/regex.h"
 
+#include <string.h>
 #include <unicode/uregex.h>
+#include <unicode/utf16.h>
+#include <unicode/utf8.h>
 
 #include "store/base/memory.h"
 
@@ -8,18 +11,36 @@
 
 struct regex {
     URegularExpression *compiled;
-    UText utext;
     const char *text;
+    /* The text in UTF-16, in which ICU is several times faster, and where each unit came from. */
+    PL_LIST(UChar) units;
+    PL_LIST(int32_t) offsets;
     UErrorCode status; /* once it is a failure, nothing more is found */
 };
+
+static void convert(regex *r, const char *text)
+{
+    int32_t size = (int32_t)strlen(text), count = 0;
+    r->text = text;
+    PL_RESERVE(r->units, (size_t)size + 1);
+    PL_RESERVE(r->offsets, (size_t)size + 2);
+    for (int32_t at = 0; at < size;) {
+        UChar32 c;
+        r->offsets.items[count] = r->offsets.items[count + 1] = at;
+        U8_NEXT_OR_FFFD(text, at, size, c);
+        U16_APPEND_UNSAFE(r->units.items, count, c);
+    }
+    r->offsets.items[count] = size;
+    r->units.count = count;
+}
 
 regex *regex_open(const char *pattern, pl_error *err)
 {
     regex *r = PL_NEW(regex);
-    r->utext = (UText)UTEXT_INITIALIZER;
     UParseError where = { 0 };
-    r->compiled = uregex_openUText(utext_openUTF8(&r->utext, pattern, -1, &r->status),
-                                   UREGEX_MULTILINE, &where, &r->status);
+    convert(r, pattern);
+    r->compiled =
+        uregex_open(r->units.items, (int32_t)r->units.count, UREGEX_MULTILINE, &where, &r->status);
     uregex_setTimeLimit(r->compiled, TIME_LIMIT, &r->status);
     if (U_SUCCESS(r->status))
         return r;
@@ -34,22 +55,23 @@ void regex_close(regex *r)
     if (!r)
         return;
     uregex_close(r->compiled);
-    utext_close(&r->utext);
+    free(r->units.items);
+    free(r->offsets.items);
     free(r);
 }
 
 bool regex_find(regex *r, const char *text)
 {
     if (text) {
-        r->text = text;
-        uregex_setUText(r->compiled, utext_openUTF8(&r->utext, text, -1, &r->status), &r->status);
+        convert(r, text);
+        uregex_setText(r->compiled, r->units.items, (int32_t)r->units.count, &r->status);
     }
     return uregex_findNext(r->compiled, &r->status);
 }
 
 bool regex_timed_out(const regex *r)
 {
-    return U_FAILURE(r->status);
+    return r && U_FAILURE(r->status);
 }
 
 int regex_group_count(const regex *r)
@@ -69,8 +91,10 @@ regex_span regex_group(const regex *r, int group)
     UErrorCode status = U_ZERO_ERROR;
     int32_t start = uregex_start(r->compiled, group, &status);
     int32_t end = uregex_end(r->compiled, group, &status);
-    return U_SUCCESS(status) && start >= 0 ? (regex_span){ r->text + start, (size_t)(end - start) }
-                                           : (regex_span){ 0 };
+    if (U_FAILURE(status) || start < 0)
+        return (regex_span){ 0 };
+    const int32_t *offsets = r->offsets.items;
+    return (regex_span){ r->text + offsets[start], (size_t)(offsets[end] - offsets[start]) };
 }
 
 bool regex_occurs(const char *pattern, const char *text)

@@ -17,7 +17,7 @@ regex *regex_open(const char *pattern, pl_error *err);
 void regex_close(regex *r); /* accepts NULL */
 /* Finds the first match in text, which is borrowed; with NULL, the next one. */
 bool regex_find(regex *r, const char *text);
-/* Whether a search was given up because it took too long. */
+/* Whether a search was given up because it took too long. Accepts NULL. */
 bool regex_timed_out(const regex *r);
 int regex_group_count(const regex *r);
 int regex_group_named(const regex *r, const char *name); /* or -1 */

@@ -138,34 +138,38 @@ bool cells_to_numbers(const table *t, const column *c, double *values, pl_error 
     return ok;
 }
 
-/* The bytes in the unit of a column that names none, or 0 if the values do not give it away. */
-static double likely_unit_bytes(const table *t, const table_subjects *subjects,
-                                const name_meaning *meaning, const double *values,
-                                const char *label)
+/* What the numbers without a unit have in common, in a column or under one label. */
+typedef struct {
+    double largest;
+    bool not_pages, not_pages_in_kib, not_whole;
+    double unit_bytes; /* 0 until it is needed */
+} bare_numbers;
+
+static void bare_numbers_add(bare_numbers *bare, double value)
 {
-    double largest = 0;
-    bool pages = true, quads = true, whole = true;
-    for (size_t i = 0; i < t->lines.count; i++)
-        if (values[i] > 0 &&
-            (!label || !strcmp(subjects->list.items[subjects->of_row[i]].label, label))) {
-            largest = fmax(largest, values[i]);
-            pages = pages && fmod(values[i], PAGE_BYTES) == 0;
-            quads = quads && fmod(values[i], PAGE_BYTES / PL_KIB) == 0;
-            whole = whole && values[i] == floor(values[i]);
-        }
-    if (!largest || (pages && largest >= PL_MIB))
+    bare->largest = fmax(bare->largest, value);
+    bare->not_pages = bare->not_pages || fmod(value, PAGE_BYTES);
+    bare->not_pages_in_kib = bare->not_pages_in_kib || fmod(value, PAGE_BYTES / PL_KIB);
+    bare->not_whole |= value != floor(value);
+}
+
+/* Returns 0 if the values do not give the unit away. */
+static double likely_unit_bytes(const name_meaning *meaning, const bare_numbers *bare)
+{
+    double largest = bare->largest;
+    if (!bare->not_pages && largest >= PL_MIB)
         return 1;
-    if (meaning->from_ps && whole && largest >= (quads ? PL_KIB : SURELY_BYTES / PL_KIB) &&
-        largest < (quads ? IMPLAUSIBLE_BYTES / PL_KIB : SURELY_BYTES))
+    if (meaning->from_ps && !bare->not_whole &&
+        (bare->not_pages_in_kib ? largest >= SURELY_BYTES / PL_KIB && largest < SURELY_BYTES
+                                : largest >= PL_KIB && largest < IMPLAUSIBLE_BYTES / PL_KIB))
         return PL_KIB;
     return largest >= SURELY_BYTES ? 1 : 0;
 }
 
 /* The unit of the cells that have none of their own; 0 if it is unknown. */
-static double bare_unit_bytes(const table *t, const column *c, const table_subjects *subjects,
-                              const subject *s, const double *values)
+static double bare_unit_bytes(const table *t, const column *c, const char *name,
+                              const name_meaning *meaning, const bare_numbers *bare)
 {
-    const name_meaning *meaning = subject_meaning(subjects, s, c);
     size_unit named = meaning->unit.known ? meaning->unit : c->meaning.unit;
     if (t->imp->options->unit_bytes)
         return t->imp->options->unit_bytes;
@@ -175,11 +179,10 @@ static double bare_unit_bytes(const table *t, const column *c, const table_subje
                                   "tools mean them; --unit overrides that.");
         return size_unit_bytes(named, meaning->is_decimal ? 1000 : 1024);
     }
-    const char *label = subjects->labels_decide ? s->label : NULL;
-    double bytes = likely_unit_bytes(t, subjects, meaning, values, label);
+    double bytes = likely_unit_bytes(meaning, bare);
     if (bytes)
         importer_note(t->imp, "'%s' names no unit and is taken to be in %s; --unit overrides that.",
-                      label ? label : c->name, bytes == 1 ? "bytes" : "KiB");
+                      name, bytes == 1 ? "bytes" : "KiB");
     return bytes;
 }
 
@@ -238,25 +241,22 @@ static bool check_resolution(const table *t, const column *c, const table_subjec
                             "record it in a smaller unit, as top -e m and free -m do", err);
 }
 
-/* Sets the unit of this row's subject, and of the others that measure the same. */
 static bool find_bare_unit(const table *t, const column *c, const table_subjects *subjects,
-                           const number_column *numbers, const double *values, size_t row_number,
-                           double *units, pl_error *err)
+                           const number_column *numbers, size_t row_number, bare_numbers *bare,
+                           pl_error *err)
 {
     const subject *s = &subjects->list.items[subjects->of_row[row_number]];
+    const char *name = subjects->labels_decide ? s->label : c->name;
     if (numbers->unit.known && !subjects->labels_decide && !c->meaning.unit.known &&
         !t->imp->options->unit_bytes)
         return cell_expected_or(t, c, row_number, "a number with a unit, like the others,",
                                 "give --unit for those without", err);
-    double bytes = bare_unit_bytes(t, c, subjects, s, values);
-    for (size_t i = 0; i < subjects->list.count; i++)
-        if (!subjects->labels_decide || !strcmp(subjects->list.items[i].label, s->label))
-            units[i] = bytes;
-    return bytes ||
+    bare->unit_bytes = bare_unit_bytes(t, c, name, subject_meaning(subjects, s, c), bare);
+    return bare->unit_bytes ||
            pl_input_fail_at(t->in, t->lines.items[row_number], err,
-                            "column '%s' does not say in what unit '%s' is; give --unit, "
-                            "as in --unit KiB or --unit MiB",
-                            subjects->labels_decide ? s->label : c->name, cell_at(c, row_number));
+                            "column '%s' does not say in what unit '%s' is; give --unit, as in "
+                            "--unit KiB or --unit MiB",
+                            name, cell_at(c, row_number));
 }
 
 static pl_unit unit_of(const import_options *options, const name_meaning *meaning, size_unit cells)
@@ -273,8 +273,11 @@ bool cells_to_memory(const table *t, const column *c, table_subjects *subjects, 
     number_column numbers;
     bool ok = read_numbers(t, c, &numbers, amounts, err);
     double base = base_of_cell_units(t, c, numbers.unit);
-    double *bare_units = pl_alloc(subjects->list.count, sizeof *bare_units);
-    double *bare = pl_copy(amounts, t->lines.count * sizeof *amounts);
+    bare_numbers *by_label = pl_alloc(subjects->list.count, sizeof *by_label);
+    for (size_t i = 0; ok && i < t->lines.count; i++)
+        if (amounts[i] > 0 && !numbers.cells[i].unit.known)
+            bare_numbers_add(&by_label[subjects->list.items[subjects->of_row[i]].label_number],
+                             amounts[i]);
     for (size_t i = 0; ok && i < t->lines.count; i++) {
         subject *s = &subjects->list.items[subjects->of_row[i]];
         size_unit own = numbers.cells[i].unit;
@@ -282,21 +285,20 @@ bool cells_to_memory(const table *t, const column *c, table_subjects *subjects, 
             continue;
         s->unit = unit_of(t->imp->options, subject_meaning(subjects, s, c),
                           subjects->labels_decide ? own : numbers.unit);
-        double *bare_unit = &bare_units[subjects->of_row[i]];
+        bare_numbers *bare = &by_label[s->label_number];
         if (s->unit != PL_UNIT_BYTES)
             continue;
         if (amounts[i] < -1) /* typeperf's -1 is a process that has gone */
             ok = cell_expected(t, c, i, "an amount of memory", err);
-        else if (!own.known && amounts[i] > 0 && !*bare_unit)
-            ok = find_bare_unit(t, c, subjects, &numbers, bare, i, bare_units, err);
-        amounts[i] *= own.known ? size_unit_bytes(own, base) : *bare_unit;
+        else if (!own.known && amounts[i] > 0 && !bare->unit_bytes)
+            ok = find_bare_unit(t, c, subjects, &numbers, i, bare, err);
+        amounts[i] *= own.known ? size_unit_bytes(own, base) : bare->unit_bytes;
     }
     if (ok && numbers.unit.power > 1 && subjects->list.count == 1 && !t->layout.tool)
         note_rounding(t, &numbers, amounts);
     ok = ok && (c != t->columns.memory.items[0] ||
                 check_resolution(t, c, subjects, &numbers, amounts, err));
-    free(bare);
-    free(bare_units);
+    free(by_label);
     free(numbers.cells);
     return ok;
 }

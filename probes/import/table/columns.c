@@ -116,8 +116,8 @@ static int score_as_time(const column *c, const table_layout *layout)
 {
     bool named = c->meaning.kind == NAME_TIME;
     int varies = c->varies || layout->sample.count == 1 ? 10 : 0;
-    if (layout->kind == LAYOUT_LOG && c->position)
-        return 0;
+    if (layout->kind == LAYOUT_LOG) /* its lines may start with the seconds so far */
+        return !c->position && is_numeric(c) && c->varies && !c->falls;
     if (c->dates > c->texts + c->numbers)
         return varies + (c->clocks ? 8 : 2);
     if (c->clocks > c->texts + c->numbers)
@@ -130,8 +130,6 @@ static int score_as_time(const column *c, const table_layout *layout)
         return 1; /* so that the error names the digit_groups */
     if (c->position || layout->names.count == 1 || !is_numeric(c))
         return 0;
-    if (layout->kind == LAYOUT_LOG)
-        return c->varies && !c->falls;
     return !layout->has_header || (c->meaning.kind == NAME_UNKNOWN && c->varies &&
                                    timestamp_may_be_numeric_date(c->smallest, c->largest));
 }
@@ -201,7 +199,8 @@ static bool choose_time(const chooser *ch, pl_error *err)
     else if (strcmp(given, "none") != 0 &&
              !find_given(ch, "--time-column", given, &columns->time, err))
         return false;
-    if (columns->time && columns->time->clocks && !columns->time->dates)
+    if (columns->time && columns->time->position != ROW_TIME && columns->time->clocks &&
+        !columns->time->dates)
         PL_EACH (c, columns->all)
             if (!columns->date && c->dates > c->texts && !c->clocks)
                 columns->date = c;

@@ -157,7 +157,8 @@ static bool choose_separator(head *h, const pl_input *in, const import_options *
         split_head(h, *separator);
         if (!has_columns(h) || (*separator == ',' && !commas_separate(h)))
             continue;
-        if (*separator == ',' && !h->header && options->interval_s && h->body->filled == 2)
+        if (*separator == ',' && !h->header && options->interval_s && h->body->filled == 2 &&
+            h->body->values == 3)
             return pl_input_fail_at(in, h->body->cells.line, err,
                                     "'%.*s' may be one number or two; say which with "
                                     "--separator none or --separator ,",

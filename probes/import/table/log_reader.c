@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     row_reader base;
-    regex *pattern;
+    regex *pattern, *filter;
     int groups[GROUPS];
     bool is_users;
     char *earlier[PID + 1]; /* from lines without a size, for those that follow */
@@ -100,9 +100,10 @@ static bool take_line(row_reader *reader, char *raw, pl_error *err)
     const char *time = line_find_time(line, TIME_WITHIN_BYTES, &reader->time);
     if (time && !log->is_users)
         memset(line + (time - line), ' ', strlen(reader->time.text));
-    read_line(log, line);
+    if (!log->filter || regex_find(log->filter, line))
+        read_line(log, line);
     free(line);
-    return !regex_timed_out(log->pattern) ||
+    return !(regex_timed_out(log->pattern) || regex_timed_out(log->filter)) ||
            pl_input_fail(reader->in, err, "the search of this line takes too long%s",
                          log->is_users ? "; simplify --pattern" : "; give a --pattern");
 }
@@ -111,6 +112,7 @@ static void clear(row_reader *reader)
 {
     log_reader *log = (log_reader *)reader;
     regex_close(log->pattern);
+    regex_close(log->filter);
     free(log->earlier[SUBJECT]);
     free(log->earlier[PID]);
 }
@@ -136,6 +138,8 @@ row_reader *log_reader_open(const import_options *options, table_layout *layout,
         regex_close(log.pattern);
         return NULL;
     }
+    if (layout->tool && layout->tool->filter)
+        log.filter = regex_open(layout->tool->filter, err);
     for (size_t i = 0; i < PL_COUNT(log_columns); i++)
         pl_strings_add(&layout->names, log_columns[i].name);
     return pl_copy(&log, sizeof log);

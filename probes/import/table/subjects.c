@@ -173,11 +173,15 @@ static bool choose_labels(const table *t, table_subjects *subjects, pl_error *er
         best = PL_MAX(best, s->meaning.kind);
     }
     subjects->labels_decide = !labels_are_subjects(t, subjects, name_is_memory(best));
+    pl_index labels = { 0 };
     PL_EACH (s, subjects->list) {
+        if (subjects->labels_decide)
+            s->label_number = pl_index_add(&labels, s->label, strlen(s->label));
         s->wanted &= any_picked ? s->picked
                                 : !subjects->labels_decide || name_is_shown(s->meaning.kind, best);
         any_wanted |= s->wanted;
     }
+    pl_index_clear(&labels);
     return any_wanted ||
            fail_listing_labels(
                t, subjects, "no label is known to be memory in use; pick one with --column", err);

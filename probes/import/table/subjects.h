@@ -4,10 +4,11 @@
 #include "probes/import/table/cells.h"
 
 typedef struct {
-    char *name;           /* empty where all rows are about the same */
-    char *label;          /* what is measured, or empty */
-    name_meaning meaning; /* of the label, if that decides */
-    pl_unit unit;         /* of the latest column that was read */
+    char *name;            /* empty where all rows are about the same */
+    char *label;           /* what is measured, or empty */
+    uint32_t label_number; /* the same for equal labels, and for all unless they decide */
+    name_meaning meaning;  /* of the label, if that decides */
+    pl_unit unit;          /* of the latest column that was read */
     bool has_unit, wanted, picked;
 } subject;
 

@@ -82,7 +82,10 @@ static bool take_line(row_reader *reader, char *raw, pl_error *err)
         layout_take_banner(layout, plain);
     }
     free(plain);
-    return ok;
+    return ok &&
+           (!(regex_timed_out(t->header) || regex_timed_out(t->row) ||
+              regex_timed_out(t->other_header)) ||
+            pl_input_fail(reader->in, err, "this line is too long for %s", layout->tool->name));
 }
 
 static void clear(row_reader *reader)

@@ -157,6 +157,7 @@ const tool general_log = {
     "a log",
     "(?i)(rss|pss|mem|heap|alloc|speicher|内存|メモリ)[\\w ()\"']{0,24}[:=]\\h*\"?\\d|"
     "(?<![\\w-])(rss|heap|mem|memory)(\\h\\p{L}+){0,2}\\h+" NUMBER " ?[kmg]i?b\\b",
+    .filter = "(?i)\\d ?([kmgt]i?b?|b|bytes)\\b|[rp]ss|mem|heap|alloc",
     .pattern = "(?i)(?:\\bpid\\W{1,3}|(?<=\\w)\\[(?=\\d+\\]:))(?<pid>\\d+)|(?<![\\w.-])"
                "(?<label>\\p{L}[\\w.-]*+(?: [\\p{L}(][\\w.()-]*+){0,3}?)[\"']?(?:\\h*[:=]\\h*|\\h+)"
                "[\"'(]?(?<size>" NUMBER "(?: ?[kmgt]i?b?| ?b| bytes)\\b(?!/|\\h*[:=]| per )|"

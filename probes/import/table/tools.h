@@ -24,6 +24,7 @@ typedef struct {
     bool rows_may_widen;      /* with columns that the header lacks */
     /* A log, whose lines this matches with the groups of --pattern: */
     const char *pattern;
+    const char *filter; /* a quick test, where the pattern is slow */
     bool is_json;
 
     tool_column columns[8];      /* or labels. No other decides; with none, their names say */

@@ -95,6 +95,74 @@ static void dumps_that_would_mislead_are_refused(void **state)
         "different processes");
 }
 
+static void heaptrack_s_export_has_its_header_last_and_empty_trees(void **state)
+{
+    const char *text = SNAPSHOT("0.5", "1", "detailed") "n3: 1 (heap)\n" SNAPSHOT(
+        "1e+03", "2", "detailed") "n1: 2 (heap)\n n0: 0 in 2 places, all below massif's threshold "
+                                  "(1)\n" MASSIF("s");
+    assert_series(text, "heap: 0.5=1 1000=2");
+    pl_recording r = imported(text, NULL);
+    assert_int_equal(r.profile.snapshots.count, 0);
+    pl_recording_clear(&r);
+    assert_refused("v 10400 3\nX ./game\n", "heaptrack_print -f /");
+}
+
+#define GO(live, ever)                                                            \
+    "heap profile: 1: " live " [9: " ever "] @ heap/2\n1: " live " [9: " ever     \
+    "] @ 0x11 0x21 0x31\n"                                                        \
+    "#\t0x10\truntime.malg+0x4\t/go/proc.go:4\n#\t0x20\tmain.load+0x40\t\tC:/my " \
+    "game/level.go:12\n\n"                                                        \
+    "0: 0 [1: 8] @ 0x41\n#\t0x40\tmain.other+0x1\ta.go:1\n\n# runtime.MemStats\n# Alloc = 5\n\f"
+
+static void go_s_text_profiles_name_their_frames_and_are_all_kept(void **state)
+{
+    const char *text = GO("10", "100") GO("20", "200") GO("30", "300") GO("40", "301");
+    assert_series(text, "heap: 0=10 1=20 2=30 3=40");
+    pl_recording r = imported(text, NULL);
+    assert_string_equal(frames_of(&r.profile, 0), "main.load");
+    pl_recording_clear(&r);
+}
+
+/* A profile taken `time` times 2^28 ns after 1970, of one sample whose values are packed. */
+#define PPROF(type, time, bytes)                                                \
+    "\x0a\x02\x08\x01\x0a\x02\x08\x02"                                          \
+    "\x12\x06\x08\x01\x12\x02\x03" bytes                                        \
+    "\x22\x0e\x08\x01\x22\x04\x08\x01\x10\x07\x22\x04\x08\x02\x10\x09"          \
+    "\x2a\x04\x08\x01\x10\x03\x2a\x04\x08\x02\x10\x04\x48\x80\x80\x80\x80" time \
+    "\x32\x00\x32\x0dinuse_objects\x32\x0b" type "\x32\x05inner\x32\x05outer"
+#define IMPORT(literal, r, err) \
+    import_bytes(&(import_options){ 0 }, literal, sizeof(literal) - 1, r, err)
+
+static void pprof_profiles_are_ordered_by_their_own_times(void **state)
+{
+    pl_recording r = { 0 };
+    pl_error err;
+    assert_true(IMPORT(
+        PPROF("inuse_space", "\x05", "\x20") "\f" PPROF("inuse_space", "\x01", "\x10"), &r, &err));
+    const pl_reading *readings = r.series.items->readings.items;
+    assert_true(readings[0].value == 16 && readings[1].value == 32);
+    assert_near(readings[1].time_s, 4 * (1 << 28) / 1e9, 1e-6);
+    assert_string_equal(frames_of(&r.profile, 0), "inner<outer");
+    assert_int_equal(r.profile.stacks.items->usage.items->blocks, 3);
+    pl_recording_clear(&r);
+}
+
+static void other_binary_files_are_refused_for_what_they_are(void **state)
+{
+    pl_recording r = { 0 };
+    pl_error err;
+    assert_false(IMPORT(PPROF("alloc_space", "\x01", "\x10"), &r, &err));
+    assert_contains(err.message, "not of the memory in use");
+    pl_recording_clear(&r);
+    assert_false(IMPORT(PPROF("inuse_space", "\x01", "\x10") "\x12\x7f", &r, &err));
+    assert_contains(err.message, "no whole pprof profile");
+    pl_recording_clear(&r);
+    assert_refused("\x7f"
+                   "ELF\2\1\1\3\xff",
+                   "a binary file of an unknown kind");
+    assert_refused("\x28\xb5\x2f\xfd\4\1\2\3\xff", "heaptrack_print");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +173,10 @@ int main(void)
         cmocka_unit_test(sampled_stacks_are_scaled_one_by_one),
         cmocka_unit_test(exact_dumps_count_live_bytes_and_not_the_one_at_exit),
         cmocka_unit_test(dumps_that_would_mislead_are_refused),
+        cmocka_unit_test(heaptrack_s_export_has_its_header_last_and_empty_trees),
+        cmocka_unit_test(go_s_text_profiles_name_their_frames_and_are_all_kept),
+        cmocka_unit_test(pprof_profiles_are_ordered_by_their_own_times),
+        cmocka_unit_test(other_binary_files_are_refused_for_what_they_are),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,7 +32,7 @@ static void other_metrics_are_left_alone(void **state)
                   "(virtual_memory_bytes" LABELS "): 0=8; rss_mib" LABELS ": 0=1048576");
 }
 
-static void a_new_start_time_is_a_new_life(void **state)
+static void a_new_start_time_is_a_restart(void **state)
 {
     assert_series(ANSWER(SERIES("rss_bytes", "[1,\"5\"],[2,\"6\"],[3,\"7\"]") "," SERIES(
                       "process_start_time_seconds", "[1,\"100\"],[2,\"101\"],[3,\"200\"]")),
@@ -52,12 +52,12 @@ static pl_recording day_of(const char *metric, double (*shape)(int minute))
     return recording;
 }
 
-static size_t lives_of(const char *metric, double (*shape)(int minute))
+static size_t processes_in(const char *metric, double (*shape)(int minute))
 {
     pl_recording recording = day_of(metric, shape);
-    size_t lives = recording.series.count;
+    size_t count = recording.series.count;
     pl_recording_clear(&recording);
-    return lives;
+    return count;
 }
 
 static double killed_every_8_hours(int minute)
@@ -92,12 +92,12 @@ static double scraped_every_third_minute(int minute)
 
 static void without_start_times_a_rare_deep_fall_is_a_restart(void **state)
 {
-    assert_int_equal(lives_of("rss_bytes", killed_every_8_hours), 3);
-    assert_int_equal(lives_of("rss_bytes", down_for_a_while), 2);
-    assert_int_equal(lives_of("rss_bytes", unreachable_for_a_while), 1);
-    assert_int_equal(lives_of("rss_bytes", collected_hourly), 1);
-    assert_int_equal(lives_of("rss_bytes", spiking_twice), 1);
-    assert_int_equal(lives_of("jvm_memory_used_bytes", killed_every_8_hours), 1);
+    assert_int_equal(processes_in("rss_bytes", killed_every_8_hours), 3);
+    assert_int_equal(processes_in("rss_bytes", down_for_a_while), 2);
+    assert_int_equal(processes_in("rss_bytes", unreachable_for_a_while), 1);
+    assert_int_equal(processes_in("rss_bytes", collected_hourly), 1);
+    assert_int_equal(processes_in("rss_bytes", spiking_twice), 1);
+    assert_int_equal(processes_in("jvm_memory_used_bytes", killed_every_8_hours), 1);
 }
 
 static void one_life_overrides_a_fall(void **state)
@@ -138,17 +138,25 @@ static void bad_answers_are_named(void **state)
                    "expected an answer of Prometheus's query_range", .format = "prometheus");
 }
 
+static void counters_and_limits_decide_only_when_picked(void **state)
+{
+    const char *text = ANSWER(SERIES("sent_bytes_total", "[1,\"5\"]"));
+    assert_refused(text, "sent_bytes_total is not memory in use");
+    assert_series(text, "sent_bytes_total" LABELS ": 0=5", COLUMN("sent"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_strings_and_may_be_missing),
         cmocka_unit_test(pages_are_joined_without_their_shared_point),
         cmocka_unit_test(other_metrics_are_left_alone),
-        cmocka_unit_test(a_new_start_time_is_a_new_life),
+        cmocka_unit_test(a_new_start_time_is_a_restart),
         cmocka_unit_test(without_start_times_a_rare_deep_fall_is_a_restart),
         cmocka_unit_test(one_life_overrides_a_fall),
         cmocka_unit_test(repeats_of_one_scrape_count_once),
         cmocka_unit_test(bad_answers_are_named),
+        cmocka_unit_test(counters_and_limits_decide_only_when_picked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

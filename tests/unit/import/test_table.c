@@ -248,7 +248,7 @@ static void rows_are_put_in_order(void **state)
     assert_series("t,bytes\n1,1\n2,2\n4,4\n3,3\n5,5\n", "bytes: 0=1 1=2 2=3 3=4 4=5");
 }
 
-static void a_restart_starts_a_new_life(void **state)
+static void a_restart_starts_a_new_series(void **state)
 {
     assert_series("t,bytes\n0,100\n1,200\n2,0\n3,50\n4,0\n",
                   "bytes, life 1: 0=100 1=200; bytes, life 2: 3=50");
@@ -347,6 +347,22 @@ static void a_rotated_log_is_joined(void **state)
     pl_recording_clear(&r);
 }
 
+static void a_loop_may_print_the_time_between_or_before_its_rows(void **state)
+{
+    const char *expected = "RSS: 0=1048576 60=2097152";
+    assert_series("== Di 31. Mär 21:00:00 UTC 2026 ==\nPID RSS\n7 1024\n== Di 31. Mär 21:01:00 UTC "
+                  "2026 ==\nPID RSS\n7 2048\n",
+                  expected);
+    assert_series("21:00:00 PID RSS\n21:00:00 7 1024\n21:01:00 PID RSS\n21:01:00 7 2048\n",
+                  expected);
+    assert_series("PID RSS\n21:00:00 7 1024\n21:01:00 7 2048\n", expected);
+    assert_series("1774990800\n90000000\n1774990860\n90000001\n",
+                  "column 1: 0=90000000 60=90000001");
+    assert_series("999999999\n1000000001\n999999998\n",
+                  "column 1: 0=999999999 1=1000000001 2=999999998", .interval_s = 1);
+    assert_series("t,cpu,rss_kib\n0,1,1000\n60,1,2000\n120,1", KIB_SERIES);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -365,13 +381,14 @@ int main(void)
         cmocka_unit_test(a_measured_time_is_not_the_clock),
         cmocka_unit_test(changes_of_the_clocks_are_undone),
         cmocka_unit_test(rows_are_put_in_order),
-        cmocka_unit_test(a_restart_starts_a_new_life),
+        cmocka_unit_test(a_restart_starts_a_new_series),
         cmocka_unit_test(long_tables_have_a_series_for_each_process),
         cmocka_unit_test(bare_numbers_need_interval_and_unit),
         cmocka_unit_test(perfmon_counters_are_understood),
         cmocka_unit_test(psrecord_is_in_mebibytes),
         cmocka_unit_test(cycles_and_levels_are_kept),
         cmocka_unit_test(a_rotated_log_is_joined),
+        cmocka_unit_test(a_loop_may_print_the_time_between_or_before_its_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,114 @@
+/* Which columns decide, and whose readings they are. */
+#include "tests/unit/import/imported.h"
+
+#define KIB_SERIES "rss_kib: 0=1024000 60=2048000"
+
+static void what_is_not_memory_in_use_never_decides(void **state)
+{
+    static const char *const names[] = {
+        "bytes_sent",
+        "IL Bytes Jitted (B)",
+        "RAM Total",
+        "memory_limit_bytes",
+        "Total Allocated (MB)",
+        "heapTotal",
+        "alloc_bytes_total",
+        "Memory bandwidth (MB)",
+        "heap (B / sec)",
+        "Байт в сек",
+        "GC Alloc (KB)",
+        "MemAvailable (kB)",
+        "NET I/O",
+        "DB size (MB)",
+        "mem_reads",
+    };
+    for (size_t i = 0; i < PL_COUNT(names); i++) {
+        char *alone = pl_format("t;%s\n0;90000000\n60;99000000\n", names[i]);
+        char *beside = pl_format("t;%s;rss_kib\n0;90000000;1000\n60;99000000;2000\n", names[i]);
+        assert_refused(alone, "no column is known to be memory in use");
+        assert_series(beside, KIB_SERIES);
+        free(alone);
+        free(beside);
+    }
+    assert_series("t,heap_gcs,live_users,textures_mb,rss_kib\n0,90000000,90000000,1,1000\n60,"
+                  "90000000,90000000,1,2000\n",
+                  KIB_SERIES);
+    assert_refused("t,metric,value\n0,net_rx_bytes,1\n", "The rows have 'net_rx_bytes'");
+    assert_refused("t,client_mb,server_mb,swap_mb\n0,1,1,1\n", "pick one with --column");
+    assert_refused("t,first,second\n0,90000000,90000000\n", "pick one with --column");
+    assert_refused("t and the total bytes sent\n0 90000000\n1 90000000\n",
+                   "does not seem to name memory");
+}
+
+static void a_process_s_name_does_not_hide_its_memory(void **state)
+{
+    assert_series("t,cache_mem_kib,download_rss_kib\n0,1,2\n",
+                  "cache_mem_kib: 0=1024; download_rss_kib: 0=2048");
+    assert_series("t,name,bytes\n0,api,1\n0,cache,2\n", "bytes (api): 0=1; bytes (cache): 0=2");
+    assert_series("t,host,metric,value\n0,net,rss_kib,1\n0,net,sent_kib,2\n",
+                  "value (rss_kib): 0=1024");
+    assert_series("Time,api,cache,limit\n0,1 KiB,2 KiB,9 KiB\n", "api: 0=1024; cache: 0=2048");
+}
+
+static void the_process_s_figure_leads_the_machine_s(void **state)
+{
+    assert_series("t,system_mem_kib,ram_used_kib,rss_kib\n0,1,1,1000\n60,9,9,2000\n", KIB_SERIES);
+    assert_series("t,RAM Total (kB),RAM Used (kB),RAM Cache (kB)\n0,9,1,2\n",
+                  "RAM Used (kB): 0=1024");
+    assert_series("t,gpu_mem_kib,rss_kib\n0,1,2\n", "gpu_mem_kib: 0=1024; rss_kib: 0=2048");
+}
+
+static void free_memory_is_judged_by_its_fall(void **state)
+{
+    assert_series("t,free_kib\n0,9\n1,7\n", "used (the fall in free_kib): 0=1 1=2049",
+                  COLUMN("free"));
+}
+
+static void a_clock_must_run_one_way(void **state)
+{
+    const char *frames = "frame_ms,bytes\n33,1\n31,2\n35,3\n32,4\n34,5\n";
+    assert_refused(frames, "give --time-column none and --interval", .time_column = "frame_ms");
+    assert_series(frames, "bytes: 0=1 1=2 2=3 3=4 4=5", .time_column = "none", .interval_s = 1);
+    assert_refused(
+        "time,bytes\n1774990800,1\n1774990802,2\n1774990804,3\n1774990801,7\n1774990803,8\n",
+        "both forwards and backwards");
+}
+
+static void processes_are_never_merged(void **state)
+{
+    pl_buffer timed = { 0 }, bare = { 0 }, named = { 0 };
+    pl_buffer_add_text(&timed, "t,unit,bytes\n");
+    pl_buffer_add_text(&named, "who,bytes\n");
+    for (int i = 1; i < 9; i++) {
+        pl_buffer_printf(&timed, "%d.01,1,900\n%d.02,2,%d\n", i, i, i);
+        pl_buffer_printf(&named, "a,900\nb,%d\n", i);
+        pl_buffer_printf(&bare, "900\n500\n%d\n", i);
+    }
+    assert_refused(timed.bytes, "--subject-column");
+    assert_refused(bare.bytes, "several processes", .interval_s = 1, .unit_bytes = 1);
+    pl_recording r = imported(timed.bytes, &(import_options){ .subject_column = "unit" });
+    assert_int_equal(r.series.count, 2);
+    pl_recording_clear(&r);
+    assert_series(named.bytes,
+                  "bytes (a): 0=900 1=900 2=900 3=900 4=900 5=900 6=900 7=900; bytes (b): 0=1 1=2 "
+                  "2=3 3=4 4=5 5=6 6=7 7=8",
+                  .interval_s = 1);
+    assert_noted(timed.bytes, "Read 16 rows", .subject_column = "none");
+    assert_series("t,pid,name,bytes\n0,1,a,1\n0,1,b,2\n", "bytes (a): 0=1; bytes (b): 0=2");
+    pl_buffer_clear(&timed);
+    pl_buffer_clear(&bare);
+    pl_buffer_clear(&named);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_is_not_memory_in_use_never_decides),
+        cmocka_unit_test(a_process_s_name_does_not_hide_its_memory),
+        cmocka_unit_test(the_process_s_figure_leads_the_machine_s),
+        cmocka_unit_test(free_memory_is_judged_by_its_fall),
+        cmocka_unit_test(a_clock_must_run_one_way),
+        cmocka_unit_test(processes_are_never_merged),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
