@@ -100,7 +100,7 @@ def test_the_programs_shutdown_is_not_part_of_the_trend(plateau):
     assert series["rate_per_hour"] == pytest.approx(RATE, rel=0.015)
 
 
-def test_falls_that_may_be_restarts_are_lives_or_are_mentioned(plateau):
+def test_falls_that_may_be_restarts_are_split_or_are_mentioned(plateau):
     hourly = [(time, (100 + 30 * (i % 30)) * MIB) for i, (time, _) in enumerate(night()[:300])]
     assert judge(plateau, answer(hourly)).status == 1
     assert "fell sharply 9 times" in judge(plateau, plain(hourly).encode()).err

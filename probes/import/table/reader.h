@@ -21,7 +21,7 @@ struct row_reader {
 
 /* Each returns a reader from pl_alloc, in which the caller sets `in` and `layout`. */
 row_reader *text_reader_open(void);
-row_reader *tool_reader_open(const tool *t);
+row_reader *tool_reader_open(const tool *known);
 row_reader *json_reader_open(void);
 row_reader *log_reader_open(const import_options *options, table_layout *layout, pl_error *err);
 

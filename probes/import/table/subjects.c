@@ -146,7 +146,7 @@ static bool labels_are_subjects(const table *t, const table_subjects *subjects, 
         all_possible &= likelihood != SUBJECT_NO || s->meaning.kind == NAME_PART;
         any_likely |= likelihood == SUBJECT_LIKELY;
         any_against |=
-            s->meaning.kind == NAME_OTHER || strcmp(s->label, subjects->list.items->label);
+            s->meaning.kind == NAME_OTHER || strcmp(s->label, subjects->list.items->label) != 0;
     }
     if (t->layout.kind == LAYOUT_LOG || t->layout.tool)
         return !t->layout.tool; /* whatever --pattern finds is wanted */
