@@ -24,7 +24,8 @@ static const char other_topics[] =
     "| transmit| handle| threads | fds | fps | latency| id | uid | port | file size| percent time"
     "| nproc | index | download| upload| traffic| gc time| user time| privileged time| frame time"
     "| frametime| ingress| egress| bytes in | bytes out | kb in | kb out | mb in | mb out | rchar "
-    "| wchar | throughput| payload| packet| volume ";
+    "| wchar | throughput| payload| packet| volume "
+    "| dev | sda | nvme | mnt | filesystem| fs | eth ";
 static const char resident[] =
     " rss|rss | pss | uss | res | resident| privat| privé| privade| privat| privé| privad| working "
     "set|workingset| ws | wss "
@@ -34,7 +35,7 @@ static const char memory[] =
     " mem |memory| memus| memutil| rss|rss | pss | uss | res | resident| privat| privé| privade| "
     "privat| privé| privad"
     "| working set|workingset| ws | wss | pm | heap| real | commit| footprint| ram | vram | anon"
-    "| alloc | in use| inuse| physical| live | retained|speicher| arbeitsseiten| arbeitssatz"
+    "| alloc | in use| inuse| physical| live | leak| retained|speicher| arbeitsseiten| arbeitssatz"
     "| mémoire| memoria| memória| geheugen| pamięć| памят| рабочий набор| исключительн|内存|記憶體"
     "|メモリ|메모리| plage de travail| espacio de trabajo| kbmemused";
 static const char virtual_size[] =

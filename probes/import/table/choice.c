@@ -80,6 +80,12 @@ static void choose_known(const column_refs *candidates, const import_options *op
     }
 }
 
+static bool numbers_the_rows(const column *c)
+{
+    return c->numbers > 2 && c->smallest <= 1 && c->rises + 1 == c->numbers &&
+           c->largest - c->smallest == (double)c->rises;
+}
+
 /* The file's only column of numbers is what the user means, unless its name says otherwise. So is
  * a plain "bytes" beside columns that are no sizes. */
 static void choose_sole(const column_refs *candidates, table_columns *columns)
@@ -88,6 +94,8 @@ static void choose_sole(const column_refs *candidates, table_columns *columns)
     size_t numeric = 0, rivals = 0;
     PL_EACH (c, *candidates) {
         name_kind kind = (*c)->meaning.kind;
+        if (candidates->count > 1 && numbers_the_rows(*c) && !has_evident_unit(*c))
+            continue;
         numeric += (*c)->numbers > 0;
         if (!(*c)->numbers || kind == NAME_OTHER || kind == NAME_TIME)
             continue;

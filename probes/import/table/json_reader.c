@@ -56,13 +56,16 @@ static void add_row(row_reader *reader, json_t *nested)
     json_decref(object);
 }
 
-/* An object that holds a list of objects stands for that list. */
+/* An object that holds a list of timed objects stands for that list. */
 static void add_rows(row_reader *reader, json_t *value)
 {
     const char *key;
     json_t *list = value, *item;
     json_object_foreach (value, key, item)
-        list = json_is_object(json_array_get(item, 0)) ? item : list;
+        list = json_object_get(json_array_get(item, 0), "timestamp") ||
+                       json_object_get(json_array_get(item, 0), "time")
+                   ? item
+                   : list;
     if (json_is_object(list))
         add_row(reader, list);
     for (size_t i = 0; (item = json_array_get(list, i)); i++)

@@ -155,7 +155,9 @@ static size_t numeric_time_length(const char *text, const char *line)
     size_t length =
         digits + (digits && text[digits] == '.' ? strspn(text + digits, ".0123456789") : 0);
     bool in_brackets = *line == '[' && length > digits && text[length] == ']';
-    return in_brackets || (*text == '1' && (digits == 10 || digits == 13)) ? length : 0;
+    bool is_unix = *text == '1' && (digits == 10 || digits == 13) &&
+                   (!is_letter(text[length]) || pl_starts_with(text + length, "ms"));
+    return in_brackets || is_unix ? length : 0;
 }
 
 const char *line_find_time(const char *line, size_t within, line_time *time)

@@ -65,7 +65,9 @@ static bool take_line(row_reader *reader, char *raw, pl_error *err)
 {
     tool_reader *t = (tool_reader *)reader;
     table_layout *layout = reader->layout;
-    char *plain = strchr(raw, '\t') ? pl_strdup(raw) : row_plain_text(raw, strlen(raw));
+    char *plain = strchr(raw, '\t') && !layout->tool->other_header
+                      ? pl_strdup(raw)
+                      : row_plain_text(raw, strlen(raw));
     const char *rest = plain[strcspn(plain, ",;|\t")] && layout->separator != SEPARATOR_BLANKS
                            ? plain
                            : skip_leading_time(reader, plain);

@@ -35,6 +35,7 @@ static void what_is_not_memory_in_use_never_decides(void **state)
                   KIB_SERIES);
     assert_refused("t,metric,value\n0,net_rx_bytes,1\n", "The rows have 'net_rx_bytes'");
     assert_refused("t,client_mb,server_mb,swap_mb\n0,1,1,1\n", "pick one with --column");
+    assert_series(",t,game_kib\n0,0,4\n1,5,4\n2,10,8\n", "game_kib: 0=4096 5=4096 10=8192");
     assert_refused("t,first,second\n0,90000000,90000000\n", "pick one with --column");
     assert_refused("t and the total bytes sent\n0 90000000\n1 90000000\n",
                    "does not seem to name memory");

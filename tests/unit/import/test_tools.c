@@ -83,6 +83,9 @@ static void docker_has_a_series_for_each_container(void **state)
                   .interval_s = 60);
     assert_series(DOCKER API("1KiB") CACHE, "MEM USAGE / LIMIT (cache 123456789012): 0=4096",
                   .interval_s = 60, COLUMN("cache"));
+    assert_series("db 1KiB / 2GiB\n2048-game 1MB / 2MB 2KiB / 2GiB\n",
+                  "MEM USAGE (db): 0=1024; MEM USAGE (2048-game): 0=2048", .interval_s = 60);
+    assert_refused("21:00:00 INFO disk usage: 1MiB / 2GiB\n", "no label is known to be memory");
     assert_refused(DOCKER API("1KiB"), "give --interval");
     assert_refused(DOCKER API("1KiB") "NAME   MEM USAGE / LIMIT\napi    1KiB / 2GiB\n",
                    ":3: the columns change here", .interval_s = 60);
@@ -231,6 +234,7 @@ static void a_jvm_s_log_gives_the_heap_after_each_collection(void **state)
                   "[2.000s][info][gc] GC(1) Pause Young 9K->3K(9M)\n"
                   "[0.010s][info][gc] Using G1\n[1.500s][info][gc] GC(0) Pause Young 9K->1K(9M)\n",
                   "heap after GC, life 1: 0=2048 1=3072; heap after GC, life 2: 1=1024");
+    assert_refused("[1200000000000ns][info][gc] GC(0) Pause Young 9K->2K(9M)\n", "give --interval");
     assert_refused("[0.010s][info][gc] Using G1\n", "until it has collected");
 }
 
