@@ -13,7 +13,8 @@ static const char not_in_use[] =
     "| capacity| quota| request| budget| target| goal | threshold| delta| diff | change| growth"
     "| objects| blocks| ratio | pressure| bandwidth| transfer| cumulative| freed | frees | allocs "
     "| allocations| mallocs| released| reclaimed| idle | installed| fragmentation| score | pro sek"
-    "| в сек| всего| gesamt| per frame| clock | temperatur| sum of| accumulated| gc alloc| percent "
+    "| в сек| всего| gesamt| per frame| clock | temperatur| sum of| accumulated| gc alloc| "
+    "allocated| percent "
     "commit| "
     "churn";
 static const char free_memory[] = " free | avail| frei| verfügbar| kbmemfree| kbavail| memfree"
@@ -45,7 +46,7 @@ static const char machine[] = " system | sys | host | machine | node memory| os 
 static const char part[] = " peak| hwm | vmhwm| vmpeak| max | maxrss| maximum| пик| high water"
                            "| swap| vmswap| shared| shr | shmem | rss file | npm | page file"
                            "| pagefile| standby| system code| system driver| nonpaged| pagin"
-                           "| auslagerung| heap committed| committed heap| gc committed| allocated";
+                           "| auslagerung| heap committed| committed heap| gc committed";
 static const char caches[] = " cache| kbcached| buff| pool ";
 /* "Memory cache" is a part of the memory, but "cache memory" is all that a cache server has. */
 static const char owners[] = " cache mem| cache ram | cache heap | pool mem| buffer mem";

@@ -12,7 +12,6 @@ typedef struct {
     table_layout layout;
     table_columns columns;
     row_reader *reader;
-    bool rows_read;
     PL_LIST(uint32_t) lines; /* of each row */
 } table;
 

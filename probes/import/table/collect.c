@@ -138,14 +138,16 @@ static bool read_line(table *t, bool *ok, pl_error *err)
     char *line = pl_input_line(t->in);
     if (!line)
         *ok = pl_input_finished(t->in, err) &&
-              (!reader->pending.size || (t->layout.kind == LAYOUT_JSON && t->rows_read) ||
+              (!reader->pending
+                    .size || /* a file that is still being written may end within an object */
+               (t->layout.kind == LAYOUT_JSON && reader->pending_line > 1 &&
+                reader->pending_line == pl_input_line_number(t->in)) ||
                pl_input_fail_at(t->in, reader->pending_line, err, READER_NEVER_CLOSED));
     else
         *ok = reader->take_line(reader, line, err) &&
               ((t->layout.names.count <= TABLE_MAX_COLUMNS &&
                 (!reader->rows.count || row_width(&PL_LAST(reader->rows)) <= TABLE_MAX_COLUMNS)) ||
                pl_input_fail(t->in, err, "more than %d columns, the limit", TABLE_MAX_COLUMNS));
-    t->rows_read |= reader->rows.count > 0;
     return line && *ok;
 }
 

@@ -127,7 +127,7 @@ static int score_as_time(const column *c, const table_layout *layout)
     if (named && (is_numeric(c) || c->durations))
         return varies + (c->largest > 1e9 ? 7 : 5 + c->meaning.is_plain_time);
     if (named && c->texts && strpbrk(row_cell(layout->sample.items, c->position), "0123456789"))
-        return 1; /* so that the error names the digit_groups */
+        return 1; /* so that the error names the spelling */
     if (c->position || layout->names.count == 1 || !is_numeric(c))
         return 0;
     return !layout->has_header || (c->meaning.kind == NAME_UNKNOWN && c->varies &&

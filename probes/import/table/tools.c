@@ -136,11 +136,13 @@ static const tool tools[] = {
     " (?<pid>\\d+)(?: +" NUMBER "){2} +\\d+ +(?<size>\\d+) \\S+ +[A-Z]\\S* +" \
     "\\S+ +[\\d:]+ (?<subject>\\S+)"
     { "ps aux", PS_ROW, .pattern = PS_ROW, .unit = "KiB", .columns = { { "RSS", NAME_MEMORY } } },
-#define DOCKER_ROW                                                                           \
-    "\\W*(?:(?<pid>[0-9a-f]{12,})\\W+)?(?:(?<subject>\\p{L}[\\w.-]*)\\W+)?(?:[\\d.]+%\\W+)*" \
-    "(?<size>[\\d.]+[KMGT]?i?B) / [\\d.]+[KMGT]iB"
-    { "docker stats", "(^|(:\\d\\d\\S*|\\b20\\d\\d|\\d{10})\\W)" DOCKER_ROW,
-      .pattern = "^" DOCKER_ROW, .columns = { { "MEM USAGE", NAME_MEMORY } } },
+#define DOCKER_USAGE "(?<size>[\\d.]+[KMGT]?i?B) / [\\d.]+[KMGT]iB"
+    { "docker stats",
+      "(^|(:\\d\\d\\S*|\\b20\\d\\d|\\d{10})\\W)\\W*([0-9a-f]{12,}\\W+)?([\\w.-]+\\W+)?([\\d.]+%\\W+"
+      ")*" DOCKER_USAGE,
+      .pattern = "^\\W*(?:(?<pid>[0-9a-f]{12,})\\W+)?(?<subject>(?![\\d.]+(%|\\w?i?B\\b))[\\w.-]+)?"
+                 ".*?(?<![\\d.])" DOCKER_USAGE,
+      .columns = { { "MEM USAGE", NAME_MEMORY } } },
 #define TASKLIST_ROW                                                           \
     "^\\h*(?<subject>\\S.*?) +(?<pid>\\d+) (Console|Services|RDP\\S*) +\\d+ +" \
     "(?<size>\\d[\\d.,' ]* K)$"

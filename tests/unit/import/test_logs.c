@@ -102,6 +102,8 @@ static void json_objects_are_rows(void **state)
                   "\"rss_kib\":4,\"heapTotal\":9}}\n"
                   "{\"time\":1774990860000,\"memory\":{\"rss_kib\":8.0}}\n{\"time\":17749",
                   "memory.rss_kib: 0=4096 60=8192");
+    assert_refused("{\"t\":0,\"rss_kib\":4}\n{\"t\":1\n{\"t\":2,\"rss_kib\":4}\n",
+                   ":2: a quotation mark or bracket");
     assert_refused("{\"t\":0,\"rss_kib\":4}\n{\"t\":1,rss}\n", ":2: expected JSON");
 }
 
