@@ -9,44 +9,42 @@
 /* Patterns, with bars between. They match within a name's words, so a space beside one pins it to
  * the start or the end of a word. */
 static const char not_in_use[] =
-    " fault| minflt| majflt| pgfault| read | reads | write| written| per sec| rate | count | limit"
-    "| capacity| quota| request| budget| target| goal | threshold| delta| diff | change| growth"
-    "| objects| blocks| ratio | pressure| bandwidth| transfer| cumulative| freed | frees | allocs "
-    "| allocations| mallocs| released| reclaimed| idle | installed| fragmentation| score | pro sek"
-    "| в сек| всего| gesamt| per frame| clock | temperatur| sum of| accumulated| gc alloc| "
-    "allocated| percent "
-    "commit| "
-    "churn";
-static const char free_memory[] = " free | avail| frei| verfügbar| kbmemfree| kbavail| memfree"
-                                  "| libre| disponib| доступно| свободн| remaining| unused";
+    " fault| minflt| majflt| pgfault| read | reads | write| written| per sec| rate | count "
+    "| limit| capacity| quota| request| budget| target| goal | threshold| delta| diff | change"
+    "| growth| objects| blocks| ratio | pressure| bandwidth| transfer| cumulative| freed | frees "
+    "| allocs | allocations| mallocs| released| reclaimed| idle | installed| fragmentation"
+    "| score | pro sek| в сек| всего| gesamt| per frame| clock | temperatur| sum of| accumulated"
+    "| gc alloc| allocated| percent commit| churn";
+static const char free_memory[] =
+    " free | avail| frei| verfügbar| kbmemfree| kbavail| memfree| libre| disponib| доступно"
+    "| свободн| remaining| unused";
 /* These count only in a name that does not mention memory: "download service RSS" is memory. */
 static const char other_topics[] =
     " cpu| processor| prozessor| io | disk| net | network| rx | tx | sent | received| recv| jit"
     "| transmit| handle| threads | fds | fps | latency| id | uid | port | file size| percent time"
     "| nproc | index | download| upload| traffic| gc time| user time| privileged time| frame time"
-    "| frametime| ingress| egress| bytes in | bytes out | kb in | kb out | mb in | mb out | rchar "
-    "| wchar | throughput| payload| packet| volume "
-    "| dev | sda | nvme | mnt | filesystem| fs | eth ";
+    "| frametime| ingress| egress| bytes in | bytes out | kb in | kb out | mb in | mb out "
+    "| rchar | wchar | throughput| payload| packet| volume | dev | sda | nvme | mnt | filesystem"
+    "| fs | eth ";
 static const char resident[] =
-    " rss|rss | pss | uss | res | resident| privat| privé| privade| privat| privé| privad| working "
-    "set|workingset| ws | wss "
-    "| footprint| process | proc | arbeitsseiten| arbeitssatz| рабочий набор| исключительн"
+    " rss|rss | pss | uss | res | resident| privat| privé| privad| working set|workingset| ws "
+    "| wss | footprint| process | proc | arbeitsseiten| arbeitssatz| рабочий набор| исключительн"
     "| plage de travail| espacio de trabajo";
 static const char memory[] =
-    " mem |memory| memus| memutil| rss|rss | pss | uss | res | resident| privat| privé| privade| "
-    "privat| privé| privad"
+    " mem |memory| memus| memutil| rss|rss | pss | uss | res | resident| privat| privé| privad"
     "| working set|workingset| ws | wss | pm | heap| real | commit| footprint| ram | vram | anon"
-    "| alloc | in use| inuse| physical| live | leak| retained|speicher| arbeitsseiten| arbeitssatz"
-    "| mémoire| memoria| memória| geheugen| pamięć| памят| рабочий набор| исключительн|内存|記憶體"
-    "|メモリ|메모리| plage de travail| espacio de trabajo| kbmemused";
+    "| alloc | in use| inuse| physical| live | leak| retained|speicher| arbeitsseiten"
+    "| arbeitssatz| mémoire| memoria| memória| geheugen| pamięć| памят| рабочий набор"
+    "| исключительн|内存|記憶體|メモリ|메모리| plage de travail| espacio de trabajo| kbmemused";
 static const char virtual_size[] =
     " virt| vsz | vsize | vms | vm size| vmsize| vss | vm | виртуальн| reserved|虚拟|仮想";
-static const char machine[] = " system | sys | host | machine | node memory| os | kbmemused"
-                              "| percent memused| systemspeicher";
-static const char part[] = " peak| hwm | vmhwm| vmpeak| max | maxrss| maximum| пик| high water"
-                           "| swap| vmswap| shared| shr | shmem | rss file | npm | page file"
-                           "| pagefile| standby| system code| system driver| nonpaged| pagin"
-                           "| auslagerung| heap committed| committed heap| gc committed";
+static const char machine[] =
+    " system | sys | host | machine | node memory| os | kbmemused| percent memused"
+    "| systemspeicher";
+static const char part[] =
+    " peak| hwm | vmhwm| vmpeak| max | maxrss| maximum| пик| high water| swap| vmswap| shared"
+    "| shr | shmem | rss file | npm | page file| pagefile| standby| system code| system driver"
+    "| nonpaged| pagin| auslagerung| heap committed| committed heap| gc committed";
 static const char caches[] = " cache| kbcached| buff| pool ";
 /* "Memory cache" is a part of the memory, but "cache memory" is all that a cache server has. */
 static const char owners[] = " cache mem| cache ram | cache heap | pool mem| buffer mem";
@@ -54,18 +52,18 @@ static const char stored[] = " db | database| log | logs | file | files | wal | 
 static const char amounts[] =
     " value | size | used | usage | use | current | amount | set | utiliz| consum| wert | in ";
 static const char times[] =
-    " time| date| elapsed| etime| epoch| uptime| ts | t | when | clock|zeit"
-    "| datum| temps| heure| fecha| hora| tiempo| время| дата|时间|時刻|日時";
-static const char pids[] = " pid | process id | id process| processid| prozesskennung| tgid "
-                           "| идентификатор процесса";
+    " time| date| elapsed| etime| epoch| uptime| ts | t | when | clock|zeit| datum| temps| heure"
+    "| fecha| hora| tiempo| время| дата|时间|時刻|日時";
+static const char pids[] =
+    " pid | process id | id process| processid| prozesskennung| tgid | идентификатор процесса";
 static const char processes[] =
     " process | processname| command| comm | cmd | program| prozess | image | exe ";
-static const char subjects[] = " instance| pod | container| host| machine"
-                               "| service| app | application| node | job | server| path "
-                               "| shard | worker | replica | gpu | rank ";
+static const char subjects[] =
+    " instance| pod | container| host| machine| service| app | application| node | job | server"
+    "| path | shard | worker | replica | gpu | rank ";
 static const char metrics[] = " name | series| metric| counter| variable | key | measurement ";
-static const char from_ps[] = " rss | vsz | res | virt | vm rss| vmrss| vm size| vmsize| pss | uss "
-                              "| rss anon| rssanon";
+static const char from_ps[] =
+    " rss | vsz | res | virt | vm rss| vmrss| vm size| vmsize| pss | uss | rss anon| rssanon";
 
 static bool mentions(const char *words, const char *patterns)
 {
@@ -174,8 +172,7 @@ static name_kind kind_of_memory(const char *words, const name_meaning *meaning)
 {
     /* "Total PSS" and "total used" add up what is in use; any other total is a size or a counter.
      */
-    if (mentions(words, " total") &&
-        !mentions(words, " used | usage | in use| rss | pss | privat| privé| privade"))
+    if (mentions(words, " total") && !mentions(words, " used | usage | in use| rss | pss | privat"))
         return NAME_OTHER;
     if (mentions(words, part) ||
         (!meaning->is_resident && mentions(words, caches) && !mentions(words, owners)))

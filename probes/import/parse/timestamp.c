@@ -199,7 +199,7 @@ bool timestamp_is_all_digits(const char *text)
     return scan_compact(&text, &s) && !*text && !isnan(timestamp_seconds(&s, s.order));
 }
 
-/* A time of day, or a stopwatch's, which ps, .NET and Python may lead with days: 1-02:03:04,
+/* A time of day, or an elapsed time, which ps, .NET and Python may lead with days: 1-02:03:04,
  * 1.02:03:04, "1 day, 2:03:04". */
 static bool scan_clock_alone(const char **text, timestamp *out)
 {

@@ -21,7 +21,7 @@ bool timestamp_scan(const char **text, timestamp *out);
 /* 20260331210000, which is a number too. */
 bool timestamp_is_all_digits(const char *text);
 /* Seconds since 1970, taking a timestamp without a zone for UTC; NAN if there is no such date.
- * order is for a timestamp that does not settle its own. */
+ * order is for a timestamp that does not show its own. */
 double timestamp_seconds(const timestamp *s, date_order order);
 /* The Unix time at which this machine's clock shows what UTC shows at wall_s. */
 double timestamp_local_to_unix(double wall_s);

@@ -160,7 +160,7 @@ static bool choose_date_order(const table *t, const timestamp *timestamps, date_
     return true;
 }
 
-/* Alone, 12:34 is a time of day. It is minutes and seconds on a stopwatch, past 24:00, or where
+/* Alone, 12:34 is a time of day. It is minutes and seconds in elapsed time, past 24:00, or where
  * other cells have hours too, as ps writes them. */
 static void scale_two_part_times(const table *t, timestamp *timestamps)
 {
