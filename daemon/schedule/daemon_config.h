@@ -15,7 +15,7 @@ typedef struct {
     PL_LIST(job_config) sessions;
 } daemon_config;
 
-/* db, unless NULL, wins over the file's. Clear the daemon_config even after a failure. */
+/* db, unless NULL, wins over the file's. Clear `out` even after a failure. */
 bool daemon_config_load(const char *path, const char *db, daemon_config *out, pl_error *err);
 void daemon_config_clear(daemon_config *a);
 void job_config_clear(job_config *session);

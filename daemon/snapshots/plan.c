@@ -90,7 +90,7 @@ static uint32_t drop_census(snapshot_plan *plan)
     return dropped->number;
 }
 
-/* The gap that its going would leave. One outside the window hardly counts. */
+/* The gap that dropping it would leave. One outside the window hardly counts. */
 static double gap_left_by(const snapshot_plan *plan, const planned_snapshot *snapshot)
 {
     const planned_snapshot *last = &PL_LAST(plan->kept);

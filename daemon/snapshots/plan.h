@@ -1,5 +1,6 @@
 /* When to take a snapshot or a census, and which to drop. Spacing grows with the run and is
- * counted in ticks (cycle ends, or ticks), so that a run of any length and speed has enough. */
+ * counted in ticks (cycle ends, or else timer ticks), so that a run of any length and speed has
+ * enough. */
 #pragma once
 
 #include "store/base/work/pacer.h"

@@ -16,7 +16,7 @@ typedef struct {
     bool current;         /* it was in the tree, and probed, at the latest reading */
     bool counted;         /* it is current, or was among the last that were */
     bool listed;          /* some reading has found it in the tree */
-    bool unlisted;        /* it has called, but no reading holds it */
+    bool unclaimed;       /* it has called, but no reading holds it */
 
     /* The loop's. */
     uint32_t serial, declarations_reported;

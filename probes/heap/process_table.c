@@ -6,7 +6,7 @@
 
 /* Callers that no reading has taken up. Past this many the earliest is detached, to be found again
  * if it still lives: a caller that went unanswered would wait. */
-#define MAX_UNLISTED 64
+#define MAX_UNCLAIMED 64
 
 void process_table_open(process_table *table, bool abort_over_budget)
 {
@@ -73,13 +73,13 @@ static bool take_over(process_table *table, probed_process *process)
 }
 
 /* Needs the lock. */
-static void limit_unlisted(process_table *table)
+static void limit_unclaimed(process_table *table)
 {
-    size_t unlisted = 0, kept = 0;
+    size_t unclaimed = 0, kept = 0;
     PL_EACH (process, table->attached)
-        unlisted += (*process)->unlisted;
+        unclaimed += (*process)->unclaimed;
     PL_EACH (process, table->attached) {
-        if ((*process)->unlisted && unlisted-- > MAX_UNLISTED)
+        if ((*process)->unclaimed && unclaimed-- > MAX_UNCLAIMED)
             probed_detach(*process);
         else
             table->attached.items[kept++] = *process;
@@ -96,15 +96,15 @@ static probed_process *attach(process_table *table, const heap_segment *segment,
         if ((*known)->segment.id == segment->id)
             process = *known;
     if (!process && (process = probed_attach(segment))) {
-        process->unlisted = true;
+        process->unclaimed = true;
         if ((by_secret && process->header->secret != table->secret) || !take_over(table, process)) {
             probed_detach(process);
             process = NULL;
         }
     }
     if (process)
-        process->unlisted &= by_secret;
-    limit_unlisted(table);
+        process->unclaimed &= by_secret;
+    limit_unclaimed(table);
     uv_mutex_unlock(&table->lock);
     return by_secret ? NULL : process;
 }
@@ -165,7 +165,7 @@ static void classify_processes(process_table *table, process_changes *found)
             process->counted = process->current;
         else if (!process->listed && ended && !found->counted.count)
             process->counted = true;
-        process->unlisted &= !process->counted;
+        process->unclaimed &= !process->counted;
         if (process->counted)
             PL_PUSH(found->counted, process);
         if (ended && !process->counted)
@@ -186,7 +186,7 @@ void process_table_update(process_table *table, const pid_list *processes, proce
     uv_mutex_lock(&table->lock);
     PL_EACH (process, table->attached) {
         claim(*process, &found->unprobed);
-        (*process)->unlisted &= !(*process)->current;
+        (*process)->unclaimed &= !(*process)->current;
     }
     uv_mutex_unlock(&table->lock);
     if (found->unprobed.count)

@@ -14,7 +14,9 @@ ORDER = """
     config
     probes/include probes/wire
     probes/preload probes/preload/unwind probes/preload/hooks
-    probes/process probes/heap probes/symbols probes/import/** probes/examples
+    probes/process probes/heap probes/symbols
+    probes/import/parse probes/import/recording probes/import/table probes/import/dumps
+    probes/import/prometheus probes/import/umdh probes/import probes/examples
     scenarios/engine scenarios/native scenarios scenarios/examples/**
     report/**
     daemon/snapshots daemon/sampling daemon/session daemon/alerts daemon/control daemon/web

@@ -23,7 +23,7 @@ typedef struct {
     /* From the latest walk of its page tables, which is expensive and may be some readings old. */
     double lazily_freed_bytes;
     double others_anonymous_bytes, others_shared_bytes; /* the shares of those who share pages */
-    double mappings;                                    /* at the latest resource_scan */
+    double mappings;                                    /* at the latest scan */
     process_usage baseline; /* from which limits_of measures its growth */
 } process;
 

@@ -21,11 +21,13 @@ static pl_error err;
 
 static bool fails_now(int code)
 {
-    if (calls_left > 0)
-        calls_left--;
-    else if (calls_left == 0)
-        return errno = code, injected = true;
-    return false;
+    if (calls_left != 0) {
+        calls_left -= calls_left != NEVER;
+        return false;
+    }
+    errno = code;
+    injected = true;
+    return true;
 }
 
 static ssize_t faulty_write(int fd, const void *bytes, size_t size, off_t offset)
