@@ -50,11 +50,11 @@ static const tool *log_tool(const table_layout *layout, const row *first, const 
 static bool find_table_or_log(const pl_input *in, const import_options *options, const char *head,
                               table_layout *layout, pl_error *err)
 {
+    bool is_table = options->format || options->separator ||
+                    (options->time_column && strcmp(options->time_column, "none") != 0);
     row first = { 0 };
     bool ok = header_find(in, options, layout, &first, err);
-    const tool *log = !ok || options->format || options->separator || options->time_column
-                          ? NULL
-                          : log_tool(layout, &first, head);
+    const tool *log = !ok || is_table ? NULL : log_tool(layout, &first, head);
     row_clear(&first);
     if (log) {
         layout_clear(layout);

@@ -25,6 +25,8 @@ static void the_time_is_on_the_same_line_or_an_earlier_one(void **state)
     assert_series("VmRSS: 1 kB\n21:00:00\nVmRSS: 4 kB\n21:01:00\nVmRSS: 8 kB\n21:02:00\n",
                   RSS_SERIES);
     assert_series("VmRSS: 4 kB\nVmRSS: 8 kB\n", RSS_SERIES, .interval_s = 60);
+    assert_series("21:00:00 VmRSS: 4 kB\n21:00:05 VmRSS: 8 kB\n", RSS_SERIES, .time_column = "none",
+                  .interval_s = 60);
     assert_refused("VmRSS: 4 kB\nVmRSS: 8 kB\n", "give --interval");
 }
 
