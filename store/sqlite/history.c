@@ -2,33 +2,21 @@
 
 #include "store/sqlite/sql.h"
 
-static bool insert_finding(store *s, int64_t run_id, int64_t position, const summary_finding *f,
-                           pl_error *err)
-{
-    return sql_run(
-        s, "INSERT INTO summary_findings VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-        SQL_WITH(SQL(run_id), SQL(position), SQL(f->id), SQL(f->heap), SQL(f->function),
-                 SQL(f->module), SQL(pl_unit_name(f->unit)), SQL(pl_verdict_name(f->verdict)),
-                 SQL(f->excused), SQL(f->rate_per_hour), SQL(f->rate_low), SQL(f->rate_high),
-                 SQL(f->rate_per_cycle), SQL(f->ceiling), SQL(f->last), SQL(f->hidden_per_hour)),
-        err);
-}
-
 static bool replace_summary(store *s, void *context, pl_error *err)
 {
     const run_summary *summary = context;
-    int64_t id = summary->run.id;
-    if (!sql_run(s, "DELETE FROM summaries WHERE run_id = ?", SQL_WITH(SQL(id)), err) ||
-        !sql_run(s, "INSERT INTO summaries VALUES (?,?,?,?,?,?)",
-                 SQL_WITH(SQL(id), SQL(pl_verdict_name(summary->verdict)), SQL(summary->valid),
-                          SQL(summary->over_budget), SQL(summary->exit_status),
-                          SQL(summary->headline)),
-                 err))
-        return false;
-    PL_EACH (finding, summary->findings)
-        if (!insert_finding(s, id, finding - summary->findings.items, finding, err))
-            return false;
-    return true;
+    sql_writes *to = SQL_WRITES(s, summary->run.id, err);
+    sql_write(to, "DELETE FROM summaries WHERE run_id = ?", SQL_WITH(SQL(to->key)));
+    SQL_WRITE(to, "INSERT INTO summaries VALUES (?,?,?,?,?,?)",
+              SQL(pl_verdict_name(summary->verdict)), SQL(summary->valid),
+              SQL(summary->over_budget), SQL(summary->exit_status), SQL(summary->headline));
+    PL_EACH (f, summary->findings)
+        SQL_WRITE(to, "INSERT INTO summary_findings VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                  SQL(f - summary->findings.items), SQL(f->id), SQL(f->heap), SQL(f->function),
+                  SQL(f->module), SQL(pl_unit_name(f->unit)), SQL(pl_verdict_name(f->verdict)),
+                  SQL(f->excused), SQL(f->rate_per_hour), SQL(f->rate_low), SQL(f->rate_high),
+                  SQL(f->rate_per_cycle), SQL(f->ceiling), SQL(f->last), SQL(f->hidden_per_hour));
+    return !to->failed;
 }
 
 bool store_save_summary(store *s, const run_summary *summary, pl_error *err)
@@ -36,21 +24,18 @@ bool store_save_summary(store *s, const run_summary *summary, pl_error *err)
     return sql_transaction(s, replace_summary, (void *)summary, err);
 }
 
-static bool read_summary(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_summary(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     run_summary *summary = context;
     summary->verdict = pl_verdict_named(sql_column_text(row, 0));
     summary->valid = sqlite3_column_int(row, 1);
     summary->over_budget = sqlite3_column_int(row, 2);
     summary->exit_status = sqlite3_column_int(row, 3);
     summary->headline = pl_strdup(sql_column_text(row, 4));
-    return true;
 }
 
-static bool read_finding(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_finding(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     run_summary *summary = context;
     PL_PUSH(summary->findings, (summary_finding){
                                    .id = pl_strdup(sql_column_text(row, 0)),
@@ -68,7 +53,6 @@ static bool read_finding(sqlite3_stmt *row, void *context, pl_error *err)
                                    .last = sql_column_real(row, 12),
                                    .hidden_per_hour = sql_column_real(row, 13),
                                });
-    return true;
 }
 
 static bool load(store *s, int64_t run_id, const char *series, run_summary *summary, pl_error *err)
@@ -100,11 +84,9 @@ bool store_load_summary(store *s, int64_t run_id, run_summary *summary, pl_error
 
 typedef PL_LIST(int64_t) run_ids;
 
-static bool read_id(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_id(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     PL_PUSH(*(run_ids *)context, sqlite3_column_int64(row, 0));
-    return true;
 }
 
 bool store_list_summaries(store *s, const summary_filter *filter, run_summaries *summaries,

@@ -82,9 +82,11 @@ static bool thin_samples(store *s, void *context, pl_error *err)
     if (!sql_get_integer(s, "SELECT count(*) FROM samples WHERE run_id = ?", SQL_WITH(SQL(id)),
                          &count, err))
         return false;
-    return count <= 2 * t->kept ||
-           (store_thin_samples(s, id, end_s, end_s / (double)t->kept, err) &&
-            store_insert_event(s, id, &(pl_event){ end_s, PL_EVENT_NOTE, (char *)t->note }, err));
+    if (count <= 2 * t->kept)
+        return true;
+    sql_writes *to = SQL_WRITES(s, id, err);
+    store_insert_event(to, &(pl_event){ end_s, PL_EVENT_NOTE, (char *)t->note });
+    return !to->failed && store_thin_samples(s, id, end_s, end_s / (double)t->kept, err);
 }
 
 bool store_thin_run(store *s, const pl_run *run, int64_t kept, const char *note, pl_error *err)

@@ -1,9 +1,8 @@
 #include "store/sqlite/journal.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "store/sqlite/sql.h"
+#include "store/sqlite/rows.h"
 
 /* Past the first actions, a fast script would write rows only to delete them again. */
 #define LATEST_WRITE_PERIOD_S 1.0
@@ -17,11 +16,6 @@ struct journal {
     journal_entry *ring; /* of JOURNAL_LATEST_ACTIONS; holds those added but not written */
 };
 
-typedef struct {
-    int64_t first_number;
-    PL_LIST(journal_entry) entries;
-} batch;
-
 static void clear_entry(journal_entry *entry)
 {
     free(entry->kind);
@@ -29,73 +23,26 @@ static void clear_entry(journal_entry *entry)
     *entry = (journal_entry){ 0 };
 }
 
-static void release_workload(void *workload)
+journal *journal_begin(store_recorder *recorder, const pl_workload *w)
 {
-    pl_workload_clear(workload);
-    free(workload);
-}
-
-static bool write_workload(store *s, int64_t run_id, void *payload, pl_error *err)
-{
-    pl_workload *w = payload;
-    bool ok = sql_run(s,
-                      "INSERT INTO drives (run_id, script_path, script, ready, send, expect, fail,"
-                      " cycle_command, directory, seed, hold_s, timeout_s, pty)"
-                      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                      SQL_WITH(SQL(run_id), SQL(w->script_path), SQL(w->script_source),
-                               SQL(w->ready), SQL(w->send), SQL(w->expect), SQL(w->fail),
-                               SQL(w->cycle_command), SQL(w->directory), SQL(w->seed),
-                               SQL(w->hold_s), SQL(w->timeout_s), SQL(w->pty == PL_ON)),
-                      err);
-    pl_strings *lists[] = PL_WORKLOAD_LISTS(w);
+    sql_writes rows = { 0 };
+    SQL_WRITE(&rows,
+              "INSERT INTO drives (run_id, script_path, script, ready, send, expect, fail,"
+              " cycle_command, directory, seed, hold_s, timeout_s, pty)"
+              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              SQL(w->script_path), SQL(w->script_source), SQL(w->ready), SQL(w->send),
+              SQL(w->expect), SQL(w->fail), SQL(w->cycle_command), SQL(w->directory), SQL(w->seed),
+              SQL(w->hold_s), SQL(w->timeout_s), SQL(w->pty == PL_ON));
+    const pl_strings *lists[] = PL_WORKLOAD_LISTS(w);
     for (size_t list = 0; list < PL_COUNT(lists); list++)
-        for (size_t i = 0; ok && i < lists[list]->count; i++)
-            ok = sql_run(
-                s, "INSERT INTO drive_lists (run_id, list, position, item) VALUES (?, ?, ?, ?)",
-                SQL_WITH(SQL(run_id), SQL(list_names[list]), SQL(i), SQL(lists[list]->items[i])),
-                err);
-    return ok;
-}
-
-journal *journal_begin(store_recorder *recorder, const pl_workload *workload)
-{
-    pl_workload *copy = PL_NEW(pl_workload);
-    *copy = pl_workload_copy(workload);
-    size_t size = sizeof *copy + (copy->script_source ? strlen(copy->script_source) : 0);
-    store_record(recorder, (store_run_job){ write_workload, release_workload, copy, size });
-
+        for (size_t i = 0; i < lists[list]->count; i++)
+            SQL_WRITE(&rows,
+                      "INSERT INTO drive_lists (run_id, list, position, item) VALUES (?, ?, ?, ?)",
+                      SQL(list_names[list]), SQL(i), SQL(lists[list]->items[i]));
+    store_record_kept(recorder, &rows);
     journal *j = PL_NEW(journal);
     j->recorder = recorder;
     return j;
-}
-
-static bool write_batch(store *s, int64_t run_id, void *payload, pl_error *err)
-{
-    const batch *b = payload;
-    int64_t number = b->first_number;
-    PL_EACH (e, b->entries) {
-        if (!sql_run(s,
-                     "INSERT INTO journal (run_id, n, time_s, cycle, kind, detail)"
-                     " VALUES (?, ?, ?, ?, ?, ?)",
-                     SQL_WITH(SQL(run_id), SQL(number), SQL(e->time_s), SQL(e->cycle), SQL(e->kind),
-                              SQL(e->detail)),
-                     err))
-            return false;
-        number++;
-    }
-    int64_t oldest_kept = number - JOURNAL_LATEST_ACTIONS;
-    return oldest_kept <= JOURNAL_FIRST_ACTIONS ||
-           sql_run(s, "DELETE FROM journal WHERE run_id = ? AND n > ? AND n < ?",
-                   SQL_WITH(SQL(run_id), SQL(JOURNAL_FIRST_ACTIONS), SQL(oldest_kept)), err);
-}
-
-static void release_batch(void *payload)
-{
-    batch *b = payload;
-    PL_EACH (entry, b->entries)
-        clear_entry(entry);
-    PL_CLEAR(b->entries);
-    free(b);
 }
 
 /* Where the action that has this many before it waits to be written. */
@@ -106,20 +53,21 @@ static journal_entry *slot(const journal *j, int64_t before)
 
 static void write_waiting(journal *j)
 {
-    int64_t skipped = j->written;
-    if (j->added - skipped > JOURNAL_LATEST_ACTIONS)
-        skipped = j->added - JOURNAL_LATEST_ACTIONS;
-    batch *b = PL_NEW(batch);
-    b->first_number = skipped + 1;
-    size_t size = sizeof *b;
-    for (int64_t before = skipped; before < j->added; before++) {
-        journal_entry *entry = slot(j, before);
-        size += sizeof *entry + strlen(entry->kind) + strlen(entry->detail);
-        PL_PUSH(b->entries, *entry);
-        *entry = (journal_entry){ 0 };
+    sql_writes rows = { 0 };
+    int64_t oldest_kept = j->added + 1 - JOURNAL_LATEST_ACTIONS;
+    for (int64_t number = PL_MAX(j->written + 1, oldest_kept); number <= j->added; number++) {
+        journal_entry *e = slot(j, number - 1);
+        SQL_WRITE(&rows,
+                  "INSERT INTO journal (run_id, n, time_s, cycle, kind, detail)"
+                  " VALUES (?, ?, ?, ?, ?, ?)",
+                  SQL(number), SQL(e->time_s), SQL(e->cycle), SQL(e->kind), SQL(e->detail));
+        clear_entry(e);
     }
+    if (oldest_kept > JOURNAL_FIRST_ACTIONS)
+        SQL_WRITE(&rows, "DELETE FROM journal WHERE run_id = ? AND n > ? AND n < ?",
+                  SQL(JOURNAL_FIRST_ACTIONS), SQL(oldest_kept));
     j->written = j->added;
-    store_record(j->recorder, (store_run_job){ write_batch, release_batch, b, size });
+    store_record_kept(j->recorder, &rows);
 }
 
 void journal_add(journal *j, double time_s, const pl_action *action)
@@ -146,9 +94,8 @@ void journal_close(journal *j)
     free(j);
 }
 
-static bool read_workload(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_workload(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     stored_replay *replay = context;
     pl_workload *w = &replay->workload;
     char **texts[] = PL_WORKLOAD_TEXTS(w);
@@ -162,24 +109,19 @@ static bool read_workload(sqlite3_stmt *row, void *context, pl_error *err)
     replay->name = sql_column_copy(row, column++);
     replay->duration_s = sql_column_real(row, column++);
     replay->cycles = sqlite3_column_int64(row, column);
-    return true;
 }
 
-static bool read_item(sqlite3_stmt *row, void *list, pl_error *err)
+static void read_item(sqlite3_stmt *row, void *list)
 {
-    (void)err;
     pl_strings_add(list, sql_column_text(row, 0));
-    return true;
 }
 
-static bool read_action(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_action(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     stored_replay *replay = context;
     PL_PUSH(replay->first_actions,
             (journal_entry){ sql_column_real(row, 0), sqlite3_column_int(row, 1),
                              sql_column_copy(row, 2), sql_column_copy(row, 3) });
-    return true;
 }
 
 bool store_load_replay(store *s, int64_t run_id, stored_replay *replay, pl_error *err)

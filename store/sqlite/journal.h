@@ -29,6 +29,6 @@ void stored_replay_clear(stored_replay *replay);
 typedef struct journal journal;
 
 /* Records a copy of the workload. Borrows the recorder until journal_close. */
-journal *journal_begin(store_recorder *recorder, const pl_workload *workload);
+journal *journal_begin(store_recorder *recorder, const pl_workload *w);
 void journal_add(journal *j, double time_s, const pl_action *action);
 void journal_close(journal *j); /* accepts NULL */

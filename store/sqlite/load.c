@@ -11,9 +11,8 @@ typedef struct {
     pl_index levels;
 } run_loader;
 
-static bool read_criteria(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_criteria(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     ((pl_recording *)context)->criteria = (pl_criteria){
         .min_growth_bytes = sqlite3_column_double(row, 0),
         .tolerate = { sqlite3_column_double(row, 1), sqlite3_column_int(row, 2) },
@@ -22,25 +21,19 @@ static bool read_criteria(sqlite3_stmt *row, void *context, pl_error *err)
         .budgets_only_warn = sqlite3_column_int(row, 5),
         .suppressions = sql_column_copy(row, 6),
     };
-    return true;
 }
 
-static bool read_bound(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_bound(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     pl_criteria *criteria = &((pl_recording *)context)->criteria;
     bool is_budget = !strcmp(sql_column_text(row, 0), "budget");
     pl_bound_set(is_budget ? &criteria->budgets : &criteria->ceilings, sql_column_text(row, 1),
                  sqlite3_column_double(row, 2));
-    return true;
 }
 
-static bool read_series(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_series(sqlite3_stmt *row, void *context)
 {
     pl_recording *recording = context;
-    if (sqlite3_column_int64(row, 0) != (int64_t)recording->series.count)
-        return pl_fail(err, "run %lld is damaged: a series is missing",
-                       (long long)recording->run.id);
     PL_PUSH(recording->series, (pl_series){
                                    .name = pl_strdup(sql_column_text(row, 1)),
                                    .unit = pl_unit_named(sql_column_text(row, 2)),
@@ -49,20 +42,16 @@ static bool read_series(sqlite3_stmt *row, void *context, pl_error *err)
                                    .limit = sqlite3_column_double(row, 5),
                                    .limit_name = sql_column_copy(row, 6),
                                });
-    return true;
 }
 
-static bool read_event(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_event(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     pl_recording_add_event(context, sqlite3_column_double(row, 0),
                            pl_event_kind_named(sql_column_text(row, 1)), sql_column_text(row, 2));
-    return true;
 }
 
-static bool read_alert(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_alert(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     pl_recording *recording = context;
     PL_PUSH(recording->alerts, (pl_alert){
                                    .time_s = sqlite3_column_double(row, 0),
@@ -74,12 +63,10 @@ static bool read_alert(sqlite3_stmt *row, void *context, pl_error *err)
                                    .rate_per_hour = sql_column_real(row, 6),
                                    .time_to_limit_s = sql_column_real(row, 7),
                                });
-    return true;
 }
 
-static bool read_cycle(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_cycle(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     run_loader *l = context;
     pl_cycle cycle = { sqlite3_column_int(row, 0), PL_NONE, sqlite3_column_double(row, 2),
                        sqlite3_column_double(row, 3) };
@@ -89,7 +76,6 @@ static bool read_cycle(sqlite3_stmt *row, void *context, pl_error *err)
     if (cycle.level == l->recording->levels.count)
         pl_strings_add(&l->recording->levels, level);
     PL_PUSH(l->recording->cycles, cycle);
-    return true;
 }
 
 static bool load_parts(store *s, void *context, pl_error *err)
@@ -117,6 +103,12 @@ static bool load_parts(store *s, void *context, pl_error *err)
         if (!sql_each(s, parts[i].sql, SQL_WITH(SQL(id)), parts[i].reader, recording, err))
             return false;
 
+    int64_t last = -1;
+    if (!sql_get_integer(s, "SELECT max(number) FROM series WHERE run_id = ?", SQL_WITH(SQL(id)),
+                         &last, err))
+        return false;
+    if (last + 1 != (int64_t)recording->series.count)
+        return pl_fail(err, "run %lld is damaged: a series is missing", (long long)id);
     double window_s = l->options->window_s;
     double from_s = window_s > 0 ? recording->run.duration_s - window_s : -(double)INFINITY;
     recording->source = store_open_readings(s, id, from_s, err);

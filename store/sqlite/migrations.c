@@ -14,13 +14,11 @@ typedef struct {
     int64_t application, version, tables;
 } file_header;
 
-static bool read_header(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_header(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     *(file_header *)context =
         (file_header){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
                        sqlite3_column_int64(row, 2) };
-    return true;
 }
 
 static bool read_version(store *s, bool may_create, int64_t *version, pl_error *err)

@@ -1,7 +1,6 @@
 #include "store/sqlite/outbox.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 #include "store/base/os/system.h"
 #include "store/sqlite/connection.h"
@@ -21,33 +20,20 @@ struct store_outbox {
     _Atomic bool adoption_over;
 };
 
-typedef struct {
-    store_outbox *outbox;
-    outbox_row row;
-    char *cause;
-} row_job;
-
-static void clear_row(outbox_row *row)
-{
-    free(row->message_id);
-    free(row->receiver);
-    free(row->body);
-}
-
 void outbox_rows_clear(outbox_rows *rows)
 {
-    PL_EACH (row, *rows)
-        clear_row(row);
+    PL_EACH (row, *rows) {
+        free(row->message_id);
+        free(row->receiver);
+        free(row->body);
+    }
     PL_CLEAR(*rows);
 }
 
-static bool mark_owner_live(store *s, void *payload, pl_error *err)
+static void mark_owner_live(store *s, store_outbox *outbox)
 {
-    (void)err;
-    store_outbox *outbox = payload;
     outbox->store = s;
     store_mark_live(s, outbox->owner, true);
-    return true;
 }
 
 store_outbox *store_outbox_open(store_writer *writer)
@@ -70,99 +56,73 @@ static void release_outbox(void *payload)
 
 void store_outbox_close(store_outbox *outbox)
 {
-    store_writer_add(outbox->writer, (store_job){ mark_owner_live, release_outbox, outbox, 0 });
+    store_writer_add(outbox->writer, (store_job){ NULL, release_outbox, outbox, 0 });
 }
 
-static void release_row_job(void *payload)
+/* The key of its statements is the owner. */
+typedef struct {
+    sql_writes rows; /* first, for sql_free_kept */
+    store_outbox *outbox;
+} row_job;
+
+static bool write_rows(store *s, void *payload, pl_error *err)
 {
     row_job *job = payload;
-    clear_row(&job->row);
-    free(job->cause);
-    free(job);
+    sql_writes *to = SQL_WRITES(s, job->outbox->owner, err);
+    mark_owner_live(s, job->outbox);
+    sql_write_kept(to, &job->rows);
+    return !to->failed;
 }
 
-static row_job *new_row_job(store_outbox *outbox, const char *message_id, const char *receiver)
+static void write_later(store_outbox *outbox, const char *sql, const sql_value *values)
 {
     row_job *job = PL_NEW(row_job);
     job->outbox = outbox;
-    job->row.message_id = pl_strdup(message_id);
-    job->row.receiver = pl_strdup(receiver);
-    return job;
-}
-
-static bool write_row(store *s, void *payload, pl_error *err)
-{
-    row_job *job = payload;
-    const outbox_row *row = &job->row;
-    return mark_owner_live(s, job->outbox, err) &&
-           sql_run(s,
-                   "INSERT OR IGNORE INTO outbox (message_id, receiver, owner, created_at, body)"
-                   " VALUES (?, ?, ?, ?, ?)",
-                   SQL_WITH(SQL(row->message_id), SQL(row->receiver), SQL(job->outbox->owner),
-                            SQL(row->created_at), SQL(row->body)),
-                   err);
+    sql_write(&job->rows, sql, values);
+    store_writer_add(outbox->writer,
+                     (store_job){ write_rows, sql_free_kept, job, job->rows.kept_bytes });
 }
 
 void store_outbox_add(store_outbox *outbox, const outbox_row *row)
 {
-    row_job *job = new_row_job(outbox, row->message_id, row->receiver);
-    job->row.body = pl_strdup(row->body);
-    job->row.created_at = row->created_at;
-    store_writer_add(outbox->writer,
-                     (store_job){ write_row, release_row_job, job, strlen(row->body) });
-}
-
-static bool write_failure(store *s, void *payload, pl_error *err)
-{
-    row_job *job = payload;
-    return sql_run(s,
-                   "UPDATE outbox SET attempts = attempts + 1, last_error = ?"
-                   " WHERE message_id = ? AND receiver = ?",
-                   SQL_WITH(SQL(job->cause), SQL(job->row.message_id), SQL(job->row.receiver)),
-                   err);
+    write_later(outbox,
+                "INSERT OR IGNORE INTO outbox (owner, message_id, receiver, created_at, body)"
+                " VALUES (?, ?, ?, ?, ?)",
+                SQL_WITH(SQL(outbox->owner), SQL(row->message_id), SQL(row->receiver),
+                         SQL(row->created_at), SQL(row->body)));
 }
 
 void store_outbox_note_failure(store_outbox *outbox, const char *message_id, const char *receiver,
                                const char *cause)
 {
-    row_job *job = new_row_job(outbox, message_id, receiver);
-    job->cause = pl_strdup(cause);
-    store_writer_add(outbox->writer,
-                     (store_job){ write_failure, release_row_job, job, sizeof *job });
-}
-
-static bool write_removal(store *s, void *payload, pl_error *err)
-{
-    row_job *job = payload;
-    return sql_run(s, "DELETE FROM outbox WHERE message_id = ? AND receiver = ?",
-                   SQL_WITH(SQL(job->row.message_id), SQL(job->row.receiver)), err);
+    write_later(outbox,
+                "UPDATE outbox SET attempts = attempts + 1, last_error = ?2"
+                " WHERE message_id = ? AND receiver = ?",
+                SQL_WITH(SQL(outbox->owner), SQL(cause), SQL(message_id), SQL(receiver)));
 }
 
 void store_outbox_remove(store_outbox *outbox, const char *message_id, const char *receiver)
 {
-    row_job *job = new_row_job(outbox, message_id, receiver);
-    store_writer_add(outbox->writer,
-                     (store_job){ write_removal, release_row_job, job, sizeof *job });
+    write_later(outbox, "DELETE FROM outbox WHERE message_id = ?2 AND receiver = ?",
+                SQL_WITH(SQL(outbox->owner), SQL(message_id), SQL(receiver)));
 }
 
-static bool read_orphan(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_orphan(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     store_outbox *outbox = context;
     bool wanted = pl_strings_has(&outbox->receivers, sql_column_text(row, 1));
     if (wanted && !store_is_live(outbox->store, sqlite3_column_int64(row, 4)))
         PL_PUSH(outbox->adopted,
                 (outbox_row){ sql_column_copy(row, 0), sql_column_copy(row, 1),
                               sql_column_copy(row, 2), sqlite3_column_double(row, 3) });
-    return true;
 }
 
 static bool write_adoption(store *s, void *payload, pl_error *err)
 {
     store_outbox *outbox = payload;
     outbox_rows_clear(&outbox->adopted);
-    bool ok = mark_owner_live(s, outbox, err) &&
-              sql_run(s, "DELETE FROM outbox WHERE created_at < ?",
+    mark_owner_live(s, outbox);
+    bool ok = sql_run(s, "DELETE FROM outbox WHERE created_at < ?",
                       SQL_WITH(SQL(outbox->now - OUTBOX_KEEPS_S)), err) &&
               sql_each(s,
                        "SELECT message_id, receiver, body, created_at, owner FROM outbox"

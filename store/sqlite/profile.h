@@ -3,9 +3,8 @@
 
 #include "store/sqlite/recorder.h"
 
-/* For store_load and store_save, which hold the transaction. Loading fills an empty profile. */
+/* For store_load, which holds the transaction. Fills an empty profile. */
 bool store_load_profile(store *s, int64_t run_id, pl_profile *profile, pl_error *err);
-bool store_save_profile(store *s, int64_t run_id, const pl_profile *profile, pl_error *err);
 
 typedef struct {
     uint32_t stack;

@@ -17,16 +17,16 @@ typedef struct {
     PL_LIST(int64_t) snapshot_numbers; /* beside the profile's snapshots */
     size_t snapshot;                   /* rows come by snapshot: where the latest one was */
     PL_LIST(uint32_t) scratch;
+    bool damaged;
 } profile_loader;
 
 /* How many stand-ins must go before this row, whose first column is its number. */
-static bool count_missing(sqlite3_stmt *row, size_t count, int64_t *missing, pl_error *err)
+static int64_t count_missing(profile_loader *l, sqlite3_stmt *row, size_t count)
 {
     int64_t number = sqlite3_column_int64(row, 0);
-    if (number < (int64_t)count || number > MAX_NUMBER || number - (int64_t)count > MAX_HOLE)
-        return pl_fail(err, "the run's call stacks are damaged");
-    *missing = number - (int64_t)count;
-    return true;
+    l->damaged |=
+        number < (int64_t)count || number > MAX_NUMBER || number - (int64_t)count > MAX_HOLE;
+    return l->damaged ? 0 : number - (int64_t)count;
 }
 
 static uint32_t reference(sqlite3_stmt *row, int column, size_t count)
@@ -37,52 +37,40 @@ static uint32_t reference(sqlite3_stmt *row, int column, size_t count)
     return valid ? (uint32_t)number : PL_NONE;
 }
 
-static bool read_flags(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_flags(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     pl_profile *profile = ((profile_loader *)context)->profile;
     profile->sampled = sqlite3_column_int(row, 0);
     profile->partial = sqlite3_column_int(row, 1);
     profile->ages_estimated = sqlite3_column_int(row, 2);
-    return true;
 }
 
-static bool read_module(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_module(sqlite3_stmt *row, void *context)
 {
     pl_profile *profile = ((profile_loader *)context)->profile;
-    int64_t missing = 0;
-    if (!count_missing(row, profile->modules.count, &missing, err))
-        return false;
-    while (missing--)
+    for (int64_t missing = count_missing(context, row, profile->modules.count); missing--;)
         PL_PUSH(profile->modules, (pl_module){ .path = pl_strdup("?") });
     PL_PUSH(profile->modules, (pl_module){ pl_strdup(sql_column_text(row, 1)),
                                            sql_column_copy(row, 2), sql_column_copy(row, 3) });
-    return true;
 }
 
-static bool read_location(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_location(sqlite3_stmt *row, void *context)
 {
     pl_profile *profile = ((profile_loader *)context)->profile;
-    int64_t missing = 0;
-    if (!count_missing(row, profile->locations.count, &missing, err))
-        return false;
-    while (missing--)
+    for (int64_t missing = count_missing(context, row, profile->locations.count); missing--;)
         PL_PUSH(profile->locations, (pl_location){ .module = PL_NONE });
     PL_PUSH(profile->locations, (pl_location){ .module = reference(row, 1, profile->modules.count),
                                                .offset = (uint64_t)sqlite3_column_int64(row, 2) });
-    return true;
 }
 
-static bool read_frame(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_frame(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     pl_profile *profile = ((profile_loader *)context)->profile;
     uint32_t location = reference(row, 0, profile->locations.count);
     if (location != PL_NONE)
         PL_PUSH(profile->locations.items[location].frames,
                 (pl_frame){ sql_column_copy(row, 1), sql_column_copy(row, 2),
                             (uint32_t)sqlite3_column_int(row, 3), sqlite3_column_int(row, 4) });
-    return true;
 }
 
 /* Steps through a JSON array of whole numbers. */
@@ -97,13 +85,11 @@ static bool next_number(const char **text, int64_t *number)
     return end != start;
 }
 
-static bool read_stack(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_stack(sqlite3_stmt *row, void *context)
 {
     profile_loader *l = context;
-    int64_t missing = 0, number;
-    if (!count_missing(row, l->profile->stacks.count, &missing, err))
-        return false;
-    while (missing--)
+    int64_t number;
+    for (int64_t missing = count_missing(context, row, l->profile->stacks.count); missing--;)
         PL_PUSH(l->profile->stacks, (pl_stack){ .heap = pl_strdup("unknown") });
     pl_stack stack = { .heap = pl_strdup(sql_column_text(row, 1)),
                        .label = sql_column_copy(row, 2),
@@ -118,32 +104,25 @@ static bool read_stack(sqlite3_stmt *row, void *context, pl_error *err)
     for (const char *text = sql_column_text(row, 5); next_number(&text, &number);)
         PL_PUSH(stack.shared_with_last, number);
     PL_PUSH(l->profile->stacks, stack);
-    return true;
 }
 
-static bool read_snapshot(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_snapshot(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     profile_loader *l = context;
     PL_PUSH(l->snapshot_numbers, sqlite3_column_int64(row, 0));
     PL_PUSH(l->profile->snapshots,
             (pl_snapshot){ sqlite3_column_double(row, 1), sqlite3_column_int(row, 2),
                            sql_column_copy(row, 3), sqlite3_column_int(row, 4) });
-    return true;
 }
 
-static bool read_epoch(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_epoch(sqlite3_stmt *row, void *context)
 {
     pl_profile *profile = ((profile_loader *)context)->profile;
-    int64_t missing = 0;
-    if (!count_missing(row, profile->epochs.count, &missing, err))
-        return false;
-    while (missing--)
+    for (int64_t missing = count_missing(context, row, profile->epochs.count); missing--;)
         PL_PUSH(profile->epochs, (pl_epoch){ 0 });
     PL_PUSH(profile->epochs,
             (pl_epoch){ sqlite3_column_double(row, 1), sqlite3_column_double(row, 2),
                         sql_column_copy(row, 3), sql_column_copy(row, 4) });
-    return true;
 }
 
 /* For a row that begins with snapshot and stack: sets l->snapshot, and returns the stack or NULL.
@@ -160,16 +139,14 @@ static pl_stack *stack_of_row(profile_loader *l, sqlite3_stmt *row)
     return known ? &l->profile->stacks.items[stack] : NULL;
 }
 
-static bool read_change(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_change(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     profile_loader *l = context;
     pl_stack *stack = stack_of_row(l, row);
     if (stack)
         PL_PUSH(l->changes,
                 (usage_change){ (uint32_t)(stack - l->profile->stacks.items), (uint32_t)l->snapshot,
                                 sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3) });
-    return true;
 }
 
 /* Counted first, because growing thousands of lists in turn takes longer than reading the rows. */
@@ -187,9 +164,8 @@ static void distribute_changes(const profile_loader *l)
     free(counts);
 }
 
-static bool read_cohort(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_cohort(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     profile_loader *l = context;
     pl_stack *stack = stack_of_row(l, row);
     uint32_t epoch = reference(row, 2, l->profile->epochs.count);
@@ -197,12 +173,10 @@ static bool read_cohort(sqlite3_stmt *row, void *context, pl_error *err)
         PL_PUSH(stack->cohorts,
                 (pl_cohort){ (uint32_t)l->snapshot, epoch, sqlite3_column_int64(row, 3),
                              sqlite3_column_int64(row, 4) });
-    return true;
 }
 
-static bool read_worker_growth(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_worker_growth(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     pl_profile *profile = ((profile_loader *)context)->profile;
     uint32_t stack = reference(row, 0, profile->stacks.count);
     if (stack != PL_NONE)
@@ -210,12 +184,10 @@ static bool read_worker_growth(sqlite3_stmt *row, void *context, pl_error *err)
             (pl_worker_growth){ sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2),
                                 sqlite3_column_double(row, 3), sqlite3_column_double(row, 4),
                                 sqlite3_column_double(row, 5) };
-    return true;
 }
 
-static bool read_heap(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_heap(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     PL_PUSH(((profile_loader *)context)->profile->heaps,
             (pl_heap){ .name = pl_strdup(sql_column_text(row, 0)),
                        .custom = sqlite3_column_int(row, 1),
@@ -226,7 +198,6 @@ static bool read_heap(sqlite3_stmt *row, void *context, pl_error *err)
                        .frees = sqlite3_column_int64(row, 6),
                        .unmatched_frees = sqlite3_column_int64(row, 7),
                        .late_frees = sqlite3_column_int64(row, 8) });
-    return true;
 }
 
 bool store_load_profile(store *s, int64_t run_id, pl_profile *profile, pl_error *err)
@@ -274,7 +245,7 @@ bool store_load_profile(store *s, int64_t run_id, pl_profile *profile, pl_error 
     free(l.changes.items);
     free(l.snapshot_numbers.items);
     free(l.scratch.items);
-    return ok;
+    return ok && (!l.damaged || pl_fail(err, "the run's call stacks are damaged"));
 }
 
 typedef struct {
@@ -282,9 +253,8 @@ typedef struct {
     void *context;
 } block_reader;
 
-static bool read_block(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_block(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     const block_reader *reader = context;
     reader->visit(reader->context,
                   &(pl_block){ .heap = sql_column_text(row, 0),
@@ -297,7 +267,6 @@ static bool read_block(sqlite3_stmt *row, void *context, pl_error *err)
                                .metadata = (uint64_t)sqlite3_column_int64(row, 7),
                                .thread = sqlite3_column_int(row, 8),
                                .time_s = sql_column_real(row, 9) });
-    return true;
 }
 
 bool store_each_block(store *s, int64_t run_id, const char *heap, store_block_visitor *visit,

@@ -1,189 +1,153 @@
 /* Writes call stacks: a whole profile, or a live run's snapshots one by one. */
-#include "store/sqlite/profile.h"
-
 #include <inttypes.h>
 
-#include "store/sqlite/sql.h"
-
-/* Where rows go, and where a failure is reported. */
-typedef struct {
-    store *s;
-    int64_t run_id;
-    pl_error *err;
-} destination;
-
-/* The run's id is the first parameter. */
-#define WRITE(to, sql, ...) \
-    sql_run((to)->s, sql, SQL_WITH(SQL((to)->run_id), __VA_ARGS__), (to)->err)
+#include "store/sqlite/profile.h"
+#include "store/sqlite/rows.h"
 
 static sql_value unless(int64_t value, int64_t absent)
 {
     return value == absent ? sql_text(NULL) : sql_integer(value);
 }
 
-static bool write_frames(const destination *to, uint32_t number, const pl_location *location)
+static void write_frames(sql_writes *to, uint32_t number, const pl_location *location)
 {
     int depth = 0;
     PL_EACH (frame, location->frames)
-        if (!WRITE(to, "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?)", SQL(number), SQL(depth++),
-                   SQL(frame->function), SQL(frame->file), unless(frame->line, 0),
-                   SQL(frame->inlined)))
-            return false;
-    return true;
+        SQL_WRITE(to, "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?)", SQL(number), SQL(depth++),
+                  SQL(frame->function), SQL(frame->file), unless(frame->line, 0),
+                  SQL(frame->inlined));
 }
 
-static bool write_stack(const destination *to, uint32_t number, const pl_stack *stack)
+static void write_stack(sql_writes *to, uint32_t number, const pl_stack *stack)
 {
     pl_buffer locations = { 0 }, shared = { 0 };
     PL_EACH (location, stack->locations)
         pl_buffer_printf(&locations, "%s%" PRIu32, locations.size ? "," : "", *location);
     PL_EACH (count, stack->shared_with_last)
         pl_buffer_printf(&shared, "%s%" PRId64, shared.size ? "," : "", *count);
-    bool ok = WRITE(to,
-                    "INSERT INTO stacks VALUES (?, ?, ?, ?, ?, '[' || coalesce(?, '') || ']',"
-                    " '[' || ? || ']')",
-                    SQL(number), SQL(stack->heap), SQL(stack->label), SQL(stack->ambiguous),
-                    SQL(locations.bytes), SQL(shared.bytes));
+    SQL_WRITE(to,
+              "INSERT INTO stacks VALUES (?, ?, ?, ?, ?, '[' || coalesce(?, '') || ']',"
+              " '[' || ? || ']')",
+              SQL(number), SQL(stack->heap), SQL(stack->label), SQL(stack->ambiguous),
+              SQL(locations.bytes), SQL(shared.bytes));
     pl_buffer_clear(&locations);
     pl_buffer_clear(&shared);
-    return ok;
 }
 
-static bool write_code(const destination *to, const store_snapshot *batch)
+static void write_code(sql_writes *to, const store_snapshot *batch)
 {
     uint32_t number = batch->first_module;
     PL_EACH (module, batch->added.modules)
-        if (!WRITE(to, "INSERT INTO modules VALUES (?, ?, ?, ?, ?)", SQL(number++),
-                   SQL(module->path), SQL(module->build_id), SQL(module->hint)))
-            return false;
+        SQL_WRITE(to, "INSERT INTO modules VALUES (?, ?, ?, ?, ?)", SQL(number++),
+                  SQL(module->path), SQL(module->build_id), SQL(module->hint));
     number = batch->first_location;
-    PL_EACH (location, batch->added.locations)
-        if (!WRITE(to, "INSERT INTO locations VALUES (?, ?, ?, ?)", SQL(number),
-                   unless(location->module, PL_NONE), SQL(location->offset)) ||
-            !write_frames(to, number++, location))
-            return false;
+    PL_EACH (location, batch->added.locations) {
+        SQL_WRITE(to, "INSERT INTO locations VALUES (?, ?, ?, ?)", SQL(number),
+                  unless(location->module, PL_NONE), SQL(location->offset));
+        write_frames(to, number++, location);
+    }
     number = batch->first_stack;
     PL_EACH (stack, batch->added.stacks)
-        if (!write_stack(to, number++, stack))
-            return false;
-    return true;
+        write_stack(to, number++, stack);
 }
 
-static bool write_times(const destination *to, const store_snapshot *batch)
+static void write_times(sql_writes *to, const store_snapshot *batch)
 {
     uint32_t number = batch->number;
     PL_EACH (snapshot, batch->added.snapshots)
-        if (!WRITE(to, "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?)", SQL(number++),
-                   SQL(snapshot->time_s), unless(snapshot->cycle, PL_NO_CYCLE),
-                   SQL(snapshot->label), SQL(snapshot->has_census)))
-            return false;
+        SQL_WRITE(to, "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?)", SQL(number++),
+                  SQL(snapshot->time_s), unless(snapshot->cycle, PL_NO_CYCLE), SQL(snapshot->label),
+                  SQL(snapshot->has_census));
     number = batch->first_epoch;
     PL_EACH (epoch, batch->added.epochs)
-        if (!WRITE(to, "REPLACE INTO epochs VALUES (?, ?, ?, ?, ?, ?)", SQL(number++),
-                   SQL(epoch->from_s), SQL(epoch->to_s), SQL(epoch->level), SQL(epoch->phase)))
-            return false;
-    return true;
+        SQL_WRITE(to, "REPLACE INTO epochs VALUES (?, ?, ?, ?, ?, ?)", SQL(number++),
+                  SQL(epoch->from_s), SQL(epoch->to_s), SQL(epoch->level), SQL(epoch->phase));
 }
 
-static bool write_heaps(const destination *to, const pl_profile *profile)
+static void write_heaps(sql_writes *to, const pl_profile *profile)
 {
     /* A custom heap can get its name after it is first seen. */
-    if (!sql_run(to->s, "DELETE FROM heaps WHERE run_id = ?", SQL_WITH(SQL(to->run_id)), to->err))
-        return false;
+    sql_write(to, "DELETE FROM heaps WHERE run_id = ?", SQL_WITH(SQL(to->key)));
     PL_EACH (heap, profile->heaps)
-        if (!WRITE(to, "REPLACE INTO heaps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", SQL(heap->name),
-                   SQL(heap->custom), SQL(heap->bytes), SQL(heap->blocks), SQL(heap->peak_bytes),
-                   SQL(heap->allocations), SQL(heap->frees), SQL(heap->unmatched_frees),
-                   SQL(heap->late_frees)))
-            return false;
-    return true;
+        SQL_WRITE(to, "REPLACE INTO heaps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", SQL(heap->name),
+                  SQL(heap->custom), SQL(heap->bytes), SQL(heap->blocks), SQL(heap->peak_bytes),
+                  SQL(heap->allocations), SQL(heap->frees), SQL(heap->unmatched_frees),
+                  SQL(heap->late_frees));
 }
 
-static bool write_added(const destination *to, const store_snapshot *batch)
+static void write_added(sql_writes *to, const store_snapshot *batch)
 {
-    return write_code(to, batch) && write_times(to, batch) && write_heaps(to, &batch->added);
+    write_code(to, batch);
+    write_times(to, batch);
+    write_heaps(to, &batch->added);
 }
 
-static bool write_change(const destination *to, uint32_t snapshot, store_holding held)
+static void write_change(sql_writes *to, uint32_t snapshot, store_holding held)
 {
-    return WRITE(to, "INSERT INTO stack_changes VALUES (?, ?, ?, ?, ?)", SQL(snapshot),
-                 SQL(held.stack), SQL(held.bytes), SQL(held.blocks));
+    SQL_WRITE(to, "INSERT INTO stack_changes VALUES (?, ?, ?, ?, ?)", SQL(snapshot),
+              SQL(held.stack), SQL(held.bytes), SQL(held.blocks));
 }
 
-static bool write_cohort(const destination *to, uint32_t snapshot, store_holding held)
+static void write_cohort(sql_writes *to, uint32_t snapshot, store_holding held)
 {
-    return WRITE(to, "INSERT INTO cohorts VALUES (?, ?, ?, ?, ?, ?)", SQL(snapshot),
-                 SQL(held.stack), SQL(held.epoch), SQL(held.bytes), SQL(held.blocks));
+    SQL_WRITE(to, "INSERT INTO cohorts VALUES (?, ?, ?, ?, ?, ?)", SQL(snapshot), SQL(held.stack),
+              SQL(held.epoch), SQL(held.bytes), SQL(held.blocks));
 }
 
-static bool write_worker_growth(const destination *to, uint32_t stack, const pl_worker_growth *g)
+static void write_worker_growth(sql_writes *to, uint32_t stack, const pl_worker_growth *g)
 {
-    return WRITE(to, "REPLACE INTO worker_growth VALUES (?, ?, ?, ?, ?, ?, ?)", SQL(stack),
-                 SQL(g->workers), SQL(g->growing), SQL(g->early_bytes), SQL(g->late_bytes),
-                 SQL(g->until_s));
+    SQL_WRITE(to, "REPLACE INTO worker_growth VALUES (?, ?, ?, ?, ?, ?, ?)", SQL(stack),
+              SQL(g->workers), SQL(g->growing), SQL(g->early_bytes), SQL(g->late_bytes),
+              SQL(g->until_s));
 }
 
-bool store_save_profile(store *s, int64_t run_id, const pl_profile *profile, pl_error *err)
+void store_insert_profile(sql_writes *to, const pl_profile *profile)
 {
-    const destination *to = &(destination){ s, run_id, err };
-    if ((profile->sampled || profile->partial || profile->ages_estimated) &&
-        !WRITE(to, "INSERT INTO profiles VALUES (?, ?, ?, ?)", SQL(profile->sampled),
-               SQL(profile->partial), SQL(profile->ages_estimated)))
-        return false;
-    if (!write_added(to, &(store_snapshot){ .added = *profile }))
-        return false;
+    if (profile->sampled || profile->partial || profile->ages_estimated)
+        SQL_WRITE(to, "INSERT INTO profiles VALUES (?, ?, ?, ?)", SQL(profile->sampled),
+                  SQL(profile->partial), SQL(profile->ages_estimated));
+    write_added(to, &(store_snapshot){ .added = *profile });
     for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
         PL_EACH (u, profile->stacks.items[stack].usage)
-            if (!write_change(to, u->snapshot, (store_holding){ stack, 0, u->bytes, u->blocks }))
-                return false;
+            write_change(to, u->snapshot, (store_holding){ stack, 0, u->bytes, u->blocks });
         PL_EACH (c, profile->stacks.items[stack].cohorts)
-            if (!write_cohort(to, c->snapshot,
-                              (store_holding){ stack, c->epoch, c->bytes, c->blocks }))
-                return false;
+            write_cohort(to, c->snapshot, (store_holding){ stack, c->epoch, c->bytes, c->blocks });
     }
-    return true;
 }
 
-static bool drop_census(const destination *to, uint32_t snapshot)
+static void drop_census(sql_writes *to, uint32_t snapshot)
 {
-    return WRITE(to, "DELETE FROM cohorts WHERE run_id = ? AND snapshot = ?", SQL(snapshot)) &&
-           WRITE(to, "UPDATE snapshots SET has_census = 0 WHERE run_id = ? AND number = ?",
-                 SQL(snapshot));
+    SQL_WRITE(to, "DELETE FROM cohorts WHERE run_id = ? AND snapshot = ?", SQL(snapshot));
+    SQL_WRITE(to, "UPDATE snapshots SET has_census = 0 WHERE run_id = ? AND number = ?",
+              SQL(snapshot));
 }
 
 /* Its changes pass to the next snapshot, except where that one has its own. */
-static bool drop_snapshot(const destination *to, uint32_t snapshot)
+static void drop_snapshot(sql_writes *to, uint32_t snapshot)
 {
-    return WRITE(to,
-                 "UPDATE OR IGNORE stack_changes SET snapshot = (SELECT min(number) FROM snapshots"
-                 " WHERE run_id = ?1 AND number > ?2) WHERE run_id = ?1 AND snapshot = ?2",
-                 SQL(snapshot)) &&
-           WRITE(to, "DELETE FROM stack_changes WHERE run_id = ? AND snapshot = ?",
-                 SQL(snapshot)) &&
-           drop_census(to, snapshot) &&
-           WRITE(to, "DELETE FROM snapshots WHERE run_id = ? AND number = ?", SQL(snapshot));
+    SQL_WRITE(to,
+              "UPDATE OR IGNORE stack_changes SET snapshot = (SELECT min(number) FROM snapshots"
+              " WHERE run_id = ?1 AND number > ?2) WHERE run_id = ?1 AND snapshot = ?2",
+              SQL(snapshot));
+    SQL_WRITE(to, "DELETE FROM stack_changes WHERE run_id = ? AND snapshot = ?", SQL(snapshot));
+    drop_census(to, snapshot);
+    SQL_WRITE(to, "DELETE FROM snapshots WHERE run_id = ? AND number = ?", SQL(snapshot));
 }
 
-static bool write_snapshot(store *s, int64_t run_id, void *payload, pl_error *err)
+static void write_snapshot(sql_writes *to, void *payload)
 {
-    const destination *to = &(destination){ s, run_id, err };
     const store_snapshot *batch = payload;
-    if (!write_added(to, batch) ||
-        (batch->dropped_census != PL_NONE && !drop_census(to, batch->dropped_census)))
-        return false;
+    write_added(to, batch);
+    if (batch->dropped_census != PL_NONE)
+        drop_census(to, batch->dropped_census);
     PL_EACH (change, batch->changes)
-        if (!write_change(to, batch->number, *change))
-            return false;
+        write_change(to, batch->number, *change);
     PL_EACH (cohort, batch->cohorts)
-        if (!write_cohort(to, batch->number, *cohort))
-            return false;
+        write_cohort(to, batch->number, *cohort);
     PL_EACH (row, batch->workers)
-        if (!write_worker_growth(to, row->stack, &row->growth))
-            return false;
+        write_worker_growth(to, row->stack, &row->growth);
     PL_EACH (snapshot, batch->thinned)
-        if (!drop_snapshot(to, *snapshot))
-            return false;
-    return true;
+        drop_snapshot(to, *snapshot);
 }
 
 static void release_snapshot(void *payload)
@@ -207,18 +171,16 @@ void store_record_snapshot(store_recorder *recorder, store_snapshot *snapshot)
     *snapshot = (store_snapshot){ 0 };
 }
 
-static bool write_symbols(store *s, int64_t run_id, void *payload, pl_error *err)
+static void write_symbols(sql_writes *to, void *payload)
 {
-    const destination *to = &(destination){ s, run_id, err };
     const store_symbols *symbols = payload;
     for (size_t i = 0; i < symbols->numbers.count; i++) {
         uint32_t number = symbols->numbers.items[i];
-        if (!WRITE(to, "DELETE FROM frames WHERE run_id = ? AND location = ?", SQL(number)) ||
-            !write_frames(to, number, &symbols->locations.items[i]))
-            return false;
+        SQL_WRITE(to, "DELETE FROM frames WHERE run_id = ? AND location = ?", SQL(number));
+        write_frames(to, number, &symbols->locations.items[i]);
     }
-    return WRITE(to, "UPDATE modules SET hint = ?3 WHERE run_id = ?1 AND number = ?2",
-                 SQL(symbols->module), SQL(symbols->hint));
+    SQL_WRITE(to, "UPDATE modules SET hint = ?3 WHERE run_id = ?1 AND number = ?2",
+              SQL(symbols->module), SQL(symbols->hint));
 }
 
 void store_symbols_clear(store_symbols *symbols)
@@ -254,7 +216,9 @@ typedef struct {
 static bool write_late_symbols(store *s, void *context, pl_error *err)
 {
     late_symbols *late = context;
-    return write_symbols(s, late->run_id, &late->symbols, err);
+    sql_writes *to = SQL_WRITES(s, late->run_id, err);
+    write_symbols(to, &late->symbols);
+    return !to->failed;
 }
 
 bool store_save_symbols(store *s, int64_t run_id, const store_symbols *symbols, pl_error *err)
@@ -262,19 +226,16 @@ bool store_save_symbols(store *s, int64_t run_id, const store_symbols *symbols, 
     return sql_transaction(s, write_late_symbols, &(late_symbols){ run_id, *symbols }, err);
 }
 
-static bool write_blocks(store *s, int64_t run_id, void *payload, pl_error *err)
+static void write_blocks(sql_writes *to, void *payload)
 {
-    const destination *to = &(destination){ s, run_id, err };
     const store_blocks *list = payload;
     int64_t number = 0;
     PL_EACH (block, list->blocks)
-        if (!WRITE(to, "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   SQL(block->heap), SQL(number++), unless(block->stack, PL_NONE),
-                   unless(block->epoch, PL_NONE), SQL(block->pid), SQL(block->address),
-                   SQL(block->size), SQL(block->unfreed_size), SQL(block->metadata),
-                   unless(block->thread, 0), SQL(block->time_s)))
-            return false;
-    return true;
+        SQL_WRITE(to, "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                  SQL(block->heap), SQL(number++), unless(block->stack, PL_NONE),
+                  unless(block->epoch, PL_NONE), SQL(block->pid), SQL(block->address),
+                  SQL(block->size), SQL(block->unfreed_size), SQL(block->metadata),
+                  unless(block->thread, 0), SQL(block->time_s));
 }
 
 static void release_blocks(void *payload)

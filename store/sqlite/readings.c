@@ -43,13 +43,11 @@ static void advance(merge *m, int64_t until_n)
                 (pl_reading){ m->next->time_s, m->value, m->next->cycle, m->next->ends_cycle });
 }
 
-static bool read_change(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_change(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     merge *m = context;
     advance(m, sqlite3_column_int64(row, 0));
     m->value = sql_column_real(row, 1);
-    return true;
 }
 
 static bool fetch(pl_reading_source *source, size_t series, pl_readings *readings, pl_error *err)
@@ -78,14 +76,12 @@ static void close_source(pl_reading_source *source)
     free(stored);
 }
 
-static bool read_sample(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_sample(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     stored_readings *stored = context;
     PL_PUSH(stored->samples,
             (stored_sample){ sqlite3_column_int64(row, 0), sqlite3_column_double(row, 1),
                              sqlite3_column_int(row, 2), sqlite3_column_int(row, 3) });
-    return true;
 }
 
 pl_reading_source *store_open_readings(store *s, int64_t run_id, double from_s, pl_error *err)

@@ -49,15 +49,16 @@ typedef struct {
 static bool write_bound_job(store *s, void *payload, pl_error *err)
 {
     bound_job *bound = payload;
-    return bound->stored->lost ||
-           bound->job.write(s, bound->stored->run.id, bound->job.payload, err);
+    sql_writes *to = SQL_WRITES(s, bound->stored->run.id, err);
+    if (!bound->stored->lost)
+        bound->job.write(to, bound->job.payload);
+    return !to->failed;
 }
 
 static void release_bound_job(void *payload)
 {
     bound_job *bound = payload;
-    if (bound->job.release)
-        bound->job.release(bound->job.payload);
+    bound->job.release(bound->job.payload);
     free(bound);
 }
 
@@ -69,10 +70,18 @@ void store_record(store_recorder *recorder, store_run_job job)
                                                     job.size + sizeof *bound });
 }
 
+void store_record_kept(store_recorder *recorder, const sql_writes *kept)
+{
+    store_record(recorder, (store_run_job){ sql_write_kept, sql_free_kept,
+                                            pl_copy(kept, sizeof *kept), kept->kept_bytes });
+}
+
 static bool write_beginning(store *s, void *payload, pl_error *err)
 {
     stored_run *stored = payload;
-    if (!store_insert_run(s, &stored->run, &stored->criteria, err))
+    sql_writes *to = SQL_WRITES(s, 0, err);
+    store_insert_run(to, &stored->run, &stored->criteria);
+    if (to->failed)
         return false;
     stored->store = s;
     store_mark_live(s, stored->run.id, true);
@@ -109,12 +118,6 @@ int64_t store_recorder_run_id(const store_recorder *recorder)
     return recorder->stored->id;
 }
 
-static bool write_nothing(store *s, void *payload, pl_error *err)
-{
-    (void)s, (void)payload, (void)err;
-    return true;
-}
-
 static void release_stored_run(void *payload)
 {
     stored_run *stored = payload;
@@ -128,49 +131,10 @@ static void release_stored_run(void *payload)
 void store_recorder_close(store_recorder *recorder)
 {
     store_writer_add(recorder->writer,
-                     (store_job){ write_nothing, release_stored_run, recorder->stored, 0 });
+                     (store_job){ NULL, release_stored_run, recorder->stored, 0 });
     pl_index_clear(&recorder->series_names);
     free(recorder->series.items);
     free(recorder);
-}
-
-/* The payload of the small jobs: a few numbers and up to two strings. */
-typedef struct {
-    union {
-        struct {
-            uint32_t number;
-            pl_series series;
-        };
-        pl_cycle cycle;
-        pl_event_kind event_kind;
-    };
-    double time_s, value;
-    char *name, *text;
-} small_row;
-
-static void release_small_row(void *payload)
-{
-    small_row *row = payload;
-    free(row->name);
-    free(row->text);
-    free(row);
-}
-
-static void record_small_row(store_recorder *recorder,
-                             bool (*write)(store *, int64_t, void *, pl_error *), small_row row,
-                             const char *name, const char *text)
-{
-    row.name = pl_strdup(name);
-    row.text = pl_strdup(text);
-    store_record(recorder, (store_run_job){ write, release_small_row, pl_copy(&row, sizeof row),
-                                            sizeof row });
-}
-
-static bool write_series(store *s, int64_t run_id, void *payload, pl_error *err)
-{
-    small_row *row = payload;
-    row->series.name = row->name;
-    return store_insert_series(s, run_id, row->number, &row->series, err);
 }
 
 /* The series' number, or PL_NONE if there is no room for it. */
@@ -190,11 +154,11 @@ static uint32_t series_number(store_recorder *recorder, const pl_measure *measur
     }
     number = pl_index_add(&recorder->series_names, measure->name, length);
     PL_PUSH(recorder->series, (series_state){ NAN, -1 });
-    pl_series series = { .unit = measure->unit,
-                         .decides = measure->decides,
-                         .exact = measure->exact };
-    record_small_row(recorder, write_series, (small_row){ .number = number, .series = series },
-                     measure->name, NULL);
+    sql_writes rows = { 0 };
+    store_insert_series(&rows, number,
+                        &(pl_series){ (char *)measure->name, measure->unit, measure->decides,
+                                      .exact = measure->exact });
+    store_record_kept(recorder, &rows);
     return number;
 }
 
@@ -203,21 +167,20 @@ typedef struct {
     double value;
 } value_change;
 
+/* Smaller than kept statements, since hours of these may wait for a locked file. */
 typedef struct {
     int64_t n;
     pl_reading moment;
     PL_LIST(value_change) changes;
 } sample_rows;
 
-static bool write_sample(store *s, int64_t run_id, void *payload, pl_error *err)
+static void write_sample(sql_writes *to, void *payload)
 {
     sample_rows *rows = payload;
     PL_EACH (changed, rows->changes)
-        if (!store_insert_change(s, run_id, changed->series, rows->n, changed->value, err))
-            return false;
-    return store_insert_sample(s, run_id, rows->n, &rows->moment, err) &&
-           sql_run(s, "UPDATE runs SET duration_s = ? WHERE id = ?",
-                   SQL_WITH(SQL(rows->moment.time_s), SQL(run_id)), err);
+        store_insert_change(to, changed->series, rows->n, changed->value);
+    store_insert_sample(to, rows->n, &rows->moment);
+    SQL_WRITE(to, "UPDATE runs SET duration_s = ?2 WHERE id = ?1", SQL(rows->moment.time_s));
 }
 
 static void release_sample(void *payload)
@@ -236,10 +199,10 @@ static void note_value(store_recorder *recorder, sample_rows *rows, uint32_t num
     *state = (series_state){ value, rows->n };
 }
 
-static bool write_thinning(store *s, int64_t run_id, void *payload, pl_error *err)
+static void write_thinning(sql_writes *to, void *payload)
 {
-    double before_s = ((small_row *)payload)->time_s;
-    return store_thin_readings(s, run_id, before_s, before_s / SAMPLES_KEPT, err);
+    double before_s = *(double *)payload;
+    to->failed = !store_thin_readings(to->s, to->key, before_s, before_s / SAMPLES_KEPT, to->err);
 }
 
 void store_record_reading(store_recorder *recorder, double time_s, int32_t cycle, bool ends_cycle,
@@ -262,60 +225,41 @@ void store_record_reading(store_recorder *recorder, double time_s, int32_t cycle
 
     if (recorder->samples % SAMPLES_PER_THINNING == 0) {
         if (recorder->thinned_at_s > 0)
-            record_small_row(recorder, write_thinning,
-                             (small_row){ .time_s = recorder->thinned_at_s }, NULL, NULL);
+            store_record(recorder,
+                         (store_run_job){ write_thinning, free,
+                                          pl_copy(&recorder->thinned_at_s, sizeof(double)), 0 });
         recorder->thinned_at_s = time_s;
     }
-}
-
-static bool write_limit(store *s, int64_t run_id, void *payload, pl_error *err)
-{
-    small_row *row = payload;
-    return sql_run(
-        s, "UPDATE series SET limit_value = ?, limit_name = ? WHERE run_id = ? AND name = ?",
-        SQL_WITH(SQL(row->value), SQL(row->text), SQL(run_id), SQL(row->name)), err);
 }
 
 void store_record_limit(store_recorder *recorder, const char *series, double limit,
                         const char *limit_name)
 {
-    record_small_row(recorder, write_limit, (small_row){ .value = limit }, series, limit_name);
-}
-
-static bool write_budget(store *s, int64_t run_id, void *payload, pl_error *err)
-{
-    small_row *row = payload;
-    if (isinf(row->value))
-        return sql_run(s, "DELETE FROM bounds WHERE run_id = ? AND kind = 'budget' AND series = ?",
-                       SQL_WITH(SQL(run_id), SQL(row->name)), err);
-    return store_insert_bound(s, run_id, "budget", &(pl_bound){ row->name, row->value }, err);
+    sql_writes rows = { 0 };
+    SQL_WRITE(&rows,
+              "UPDATE series SET limit_value = ?3, limit_name = ?4 WHERE run_id = ?1 AND name = ?2",
+              SQL(series), SQL(limit), SQL(limit_name));
+    store_record_kept(recorder, &rows);
 }
 
 void store_record_budget(store_recorder *recorder, const char *series, double bytes)
 {
-    record_small_row(recorder, write_budget, (small_row){ .value = bytes }, series, NULL);
-}
-
-static bool write_cycle(store *s, int64_t run_id, void *payload, pl_error *err)
-{
-    small_row *row = payload;
-    return store_insert_cycle(s, run_id, &row->cycle, row->name, err) &&
-           sql_run(s, "UPDATE runs SET cycles = ? WHERE id = ?",
-                   SQL_WITH(SQL(row->cycle.number), SQL(run_id)), err);
+    sql_writes rows = { 0 };
+    if (isinf(bytes))
+        SQL_WRITE(&rows, "DELETE FROM bounds WHERE run_id = ? AND kind = 'budget' AND series = ?",
+                  SQL(series));
+    else
+        store_insert_bound(&rows, "budget", series, bytes);
+    store_record_kept(recorder, &rows);
 }
 
 void store_record_cycle(store_recorder *recorder, int32_t number, const char *level, double start_s,
                         double end_s)
 {
-    record_small_row(recorder, write_cycle,
-                     (small_row){ .cycle = { number, PL_NONE, start_s, end_s } }, level, NULL);
-}
-
-static bool write_event(store *s, int64_t run_id, void *payload, pl_error *err)
-{
-    small_row *row = payload;
-    return store_insert_event(s, run_id, &(pl_event){ row->time_s, row->event_kind, row->text },
-                              err);
+    sql_writes rows = { 0 };
+    store_insert_cycle(&rows, &(pl_cycle){ number, PL_NONE, start_s, end_s }, level);
+    SQL_WRITE(&rows, "UPDATE runs SET cycles = ?2 WHERE id = ?1", SQL(number));
+    store_record_kept(recorder, &rows);
 }
 
 void store_record_event(store_recorder *recorder, double time_s, pl_event_kind kind,
@@ -328,44 +272,23 @@ void store_record_event(store_recorder *recorder, double time_s, pl_event_kind k
         kind = PL_EVENT_BLIND_SPOT;
         text = "The run has too many marks and notes; later ones were not recorded.";
     }
-    record_small_row(recorder, write_event, (small_row){ .time_s = time_s, .event_kind = kind },
-                     NULL, text);
-}
-
-static bool write_alert(store *s, int64_t run_id, void *payload, pl_error *err)
-{
-    return store_insert_alert(s, run_id, payload, err);
-}
-
-static void release_alert(void *payload)
-{
-    pl_alert_clear(payload);
-    free(payload);
+    sql_writes rows = { 0 };
+    store_insert_event(&rows, &(pl_event){ time_s, kind, (char *)text });
+    store_record_kept(recorder, &rows);
 }
 
 void store_record_alert(store_recorder *recorder, const pl_alert *alert)
 {
     if (++recorder->alerts > MAX_EVENTS)
         return;
-    pl_alert *copy = PL_NEW(pl_alert);
-    *copy = pl_alert_copy(alert);
-    store_record(recorder, (store_run_job){ write_alert, release_alert, copy, sizeof *copy });
-}
-
-static bool write_run(store *s, int64_t run_id, void *payload, pl_error *err)
-{
-    return store_update_run(s, run_id, payload, err);
-}
-
-static void release_run(void *payload)
-{
-    pl_run_clear(payload);
-    free(payload);
+    sql_writes rows = { 0 };
+    store_insert_alert(&rows, alert);
+    store_record_kept(recorder, &rows);
 }
 
 void store_record_run(store_recorder *recorder, const pl_run *run)
 {
-    pl_run *copy = PL_NEW(pl_run);
-    *copy = pl_run_copy(run);
-    store_record(recorder, (store_run_job){ write_run, release_run, copy, sizeof *copy });
+    sql_writes rows = { 0 };
+    store_update_run(&rows, run);
+    store_record_kept(recorder, &rows);
 }

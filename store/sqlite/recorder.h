@@ -1,5 +1,5 @@
 /* Records one run as it happens. Nothing here waits, and all arguments are copied. Use it from
- * one thread, except for store_record and store_record_event. */
+ * one thread, except for store_record_event. */
 #pragma once
 
 #include "store/sqlite/writer.h"
@@ -22,15 +22,5 @@ void store_record_event(store_recorder *recorder, double time_s, pl_event_kind k
                         const char *text);
 void store_record_alert(store_recorder *recorder, const pl_alert *alert);
 void store_record_run(store_recorder *recorder, const pl_run *run); /* its state so far */
-
-/* For the other files of store/: a job like store_job that is told the run's id. */
-typedef struct {
-    bool (*write)(store *s, int64_t run_id, void *payload, pl_error *err);
-    void (*release)(void *payload);
-    void *payload;
-    size_t size;
-} store_run_job;
-
-void store_record(store_recorder *recorder, store_run_job job);
 
 void store_recorder_close(store_recorder *recorder); /* what was recorded is still written */

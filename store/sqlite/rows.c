@@ -2,108 +2,82 @@
 
 #include <math.h>
 
-bool store_update_run(store *s, int64_t run_id, const pl_run *run, pl_error *err)
+void store_update_run(sql_writes *to, const pl_run *run)
 {
-    return sql_run(
-        s,
-        "UPDATE runs SET name = ?, ending = ?, end_detail = ?, target_failed = ?, duration_s = ?,"
-        " cycles = ?, planned_s = ?, planned_cycles = ?, step_name = ?, command = ?, directory = ?,"
-        " host = ?, executable = ?, probe = ?, log_path = ?, last_output = ?,"
-        " awaits_cycle = ? WHERE id = ?",
-        SQL_WITH(SQL(run->name), SQL(pl_end_name(run->end)), SQL(run->end_detail),
-                 SQL(run->target_failed), SQL(run->duration_s), SQL(run->cycles),
-                 SQL(run->planned_s), SQL(run->planned_cycles), SQL(run->step_name),
-                 SQL(run->command), SQL(run->directory), SQL(run->host), SQL(run->executable),
-                 SQL(run->probe), SQL(run->log_path), SQL(run->last_output), SQL(run->awaits_cycle),
-                 SQL(run_id)),
-        err);
+    SQL_WRITE(to,
+              "UPDATE runs SET name = ?2, ending = ?, end_detail = ?, target_failed = ?,"
+              " duration_s = ?, cycles = ?, planned_s = ?, planned_cycles = ?, step_name = ?,"
+              " command = ?, directory = ?, host = ?, executable = ?, probe = ?, log_path = ?,"
+              " last_output = ?, awaits_cycle = ? WHERE id = ?1",
+              SQL(run->name), SQL(pl_end_name(run->end)), SQL(run->end_detail),
+              SQL(run->target_failed), SQL(run->duration_s), SQL(run->cycles), SQL(run->planned_s),
+              SQL(run->planned_cycles), SQL(run->step_name), SQL(run->command), SQL(run->directory),
+              SQL(run->host), SQL(run->executable), SQL(run->probe), SQL(run->log_path),
+              SQL(run->last_output), SQL(run->awaits_cycle));
 }
 
-bool store_insert_bound(store *s, int64_t run_id, const char *kind, const pl_bound *bound,
-                        pl_error *err)
+void store_insert_bound(sql_writes *to, const char *kind, const char *series, double value)
 {
-    return sql_run(s, "INSERT OR REPLACE INTO bounds VALUES (?, ?, ?, ?)",
-                   SQL_WITH(SQL(run_id), SQL(kind), SQL(bound->series), SQL(bound->value)), err);
+    SQL_WRITE(to, "REPLACE INTO bounds VALUES (?, ?, ?, ?)", SQL(kind), SQL(series), SQL(value));
 }
 
-static bool insert_criteria(store *s, int64_t run_id, const pl_criteria *criteria, pl_error *err)
+void store_insert_run(sql_writes *to, pl_run *run, const pl_criteria *criteria)
 {
+    to->failed = !sql_get_integer(
+        to->s,
+        "INSERT INTO runs (kind, started_at, name, ending, target_failed, duration_s, cycles,"
+        " planned_s, planned_cycles) VALUES (?, ?, '', '', 0, 0, 0, 0, 0) RETURNING id",
+        SQL_WITH(SQL(pl_run_kind_name(run->kind)), SQL(run->started_at)), &run->id, to->err);
+    to->key = run->id;
+    store_update_run(to, run);
     PL_EACH (budget, criteria->budgets)
-        if (!store_insert_bound(s, run_id, "budget", budget, err))
-            return false;
+        store_insert_bound(to, "budget", budget->series, budget->value);
     PL_EACH (ceiling, criteria->ceilings)
-        if (!store_insert_bound(s, run_id, "ceiling", ceiling, err))
-            return false;
-    return sql_run(s, "INSERT INTO criteria VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                   SQL_WITH(SQL(run_id), SQL(criteria->min_growth_bytes),
-                            SQL(criteria->tolerate.amount), SQL(criteria->tolerate.per_cycle),
-                            SQL(criteria->alert_after_s), SQL(criteria->window_s),
-                            SQL(criteria->budgets_only_warn), SQL(criteria->suppressions)),
-                   err);
+        store_insert_bound(to, "ceiling", ceiling->series, ceiling->value);
+    SQL_WRITE(to, "INSERT INTO criteria VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+              SQL(criteria->min_growth_bytes), SQL(criteria->tolerate.amount),
+              SQL(criteria->tolerate.per_cycle), SQL(criteria->alert_after_s),
+              SQL(criteria->window_s), SQL(criteria->budgets_only_warn),
+              SQL(criteria->suppressions));
 }
 
-bool store_insert_run(store *s, pl_run *run, const pl_criteria *criteria, pl_error *err)
+void store_insert_series(sql_writes *to, uint32_t number, const pl_series *series)
 {
-    return sql_run(s,
-                   "INSERT INTO runs (kind, started_at, name, ending, target_failed, duration_s,"
-                   " cycles, planned_s, planned_cycles) VALUES (?, ?, '', '', 0, 0, 0, 0, 0)",
-                   SQL_WITH(SQL(pl_run_kind_name(run->kind)), SQL(run->started_at)), err) &&
-           sql_get_integer(s, "SELECT last_insert_rowid()", NULL, &run->id, err) &&
-           store_update_run(s, run->id, run, err) && insert_criteria(s, run->id, criteria, err);
+    SQL_WRITE(to, "INSERT INTO series VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), ?)", SQL(number),
+              SQL(series->name), SQL(pl_unit_name(series->unit)), SQL(series->decides),
+              SQL(series->exact), SQL(series->limit), SQL(series->limit_name));
 }
 
-bool store_insert_series(store *s, int64_t run_id, uint32_t number, const pl_series *series,
-                         pl_error *err)
-{
-    return sql_run(s, "INSERT INTO series VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), ?)",
-                   SQL_WITH(SQL(run_id), SQL(number), SQL(series->name),
-                            SQL(pl_unit_name(series->unit)), SQL(series->decides),
-                            SQL(series->exact), SQL(series->limit), SQL(series->limit_name)),
-                   err);
-}
-
-bool store_insert_sample(store *s, int64_t run_id, int64_t n, const pl_reading *moment,
-                         pl_error *err)
+void store_insert_sample(sql_writes *to, int64_t n, const pl_reading *moment)
 {
     double cycle = moment->cycle == PL_NO_CYCLE ? NAN : (double)moment->cycle;
-    return sql_run(
-        s, "INSERT INTO samples VALUES (?, ?, ?, ?, ?)",
-        SQL_WITH(SQL(run_id), SQL(n), SQL(moment->time_s), SQL(cycle), SQL(moment->ends_cycle)),
-        err);
+    SQL_WRITE(to, "INSERT INTO samples VALUES (?, ?, ?, ?, ?)", SQL(n), SQL(moment->time_s),
+              SQL(cycle), SQL(moment->ends_cycle));
 }
 
-bool store_insert_change(store *s, int64_t run_id, uint32_t series, int64_t n, double value,
-                         pl_error *err)
+void store_insert_change(sql_writes *to, uint32_t series, int64_t n, double value)
 {
-    return sql_run(s, "INSERT INTO changes VALUES (?, ?, ?, ?)",
-                   SQL_WITH(SQL(run_id), SQL(series), SQL(n), SQL(value)), err);
+    SQL_WRITE(to, "INSERT INTO changes VALUES (?, ?, ?, ?)", SQL(series), SQL(n), SQL(value));
 }
 
-bool store_insert_cycle(store *s, int64_t run_id, const pl_cycle *cycle, const char *level,
-                        pl_error *err)
+void store_insert_cycle(sql_writes *to, const pl_cycle *cycle, const char *level)
 {
-    return sql_run(s, "INSERT OR REPLACE INTO cycles VALUES (?, ?, ?, ?, ?)",
-                   SQL_WITH(SQL(run_id), SQL(cycle->number), SQL(level), SQL(cycle->start_s),
-                            SQL(cycle->end_s)),
-                   err);
+    SQL_WRITE(to, "REPLACE INTO cycles VALUES (?, ?, ?, ?, ?)", SQL(cycle->number), SQL(level),
+              SQL(cycle->start_s), SQL(cycle->end_s));
 }
 
-bool store_insert_event(store *s, int64_t run_id, const pl_event *event, pl_error *err)
+void store_insert_event(sql_writes *to, const pl_event *event)
 {
-    return sql_run(s, "INSERT INTO events VALUES (?, ?, ?, ?)",
-                   SQL_WITH(SQL(run_id), SQL(event->time_s), SQL(pl_event_kind_name(event->kind)),
-                            SQL(event->text)),
-                   err);
+    SQL_WRITE(to, "INSERT INTO events VALUES (?, ?, ?, ?)", SQL(event->time_s),
+              SQL(pl_event_kind_name(event->kind)), SQL(event->text));
 }
 
-bool store_insert_alert(store *s, int64_t run_id, const pl_alert *alert, pl_error *err)
+void store_insert_alert(sql_writes *to, const pl_alert *alert)
 {
-    return sql_run(s, "INSERT INTO alerts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   SQL_WITH(SQL(run_id), SQL(alert->time_s), SQL(pl_alert_kind_name(alert->kind)),
-                            SQL(pl_alert_state_name(alert->firing)), SQL(alert->series),
-                            SQL(alert->message), SQL(alert->suspect), SQL(alert->rate_per_hour),
-                            SQL(alert->time_to_limit_s)),
-                   err);
+    SQL_WRITE(to, "INSERT INTO alerts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", SQL(alert->time_s),
+              SQL(pl_alert_kind_name(alert->kind)), SQL(pl_alert_state_name(alert->firing)),
+              SQL(alert->series), SQL(alert->message), SQL(alert->suspect),
+              SQL(alert->rate_per_hour), SQL(alert->time_to_limit_s));
 }
 
 bool store_thin_samples(store *s, int64_t run_id, double before_s, double spacing_s, pl_error *err)

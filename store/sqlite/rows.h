@@ -1,24 +1,31 @@
-/* The rows of schema/1/core.sql, written one at a time. For files in store/ only. */
+/* The rows of a run, written one at a time; the key is its id. For files in store/ only. */
 #pragma once
 
+#include "store/sqlite/recorder.h"
 #include "store/sqlite/sql.h"
 
-/* Adds the run and its criteria, and sets run->id. */
-bool store_insert_run(store *s, pl_run *run, const pl_criteria *criteria, pl_error *err);
-bool store_update_run(store *s, int64_t run_id, const pl_run *run, pl_error *err);
-bool store_insert_bound(store *s, int64_t run_id, const char *kind, const pl_bound *bound,
-                        pl_error *err);
-bool store_insert_series(store *s, int64_t run_id, uint32_t number, const pl_series *series,
-                         pl_error *err);
-bool store_insert_sample(store *s, int64_t run_id, int64_t n, const pl_reading *moment,
-                         pl_error *err);
-/* NAN begins a gap. */
-bool store_insert_change(store *s, int64_t run_id, uint32_t series, int64_t n, double value,
-                         pl_error *err);
-bool store_insert_cycle(store *s, int64_t run_id, const pl_cycle *cycle, const char *level,
-                        pl_error *err);
-bool store_insert_event(store *s, int64_t run_id, const pl_event *event, pl_error *err);
-bool store_insert_alert(store *s, int64_t run_id, const pl_alert *alert, pl_error *err);
+/* Adds the run and its criteria, and sets run->id and the key. */
+void store_insert_run(sql_writes *to, pl_run *run, const pl_criteria *criteria);
+void store_update_run(sql_writes *to, const pl_run *run);
+void store_insert_bound(sql_writes *to, const char *kind, const char *series, double value);
+void store_insert_series(sql_writes *to, uint32_t number, const pl_series *series);
+void store_insert_sample(sql_writes *to, int64_t n, const pl_reading *moment);
+void store_insert_change(sql_writes *to, uint32_t series, int64_t n, double value); /* NAN: a gap */
+void store_insert_cycle(sql_writes *to, const pl_cycle *cycle, const char *level);
+void store_insert_event(sql_writes *to, const pl_event *event);
+void store_insert_alert(sql_writes *to, const pl_alert *alert);
+void store_insert_profile(sql_writes *to, const pl_profile *profile);
+
+/* A job like store_job, for a live run. Any thread may record one. */
+typedef struct {
+    void (*write)(sql_writes *to, void *payload);
+    void (*release)(void *payload);
+    void *payload;
+    size_t size;
+} store_run_job;
+
+void store_record(store_recorder *recorder, store_run_job job);
+void store_record_kept(store_recorder *recorder, const sql_writes *kept); /* takes them over */
 
 /* Keeps one sample in each spacing_s of the time before before_s, a cycle's end if there is one,
  * and drops the changes and cycles that no sample needs any more. */

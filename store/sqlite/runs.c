@@ -3,9 +3,8 @@
 
 #include "store/sqlite/connection.h"
 
-static bool read_run(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_run(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     *(pl_run *)context = (pl_run){
         .id = sqlite3_column_int64(row, 0),
         .name = pl_strdup(sql_column_text(row, 1)),
@@ -28,7 +27,6 @@ static bool read_run(sqlite3_stmt *row, void *context, pl_error *err)
         .last_output = sql_column_copy(row, 18),
         .awaits_cycle = sqlite3_column_int(row, 19),
     };
-    return true;
 }
 
 bool store_load_run(store *s, int64_t id, pl_run *run, pl_error *err)

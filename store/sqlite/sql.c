@@ -1,6 +1,7 @@
 #include "store/sqlite/sql.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "store/sqlite/connection.h"
 
@@ -39,16 +40,6 @@ static int bind(sqlite3_stmt *statement, int position, const sql_value *value)
     return sqlite3_bind_text(statement, position, value->text, -1, SQLITE_STATIC);
 }
 
-static bool step_through(store *s, sqlite3_stmt *statement, sql_row_reader *reader, void *context,
-                         pl_error *err)
-{
-    int result;
-    while ((result = sqlite3_step(statement)) == SQLITE_ROW)
-        if (reader && !reader(statement, context, err))
-            return false;
-    return result == SQLITE_DONE || store_fail(s, err);
-}
-
 bool sql_each(store *s, const char *sql, const sql_value *values, sql_row_reader *reader,
               void *context, pl_error *err)
 {
@@ -58,7 +49,11 @@ bool sql_each(store *s, const char *sql, const sql_value *values, sql_row_reader
     bool ok = true;
     for (int i = 0; ok && values && values[i].type != SQL_END; i++)
         ok = bind(statement, i + 1, &values[i]) == SQLITE_OK || store_fail(s, err);
-    ok = ok && step_through(s, statement, reader, context, err);
+    int result = SQLITE_DONE;
+    while (ok && (result = sqlite3_step(statement)) == SQLITE_ROW)
+        if (reader)
+            reader(statement, context);
+    ok = ok && (result == SQLITE_DONE || store_fail(s, err));
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);
     return ok;
@@ -69,20 +64,52 @@ bool sql_run(store *s, const char *sql, const sql_value *values, pl_error *err)
     return sql_each(s, sql, values, NULL, NULL, err);
 }
 
-static bool read_first_integer(sqlite3_stmt *row, void *context, pl_error *err)
+static void read_first_integer(sqlite3_stmt *row, void *context)
 {
-    (void)err;
     int64_t **result = context;
     if (*result && sqlite3_column_type(row, 0) != SQLITE_NULL)
         **result = sqlite3_column_int64(row, 0);
     *result = NULL;
-    return true;
 }
 
 bool sql_get_integer(store *s, const char *sql, const sql_value *values, int64_t *result,
                      pl_error *err)
 {
     return sql_each(s, sql, values, read_first_integer, &result, err);
+}
+
+void sql_write(sql_writes *to, const char *sql, const sql_value *values)
+{
+    if (to->s) {
+        to->failed = to->failed || !sql_run(to->s, sql, values, to->err);
+        return;
+    }
+    for (; values->type != SQL_END; values++) {
+        PL_PUSH(to->kept, *values);
+        PL_LAST(to->kept).text = pl_strdup(values->text);
+        to->kept_bytes += sizeof *values + (values->text ? strlen(values->text) : 0);
+    }
+    PL_PUSH(to->kept, (sql_value){ SQL_END, .text = sql });
+}
+
+void sql_write_kept(sql_writes *to, void *kept)
+{
+    sql_value *first = ((sql_writes *)kept)->kept.items;
+    PL_EACH (value, ((sql_writes *)kept)->kept)
+        if (value->type == SQL_END) {
+            first->integer = to->key;
+            sql_write(to, value->text, first);
+            first = value + 1;
+        }
+}
+
+void sql_free_kept(void *kept)
+{
+    PL_EACH (value, ((sql_writes *)kept)->kept)
+        if (value->type != SQL_END)
+            free((char *)value->text);
+    free(((sql_writes *)kept)->kept.items);
+    free(kept);
 }
 
 char *sql_column_copy(sqlite3_stmt *row, int column)

@@ -22,8 +22,7 @@ sql_value sql_text(const char *value);
 /* sql_run(s, "DELETE FROM t WHERE id = ?", SQL_WITH(SQL(id)), err) */
 #define SQL_WITH(...) ((const sql_value[]){ __VA_ARGS__, { .type = SQL_END } })
 
-/* Called for each row. Returning false, with err filled, ends the query as a failure. */
-typedef bool sql_row_reader(sqlite3_stmt *row, void *context, pl_error *err);
+typedef void sql_row_reader(sqlite3_stmt *row, void *context);
 
 /* Statements are kept prepared, by the address of their text, so that must be a constant.
  * values may be NULL. A locked file gives err->code EBUSY, a full disk ENOSPC. */
@@ -33,6 +32,24 @@ bool sql_each(store *s, const char *sql, const sql_value *values, sql_row_reader
 /* The first column of the first row; *result is left alone if there is none or it is NULL. */
 bool sql_get_integer(store *s, const char *sql, const sql_value *values, int64_t *result,
                      pl_error *err);
+
+/* A sequence of statements that each take `key`, such as a run's id, as their first parameter. With
+ * a store they run at once, up to the first failure. When zeroed, it keeps copies for later. */
+typedef struct {
+    store *s;
+    int64_t key;
+    pl_error *err;
+    bool failed;
+    PL_LIST(sql_value) kept; /* each statement's values, then an SQL_END with its text */
+    size_t kept_bytes;
+} sql_writes;
+
+#define SQL_WRITES(store, id, error) (&(sql_writes){ .s = (store), .key = (id), .err = (error) })
+#define SQL_WRITE(to, sql, ...) sql_write(to, sql, SQL_WITH(SQL((to)->key), __VA_ARGS__))
+void sql_write(sql_writes *to, const char *sql, const sql_value *values);
+/* For a copy on the heap of what was kept. */
+void sql_write_kept(sql_writes *to, void *kept);
+void sql_free_kept(void *kept);
 
 char *sql_column_copy(sqlite3_stmt *row, int column);       /* NULL stays NULL */
 const char *sql_column_text(sqlite3_stmt *row, int column); /* NULL gives "" */

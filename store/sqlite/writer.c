@@ -36,7 +36,7 @@ static size_t weight(const store_job *job)
 static bool write_jobs(store *s, void *context, pl_error *err)
 {
     PL_EACH (job, *(job_list *)context)
-        if (!job->write(s, job->payload, err))
+        if (job->write && !job->write(s, job->payload, err))
             return false;
     return true;
 }

@@ -7,7 +7,7 @@
 typedef struct store_writer store_writer;
 
 typedef struct {
-    /* Runs on the writer's thread, and again if its transaction has to be repeated. */
+    /* Runs on the writer's thread, and again if its transaction has to be repeated. May be NULL. */
     bool (*write)(store *s, void *payload, pl_error *err);
     void (*release)(void *payload); /* once it is committed or lost; may be NULL */
     void *payload;
