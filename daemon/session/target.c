@@ -16,7 +16,7 @@ struct target {
     target_log *log;
     int pid, largest_pid;
     bool has_helpers; /* the largest process was not alone once start-up was over */
-    bool exited;
+    bool exited, first_ended, stopping;
 };
 
 static void set_variables(pl_strings *environment, const pl_strings *assignments)
@@ -80,7 +80,9 @@ static void on_output(void *context, int stream, const char *bytes, size_t size)
 static void on_exited(void *context, int pid, const process_exit *how, bool others_remain)
 {
     target *t = context;
-    t->listener.exited(t->listener.context, pid, how, others_remain);
+    t->first_ended |= pid == child_pid(t->child);
+    if (t->first_ended && !t->stopping)
+        t->listener.exited(t->listener.context, pid, how, others_remain);
 }
 
 static void on_gone(void *context, int status)
@@ -198,6 +200,7 @@ bool target_is_running(const target *t)
 
 void target_stop(target *t, stop_manner manner)
 {
+    t->stopping = true;
     if (t->child)
         child_stop(t->child, manner);
 }

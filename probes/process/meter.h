@@ -24,6 +24,9 @@ typedef struct {
     bool ends_cycle;
     double cpu_share; /* that each kind of expensive reading may take on average */
     probe_overhead overhead;
+    /* So that a budget holds, whatever the reading costs: */
+    double private_limit_bytes; /* process/private has no gap if it may be above this; or 0 */
+    bool without_gaps;          /* nor has any other series */
 } meter_request;
 
 typedef struct {
@@ -43,7 +46,8 @@ typedef struct {
     pid_list with_memory;
     size_t processes;
     int largest_pid; /* 0 if there is nothing to read */
-    bool root_gone;  /* a watched process has exited */
+    bool root_gone;  /* every watched root has exited */
+    bool suspended;  /* the largest is stopped, by a signal or a debugger */
 
     double private_bytes;   /* from process_meter_read on; else NAN */
     const char *executable; /* the one that has held the most memory so far, or NULL */
@@ -54,7 +58,9 @@ typedef struct {
 /* A root that is a member must be running, and this user's. */
 process_meter *process_meter_open(int root, tree_scope scope, pl_error *err);
 void process_meter_close(process_meter *meter);
-const tree_state *process_meter_find(process_meter *meter); /* the members, anew */
+void process_meter_add_root(process_meter *meter, int root); /* another tree, of the same scope */
+void process_meter_exclude(process_meter *meter, int pid);   /* and its children */
+const tree_state *process_meter_find(process_meter *meter);  /* the members, anew */
 /* Appends the measures of the members just found, whose names last as long as the meter, and a
  * sentence for anything that it cannot see. What could not be read is left out. */
 void process_meter_read(process_meter *meter, const meter_request *request, pl_measures *measures,

@@ -35,7 +35,12 @@ function shared.run_shell(command, settings)
     shared.fail_hung("a command did not finish within %s: %s", native.show_duration(seconds),
       command)
   end
-  return job:result()
+  local status, output, errors, left_jobs = job:result()
+  if left_jobs then
+    shared.fail("the command `%s` left a job in the background, which was stopped; a scenario "
+      .. "starts what must run on with helper{...}", command:sub(1, 200))
+  end
+  return status, output, errors
 end
 
 local function trimmed(output)

@@ -12,6 +12,7 @@ typedef struct {
     child_process *child;     /* NULL once it has ended */
     pl_buffer output, errors; /* the start of the one, and the end of the other */
     int status;
+    bool left_jobs; /* in the background, which were stopped */
 } shell_command;
 
 static void free_if_done(shell_command *command)
@@ -30,6 +31,12 @@ static void on_output(void *context, int stream, const char *bytes, size_t size)
     pl_buffer_add(text, bytes, PL_MIN(size, MAX_OUTPUT_BYTES - text->size));
     if (command->errors.size > MAX_ERROR_BYTES)
         pl_buffer_consume(&command->errors, command->errors.size - MAX_ERROR_BYTES);
+}
+
+static void on_exited(void *context, int pid, const process_exit *how, bool others_remain)
+{
+    (void)pid, (void)how;
+    ((shell_command *)context)->left_jobs = others_remain;
 }
 
 static void on_gone(void *context, int status)
@@ -53,7 +60,7 @@ static void close_command(void *channel)
 
 static const channel_type command_type;
 
-/* The status, output and error output, or nothing yet. */
+/* The status, output, error output and whether it left jobs; or nothing yet. */
 static int result(lua_State *L)
 {
     const shell_command *command = native_check_channel(L, &command_type);
@@ -62,7 +69,8 @@ static int result(lua_State *L)
     lua_pushinteger(L, command->status);
     lua_pushlstring(L, command->output.bytes, command->output.size);
     lua_pushlstring(L, command->errors.bytes, command->errors.size);
-    return 3;
+    lua_pushboolean(L, command->left_jobs);
+    return 4;
 }
 
 static const luaL_Reg methods[] = { { "result", result }, { 0 } };
@@ -85,6 +93,7 @@ static int shell(lua_State *L)
                                                    .environment = &environment,
                                                    .context = command,
                                                    .output = on_output,
+                                                   .exited = on_exited,
                                                    .gone = on_gone },
                                  &err);
     pl_strings_clear(&variables);

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.harness import is_running, wait_until
+from tests.support.harness import descendants_of, is_running, wait_until
 from tests.support.puppet import PUPPET, driven, start_outside, wait_for_cycles, wait_for_samples
 
 
@@ -74,16 +74,11 @@ def test_without_a_planned_end_only_a_failure_is_one(plateau, script, status):
 def test_interrupt_gives_a_verdict_and_leaves_nothing_running(plateau, number):
     run = plateau.start(*driven("leak 20480", "--hold", "1ms", at_start=["idlers 2"]))
     wait_for_cycles(plateau, 200)
-    supervisor = children_of(run.pid)[0]
-    tree = [supervisor, *children_of(supervisor), *children_of(children_of(supervisor)[0])]
+    tree = descendants_of(run.pid)
     run.send_signal(number)
     result = plateau.finish(run)
     assert ending(result) == (1, "stopped")
-    assert len(tree) == 4 and not any(is_running(pid) for pid in tree)
-
-
-def children_of(pid):
-    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    assert len(tree) == 5 and not any(is_running(pid) for pid in tree)
 
 
 def test_what_ignores_term_is_killed(plateau):

@@ -119,6 +119,11 @@ def test_shell_commands_report_their_failure_and_never_get_the_probe(plateau):
     assert "test.lua:7:" in result.err and "status 9: no such map" in result.err
 
 
+def test_a_background_job_that_is_stopped_is_an_error(plateau):
+    result = plateau("run", *JSON, "--cycles", 3, "--cycle", "sleep 1000 &", "--", "cat")
+    assert (result.status, "helper{" in result.err) == (2, True)
+
+
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_no_command_outlives_plateau(plateau, how):
     pid_file = plateau.folder / "pid"

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.harness import SANITIZED, is_running, target, wait_until
+from tests.support.harness import SANITIZED, descendants_of, is_running, target, wait_until
 from tests.support.puppet import driven, wait_for_cycles, wait_for_samples
 
 
@@ -32,6 +32,20 @@ def test_kill_leaves_a_whole_database_a_verdict_and_no_target(plateau):
     report = plateau("report", "--format", "json").json
     assert (report["run"]["end"], report["verdict"]) == ("interrupted", "leak")
     assert "interrupted" in plateau("list").out
+
+
+@pytest.mark.parametrize("supervisor", [0, 1])
+def test_a_killed_supervisor_leaves_no_target(plateau, supervisor):
+    run = plateau.start(*driven("churn 64", "--hold", "1ms", at_start=["stubborn"]))
+    wait_for_cycles(plateau, 1)
+    tree = descendants_of(run.pid)
+    os.kill(next(pid for pid in tree[supervisor:] if b"supervisor" in name_of(pid)), signal.SIGKILL)
+    assert plateau.finish(run).status == 3
+    wait_until(lambda: not is_running(grandchild(plateau)))
+
+
+def name_of(pid):
+    return Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")[0]
 
 
 @pytest.mark.parametrize("flag", ["--ready", "--expect"])

@@ -53,6 +53,12 @@ def is_running(pid: int) -> bool:
         return False
 
 
+def descendants_of(pid: int) -> list[int]:
+    """Each parent comes before its children."""
+    children = map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+    return [each for child in children for each in (child, *descendants_of(child))]
+
+
 @dataclass
 class Result:
     status: int

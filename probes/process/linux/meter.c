@@ -36,14 +36,25 @@ void process_meter_close(process_meter *meter)
     free(meter);
 }
 
+void process_meter_add_root(process_meter *meter, int root)
+{
+    PL_PUSH(meter->tree.new_roots, root);
+}
+
+void process_meter_exclude(process_meter *meter, int pid)
+{
+    PL_PUSH(meter->tree.excluded, pid);
+    process_tree_forget_members(&meter->tree);
+}
+
 const tree_state *process_meter_find(process_meter *meter)
 {
     process_tree *tree = &meter->tree;
     tree_state *state = &meter->state;
     bool found = process_tree_refresh(tree);
-    const process *root = process_tree_find(tree, tree->root),
-                  *largest = process_tree_largest(tree);
-    state->root_gone = found && tree->scope != TREE_SUPERVISED && (!root || !root->has_memory);
+    const process *largest = process_tree_largest(tree);
+    state->root_gone = found && tree->scope != TREE_SUPERVISED && !tree->roots.count;
+    state->suspended = largest && (largest->stat.state == 'T' || largest->stat.state == 't');
     state->largest_pid = found && largest && !state->root_gone ? largest->pid : 0;
     state->processes = tree->members.count;
     state->private_bytes = NAN;
@@ -76,7 +87,8 @@ void process_meter_read(process_meter *meter, const meter_request *request, pl_m
     bool due = request->time_s >= meter->limits_due_s || state->executable != earlier_executable;
     if (due)
         read_limits(meter, largest, request->time_s);
-    if (due || state->private_bytes > MUCH_OF_THE_MACHINE * state->machine.total_bytes)
+    if (due || fmax(state->private_bytes, largest->anonymous_bytes) >
+                   MUCH_OF_THE_MACHINE * state->machine.total_bytes)
         state->machine = limits_machine_memory(&meter->tree);
     if (!largest->executable && !meter->reported_closed_process) {
         meter->reported_closed_process = true;

@@ -88,8 +88,10 @@ static bool walk_pages(process_tree *tree)
         if (folder >= 0)
             close(folder);
         whole &= read;
-        if (!read)
+        if (!read) {
+            member->others_anonymous_bytes = member->anonymous_bytes;
             continue;
+        }
         const char *text = tree->text.bytes;
         double own = procfs_value(text, "Pss_Anon:") + procfs_value(text, "SwapPss:");
         member->lazily_freed_bytes = procfs_value_or_zero(text, "LazyFree:");
@@ -145,6 +147,13 @@ static bool begin_walk(process_series *meter, const meter_request *request, bool
                                 ADVANCE_S * request->cpu_share);
 }
 
+static bool may_be_over_limit(const totals *uncorrected, const meter_request *request)
+{
+    return request->without_gaps ||
+           (request->private_limit_bytes > 0 &&
+            uncorrected->anonymous + uncorrected->lazily_freed > request->private_limit_bytes);
+}
+
 /* Walks the pages if there is time for it. False if private memory cannot be known without. */
 static bool update_corrections(process_series *meter, process_tree *tree, uint64_t group,
                                const meter_request *request)
@@ -152,13 +161,16 @@ static bool update_corrections(process_series *meter, process_tree *tree, uint64
     totals before = add_up(tree, false);
     bool lazy = before.lazily_freed > NEGLIGIBLE_LAZY_SHARE * before.anonymous;
     bool outgrown = before.anonymous > OUTGROWN * meter->walked_bytes;
-    bool walking = begin_walk(meter, request, lazy || group || outgrown);
+    /* A write to a shared page shows in no cheap figure, so the last walk says nothing here. */
+    bool required = (lazy || group) && may_be_over_limit(&before, request);
+    bool walking = required || begin_walk(meter, request, lazy || group || outgrown);
     meter->latest_reading_s = request->time_s;
     if (!walking)
         return !lazy && (!group || group == meter->walked_group);
     meter->walked_group = walk_pages(tree) ? group : 0;
     meter->walked_bytes = add_up(tree, false).anonymous;
-    pl_pacer_end(&meter->page_walks);
+    if (!required)
+        pl_pacer_end(&meter->page_walks);
     return group == meter->walked_group;
 }
 
@@ -212,14 +224,18 @@ double process_series_read(process_series *meter, process_tree *tree, const mete
         pl_pacer_begin_ahead(&meter->scans, request->time_s,
                              request->ends_cycle ? SCAN_SHARE_AT_CYCLE_END : request->cpu_share,
                              ADVANCE_S * request->cpu_share);
-    if (scanning) {
+    if (scanning || request->without_gaps)
         meter->scanned = scan_resources(tree);
+    if (scanning)
         pl_pacer_end(&meter->scans);
-    }
+    scanning |= request->without_gaps;
     const resource_scan *scanned = &meter->scanned;
     totals sum = add_up(tree, group != 0);
-    double private_bytes =
-        known_exactly ? fmax(sum.anonymous - request->overhead.private_bytes, 0) : NAN;
+    double private_bytes = fmax(sum.anonymous - request->overhead.private_bytes, 0);
+    /* When workers keep leaving in the middle of a walk, what was walked still shows a breach. */
+    if (!known_exactly &&
+        !(request->private_limit_bytes > 0 && private_bytes > request->private_limit_bytes))
+        private_bytes = NAN;
     double touched = fmin(sum.shared_once, sum.shared - request->overhead.shared_bytes);
     /* The touched pages of an object that is both mapped and held open are in both figures. */
     double shared = fmax(touched, scanned->mapped_object_bytes) + scanned->unmapped_object_bytes;

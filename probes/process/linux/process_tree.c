@@ -23,6 +23,8 @@ typedef struct {
     process_tree *tree;
     PL_LIST(candidate) queue;
     pl_index queued;
+    size_t root_count; /* they come first in the queue */
+    pid_list roots;    /* that live */
     process_list found;
     pid_t parent; /* whose children are being listed */
     bool failed;
@@ -81,9 +83,18 @@ static void note_failure(walk *w)
     w->failed |= errno == EMFILE || errno == ENFILE || errno == ENOMEM;
 }
 
+static bool is_among(const pid_list *pids, pid_t pid)
+{
+    PL_EACH (listed, *pids)
+        if (*listed == pid)
+            return true;
+    return false;
+}
+
 static void enqueue(walk *w, pid_t pid, pid_t parent)
 {
-    if (pl_index_add(&w->queued, &pid, sizeof pid) == w->queue.count)
+    if (!is_among(&w->tree->excluded, pid) &&
+        pl_index_add(&w->queued, &pid, sizeof pid) == w->queue.count)
         PL_PUSH(w->queue, (candidate){ pid, parent });
 }
 
@@ -194,19 +205,25 @@ static void add_member(walk *w, int folder, process member, pid_t parent)
         enqueue_children(w, folder, member.pid, member.stat.threads);
 }
 
-static void visit(walk *w, candidate next)
+static void visit(walk *w, size_t position)
 {
+    candidate next = w->queue.items[position];
+    bool is_root = position < w->root_count,
+         supervises = is_root && w->tree->scope == TREE_SUPERVISED;
+    size_t found_before = w->found.count;
     process member = { .pid = next.pid, .thread = next.pid };
     int folder = enter(w->tree, next.pid, &member.stat);
     if (folder < 0) {
         note_failure(w);
         return;
     }
-    if (next.pid == w->tree->root && w->tree->scope == TREE_SUPERVISED)
+    if (supervises)
         enqueue_children(w, folder, next.pid, 1);
     else if (next.pid != getpid()) /* plateau may have been started from the watched shell */
         add_member(w, folder, member, next.parent);
     close(folder);
+    if (supervises || (is_root && w->found.count > found_before && PL_LAST(w->found).has_memory))
+        PL_PUSH(w->roots, next.pid);
 }
 
 static void clear_members(process_list *members)
@@ -216,50 +233,55 @@ static void clear_members(process_list *members)
     PL_CLEAR(*members);
 }
 
-static bool walk_tree(process_tree *tree, bool from_root)
+void process_tree_forget_members(process_tree *tree)
 {
-    walk w = { .tree = tree };
-    size_t visited = 0;
-    if (from_root)
-        enqueue(&w, tree->root, 0);
-    for (; visited < w.queue.count; visited++)
-        visit(&w, w.queue.items[visited]);
-    /* A member stays one when its parent dies, or when a list of children skips it. */
-    PL_EACH (member, tree->members)
-        for (enqueue(&w, member->pid, 0); visited < w.queue.count; visited++)
-            visit(&w, w.queue.items[visited]);
-    free(w.queue.items);
-    pl_index_clear(&w.queued);
-    clear_members(w.failed ? &w.found : &tree->members);
-    if (w.failed)
-        return false;
-    PL_SORT(w.found, compare_pids);
-    tree->members = w.found;
-    return true;
+    clear_members(&tree->members);
 }
 
 bool process_tree_refresh(process_tree *tree)
 {
-    return walk_tree(tree, tree->scope == TREE_SUPERVISED || process_tree_find(tree, tree->root));
+    walk w = { .tree = tree };
+    PL_EACH (root, tree->roots)
+        enqueue(&w, *root, 0);
+    PL_EACH (root, tree->new_roots)
+        enqueue(&w, *root, 0);
+    w.root_count = w.queue.count;
+    size_t visited = 0;
+    while (visited < w.queue.count)
+        visit(&w, visited++);
+    /* A member stays one when its parent dies, or when a list of children skips it. */
+    PL_EACH (member, tree->members)
+        for (enqueue(&w, member->pid, 0); visited < w.queue.count;)
+            visit(&w, visited++);
+    free(w.queue.items);
+    pl_index_clear(&w.queued);
+    clear_members(w.failed ? &w.found : &tree->members);
+    free(w.failed ? w.roots.items : tree->roots.items);
+    if (w.failed)
+        return false;
+    PL_SORT(w.found, compare_pids);
+    tree->members = w.found;
+    tree->roots = w.roots;
+    tree->new_roots.count = 0;
+    return true;
 }
 
-static bool check_root(process_tree *tree, pl_error *err)
+static bool check_root(process_tree *tree, pid_t pid, pl_error *err)
 {
-    const process *root = process_tree_find(tree, tree->root);
+    const process *root = process_tree_find(tree, pid);
     int folder = root ? process_tree_enter(tree, root) : -1;
     if (folder < 0)
-        return pl_fail(err, "there is no process %d", tree->root);
+        return pl_fail(err, "there is no process %d", pid);
     bool described = procfs_read(folder, "status", &tree->text);
     close(folder);
     double leader = described ? procfs_value(tree->text.bytes, "Tgid:") : NAN;
     double owner = described ? procfs_value(tree->text.bytes, "Uid:") : NAN;
     if (!root->has_memory)
-        return pl_fail(err, "process %d has exited, or belongs to the kernel", tree->root);
-    if (leader != tree->root)
-        return pl_fail(err, "%d is a thread; its process is %.0f", tree->root, leader);
+        return pl_fail(err, "process %d has exited, or belongs to the kernel", pid);
+    if (leader != pid)
+        return pl_fail(err, "%d is a thread; its process is %.0f", pid, leader);
     if (owner != getuid() && !root->executable)
-        return pl_fail(err, "process %d belongs to another user; watch it as that user",
-                       tree->root);
+        return pl_fail(err, "process %d belongs to another user; watch it as that user", pid);
     return true;
 }
 
@@ -267,14 +289,14 @@ bool process_tree_open(process_tree *tree, const char *proc_path, pid_t root, tr
                        pl_error *err)
 {
     *tree = (process_tree){ .proc_fd = open(proc_path, O_PATH | O_DIRECTORY | O_CLOEXEC),
-                            .root = root,
                             .scope = scope };
     if (tree->proc_fd < 0)
         return pl_fail_errno(err, errno, "open %s", proc_path);
+    PL_PUSH(tree->new_roots, root);
     if (scope == TREE_SUPERVISED)
         return true;
-    if (walk_tree(tree, true) ? check_root(tree, err)
-                              : pl_fail_errno(err, errno, "read %s", proc_path))
+    if (process_tree_refresh(tree) ? check_root(tree, root, err)
+                                   : pl_fail_errno(err, errno, "read %s", proc_path))
         return true;
     process_tree_close(tree);
     return false;
@@ -284,5 +306,8 @@ void process_tree_close(process_tree *tree)
 {
     close(tree->proc_fd);
     clear_members(&tree->members);
+    PL_CLEAR(tree->roots);
+    PL_CLEAR(tree->new_roots);
+    PL_CLEAR(tree->excluded);
     pl_buffer_clear(&tree->text);
 }

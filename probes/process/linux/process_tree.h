@@ -31,7 +31,9 @@ typedef PL_LIST(process) process_list;
 
 typedef struct {
     int proc_fd;
-    pid_t root;
+    pid_list roots;     /* those that lived at the latest refresh */
+    pid_list new_roots; /* for the next */
+    pid_list excluded;
     tree_scope scope;
     process_list members; /* by pid */
     pl_buffer text;
@@ -44,6 +46,8 @@ void process_tree_close(process_tree *tree);
 
 /* False if the reading failed for a cause of our own, such as a lack of descriptors. */
 bool process_tree_refresh(process_tree *tree);
+void process_tree_forget_members(
+    process_tree *tree); /* the next refresh has only the roots to go by */
 
 const process *process_tree_find(const process_tree *tree, pid_t pid);
 /* The member with the most memory of its own, or NULL. */

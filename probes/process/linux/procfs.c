@@ -14,8 +14,14 @@
 #include "store/base/text.h"
 #include "store/base/units.h"
 
-enum { FORKED_WITHOUT_EXEC = 0x40 };                                             /* PF_FORKNOEXEC */
-enum { FIELD_STATE = 3, FIELD_FLAGS = 9, FIELD_THREADS = 20, FIELD_START = 22 }; /* proc(5) */
+enum { FORKED_WITHOUT_EXEC = 0x40 }; /* PF_FORKNOEXEC */
+enum {
+    FIELD_STATE = 3,
+    FIELD_FLAGS = 9,
+    FIELD_THREADS = 20,
+    FIELD_START = 22,
+    FIELD_WAIT_STATUS = 52
+}; /* proc(5) */
 
 bool procfs_read(int folder_fd, const char *name, pl_buffer *text)
 {
@@ -98,7 +104,8 @@ bool procfs_parse_stat(const char *text, procfs_stat *stat)
 {
     /* The name before this may hold spaces and brackets of its own. */
     const char *at = strrchr(text, ')');
-    for (int field = FIELD_STATE; at && (at = strchr(at, ' ')); field++) {
+    int field = FIELD_STATE;
+    for (; at && (at = strchr(at, ' ')); field++) {
         at++;
         if (field == FIELD_STATE)
             stat->state = *at;
@@ -106,10 +113,10 @@ bool procfs_parse_stat(const char *text, procfs_stat *stat)
             stat->forked = strtoull(at, NULL, 10) & FORKED_WITHOUT_EXEC;
         else if (field == FIELD_THREADS)
             stat->threads = (int)strtol(at, NULL, 10);
-        else if (field == FIELD_START) {
+        else if (field == FIELD_START)
             stat->start_ticks = strtoull(at, NULL, 10);
-            return true;
-        }
+        else if (field == FIELD_WAIT_STATUS)
+            stat->wait_status = (int)strtol(at, NULL, 10);
     }
-    return false;
+    return field > FIELD_START;
 }

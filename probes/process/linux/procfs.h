@@ -32,6 +32,7 @@ typedef struct {
     bool forked; /* it has not called exec since, so it may share pages with its parent */
     int threads;
     uint64_t start_ticks;
+    int wait_status; /* of a zombie */
 } procfs_stat;
 
 bool procfs_parse_stat(const char *text, procfs_stat *stat);

@@ -17,6 +17,7 @@ typedef struct {
     } kind;
     int status;     /* 0 is success */
     char cause[24]; /* of a crash or a kill: "SIGSEGV" */
+    bool fault;     /* the crash was its own doing: not sent to it, nor passed on from a child */
 } process_exit;
 
 /* Give a command or a shell line. */
@@ -32,7 +33,8 @@ typedef struct {
     void *context;
     /* stream is 1 or 2. Without this, output goes to our standard error. */
     void (*output)(void *context, int stream, const char *bytes, size_t size);
-    /* For a command: its process has ended, or, after that, one that it left running. */
+    /* For a command: its process has ended, or another of the tree whose end we learn of. For a
+     * shell line: only when it has left processes that had to be stopped. */
     void (*exited)(void *context, int pid, const process_exit *how, bool others_remain);
     /* The tree has ended and its output is drained; status is the first process's, as a shell gives
      * it. The child frees itself after this. */
@@ -48,7 +50,9 @@ child_process *child_start(const child_options *options, pl_error *err);
 int child_pid(const child_process *c);     /* of a command */
 int child_tree_id(const child_process *c); /* by which the process meter finds the tree */
 bool child_send(child_process *c, const char *bytes, size_t size, pl_error *err);
-size_t child_unsent(const child_process *c);
+size_t child_unsent(const child_process *c); /* what the system has not taken yet */
+size_t child_unread(const child_process *c); /* what the program has not, the unsent included */
+void child_pause_output(child_process *c, bool paused); /* meanwhile its writes may block */
 
 typedef enum { STOP_GRACEFULLY, STOP_QUICKLY, STOP_BY_FORCE } stop_manner;
 void child_stop(child_process *c, stop_manner manner);

@@ -52,7 +52,7 @@ static void put_children(int pid, const char *children)
 typedef struct {
     process_tree tree;
     process_series *meter;
-    double time_s;
+    double time_s, limit_bytes;
 } rig;
 
 static rig open_rig(void)
@@ -77,7 +77,10 @@ static double measure(rig *r, const char *name, double cpu_share)
     assert_true(process_tree_refresh(&r->tree));
     r->time_s += 1000;
     process_series_read(r->meter, &r->tree,
-                        &(meter_request){ .time_s = r->time_s, .cpu_share = cpu_share }, &measures);
+                        &(meter_request){ .time_s = r->time_s,
+                                          .cpu_share = cpu_share,
+                                          .private_limit_bytes = r->limit_bytes },
+                        &measures);
     double value = NAN;
     PL_EACH (taken, measures)
         if (!strcmp(taken->name, name))
@@ -108,7 +111,11 @@ static void a_fork_is_a_gap_until_its_shared_pages_are_known(void **state)
         put(pid, "smaps_rollup",
             "Anonymous: 1000 kB\nPss_Anon: 500 kB\nSwap: 24 kB\nSwapPss: 12 kB\n");
     assert_true(isnan(measure(&r, "process/private", 0)));
-    assert_near(measure(&r, "process/private", 1), 1024 * PL_KIB, 0);
+    r.limit_bytes = 3 * PL_MIB;
+    assert_true(isnan(measure(&r, "process/private", 0)));
+    r.limit_bytes = 1.5 * PL_MIB; /* which the plain sum is above */
+    assert_near(measure(&r, "process/private", 0), 1024 * PL_KIB, 0);
+    r.limit_bytes = 0;
     assert_near(measure(&r, "process/private", 0), 1024 * PL_KIB, 0);
     close_rig(&r);
 }

@@ -6,13 +6,13 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "store/base/buffer.h"
 #include "store/base/loop.h"
 #include "store/base/os/files.h"
 #include "store/base/os/linux/supervisor/supervisor.h"
+#include "store/base/os/linux/wait_status.h"
 #include "store/base/os/spawn.h"
 #include "store/base/os/system.h"
 #include "store/base/units.h"
@@ -25,7 +25,7 @@ struct child_process {
     uv_pipe_t channels[CHANNELS];
     int open_handles;
     bool started;
-    pid_t pid;
+    pid_t pid, parent;
     child_options options; /* only its callbacks stay valid */
     pl_buffer message;     /* what has come of the supervisor's next one */
 };
@@ -155,23 +155,6 @@ static void on_closed(uv_handle_t *handle)
     free(c);
 }
 
-/* A wrapper script reports its program's death as a shell does. */
-static process_exit exit_of(int wait_status)
-{
-    bool signalled = WIFSIGNALED(wait_status);
-    int number = signalled ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status) - SHELL_SIGNAL_BASE;
-    process_exit how = { .kind = EXIT_NORMAL, .status = SHELL_SIGNAL_BASE + number };
-    if (!signalled && number != SIGSEGV && number != SIGABRT && number != SIGBUS &&
-        number != SIGFPE && number != SIGILL && number != SIGKILL)
-        return how;
-    how.kind = number == SIGKILL ? EXIT_KILLED : EXIT_CRASH;
-    if (sigabbrev_np(number))
-        snprintf(how.cause, sizeof how.cause, "SIG%s", sigabbrev_np(number));
-    else
-        snprintf(how.cause, sizeof how.cause, "signal %d", number);
-    return how;
-}
-
 static void deliver(child_process *c, int channel, const char *bytes, size_t size)
 {
     if (channel != SUPERVISOR) {
@@ -181,7 +164,7 @@ static void deliver(child_process *c, int channel, const char *bytes, size_t siz
         for (pl_buffer_add(&c->message, bytes, size); c->message.size >= sizeof message;) {
             memcpy(&message, c->message.bytes, sizeof message);
             pl_buffer_consume(&c->message, sizeof message);
-            process_exit how = exit_of(message.value);
+            process_exit how = exit_of_wait_status(message.value);
             c->options.exited(c->options.context, message.pid, &how, message.others_remain);
         }
     }
@@ -279,6 +262,7 @@ static bool start_program(child_process *c, const child_options *options, int so
     if (!answered)
         return pl_fail(err, "plateau-supervisor did not answer");
     c->pid = answer.pid;
+    c->parent = answer.sender;
     c->started = answer.event == SUPERVISOR_STARTED;
     return c->started || pl_fail_errno(err, answer.value, "run %s", options->command->items[0]);
 }
@@ -319,12 +303,35 @@ int child_pid(const child_process *c)
 
 int child_tree_id(const child_process *c)
 {
-    return c->supervisor.pid;
+    return c->parent;
 }
 
 size_t child_unsent(const child_process *c)
 {
     return uv_stream_get_write_queue_size((const uv_stream_t *)&c->channels[INPUT]);
+}
+
+/* Either end of a pipe can be asked, but only the program's end of a terminal. */
+size_t child_unread(const child_process *c)
+{
+    int fd = -1, waiting = 0;
+    uv_fileno((const uv_handle_t *)&c->channels[INPUT], &fd);
+    int peer = c->options.pty ? ioctl(fd, TIOCGPTPEER, O_RDONLY | O_NOCTTY | O_CLOEXEC) : -1;
+    ioctl(c->options.pty ? peer : fd, FIONREAD, &waiting);
+    if (peer >= 0)
+        close(peer);
+    return child_unsent(c) + waiting;
+}
+
+void child_pause_output(child_process *c, bool paused)
+{
+    for (int channel = OUTPUT; channel <= ERRORS; channel++) {
+        uv_stream_t *stream = (uv_stream_t *)&c->channels[channel];
+        if (paused)
+            uv_read_stop(stream);
+        else
+            uv_read_start(stream, loop_read_buffer, on_read);
+    }
 }
 
 /* A later failure is ignored: a program that stops reading is noticed when it fails to answer. */

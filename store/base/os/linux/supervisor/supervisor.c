@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 enum { CANNOT_START = 127, KILL_AGAIN_MS = 20, MAX_TREE_DEPTH = 256 };
+enum { LEFTOVER_GRACE_MS = 1000 }; /* for the end of a pipeline, or a short background job */
 
 typedef struct {
     int socket; /* -1 once plateau is gone */
@@ -27,6 +28,7 @@ typedef struct {
     bool child_ended, tree_ended;
     bool stops_with_child, stopping;
     int64_t kill_at_ms;
+    int64_t stop_at_ms; /* what the child has left behind; or 0 */
 } supervisor;
 
 static int64_t now_ms(void)
@@ -38,6 +40,7 @@ static int64_t now_ms(void)
 
 static void report(const supervisor *s, supervisor_message message)
 {
+    message.sender = getpid();
     if (s->socket >= 0)
         send(s->socket, &message, sizeof message, MSG_NOSIGNAL);
 }
@@ -103,13 +106,12 @@ static void reap(supervisor *s)
             s->child_ended = true;
             s->child_status = status;
         }
-        /* While the target lives, the orphans of its helpers are of no interest. */
-        if (s->child_ended && !s->stopping)
-            report(s, (supervisor_message){ SUPERVISOR_REAPED, pid, status, has_children() });
+        if (!s->stops_with_child)
+            report(s, (supervisor_message){ SUPERVISOR_REAPED, pid, status, has_children(), 0 });
     }
     s->tree_ended = !has_children();
-    if (s->stops_with_child && s->child_ended && !s->tree_ended)
-        stop(s, STOP_QUICKLY);
+    if (s->stops_with_child && s->child_ended && !s->stop_at_ms)
+        s->stop_at_ms = now_ms() + LEFTOVER_GRACE_MS;
 }
 
 static void take_signal(supervisor *s)
@@ -137,7 +139,14 @@ static void take_order(supervisor *s)
 static void supervise(supervisor *s)
 {
     while (!s->tree_ended) {
-        int wait_ms = s->stopping ? (int)(s->kill_at_ms - now_ms()) : -1;
+        if (!s->stopping && s->stop_at_ms && now_ms() >= s->stop_at_ms) {
+            report(s,
+                   (supervisor_message){ SUPERVISOR_REAPED, s->child, s->child_status, true, 0 });
+            stop(s, STOP_QUICKLY);
+        }
+        int wait_ms = s->stopping     ? (int)(s->kill_at_ms - now_ms())
+                      : s->stop_at_ms ? KILL_AGAIN_MS
+                                      : -1;
         if (s->stopping && wait_ms <= 0) {
             signal_descendants(getpid(), SIGKILL, 0);
             wait_ms = KILL_AGAIN_MS;
@@ -212,6 +221,25 @@ static int open_signals(void)
     return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
+static int exit_status(const supervisor *s)
+{
+    int status = s->child_status;
+    return WIFSIGNALED(status) ? SHELL_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/* Returns in the lower of the two processes. The upper inherits the tree if that one is killed. */
+static void start_backup(const supervisor *lower)
+{
+    supervisor s = { .socket = -1, .signals = lower->signals, .stops_with_child = true };
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if ((s.child = fork()) <= 0)
+        return;
+    close(lower->socket);
+    release_streams();
+    supervise(&s);
+    exit(exit_status(&s));
+}
+
 int main(int argc, char **argv)
 {
     /* Files that plateau inherited, or that a script opened, are not the program's. */
@@ -223,14 +251,15 @@ int main(int argc, char **argv)
     supervisor s = { .socket = SUPERVISOR_SOCKET_FD,
                      .signals = open_signals(),
                      .stops_with_child = !strcmp(argv[1], "--process") };
+    if (!s.stops_with_child)
+        start_backup(&s);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     int failure = start_child(&s, argv + 2);
     release_streams();
     report(&s, (supervisor_message){ failure ? SUPERVISOR_START_FAILED : SUPERVISOR_STARTED,
-                                     s.child, failure, 0 });
+                                     s.child, failure, 0, 0 });
     if (failure)
         return CANNOT_START;
     supervise(&s);
-    int status = s.child_status;
-    return WIFSIGNALED(status) ? SHELL_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    return exit_status(&s);
 }

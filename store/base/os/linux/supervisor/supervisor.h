@@ -5,9 +5,10 @@
  *   plateau-supervisor --tree|--process PROGRAM [ARGUMENT...]
  *
  * It stays until the whole tree is gone, and exits with the program's status. With --process it
- * stops the tree when the program ends. It talks to plateau over a socket, from which it first
- * reads the program's environment: a size_t, and that many bytes of NAME=VALUE strings, each with
- * its zero byte. That keeps the probe out of the supervisor, and secrets out of `ps`. */
+ * stops the tree when the program ends. With --tree it is two processes, one above the other, so
+ * that either stops the tree if the other is killed. It talks to plateau over a socket, from which
+ * it first reads the program's environment: a size_t, and that many bytes of NAME=VALUE strings,
+ * each with its zero byte. That keeps the probe out of the supervisor, and secrets out of `ps`. */
 #pragma once
 
 #include "store/base/os/spawn.h"
@@ -30,4 +31,5 @@ typedef struct {
     } event;
     int32_t pid, value;
     int32_t others_remain; /* after SUPERVISOR_REAPED */
+    int32_t sender;        /* the program's parent */
 } supervisor_message;
