@@ -1,5 +1,6 @@
 #include "daemon/alerts/attempt.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <time.h>
@@ -9,6 +10,10 @@
 #include "store/base/work/thread.h"
 
 enum { CONNECT_TIMEOUT_S = 15, TIMEOUT_S = 60, MAX_ANSWER_BYTES = 4096 };
+enum { MAX_STATED_BYTES = 160, SHORTEST_SECRET = 8 };
+
+#define USER_AGENT "plateau/" PLATEAU_VERSION
+#define DISCORD_USER_AGENT "DiscordBot (pkg:generic/plateau, " PLATEAU_VERSION ")" /* its form */
 
 typedef struct {
     attempt base;
@@ -17,7 +22,7 @@ typedef struct {
     receiver_kind kind;
     struct curl_slist *headers, *recipients;
     curl_mime *mime;
-    char *payload;
+    char *url, *payload;
     pl_buffer answer;
     _Atomic bool abandoned; /* of a mail, as is this: */
     CURLcode mail_result;
@@ -30,6 +35,7 @@ static void free_attempt(network_attempt *a)
     curl_slist_free_all(a->recipients);
     curl_mime_free(a->mime);
     pl_buffer_clear(&a->answer);
+    free(a->url);
     free(a->payload);
     free(a);
 }
@@ -52,6 +58,35 @@ static double requested_pause_s(const network_attempt *a)
     return fmax((double)header_s, body_s);
 }
 
+/* Whether the text repeats a part of the address that is long enough to be its secret. */
+static bool quotes_address(const char *text, const char *url)
+{
+    bool quotes = false;
+    for (size_t length; *url && !quotes; url += length + !!url[length]) {
+        char *part = pl_copy(url, length = strcspn(url, "/?&=:@"));
+        quotes = length >= SHORTEST_SECRET && strcmp(part, "webhooks") != 0 && strstr(text, part);
+        free(part);
+    }
+    return quotes;
+}
+
+/* Slack's cause is the whole body, and Discord's is in JSON. A proxy's page of HTML is no cause. */
+static void add_stated_cause(const network_attempt *a, pl_buffer *cause)
+{
+    if (!a->answer.size || (a->kind != RECEIVER_SLACK && a->kind != RECEIVER_DISCORD))
+        return;
+    json_t *body = json_loads(a->answer.bytes, 0, NULL);
+    char *text =
+        pl_text_line(!body ? a->answer.bytes
+                           : member_text(body, a->kind == RECEIVER_SLACK ? "error" : "message"));
+    if (*text && *text != '<' && !quotes_address(text, a->url))
+        pl_buffer_printf(cause, ": %.*s", (int)pl_text_fit(text, MAX_STATED_BYTES), text);
+    if (member_integer(body, "code"))
+        pl_buffer_printf(cause, " (code %" PRId64 ")", member_integer(body, "code"));
+    free(text);
+    json_decref(body);
+}
+
 static attempt_result result_of_http(const network_attempt *a, long status)
 {
     attempt_result result = { .outcome = ATTEMPT_REFUSED };
@@ -61,8 +96,14 @@ static attempt_result result_of_http(const network_attempt *a, long status)
         result = (attempt_result){ ATTEMPT_FAILED, .retry_after_s = requested_pause_s(a) };
     else if (status == 404 && a->kind == RECEIVER_DISCORD) /* it bans those who keep asking */
         result.outcome = ATTEMPT_GONE;
-    snprintf(result.cause, sizeof result.cause, "HTTP %ld%s", status,
-             status / 100 == 3 ? "; give the address that it redirects to" : "");
+    pl_buffer cause = { 0 };
+    pl_buffer_printf(&cause, "HTTP %ld", status);
+    if (status / 100 == 3)
+        pl_buffer_add_text(&cause, "; give the address that it redirects to");
+    else
+        add_stated_cause(a, &cause);
+    snprintf(result.cause, sizeof result.cause, "%s", cause.bytes);
+    pl_buffer_clear(&cause);
     return result;
 }
 
@@ -179,13 +220,22 @@ static void prepare_mail(network_attempt *a, const receiver *to, const json_t *m
     a->base.cancel = abandon_mail;
 }
 
+/* Before version 8, which an address without one gets, retry_after is in milliseconds. Without
+ * `wait`, Discord reports success before it has saved the message. */
+static char *discord_url(const char *url)
+{
+    const char *api = strstr(url, "/api/"), *rest = api ? strstr(api, "/webhooks/") : NULL;
+    const char *wait = strstr(url, "wait=") ? "" : strchr(url, '?') ? "&wait=true" : "?wait=true";
+    return rest ? pl_format("%.*s/api/v10%s%s", (int)(api - url), url, rest, wait)
+                : pl_format("%s%s", url, wait);
+}
+
 static char *url_of(const receiver *to)
 {
     static const char alerts_path[] = "/api/v2/alerts";
     const char *url = to->address;
-    /* Without it, Discord reports success before it has saved the message. */
-    if (to->kind == RECEIVER_DISCORD && !strstr(url, "wait="))
-        return pl_format("%s%cwait=true", url, strchr(url, '?') ? '&' : '?');
+    if (to->kind == RECEIVER_DISCORD)
+        return discord_url(url);
     if (to->kind == RECEIVER_ALERTMANAGER && !strstr(url, alerts_path))
         return pl_format("%s%s", url, &alerts_path[pl_ends_with(url, "/")]);
     return pl_strdup(url);
@@ -208,16 +258,16 @@ static char *payload_for(receiver_kind kind, const json_t *message)
 static void prepare_post(network_attempt *a, const receiver *to, const json_t *message)
 {
     CURL *easy = a->transfer.easy;
-    char *url = url_of(to);
+    a->url = url_of(to);
     a->payload = payload_for(to->kind, message);
     a->headers = curl_slist_append(NULL, "Content-Type: application/json");
     PL_EACH (header, to->headers)
         a->headers = curl_slist_append(a->headers, *header);
-    curl_easy_setopt(easy, CURLOPT_URL, url);
+    curl_easy_setopt(easy, CURLOPT_URL, a->url);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, a->headers);
     curl_easy_setopt(easy, CURLOPT_POSTFIELDS, a->payload);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "plateau/" PLATEAU_VERSION);
-    free(url);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT,
+                     to->kind == RECEIVER_DISCORD ? DISCORD_USER_AGENT : USER_AGENT);
 }
 
 attempt *attempt_start(transfers *network, const receiver *to, const json_t *message,

@@ -12,7 +12,7 @@ typedef struct {
         ATTEMPT_REFUSED, /* this message will never be taken */
         ATTEMPT_GONE,    /* nor will any other */
     } outcome;
-    char cause[160];      /* never holds anything of the address or the answer */
+    char cause[240];      /* never holds anything of the address */
     double retry_after_s; /* as the receiver asked, or 0 */
 } attempt_result;
 

@@ -177,6 +177,27 @@ def test_one_command_tests_every_receiver(plateau):
     assert plateau("test-alert", "--alert-command", "cat >/dev/null").status == 0
 
 
+@pytest.mark.parametrize("service, answer, cause", [
+    ("slack", b"channel_is_archived", ": channel_is_archived"),
+    ("discord", b'{"message": "Unknown Webhook", "code": 10015}', ": Unknown Webhook (code 10015)"),
+    ("slack", b"no route to /hush-hush", ""),
+    ("slack", b"<html>Gone</html>", ""),
+])
+def test_a_refusal_shows_the_services_own_cause(plateau, service, answer, cause):
+    with Webhook(status=410, answer=answer) as hook:
+        result = plateau("test-alert", f"--alert-{service}", f"{hook.url}/hush-hush")
+    assert result.err.endswith(f"HTTP 410{cause}\n")
+
+
+@pytest.mark.parametrize("version", ["", "/v6"])
+def test_discord_is_called_as_it_asks(plateau, version):
+    with Webhook() as hook:
+        plateau("test-alert", "--alert-discord", f"{hook.url}/api{version}/webhooks/1/a?thread_id=2")
+    [post] = hook.requests
+    assert post.path == "/api/v10/webhooks/1/a?thread_id=2&wait=true"
+    assert post.headers["User-Agent"].startswith("DiscordBot (")
+
+
 @pytest.mark.parametrize("words, cause", [
     ([], "no receiver"),
     (["--alert-url", "file:missing"], "missing"),

@@ -75,18 +75,21 @@ class _WebhookHandler(BaseHTTPRequestHandler):
         self.send_response(status)
         if status == 429:
             self.send_header("Retry-After", "2")
-        self.send_header("Content-Length", "0")
+        self.send_header("Content-Length", str(len(hook.answer)))
         self.end_headers()
+        self.wfile.write(hook.answer)
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
 
 class Webhook(Server):
-    def __init__(self, first_statuses: Iterable[int] = (), status: int = 200) -> None:
+    def __init__(self, first_statuses: Iterable[int] = (), status: int = 200,
+                 answer: bytes = b"") -> None:
         super().__init__(_WebhookHandler)
         self.first_statuses = list(first_statuses)
         self.status = status
+        self.answer = answer
         self.requests: list[Request] = []
         self.may_answer = threading.Event()
         self.may_answer.set()
