@@ -8,7 +8,9 @@
 #include "daemon/web/pages.h"
 #include "store/base/os/system.h"
 
-enum { MAX_CONNECTIONS = 64, IDLE_TIMEOUT_S = 20 };
+/* A connection that has been dropped still counts until its thread has ended. */
+enum { MAX_IDLE_CONNECTIONS = 64, MAX_CONNECTIONS = 256, IDLE_TIMEOUT_S = 20 };
+enum { SHUT_BOTH_WAYS = 2 };
 
 struct web_server {
     web_setup setup;
@@ -23,6 +25,7 @@ struct web_server {
     uv_cond_t answered;
     service_status status;
     bool has_status, closing;
+    PL_LIST(struct MHD_Connection *) idle; /* that have made no request, oldest first; under lock */
 };
 
 static void on_asked(uv_async_t *ask)
@@ -105,6 +108,7 @@ static enum MHD_Result send_page(struct MHD_Connection *connection, page made)
     const char *const headers[][2] = {
         { "Content-Type", made.type },
         { "Cache-Control", "no-store" },
+        { "Connection", "close" },
         { "X-Content-Type-Options", "nosniff" },
         { "Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; script-src "
                                      "'unsafe-inline'; img-src data:; frame-ancestors 'none'" },
@@ -121,12 +125,45 @@ static enum MHD_Result send_page(struct MHD_Connection *connection, page made)
     return result;
 }
 
+static void forget_idle(web_server *web, const struct MHD_Connection *connection)
+{
+    size_t kept = 0;
+    PL_EACH (idle, web->idle)
+        if (*idle != connection)
+            web->idle.items[kept++] = *idle;
+    web->idle.count = kept;
+}
+
+/* Connections that say nothing make way for new ones, or they could shut out every client. */
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    (void)state;
+    web_server *web = context;
+    uv_mutex_lock(&web->lock);
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        PL_PUSH(web->idle, connection);
+    else
+        forget_idle(web, connection);
+    if (web->idle.count > MAX_IDLE_CONNECTIONS) {
+        struct MHD_Connection *oldest = web->idle.items[0];
+        shutdown(MHD_get_connection_info(oldest, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+                 SHUT_BOTH_WAYS);
+        forget_idle(web, oldest);
+    }
+    uv_mutex_unlock(&web->lock);
+}
+
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *upload, size_t *upload_size, void **state)
 {
     (void)version, (void)upload, (void)upload_size, (void)state;
-    return send_page(connection, choose_page(context, connection, path, method));
+    web_server *web = context;
+    uv_mutex_lock(&web->lock);
+    forget_idle(web, connection);
+    uv_mutex_unlock(&web->lock);
+    return send_page(connection, choose_page(web, connection, path, method));
 }
 
 static bool start_server(web_server *web, pl_error *err)
@@ -141,6 +178,7 @@ static bool start_server(web_server *web, pl_error *err)
                              MHD_USE_ITC | (v6 ? MHD_USE_DUAL_STACK : 0),
                          port, NULL, NULL, on_request, web, MHD_OPTION_SOCK_ADDR, &address,
                          MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+                         MHD_OPTION_NOTIFY_CONNECTION, on_connection, web,
                          MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
     int failure = errno;
     if (web->http)
@@ -182,6 +220,7 @@ static void free_server(uv_handle_t *ask)
     web_settings_clear(&web->settings);
     free(web->db_path);
     free(web->url);
+    free(web->idle.items);
     free(web);
 }
 

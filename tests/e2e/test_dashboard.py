@@ -2,7 +2,9 @@
 
 import base64
 import json
+import socket
 import subprocess
+from contextlib import ExitStack
 
 from tests.support.daemon import Daemon, write_config
 from tests.support.harness import ROOT, wait_until
@@ -19,6 +21,15 @@ CYCLING = {"command": [PUPPET], "ready": "^ready", "expect": "^done", "hold": "5
 def promtool(*words, **options):
     done = subprocess.run([PROMTOOL, *words], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_idle_connections_make_way(plateau):
+    daemon = Daemon(plateau, {"sessions": [{"name": "absent", "pid-file": "absent.pid"}]})
+    address = "127.0.0.1", int(daemon.url.rsplit(":", 1)[1])
+    with ExitStack() as stack:
+        idle = [stack.enter_context(socket.create_connection(address)) for _ in range(150)]
+        assert "plateau_build_info" in fetch(f"{daemon.url}/metrics").text
+        assert idle[0].recv(1) == b""
 
 
 def test_the_pages_show_live_runs_and_past_nights(plateau):
