@@ -7,8 +7,13 @@ install(FILES "${PROJECT_SOURCE_DIR}/README.md" DESTINATION share/doc/plateau)
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION share/doc/plateau RENAME copyright)
 install(FILES plateau.bash DESTINATION share/bash-completion/completions RENAME plateau)
 install(FILES plateau.zsh DESTINATION share/zsh/vendor-completions RENAME _plateau)
-install(FILES plateau@.service DESTINATION lib/systemd/system)
 install(DIRECTORY examples DESTINATION share/plateau)
+
+# The unit names the program by its path, which is known only at installation.
+set(unit "${CMAKE_CURRENT_BINARY_DIR}/plateau@.service")
+install(CODE "get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}\" ABSOLUTE)
+              configure_file([[${CMAKE_CURRENT_SOURCE_DIR}/plateau@.service.in]] [[${unit}]])")
+install(FILES "${unit}" DESTINATION lib/systemd/system)
 
 include(CMakePackageConfigHelpers)
 set_target_properties(plateau_header PROPERTIES EXPORT_NAME plateau)
@@ -29,6 +34,8 @@ install(CODE "set(program [[$<TARGET_FILE:plateau>]])
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/plateau.1" DESTINATION share/man/man1)
 
 set(CPACK_GENERATOR DEB)
+set(CPACK_SET_DESTDIR ON) # so that the prefix is the final one
+set(CPACK_INSTALL_PREFIX /usr)
 set(CPACK_PACKAGE_CONTACT "The plateau authors")
 set(CPACK_PACKAGE_DESCRIPTION
     "Drives a game, player or server through level-load cycles for hours,

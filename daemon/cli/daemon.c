@@ -26,6 +26,7 @@ static const char examples[] = "  plateau daemon --config plateau.json --check\n
 typedef struct {
     char *config_path;
     bool check, schema;
+    scheduler_outcome outcome;
     output_settings output;
 } daemon_settings;
 
@@ -81,7 +82,7 @@ static bool check(const daemon_settings *settings, pl_error *err)
 static bool perform(void *context, const pl_strings *operands, pl_error *err)
 {
     (void)operands;
-    const daemon_settings *settings = context;
+    daemon_settings *settings = context;
     if (settings->schema) {
         char *text = json_finish(config_file_schema());
         bool ok = output_print(text, strlen(text), err);
@@ -90,8 +91,10 @@ static bool perform(void *context, const pl_strings *operands, pl_error *err)
     }
     if (!settings->config_path)
         return pl_fail(err, "something is missing; usage: plateau daemon --config FILE");
-    return settings->check ? check(settings, err)
-                           : scheduler_run(settings->config_path, settings->output.db, err);
+    if (settings->check)
+        return check(settings, err);
+    settings->outcome = scheduler_run(settings->config_path, settings->output.db, err);
+    return settings->outcome == SCHEDULER_STOPPED;
 }
 
 int command_daemon(int argc, char **argv)
@@ -102,7 +105,7 @@ int command_daemon(int argc, char **argv)
                                     { 0 } };
     const option_syntax syntax = { "daemon --config FILE [OPTIONS]", about, examples,
                                    .groups = groups };
-    os_raise_file_limit();
     pl_fatal_status = EXIT_DAEMON_FAILED;
-    return command_execute(&syntax, argc, argv, perform, &settings);
+    int status = command_execute(&syntax, argc, argv, perform, &settings);
+    return settings.outcome == SCHEDULER_FAILED ? EXIT_DAEMON_FAILED : status;
 }

@@ -93,11 +93,11 @@ static int report(const foreground *f)
     const pl_run *run = &f->run;
     if (f->plan->config.session.dry_run)
         return finish_dry_run(run);
-    if (!run->id)
+    if (!run->started_at)
         return print_failure(run);
     int status = run->end == PL_END_ERROR ? print_failure(run) : 0;
     pl_error err;
-    output_request request = { &f->output, settings_db_path(&f->output), run->id, false };
+    output_request request = { &f->output, settings_db_path(&f->output), run, false };
     output_result result = { 0 };
     if (!output_finish_run(&request, &result, &err))
         status = command_fail(&err);

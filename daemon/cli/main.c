@@ -5,6 +5,8 @@
 #include "store/base/os/system.h"
 #include "store/base/text.h"
 
+enum { FEWEST_SPARE_FILES = 16 };
+
 typedef struct {
     const char *name, *summary;
     command_function *function;
@@ -65,6 +67,19 @@ static int run_command(const char *name, int argc, char **argv)
     return command_fail(&err);
 }
 
+/* libuv aborts when it cannot open the few files that its loop needs. */
+static bool check_file_limit(pl_error *err)
+{
+    FILE *files[FEWEST_SPARE_FILES];
+    size_t count = 0;
+    while (count < PL_COUNT(files) && (files[count] = fopen(os_null_device, "r")))
+        count++;
+    bool enough = count == PL_COUNT(files) || errno != EMFILE;
+    while (count)
+        fclose(files[--count]);
+    return enough || pl_fail(err, "the limit on open files is too low; raise it with ulimit -n");
+}
+
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
@@ -87,10 +102,11 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     os_start();
-    int status = dispatch(argc, argv);
+    os_raise_file_limit();
+    pl_error err;
+    int status = check_file_limit(&err) ? dispatch(argc, argv) : command_fail(&err);
     /* A closed pipe or terminal must not replace the verdict in the exit status. */
     if (fflush(stdout) != 0 && errno != EPIPE && errno != EIO) {
-        pl_error err;
         pl_fail_errno(&err, errno, "write to standard output");
         return command_fail(&err);
     }

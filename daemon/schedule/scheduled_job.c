@@ -64,7 +64,7 @@ static void note_blocked(scheduled_job *job, const char *cause, double grace_s, 
 typedef struct {
     scheduled_job *job;
     output_settings output;
-    int64_t run_id;
+    pl_run run;
     double ended_at;
     output_result result;
     pl_error failure;
@@ -74,7 +74,7 @@ typedef struct {
 static void write_report(void *context)
 {
     report_task *r = context;
-    r->written = output_finish_run(&(output_request){ &r->output, r->output.db, r->run_id, true },
+    r->written = output_finish_run(&(output_request){ &r->output, r->output.db, &r->run, true },
                                    &r->result, &r->failure);
 }
 
@@ -84,25 +84,26 @@ static void on_report_written(void *context)
     scheduled_job *job = r->job;
     logger log = job->shared->log;
     if (r->result.headline)
-        log_printf(log, "%s: run %" PRId64 ": %s%s%s", name_of(job), r->run_id, r->result.headline,
+        log_printf(log, "%s: run %" PRId64 ": %s%s%s", name_of(job), r->run.id, r->result.headline,
                    r->result.report_path ? ". Report: " : "",
                    r->result.report_path ? r->result.report_path : "");
     if (!r->written)
-        log_printf(log, "%s: run %" PRId64 ": %s", name_of(job), r->run_id, r->failure.message);
-    job->last = (finished_run){ r->run_id, r->result.status, r->ended_at };
+        log_printf(log, "%s: run %" PRId64 ": %s", name_of(job), r->run.id, r->failure.message);
+    job->last = (finished_run){ r->run.id, r->result.status, r->ended_at };
     job->reports--;
     output_result_clear(&r->result);
     output_settings_clear(&r->output);
+    pl_run_clear(&r->run);
     free(r);
 }
 
-static void queue_report(scheduled_job *job, int64_t run_id, double now)
+static void queue_report(scheduled_job *job, const pl_run *run, double now)
 {
     report_task *r = PL_NEW(report_task);
     *r = (report_task){ .job = job,
                         .output = { .db = pl_strdup(job->shared->db_path),
                                     .reports = pl_strings_copy(&job->entry.config.output.reports) },
-                        .run_id = run_id,
+                        .run = pl_run_copy(run),
                         .ended_at = now };
     job->reports++;
     work_queue_push(service_work_queue(job->shared->service), write_report, on_report_written, r);
@@ -111,6 +112,8 @@ static void queue_report(scheduled_job *job, int64_t run_id, double now)
 static void on_alert(void *context, const pl_alert *alert)
 {
     scheduled_job *job = context;
+    job->alerted |=
+        alert->kind == PL_ALERT_TARGET && session_run(job->session)->end == PL_END_ERROR;
     log_printf(job->shared->log, "%s: %s: %s", name_of(job), alert->firing ? "alert" : "withdrawn",
                alert->message);
 }
@@ -139,11 +142,11 @@ static void on_ended(void *context)
     scheduled_job *job = context;
     double now = os_time_s(OS_CLOCK_UNIX);
     const pl_run *run = session_run(job->session);
-    if (run->id) {
+    if (run->started_at) {
         log_printf(job->shared->log, "%s: run %" PRId64 " ended after %s: %s", name_of(job),
                    run->id, pl_duration(run->duration_s).text,
                    run->end_detail ? run->end_detail : pl_end_name(run->end));
-        queue_report(job, run->id, now);
+        queue_report(job, run, now);
     }
     if (!job->superseded)
         note_ending(job, run, now);

@@ -28,6 +28,7 @@ typedef struct {
     maintenance *maintenance;
     int stop_requests;
     bool closed;
+    bool starts_over; /* with a new database, once the runs have ended */
 } scheduler;
 
 static void write_log(void *context, const char *line)
@@ -94,9 +95,17 @@ static void close_down(scheduler *s)
                   s->stop_requests > 1 ? 0 : s->config.process.service.alert_wait_s);
 }
 
+static void end_runs(scheduler *s);
+
 static void on_tick(uv_timer_t *tick)
 {
     scheduler *s = tick->data;
+    pl_error lost;
+    if (!s->stop_requests && !store_check_in_place(s->store, &lost)) {
+        log_printf(s->shared.log, "%s; starting over", lost.message);
+        s->starts_over = true;
+        end_runs(s);
+    }
     double now = os_time_s(OS_CLOCK_UNIX);
     process_search search = { 0 };
     bool runs_are_ending = false;
@@ -150,22 +159,28 @@ static void reload(void *context)
     service_manager_report(ok ? DAEMON_READY : DAEMON_RELOAD_REFUSED);
 }
 
-static void stop(void *context)
+static void end_runs(scheduler *s)
 {
-    scheduler *s = context;
     bool first = !s->stop_requests++;
     if (s->closed) {
         close_down(s);
         return;
     }
-    if (first) {
-        log_printf(s->shared.log, "stopping; signal again to force");
-        service_manager_report(DAEMON_STOPPING);
-    }
     maintenance_stop(s->maintenance);
     PL_EACH (job, s->jobs)
         (first ? job_retire : job_force_stop)(*job);
     uv_timer_start(&s->tick, on_tick, 0, STOPPING_TICK_MS);
+}
+
+static void stop(void *context)
+{
+    scheduler *s = context;
+    if (!s->stop_requests || s->starts_over) {
+        log_printf(s->shared.log, "stopping; signal again to force");
+        service_manager_report(DAEMON_STOPPING);
+    }
+    s->starts_over = false;
+    end_runs(s);
 }
 
 static bool run_loop(scheduler *s, pl_error *err)
@@ -204,15 +219,24 @@ static bool open_database(scheduler *s, pl_error *err)
     return s->store && store_claim_for_daemon(s->store, err);
 }
 
-bool scheduler_run(const char *config_path, const char *db, pl_error *err)
+static scheduler_outcome run_on_database(scheduler *s, pl_error *err)
 {
-    scheduler s = { .config_path = config_path, .db_flag = db };
-    bool ok = daemon_config_load(config_path, db, &s.config, err) && open_database(&s, err) &&
-              run_loop(&s, err);
-    store_writer_close(s.writer);
-    store_close(s.store);
-    daemon_config_clear(&s.config);
-    free(s.jobs.items);
-    free(s.reload_failure);
-    return ok;
+    if (!daemon_config_load(s->config_path, s->db_flag, &s->config, err))
+        return SCHEDULER_BAD_CONFIG;
+    return open_database(s, err) && run_loop(s, err) ? SCHEDULER_STOPPED : SCHEDULER_FAILED;
+}
+
+scheduler_outcome scheduler_run(const char *config_path, const char *db, pl_error *err)
+{
+    for (;;) {
+        scheduler s = { .config_path = config_path, .db_flag = db };
+        scheduler_outcome outcome = run_on_database(&s, err);
+        store_writer_close(s.writer);
+        store_close(s.store);
+        daemon_config_clear(&s.config);
+        free(s.jobs.items);
+        free(s.reload_failure);
+        if (!s.starts_over)
+            return outcome;
+    }
 }

@@ -3,5 +3,7 @@
 
 #include "store/base/error.h"
 
+typedef enum { SCHEDULER_STOPPED, SCHEDULER_BAD_CONFIG, SCHEDULER_FAILED } scheduler_outcome;
+
 /* db, unless NULL, wins over the file's. Fails only if it cannot start. */
-bool scheduler_run(const char *config_path, const char *db, pl_error *err);
+scheduler_outcome scheduler_run(const char *config_path, const char *db, pl_error *err);

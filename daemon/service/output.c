@@ -137,8 +137,8 @@ char *output_default_report_path(const char *db_path, int64_t run_id)
     return pl_format("%.*s-%lld.html", (int)stem, db_path, (long long)run_id);
 }
 
-static bool finish(const output_request *request, store *s, const run_report *r,
-                   output_result *result, pl_error *err)
+static bool finish(const output_request *request, const run_report *r, output_result *result,
+                   pl_error *err)
 {
     const output_settings *settings = request->settings;
     result->status = r->found.exit_status;
@@ -146,11 +146,11 @@ static bool finish(const output_request *request, store *s, const run_report *r,
     result->headline = pl_strdup(r->summary.headline);
     bool ok = request->quiet ? write_reports(&settings->reports, output_render_report, r, err)
                              : output_deliver(settings, output_render_report, r, err);
-    if (settings->reports.count)
+    if (settings->reports.count || !r->summary.run.id)
         return ok;
 
     /* It quotes the target's output, so it is as private as the database beside it. */
-    char *path = output_default_report_path(store_path(s), request->run_id);
+    char *path = output_default_report_path(request->db_path, r->summary.run.id);
     if (!deliver(output_render_report, r, (report_style){ .format = FORMAT_HTML }, path, OS_PRIVATE,
                  err)) {
         free(path);
@@ -167,17 +167,38 @@ static void announce(const char *path)
     free(line);
 }
 
+/* What could not be stored or read back must still replace an earlier night's report files. */
+static store *load_ended_run(const output_request *request, pl_recording *recording)
+{
+    pl_error cause;
+    pl_run run = pl_run_copy(request->run);
+    store *s = store_open(request->db_path, STORE_UPDATE, &cause);
+    bool loaded = s && store_load(s, run.id, NULL, recording, &cause) &&
+                  (recording->run.started_at == run.started_at ||
+                   pl_fail(&cause, "%s was replaced", request->db_path));
+    if (!loaded) {
+        pl_recording_clear(recording);
+        store_close(s);
+        if (run.end != PL_END_ERROR)
+            pl_replace(&run.end_detail, cause.message);
+        run.end = PL_END_ERROR;
+        run.id = 0;
+    }
+    pl_run_clear(&recording->run);
+    recording->run = run;
+    return loaded ? s : NULL;
+}
+
 bool output_finish_run(const output_request *request, output_result *result, pl_error *err)
 {
     *result = (output_result){ .status = PL_EXIT_ERROR };
     pl_recording recording = { 0 };
     run_report r = { 0 };
-    store *s = store_open(request->db_path, STORE_UPDATE, err);
-    bool ok = s && store_load(s, request->run_id, NULL, &recording, err) &&
-              report_build(&recording, s, &r, err);
+    store *s = load_ended_run(request, &recording);
+    bool ok = report_build(&recording, s, &r, err);
     if (ok) {
         output_keep_summaries(s, &r);
-        ok = finish(request, s, &r, result, err);
+        ok = finish(request, &r, result, err);
     }
     if (!request->quiet && result->report_path)
         announce(result->report_path);

@@ -19,8 +19,8 @@ bool output_recording(const output_settings *settings, const pl_recording *recor
 typedef struct {
     const output_settings *settings; /* its db is not used */
     const char *db_path;
-    int64_t run_id;
-    bool quiet; /* print nothing */
+    const pl_run *run; /* as its session ended it, which the store may have failed to keep */
+    bool quiet;        /* print nothing */
 } output_request;
 
 /* Owns its strings. */
@@ -31,7 +31,7 @@ typedef struct {
     char *report_path; /* the default report, or NULL if --report was given */
 } output_result;
 
-/* Finishes a stored run as output_recording does. Without --report it also writes the HTML report
+/* Finishes a live run as output_recording does. Without --report it also writes the HTML report
  * beside the database, and names it on standard error. Any thread may call it. Clear the result
  * even after a failure. */
 bool output_finish_run(const output_request *request, output_result *result, pl_error *err);

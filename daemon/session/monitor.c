@@ -427,6 +427,12 @@ void monitor_finish_analysis(monitor *m, bool once_more, work_function *done)
         on_step_done(m);
 }
 
+void monitor_alert_storage_failure(monitor *m, const pl_error *cause)
+{
+    raise_alert(m, PL_ALERT_TARGET, true, NULL,
+                pl_format("The run could not be stored: %s.", cause->message));
+}
+
 static void on_timer_closed(uv_handle_t *timer)
 {
     uv_close((uv_handle_t *)&((monitor *)timer->data)->reading_timer, loop_free_owner);

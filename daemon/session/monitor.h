@@ -55,4 +55,5 @@ void monitor_stop(monitor *m);                    /* no more cycles, calls or an
 void monitor_take_last_readings(monitor *m, work_function *done);
 void monitor_note_ending(monitor *m, ending *how); /* completes it, and alerts about it */
 void monitor_finish_analysis(monitor *m, bool once_more, work_function *done);
+void monitor_alert_storage_failure(monitor *m, const pl_error *cause);
 void monitor_close(monitor *m); /* the loop frees it later */

@@ -28,6 +28,8 @@ struct run_record {
     clock_reading start, checked;
     double until_unix_s; /* or 0 */
     bool duration_fixed;
+    pl_run committing; /* the flushing thread's, as is the next */
+    pl_error storage_failure;
     work_function *committed;
     void *context;
 };
@@ -208,22 +210,27 @@ void run_record_end(run_record *r, const ending *how, const char *last_output)
 
 static void flush(void *context)
 {
-    store_writer_flush(((run_record *)context)->writer, &(pl_error){ 0 });
+    run_record *r = context;
+    store_writer_flush(r->writer, &(pl_error){ 0 });
+    if (!*r->storage_failure.message && run_record_has_lost_writes(r, &r->storage_failure) &&
+        r->recorder)
+        store_record_failure(r->recorder, &r->committing, &r->storage_failure);
 }
 
 static void on_flushed(void *context)
 {
     run_record *r = context;
-    pl_error cause;
-    if (run_record_has_lost_writes(r, &cause)) {
+    pl_run_clear(&r->committing);
+    if (*r->storage_failure.message) {
         r->run.end = PL_END_ERROR;
-        pl_replace(&r->run.end_detail, cause.message);
+        pl_replace(&r->run.end_detail, r->storage_failure.message);
     }
     r->committed(r->context);
 }
 
 void run_record_commit(run_record *r, uv_loop_t *loop, work_function *done, void *context)
 {
+    r->committing = pl_run_copy(run_record_now(r));
     r->committed = done;
     r->context = context;
     run_in_thread(loop, flush, on_flushed, r);

@@ -66,7 +66,11 @@ static void on_closed(uv_handle_t *deadline)
 
 static void close_session(void *context)
 {
-    uv_close((uv_handle_t *)&((session *)context)->deadline, on_closed);
+    session *s = context;
+    pl_error cause;
+    if (run_record_recorder(s->record) && run_record_has_lost_writes(s->record, &cause))
+        monitor_alert_storage_failure(s->monitor, &cause);
+    uv_close((uv_handle_t *)&s->deadline, on_closed);
 }
 
 static void commit_last_alerts(void *context)

@@ -1,6 +1,10 @@
 #include "store/sqlite/connection.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "store/base/buffer.h"
 
 enum { BUSY_TIMEOUT_MS = 5000 };
 
@@ -40,16 +44,49 @@ static char *locate(const char *path, store_access access, pl_error *err)
     return NULL;
 }
 
+static bool describe_log(const store *s, os_file_info *info)
+{
+    char *log = pl_format("%s-wal", s->path);
+    bool found = os_describe(log, info);
+    free(log);
+    return found;
+}
+
+/* SQLite makes a log even to read. Where that is impossible and there is none, the file is whole.
+ */
+static bool is_frozen(const store *s)
+{
+    char *folder = os_parent_folder(s->path);
+    bool frozen = !os_can_write(folder) && !describe_log(s, &(os_file_info){ 0 });
+    free(folder);
+    return frozen;
+}
+
+static int open_frozen(store *s)
+{
+    pl_buffer uri = { 0 };
+    pl_buffer_add_text(&uri, "file:");
+    for (const char *c = s->path; *c; c++)
+        pl_buffer_printf(&uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
+    pl_buffer_add_text(&uri, "?immutable=1");
+    int result = sqlite3_open_v2(
+        uri.bytes, &s->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    pl_buffer_clear(&uri);
+    return result;
+}
+
 static bool connect_to_file(store *s, store_access access, pl_error *err)
 {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(s->path, &s->db, flags, NULL) != SQLITE_OK)
+    bool frozen = os_describe(s->path, &s->file) && is_frozen(s);
+    if ((frozen ? open_frozen(s) : sqlite3_open_v2(s->path, &s->db, flags, NULL)) != SQLITE_OK)
         return store_fail(s, err);
     sqlite3_busy_timeout(s->db, BUSY_TIMEOUT_MS);
     if (access != STORE_READ && sqlite3_db_readonly(s->db, "main"))
         return pl_fail_errno(err, EACCES, "write to the database %s", s->path);
     if (!store_migrate(s, access == STORE_CREATE, err))
         return false;
+    describe_log(s, &s->log);
     /* NORMAL loses nothing when plateau dies, and only the latest commits when the power does. */
     return store_script(s,
                         "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;"
@@ -92,6 +129,25 @@ void store_close(store *s)
 const char *store_path(const store *s)
 {
     return s->path;
+}
+
+static bool was_replaced(const os_file_info *then, const os_file_info *now)
+{
+    return then->is_file && (then->volume != now->volume || then->number != now->number);
+}
+
+bool store_check_in_place(const store *s, pl_error *err)
+{
+    os_file_info file, log;
+    os_describe(s->path, &file);
+    describe_log(s, &log);
+    return (!was_replaced(&s->file, &file) && !was_replaced(&s->log, &log)) ||
+           pl_fail(err, "the database %s was deleted or replaced", s->path);
+}
+
+char *store_failure_marker(const char *db_path, const pl_run *run)
+{
+    return pl_format("%s-failed-%" PRId64 "-%.0f", db_path, run->id, run->started_at);
 }
 
 /* Each run has one byte of the write-ahead log. That file lasts as long as any connection does, and

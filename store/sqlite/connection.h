@@ -9,7 +9,8 @@ struct store {
     char *path;
     pl_index statement_texts; /* by address */
     PL_LIST(sqlite3_stmt *) statements;
-    os_locks *liveness; /* NULL until needed */
+    os_locks *liveness;     /* NULL until needed */
+    os_file_info file, log; /* when they were opened */
 };
 
 /* Fills err from the connection's latest failure. */
@@ -23,5 +24,7 @@ bool store_migrate(store *s, bool may_create, pl_error *err);
  * dies, so it is never fooled by a reused pid, a reboot or a container. */
 void store_mark_live(store *s, int64_t run_id, bool live);
 bool store_is_live(store *s, int64_t run_id);
+/* The empty file that stands for an ending which could not be stored. The caller frees it. */
+char *store_failure_marker(const char *db_path, const pl_run *run);
 /* Closes s->db, with its prepared statements. */
 void store_disconnect(store *s);

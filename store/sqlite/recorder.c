@@ -1,5 +1,6 @@
 #include "store/sqlite/recorder.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -291,4 +292,21 @@ void store_record_run(store_recorder *recorder, const pl_run *run)
     sql_writes rows = { 0 };
     store_update_run(&rows, run);
     store_record_kept(recorder, &rows);
+}
+
+void store_record_failure(store_recorder *recorder, const pl_run *run, const pl_error *cause)
+{
+    pl_run failed = *run;
+    failed.end = PL_END_ERROR;
+    failed.end_detail = (char *)cause->message;
+    pl_error err;
+    if (cause->code != EBUSY) {
+        store_record_run(recorder, &failed);
+        if (store_writer_flush(recorder->writer, &err))
+            return;
+    }
+    char *marker = store_failure_marker(store_writer_path(recorder->writer), run);
+    if (run->id && store_check_in_place(recorder->stored->store, &err))
+        os_make_private_file(marker);
+    free(marker);
 }

@@ -22,5 +22,8 @@ void store_record_event(store_recorder *recorder, double time_s, pl_event_kind k
                         const char *text);
 void store_record_alert(store_recorder *recorder, const pl_alert *alert);
 void store_record_run(store_recorder *recorder, const pl_run *run); /* its state so far */
+/* Stores that the run ended because writes were lost. If even that cannot be written, it leaves an
+ * empty file beside the database, which needs no room. This one waits. */
+void store_record_failure(store_recorder *recorder, const pl_run *run, const pl_error *cause);
 
 void store_recorder_close(store_recorder *recorder); /* what was recorded is still written */

@@ -29,6 +29,16 @@ static void read_run(sqlite3_stmt *row, void *context)
     };
 }
 
+static void explain_missing_end(const store *s, pl_run *run)
+{
+    char *marker = store_failure_marker(s->path, run);
+    bool failed = os_can_read(marker);
+    run->end = failed ? PL_END_ERROR : PL_END_INTERRUPTED;
+    if (failed)
+        pl_replace(&run->end_detail, "the database could not be written");
+    free(marker);
+}
+
 bool store_load_run(store *s, int64_t id, pl_run *run, pl_error *err)
 {
     /* Asked first: a run that ends between the two questions must not pass for interrupted. */
@@ -44,7 +54,7 @@ bool store_load_run(store *s, int64_t id, pl_run *run, pl_error *err)
     if (!run->name)
         return pl_fail(err, "%s has no run %lld", s->path, (long long)id);
     if (run->end == PL_END_RUNNING && !live)
-        run->end = PL_END_INTERRUPTED;
+        explain_missing_end(s, run);
     return true;
 }
 

@@ -16,6 +16,8 @@ typedef enum {
 store *store_open(const char *path, store_access access, pl_error *err);
 void store_close(store *s);             /* accepts NULL */
 const char *store_path(const store *s); /* absolute */
+/* Fails once the file has been deleted or replaced: what is written then, nobody can read. */
+bool store_check_in_place(const store *s, pl_error *err);
 
 /* A run whose plateau has died comes back as interrupted. */
 bool store_load_run(store *s, int64_t id, pl_run *run, pl_error *err);

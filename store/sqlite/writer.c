@@ -70,7 +70,8 @@ static bool commit(store_writer *writer, job_list *batch, pl_error *err)
             PL_PUSH(*batch, *job);
         writer->waiting.count = 0;
         uv_mutex_unlock(&writer->lock);
-        bool ok = sql_transaction(writer->store, write_jobs, batch, err);
+        bool ok = store_check_in_place(writer->store, err) &&
+                  sql_transaction(writer->store, write_jobs, batch, err);
         uv_mutex_lock(&writer->lock);
         waited_on += is_waited_on(writer);
         if (ok || err->code != EBUSY || writer->backlog > MAX_BACKLOG ||

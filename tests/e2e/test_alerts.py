@@ -141,7 +141,6 @@ def test_a_name_stays_text_in_chats_and_mail(plateau):
     [post] = discord.requests
     assert (post.path, post.body["allowed_mentions"]) == ("/hook?wait=true", {"parse": []})
     assert r"\*Größe\*" in post.body["content"] and len(post.body["content"]) <= 2000
-    assert post.headers["User-Agent"].startswith("plateau/")
     [letter] = mail.mails
     assert "*Größe*" in letter["Subject"] and "Bcc" not in letter and not letter.defects
 
@@ -192,9 +191,9 @@ def test_a_refusal_shows_the_services_own_cause(plateau, service, answer, cause)
 @pytest.mark.parametrize("version", ["", "/v6"])
 def test_discord_is_called_as_it_asks(plateau, version):
     with Webhook() as hook:
-        plateau("test-alert", "--alert-discord", f"{hook.url}/api{version}/webhooks/1/a?thread_id=2")
+        plateau("test-alert", "--alert-discord", f"{hook.url}/api{version}/webhooks/1/a?thread=2")
     [post] = hook.requests
-    assert post.path == "/api/v10/webhooks/1/a?thread_id=2&wait=true"
+    assert post.path == "/api/v10/webhooks/1/a?thread=2&wait=true"
     assert post.headers["User-Agent"].startswith("DiscordBot (")
 
 

@@ -168,7 +168,8 @@ def test_a_stopped_session_rests_until_a_reload(plateau):
     assert daemon.session("a")["detail"].startswith("stopped; ")
     daemon.reload(config)
     daemon.live_run("a", after=max(a["id"], b["id"]))
-    plateau("daemon", "--config", "plateau.json").assert_refused("another daemon")
+    second = plateau("daemon", "--config", "plateau.json")
+    assert (second.status, "another daemon" in second.err) == (70, True)
     daemon.stop()
     assert endings(plateau, "b") == ["stopped"]
 
@@ -220,4 +221,5 @@ def test_systemd_restarts_a_daemon_that_a_stuck_script_has_ended(plateau):
         {"name": "stuck", "scenario": "stuck.lua", "timeout": "500ms", **IDLE}]})
     result = plateau("daemon", "--config", "plateau.json")
     assert result.status == 70 and "outlasted --timeout" in result.err
-    assert "\nRestartPreventExitStatus=2\n" in (ROOT / "config/dist/plateau@.service").read_text()
+    unit = ROOT / "config/dist/plateau@.service.in"
+    assert "\nRestartPreventExitStatus=2\n" in unit.read_text()

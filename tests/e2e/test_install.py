@@ -71,6 +71,9 @@ def test_installs_from_a_clone_and_from_its_package(shared_folder):
     shutil.rmtree(build)
     for library in ("libuv1", "libsqlite3-0", "libdw1", "liblua5.4-0", "libjansson4"):
         assert library in depends
+    for prefix, final in ("the prefix", shared_folder / "the prefix"), ("usr", "/usr"):
+        unit = shared_folder / prefix / "lib/systemd/system/plateau@.service"
+        assert f'ExecStart="{final}/bin/plateau" daemon' in unit.read_text()
     assert_finds_the_planted_leak(shared_folder / "the prefix", shared_folder / "first night")
     assert_finds_the_planted_leak(shared_folder / "usr", shared_folder / "second night")
 

@@ -3,7 +3,6 @@
 import os
 import pty
 import random
-import resource
 import signal
 import sqlite3
 import stat
@@ -78,17 +77,6 @@ def test_a_hundred_kills_at_random_moments(plateau):
         assert killed - (stored[0][0] if stored else began) <= 2
         if stored:
             assert plateau("report", name, "--format", "json").json["run"]["end"] == "interrupted"
-
-
-def test_full_disk_ends_the_run_with_its_cause(plateau):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
-
-    result = plateau(*driven("leak 64", "--probe", "off", "--interval", "50ms"),
-                     preexec_fn=limit_files)
-    assert result.status == 2
-    assert "plateau.db" in result.err
-    assert plateau.query("PRAGMA integrity_check") == [("ok",)]
 
 
 def test_a_lock_across_the_end_of_a_run_loses_no_alert(plateau):

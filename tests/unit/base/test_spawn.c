@@ -24,6 +24,8 @@ static void on_output(void *context, int stream, const char *bytes, size_t size)
 static void on_exited(void *context, int pid, const process_exit *how, bool others_remain)
 {
     outcome *result = context;
+    if (pid != child_pid(result->child))
+        return;
     result->how = *how;
     result->others_remained = others_remain;
     child_stop(result->child, STOP_BY_FORCE);

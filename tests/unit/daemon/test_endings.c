@@ -6,7 +6,8 @@
 
 static void a_kill_is_for_memory_only_if_the_kernel_says_so(void **state)
 {
-    process_exit killed = { EXIT_KILLED, 137, "SIGKILL" }, crashed = { EXIT_CRASH, 139, "SIGSEGV" };
+    process_exit killed = { EXIT_KILLED, 137, .cause = "SIGKILL" },
+                 crashed = { EXIT_CRASH, 139, .cause = "SIGSEGV" };
     assert_int_equal(ending_of_exit(&killed, false, false).end, PL_END_CRASHED);
     assert_int_equal(ending_of_exit(&killed, true, false).end, PL_END_OUT_OF_MEMORY);
     assert_true(ending_of_exit(&killed, true, false).target_failed);
