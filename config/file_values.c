@@ -88,7 +88,7 @@ static bool apply_scalar(const option *known, void *field, const char *name, jso
     if (json_is_string(value))
         pl_buffer_add_text(&text, json_string_value(value));
     else if (json_is_integer(value))
-        pl_buffer_printf(&text, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        pl_buffer_printf(&text, "%lld", json_integer_value(value));
     else if (json_is_real(value))
         pl_buffer_printf(&text, "%.15g", json_real_value(value));
     else

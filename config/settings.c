@@ -71,8 +71,9 @@ static bool is_series_name(const char *name)
     static const char *const families[] = { "heap/",   "library/", "gauge/",
                                             "import/", "ledger/",  "executable/" };
     static const char *const of_process[] = {
-        "process/private",  "process/shared",   "process/gpu", "process/fds",    "process/threads",
-        "process/mappings", "process/children", "process/rss", "process/virtual"
+        "process/private", "process/shared",   "process/gpu",      "process/fds",
+        "process/threads", "process/mappings", "process/children", "process/rss",
+        "process/virtual", "process/handles",  "process/gdi",      "process/user",
     };
     for (size_t i = 0; i < PL_COUNT(families); i++)
         if (pl_starts_with(name, families[i]))

@@ -114,8 +114,9 @@ static bool write_export(const export_request *request, const export_settings *s
     FILE *out = settings->path ? os_open_for_writing(settings->path, OS_SHARED, false) : stdout;
     if (!out)
         return pl_fail_errno(err, errno, "write %s", name);
+    os_make_binary(out);
     bool ok = write_format(request, settings->format, s, out, err);
-    if (ok && (fflush(out) != 0 || ferror(out)) && errno != EPIPE)
+    if (ok && (fflush(out) != 0 || ferror(out)) && (settings->path || !os_reader_is_gone(errno)))
         ok = pl_fail_errno(err, errno, "write %s", name);
     if (settings->path && fclose(out) != 0 && ok)
         ok = pl_fail_errno(err, errno, "write %s", name);

@@ -106,7 +106,7 @@ int main(int argc, char **argv)
     pl_error err;
     int status = check_file_limit(&err) ? dispatch(argc, argv) : command_fail(&err);
     /* A closed pipe or terminal must not replace the verdict in the exit status. */
-    if (fflush(stdout) != 0 && errno != EPIPE && errno != EIO) {
+    if (fflush(stdout) != 0 && !os_reader_is_gone(errno)) {
         pl_fail_errno(&err, errno, "write to standard output");
         return command_fail(&err);
     }

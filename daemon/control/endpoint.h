@@ -1,11 +1,14 @@
 /* Where the live processes of a database can be reached: one endpoint each, open to its user alone.
- * On Linux they are sockets in a folder beside the database. */
+ * Each has a file in a folder beside the database. */
 #pragma once
 
 #include <uv.h>
 
 #include "store/base/buffer.h"
 #include "store/base/memory.h"
+
+#define ENDPOINT_FOLDER_SUFFIX "-live"
+extern const char endpoint_suffix[]; /* of the files */
 
 /* Binds an initialised pipe. Returns the endpoint's path, or NULL. db_path is absolute. */
 char *endpoint_bind(uv_pipe_t *listener, const char *db_path, pl_error *err);

@@ -64,7 +64,7 @@ bool output_print(const void *bytes, size_t size, pl_error *err)
     if (fwrite(bytes, 1, size, stdout) == size && fflush(stdout) == 0)
         return true;
     /* A reader that has gone must not replace the verdict in the exit status. */
-    return errno == EPIPE || errno == EIO || pl_fail_errno(err, errno, "write to standard output");
+    return os_reader_is_gone(errno) || pl_fail_errno(err, errno, "write to standard output");
 }
 
 static bool deliver(output_renderer *render, const void *subject, report_style style,

@@ -41,7 +41,7 @@ static void write_to_file(uv_work_t *work)
     if (!os_describe(log->path, &info))
         os_make_folder(folder, OS_PRIVATE);
     else if (info.size + log->writing.size > FILE_BYTES)
-        rename(log->path, older);
+        os_replace(log->path, older);
     free(older);
     free(folder);
     FILE *file = os_open_for_writing(log->path, OS_PRIVATE, true);

@@ -8,19 +8,18 @@
 
 probed_process *probed_attach(const heap_segment *segment)
 {
-    heap_segment mapped = *segment;
-    wire_header *header = segment->size > sizeof *header ? transport_map(&mapped) : NULL;
+    wire_header *header = segment->size > sizeof *header ? transport_map(segment) : NULL;
     if (header && header->magic == WIRE_MAGIC && header->version == WIRE_VERSION)
-        return pl_copy(&(probed_process){ .segment = mapped, .header = header },
+        return pl_copy(&(probed_process){ .segment = *segment, .header = header },
                        sizeof(probed_process));
     if (header)
-        transport_unmap(&mapped, header);
+        transport_unmap(header);
     return NULL;
 }
 
 void probed_detach(probed_process *process)
 {
-    transport_unmap(&process->segment, process->header);
+    transport_unmap(process->header);
     free(process->budgets_reported.items);
     free(process->heaps.items);
     free(process->gauges.items);

@@ -1,17 +1,13 @@
 -- Shell commands. Values reach them as variables or quoted words, never as code.
 local native, _, shared = ...
 
-local function quote(word)
-  return word:find("^[%w+,./:@_-]+$") and word or "'" .. word:gsub("'", "'\\''") .. "'"
-end
-
 local function command_text(command)
   if type(command) ~= "table" then
     return shared.text(command, "a command")
   end
   local words = shared.words(command)
   for i, word in ipairs(words) do
-    words[i] = quote(word)
+    words[i] = native.shell_word(word)
   end
   return table.concat(words, " ")
 end
@@ -46,7 +42,7 @@ end
 local function trimmed(output)
   local size = #output
   while output:byte(size) == 10 do
-    size = size - 1
+    size = size - (size > 1 and output:byte(size - 1) == 13 and 2 or 1)
   end
   return output:sub(1, size)
 end

@@ -99,7 +99,7 @@ static int send_signal(lua_State *L)
     const scenario_host *host = &native_scenario(L)->host;
     int number = os_signal_named(luaL_checkstring(L, 1));
     if (!number)
-        return luaL_error(L, "there is no signal '%s'", lua_tostring(L, 1));
+        return luaL_error(L, "there is no signal '%s' on this system", lua_tostring(L, 1));
     pl_error err;
     return host->signal(host->context, number, &err) ? 0 : native_raise(L, &err);
 }

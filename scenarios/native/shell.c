@@ -101,8 +101,19 @@ static int shell(lua_State *L)
     return command->child ? 1 : native_raise(L, &err);
 }
 
+static int shell_word(lua_State *L)
+{
+    pl_buffer quoted = { 0 };
+    child_quote_shell_word(&quoted, native_check_text(L, 1));
+    lua_pushlstring(L, quoted.bytes, quoted.size);
+    pl_buffer_clear(&quoted);
+    return 1;
+}
+
 void native_add_shell(lua_State *L)
 {
+    lua_pushcfunction(L, shell_word);
+    lua_setfield(L, -2, "shell_word");
     lua_pushcfunction(L, shell);
     lua_setfield(L, -2, "shell");
 }

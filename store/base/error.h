@@ -3,7 +3,10 @@
 
 #include <stdbool.h>
 
-#define PL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#ifndef PL_PRINTF_DIALECT
+#define PL_PRINTF_DIALECT printf
+#endif
+#define PL_PRINTF(format_at) __attribute__((format(PL_PRINTF_DIALECT, format_at, (format_at) + 1)))
 
 typedef struct {
     int code;           /* an errno value, or 0 */

@@ -113,8 +113,9 @@ bool pl_ends_with(const char *text, const char *suffix)
 
 const char *pl_file_name(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    for (const char *separator; (separator = strpbrk(path, PL_PATH_SEPARATORS));)
+        path = separator + 1;
+    return path;
 }
 
 void pl_add_shell_word(pl_buffer *buffer, const char *word)

@@ -6,6 +6,10 @@
 
 #include "store/base/buffer.h"
 
+#ifndef PL_PATH_SEPARATORS
+#define PL_PATH_SEPARATORS "/"
+#endif
+
 /* Copies of any bytes that are safe to show and to encode: valid UTF-8 (U+FFFD for what was not),
  * without terminal escapes, control characters or direction overrides. The caller frees them. */
 char *pl_text_line(const char *text);                /* line ends and tabs become spaces */

@@ -6,6 +6,8 @@
 
 #include "store/base/buffer.h"
 
+#include "store/base/os/system.h"
+
 enum { BUSY_TIMEOUT_MS = 5000 };
 
 bool store_fail(store *s, pl_error *err)
@@ -14,7 +16,7 @@ bool store_fail(store *s, pl_error *err)
     if (code == SQLITE_NOTADB)
         return pl_fail(err, "%s is not a plateau database", s->path);
     if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system)
-        return pl_fail_errno(err, system, "use the database %s", s->path);
+        return pl_fail_errno(err, os_errno_of(system), "use the database %s", s->path);
     pl_fail(err, "%s: %s", s->path, sqlite3_errmsg(s->db));
     err->code = code == SQLITE_BUSY ? EBUSY : code == SQLITE_FULL ? ENOSPC : 0;
     return false;

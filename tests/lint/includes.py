@@ -14,7 +14,7 @@ ORDER = """
     config
     probes/include probes/wire
     probes/preload probes/preload/unwind probes/preload/hooks
-    probes/process probes/heap probes/symbols
+    probes/process probes/heap probes/symbols probes/symbols/reader
     probes/import/parse probes/import/recording probes/import/table probes/import/dumps
     probes/import/prometheus probes/import/umdh probes/import probes/examples
     scenarios/engine scenarios/native scenarios scenarios/examples/**
@@ -37,8 +37,11 @@ PORTABLE_HEADER = re.compile(
 
 
 def rank(path: str) -> int | None:
-    """The place in ORDER. A system's folder counts as the one that it is in."""
+    """The place in ORDER. A system's folder counts as the one that it is in, and its subfolder
+    as that one's subfolder of the same name."""
     folder = Path(SYSTEM_FOLDER.sub("/file", path)).parent.as_posix()
+    if f"{folder}/{Path(path).parent.name}" in ORDER:
+        folder += f"/{Path(path).parent.name}"
     for place, entry in enumerate(ORDER):
         if folder == entry or (entry.endswith("/**") and f"{folder}/".startswith(entry[:-2])):
             return place

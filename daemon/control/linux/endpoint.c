@@ -14,8 +14,7 @@
 #include "store/base/os/system.h"
 #include "store/base/text.h"
 
-#define FOLDER_SUFFIX "-live"
-#define SOCKET_SUFFIX ".sock"
+const char endpoint_suffix[] = ".sock";
 
 enum { LISTEN_TRIES = 5 };
 
@@ -106,9 +105,9 @@ char *endpoint_bind(uv_pipe_t *listener, const char *db_path, pl_error *err)
 {
     remove_dead_sockets(db_path);
     /* Processes in two containers may have the same pid. */
-    char *folder = pl_format("%s" FOLDER_SUFFIX, db_path);
-    char *path =
-        pl_format("%s/%d-%08" PRIx32 SOCKET_SUFFIX, folder, (int)getpid(), (uint32_t)os_random());
+    char *folder = pl_format("%s" ENDPOINT_FOLDER_SUFFIX, db_path);
+    char *path = pl_format("%s/%d-%08" PRIx32 "%s", folder, (int)getpid(), (uint32_t)os_random(),
+                           endpoint_suffix);
     int fd, tries = 0;
     do /* a process that is leaving may take the folder with it */
         fd = listen_in(folder, pl_file_name(path), err);
@@ -137,24 +136,6 @@ bool endpoint_trusts(const uv_pipe_t *accepted)
     return uv_fileno((const uv_handle_t *)accepted, &fd) == 0 &&
            getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0 &&
            (peer.uid == geteuid() || peer.uid == 0);
-}
-
-bool endpoint_list(const char *db_path, pl_strings *paths, pl_error *err)
-{
-    char *absolute = os_real_path(db_path);
-    if (!absolute)
-        return errno == ENOENT || pl_fail_errno(err, errno, "find %s", db_path);
-    char *folder = pl_format("%s" FOLDER_SUFFIX, absolute);
-    pl_strings names = { 0 };
-    bool ok = os_list_folder(folder, &names) || errno == ENOENT ||
-              pl_fail_errno(err, errno, "read %s", folder);
-    PL_EACH (name, names)
-        if (pl_ends_with(*name, SOCKET_SUFFIX))
-            PL_PUSH(*paths, pl_format("%s/%s", folder, *name));
-    pl_strings_clear(&names);
-    free(folder);
-    free(absolute);
-    return ok;
 }
 
 bool endpoint_exchange(const char *path, const char *line, int timeout_s, pl_buffer *answer,

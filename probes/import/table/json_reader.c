@@ -48,7 +48,7 @@ static void add_row(row_reader *reader, json_t *nested)
         if (json_is_number(value))
             snprintf(digits, sizeof digits, "%.15e", json_number_value(value));
         if (json_is_integer(value))
-            snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+            snprintf(digits, sizeof digits, "%lld", json_integer_value(value));
         const char *cell = json_is_string(value) ? json_string_value(value) : digits;
         row_add_cell(&r, cell, strlen(cell));
     }

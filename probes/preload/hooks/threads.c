@@ -1,9 +1,6 @@
 /* Thread stacks. One is held from pthread_create until its thread has ended and has been joined or
  * detached, in whichever order. The block's address is the thread's handle, at the stack's top. */
-#include <errno.h>
-
 #include "probes/preload/blocks.h"
-#include "probes/preload/hooks/limits.h"
 #include "probes/preload/lock.h"
 #include "probes/preload/originals.h"
 #include "probes/preload/unwind/unwind.h"
@@ -79,16 +76,15 @@ static launch *take_launch(void)
 
 static launch *prepare_launch(const pthread_attr_t *attributes, call_site site)
 {
-    probe_thread *thread = probe_enter();
+    bool detached;
+    size_t size = stack_size_of(attributes, &detached);
+    probe_thread *thread = size ? probe_enter() : NULL;
     if (!thread)
         return NULL;
-    bool detached;
-    block_birth birth = { .heap = WIRE_HEAP_STACKS,
-                          .stack = unwind_if_wanted(thread, site),
-                          .size = stack_size_of(attributes, &detached) };
-    birth.metadata = detached ? DETACHED : 0;
+    block_birth birth = { WIRE_HEAP_STACKS, unwind_if_wanted(thread, site), 0, size,
+                          detached ? DETACHED : 0 };
     launch *prepared = NULL;
-    if (birth.size && lock_take()) {
+    if (lock_take()) {
         if ((prepared = take_launch()))
             *prepared = (launch){ .birth = birth, .holders = 2 };
         lock_release();
@@ -105,7 +101,9 @@ static void let_go(launch *held, const pthread_t *handle)
     if (!lock_take())
         return;
     if (handle && !held->recorded && probe_is_recording()) {
-        blocks_remove_at(WIRE_HEAP_STACKS, *handle);
+        uint32_t stale = blocks_find(WIRE_HEAP_STACKS, *handle);
+        if (stale)
+            blocks_remove(stale);
         held->birth.address = *handle;
         held->recorded = true;
         blocks_add(&held->birth);
@@ -148,11 +146,8 @@ EXPORTED int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
         return NEXT(pthread_create)(handle, attributes, routine, argument);
     prepared->routine = routine;
     prepared->argument = argument;
-    size_t size = prepared->birth.size;
     int error = next.pthread_create(handle, attributes, run_thread, prepared);
     let_go(prepared, error ? NULL : handle);
-    if (error == EAGAIN && limits_make_room(size))
-        error = next.pthread_create(handle, attributes, routine, argument);
     return error;
 }
 

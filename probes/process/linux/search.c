@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,11 +7,11 @@
 #include <unistd.h>
 
 #include "probes/process/linux/procfs.h"
+#include "probes/process/pid_file.h"
 #include "probes/process/search.h"
 #include "store/base/text.h"
 
-enum { TITLE_BYTES = 15, MAX_PID_FILE_BYTES = 4096 };
-#define CLOCK_SLACK_S 120.0 /* the clock may have been corrected since a pid file was written */
+enum { TITLE_BYTES = 15 };
 
 typedef struct named_process {
     pid_t pid, parent;
@@ -87,21 +86,6 @@ static pid_t find_by_name(process_search *search, const char *name, pl_error *er
     return ours;
 }
 
-/* Some servers write more lines after the first. */
-static pid_t read_pid_file(const char *path, pl_error *err)
-{
-    pl_buffer text = { 0 };
-    long pid = 0;
-    if (pl_buffer_read_text(&text, path, MAX_PID_FILE_BYTES, err)) {
-        char *end;
-        pid = strtol(text.bytes, &end, 10);
-        if (pid < 1 || pid > INT32_MAX || (*end && !isspace((unsigned char)*end)))
-            pid = pl_fail(err, "%s does not start with a process id", path);
-    }
-    pl_buffer_clear(&text);
-    return (pid_t)pid;
-}
-
 static double start_time_of(const procfs_stat *stat)
 {
     struct timespec uptime;
@@ -112,31 +96,24 @@ static double start_time_of(const procfs_stat *stat)
 
 static pid_t find_by_file(const char *path, pl_error *err)
 {
-    struct stat file;
-    if (stat(path, &file) != 0)
-        return pl_fail_errno(err, errno, "read %s", path);
-    if (!S_ISREG(file.st_mode))
-        return pl_fail(err, "%s is not a pid file", path);
-    pid_t pid = read_pid_file(path, err);
-    if (!pid)
+    pid_file file;
+    if (!pid_file_read(path, &file, err))
         return 0;
-    char *stat_path = pl_format("/proc/%d/stat", pid);
+    char *stat_path = pl_format("/proc/%d/stat", file.pid);
     pl_buffer text = { 0 };
-    procfs_stat process;
-    if (!procfs_read(AT_FDCWD, stat_path, &text) || !procfs_parse_stat(text.bytes, &process) ||
-        (process.state == 'Z' && process.threads <= 1))
-        pid = pl_fail(err, "process %d, of %s, is not running", pid, path);
-    else if (start_time_of(&process) > (double)file.st_mtime + CLOCK_SLACK_S)
-        pid = pl_fail(err, "%s is stale: it is older than process %d", path, pid);
+    procfs_stat process = { 0 };
+    bool running = procfs_read(AT_FDCWD, stat_path, &text) &&
+                   procfs_parse_stat(text.bytes, &process) &&
+                   (process.state != 'Z' || process.threads > 1);
     pl_buffer_clear(&text);
     free(stat_path);
-    return pid;
+    return pid_file_check(&file, running, start_time_of(&process), err);
 }
 
-int process_search_find(process_search *search, const char *name, const char *pid_file,
+int process_search_find(process_search *search, const char *name, const char *pid_path,
                         pl_error *err)
 {
-    return name ? find_by_name(search, name, err) : find_by_file(pid_file, err);
+    return name ? find_by_name(search, name, err) : find_by_file(pid_path, err);
 }
 
 void process_search_clear(process_search *search)

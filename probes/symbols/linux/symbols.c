@@ -7,12 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "probes/symbols/linux/reader/protocol.h"
+#include "probes/symbols/protocol.h"
 #include "probes/symbols/symbols.h"
 #include "store/base/os/files.h"
 #include "store/base/text.h"
-
-#define SYMBOLS_READER "plateau-symbols"
 
 struct module_file {
     int fd;
@@ -93,52 +91,13 @@ static bool run_reader(const symbols_source *source, int input, int output, pl_e
     return !WEXITSTATUS(status) || pl_fail(err, "%s failed", SYMBOLS_READER);
 }
 
-typedef struct {
-    const char *next, *end;
-} fields;
-
-/* NULL for an empty field, as are all past the end. */
-static const char *next_field(fields *f)
-{
-    const char *field = f->next, *end = memchr(field, '\0', (size_t)(f->end - field));
-    f->next = end ? end + 1 : f->end;
-    return end && *field ? field : NULL;
-}
-
-static uint32_t next_number(fields *f)
-{
-    const char *field = next_field(f);
-    return field ? (uint32_t)strtoul(field, NULL, 10) : 0;
-}
-
-/* A stack begins with the caller of plateau.h, as it does with the caller of malloc. */
-static bool is_our_call(const pl_frame *frame)
-{
-    return frame->inlined && frame->function &&
-           (pl_starts_with(frame->function, "plateau_record_") ||
-            pl_starts_with(frame->function, "PIXRecordMemory"));
-}
-
 static bool read_answer(int fd, pl_location *locations, size_t count, char **hint, pl_error *err)
 {
     size_t size = (size_t)lseek(fd, 0, SEEK_END);
     char *answer = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (answer == MAP_FAILED)
         return pl_fail_errno(err, errno, "read the answer of %s", SYMBOLS_READER);
-    fields f = { answer, answer + size };
-    *hint = pl_strdup(next_field(&f));
-    for (size_t i = 0; i < count; i++)
-        for (uint32_t left = next_number(&f); left && f.next < f.end; left--) {
-            pl_frame frame = { .function = pl_strdup(next_field(&f)), .inlined = left > 1 };
-            frame.file = pl_strdup(next_field(&f));
-            frame.line = next_number(&f);
-            if (is_our_call(&frame)) {
-                free(frame.function);
-                free(frame.file);
-            } else {
-                PL_PUSH(locations[i].frames, frame);
-            }
-        }
+    *hint = symbols_parse_answer(answer, size, locations, count);
     munmap(answer, size);
     return true;
 }

@@ -1,4 +1,5 @@
 /* A sample game to soak. Type "load town", "load swamp" or "load keep", and "quit". */
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,14 +34,16 @@ static void unload_level(void)
 
 static void load_level(const level *next)
 {
-    static unsigned seed = 1;
+    static uint64_t seed = 1;
     unload_level();
     world.actors = malloc((size_t)next->actors * ACTOR_BYTES);
     if (world.actors)
         memset(world.actors, 'a', (size_t)next->actors * ACTOR_BYTES);
     world.trees = foliage_grow(next->trees, next->flooded);
-    for (int i = 0; i < TEXTURES_PER_LOAD; i++)
-        textures_use(rand_r(&seed) % TEXTURES);
+    for (int i = 0; i < TEXTURES_PER_LOAD; i++) {
+        seed = seed * 6364136223846793005u + 1;
+        textures_use((int)(seed >> 33) % TEXTURES);
+    }
     printf("loaded %d actors\n", next->actors);
 }
 
@@ -54,7 +57,7 @@ static const level *level_named(const char *name)
 
 int main(void)
 {
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, NULL, _IONBF, 0);
     puts("ready");
     char line[128], name[64];
     while (fgets(line, sizeof line, stdin) && strcmp(line, "quit\n") != 0) {

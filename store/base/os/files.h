@@ -27,6 +27,7 @@ bool os_can_write(const char *path);
 typedef enum { OS_SHARED, OS_PRIVATE } os_privacy; /* of what is newly made */
 
 FILE *os_open_for_writing(const char *path, os_privacy privacy, bool append); /* or NULL */
+bool os_replace(const char *from, const char *to); /* renames, over any file of that name */
 /* These two succeed if it exists. The first leaves the locks on an existing file alone. */
 bool os_make_private_file(const char *path);
 bool os_make_folder(const char *path, os_privacy privacy);
@@ -34,7 +35,7 @@ char *os_make_temporary_folder(pl_error *err); /* private; or NULL */
 bool os_list_folder(const char *path, pl_strings *names);
 void os_remove_tree(const char *path);
 
-/* Shared locks on single bytes of a file, which the system drops when their holder dies. */
+/* Locks on single bytes of a file, which the system drops when their holder dies. */
 typedef struct os_locks os_locks;
 
 os_locks *os_locks_open(const char *path); /* or NULL, which the others accept */

@@ -4,6 +4,7 @@
 
 #include <uv.h>
 
+#include "store/base/buffer.h"
 #include "store/base/memory.h"
 
 typedef struct child_process child_process;
@@ -16,7 +17,7 @@ typedef struct {
         EXIT_KILLED, /* in the way that the system ends a process for lack of memory */
     } kind;
     int status;     /* 0 is success */
-    char cause[24]; /* of a crash or a kill: "SIGSEGV" */
+    char cause[48]; /* of a crash or a kill: "SIGSEGV" */
     bool fault;     /* the crash was its own doing: not sent to it, nor passed on from a child */
 } process_exit;
 
@@ -45,6 +46,7 @@ typedef struct {
 bool child_check_program(const char *program, const char *directory, const pl_strings *environment,
                          pl_error *err);
 void child_add_shell_words(pl_strings *command); /* those that a shell line follows */
+void child_quote_shell_word(pl_buffer *line, const char *word); /* appends it, as one word */
 
 child_process *child_start(const child_options *options, pl_error *err);
 int child_pid(const child_process *c);     /* of a command */

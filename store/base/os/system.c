@@ -27,7 +27,8 @@ static char **find_variable(const pl_strings *environment, const char *name)
 {
     size_t length = strcspn(name, "=");
     for (size_t i = environment->count; i--;)
-        if (!strncmp(environment->items[i], name, length) && environment->items[i][length] == '=')
+        if (!os_compare_variables(environment->items[i], name, length) &&
+            environment->items[i][length] == '=')
             return &environment->items[i];
     return NULL;
 }

@@ -33,6 +33,10 @@ typedef struct {
 os_name os_host_name(void);
 uint64_t os_random(void);
 
+int os_errno_of(int system_code); /* for an error that a library has from the system */
+
+void os_make_binary(FILE *stream); /* from now on, its line feeds stay as they are */
+bool os_reader_is_gone(int code);  /* by the errno of a write to a pipe or terminal */
 bool os_is_terminal(FILE *stream);
 int os_terminal_columns(FILE *stream); /* 0 if unknown */
 /* Writes to standard error, unless its reader has stalled: the text is then lost. */
@@ -41,5 +45,6 @@ void os_console_write(const char *text);
 
 /* Our variables, as NAME=VALUE, without those that are meant for plateau alone. */
 pl_strings os_environment(void);
+int os_compare_variables(const char *a, const char *b, size_t length); /* their names, as strncmp */
 const char *os_environment_get(const pl_strings *environment, const char *name); /* or NULL */
 void os_environment_set(pl_strings *environment, const char *assignment);

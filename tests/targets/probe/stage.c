@@ -77,11 +77,8 @@ ACT(leak)
 
 int main(int count, char **acts)
 {
-    for (int i = 1; i < count; i++) {
-        if (!strcmp(acts[i], "exec_rest")) /* of the words, as a command */
-            return execv(acts[i + 1], &acts[i + 1]);
+    for (int i = 1; i < count; i++)
         stage_perform(acts[i]);
-    }
     stage_say("ready");
     stage_serve();
 }

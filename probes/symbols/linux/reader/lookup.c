@@ -6,24 +6,6 @@
 
 enum { MAX_NESTING = 200 };
 
-static lookup *first_from(const lookups *list, uint64_t address)
-{
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list->items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return list->items + low;
-}
-
-static bool lies_before(const lookups *list, const lookup *l, uint64_t end)
-{
-    return l < list->items + list->count && l->address < end;
-}
-
 /* Only an address inside a symbol gets its name: the nearest one is often another function's. */
 static void read_symbol_table(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, lookups *list)
 {
@@ -33,8 +15,8 @@ static void read_symbol_table(Elf *elf, Elf_Scn *section, const GElf_Shdr *heade
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
             continue;
         const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
-        for (lookup *l = first_from(list, symbol.st_value);
-             name && lies_before(list, l, symbol.st_value + symbol.st_size); l++)
+        for (lookup *l = lookups_first_from(list, symbol.st_value);
+             name && lookups_lies_before(list, l, symbol.st_value + symbol.st_size); l++)
             /* Of aliases, strdup says more than __strdup. */
             if (!l->symbol || strspn(name, "_") < strspn(l->symbol, "_"))
                 l->symbol = name;
@@ -110,7 +92,8 @@ static size_t each_within(const unit *u, Dwarf_Die *die, lookup_visitor *visit)
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
         if (start <= 1) /* the linker discarded this code */
             continue;
-        for (lookup *l = first_from(u->list, start); lies_before(u->list, l, end); l++, count++)
+        for (lookup *l = lookups_first_from(u->list, start); lookups_lies_before(u->list, l, end);
+             l++, count++)
             if (visit)
                 visit(u, die, l);
     }

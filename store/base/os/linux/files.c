@@ -69,6 +69,11 @@ FILE *os_open_for_writing(const char *path, os_privacy privacy, bool append)
     return fd < 0 ? NULL : fdopen(fd, "w");
 }
 
+bool os_replace(const char *from, const char *to)
+{
+    return rename(from, to) == 0;
+}
+
 /* mknod, because closing any descriptor of a file drops the process's POSIX locks on it. */
 bool os_make_private_file(const char *path)
 {

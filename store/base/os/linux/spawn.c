@@ -15,6 +15,7 @@
 #include "store/base/os/linux/wait_status.h"
 #include "store/base/os/spawn.h"
 #include "store/base/os/system.h"
+#include "store/base/text.h"
 #include "store/base/units.h"
 
 enum { MAX_UNSENT = 16 << 20, LAST_READS = 32 };
@@ -76,6 +77,11 @@ void child_add_shell_words(pl_strings *command)
 {
     pl_strings_add(command, "/bin/sh");
     pl_strings_add(command, "-c");
+}
+
+void child_quote_shell_word(pl_buffer *line, const char *word)
+{
+    pl_add_shell_word(line, word);
 }
 
 void os_raise_file_limit(void)

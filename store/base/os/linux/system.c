@@ -1,5 +1,6 @@
 #include "store/base/os/system.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <poll.h>
@@ -68,6 +69,21 @@ void os_limit_cpu(double cpu_s, const char *message)
         timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_sec = (time_t)cpu_s }, NULL);
 }
 
+int os_errno_of(int system_code)
+{
+    return system_code;
+}
+
+void os_make_binary(FILE *stream)
+{
+    (void)stream;
+}
+
+bool os_reader_is_gone(int code)
+{
+    return code == EPIPE || code == EIO;
+}
+
 int os_terminal_columns(FILE *stream)
 {
     struct winsize size = { 0 };
@@ -81,6 +97,11 @@ void os_console_write(const char *text)
     struct pollfd out = { STDERR_FILENO, POLLOUT, 0 };
     if (poll(&out, 1, 0) == 1 && out.revents == POLLOUT)
         fputs(text, stderr);
+}
+
+int os_compare_variables(const char *a, const char *b, size_t length)
+{
+    return strncmp(a, b, length);
 }
 
 pl_strings os_environment(void)

@@ -6,4 +6,11 @@
  * address but the last are inlined. */
 #pragma once
 
-enum { SYMBOLS_MODULE_FD = 3 }; /* the module's file, or /dev/null */
+#include "store/model/profile.h"
+
+#define SYMBOLS_READER "plateau-symbols"
+enum { SYMBOLS_MAX_CPU_S = 300 };
+enum { SYMBOLS_MODULE_FD = 3 }; /* on Linux: the module's file, or /dev/null */
+
+/* Gives the locations their frames. Returns the hint, which the caller frees, or NULL. */
+char *symbols_parse_answer(const char *answer, size_t size, pl_location *locations, size_t count);

@@ -1,0 +1,119 @@
+#include "probes/symbols/reader/lookups.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "store/base/text.h"
+
+enum { MAX_TEXT = 2000 };
+
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+static void put_field(const char *text)
+{
+    if (text)
+        fwrite(text, 1, strnlen(text, MAX_TEXT), stdout);
+    putchar('\0');
+}
+
+static bool is_mangled(const char *name)
+{
+    return name && pl_starts_with(name, "_Z");
+}
+
+/* Rust ends a name in a hash that changes from build to build. */
+static void cut_rust_hash(char *name)
+{
+    enum { DIGITS = 16 };
+    size_t length = strlen(name), suffix = strlen("::h") + DIGITS;
+    if (length > suffix && pl_starts_with(name + length - suffix, "::h") &&
+        strspn(name + length - DIGITS, "0123456789abcdef") == DIGITS)
+        name[length - suffix] = '\0';
+}
+
+/* Without a symbol's version, or the suffix of a compiler's copy such as .constprop.0. */
+static void put_symbol(const char *symbol)
+{
+    static const char *const suffixes[] = { "@",     ".constprop", ".isra", ".part",
+                                            ".cold", ".lto_priv",  ".llvm." };
+    char *name = pl_strdup(symbol ? symbol : "");
+    for (size_t i = 0; i < PL_COUNT(suffixes); i++) {
+        char *suffix = strstr(name, suffixes[i]);
+        if (suffix)
+            *suffix = '\0';
+    }
+    char *demangled = is_mangled(name) ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+    if (demangled)
+        cut_rust_hash(demangled);
+    put_field(demangled ? demangled : name);
+    free(demangled);
+    free(name);
+}
+
+static void put_lookup(lookup *l)
+{
+    if (!l->scopes.count && l->symbol)
+        PL_PUSH(l->scopes, (scope){ 0 });
+    printf("%zu%c", l->scopes.count, '\0');
+    for (size_t i = l->scopes.count; i-- > 0;) {
+        const scope *s = &l->scopes.items[i];
+        if (is_mangled(s->linkage_name))
+            put_symbol(s->linkage_name);
+        else if (!i && (!s->name || is_mangled(l->symbol)))
+            put_symbol(l->symbol); /* only the symbol has a static function's namespace */
+        else
+            put_field(s->name);
+        put_field(s->file);
+        printf("%d%c", s->line > 0 ? s->line : 0, '\0');
+    }
+}
+
+static int by_address(const void *a, const void *b)
+{
+    return PL_ORDER(((const lookup *)a)->address, ((const lookup *)b)->address);
+}
+
+static int by_order(const void *a, const void *b)
+{
+    return PL_ORDER(((const lookup *)a)->order, ((const lookup *)b)->order);
+}
+
+lookups lookups_read(void)
+{
+    lookups list = { 0 };
+    /* A return address may already belong to the next line, or the next function. */
+    for (uint64_t address; fread(&address, sizeof address, 1, stdin) == 1;)
+        PL_PUSH(list, (lookup){ .address = address - 1, .order = list.count });
+    PL_SORT(list, by_address);
+    return list;
+}
+
+lookup *lookups_first_from(const lookups *list, uint64_t address)
+{
+    size_t low = 0, high = list->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (list->items[middle].address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return list->items + low;
+}
+
+bool lookups_lies_before(const lookups *list, const lookup *l, uint64_t end)
+{
+    return l < list->items + list->count && l->address < end;
+}
+
+int lookups_answer(lookups *list, const char *hint)
+{
+    put_field(hint);
+    PL_SORT(*list, by_order);
+    PL_EACH (l, *list) {
+        put_lookup(l);
+        PL_CLEAR(l->scopes);
+    }
+    PL_CLEAR(*list);
+    return fflush(stdout) != 0;
+}
