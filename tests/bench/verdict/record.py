@@ -8,6 +8,7 @@ All run at once, for about eight minutes.
 """
 
 import csv
+import lzma
 import subprocess
 import sys
 import tempfile
@@ -50,7 +51,7 @@ def save(db: Path, path: Path) -> None:
         sys.exit(f"{path.stem} ended after {len(rows)} cycles")
     lines = [f"{float(row['time_s']):.2f},{row['cycle']},{row['process/private']}\n"
              for row in rows]
-    path.write_text("time_s,cycle,bytes\n" + "".join(lines))
+    path.write_bytes(lzma.compress(("time_s,cycle,bytes\n" + "".join(lines)).encode()))
 
 
 def main(folder: Path) -> None:
@@ -62,7 +63,7 @@ def main(folder: Path) -> None:
         for process in started.values():
             process.wait()
         for name in runs:
-            save(Path(scratch, name), folder / f"{name}.csv")
+            save(Path(scratch, name), folder / f"{name}.csv.xz")
     labels = [f"{name},{'leak' if lost else 'bounded'},\n" for name, (lost, _) in runs.items()]
     (folder / "labels.csv").write_text("name,truth,leak_bytes_per_hour\n" + "".join(labels))
 
