@@ -7,7 +7,6 @@
 #include "report/findings/findings.h"
 #include "report/render/export/export.h"
 #include "report/stacks/baseline.h"
-#include "report/text/wording.h"
 #include "store/base/os/system.h"
 #include "store/base/text.h"
 
@@ -55,7 +54,7 @@ static bool find_heap(export_request *request, const char *typed, pl_error *err)
     const pl_recording *recording = request->recording;
     pl_buffer known = { 0 };
     PL_EACH (series, recording->series) {
-        const char *heap = wording_heap_of(series);
+        const char *heap = pl_series_heap(series->name);
         if (heap && (!strcmp(heap, typed) || !strcmp(series->name, typed)))
             request->heap = heap;
         if (heap)

@@ -13,8 +13,8 @@ static int64_t bytes_of(const heap_usages *held, uint32_t stack, size_t *cursor)
 void workers_note_reading(heap_probe *probe, probed_process *process)
 {
     uint64_t age = ++process->age;
-    /* The first process is the one that does the replacing. */
-    if (process->serial == 1 || age < 2 || age & (age - 1))
+    /* A process that is alone has no master to replace it. */
+    if (probe->found.counted.count == 1 || age < 2 || age & (age - 1))
         return;
     heap_usages oldest = process->checkpoints[0];
     process->checkpoints[0] = process->checkpoints[1];

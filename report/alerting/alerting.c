@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report/alerting/alert_rule.h"
-#include "report/findings/findings_stacks.h"
+#include "report/text/phrases.h"
 #include "store/base/buffer.h"
 
 #define PATIENCE_SHARE (2.0 / 3)
@@ -74,7 +74,7 @@ static const series_finding *growing_series(const occasion *now)
 static const suspect *blamed_from(const findings *found, const suspect *first)
 {
     PL_EACH (s, found->suspects)
-        if (s >= first && s->verdict == PL_LEAK && !s->suppressed && !s->tolerated)
+        if (s >= first && suspect_is_blamed(s))
             return s;
     return NULL;
 }
@@ -86,10 +86,10 @@ static char *name_of(const suspect *s)
     return pl_strdup(s->id);
 }
 
-static pl_label pace_of(const trend_result *trend, pl_unit unit, const occasion *now)
+static phrase pace_of(const trend_result *trend, pl_unit unit, const occasion *now)
 {
-    return trend_pace(trend->rate_per_hour, trend->rate_per_cycle, now->time_s, unit,
-                      now->found->recording->run.step_name);
+    return phrase_pace(&now->found->recording->run, now->time_s, trend->rate_per_hour,
+                       trend->rate_per_cycle, unit);
 }
 
 /* The fastest may yet prove to be a cache, so the next in line is named too. */
@@ -110,28 +110,28 @@ static void say_suspects(pl_buffer *message, const suspect *top, const occasion 
 static void say_growth(pl_buffer *message, const trend_result *trend, pl_unit unit,
                        const occasion *now)
 {
-    const char *step = now->found->recording->run.step_name;
+    const pl_run *run = &now->found->recording->run;
     pl_buffer_printf(message, " has grown %s", pace_of(trend, unit, now).text);
-    if (trend->rate_per_cycle > 0 && now->time_s >= TREND_BRIEF_S)
+    if (trend->rate_per_cycle > 0 && now->time_s >= PHRASE_BRIEF_S)
         pl_buffer_printf(message, " (%s a cycle)", pl_amount(trend->rate_per_cycle, unit).text);
     if (now->time_s > trend->onset_s)
-        pl_buffer_printf(message, " for %s", trend_span(now->time_s - trend->onset_s, step).text);
+        pl_buffer_printf(message, " for %s", phrase_span(run, now->time_s - trend->onset_s).text);
     pl_buffer_add_text(message, " without levelling off.");
 }
 
-static void say_limit(pl_buffer *message, const series_finding *series, const char *step)
+static void say_limit(pl_buffer *message, const series_finding *series, const pl_run *run)
 {
     double left_s = series->trend.time_to_limit_s;
     pl_label limit = pl_amount(series->limit, series->series->unit);
     if (left_s > 0)
         pl_buffer_printf(message, " It will reach %s (%s) in about %s.", series->limit_name,
-                         limit.text, trend_span(left_s, step).text);
+                         limit.text, phrase_span(run, left_s).text);
     else if (left_s == 0)
         pl_buffer_printf(message, " It has reached %s (%s).", series->limit_name, limit.text);
 }
 
 /* The worst stack whose memory is part of the series. */
-static const suspect *culprit_of(const findings *found, const pl_series *series)
+static const suspect *culprit_of(const findings *found, const series_finding *series)
 {
     const suspect *s = blamed_from(found, found->suspects.items);
     while (s && !findings_holds(series, s))
@@ -141,11 +141,11 @@ static const suspect *culprit_of(const findings *found, const pl_series *series)
 
 static pl_alert growth_alert(const occasion *now, pl_alert_kind kind, const series_finding *series)
 {
-    const suspect *culprit = culprit_of(now->known, series->series);
+    const suspect *culprit = culprit_of(now->known, series);
     pl_buffer message = { 0 };
     pl_buffer_add_text(&message, series->series->name);
     say_growth(&message, &series->trend, series->series->unit, now);
-    say_limit(&message, series, now->found->recording->run.step_name);
+    say_limit(&message, series, &now->found->recording->run);
     if (culprit)
         say_suspects(&message, culprit, now);
     return (pl_alert){

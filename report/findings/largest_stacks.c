@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "report/text/wording.h"
 #include "store/model/frames.h"
 
 static const series_finding *first_over_budget(const findings *found)
@@ -22,28 +21,28 @@ static uint32_t snapshot_to_show(const pl_profile *profile, const series_finding
     return snapshot;
 }
 
-static void keep_if_large(holder_list *list, holder candidate)
+static void keep_if_large(largest_stacks *list, large_stack candidate)
 {
-    size_t place = list->count < HOLDERS_MOST ? list->count++ : HOLDERS_MOST;
+    size_t place = list->count < LARGEST_STACKS_MOST ? list->count++ : LARGEST_STACKS_MOST;
     for (; place && list->items[place - 1].held.bytes < candidate.held.bytes; place--)
-        if (place < HOLDERS_MOST)
+        if (place < LARGEST_STACKS_MOST)
             list->items[place] = list->items[place - 1];
-    if (place < HOLDERS_MOST)
+    if (place < LARGEST_STACKS_MOST)
         list->items[place] = candidate;
 }
 
-holder_list holders_find(const findings *found)
+largest_stacks largest_stacks_find(const findings *found)
 {
     const pl_profile *profile = &found->recording->profile;
-    holder_list list = { .series = first_over_budget(found) };
+    largest_stacks list = { .series = first_over_budget(found) };
     if (!profile->snapshots.count)
         return list;
-    const char *heap = list.series ? wording_heap_of(list.series->series) : NULL;
+    const char *heap = list.series ? pl_series_heap(list.series->series->name) : NULL;
     uint32_t snapshot = snapshot_to_show(profile, list.series);
     PL_EACH (stack, profile->stacks) {
         pl_usage held = pl_stack_usage_at(stack, snapshot);
         if (held.bytes > 0 && (!heap || !strcmp(heap, stack->heap)))
-            keep_if_large(&list, (holder){ .stack = stack, .held = held });
+            keep_if_large(&list, (large_stack){ .stack = stack, .held = held });
     }
     pl_shown_frames frames = { 0 };
     PL_EACH (one, list) {
@@ -55,7 +54,7 @@ holder_list holders_find(const findings *found)
     return list;
 }
 
-char *holder_function(const holder *one)
+char *large_stack_function(const large_stack *one)
 {
     return one->stack->locations.count ? pl_frame_name(&one->frame)
                                        : pl_strdup("unrecorded stacks");

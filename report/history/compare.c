@@ -58,9 +58,11 @@ static void weigh(comparison *c, const summary_finding *before, const summary_fi
     if (leaks(before) && leaks(after))
         pair.kind = compare_rates(c, &pair);
     else if (leaks(after))
-        pair.kind = summary_clears(c->before, before, after) ? CHANGE_NEW : CHANGE_UNCLEAR;
+        pair.kind =
+            summary_clears(c->before, before, c->after, after) ? CHANGE_NEW : CHANGE_UNCLEAR;
     else if (leaks(before))
-        pair.kind = summary_clears(c->after, after, before) ? CHANGE_FIXED : CHANGE_UNCLEAR;
+        pair.kind =
+            summary_clears(c->after, after, c->before, before) ? CHANGE_FIXED : CHANGE_UNCLEAR;
     else if (before && after && ceiling_moved(&pair))
         pair.kind = after->ceiling > before->ceiling ? CHANGE_HIGHER : CHANGE_LOWER;
     else

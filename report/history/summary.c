@@ -1,10 +1,12 @@
 #include "report/history/summary.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "report/stats/thresholds.h"
 #include "report/text/wording.h"
 
-enum { MOST_SUSPECTS = 200, MOST_EARLIER_RUNS = 400 };
+enum { MOST_SUSPECTS = 200, MOST_EARLIER_RUNS = 400, MOST_LEVEL_BYTES = 16384 };
 
 static summary_finding from_trend(const char *id, const trend_result *trend, double last)
 {
@@ -16,15 +18,45 @@ static summary_finding from_trend(const char *id, const trend_result *trend, dou
                               .rate_per_cycle = trend->rate_per_cycle,
                               .ceiling = trend->ceiling,
                               .last = last,
-                              .hidden_per_hour = trend->hidden_per_hour };
+                              .hidden_per_hour = trend->hidden_per_hour,
+                              .onset_s = trend->onset_s };
 }
 
-static summary_finding from_series(const series_finding *series)
+static const char *level_that_stands_out(const findings *found)
+{
+    const level_finding *worst = found->levels.levels.items;
+    return worst && worst->stands_out ? found->recording->levels.items[worst->level] : NULL;
+}
+
+static summary_finding from_series(const findings *found, const series_finding *series)
 {
     summary_finding finding = from_trend(series->series->name, &series->trend, series->last);
     finding.unit = series->series->unit;
+    finding.level = pl_strdup(finding.verdict == PL_LEAK ? level_that_stands_out(found) : NULL);
     finding.excused = finding.verdict == PL_LEAK && !series->fails_run;
     return finding;
+}
+
+/* The level in which nearly all of its surviving blocks were born, or NULL. */
+static const char *sole_level(const suspect *s)
+{
+    double total = 0;
+    PL_EACH (born, s->by_level)
+        total += (double)born->bytes;
+    bool sole = s->blocks >= FEW_BLOCKS && total > 0 &&
+                (double)s->by_level.items->bytes >= (1 - SMALL_SHARE) * total;
+    return sole ? s->by_level.items->name : NULL;
+}
+
+static char *list_levels(const pl_recording *recording)
+{
+    pl_buffer list = { 0 };
+    pl_buffer_add_text(&list, "\n");
+    PL_EACH (level, recording->levels)
+        pl_buffer_printf(&list, "%s\n", *level);
+    if (list.size > MOST_LEVEL_BYTES)
+        pl_buffer_clear(&list);
+    return list.bytes;
 }
 
 static summary_finding from_suspect(const suspect *s)
@@ -33,8 +65,8 @@ static summary_finding from_suspect(const suspect *s)
     finding.heap = pl_strdup(s->heap ? s->heap : "");
     finding.function = wording_function(s);
     finding.module = pl_strdup(wording_module(s));
-    finding.verdict = s->verdict;
-    finding.excused = s->tolerated || s->suppressed;
+    finding.level = pl_strdup(sole_level(s));
+    finding.excused = s->tolerated || s->suppressed || s->contained;
     return finding;
 }
 
@@ -42,15 +74,16 @@ run_summary summary_of(const findings *found)
 {
     run_summary summary = { .run = pl_run_copy(&found->recording->run),
                             .headline = wording_headline(found),
+                            .levels = list_levels(found->recording),
                             .verdict = found->verdict,
                             .valid = found->valid,
                             .over_budget = found->over_budget,
                             .exit_status = found->exit_status };
     if (found->lead)
-        PL_PUSH(summary.findings, from_series(found->lead));
+        PL_PUSH(summary.findings, from_series(found, found->lead));
     PL_EACH (series, found->series)
         if (series != found->lead && series->series->decides)
-            PL_PUSH(summary.findings, from_series(series));
+            PL_PUSH(summary.findings, from_series(found, series));
     for (size_t i = 0; i < found->suspects.count && i < MOST_SUSPECTS; i++)
         PL_PUSH(summary.findings, from_suspect(&found->suspects.items[i]));
     return summary;
@@ -140,26 +173,67 @@ bool summary_is_culprit(const run_summary *summary, const summary_finding *findi
            (finding->function || !summary_worst_leak(summary)->function);
 }
 
-static bool names_stacks(const run_summary *summary)
+/* The series of the heap that a leaking stack is in, or NULL. */
+static const summary_finding *heap_of(const run_summary *summary, const summary_finding *leak)
 {
     PL_EACH (finding, summary->findings)
-        if (finding->function)
-            return true;
-    return summary->run.probe && !strcmp(summary->run.probe, "stacks");
+        if (!finding->function && same_text(pl_series_heap(finding->id), leak->heap))
+            return finding;
+    return NULL;
+}
+
+/* How much work a run did, in the cycles that both runs count, or else in seconds. */
+static double length_of(const run_summary *summary, const run_summary *other)
+{
+    return summary->run.cycles && other->run.cycles ? (double)summary->run.cycles
+                                                    : summary->run.duration_s;
+}
+
+static bool has_loaded(const run_summary *summary, const char *level)
+{
+    char *line = pl_format("\n%s\n", level);
+    bool loaded = !summary->levels || strstr(summary->levels, line);
+    free(line);
+    return loaded;
+}
+
+/* Whether the run's work would have set the leak off, and its series, which may be NULL, or else
+ * its call stacks would have shown it. */
+static bool could_have_shown(const run_summary *summary, const summary_finding *series,
+                             bool by_stacks, const run_summary *leaking,
+                             const summary_finding *leak)
+{
+    double share = length_of(summary, leaking) / length_of(leaking, summary);
+    double onset = fmax(leak->onset_s / leaking->run.duration_s, 0);
+    if ((leak->level && !has_loaded(summary, leak->level)) ||
+        (share < onset + (1 - onset) / 2 && share < 2 * onset))
+        return false;
+    double lost = leak->rate_per_hour * leaking->run.duration_s * (share - onset);
+    double hidden = series ? series->hidden_per_hour * summary->run.duration_s : NAN;
+    return hidden <= lost || ((by_stacks || isnan(hidden)) && !(share < 0.5));
 }
 
 bool summary_clears(const run_summary *summary, const summary_finding *own,
-                    const summary_finding *leak)
+                    const run_summary *leaking, const summary_finding *leak)
 {
-    if (!summary->valid)
+    if (!summary->valid || (own && own->verdict != PL_BOUNDED))
         return false;
-    if (own)
-        return own->verdict == PL_BOUNDED;
+    bool imported = summary->run.kind == PL_KIND_JUDGE;
+    if (!leak->function) {
+        /* A heap is absent from a probed run that never used it. */
+        bool unused = imported || (pl_series_heap(leak->id) &&
+                                   heap_of(summary, &(summary_finding){ .heap = "malloc" }));
+        return (own || (unused && summary->verdict == PL_BOUNDED)) &&
+               could_have_shown(summary, own, false, leaking, leak);
+    }
     /* Only suspects are listed, so a stack's absence counts if the run could have named it. */
-    if (leak->function)
-        return summary->verdict == PL_BOUNDED ||
-               (summary->verdict == PL_LEAK && names_stacks(summary));
-    return summary->verdict == PL_BOUNDED && summary->run.kind == PL_KIND_JUDGE;
+    const summary_finding *heap = heap_of(summary, leak);
+    bool probed = heap || heap_of(summary, &(summary_finding){ .heap = "malloc" });
+    bool by_stacks = own || (probed && (imported || same_text(summary->run.probe, "stacks")));
+    const summary_finding *worst = summary_worst_leak(summary);
+    bool decided = own || (heap ? heap->verdict == PL_BOUNDED : summary->verdict == PL_BOUNDED) ||
+                   (by_stacks && worst && worst->function);
+    return (own || probed) && decided && could_have_shown(summary, heap, by_stacks, leaking, leak);
 }
 
 leak_history summary_leak_history(const run_summaries *earlier, const run_summary *own,
@@ -172,7 +246,7 @@ leak_history summary_leak_history(const run_summaries *earlier, const run_summar
             past.first = past.first ? past.first : night;
             past.latest = night;
             past.is_new = false;
-        } else if (summary_clears(night, match, finding)) {
+        } else if (summary_clears(night, match, own, finding)) {
             past.nights_without++;
             past.is_new = true;
         }

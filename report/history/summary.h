@@ -17,9 +17,9 @@ const char *summary_finding_name(const summary_finding *finding); /* a series or
  * from its frames' names; failing that, as after its callers changed, by its own function. */
 const summary_finding *summary_match(const run_summary *other, const run_summary *own,
                                      const summary_finding *finding);
-/* Whether a run shows that what leaks in another does not leak in it. own is its match, or NULL. */
+/* Whether a run could have shown the leak of another, and did not. own is its match, or NULL. */
 bool summary_clears(const run_summary *summary, const summary_finding *own,
-                    const summary_finding *leak);
+                    const run_summary *leaking, const summary_finding *leak);
 
 /* The worst stack that fails the run, else the worst such series, else NULL. */
 const summary_finding *summary_worst_leak(const run_summary *summary);

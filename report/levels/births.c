@@ -3,13 +3,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/stats/thresholds.h"
+
 /* The time is cut into parts, whose disagreement gives the error. */
 enum { PARTS = 4 };
-/* Blocks from this last share of the time may belong to a level that is still loaded or cached. */
-#define TOO_YOUNG 0.125
 
 typedef struct {
     double bytes, cycles;
+    double epochs, fruitful; /* how many there were, and how many of them left a block */
 } yield;
 
 typedef struct {
@@ -68,6 +69,7 @@ static yield **count_cycles(survey *s, const level_steps *all)
             continue;
         size_t part = (size_t)(PARTS * (epoch->from_s - s->from_s) / (s->to_s - s->from_s));
         yield *y = destinations[epoch - recording->profile.epochs.items] = &s->yields[kind][part];
+        y->epochs++;
         for (size_t i = first_cycle_after(cycles, epoch->from_s);
              i < cycles->count && middle(&cycles->items[i]) <= epoch->to_s; i++) {
             if (cycles->items[i].level == all->levels.items[kind] && !counted[i]) {
@@ -80,20 +82,24 @@ static yield **count_cycles(survey *s, const level_steps *all)
     return destinations;
 }
 
-static estimate bytes_per_cycle(const yield *parts, double *freedom)
+static estimate bytes_per_cycle(const yield *parts, size_t *dof)
 {
-    double bytes = 0, cycles = 0, used = 0, squares = 0;
+    yield all = { 0 };
+    double used = 0, squares = 0;
     for (const yield *part = parts; part < parts + PARTS; part++) {
-        bytes += part->bytes;
-        cycles += part->cycles;
+        all = (yield){ all.bytes + part->bytes, all.cycles + part->cycles,
+                       all.epochs + part->epochs, all.fruitful + part->fruitful };
         used += part->cycles > 0;
     }
     if (used < 2)
         return (estimate){ NAN, NAN };
     for (const yield *part = parts; part < parts + PARTS; part++)
-        squares += pow(part->bytes - part->cycles * bytes / cycles, 2);
-    *freedom += used - 1;
-    return (estimate){ bytes / cycles, sqrt(squares * used / (used - 1)) / cycles };
+        squares += pow(part->bytes - part->cycles * all.bytes / all.cycles, 2);
+    *dof += (size_t)used - 1;
+    /* A few rare losses can fall evenly by luck. */
+    double rare = all.fruitful ? all.bytes * all.bytes * (1 / all.fruitful - 1 / all.epochs) : 0;
+    double variance = fmax(squares * used / (used - 1), rare);
+    return (estimate){ all.bytes / all.cycles, sqrt(variance) / all.cycles };
 }
 
 static steps_fit summarise(const survey *s, const level_steps *all)
@@ -103,11 +109,11 @@ static steps_fit summarise(const survey *s, const level_steps *all)
     PL_EACH (step, all->steps)
         shares[step->kind] += 1 / (double)all->steps.count;
     for (size_t kind = 0; kind < all->levels.count; kind++) {
-        estimate left = fit.left_behind[kind] = bytes_per_cycle(s->yields[kind], &fit.freedom);
+        estimate left = fit.left_behind[kind] = bytes_per_cycle(s->yields[kind], &fit.dof);
         fit.per_cycle.value += shares[kind] * left.value;
         fit.per_cycle.error = hypot(fit.per_cycle.error, shares[kind] * left.error);
     }
-    fit.fitted = fit.freedom >= PARTS - 1 && !isnan(fit.per_cycle.value);
+    fit.fitted = fit.dof >= PARTS - 1 && !isnan(fit.per_cycle.value);
     return fit;
 }
 
@@ -120,14 +126,20 @@ steps_fit births_fit(const levels_input *input, const level_steps *all)
         return (steps_fit){ 0 };
     double census_s = profile->snapshots.items[s.census].time_s;
     s.from_s = fmax(input->stacks_from_s, cycles->items[all->levels.count - 1].end_s);
-    s.to_s = census_s - TOO_YOUNG * (census_s - s.from_s);
+    /* Younger blocks may belong to a level that is still loaded or cached. */
+    s.to_s = census_s - OLD_SHARE * (census_s - s.from_s);
 
     yield **destinations = count_cycles(&s, all);
+    bool *fruitful = pl_alloc(profile->epochs.count, sizeof *fruitful);
     PL_EACH (stack, input->stacks)
-        PL_EACH (cohort, profile->stacks.items[*stack].cohorts)
-            if (cohort->snapshot == s.census && cohort->epoch < profile->epochs.count &&
-                destinations[cohort->epoch])
-                destinations[cohort->epoch]->bytes += (double)cohort->bytes;
+        PL_EACH (born, profile->stacks.items[*stack].cohorts)
+            if (born->snapshot == s.census && born->epoch < profile->epochs.count &&
+                destinations[born->epoch]) {
+                destinations[born->epoch]->bytes += (double)born->bytes;
+                destinations[born->epoch]->fruitful += born->bytes && !fruitful[born->epoch];
+                fruitful[born->epoch] |= born->bytes > 0;
+            }
+    free(fruitful);
     free(destinations);
     return summarise(&s, all);
 }

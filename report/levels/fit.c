@@ -3,7 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 2 * STEPS_MAX_KINDS + 2, LEAST_FREEDOM = 3 };
+#include "report/stats/sweep.h"
+#include "report/stats/thresholds.h"
+
+enum { MAX_COLUMNS = 2 * STEPS_MAX_KINDS + 2 };
 #define COLLINEAR 1e-9 /* a column that the earlier ones explain but for this share is dropped */
 
 /* The steps that one row sums. */
@@ -18,7 +21,7 @@ typedef struct {
     size_t kinds, columns; /* columns does not count the growth */
     uint32_t idle;
     bool with_time;
-    double carry;   /* the MA(1) strength: 0 for independent steps, 1 for independent readings */
+    double theta;   /* the MA(1) strength: 0 for independent steps, 1 for independent readings */
     double *matrix; /* products of the columns, then swept */
     double pivots[MAX_COLUMNS]; /* 0 for a column that was dropped */
     size_t rank;
@@ -35,8 +38,8 @@ typedef struct {
 static void whiten(const model *m, size_t index, whitener *w)
 {
     const stride *row = &m->rows.items[index];
-    double gain = row->follows ? m->carry / w->variance : 0;
-    w->variance = 1 + m->carry * (m->carry - gain);
+    double gain = row->follows ? m->theta / w->variance : 0;
+    w->variance = 1 + m->theta * (m->theta - gain);
     for (size_t i = 0; i <= m->columns; i++) /* denormal numbers are slow */
         w->innovation[i] = fabs(w->innovation[i]) < 1e-30 ? 0 : gain * w->innovation[i];
     for (const level_step *step = row->first; step <= row->last; step++) {
@@ -69,28 +72,10 @@ static void add_products(model *m)
             AT(m, j, i) = AT(m, i, j);
 }
 
-/* Goodnight's sweep. Once all are swept the matrix holds the inverse, the coefficients in its last
- * column, and the residual sum of squares in its corner. */
-static void sweep(model *m, size_t k)
-{
-    double pivot = AT(m, k, k);
-    for (size_t j = 0; j <= m->columns; j++)
-        AT(m, k, j) /= pivot;
-    for (size_t i = 0; i <= m->columns; i++) {
-        if (i == k)
-            continue;
-        double factor = AT(m, i, k);
-        for (size_t j = 0; j <= m->columns; j++)
-            AT(m, i, j) -= factor * AT(m, k, j);
-        AT(m, i, k) = -factor / pivot;
-    }
-    AT(m, k, k) = 1 / pivot;
-}
-
 /* Returns -2 log of the restricted likelihood, to a constant. */
-static double solve(model *m, double carry)
+static double solve(model *m, double theta)
 {
-    m->carry = carry;
+    m->theta = theta;
     add_products(m);
     double squares[MAX_COLUMNS] = { 0 };
     for (size_t k = 0; k <= m->columns; k++)
@@ -102,21 +87,21 @@ static double solve(model *m, double carry)
             continue;
         m->log_determinant += log(m->pivots[k]);
         m->rank++;
-        sweep(m, k);
+        sweep_column(m->matrix, m->columns + 1, k);
     }
     double residual = fmax(AT(m, m->columns, m->columns), 1e-12 * squares[m->columns]);
     return (double)(m->rows.count - m->rank) * log(residual + 1e-9) + m->log_determinant;
 }
 
-static void solve_with_best_carry(model *m)
+static void solve_with_best_theta(model *m)
 {
-    static const double carries[] = { 0, 0.4, 0.7, 0.9, 0.97 };
+    static const double thetas[] = { 0, 0.4, 0.7, 0.9, 0.97 };
     double best = 0, least = INFINITY;
-    for (size_t i = 0; i < PL_COUNT(carries); i++) {
-        double deviance = solve(m, carries[i]) + (i ? 2 : 0); /* the price of one more parameter */
+    for (size_t i = 0; i < PL_COUNT(thetas); i++) {
+        double deviance = solve(m, thetas[i]) + (i ? 2 : 0); /* the price of one more parameter */
         if (deviance < least) {
             least = deviance;
-            best = carries[i];
+            best = thetas[i];
         }
     }
     solve(m, best);
@@ -213,8 +198,8 @@ static size_t start_of_whole_rounds(const level_steps *all, size_t first)
 
 static void estimate_all(model *m, const level_steps *all, size_t first, steps_fit *fit)
 {
-    solve_with_best_carry(m);
-    fit->freedom = (double)(m->rows.count - m->rank);
+    solve_with_best_theta(m);
+    fit->dof = m->rows.count - m->rank;
     double shares[MAX_COLUMNS] = { 0 };
     for (size_t index = first; index < all->steps.count; index++)
         shares[all->steps.items[index].kind] += 1 / (double)(all->steps.count - first);
@@ -234,12 +219,12 @@ static steps_fit regress(const level_steps *all, size_t first, bool with_time, u
                 .idle = all->idle,
                 .with_time = with_time };
     add_rows(&m, all, first, anchor);
-    if (m.rows.count >= m.kinds + LEAST_FREEDOM) {
+    if (m.rows.count >= m.kinds + FEWEST_VISITS) {
         m.matrix = pl_alloc((m.columns + 1) * (m.columns + 1), sizeof *m.matrix);
         solve(&m, 0);
         fit.seconds_spread = sqrt(m.pivots[m.columns - 1] / (double)m.rows.count);
         fit.separable = is_separable(&m);
-        fit.fitted = m.rows.count >= m.rank + LEAST_FREEDOM;
+        fit.fitted = m.rows.count >= m.rank + FEWEST_VISITS;
     }
     if (fit.fitted)
         estimate_all(&m, all, fit.separable ? first : start_of_whole_rounds(all, first), &fit);
@@ -256,13 +241,4 @@ steps_fit steps_regress(const level_steps *all, size_t first, bool with_time)
 steps_fit steps_regress_between(const level_steps *all, size_t first, uint32_t anchor)
 {
     return regress(all, first, false, anchor);
-}
-
-/* The Cornish-Fisher expansion: Abramowitz and Stegun, 26.7.5. */
-double steps_quantile(double z, double freedom)
-{
-    double z2 = z * z;
-    double first = (z2 + 1) / 4, second = ((5 * z2 + 16) * z2 + 3) / 96;
-    double third = (((3 * z2 + 19) * z2 + 17) * z2 - 15) / 384;
-    return z * (1 + (first + (second + third / freedom) / freedom) / freedom);
 }

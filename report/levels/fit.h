@@ -17,7 +17,7 @@ typedef struct {
     /* Sizes could be told from what is left behind. In a fixed rotation they cannot, and
      * left_behind is then each kind's mean step. */
     bool separable;
-    double freedom;
+    size_t dof;
     estimate left_behind[STEPS_MAX_KINDS];
     estimate per_cycle;    /* the mean of those, by how often each came */
     estimate per_second;   /* with time only */
@@ -28,5 +28,3 @@ typedef struct {
 steps_fit steps_regress(const level_steps *all, size_t first, bool with_time);
 /* The same, but from each load of one kind to its next, with all the steps between them summed. */
 steps_fit steps_regress_between(const level_steps *all, size_t first, uint32_t anchor);
-/* Student's t for the quantile at which the normal distribution has z. */
-double steps_quantile(double z, double freedom);

@@ -4,18 +4,8 @@
 
 #include "report/levels/births.h"
 #include "report/levels/fit.h"
-
-#define Z_INTERVAL 1.96      /* 95% */
-#define Z_BLAME 3.5          /* one level in 4,000 is blamed by chance */
-#define Z_BLAME_RESIDENT 7.0 /* its errors hang together in more ways than the fit knows */
-#define Z_DISAGREE 2.5
-#define AMPLE_FREEDOM 8 /* with less, a small error may be luck */
-#define TRIFLE 0.02     /* of what the worst level leaves */
-/* Growth follows whichever of time and cycles surely explains more than this share of it. */
-#define MAJORITY 0.6
-/* Durations must vary by this share of their mean. Less may be nothing but late readings. */
-#define LEAST_SPREAD 0.15
-#define BIRTHS_MISMATCH 0.25 /* of the stacks' own rate, which is an estimate too */
+#include "report/stats/sample.h"
+#include "report/stats/thresholds.h"
 
 static const char assumed_equal[] =
     "The order of the levels was fixed, so these figures take the levels to be of equal size. If "
@@ -26,14 +16,14 @@ static const char inseparable[] =
 static const char unconfirmed[] =
     "This growth is not a confirmed leak: a cache that is still filling looks the same.";
 
-static bool exceeds(estimate e, double z, double freedom)
+static bool exceeds(estimate e, double z, size_t dof)
 {
-    return e.value - steps_quantile(z, freedom) * e.error >= 0.5;
+    return e.value - student_quantile(z, dof) * e.error >= 0.5;
 }
 
-static bool is_positive(estimate e, double freedom)
+static bool is_positive(estimate e, size_t dof)
 {
-    return exceeds(e, Z_BLAME, freedom);
+    return exceeds(e, BLAME_Z, dof);
 }
 
 static double total_error(const steps_fit *fit, size_t kinds)
@@ -52,7 +42,7 @@ static steps_fit fit_settled_steps(const level_steps *all, size_t *first)
     for (size_t quarters = 1; quarters <= 2 && best.fitted; quarters++) {
         size_t start = all->steps.count * quarters / 4;
         steps_fit later = steps_regress(all, start, false);
-        if (later.freedom >= AMPLE_FREEDOM && later.separable == best.separable &&
+        if (later.dof >= FEWEST_POINTS_IF_SHORT && later.separable == best.separable &&
             total_error(&later, kinds) + 0.01 < total_error(&best, kinds) / 2) {
             best = later;
             *first = start;
@@ -65,8 +55,8 @@ static bool disagree(const steps_fit *a, const steps_fit *b, size_t kinds)
 {
     for (size_t kind = 0; kind < kinds; kind++) {
         estimate x = a->left_behind[kind], y = b->left_behind[kind];
-        if (exceeds((estimate){ fabs(x.value - y.value), hypot(x.error, y.error) }, Z_DISAGREE,
-                    b->freedom))
+        if (exceeds((estimate){ fabs(x.value - y.value), hypot(x.error, y.error) }, DISAGREE_Z,
+                    b->dof))
             return true;
     }
     return false;
@@ -82,7 +72,8 @@ static steps_fit allow_for_high_water(const level_steps *all, size_t first, cons
     double least_error = INFINITY;
     for (uint32_t anchor = 0; anchor < kinds; anchor++) {
         steps_fit fit = steps_regress_between(all, first, anchor);
-        if (fit.fitted && fit.freedom >= AMPLE_FREEDOM && total_error(&fit, kinds) < least_error) {
+        if (fit.fitted && fit.dof >= FEWEST_POINTS_IF_SHORT &&
+            total_error(&fit, kinds) < least_error) {
             best = fit;
             least_error = total_error(&fit, kinds);
         }
@@ -105,8 +96,8 @@ static bool sizes_differ(const steps_fit *fit, size_t kinds)
 {
     for (size_t kind = 0; kind < kinds; kind++) {
         estimate step = fit->left_behind[kind];
-        if (is_positive((estimate){ -step.value, step.error }, fit->freedom) &&
-            -step.value > TRIFLE * largest(fit, kinds))
+        if (is_positive((estimate){ -step.value, step.error }, fit->dof) &&
+            -step.value > TRACE_SHARE * largest(fit, kinds))
             return true;
     }
     return false;
@@ -128,7 +119,7 @@ static growth_driver driver_across_levels(const steps_fit *fit, size_t kinds, co
                                           double overall_s)
 {
     double shortest = INFINITY, longest = 0, least_rate = INFINITY, least_high_rate = INFINITY;
-    double least_left = INFINITY, t = steps_quantile(Z_INTERVAL, fit->freedom);
+    double least_left = INFINITY, t = student_quantile(INTERVAL_Z, fit->dof);
     for (size_t kind = 0; kind < kinds; kind++) {
         estimate left = fit->left_behind[kind];
         shortest = fmin(shortest, seconds[kind]);
@@ -137,14 +128,14 @@ static growth_driver driver_across_levels(const steps_fit *fit, size_t kinds, co
         least_rate = fmin(least_rate, (left.value - t * left.error) / seconds[kind]);
         least_high_rate = fmin(least_high_rate, (left.value + t * left.error) / seconds[kind]);
     }
-    if (longest < 1.5 * shortest)
+    if (longest < CLEAR_FACTOR * shortest)
         return GROWTH_FOLLOWS_UNKNOWN;
     /* The most that a steady rate, or an equal amount for each cycle, can explain. */
     double by_time = least_rate * overall_s / fit->per_cycle.value;
     double by_cycles = least_left / fit->per_cycle.value;
     if (least_high_rate * overall_s < (1 - MAJORITY) * fit->per_cycle.value)
         return GROWTH_FOLLOWS_CYCLES;
-    if (fmax(by_time, by_cycles) < 0.8 || fabs(by_time - by_cycles) < 0.1)
+    if (fmax(by_time, by_cycles) < SURE_PACE || fabs(by_time - by_cycles) < 2 * SMALL_SHARE)
         return GROWTH_FOLLOWS_UNKNOWN;
     return by_time > by_cycles ? GROWTH_FOLLOWS_TIME : GROWTH_FOLLOWS_CYCLES;
 }
@@ -152,16 +143,15 @@ static growth_driver driver_across_levels(const steps_fit *fit, size_t kinds, co
 static growth_driver find_driver(const level_steps *all, size_t first, const steps_fit *fit,
                                  bool levels_known)
 {
-    if (!is_positive(fit->per_cycle, fit->freedom))
+    if (!is_positive(fit->per_cycle, fit->dof))
         return GROWTH_FOLLOWS_UNKNOWN;
     double seconds[STEPS_MAX_KINDS] = { 0 }, overall_s = 0;
     mean_seconds(all, first, seconds, &overall_s);
     steps_fit timed = steps_regress(all, first, true);
-    if (timed.fitted && timed.seconds_spread > LEAST_SPREAD * overall_s) {
+    if (timed.fitted && timed.seconds_spread > LEAST_DURATION_SPREAD * overall_s) {
         double to_share = overall_s / fit->per_cycle.value;
         double share = timed.per_second.value * to_share;
-        double margin =
-            steps_quantile(Z_INTERVAL, timed.freedom) * timed.per_second.error * to_share;
+        double margin = student_quantile(INTERVAL_Z, timed.dof) * timed.per_second.error * to_share;
         if (share - margin > MAJORITY)
             return GROWTH_FOLLOWS_TIME;
         if (share + margin < 1 - MAJORITY)
@@ -172,23 +162,42 @@ static growth_driver find_driver(const level_steps *all, size_t first, const ste
                         : GROWTH_FOLLOWS_UNKNOWN;
 }
 
+/* To a thousandth, which drops the rounding errors of an exact fit. */
+static double rounded(double bytes)
+{
+    return round(bytes * 1000) / 1000 + 0.0;
+}
+
+/* Surely more than some other level leaves, and by a factor that is worth a name. */
+static bool stands_out(const steps_fit *fit, size_t kind, size_t kinds, double z)
+{
+    for (size_t other = 0; other < kinds; other++) {
+        estimate own = fit->left_behind[kind], less = fit->left_behind[other];
+        if (own.value > 2 * less.value &&
+            exceeds((estimate){ own.value - less.value, hypot(own.error, less.error) }, z,
+                    fit->dof))
+            return true;
+    }
+    return false;
+}
+
 /* With a z_blame of 0, no level is blamed. */
 static void report_estimates(const level_steps *all, const steps_fit *fit, double z_blame,
                              level_findings *found)
 {
-    double t = steps_quantile(Z_INTERVAL, fit->freedom);
-    double trifle = TRIFLE * largest(fit, all->levels.count);
+    double t = student_quantile(INTERVAL_Z, fit->dof);
+    double trifle = TRACE_SHARE * largest(fit, all->levels.count);
     for (size_t kind = 0; kind < all->levels.count; kind++) {
         if (all->levels.items[kind] == PL_NONE)
             continue;
         level_finding *level = &found->levels.items[all->levels.items[kind]];
         estimate left = fit->left_behind[kind];
-        /* To a thousandth, which drops the rounding errors of an exact fit. */
-        level->bytes_per_cycle = round(left.value * 1000) / 1000 + 0.0;
-        level->low = round((left.value - t * left.error) * 1000) / 1000 + 0.0;
-        level->high = round((left.value + t * left.error) * 1000) / 1000 + 0.0;
+        level->bytes_per_cycle = rounded(left.value);
+        level->low = rounded(left.value - t * left.error);
+        level->high = rounded(left.value + t * left.error);
         level->leaks = z_blame > 0 && found->follows != GROWTH_FOLLOWS_TIME &&
-                       left.value > trifle && exceeds(left, z_blame, fit->freedom);
+                       left.value > trifle && exceeds(left, z_blame, fit->dof);
+        level->stands_out = level->leaks && stands_out(fit, kind, all->levels.count, z_blame);
     }
 }
 
@@ -199,7 +208,7 @@ static void report_bounds(const level_steps *all, const steps_fit *fit, level_fi
     PL_EACH (step, all->steps)
         counts[step->kind]++;
     estimate mean = fit->per_cycle;
-    double high = fmax(0, mean.value + steps_quantile(Z_INTERVAL, fit->freedom) * mean.error);
+    double high = fmax(0, mean.value + student_quantile(INTERVAL_Z, fit->dof) * mean.error);
 
     for (size_t kind = 0; kind < all->levels.count; kind++) {
         if (all->levels.items[kind] == PL_NONE || counts[kind] == 0)
@@ -216,7 +225,7 @@ static bool one_level_stands_out(const levels_input *input, const steps_fit *fit
 {
     size_t growing = 0;
     for (size_t kind = 0; kind < kinds; kind++)
-        growing += fit->left_behind[kind].value > TRIFLE * largest(fit, kinds);
+        growing += fit->left_behind[kind].value > TRACE_SHARE * largest(fit, kinds);
     return input->exact && growing == 1;
 }
 
@@ -227,7 +236,7 @@ static void report_totals(const levels_input *input, const level_steps *all, siz
     bool known = fit.separable || !sizes_differ(&fit, kinds);
     if (fit.separable && kinds > 1)
         fit = allow_for_high_water(all, first, &fit);
-    bool grows = input->verdict != PL_BOUNDED && is_positive(fit.per_cycle, fit.freedom);
+    bool grows = input->verdict != PL_BOUNDED && is_positive(fit.per_cycle, fit.dof);
     bool leaks = grows && input->verdict == PL_LEAK;
     if (leaks)
         found->follows = find_driver(all, first, &fit, known);
@@ -237,7 +246,7 @@ static void report_totals(const levels_input *input, const level_steps *all, siz
         found->caveat = known ? assumed_equal : inseparable;
     bool sure = leaks && (fit.separable || one_level_stands_out(input, &fit, kinds));
     if (known)
-        report_estimates(all, &fit, !sure ? 0 : input->exact ? Z_BLAME : Z_BLAME_RESIDENT, found);
+        report_estimates(all, &fit, !sure ? 0 : input->exact ? BLAME_Z : 2 * BLAME_Z, found);
     else
         PL_EACH (level, found->levels)
             level->bytes_per_cycle = grows ? NAN : 0;
@@ -261,14 +270,14 @@ static void attribute_by_births(const levels_input *input, level_findings *found
 {
     level_steps all = steps_collect(input->recording, input->readings, input->stacks_from_s);
     steps_fit fit = births_fit(input, &all);
-    double allowed = BIRTHS_MISMATCH * input->stacks_per_cycle + Z_BLAME * fit.per_cycle.error;
+    double allowed = EARLY_SHARE * input->stacks_per_cycle + BLAME_Z * fit.per_cycle.error;
     if (fit.fitted && fabs(fit.per_cycle.value - input->stacks_per_cycle) <= allowed) {
         double seconds[STEPS_MAX_KINDS] = { 0 }, overall_s = 0;
         mean_seconds(&all, 0, seconds, &overall_s);
         if (found->follows == GROWTH_FOLLOWS_UNKNOWN)
             found->follows = driver_across_levels(&fit, all.levels.count, seconds, overall_s);
         found->caveat = NULL;
-        report_estimates(&all, &fit, Z_BLAME, found);
+        report_estimates(&all, &fit, BLAME_Z, found);
     }
     steps_clear(&all);
 }
@@ -289,7 +298,7 @@ level_findings levels_attribute(const levels_input *input)
     const pl_recording *recording = input->recording;
     level_findings found = { 0 };
     for (uint32_t level = 0; level < recording->levels.count; level++)
-        PL_PUSH(found.levels, (level_finding){ level, 0, NAN, NAN, NAN, false });
+        PL_PUSH(found.levels, (level_finding){ level, 0, NAN, NAN, NAN, false, false });
     PL_EACH (cycle, recording->cycles)
         if (cycle->level < found.levels.count)
             found.levels.items[cycle->level].cycles++;

@@ -7,7 +7,8 @@ typedef struct {
     uint32_t level; /* into the recording's levels */
     int64_t cycles;
     double bytes_per_cycle, low, high; /* left behind for good, with its 95% interval; or NAN */
-    bool leaks;                        /* the evidence singles this level out */
+    bool leaks;                        /* it surely leaves something */
+    bool stands_out;                   /* and surely far more than another level does */
 } level_finding;
 
 typedef enum { GROWTH_FOLLOWS_UNKNOWN, GROWTH_FOLLOWS_CYCLES, GROWTH_FOLLOWS_TIME } growth_driver;

@@ -2,14 +2,15 @@
 
 #include <string.h>
 
+#include "report/stats/thresholds.h"
 #include "store/model/script.h"
 
-enum { FEWEST_LOADS = 3, MOST_STEPS = 20000, STEP_BUDGET = 40000000 };
+enum { MOST_STEPS = 20000, STEP_BUDGET = 40000000 };
 
 typedef struct {
     uint32_t slot;
     size_t steps;
-} tally;
+} slot_count;
 
 /* Until they become kinds, steps hold slots: a level's number, or one past them all for none. */
 static uint32_t slot_of(const pl_recording *recording, const pl_cycle *cycle)
@@ -50,28 +51,29 @@ static void collect_slots(const pl_recording *recording, const pl_readings *read
 
 static int most_steps_first(const void *a, const void *b)
 {
-    const tally *x = a, *y = b;
+    const slot_count *x = a, *y = b;
     return x->steps != y->steps ? PL_ORDER(y->steps, x->steps) : PL_ORDER(x->slot, y->slot);
 }
 
 /* Fills all->levels, and returns the kind of each slot. */
 static uint32_t *choose_kinds(level_steps *all, size_t slots)
 {
-    tally *tallies = pl_alloc(slots, sizeof *tallies);
+    slot_count *counts_by_slot = pl_alloc(slots, sizeof *counts_by_slot);
     uint32_t *kinds = pl_alloc(slots, sizeof *kinds);
     for (uint32_t slot = 0; slot < slots; slot++) {
-        tallies[slot].slot = slot;
+        counts_by_slot[slot].slot = slot;
         kinds[slot] = PL_NONE;
     }
     PL_EACH (step, all->steps)
-        tallies[step->kind].steps++;
-    qsort(tallies, slots, sizeof *tallies, most_steps_first);
-    for (uint32_t i = 0; i < PL_MIN(slots, STEPS_MAX_KINDS) && tallies[i].steps >= FEWEST_LOADS;
-         i++) {
-        kinds[tallies[i].slot] = i;
-        PL_PUSH(all->levels, tallies[i].slot == slots - 1 ? PL_NONE : tallies[i].slot);
+        counts_by_slot[step->kind].steps++;
+    qsort(counts_by_slot, slots, sizeof *counts_by_slot, most_steps_first);
+    for (uint32_t i = 0;
+         i < PL_MIN(slots, STEPS_MAX_KINDS) && counts_by_slot[i].steps >= FEWEST_VISITS; i++) {
+        kinds[counts_by_slot[i].slot] = i;
+        PL_PUSH(all->levels,
+                counts_by_slot[i].slot == slots - 1 ? PL_NONE : counts_by_slot[i].slot);
     }
-    free(tallies);
+    free(counts_by_slot);
     return kinds;
 }
 

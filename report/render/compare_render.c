@@ -31,16 +31,24 @@ static bool is_better(change_kind kind)
 static const char *direction(const comparison *c)
 {
     bool worse = c->before->valid && !c->after->valid, unclear = false;
-    bool better = c->before->over_budget && !c->after->over_budget && c->after->valid;
+    bool better =
+        c->before->over_budget && !c->after->over_budget && c->after->verdict != PL_UNDECIDED;
     worse |= c->after->over_budget && !c->before->over_budget;
     PL_EACH (one, c->changes) {
         worse |= is_worse(one->kind);
         better |= is_better(one->kind);
-        unclear |= one->kind == CHANGE_UNCLEAR;
+        bool leaked = one->before && one->before->verdict == PL_LEAK;
+        unclear |=
+            one->kind == CHANGE_UNCLEAR &&
+            summary_is_culprit(leaked ? c->before : c->after, leaked ? one->before : one->after);
     }
+    /* A run is not better while it cannot tell of a leak that the other has. */
+    better &= !unclear;
     if (worse || better)
         return !better ? "worse" : worse ? "mixed" : "better";
     bool decided = c->before->verdict != PL_UNDECIDED && c->after->verdict != PL_UNDECIDED;
+    PL_EACH (one, c->changes)
+        unclear |= one->kind == CHANGE_UNCLEAR;
     return unclear || !decided ? "unclear" : "same";
 }
 
@@ -102,14 +110,14 @@ static double ratio(const comparison *c, const change *one)
     return comparison_rate(c, one->after) / comparison_rate(c, one->before);
 }
 
-static char *as_json(const comparison *c, const char *sentence)
+static char *as_json(const comparison *c, const char *summary_line)
 {
     json_t *o = json_object(), *changes = json_array();
     json_put(o, "schema", json_integer(JSON_SCHEMA_VERSION));
     json_put(o, "before", json_of_summary(c->before, summary_lead(c->before)));
     json_put(o, "after", json_of_summary(c->after, summary_lead(c->after)));
     json_put(o, "direction", json_string(direction(c)));
-    json_put(o, "headline", json_of_text(sentence));
+    json_put(o, "headline", json_of_text(summary_line));
     PL_EACH (one, c->changes) {
         const summary_finding *f = subject_of(one);
         json_t *entry = json_object();
@@ -127,12 +135,12 @@ static char *as_json(const comparison *c, const char *sentence)
     return json_finish(o);
 }
 
-static char *as_junit(const comparison *c, const char *sentence)
+static char *as_junit(const comparison *c, const char *summary_line)
 {
     junit_suite suite = { .name = c->after->run.name };
     junit_add(&suite, (junit_case){ .name = "the later test is valid",
                                     .outcome = c->after->valid ? JUNIT_PASS : JUNIT_ERROR,
-                                    .message = sentence });
+                                    .message = summary_line });
     PL_EACH (one, c->changes) {
         char *name = label(subject_of(one));
         char *message =
@@ -158,11 +166,11 @@ static void add_side(document *d, const char *side, const run_summary *summary)
     free(title);
 }
 
-static char *as_document(const comparison *c, const char *sentence, report_style style)
+static char *as_document(const comparison *c, const char *summary_line, report_style style)
 {
     document d = { .style = style };
-    frame_open(&d, sentence);
-    frame_title(&d, sentence);
+    frame_open(&d, summary_line);
+    frame_title(&d, summary_line);
     add_side(&d, "Before", c->before);
     add_side(&d, "After", c->after);
     document_add_columns(&d, "Change|What|>Before|>After|~>By");
@@ -183,10 +191,10 @@ static char *as_document(const comparison *c, const char *sentence, report_style
 
 char *comparison_render(const comparison *c, report_style style)
 {
-    char *sentence = headline(c);
-    char *text = style.format == FORMAT_JSON    ? as_json(c, sentence)
-                 : style.format == FORMAT_JUNIT ? as_junit(c, sentence)
-                                                : as_document(c, sentence, style);
-    free(sentence);
+    char *summary_line = headline(c);
+    char *text = style.format == FORMAT_JSON    ? as_json(c, summary_line)
+                 : style.format == FORMAT_JUNIT ? as_junit(c, summary_line)
+                                                : as_document(c, summary_line, style);
+    free(summary_line);
     return text;
 }

@@ -6,7 +6,6 @@
 #include "report/render/formats/json_values.h"
 #include "report/render/page/frame.h"
 #include "report/text/wording.h"
-#include "report/trend/trend.h"
 #include "store/model/frames.h"
 
 enum { STACKS_SHOWN = 20, CALLERS_SHOWN = 2 };
@@ -169,7 +168,7 @@ static char *describe_snapshot(const pl_recording *recording, uint32_t position)
         pl_buffer_printf(&text, "%s, ", snapshot->label);
     if (snapshot->cycle != PL_NO_CYCLE)
         pl_buffer_printf(&text, "cycle %d, ", snapshot->cycle);
-    pl_buffer_printf(&text, "at %s)", trend_span(snapshot->time_s, recording->run.step_name).text);
+    pl_buffer_printf(&text, "at %s)", phrase_span(&recording->run, snapshot->time_s).text);
     return pl_buffer_take(&text);
 }
 
@@ -206,7 +205,7 @@ char *diff_render_snapshots(const pl_recording *recording, report_style style)
     document_add_columns(&d, ">Snapshot|>At|>Cycle|Label");
     PL_EACH (s, profile->snapshots) {
         add_owned_cell(&d, TONE_PLAIN, pl_format("%td", s - profile->snapshots.items + 1));
-        document_add_cell(&d, TONE_PLAIN, trend_span(s->time_s, recording->run.step_name).text);
+        document_add_cell(&d, TONE_PLAIN, phrase_span(&recording->run, s->time_s).text);
         document_add_cell(&d, TONE_PLAIN, s->cycle == PL_NO_CYCLE ? "" : pl_count(s->cycle).text);
         document_add_cell(&d, TONE_STRONG, s->label ? s->label : "");
     }

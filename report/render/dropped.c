@@ -6,9 +6,8 @@
 
 static trend_result trend_of(const summary_finding *kept)
 {
-    trend_result trend = trend_unknown();
+    trend_result trend = trend_of_rule(RULE_NONE);
     trend.verdict = kept->verdict;
-    trend.shape = NULL;
     trend.rate_per_hour = kept->rate_per_hour;
     trend.rate_low = kept->rate_low;
     trend.rate_high = kept->rate_high;
@@ -20,6 +19,7 @@ static trend_result trend_of(const summary_finding *kept)
 static series_finding series_of(const summary_finding *kept, const pl_series *series)
 {
     return (series_finding){ .series = series,
+                             .kind = pl_series_kind_named(series->name),
                              .first = NAN,
                              .last = kept->last,
                              .peak = NAN,
@@ -31,10 +31,9 @@ static series_finding series_of(const summary_finding *kept, const pl_series *se
                              .limit = NAN };
 }
 
-static suspect suspect_of(const summary_finding *kept)
+static suspect kept_suspect(const summary_finding *kept)
 {
     suspect s = { .heap = kept->heap,
-                  .verdict = kept->verdict,
                   .tolerated = kept->excused,
                   .bytes = (int64_t)kept->last,
                   .trend = trend_of(kept) };
@@ -52,11 +51,12 @@ void report_from_summary(pl_recording *recording, run_report *r)
                          .valid = summary->valid,
                          .verdict = summary->verdict,
                          .over_budget = summary->over_budget,
-                         .exit_status = summary->exit_status };
+                         .exit_status = summary->exit_status,
+                         .sensitivity = { NAN, NAN, NAN, false } };
     PL_RESERVE(recording->series, summary->findings.count); /* so that they stay where they are */
     PL_EACH (kept, summary->findings) {
         if (kept->function) {
-            PL_PUSH(found->suspects, suspect_of(kept));
+            PL_PUSH(found->suspects, kept_suspect(kept));
             continue;
         }
         PL_PUSH(recording->series,

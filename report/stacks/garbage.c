@@ -1,6 +1,6 @@
 #include "report/stacks/garbage.h"
 
-#include <math.h>
+#include "report/stats/thresholds.h"
 
 #include "store/base/text.h"
 
@@ -22,33 +22,27 @@ static bool is_collecting(const pl_profile *profile, const pl_location *location
     return false;
 }
 
-bool garbage_is_collected_stack(const pl_profile *profile, const pl_stack *stack)
+bool garbage_is_collected(const pl_profile *profile, uint32_t stack)
 {
-    for (size_t i = 0; i < stack->locations.count && i < NEAR_FRAMES; i++)
-        if (is_collecting(profile, &profile->locations.items[stack->locations.items[i]]))
+    const pl_stack *frames = &profile->stacks.items[stack];
+    for (size_t i = 0; i < frames->locations.count && i < NEAR_FRAMES; i++)
+        if (is_collecting(profile, &profile->locations.items[frames->locations.items[i]]))
             return true;
     return false;
 }
 
 bool garbage_awaits_collection(const timeline *line)
 {
-    const double start_up = 0.1, ripple = 0.05; /* of the run; of the growth */
     const pl_profile *profile = &line->recording->profile;
-    PL_LIST(uint32_t) stacks = { 0 };
+    stack_list stacks = { 0 };
     for (uint32_t i = 0; i < profile->stacks.count; i++)
-        if (garbage_is_collected_stack(profile, &profile->stacks.items[i]))
+        if (garbage_is_collected(profile, i))
             PL_PUSH(stacks, i);
-    tally sum = { 0 };
-    tally_stacks(&sum, line, stacks.items, stacks.count);
-    double first = NAN, peak = 0, fall = 0;
-    PL_EACH (point, sum.points) {
-        if (point->at < start_up)
-            continue;
-        first = isnan(first) ? point->bytes : first;
-        peak = fmax(peak, point->bytes);
-        fall = fmax(fall, peak - point->bytes);
-    }
+    stack_tally sum = { 0 };
+    curve warm = curve_since(tally_stacks(&sum, line, stacks).bytes, START_UP_SHARE);
+    double first = warm.count ? warm.points->y : 0, peak = warm.count ? curve_peak(warm)->y : 0;
+    bool awaits = peak < 2 * first && curve_drawdown(warm).depth <= SMALL_SHARE * (peak - first);
     tally_clear(&sum);
     PL_CLEAR(stacks);
-    return peak < 2 * first && fall <= ripple * (peak - first);
+    return awaits;
 }

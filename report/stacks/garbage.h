@@ -1,10 +1,9 @@
-/* Tells growth that may only be garbage which its collector has not come for yet. */
+/* Blocks of a scripting runtime that wait for its collector. */
 #pragma once
 
-#include "report/stacks/timeline.h"
+#include "report/stacks/tally.h"
 
-/* Whether this stack allocates for a collecting runtime, such as Lua. */
-bool garbage_is_collected_stack(const pl_profile *profile, const pl_stack *stack);
-/* Whether those stacks together have never shrunk, and have not doubled, which is when a collector
- * usually starts. */
+/* Whether a collector frees this stack's blocks. */
+bool garbage_is_collected(const pl_profile *profile, uint32_t stack);
+/* Whether those blocks have neither been collected yet nor doubled, when a collector would run. */
 bool garbage_awaits_collection(const timeline *line);

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-enum { FEWEST_CYCLES = 8 };
+#include "report/stats/gains.h"
+#include "report/stats/thresholds.h"
+#include "report/trend/trend.h"
 
 /* The cycles finished by this time, with a fraction for the one under way. */
 static double cycles_at(const pl_cycles *cycles, double time_s)
@@ -32,12 +34,12 @@ static double progress(const timeline *line, double time_s)
 static bool follows_cycles(const pl_recording *recording)
 {
     const pl_cycles *cycles = &recording->cycles;
-    if (cycles->count < FEWEST_CYCLES)
+    if (!cycles->count)
         return false;
     size_t later = 0;
     PL_EACH (snapshot, recording->profile.snapshots)
         later += snapshot->cycle >= PL_LAST(*cycles).number;
-    return later <= 2 + recording->profile.snapshots.count / 4;
+    return later <= 2 + EARLY_SHARE * recording->profile.snapshots.count;
 }
 
 static void choose_moments(timeline *line)
@@ -51,7 +53,7 @@ static void choose_moments(timeline *line)
     for (uint32_t i = 0; i < profile->snapshots.count; i++) {
         const pl_snapshot *snapshot = &profile->snapshots.items[i];
         /* One that the user asked for shows some other point of the cycle. */
-        if ((snapshot->label && regular >= SURVIVAL_MANY_SNAPSHOTS) ||
+        if ((snapshot->label && regular >= GAINS_MOST) ||
             (window_s > 0 && snapshot->time_s < PL_LAST(profile->snapshots).time_s - window_s))
             continue;
         timeline_moment moment = { i, progress(line, snapshot->time_s), snapshot->time_s };
@@ -65,44 +67,31 @@ static void choose_moments(timeline *line)
     }
 }
 
-static double total_at(const timeline *line, size_t moment)
+static void thin_moments(timeline *line)
 {
-    double total = 0;
-    PL_EACH (stack, line->recording->profile.stacks)
-        total += (double)pl_stack_usage_at(stack, line->moments.items[moment].snapshot).bytes;
-    return total;
+    size_t count = line->moments.count, kept = PL_MIN(count, CURVE_MOST_FITTED);
+    for (size_t i = 1; i < kept; i++)
+        line->moments.items[i] = line->moments.items[i * (count - 1) / (kept - 1)];
+    line->moments.count = kept;
 }
 
-/* Memory that is freed only at exit leaks all the same. So a target that ended itself is judged up
- * to its last peak, and any other recording up to a final collapse. */
+/* Memory that is freed only at exit leaks all the same. */
 static void drop_teardown(timeline *line)
 {
-    enum { MOST_DROPPED = 3, COMPARED = 3, PEAK_PARTS = 10 };
-    size_t count = line->moments.count;
-    if (line->recording->profile.ages_estimated || count <= COMPARED + 1)
+    const pl_recording *recording = line->recording;
+    if (recording->profile.ages_estimated)
         return;
-    double last = total_at(line, count - 1);
-    if (line->recording->run.end == PL_END_TARGET_EXITED && count >= SURVIVAL_MANY_SNAPSHOTS) {
-        double peak = last;
-        for (size_t dropped = 1; dropped <= (line->by_cycle ? 1 : count / PEAK_PARTS); dropped++) {
-            double total = total_at(line, count - 1 - dropped);
-            if (total > peak)
-                line->moments.count = count - dropped;
-            peak = fmax(peak, total);
-        }
-        return;
+    pl_readings totals = { 0 };
+    PL_EACH (moment, line->moments) {
+        PL_PUSH(totals, (pl_reading){ .time_s = moment->time_s });
+        PL_EACH (stack, recording->profile.stacks)
+            PL_LAST(totals).value += (double)pl_stack_usage_at(stack, moment->snapshot).bytes;
     }
-    for (size_t dropped = MOST_DROPPED; dropped; dropped--) {
-        if (count < 2 * dropped + COMPARED)
-            continue;
-        double least = INFINITY;
-        for (size_t i = 1; i <= COMPARED; i++)
-            least = fmin(least, total_at(line, count - dropped - i));
-        if (fmax(total_at(line, count - dropped), last) < least / 2) {
-            line->moments.count -= dropped;
-            return;
-        }
-    }
+    size_t count = totals.count;
+    bool fell_at_exit = recording->run.end == PL_END_TARGET_EXITED && count >= GAINS_MOST &&
+                        totals.items[count - 1].value < totals.items[count - 2].value;
+    line->moments.count = PL_MIN(trend_before_shutdown(totals.items, count), count - fell_at_exit);
+    PL_CLEAR(totals);
 }
 
 /* The latest census, and the one before it that is nearest to a fifth of the run earlier. */
@@ -114,11 +103,11 @@ static void choose_censuses(timeline *line, double origin, double span)
         double at = (progress(line, snapshot->time_s) - origin) / span;
         if (!snapshot->has_census || (at > 1 && i > PL_LAST(line->moments).snapshot + 1))
             continue;
-        double wanted = line->census_at - 0.2;
+        double wanted = line->census_at - 2 * OLD_SHARE;
         if (line->census == PL_NONE) {
             line->census = i;
             line->census_at = fmin(at, 1);
-        } else if (at < line->census_at - 0.05 &&
+        } else if (at < line->census_at - SMALL_SHARE &&
                    (line->earlier_census == PL_NONE ||
                     fabs(at - wanted) < fabs(line->earlier_census_at - wanted))) {
             line->earlier_census = i;
@@ -167,6 +156,7 @@ timeline timeline_of(const pl_recording *recording)
     choose_moments(&line);
     if (!line.moments.count)
         return line;
+    thin_moments(&line);
     drop_teardown(&line);
     double origin = line.moments.items[0].at;
     double span = line.moments.count > 1 ? PL_LAST(line.moments).at - origin : 1;
@@ -187,6 +177,14 @@ double timeline_time_s(const timeline *line, double at)
     return m->time_s + (m[1].time_s - m->time_s) * (at - m->at) / (m[1].at - m->at);
 }
 
+double timeline_position(const timeline *line, double time_s)
+{
+    const timeline_moment *m = &PL_LAST(line->moments);
+    while (m > line->moments.items && !(m->time_s <= time_s))
+        m--;
+    return m->at;
+}
+
 double timeline_cycles_since(const timeline *line, double at)
 {
     const pl_cycles *cycles = &line->recording->cycles;
@@ -205,69 +203,4 @@ void timeline_clear(timeline *line)
     free(line->stretches.items);
     free(line->stretch_of_epoch);
     *line = (timeline){ 0 };
-}
-
-static void add_usage(tally *sum, const timeline *line, const pl_stack *stack)
-{
-    pl_usage held = { 0 };
-    size_t next = 0;
-    for (size_t i = 0; i < line->moments.count; i++) {
-        while (next < stack->usage.count &&
-               stack->usage.items[next].snapshot <= line->moments.items[i].snapshot)
-            held = stack->usage.items[next++];
-        sum->points.items[i].bytes += (double)held.bytes;
-        sum->points.items[i].blocks += (double)held.blocks;
-    }
-}
-
-static bool add_cohorts(tally *sum, const timeline *line, const pl_stack *stack)
-{
-    bool any = false;
-    PL_EACH (cohort, stack->cohorts) {
-        survival_cohort *slot = &sum->cohorts.items[line->stretch_of_epoch[cohort->epoch]];
-        if (cohort->snapshot == line->census) {
-            slot->bytes += (double)cohort->bytes;
-            slot->blocks += (double)cohort->blocks;
-            any = true;
-        } else if (cohort->snapshot == line->earlier_census) {
-            slot->earlier_blocks += (double)cohort->blocks;
-        }
-    }
-    return any;
-}
-
-survival_input tally_stacks(tally *sum, const timeline *line, const uint32_t *stacks, size_t count)
-{
-    const pl_profile *profile = &line->recording->profile;
-    sum->points.count = sum->cohorts.count = sum->listed.count = 0;
-    PL_EACH (moment, line->moments)
-        PL_PUSH(sum->points, (survival_point){ .at = moment->at });
-    PL_EACH (stretch, line->stretches)
-        PL_PUSH(sum->cohorts, (survival_cohort){ .from = stretch->from, .to = stretch->to });
-    bool aged = false;
-    for (size_t i = 0; i < count; i++) {
-        add_usage(sum, line, &profile->stacks.items[stacks[i]]);
-        aged |= add_cohorts(sum, line, &profile->stacks.items[stacks[i]]);
-    }
-    PL_EACH (point, sum->points)
-        if (!profile->partial || point->bytes > 0 || point == &PL_LAST(sum->points))
-            PL_PUSH(sum->listed, *point);
-    return (survival_input){
-        .points = sum->listed.items,
-        .count = sum->listed.count,
-        .cohorts = sum->cohorts.items,
-        .cohort_count = aged && line->earlier_census != PL_NONE ? sum->cohorts.count : 0,
-        .census_at = line->census_at,
-        .earlier_census_at = line->earlier_census_at,
-        .sampled = profile->sampled,
-        .min_growth = line->recording->criteria.min_growth_bytes,
-    };
-}
-
-void tally_clear(tally *sum)
-{
-    free(sum->points.items);
-    free(sum->cohorts.items);
-    free(sum->listed.items);
-    *sum = (tally){ 0 };
 }

@@ -1,8 +1,8 @@
-/* The snapshots and epochs of a recording on the survival rule's scale from 0 to 1. It counts
+/* The snapshots and epochs of a recording on a scale from 0 to 1. It counts
  * cycles where there are enough, so that a stall of the machine does not look like a plateau. */
 #pragma once
 
-#include "report/stacks/survival.h"
+#include "report/stacks/history.h"
 #include "store/model/recording.h"
 
 typedef struct {
@@ -27,17 +27,8 @@ typedef struct {
 
 timeline timeline_of(const pl_recording *recording);
 double timeline_time_s(const timeline *line, double at);
+/* The position of the last moment that is no later than this time, or 0. */
+double timeline_position(const timeline *line, double time_s);
 /* Between this position and the end; NAN if the run has no cycles. */
 double timeline_cycles_since(const timeline *line, double at);
 void timeline_clear(timeline *line);
-
-/* What some stacks hold together. Empty when zeroed, and can be used again. */
-typedef struct {
-    PL_LIST(survival_point) points;   /* beside the moments */
-    PL_LIST(survival_cohort) cohorts; /* beside the stretches */
-    PL_LIST(survival_point) listed;   /* of a partial profile, the points that are known */
-} tally;
-
-/* The result borrows from the tally. */
-survival_input tally_stacks(tally *sum, const timeline *line, const uint32_t *stacks, size_t count);
-void tally_clear(tally *sum);

@@ -3,31 +3,27 @@
 #include <string.h>
 
 #include "report/findings/largest_stacks.h"
+#include "report/stats/thresholds.h"
+#include "report/text/explain.h"
 #include "report/text/ranking.h"
 #include "report/text/wording.h"
-#include "store/base/text.h"
 
 #define FAR_OFF_S (365 * PL_DAY_S) /* a projection beyond this is not worth a mention */
 
-static const char *counted_noun(const char *series)
+static const char *counted_noun(const series_finding *series)
 {
-    static const struct {
-        const char *series, *noun;
-    } nouns[] = { { "process/fds", "file descriptor" },
-                  { "process/threads", "thread" },
-                  { "process/mappings", "mapping" },
-                  { "process/children", "child" } };
-    for (size_t i = 0; i < PL_COUNT(nouns); i++)
-        if (!strcmp(series, nouns[i].series))
-            return nouns[i].noun;
-    return NULL;
+    static const char *const nouns[] = { [PL_SERIES_DESCRIPTORS] = "file descriptor",
+                                         [PL_SERIES_THREADS] = "thread",
+                                         [PL_SERIES_MAPPINGS] = "mapping",
+                                         [PL_SERIES_CHILDREN] = "child" };
+    return series->kind < PL_COUNT(nouns) ? nouns[series->kind] : NULL;
 }
 
 /* An imported column is best known by its own name. */
 static const char *name_of(const series_finding *finding)
 {
     const char *name = finding->series->name;
-    return name + (pl_starts_with(name, "import/") ? strlen("import/") : 0);
+    return finding->kind == PL_SERIES_IMPORTED ? pl_series_heap(name) : name;
 }
 
 static phrase quantity(double amount, pl_unit unit, const char *noun)
@@ -39,36 +35,34 @@ static phrase quantity(double amount, pl_unit unit, const char *noun)
     return phrase_of("%s %s%s", pl_count(amount).text, noun, one ? "" : plural);
 }
 
-/* The levels that the evidence singles out, unless that is all of them. */
-static size_t count_blamed_levels(const findings *found)
+static phrase phrase_of_rate(const findings *found, const trend_result *trend, pl_unit unit,
+                             const char *noun)
 {
-    size_t blamed = 0;
-    PL_EACH (level, found->levels.levels)
-        blamed += level->leaks;
-    return blamed < found->levels.levels.count ? blamed : 0;
+    const pl_run *run = &found->recording->run;
+    if (isfinite(trend->rate_per_cycle) && wording_counts_cycles(found))
+        return phrase_of("%s per cycle", quantity(trend->rate_per_cycle, unit, noun).text);
+    if (!isfinite(trend->rate_per_hour))
+        return phrase_of("memory");
+    return phrase_of("%s per %s",
+                     quantity(wording_per_period(run, trend->rate_per_hour), unit, noun).text,
+                     wording_period(run));
 }
 
-static void add_rate(pl_buffer *out, const findings *found, const trend_result *trend, pl_unit unit,
-                     const char *noun)
+/* Adds nothing unless a level stands out for the leak in the headline. */
+static bool add_rate_of_level(pl_buffer *out, const findings *found)
 {
-    const pl_recording *recording = found->recording;
-    const pl_run *run = &recording->run;
-    size_t blamed = unit == PL_UNIT_BYTES ? count_blamed_levels(found) : 0;
-    if (blamed) {
-        const level_finding *worst = found->levels.levels.items;
-        pl_buffer_printf(out, "%s per load of %s", pl_bytes(worst->bytes_per_cycle).text,
-                         recording->levels.items[worst->level]);
-        if (blamed > 1)
-            pl_buffer_printf(out, " (and on %s)", phrase_count(blamed - 1, "other level").text);
-    } else if (isfinite(trend->rate_per_cycle) && wording_counts_cycles(found)) {
-        pl_buffer_printf(out, "%s per cycle", quantity(trend->rate_per_cycle, unit, noun).text);
-    } else if (isfinite(trend->rate_per_hour)) {
-        pl_buffer_printf(out, "%s per %s",
-                         quantity(wording_per_period(run, trend->rate_per_hour), unit, noun).text,
-                         wording_period(run));
-    } else {
-        pl_buffer_add_text(out, "memory");
+    size_t others = 0;
+    const level_finding *worst = NULL;
+    PL_EACH (level, found->culprit_levels.levels) {
+        others += worst && level->stands_out;
+        worst = worst || !level->stands_out ? worst : level;
     }
+    if (worst)
+        pl_buffer_printf(out, "%s per load of %s", pl_bytes(worst->bytes_per_cycle).text,
+                         found->recording->levels.items[worst->level]);
+    if (others)
+        pl_buffer_printf(out, " (and on %s)", phrase_count(others, "other level").text);
+    return worst;
 }
 
 static const series_finding *nearest_to_its_limit(const findings *found)
@@ -83,18 +77,25 @@ static const series_finding *nearest_to_its_limit(const findings *found)
     return nearest;
 }
 
-static void add_nearest_limit(pl_buffer *out, const findings *found)
+/* The time goes with the rate beside it, so a series of another rate gives its own. */
+static void add_nearest_limit(pl_buffer *out, const findings *found, const trend_result *shown)
 {
     const series_finding *nearest = nearest_to_its_limit(found);
     if (!nearest)
         return;
-    pl_label limit = pl_amount(nearest->limit, nearest->series->unit);
-    bool named = found->lead != nearest && nearest->limit == nearest->budget;
-    pl_buffer_printf(out, "; %s%sreaches ", named ? nearest->series->name : "", named ? " " : "");
+    pl_unit unit = nearest->series->unit;
+    pl_label limit = pl_amount(nearest->limit, unit);
+    bool alike = fabs(nearest->trend.rate_per_hour / shown->rate_per_hour - 1) < SMALL_SHARE;
+    pl_buffer_add_text(out, "; ");
+    if (!alike || unit != found->lead->series->unit)
+        pl_buffer_printf(out, "%s, at %s, ", nearest->series->name,
+                         phrase_of_rate(found, &nearest->trend, unit, NULL).text);
+    else if (found->lead != nearest && nearest->limit == nearest->budget)
+        pl_buffer_printf(out, "%s ", nearest->series->name);
     if (nearest->limit == nearest->budget)
-        pl_buffer_printf(out, "its %s budget", limit.text);
+        pl_buffer_printf(out, "reaches its %s budget", limit.text);
     else
-        pl_buffer_printf(out, "%s (%s)", nearest->limit_name, limit.text);
+        pl_buffer_printf(out, "reaches %s (%s)", nearest->limit_name, limit.text);
     pl_buffer_printf(out, " in %s",
                      phrase_span(&found->recording->run, nearest->trend.time_to_limit_s).text);
 }
@@ -109,28 +110,22 @@ static void add_place(pl_buffer *out, const char *before, const suspect *s)
 /* Whether a series only shows, once more, a leak that a stack or another series has named. */
 static bool is_echo(const findings *found, const series_finding *finding)
 {
-    const char *name = finding->series->name;
-    if (!strcmp(name, "process/private") || !strcmp(name, "process/mappings"))
+    if ((finding->kind == PL_SERIES_PRIVATE && !finding->growing_part) ||
+        finding->kind == PL_SERIES_MAPPINGS)
         return true;
     PL_EACH (s, found->suspects)
-        if (suspect_is_blamed(s) && ranking_swells(s, finding))
+        if (suspect_is_blamed(s) && finding->kind != PL_SERIES_PRIVATE &&
+            findings_holds(finding, s))
             return true;
-    return wording_heap_of(finding->series) &&
-           !strcmp(found->lead->series->name, "process/private");
+    return pl_series_heap(finding->series->name) && found->lead->kind == PL_SERIES_PRIVATE &&
+           !found->lead->growing_part;
 }
 
-/* Whether the rate that is quoted for the culprit includes this stack's. */
-static bool is_accounted_for(const suspect *s, const series_finding *lead, const suspect *culprit)
-{
-    return s == culprit || (lead && culprit && suspect_is_blamed(s) && ranking_swells(s, lead));
-}
-
-static void add_other_leaks(pl_buffer *out, const findings *found, const series_finding *lead,
-                            const suspect *culprit)
+static void add_other_leaks(pl_buffer *out, const findings *found, const series_finding *lead)
 {
     size_t count = 0;
     PL_EACH (s, found->suspects)
-        if (suspect_is_blamed(s) && !is_accounted_for(s, lead, culprit) && !count++)
+        if (suspect_is_blamed(s) && s != found->culprit && !count++)
             add_place(out, "; ", s);
     series_ranking ranking = ranking_of_series(found);
     PL_EACH (row, ranking)
@@ -143,39 +138,39 @@ static void add_other_leaks(pl_buffer *out, const findings *found, const series_
         pl_buffer_add_text(out, " leaks too");
 }
 
+/* The rate, the level and the function are those of one leak: the culprit's, or else the lead's. */
 static void add_leak(pl_buffer *out, const findings *found)
 {
     const series_finding *lead = found->lead && found->lead->fails_run ? found->lead : NULL;
-    const suspect *culprit = ranking_main_culprit(found);
-    const char *noun = lead ? counted_noun(lead->series->name) : NULL;
+    const suspect *culprit = found->culprit;
+    if (!lead && !culprit)
+        return pl_buffer_add_text(out, "Leaks memory");
+    const trend_result *trend = culprit ? &culprit->trend : &lead->trend;
+    const char *noun = culprit ? NULL : counted_noun(lead);
     pl_buffer_add_text(out, "Leaks ");
-    if (lead)
-        add_rate(out, found, &lead->trend, lead->series->unit, noun);
-    else if (culprit)
-        add_rate(out, found, &culprit->trend, PL_UNIT_BYTES, NULL);
+    if (!add_rate_of_level(out, found))
+        pl_buffer_add_text(
+            out,
+            phrase_of_rate(found, trend, culprit ? PL_UNIT_BYTES : lead->series->unit, noun).text);
     if (culprit)
         add_place(out, ", in ", culprit);
-    else if (lead && !noun)
-        pl_buffer_printf(out, ", in %s", name_of(lead));
-
-    size_t others = 0;
-    PL_EACH (s, found->suspects)
-        others += s != culprit && is_accounted_for(s, lead, culprit);
-    if (others)
-        pl_buffer_printf(out, " and %s", phrase_count(others, "other stack").text);
-    add_nearest_limit(out, found);
-    add_other_leaks(out, found, lead, culprit);
+    else if (!noun)
+        pl_buffer_printf(out, ", in %s",
+                         lead->trend.rule == RULE_PART_LEAKS ? explain_part(lead->growing_part)
+                                                             : name_of(lead));
+    add_nearest_limit(out, found, trend);
+    add_other_leaks(out, found, lead);
 }
 
-static void add_largest_holder(pl_buffer *out, const findings *found, const series_finding *over)
+static void add_largest_stack(pl_buffer *out, const findings *found, const series_finding *over)
 {
-    holder_list holders = holders_find(found);
-    if (found->verdict == PL_LEAK || holders.series != over || !holders.count)
+    largest_stacks largest = largest_stacks_find(found);
+    if (found->verdict == PL_LEAK || largest.series != over || !largest.count)
         return;
-    char *function = holder_function(holders.items);
-    char *place = wording_place(function, holders.items->frame.module);
+    char *function = large_stack_function(largest.items);
+    char *place = wording_place(function, largest.items->frame.module);
     pl_buffer_printf(out, "; its largest stack is %s, with %s", place,
-                     pl_bytes(holders.items->held.bytes).text);
+                     pl_bytes(largest.items->held.bytes).text);
     free(place);
     free(function);
 }
@@ -189,7 +184,7 @@ static void add_budget(pl_buffer *out, const findings *found)
         pl_buffer_printf(out, "Over budget: %s reached %s, past its budget of %s",
                          finding->series->name, pl_amount(finding->peak, unit).text,
                          pl_amount(finding->budget, unit).text);
-        add_largest_holder(out, found, finding);
+        add_largest_stack(out, found, finding);
         return;
     }
     const pl_run *run = &found->recording->run;
@@ -211,22 +206,38 @@ static bool has_excused_leak(const findings *found)
         if (finding->tolerated && finding->trend.verdict == PL_LEAK)
             return true;
     PL_EACH (s, found->suspects)
-        if (s->verdict == PL_LEAK && !suspect_is_blamed(s))
+        if (s->trend.verdict == PL_LEAK && (s->tolerated || s->suppressed))
             return true;
     return false;
+}
+
+static const suspect *worst_contained(const findings *found)
+{
+    PL_EACH (s, found->suspects)
+        if (s->contained && !s->tolerated && !s->suppressed)
+            return s;
+    return NULL;
 }
 
 static void add_bounded(pl_buffer *out, const findings *found)
 {
     const series_finding *lead = found->lead;
+    const suspect *contained = worst_contained(found);
+    phrase unseen = phrase_unseen(found);
     if (has_excused_leak(found)) {
         pl_buffer_add_text(out, "No leak beyond what is tolerated or suppressed");
-        return;
+    } else {
+        pl_buffer_add_text(out, contained ? "No leak that adds up" : "No leak");
+        if (lead && isfinite(lead->trend.ceiling))
+            pl_buffer_printf(out, ": %s stays under %s", name_of(lead),
+                             pl_amount(lead->trend.ceiling, lead->series->unit).text);
     }
-    pl_buffer_add_text(out, "No leak");
-    if (lead && isfinite(lead->trend.ceiling))
-        pl_buffer_printf(out, ": %s stays under %s", name_of(lead),
-                         pl_amount(lead->trend.ceiling, lead->series->unit).text);
+    pl_buffer_printf(out, "%s%s", *unseen.text ? "; " : "", unseen.text);
+    if (contained) {
+        add_place(out, "; ", contained);
+        pl_buffer_printf(out, " leaks %s in workers that are replaced",
+                         phrase_of_rate(found, &contained->trend, PL_UNIT_BYTES, NULL).text);
+    }
 }
 
 static const char *what_broke(const pl_run *run)
@@ -252,10 +263,10 @@ static void add_wait(pl_buffer *out, const findings *found, double wait_s)
     if (!(wait_s > 0))
         return;
     if (run->planned_cycles && run->cycles && run->duration_s > 0)
-        pl_buffer_printf(out, "; about %s more cycles may settle it",
-                         pl_count(ceil(fmax(wait_s / run->duration_s * (double)run->cycles,
-                                            TREND_FEWEST_READINGS)))
-                             .text);
+        pl_buffer_printf(
+            out, "; about %s more cycles may settle it",
+            pl_count(ceil(fmax(wait_s / run->duration_s * (double)run->cycles, FEWEST_READINGS)))
+                .text);
     else
         pl_buffer_printf(out, "; about %s more may settle it", phrase_span(run, wait_s).text);
 }

@@ -1,12 +1,8 @@
 #include "report/text/ranking.h"
 
 #include <math.h>
-#include <string.h>
-
-#include "report/text/wording.h"
 
 #define FEW_SERIES 8
-#define BLOCK_OVERHEAD 32 /* the most that malloc adds to a small block */
 
 static int tier(const series_finding *finding)
 {
@@ -57,39 +53,15 @@ bool ranking_shows_all(const findings *found)
 
 bool ranking_is_total(const series_finding *finding)
 {
-    const char *name = finding->series->name;
-    return !strcmp(name, "process/private") || !strcmp(name, "heap/malloc");
+    return finding->kind == PL_SERIES_PRIVATE || finding->kind == PL_SERIES_MALLOC;
 }
 
 bool ranking_explains_verdict(const findings *found, const suspect *s)
 {
-    if (s->verdict == PL_BOUNDED || s->suppressed || s->tolerated)
+    if (s->trend.verdict == PL_BOUNDED || s->suppressed || s->tolerated || s->contained)
         return false;
-    return s->verdict == PL_LEAK ||
-           (found->verdict != PL_BOUNDED && found->suspects.items->verdict != PL_LEAK);
-}
-
-bool ranking_swells(const suspect *s, const series_finding *finding)
-{
-    const char *heap = wording_heap_of(finding->series);
-    if (heap)
-        return s->heap && !strcmp(s->heap, heap);
-    return !strcmp(finding->series->name, "process/private");
-}
-
-const suspect *ranking_main_culprit(const findings *found)
-{
-    const series_finding *lead = found->lead && found->lead->fails_run ? found->lead : NULL;
-    const suspect *worst = NULL;
-    double rate = 0;
-    PL_EACH (s, found->suspects) {
-        if (!suspect_is_blamed(s) || (lead && !ranking_swells(s, lead)))
-            continue;
-        worst = worst ? worst : s;
-        rate += s->trend.rate_per_hour * (1 + BLOCK_OVERHEAD * s->blocks / fmax(1, s->bytes));
-    }
-    /* Lost blocks pin down pages that are mostly free, so they need not add up to the whole. */
-    return lead && rate < lead->trend.rate_per_hour / 4 ? NULL : worst;
+    return s->trend.verdict == PL_LEAK ||
+           (found->verdict != PL_BOUNDED && found->suspects.items->trend.verdict != PL_LEAK);
 }
 
 int ranking_of_status(pl_exit_status status)

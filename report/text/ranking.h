@@ -15,9 +15,5 @@ bool ranking_shows_all(const findings *found);
 bool ranking_is_total(const series_finding *finding);
 /* It deserves to be shown in full: a leak in a run that leaks, or a doubt in one in doubt. */
 bool ranking_explains_verdict(const findings *found, const suspect *s);
-/* The stack's memory is part of the series. */
-bool ranking_swells(const suspect *s, const series_finding *finding);
-/* The worst of the stacks that account for the leading series' leak; NULL if they do not. */
-const suspect *ranking_main_culprit(const findings *found);
 /* Worst first, by exit status. */
 int ranking_of_status(pl_exit_status status);

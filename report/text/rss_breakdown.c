@@ -3,14 +3,15 @@
 #include <math.h>
 
 static const struct {
-    const char *series, *meaning;
-} parts[LEDGER_PARTS] = {
-    { LEDGER_PREFIX "static", "Static data" },
-    { LEDGER_PREFIX "stacks", "Thread stacks" },
-    { LEDGER_PREFIX "mmap", "Direct mappings" },
-    { LEDGER_PREFIX "malloc", "Live malloc blocks" },
-    { LEDGER_PREFIX "slack", "malloc's free space" },
-    { LEDGER_PREFIX "unexplained", "Unexplained" },
+    pl_series_kind kind;
+    const char *meaning;
+} parts[RSS_PARTS] = {
+    { PL_SERIES_RESIDENT_STATIC, "Static data" },
+    { PL_SERIES_RESIDENT_STACKS, "Thread stacks" },
+    { PL_SERIES_RESIDENT_MMAP, "Direct mappings" },
+    { PL_SERIES_RESIDENT_MALLOC, "Live malloc blocks" },
+    { PL_SERIES_RESIDENT_SLACK, "malloc's free space" },
+    { PL_SERIES_RESIDENT_UNEXPLAINED, "Unexplained" },
 };
 
 static double value_from(const pl_readings *readings, double time_s)
@@ -21,15 +22,15 @@ static double value_from(const pl_readings *readings, double time_s)
     return NAN;
 }
 
-ledger ledger_of(const findings *found)
+rss_breakdown rss_breakdown_of(const findings *found)
 {
-    ledger out = { 0 };
-    for (size_t i = 0; i < LEDGER_PARTS; i++) {
-        const series_finding *f = findings_series(found, parts[i].series);
+    rss_breakdown out = { 0 };
+    for (size_t i = 0; i < RSS_PARTS; i++) {
+        const series_finding *f = findings_of_kind(found, parts[i].kind);
         if (f && f->chart.count > 1)
             out.items[out.count++] =
-                (ledger_part){ f, parts[i].meaning,
-                               f->last - value_from(&f->chart, found->warm_up_s) };
+                (rss_part){ f, parts[i].meaning,
+                            f->last - value_from(&f->chart, found->warm_up_s) };
     }
     return out;
 }

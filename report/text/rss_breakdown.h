@@ -3,19 +3,18 @@
 
 #include "report/findings/findings.h"
 
-#define LEDGER_PREFIX "ledger/"
-#define LEDGER_PARTS 6
+#define RSS_PARTS 6
 
 typedef struct {
     const series_finding *finding;
     const char *meaning;
     double growth; /* since warm-up */
-} ledger_part;
+} rss_part;
 
 typedef struct {
     size_t count;
-    ledger_part items[LEDGER_PARTS];
-} ledger;
+    rss_part items[RSS_PARTS];
+} rss_breakdown;
 
 /* Those that were read at least twice. */
-ledger ledger_of(const findings *found);
+rss_breakdown rss_breakdown_of(const findings *found);

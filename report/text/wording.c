@@ -1,107 +1,11 @@
 #include "report/text/wording.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "store/base/text.h"
 
 #define LONG_NAME 64
-
-phrase phrase_of(const char *format, ...)
-{
-    phrase out;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(out.text, sizeof out.text, format, arguments);
-    va_end(arguments);
-    return out;
-}
-
-phrase phrase_count(double count, const char *noun)
-{
-    return phrase_of("%s %s%s", pl_count(count).text, noun,
-                     count == 1 || pl_ends_with(noun, "s") ? "" : "s");
-}
-
-phrase phrase_amount(double amount, pl_unit unit)
-{
-    return isfinite(amount) ? phrase_of("%s", pl_amount(amount, unit).text) : (phrase){ "" };
-}
-
-phrase phrase_change(double amount, pl_unit unit)
-{
-    if (unit == PL_UNIT_BYTES && fabs(amount) < 0.05)
-        amount = 0;
-    return phrase_of("%s%s", amount >= 1e-3 ? "+" : "", phrase_amount(amount, unit).text);
-}
-
-phrase phrase_interval(double low, double high, pl_unit unit)
-{
-    pl_label from = pl_amount(low, unit), to = pl_amount(high, unit);
-    bool telling = isfinite(low) && isfinite(high) && strcmp(from.text, to.text) != 0;
-    return telling ? phrase_of("%s to %s", from.text, to.text) : (phrase){ "" };
-}
-
-phrase phrase_span(const pl_run *run, double span_s)
-{
-    return run->step_name ? phrase_count(ceil(span_s), run->step_name)
-                          : phrase_of("%s", pl_duration(span_s).text);
-}
-
-phrase phrase_moment(const pl_run *run, double time_s)
-{
-    bool numbered = run->step_name && !pl_ends_with(run->step_name, "s");
-    return numbered ? phrase_of("%s %s", run->step_name, pl_count(round(time_s) + 1).text)
-                    : phrase_span(run, time_s);
-}
-
-phrase phrase_heap(const char *name)
-{
-    return phrase_of("%s%s", pl_starts_with(name, "heap") ? "" : "heap ", name);
-}
-
-phrase phrase_length(const pl_run *run)
-{
-    /* Steps count from zero. */
-    return phrase_span(run, run->duration_s + (run->step_name ? 1 : 0));
-}
-
-phrase phrase_date(const pl_run *run)
-{
-    return phrase_of("%s", run->started_at ? pl_local_time(run->started_at).text : "");
-}
-
-/* A rate per hour, from a run of seconds, would only alarm. */
-static bool is_brief(const pl_run *run)
-{
-    return !run->step_name && run->duration_s < TREND_BRIEF_S;
-}
-
-const char *wording_period(const pl_run *run)
-{
-    return run->step_name ? run->step_name : is_brief(run) ? "second" : "hour";
-}
-
-double wording_per_period(const pl_run *run, double rate_per_hour)
-{
-    return run->step_name || is_brief(run) ? rate_per_hour / PL_HOUR_S : rate_per_hour;
-}
-
-/* 20 KiB per cycle (2.3 MiB per hour) */
-static phrase phrase_rate(const pl_run *run, const trend_result *trend, pl_unit unit)
-{
-    if (!isfinite(trend->rate_per_hour))
-        return phrase_of("an unknown amount");
-    phrase over_time =
-        phrase_of("%s per %s", pl_amount(wording_per_period(run, trend->rate_per_hour), unit).text,
-                  wording_period(run));
-    if (!isfinite(trend->rate_per_cycle) || run->step_name)
-        return over_time;
-    return phrase_of("%s per cycle (%s)", pl_amount(trend->rate_per_cycle, unit).text,
-                     over_time.text);
-}
 
 bool wording_counts_cycles(const findings *found)
 {
@@ -111,7 +15,7 @@ bool wording_counts_cycles(const findings *found)
 phrase phrase_suspect_figure(const findings *found, const suspect *s)
 {
     const pl_run *run = &found->recording->run;
-    if (s->verdict == PL_BOUNDED || !isfinite(s->trend.rate_per_hour))
+    if (s->trend.verdict == PL_BOUNDED || !isfinite(s->trend.rate_per_hour))
         return phrase_of("at %s", pl_bytes(s->bytes).text);
     if (isfinite(s->trend.rate_per_cycle) && wording_counts_cycles(found))
         return phrase_of("%s per cycle", pl_bytes(s->trend.rate_per_cycle).text);
@@ -171,57 +75,37 @@ char *wording_validity(const pl_run *run, bool valid)
     return pl_buffer_take(&out);
 }
 
-/* Where memory is level, the largest leak that could still hide; where it grows, the doubt in its
- * rate. NAN if neither is known. */
-static double smallest_visible_leak(const series_finding *finding)
+phrase phrase_unseen(const findings *found)
 {
-    if (!finding || finding->trend.verdict == PL_UNDECIDED || !finding->series->decides ||
-        finding->series->unit != PL_UNIT_BYTES)
-        return NAN;
-    const trend_result *trend = &finding->trend;
-    return trend->verdict == PL_BOUNDED ? trend->hidden_per_hour
-                                        : (trend->rate_high - trend->rate_low) / 2;
-}
-
-static void add_visible_leak(pl_buffer *out, const pl_run *run, const series_finding *finding,
-                             double per_hour)
-{
-    trend_result leak = {
-        .rate_per_hour = per_hour,
-        .rate_per_cycle = run->cycles ? per_hour * run->duration_s / PL_HOUR_S / run->cycles : NAN,
-    };
-    const char *name = finding->series->name;
-    bool tiny = wording_per_period(run, per_hour) < 1 || leak.rate_per_cycle < 0.01;
-    phrase rate = phrase_rate(run, &leak, PL_UNIT_BYTES);
-    if (finding->trend.verdict == PL_LEAK && tiny)
-        pl_buffer_printf(out, "The growth of %s was measured almost exactly.", name);
-    else if (finding->trend.verdict == PL_LEAK)
-        pl_buffer_printf(out, "The growth of %s is known to within %s.", name, rate.text);
-    else if (tiny)
-        pl_buffer_printf(out, "Hardly any leak could hide in %s.", name);
-    else
-        pl_buffer_printf(out, "A leak of up to %s could hide in %s.", rate.text, name);
+    const run_sensitivity *s = &found->sensitivity;
+    if (!(s->unseen_bytes > 0))
+        return (phrase){ "" };
+    return phrase_of(s->lacks_stacks ? "without call stacks, the %s that it holds was not seen into"
+                                     : "%s is in large blocks that were not seen into",
+                     pl_bytes(s->unseen_bytes).text);
 }
 
 char *wording_sensitivity(const findings *found)
 {
-    const series_finding *heap = findings_series(found, "heap/malloc");
-    const series_finding *resident = findings_series(found, "process/private");
-    const series_finding *candidates[] = { heap, resident, heap || resident ? NULL : found->lead };
+    const pl_run *run = &found->recording->run;
+    const run_sensitivity *s = &found->sensitivity;
+    if (!isfinite(s->rate_per_hour))
+        return NULL;
     pl_buffer out = { 0 };
-    for (size_t i = 0; found->valid && i < PL_COUNT(candidates); i++) {
-        double per_hour = smallest_visible_leak(candidates[i]);
-        if (!candidates[i] || !isfinite(per_hour))
-            continue;
-        pl_buffer_add_text(&out, out.size ? " " : "");
-        add_visible_leak(&out, &found->recording->run, candidates[i], per_hour);
-        double least = found->recording->criteria.min_growth_bytes;
-        if (candidates[i]->trend.verdict == PL_BOUNDED && !candidates[i]->series->exact &&
-            least > 0)
-            pl_buffer_printf(&out, " There, growth of under %s in all is never called a leak.",
-                             pl_bytes(least).text);
-    }
-    return out.bytes;
+    bool in_cycles = isfinite(s->rate_per_cycle) && !run->step_name;
+    pl_buffer_printf(
+        &out, "A steady leak faster than %s per %s would have shown",
+        pl_bytes(in_cycles ? s->rate_per_cycle : wording_per_period(run, s->rate_per_hour)).text,
+        in_cycles ? "cycle" : wording_period(run));
+    if (s->unseen_bytes > 0)
+        pl_buffer_printf(
+            &out, ", unless it stays within the %s that was already resident and not seen into. %s",
+            pl_bytes(s->unseen_bytes).text,
+            s->lacks_stacks ? "The probe's call stacks would narrow that."
+                            : "A pool can report its contents through plateau.h.");
+    else
+        pl_buffer_add_text(&out, ".");
+    return pl_buffer_take(&out);
 }
 
 const char *wording_outcome(const pl_run *run, pl_verdict verdict, pl_exit_status status)
@@ -241,8 +125,6 @@ const char *wording_series_verdict(const series_finding *finding)
     bool leaks = finding->trend.verdict == PL_LEAK;
     if (finding->over_budget)
         return leaks ? "leak, over budget" : "over budget";
-    if (finding->slack)
-        return "allocator slack";
     if (leaks && finding->tolerated)
         return "leak, tolerated";
     return leaks && !finding->fails_run ? "grows" : pl_verdict_name(finding->trend.verdict);
@@ -250,17 +132,13 @@ const char *wording_series_verdict(const series_finding *finding)
 
 const char *wording_suspect_verdict(const suspect *s)
 {
-    if (s->verdict == PL_BOUNDED)
+    if (s->trend.verdict == PL_BOUNDED)
         return "levelled off";
     if (s->suppressed)
         return "suppressed";
-    return s->tolerated ? "leak, tolerated" : pl_verdict_name(s->verdict);
-}
-
-const char *wording_heap_of(const pl_series *series)
-{
-    bool is_heap = pl_starts_with(series->name, "heap/") || pl_starts_with(series->name, "import/");
-    return is_heap ? strchr(series->name, '/') + 1 : NULL;
+    if (s->contained)
+        return "leak, contained";
+    return s->tolerated ? "leak, tolerated" : pl_verdict_name(s->trend.verdict);
 }
 
 static const pl_shown_frame *headline_frame(const suspect *s)
@@ -354,9 +232,4 @@ const char *wording_symbol_hint(const pl_profile *profile, const suspect *s)
             if (module->hint && !strcmp(pl_file_name(module->path), frame->module))
                 return module->hint;
     return NULL;
-}
-
-bool suspect_is_blamed(const suspect *s)
-{
-    return s->verdict == PL_LEAK && !s->tolerated && !s->suppressed;
 }

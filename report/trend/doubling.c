@@ -2,62 +2,78 @@
 
 #include <math.h>
 
-#define DOUBLINGS 4
+#include "report/stats/thresholds.h"
 
 typedef struct {
     size_t at;
     double x, size;
 } jump;
 
-/* A block's mean can straddle a jump, so each is measured over two steps of the climb. */
-static jump largest_jump(track t, const double *climb, size_t first, size_t end)
+/* A block's mean can straddle a jump, so each is measured over two steps of the fit. */
+static jump largest_jump(curve c, const double *fit, size_t first, size_t end)
 {
     size_t at = first;
     for (size_t i = first; i < end; i++)
-        if (climb[i] - climb[i - 2] > climb[at] - climb[at - 2])
+        if (fit[i] - fit[i - 2] > fit[at] - fit[at - 2])
             at = i;
-    double size = climb[at + 1 < t.count ? at + 1 : at] - climb[at - 2];
-    if (climb[at - 1] - climb[at - 2] > climb[at] - climb[at - 1])
+    double size = fit[at + 1 < c.count ? at + 1 : at] - fit[at - 2];
+    if (fit[at - 1] - fit[at - 2] > fit[at] - fit[at - 1])
         at--;
-    return (jump){ at, t.points[at].x, size };
+    return (jump){ at, c.points[at].x, size };
 }
 
-/* Latest first. Each is sought after a third of the next one's time, which leaves start-up out. */
-static bool find_jumps(track t, const double *climb, jump *jumps)
+typedef struct {
+    jump jumps[DOUBLINGS]; /* latest first */
+    size_t count;
+    double risen;
+} jump_run;
+
+/* The latest jumps, for as long as each is smaller than the next by a container's factor and they
+ * make up most of the rise. Each is sought in the later two thirds of the time before the next,
+ * which leaves start-up out. */
+static jump_run find_jumps(curve c)
 {
-    size_t end = t.count;
-    for (size_t i = 0; i < DOUBLINGS; i++) {
-        size_t first = end / 3;
-        if (first < 2)
-            return false;
-        jumps[i] = largest_jump(t, climb, first, end);
-        end = jumps[i].at - 1;
+    double fit[CURVE_MOST_FITTED];
+    curve_isotonic(c, fit);
+    jump_run run = { 0 };
+    for (size_t end = c.count; run.count < DOUBLINGS && end / 3 >= 2;) {
+        jump j = largest_jump(c, fit, end / 3, end);
+        double factor = run.count ? run.jumps[run.count - 1].size / j.size : 2;
+        if (!(factor > LEAST_DOUBLING_FACTOR && factor < 2 * CLEAR_FACTOR) ||
+            run.risen + j.size < MAJORITY * (fit[c.count - 1] - fit[j.at - 1]) * (run.count > 0) ||
+            j.size <= curve_drawdown(curve_from(c, j.at)).depth / 2)
+            break;
+        run.jumps[run.count++] = j;
+        run.risen += j.size;
+        end = j.at - 1;
     }
-    return true;
+    return run;
 }
 
-double doubling_rate(track t, double least_rise)
+/* The present pause, as a multiple of the wait that the last two jumps foretell. */
+static double lateness(curve c, const jump *jumps)
 {
-    double climb[TRACK_CLIMB_POINTS], jumped = 0;
-    jump jumps[DOUBLINGS];
-    track_climb(t, climb);
-    if (!find_jumps(t, climb, jumps))
+    return (curve_end(c)->x - jumps[0].x) / (jumps[0].x - jumps[1].x) * jumps[1].size /
+           jumps[0].size;
+}
+
+double doubling_rate(curve c, double least_rise)
+{
+    jump_run run = find_jumps(c);
+    const jump *j = run.jumps;
+    if (run.count < DOUBLINGS || run.risen < least_rise || lateness(c, j) >= LEAST_DOUBLING_FACTOR)
         return 0;
-    for (size_t i = 0; i < DOUBLINGS; i++)
-        jumped += jumps[i].size;
-    const jump *earliest = &jumps[DOUBLINGS - 1];
-    double rise = climb[t.count - 1] - climb[earliest->at - 1];
-    if (jumped < fmax(least_rise, 0.6 * rise) ||
-        earliest->size <= track_give_back(track_from(t, earliest->at)) / 2)
-        return 0;
-    double least = INFINITY, most = 0, waits[DOUBLINGS - 1];
-    for (size_t i = 0; i + 1 < DOUBLINGS; i++) {
-        waits[i] = jumps[i].x - jumps[i + 1].x;
-        double by_size = jumps[i].size / jumps[i + 1].size;
-        double by_wait = i ? waits[i - 1] / waits[i] : by_size;
-        least = fmin(least, fmin(by_size, by_wait));
-        most = fmax(most, fmax(by_size, by_wait));
-    }
-    bool overdue = track_end(t)->x - jumps[0].x >= 1.1 * most * waits[0];
-    return least > 1.3 && most < 1.6 * least && !overdue ? jumps[1].size / waits[0] : 0;
+    /* Each jump makes room for the wait that follows it. */
+    double rate = j[1].size / (j[0].x - j[1].x),
+           earliest = j[DOUBLINGS - 1].size / (j[DOUBLINGS - 2].x - j[DOUBLINGS - 1].x);
+    return fmax(rate / earliest, earliest / rate) < 2 ? rate : 0;
+}
+
+double doubling_so_far(curve c, double least_rise, size_t fewest)
+{
+    jump_run run = find_jumps(c);
+    return run.count >= fewest && run.jumps->size >= least_rise &&
+                   lateness(c, run.jumps) < CLEAR_FACTOR
+               ? run.risen
+               : 0;
 }

@@ -1,7 +1,11 @@
-/* A container that is only added to, and doubles whenever it is full. */
+/* A container that is only appended to grows in jumps, each larger and later by the same factor. */
 #pragma once
 
-#include "report/trend/track.h"
+#include "report/stats/curve.h"
 
-/* The growth of its contents per unit of x, or 0 if the curve is not one of those. */
-double doubling_rate(track t, double least_rise);
+/* What the container gains per unit of x, if the curve ends in such jumps and the next is not
+ * overdue; else 0. */
+double doubling_rate(curve c, double least_rise);
+/* The sum of its last jumps, if at least so many could be such a container's and the next is not
+ * long overdue; else 0. */
+double doubling_so_far(curve c, double least_rise, size_t fewest);

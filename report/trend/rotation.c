@@ -3,18 +3,19 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/stats/sample.h"
+#include "report/stats/thresholds.h"
 #include "store/model/script.h"
 
 #define LONGEST_ROTATION 48
 #define ROTATION_SAMPLE 512 /* cycles enough to find the length of a rotation in */
-#define FEWEST_VISITS 3     /* with fewer, a level's size cannot be told from growth */
 
 /* x is the cycle's own number. */
-static track sample_cycles(const trend_input *input, cycle_sample sample, track_point *out)
+static curve sample_cycles(const trend_input *input, cycle_sample sample, curve_point *out)
 {
     const pl_reading *readings = input->readings;
     double *values = pl_resize(NULL, input->count, sizeof *values);
-    track cycles = { out, 0 };
+    curve cycles = { out, 0 };
     for (size_t first = 0, end; first < input->count; first = end) {
         int32_t cycle = readings[first].cycle;
         const pl_reading *ending = NULL;
@@ -23,12 +24,12 @@ static track sample_cycles(const trend_input *input, cycle_sample sample, track_
             if (readings[end].ends_cycle)
                 ending = &readings[end];
         }
-        if (cycle == PL_NO_CYCLE || (cycles.count && cycle <= track_end(cycles)->x))
+        if (cycle == PL_NO_CYCLE || (cycles.count && cycle <= curve_end(cycles)->x))
             continue;
         if (sample == CYCLE_ENDS && ending)
-            out[cycles.count++] = (track_point){ cycle, ending->value, ending->time_s };
+            out[cycles.count++] = (curve_point){ cycle, ending->value, ending->time_s };
         else if (sample == CYCLE_MEDIANS && (ending || end < input->count))
-            out[cycles.count++] = (track_point){ cycle, track_median(values, end - first),
+            out[cycles.count++] = (curve_point){ cycle, sample_median(values, end - first),
                                                  readings[first + (end - first - 1) / 2].time_s };
     }
     free(values);
@@ -36,10 +37,10 @@ static track sample_cycles(const trend_input *input, cycle_sample sample, track_
 }
 
 /* The smallest lag at which the differences are nearly the steadiest. */
-static size_t rotation_length(track cycles)
+static size_t rotation_length(curve cycles)
 {
-    size_t recent = PL_MIN(ROTATION_SAMPLE, cycles.count - cycles.count / 8);
-    const track_point *points = track_from(cycles, cycles.count - recent).points;
+    size_t recent = PL_MIN(ROTATION_SAMPLE, (size_t)((1 - START_UP_SHARE) * cycles.count));
+    const curve_point *points = curve_from(cycles, cycles.count - recent).points;
     size_t longest = PL_MIN(LONGEST_ROTATION, recent / FEWEST_VISITS), length = 1;
     double spread[LONGEST_ROTATION + 1] = { 0 }, steadiest = INFINITY;
     for (size_t lag = 1; lag <= longest; lag++) {
@@ -52,13 +53,13 @@ static size_t rotation_length(track cycles)
         spread[lag] /= recent - lag;
         steadiest = fmin(steadiest, spread[lag]);
     }
-    while (length < longest && spread[length] > 1.5 * steadiest)
+    while (length < longest && spread[length] > CLEAR_FACTOR * steadiest)
         length++;
     return length;
 }
 
 /* Each of these numbers the groups of cycles that should be the same size, and counts them. */
-static size_t group_by_place(track cycles, uint32_t *groups)
+static size_t group_by_place(curve cycles, uint32_t *groups)
 {
     size_t length = rotation_length(cycles);
     for (size_t i = 0; i < cycles.count; i++)
@@ -72,7 +73,7 @@ static bool is_idle(const pl_strings *levels, uint32_t level)
 }
 
 /* An idle cycle still holds whichever level was loaded before it. */
-static size_t group_by_level(track cycles, const trend_input *input, uint32_t *groups)
+static size_t group_by_level(curve cycles, const trend_input *input, uint32_t *groups)
 {
     const pl_cycles *known = input->cycles;
     size_t count = 0, at = 0;
@@ -90,12 +91,12 @@ static size_t group_by_level(track cycles, const trend_input *input, uint32_t *g
 }
 
 /* How far each cycle lies above the line between the nearest visits to the reference group. */
-static void measure_excess(track cycles, const uint32_t *groups, uint32_t reference, double *excess)
+static void measure_excess(curve cycles, const uint32_t *groups, uint32_t reference, double *excess)
 {
-    const track_point *before = NULL, *after = NULL;
+    const curve_point *before = NULL, *after = NULL;
     double slope = 0;
     for (size_t i = 0, next = 0; i < cycles.count; i++) {
-        const track_point *point = &cycles.points[i];
+        const curve_point *point = &cycles.points[i];
         for (; next < cycles.count && (!before || after->x < point->x); next++)
             if (groups[next] == reference) {
                 before = after;
@@ -107,7 +108,7 @@ static void measure_excess(track cycles, const uint32_t *groups, uint32_t refere
 }
 
 /* What each group usually holds above the average. The caller frees it. */
-static double *usual_sizes(track cycles, const uint32_t *groups, size_t group_count)
+static double *usual_sizes(curve cycles, const uint32_t *groups, size_t group_count)
 {
     size_t *ends = pl_alloc(group_count + 1, sizeof *ends);
     double *excess = pl_resize(NULL, cycles.count, sizeof *excess);
@@ -124,7 +125,7 @@ static double *usual_sizes(track cycles, const uint32_t *groups, size_t group_co
         sorted[ends[groups[i]]++] = excess[i];
     for (size_t group = 0, first = 0; group < group_count; first = ends[group++]) {
         size_t visits = ends[group] - first;
-        usual[group] = visits ? track_median(sorted + first, visits) : 0;
+        usual[group] = visits ? sample_median(sorted + first, visits) : 0;
         average += usual[group] * visits / cycles.count;
     }
     for (size_t group = 0; group < group_count; group++)
@@ -135,35 +136,35 @@ static double *usual_sizes(track cycles, const uint32_t *groups, size_t group_co
     return usual;
 }
 
-static void subtract_sizes(track cycles, const uint32_t *groups, const double *sizes)
+static void subtract_sizes(curve cycles, const uint32_t *groups, const double *sizes)
 {
     for (size_t i = 0; i < cycles.count; i++)
         cycles.points[i].y -= sizes[groups[i]];
 }
 
 /* Levels the cycles out if that makes them clearly smoother. */
-static void try_grouping(track cycles, const uint32_t *groups, size_t group_count)
+static void try_grouping(curve cycles, const uint32_t *groups, size_t group_count)
 {
     if (group_count < 2 || (group_count - 1) * FEWEST_VISITS > cycles.count)
         return;
     double *sizes = usual_sizes(cycles, groups, group_count);
     size_t first = cycles.count > ROTATION_SAMPLE ? cycles.count - ROTATION_SAMPLE : 0;
-    track recent = track_from(cycles, first);
-    track trial = { pl_copy(recent.points, recent.count * sizeof *recent.points), recent.count };
+    curve recent = curve_from(cycles, first);
+    curve trial = { pl_copy(recent.points, recent.count * sizeof *recent.points), recent.count };
     subtract_sizes(trial, groups + first, sizes);
-    if (track_roughness(trial) < 0.8 * track_roughness(recent))
+    if (curve_roughness(trial) < SMOOTHER_SHARE * curve_roughness(recent))
         subtract_sizes(cycles, groups, sizes);
     free(trial.points);
     free(sizes);
 }
 
-track rotation_track(const trend_input *input, cycle_sample sample, track_point *out)
+curve rotation_curve(const trend_input *input, cycle_sample sample, curve_point *out)
 {
-    track cycles = sample_cycles(input, sample, out);
+    curve cycles = sample_cycles(input, sample, out);
     double last_s = input->readings[input->count - 1].time_s;
-    if (cycles.count < TREND_FEWEST_READINGS ||
-        last_s - track_end(cycles)->time_s > 0.2 * (last_s - input->readings[0].time_s))
-        return (track){ out, 0 };
+    if (!cycles.count ||
+        last_s - curve_end(cycles)->time_s > EARLY_SHARE * (last_s - input->readings[0].time_s))
+        return (curve){ out, 0 };
     uint32_t *groups = pl_alloc(cycles.count, sizeof *groups);
     try_grouping(cycles, groups, group_by_level(cycles, input, groups));
     try_grouping(cycles, groups, group_by_place(cycles, groups));

@@ -2,22 +2,21 @@
 
 #include <math.h>
 
-static const double growing_powers[] = { 0.7, 1.5, 2, 3 };
-static const double settling_powers[] = { 0.25, 0, -0.5, -1, -2, -4, -8 };
+#include "report/stats/thresholds.h"
 
-/* Corners are tried at these shares of the window: 0.10, 0.14 ... 0.94. */
-#define CORNERS 22
-#define ONSET_CORNERS 13 /* growth that starts later than 0.58 is left to a shorter window */
-#define ONE_CORNER_CHARGE 4.5
-#define TWO_CORNER_CHARGE 7.5
-#define EARLIEST 0.004 /* settling powers have no value at 0 */
+static const double growing_powers[] = { LEAST_LEAK_POWER, GROWING_POWERS };
+static const double settling_powers[] = { SETTLING_POWERS };
+
+/* Corners are tried at 0.10, 0.14 ... 0.94 of the window. Growth that starts later than 0.58 is
+ * left to a shorter window. */
+enum { CORNERS = 22, ONSET_CORNERS = 13 };
 
 static double unscaled(const shape *s, double progress)
 {
     double x = progress < s->from ? s->from : progress > s->to ? s->to : progress;
     if (s->power == 1)
         return x;
-    x = fmax(x, EARLIEST);
+    x = fmax(x, 1.0 / CURVE_MOST_FITTED); /* settling powers have no value at 0 */
     return s->power == 0 ? log(x) : pow(x, s->power) / s->power;
 }
 
@@ -27,32 +26,32 @@ double shape_at(const shape *s, double progress)
 }
 
 typedef struct {
-    fit_data data;
-    double progress[VIEW_POINTS];
-} arena;
+    ar1_data data;
+    double progress[AR1_MOST_POINTS];
+} design;
 
-static void challenge(shape *best, const arena *in, shape rival, double charge)
+static void challenge(shape *best, const design *in, shape candidate, double charge)
 {
-    double column[VIEW_POINTS];
+    double column[AR1_MOST_POINTS];
     for (size_t i = 0; i < in->data.count; i++)
-        column[i] = unscaled(&rival, in->progress[i]);
-    rival.fit = fit_column(&in->data, column);
-    rival.fit.deviance += charge;
-    if (rival.fit.deviance < best->fit.deviance)
-        *best = rival;
+        column[i] = unscaled(&candidate, in->progress[i]);
+    candidate.fit = ar1_regress(&in->data, column);
+    candidate.fit.deviance += charge;
+    if (candidate.fit.deviance < best->fit.deviance)
+        *best = candidate;
 }
 
-static double corner(const arena *in, int number)
+static double corner(const design *in, int number)
 {
     return in->progress[0] + (0.1 + 0.04 * number) * (1 - in->progress[0]);
 }
 
-shape_contest shapes_compete(track window, double grain)
+shape_contest shapes_compete(curve window, double resolution)
 {
-    arena in = { 0 };
-    fit_prepare(&in.data, window, grain);
+    design in = { 0 };
+    ar1_prepare(&in.data, window, resolution);
     for (size_t i = 0; i < window.count; i++)
-        in.progress[i] = window.points[i].x / track_end(window)->x;
+        in.progress[i] = window.points[i].x / curve_end(window)->x;
     shape none = { .fit.deviance = INFINITY };
     shape_contest best = { none, none, none, none };
     challenge(&best.flat, &in, (shape){ .power = 1 }, 0);
@@ -62,16 +61,11 @@ shape_contest shapes_compete(track window, double grain)
         challenge(&best.growing, &in, (shape){ .power = growing_powers[i], .to = 1 }, 0);
     for (int onset = 0; onset < ONSET_CORNERS; onset++)
         challenge(&best.growing, &in, (shape){ .power = 1, .from = corner(&in, onset), .to = 1 },
-                  ONE_CORNER_CHARGE);
+                  CORNER_CHARGE);
     for (size_t i = 0; i < PL_COUNT(settling_powers); i++)
         challenge(&best.settling, &in, (shape){ .power = settling_powers[i], .to = 1 }, 0);
-    for (int cap = 0; cap < CORNERS; cap++) {
-        shape filling = { .power = 1, .to = corner(&in, cap) };
-        challenge(&best.settling, &in, filling, ONE_CORNER_CHARGE);
-        for (int onset = 2; cap % 2 && onset < ONSET_CORNERS && onset + 2 < cap; onset += 3) {
-            filling.from = corner(&in, onset);
-            challenge(&best.settling, &in, filling, TWO_CORNER_CHARGE);
-        }
-    }
+    for (int cap = 0; cap < CORNERS; cap++)
+        challenge(&best.settling, &in, (shape){ .power = 1, .to = corner(&in, cap) },
+                  CORNER_CHARGE);
     return best;
 }

@@ -1,13 +1,13 @@
 /* Shapes that keep growing compete with shapes that level off. */
 #pragma once
 
-#include "report/trend/fit.h"
+#include "report/stats/ar1.h"
 
 /* Progress runs from 0 to 1 over the run. The shape is progress to a power (its logarithm for
  * power 0), held level before `from` and after `to`. */
 typedef struct {
     double power, from, to;
-    fit fit; /* its deviance includes a charge for each free corner */
+    ar1_fit fit; /* its deviance includes a charge for each free corner */
 } shape;
 
 typedef struct {
@@ -15,5 +15,5 @@ typedef struct {
     shape growing, settling; /* the best of each kind; the line is among the growing */
 } shape_contest;
 
-shape_contest shapes_compete(track window, double grain);
+shape_contest shapes_compete(curve window, double resolution);
 double shape_at(const shape *s, double progress);

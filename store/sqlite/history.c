@@ -7,15 +7,17 @@ static bool replace_summary(store *s, void *context, pl_error *err)
     const run_summary *summary = context;
     sql_writes *to = SQL_WRITES(s, summary->run.id, err);
     sql_write(to, "DELETE FROM summaries WHERE run_id = ?", SQL_WITH(SQL(to->key)));
-    SQL_WRITE(to, "INSERT INTO summaries VALUES (?,?,?,?,?,?)",
+    SQL_WRITE(to, "INSERT INTO summaries VALUES (?,?,?,?,?,?,?)",
               SQL(pl_verdict_name(summary->verdict)), SQL(summary->valid),
-              SQL(summary->over_budget), SQL(summary->exit_status), SQL(summary->headline));
+              SQL(summary->over_budget), SQL(summary->exit_status), SQL(summary->headline),
+              SQL(summary->levels));
     PL_EACH (f, summary->findings)
-        SQL_WRITE(to, "INSERT INTO summary_findings VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        SQL_WRITE(to, "INSERT INTO summary_findings VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
                   SQL(f - summary->findings.items), SQL(f->id), SQL(f->heap), SQL(f->function),
                   SQL(f->module), SQL(pl_unit_name(f->unit)), SQL(pl_verdict_name(f->verdict)),
                   SQL(f->excused), SQL(f->rate_per_hour), SQL(f->rate_low), SQL(f->rate_high),
-                  SQL(f->rate_per_cycle), SQL(f->ceiling), SQL(f->last), SQL(f->hidden_per_hour));
+                  SQL(f->rate_per_cycle), SQL(f->ceiling), SQL(f->last), SQL(f->hidden_per_hour),
+                  SQL(f->onset_s), SQL(f->level));
     return !to->failed;
 }
 
@@ -32,6 +34,7 @@ static void read_summary(sqlite3_stmt *row, void *context)
     summary->over_budget = sqlite3_column_int(row, 2);
     summary->exit_status = sqlite3_column_int(row, 3);
     summary->headline = pl_strdup(sql_column_text(row, 4));
+    summary->levels = sql_column_copy(row, 5);
 }
 
 static void read_finding(sqlite3_stmt *row, void *context)
@@ -52,6 +55,8 @@ static void read_finding(sqlite3_stmt *row, void *context)
                                    .ceiling = sql_column_real(row, 11),
                                    .last = sql_column_real(row, 12),
                                    .hidden_per_hour = sql_column_real(row, 13),
+                                   .onset_s = sql_column_real(row, 14),
+                                   .level = sql_column_copy(row, 15),
                                });
 }
 
@@ -60,16 +65,15 @@ static bool load(store *s, int64_t run_id, const char *series, run_summary *summ
     *summary = (run_summary){ 0 };
     bool ok = store_load_run(s, run_id, &summary->run, err) &&
               sql_each(s,
-                       "SELECT verdict, valid, over_budget, exit_status, headline FROM summaries"
-                       " WHERE run_id = ?",
+                       "SELECT verdict, valid, over_budget, exit_status, headline, levels"
+                       " FROM summaries WHERE run_id = ?",
                        SQL_WITH(SQL(run_id)), read_summary, summary, err) &&
               (!summary->headline ||
                sql_each(s,
                         "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
-                        " rate_low, rate_high, rate_per_cycle, ceiling, last, hidden_per_hour"
-                        " FROM summary_findings"
-                        " WHERE run_id = ?1 AND (?2 IS NULL OR position = 0 OR id = ?2 OR verdict "
-                        "<> 'bounded')"
+                        " rate_low, rate_high, rate_per_cycle, ceiling, last, hidden_per_hour,"
+                        " onset_s, level FROM summary_findings WHERE run_id = ?1 AND (?2 IS NULL"
+                        " OR position = 0 OR id = ?2 OR id GLOB 'heap/*' OR verdict <> 'bounded')"
                         " ORDER BY position",
                         SQL_WITH(SQL(run_id), SQL(series)), read_finding, summary, err));
     if (!ok)
@@ -117,9 +121,11 @@ void run_summary_clear(run_summary *summary)
         free(finding->heap);
         free(finding->function);
         free(finding->module);
+        free(finding->level);
     }
     free(summary->findings.items);
     free(summary->headline);
+    free(summary->levels);
     pl_run_clear(&summary->run);
     *summary = (run_summary){ 0 };
 }

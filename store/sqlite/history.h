@@ -13,12 +13,15 @@ typedef struct {
     double rate_per_hour, rate_low, rate_high, rate_per_cycle;
     double ceiling, last;
     double hidden_per_hour; /* of a bounded series: the fastest leak that it could hide */
+    double onset_s;
+    char *level; /* the one that stands out for a leak, or NULL */
 } summary_finding;
 
 /* Owns all that it holds. */
 typedef struct {
     pl_run run;
     char *headline; /* NULL if the run has not been judged; all below is then empty */
+    char *levels;   /* those loaded, each between two line feeds; NULL if not known */
     pl_verdict verdict;
     bool valid, over_budget;
     pl_exit_status exit_status;
@@ -33,7 +36,8 @@ typedef struct {
     int64_t before_id;
     double active_since; /* Unix time: runs that were under way then or later */
     int64_t latest;      /* only this many, from the end */
-    const char *series;  /* of the findings, only the first, this series and those not bounded */
+    const char
+        *series; /* of the findings, only the first, this series, heaps and those not bounded */
 } summary_filter;
 
 bool store_save_summary(store *s, const run_summary *summary, pl_error *err);

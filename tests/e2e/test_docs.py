@@ -65,3 +65,11 @@ def test_database_page_names_every_table_and_view(plateau):
     names = plateau.query("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
                           " AND name NOT LIKE 'sqlite%'")
     assert names and [name for name, in names if f"`{name}`" not in page] == []
+
+
+def test_the_manual_states_every_rule_of_the_verdict():
+    table = (ROOT / "report/trend/result.c").read_text()
+    rules = set(re.findall(r'\[RULE_\w+\] = \{ "([\w-]+)"', table))
+    pages = "".join((ROOT / "docs" / page).read_text() for page in ("verdict.md", "stacks.md"))
+    assert len(rules) > 30
+    assert rules == set(re.findall(r"^\| `([\w-]+)` \| (?:leak|bounded|undecided) ", pages, re.M))

@@ -133,10 +133,11 @@ def test_leak_that_overflows_its_table_does_not_pass_for_levelling_off(plateau):
         ("act_take_many", "undecided")]
 
 
-def test_overflowing_leak_fails_though_larger_stacks_crowd_it_off_the_list(plateau):
+def test_overflowing_leak_fails_though_its_stack_stands_still(plateau):
     seen = perform(plateau, ["take_many 1000"] * 30 + ["fill_heaps 10"] + ["take_many 1000"] * 370,
                    at_start=["name_pool", "limit_address_space 128"])
-    assert "pool" not in [each["heap"] for each in seen.result.json["suspects"]]
+    assert "bounded" not in [each["verdict"] for each in seen.result.json["suspects"]
+                             if each["heap"] == "pool"]
     assert (seen.result.status, seen.result.series("heap/pool")["verdict"]) == (1, "leak")
 
 

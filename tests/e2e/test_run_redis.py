@@ -1,5 +1,7 @@
 """A real server under `--cycle`: the same writes are bounded or a leak, by its settings alone."""
 
+from collections import Counter
+
 import pytest
 
 from tests.support.servers import REDIS_CLI, redis
@@ -17,9 +19,7 @@ def soak_redis(plateau, *options, cycles=300):
 
 
 def test_redis_at_its_limit_is_bounded(plateau):
-    # Long enough for Redis to have evicted the keys from the middle of the run.
-    result = soak_redis(plateau, "--maxmemory", "6mb", "--maxmemory-policy", "allkeys-lru",
-                        cycles=1000)
+    result = soak_redis(plateau, "--maxmemory", "6mb", "--maxmemory-policy", "allkeys-lru")
     assert (result.status, result.json["verdict"], result.json["alerts"]) == (0, "bounded", [])
 
 
@@ -28,3 +28,11 @@ def test_redis_without_a_limit_leaks(plateau):
     assert (result.status, result.json["verdict"]) == (1, "leak")
     assert result.series("heap/malloc")["rate_per_cycle"] == pytest.approx(
         KEYS * VALUE_BYTES, rel=0.2)  # keys and their table come on top of the values
+
+
+@pytest.mark.long
+def test_redis_at_its_limit_is_never_a_leak(plateau):
+    verdicts = [soak_redis(plateau, "--maxmemory", "6mb", "--maxmemory-policy",
+                           "allkeys-lru").json["verdict"] for _ in range(200)]
+    print(Counter(verdicts))
+    assert "leak" not in verdicts

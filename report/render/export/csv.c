@@ -129,7 +129,7 @@ bool export_csv(const export_request *request, FILE *out, pl_error *err)
 {
     table t = { 0 };
     PL_EACH (series, request->recording->series) {
-        const char *heap = wording_heap_of(series);
+        const char *heap = pl_series_heap(series->name);
         if (!request->heap || (heap && !strcmp(heap, request->heap)))
             PL_PUSH(t.columns, (column){ .series = series });
     }

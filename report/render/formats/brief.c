@@ -8,7 +8,7 @@ enum {
     SUSPECTS = 3,
     FRAMES = 5,
     SETTLED = 3,
-    HOLDERS = 5,
+    LARGEST = 5,
     ROWS = 8,
     NIGHTS = 5,
     OUTPUT_LINES = 15
@@ -33,9 +33,9 @@ static void add_verdict(document *d, const run_report *r)
     document_line(d, TONE_STRONG, "%s.", r->summary.headline);
     if (novelty)
         document_line(d, TONE_PLAIN, "%s.", novelty);
-    if (found->lead && *found->lead->trend.reason)
+    if (found->lead && found->lead->trend.rule)
         document_line(d, TONE_QUIET, "%s: %s", found->lead->series->name,
-                      found->lead->trend.reason);
+                      explain_series(found, found->lead).text);
     section_clues(d, found);
     document_break(d);
     free(novelty);
@@ -110,9 +110,9 @@ static void add_suspects(document *d, const run_report *r)
     size_t in_full = 0, in_brief = 0, left_out = 0;
     PL_EACH (s, r->found.suspects) {
         bool explains = ranking_explains_verdict(&r->found, s);
-        if (s->verdict == PL_BOUNDED)
+        if (s->trend.verdict == PL_BOUNDED)
             continue;
-        if ((s->verdict != PL_LEAK && !explains) || in_full + in_brief == ROWS) {
+        if ((s->trend.verdict != PL_LEAK && !explains) || in_full + in_brief == ROWS) {
             left_out++;
             continue;
         }
@@ -139,7 +139,7 @@ static void add_settled(document *d, const findings *found)
     double least = lead && lead->series->unit == PL_UNIT_BYTES ? SETTLED_SHARE * lead->last : 0;
     size_t count = 0;
     PL_EACH (s, found->suspects) {
-        if (s->verdict != PL_BOUNDED || (double)s->bytes < least || count == SETTLED)
+        if (s->trend.verdict != PL_BOUNDED || (double)s->bytes < least || count == SETTLED)
             continue;
         if (!count++)
             document_heading(d, "Grew, but levelled off");
@@ -155,8 +155,8 @@ char *render_brief(const run_report *r, report_style style)
     document d = { .style = style };
     add_verdict(&d, r);
     add_series(&d, found);
-    holder_list holders = holders_find(found);
-    section_over_budget(&d, &holders, HOLDERS);
+    largest_stacks largest = largest_stacks_find(found);
+    section_over_budget(&d, &largest, LARGEST);
     add_suspects(&d, r);
     add_settled(&d, found);
     if (section_has_custom_heaps(&found->recording->profile)) {
@@ -171,8 +171,7 @@ char *render_brief(const run_report *r, report_style style)
         document_heading(&d, "Earlier runs, by %s", found->lead->series->name);
         section_nights(&d, r, NIGHTS);
     }
-    if (found->verdict != PL_LEAK)
-        section_sensitivity(&d, found);
+    section_sensitivity(&d, found);
     section_notes(&d, found, SERIES);
     section_last_output(&d, found, OUTPUT_LINES);
     if (style.format == FORMAT_MARKDOWN && r->summary.run.command) {

@@ -4,21 +4,24 @@
 #include "report/findings/largest_stacks.h"
 #include "report/render/formats/formats.h"
 #include "report/render/formats/json_values.h"
+#include "report/text/explain.h"
 #include "report/text/ranking.h"
 #include "report/text/wording.h"
 
-static void put_trend(json_t *o, const pl_run *run, const trend_result *t)
+static void put_trend(json_t *o, const pl_run *run, const trend_result *t, sentence reason)
 {
-    json_put(o, "shape", json_of_text(t->shape));
-    json_put(o, "reason", json_of_text(t->reason));
+    json_put(o, "rule", json_of_text(verdict_rule_name(t->rule)));
+    json_put(o, "shape", json_of_text(t->rule ? trend_shape_name(t->shape) : NULL));
+    json_put(o, "reason", json_of_text(reason.text));
     json_put_rates(o, run, (double[]){ t->rate_per_hour, t->rate_low, t->rate_high },
                    t->rate_per_cycle);
     json_put(o, "ceiling", json_of_number(t->ceiling));
     json_put(o, "onset_s", json_of_timed(run, t->onset_s));
 }
 
-static json_t *series_json(const pl_run *run, const series_finding *f)
+static json_t *series_json(const findings *found, const series_finding *f)
 {
+    const pl_run *run = &found->recording->run;
     json_t *o = json_object();
     json_put(o, "name", json_of_text(f->series->name));
     json_put(o, "unit", json_string(pl_unit_name(f->series->unit)));
@@ -28,14 +31,14 @@ static json_t *series_json(const pl_run *run, const series_finding *f)
     json_put(o, "last", json_of_number(f->last));
     json_put(o, "peak", json_of_number(f->peak));
     json_put(o, "verdict", json_string(pl_verdict_name(f->trend.verdict)));
-    put_trend(o, run, &f->trend);
+    put_trend(o, run, &f->trend, explain_series(found, f));
     json_put(o, "warm_up_s", json_of_timed(run, f->trend.warm_up_s));
     json_put(o, "ceiling_at_s", json_of_timed(run, f->trend.ceiling_at_s));
     json_put(o, "hidden_per_hour", json_of_timed(run, f->trend.hidden_per_hour));
     json_put(o, "wait_s", json_of_timed(run, f->trend.wait_s));
     json_put(o, "fails_run", json_boolean(f->fails_run));
     json_put(o, "tolerated", json_boolean(f->tolerated));
-    json_put(o, "slack", json_boolean(f->slack));
+    json_put(o, "slack", json_boolean(findings_is_slack(f)));
     json_put(o, "budget", json_of_number(f->budget));
     json_put(o, "over_budget", json_boolean(f->over_budget));
     json_put(o, "limit", json_of_number(f->limit));
@@ -49,7 +52,7 @@ static json_t *all_series(const findings *found)
     json_t *list = json_array();
     series_ranking ranking = ranking_of_series(found);
     PL_EACH (finding, ranking)
-        json_array_append_new(list, series_json(&found->recording->run, *finding));
+        json_array_append_new(list, series_json(found, *finding));
     PL_CLEAR(ranking);
     return list;
 }
@@ -88,7 +91,7 @@ static json_t *births(const pl_run *run, const survivor_list *groups)
 static json_t *first_leaked(const run_report *r, const suspect *s)
 {
     const summary_finding *own = report_summary_of_suspect(r, s);
-    if (!own || s->verdict != PL_LEAK || !r->summary.run.id)
+    if (!own || s->trend.verdict != PL_LEAK || !r->summary.run.id)
         return json_null();
     const run_summary *first = summary_leak_history(&r->earlier, &r->summary, own).first;
     return json_integer((first ? first : &r->summary)->run.id);
@@ -102,14 +105,15 @@ static json_t *suspect_json(const run_report *r, const suspect *s)
     json_put(o, "id", json_of_text(s->id));
     json_put(o, "heap", json_of_text(s->heap));
     json_put(o, "function", json_of_text(function));
-    json_put(o, "verdict", json_string(pl_verdict_name(s->verdict)));
+    json_put(o, "verdict", json_string(pl_verdict_name(s->trend.verdict)));
     json_put(o, "confirmed", json_boolean(s->confirmed));
     json_put(o, "tolerated", json_boolean(s->tolerated));
     json_put(o, "suppressed", json_boolean(s->suppressed));
+    json_put(o, "contained", json_boolean(s->contained));
     json_put(o, "bytes", json_integer(s->bytes));
     json_put(o, "blocks", json_integer(s->blocks));
     json_put(o, "grown_bytes", json_integer(s->grown_bytes));
-    put_trend(o, run, &s->trend);
+    put_trend(o, run, &s->trend, explain_suspect(&r->found, s));
     json_put(o, "first_run", first_leaked(r, s));
     json_put(o, "suppression", json_of_text(suppression));
     json_put(o, "symbol_hint", json_of_text(wording_symbol_hint(&r->found.recording->profile, s)));
@@ -132,13 +136,13 @@ static json_t *suspects(const run_report *r)
     return list;
 }
 
-static json_t *largest_stacks(const findings *found)
+static json_t *largest_stacks_json(const findings *found)
 {
     json_t *list = json_array();
-    holder_list holders = holders_find(found);
-    PL_EACH (one, holders) {
+    largest_stacks largest = largest_stacks_find(found);
+    PL_EACH (one, largest) {
         json_t *o = json_object();
-        char *function = holder_function(one);
+        char *function = large_stack_function(one);
         json_put(o, "heap", json_of_text(one->stack->heap));
         json_put(o, "function", json_of_text(function));
         json_put(o, "bytes", json_integer(one->held.bytes));
@@ -209,6 +213,21 @@ static json_t *history(const run_report *r)
     return list;
 }
 
+static json_t *sensitivity(const findings *found)
+{
+    const pl_run *run = &found->recording->run;
+    const run_sensitivity *s = &found->sensitivity;
+    if (!isfinite(s->rate_per_hour))
+        return json_null();
+    json_t *o = json_object();
+    json_put(o, "rate_per_hour", json_of_timed(run, s->rate_per_hour));
+    json_put(o, "rate_per_cycle", json_of_number(s->rate_per_cycle));
+    json_put(o, "rate_per_step",
+             json_of_number(run->step_name ? s->rate_per_hour / PL_HOUR_S : NAN));
+    json_put(o, "unseen_bytes", json_of_number(s->unseen_bytes));
+    return o;
+}
+
 char *render_json(const run_report *r)
 {
     static const char *const drivers[] = { NULL, "cycles", "time" };
@@ -224,12 +243,13 @@ char *render_json(const run_report *r)
     json_put(o, "exit_status", json_integer(found->exit_status));
     json_put(o, "headline", json_of_text(r->summary.headline));
     json_put(o, "lead", json_of_text(found->lead ? found->lead->series->name : NULL));
+    json_put(o, "sensitivity", sensitivity(found));
     json_put(o, "growth_follows", json_of_text(drivers[found->levels.follows]));
     json_put(o, "series", all_series(found));
     json_put(o, "levels", levels(found));
     json_put(o, "levels_caveat", json_of_text(found->levels.caveat));
     json_put(o, "suspects", suspects(r));
-    json_put(o, "largest_stacks", largest_stacks(found));
+    json_put(o, "largest_stacks", largest_stacks_json(found));
     json_put(o, "heaps", heaps(&found->recording->profile));
     json_put(o, "alerts", alerts(found->recording));
     json_put(o, "events", events(found->recording));

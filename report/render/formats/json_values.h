@@ -4,8 +4,6 @@
 #include "store/base/json.h"
 #include "store/sqlite/history.h"
 
-#define JSON_SCHEMA_VERSION 1
-
 /* A time or a rate over time, which is null for a run that has no clock. */
 json_t *json_of_timed(const pl_run *run, double number);
 json_t *json_of_run(const pl_run *run);

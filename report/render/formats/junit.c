@@ -38,10 +38,11 @@ static void add_series(junit_suite *suite, const findings *found, const series_f
 {
     bool broke_budget = f->over_budget && !found->recording->criteria.budgets_only_warn;
     pl_unit unit = f->series->unit;
-    char *message = f->over_budget
-                        ? pl_format("over budget: It reached %s, past its budget of %s.",
-                                    pl_amount(f->peak, unit).text, pl_amount(f->budget, unit).text)
-                        : pl_format("%s: %s", wording_series_verdict(f), f->trend.reason);
+    char *message =
+        f->over_budget
+            ? pl_format("over budget: It reached %s, past its budget of %s.",
+                        pl_amount(f->peak, unit).text, pl_amount(f->budget, unit).text)
+            : pl_format("%s: %s", wording_series_verdict(f), explain_series(found, f).text);
     junit_add(suite, (junit_case){
                          .name = f->series->name,
                          .outcome = outcome(found, f->fails_run || broke_budget, f->trend.verdict),
@@ -78,7 +79,7 @@ char *render_junit(const run_report *r)
         if (f->series->decides || f->over_budget)
             add_series(&suite, found, f);
     for (size_t i = 0; i < found->suspects.count && i < SUSPECTS; i++)
-        if (found->suspects.items[i].verdict == PL_LEAK)
+        if (found->suspects.items[i].trend.verdict == PL_LEAK)
             add_suspect(&suite, r, &found->suspects.items[i]);
     return junit_finish(&suite);
 }

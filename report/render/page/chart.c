@@ -192,14 +192,14 @@ static void add_layers(document *d, const chart *c, const chart_frame *frame,
 
 static void add_trend(document *d, const chart_frame *frame, const trend_result *trend)
 {
-    const trend_point *curve = trend->curve, *last = curve + trend->curve_count - 1;
+    const trend_point *fit = trend->curve, *last = fit + trend->curve_count - 1;
     document_markup(d, "<path class=\"interval\" d=\"M");
-    for (const trend_point *p = curve; p <= last; p++)
+    for (const trend_point *p = fit; p <= last; p++)
         add_point(d, frame, p->time_s, fmax(p->high, p->value));
     for (size_t i = trend->curve_count; i-- > 0;)
-        add_point(d, frame, curve[i].time_s, fmin(curve[i].low, curve[i].value));
+        add_point(d, frame, fit[i].time_s, fmin(fit[i].low, fit[i].value));
     document_markup(d, "z\"/>\n<path class=\"fit\" d=\"M");
-    for (const trend_point *p = curve; p <= last; p++)
+    for (const trend_point *p = fit; p <= last; p++)
         add_point(d, frame, p->time_s, p->value);
     if (isfinite(frame->projected_s)) {
         document_markup(d, "\"/>\n<path class=\"projection\" d=\"M");

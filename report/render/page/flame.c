@@ -158,7 +158,7 @@ static bool *mark_blamed(const findings *found)
     bool *blamed = pl_alloc(found->recording->profile.stacks.count, sizeof *blamed);
     PL_EACH (s, found->suspects)
         PL_EACH (stack, s->stacks)
-            blamed[*stack] |= s->verdict == PL_LEAK;
+            blamed[*stack] |= s->trend.verdict == PL_LEAK;
     return blamed;
 }
 

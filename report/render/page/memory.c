@@ -9,8 +9,8 @@ enum { OTHER_CHARTS = 8, OPEN_ROWS = 20, FOLDED_ROWS = 600 };
 
 static void add_series_chart(document *d, const findings *found, const series_finding *f)
 {
-    if (*f->trend.reason)
-        document_line(d, TONE_QUIET, "%s", f->trend.reason);
+    if (f->trend.rule)
+        document_line(d, TONE_QUIET, "%s", explain_series(found, f).text);
     chart_add(d, &(chart){ .run = &found->recording->run,
                            .name = f->series->name,
                            .kind = axis_kind_of(f->series->unit),
@@ -35,13 +35,13 @@ void page_add_lead_chart(document *d, const findings *found)
 
 static void add_ledger(document *d, const findings *found)
 {
-    ledger parts = ledger_of(found);
+    rss_breakdown parts = rss_breakdown_of(found);
     if (!parts.count)
         return;
-    chart_layer layers[LEDGER_PARTS];
+    chart_layer layers[RSS_PARTS];
     document_add_columns(d, "Part|>Last|>Since warm-up");
     for (size_t i = 0; i < parts.count; i++) {
-        const ledger_part *part = &parts.items[i];
+        const rss_part *part = &parts.items[i];
         pl_buffer name = { 0 };
         pl_buffer_printf(&name, "<i class=\"key layer\" style=\"color:var(--layer%zu)\"></i>", i);
         document_escape(d, &name, part->meaning);
@@ -75,18 +75,12 @@ static void add_folded(document *d, const findings *found, series_ranking rows, 
     document_markup(d, "</details>\n");
 }
 
-static bool is_breakdown(const series_finding *f)
-{
-    return pl_starts_with(f->series->name, "library/") ||
-           pl_starts_with(f->series->name, "executable/");
-}
-
 static bool is_worth_a_row(const findings *found, const series_finding *f)
 {
     if (f->series->decides || f->over_budget)
         return ranking_is_notable(found, f) || ranking_is_total(f);
     return f->trend.verdict == PL_LEAK &&
-           (is_breakdown(f) || pl_starts_with(f->series->name, "gauge/"));
+           (f->kind == PL_SERIES_BREAKDOWN || f->kind == PL_SERIES_GAUGE);
 }
 
 static void add_other_charts(document *d, const findings *found, const series_ranking *rows)
@@ -115,22 +109,22 @@ static void add_heap_counters(document *d, const pl_profile *profile)
     document_markup(d, "</details>\n");
 }
 
-static void add_largest_stacks(document *d, const holder_list *holders)
+static void add_largest_stacks(document *d, const largest_stacks *largest)
 {
-    if (holders->series || !holders->count)
+    if (largest->series || !largest->count)
         return;
     document_markup(d, "<details class=\"fold\"><summary>The largest stacks at the end</summary>");
-    section_holders(d, holders, HOLDERS_MOST);
+    section_largest_stacks(d, largest, LARGEST_STACKS_MOST);
     document_markup(d, "</details>\n");
 }
 
-void page_add_memory(document *d, const findings *found, const holder_list *holders)
+void page_add_memory(document *d, const findings *found, const largest_stacks *largest)
 {
-    if (found->series.count < 2 && found->lead && found->lead->chart.count && !holders->count)
+    if (found->series.count < 2 && found->lead && found->lead->chart.count && !largest->count)
         return;
     series_ranking ranking = ranking_of_series(found), open = { 0 }, rest = { 0 }, level = { 0 };
     PL_EACH (row, ranking) {
-        if (pl_starts_with((*row)->series->name, LEDGER_PREFIX) && !(*row)->over_budget)
+        if ((*row)->kind >= PL_SERIES_RESIDENT_STATIC && !(*row)->over_budget)
             continue;
         if (open.count < OPEN_ROWS && (ranking_shows_all(found) || is_worth_a_row(found, *row)))
             PL_PUSH(open, *row);
@@ -146,7 +140,7 @@ void page_add_memory(document *d, const findings *found, const holder_list *hold
     add_other_charts(d, found, &open);
     add_folded(d, found, rest, "more that grew or are undecided");
     add_folded(d, found, level, "more that stayed level");
-    add_largest_stacks(d, holders);
+    add_largest_stacks(d, largest);
     add_heap_counters(d, &found->recording->profile);
     PL_CLEAR(level);
     PL_CLEAR(rest);

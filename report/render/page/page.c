@@ -54,9 +54,9 @@ char *render_page(const run_report *r)
 
     page_add_verdict(&d, r);
     page_add_lead_chart(&d, found);
-    holder_list holders = holders_find(found);
-    section_over_budget(&d, &holders, HOLDERS_MOST);
-    page_add_memory(&d, found, &holders);
+    largest_stacks largest = largest_stacks_find(found);
+    section_over_budget(&d, &largest, LARGEST_STACKS_MOST);
+    page_add_memory(&d, found, &largest);
     page_add_suspects(&d, r);
     section_shared_addresses(&d, found, TRACES);
     page_add_flame_graphs(&d, found);

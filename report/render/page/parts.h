@@ -5,7 +5,7 @@
 
 void page_add_verdict(document *d, const run_report *r);
 void page_add_lead_chart(document *d, const findings *found);
-void page_add_memory(document *d, const findings *found, const holder_list *holders);
+void page_add_memory(document *d, const findings *found, const largest_stacks *largest);
 void page_add_suspects(document *d, const run_report *r);
 void page_add_flame_graphs(document *d, const findings *found);
 void page_add_cycle_time(document *d, const pl_recording *recording);

@@ -175,7 +175,7 @@ static void add_card(document *d, const run_report *r, const suspect *s, bool op
     document_markup(d, "<details class=\"card suspect\"%s>", open ? " open" : "");
     add_title(d, &r->found, s);
     document_line(d, TONE_PLAIN, "%s", holding);
-    document_line(d, TONE_QUIET, "%s Id %s.", s->trend.reason, s->id);
+    document_line(d, TONE_QUIET, "%s Id %s.", explain_suspect(&r->found, s).text, s->id);
     add_stack(d, &r->found.recording->profile, s);
     document_markup(d, "<div class=\"columns\">");
     add_curve(d, run, s);
@@ -187,7 +187,7 @@ static void add_card(document *d, const run_report *r, const suspect *s, bool op
         document_markup(d, "</div>");
     }
     document_markup(d, "</div>");
-    if (s->verdict != PL_BOUNDED && !s->suppressed) {
+    if (s->trend.verdict != PL_BOUNDED && !s->suppressed) {
         char *suppression = suspect_suppression(s);
         document_markup(d, "<h4>To accept it, add this line to a file for --suppress</h4>");
         page_copyable(d, suppression);
@@ -201,7 +201,7 @@ static void add_cards(document *d, const run_report *r, bool settled)
 {
     size_t count = 0, most = settled ? SETTLED_CARDS : CARDS;
     PL_EACH (s, r->found.suspects) {
-        if ((s->verdict == PL_BOUNDED) != settled)
+        if ((s->trend.verdict == PL_BOUNDED) != settled)
             continue;
         if (!count)
             document_heading(d, settled ? "Grew, but levelled off" : "Suspects");

@@ -22,11 +22,12 @@ static phrase interval(const trend_result *trend, double scale, pl_unit unit)
     return phrase_interval(scale * trend->rate_low, scale * trend->rate_high, unit);
 }
 
+/* Beside the culprit's line stands the culprit's own rate. */
 static void add_growth(document *d, const findings *found, const series_finding *lead)
 {
     const pl_run *run = &found->recording->run;
-    const trend_result *trend = &lead->trend;
-    pl_unit unit = lead->series->unit;
+    const trend_result *trend = found->culprit ? &found->culprit->trend : &lead->trend;
+    pl_unit unit = found->culprit ? PL_UNIT_BYTES : lead->series->unit;
     if (!run->step_name)
         add_figure(
             d, found->levels.levels.count > 1 ? "Per cycle, over all levels" : "Growth per cycle",
@@ -57,7 +58,7 @@ static void add_figures(document *d, const findings *found)
     const trend_result *trend = &lead->trend;
     pl_unit unit = lead->series->unit;
     document_markup(d, "<dl class=\"figures\">");
-    add_culprit(d, ranking_main_culprit(found));
+    add_culprit(d, found->culprit);
     if (trend->verdict != PL_BOUNDED)
         add_growth(d, found, lead);
     add_figure(d, "Ceiling", phrase_amount(found->valid ? trend->ceiling : NAN, unit),
@@ -68,10 +69,13 @@ static void add_figures(document *d, const findings *found)
     phrase peak = phrase_of("peak %s", pl_amount(lead->peak, unit).text);
     add_figure(d, "Last reading", phrase_amount(lead->last, unit),
                lead->peak > 1.1 * lead->last ? peak.text : start.text);
-    if (trend->verdict == PL_BOUNDED && found->valid)
-        add_figure(d, "A leak could hide below",
-                   phrase_amount(wording_per_period(run, trend->hidden_per_hour), unit),
-                   phrase_of("per %s", wording_period(run)).text);
+    const run_sensitivity *hidden = &found->sensitivity;
+    bool in_cycles = isfinite(hidden->rate_per_cycle) && !run->step_name;
+    add_figure(d, "A leak could hide below",
+               phrase_amount(in_cycles ? hidden->rate_per_cycle
+                                       : wording_per_period(run, hidden->rate_per_hour),
+                             PL_UNIT_BYTES),
+               phrase_of("per %s", in_cycles ? "cycle" : wording_period(run)).text);
     document_markup(d, "</dl>\n");
 }
 

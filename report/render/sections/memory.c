@@ -66,8 +66,8 @@ void section_heaps(document *d, const pl_profile *profile, bool only_custom, siz
 
 static void add_fastest_part(document *d, const findings *found)
 {
-    ledger parts = ledger_of(found);
-    const ledger_part *fastest = NULL;
+    rss_breakdown parts = rss_breakdown_of(found);
+    const rss_part *fastest = NULL;
     PL_EACH (part, parts)
         if (part->growth > (fastest ? fastest->growth : 0))
             fastest = part;
@@ -86,12 +86,12 @@ void section_clues(document *d, const findings *found)
         document_line(d, TONE_QUIET, "Growth follows %s.",
                       found->levels.follows == GROWTH_FOLLOWS_TIME ? "time, not cycles"
                                                                    : "cycles, not time");
-    if (!lead || !lead->fails_run || run->kind == PL_KIND_JUDGE || ranking_main_culprit(found))
+    if (!lead || !lead->fails_run || run->kind == PL_KIND_JUDGE || found->culprit)
         return;
-    bool is_private = !strcmp(lead->series->name, "process/private");
-    if (is_private)
+    bool is_private = lead->kind == PL_SERIES_PRIVATE;
+    if (is_private && !lead->growing_part)
         add_fastest_part(d, found);
-    if ((is_private || wording_heap_of(lead->series)) &&
+    if ((is_private || pl_series_heap(lead->series->name)) &&
         !(run->probe && !strcmp(run->probe, "stacks")))
         document_line(d, TONE_PLAIN, "To find the function, %s.",
                       run->kind == PL_KIND_WATCH ? "start the program with plateau run"

@@ -15,8 +15,8 @@ tone tone_of_series(const series_finding *finding)
 
 tone tone_of_suspect(const suspect *s)
 {
-    return s->verdict == PL_LEAK && !suspect_is_blamed(s) ? TONE_UNSURE
-                                                          : tone_of_verdict(s->verdict);
+    return s->trend.verdict == PL_LEAK && !suspect_is_blamed(s) ? TONE_UNSURE
+                                                                : tone_of_verdict(s->trend.verdict);
 }
 
 char *section_title(const pl_run *run)

@@ -5,13 +5,15 @@
 #include "report/findings/largest_stacks.h"
 #include "report/render/document/document.h"
 #include "report/render/report.h"
+#include "report/text/explain.h"
 #include "report/text/ranking.h"
 
 void section_series_table(document *d, const findings *found, const series_ranking *rows);
 void section_heaps(document *d, const pl_profile *profile, bool only_custom, size_t most);
 bool section_has_custom_heaps(const pl_profile *profile);
-void section_holders(document *d, const holder_list *holders, size_t most); /* the table alone */
-void section_over_budget(document *d, const holder_list *holders, size_t most);
+void section_largest_stacks(document *d, const largest_stacks *largest,
+                            size_t most); /* the table alone */
+void section_over_budget(document *d, const largest_stacks *largest, size_t most);
 /* What a leak's growth follows and, if no stack explains it, where to look next. */
 void section_clues(document *d, const findings *found);
 void section_levels(document *d, const findings *found, size_t most);

@@ -64,12 +64,13 @@ char *section_holding(const run_report *r, const suspect *s)
     return pl_buffer_take(&out);
 }
 
-void section_holders(document *d, const holder_list *holders, size_t most)
+void section_largest_stacks(document *d, const largest_stacks *largest, size_t most)
 {
     document_add_columns(d, "Function|Source|~Heap|~>Blocks|>Holds");
-    for (size_t i = 0; i < holders->count && i < most; i++) {
-        const holder *one = &holders->items[i];
-        char *function = holder_function(one), *place = wording_place(function, one->frame.module);
+    for (size_t i = 0; i < largest->count && i < most; i++) {
+        const large_stack *one = &largest->items[i];
+        char *function = large_stack_function(one),
+             *place = wording_place(function, one->frame.module);
         char *source = wording_source(&one->frame.source);
         document_add_cell(d, TONE_PLAIN, place);
         document_add_cell(d, TONE_QUIET, source);
@@ -83,11 +84,11 @@ void section_holders(document *d, const holder_list *holders, size_t most)
     document_end_table(d);
 }
 
-void section_over_budget(document *d, const holder_list *holders, size_t most)
+void section_over_budget(document *d, const largest_stacks *largest, size_t most)
 {
-    if (!holders->series || !holders->count)
+    if (!largest->series || !largest->count)
         return;
     document_heading(d, "The largest stacks when %s went over its budget",
-                     holders->series->series->name);
-    section_holders(d, holders, most);
+                     largest->series->series->name);
+    section_largest_stacks(d, largest, most);
 }

@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "daemon/snapshots/plan.h"
-#include "report/stacks/suspects.h"
 #include "store/sqlite/profile.h"
 #include "tests/unit/report/simulated_stacks.h"
 
@@ -27,11 +26,11 @@ static void score_verdicts(int runs, uint32_t stacks, int snapshots, unsigned se
             sim_add(&sim, kind_of(i), path);
             free(path);
         }
-        suspect_list suspects = suspects_find(&sim.recording, 0);
+        suspect_list suspects = sim_suspects(&sim);
         bool false_alarm = false;
         PL_EACH (s, suspects) {
             sim_kind kind = kind_of(s->stacks.items[0]);
-            named[kind] += s->verdict == PL_LEAK;
+            named[kind] += s->trend.verdict == PL_LEAK;
             confirmed[kind] += s->confirmed;
             false_alarm |= s->confirmed && (int)kind < SIM_FIRST_LEAK;
         }
@@ -125,10 +124,11 @@ static bool time_night(const char *path, pl_error *err)
     store *s = store_open(path, STORE_READ, err);
     bool ok = s && store_load(s, 1, NULL, &recording, err);
     double loaded_s = cpu_s();
-    suspect_list suspects = suspects_find(&recording, 0);
+    findings found = { 0 };
+    ok = ok && findings_build(&recording, NULL, &found, err);
     printf("load_s %f\njudge_s %f\nsnapshots %zu\n", loaded_s - start_s, cpu_s() - loaded_s,
            recording.profile.snapshots.count);
-    suspects_clear(&suspects);
+    findings_clear(&found);
     pl_recording_clear(&recording);
     store_close(s);
     return ok;

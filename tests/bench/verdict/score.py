@@ -5,6 +5,7 @@ import json
 import lzma
 import os
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -100,11 +101,8 @@ def score_series(folder: Path, options: list[str]) -> list[Outcome]:
 
 
 def soak(folder: Path, target: generated.Target) -> Any:
-    try:
-        return target.soak(folder / f"{target.seed}.db")
-    finally:
-        for path in folder.glob(f"{target.seed}.*"):
-            path.unlink()
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        return target.soak(Path(scratch) / "run.db")
 
 
 def score_targets(folder: Path, targets: list[generated.Target]) -> list[Outcome]:

@@ -20,7 +20,7 @@ double curves_normal(void)
     return radius * cos(2 * M_PI * drand48());
 }
 
-pl_readings curves_night(curve *shape, size_t count, double noise)
+pl_readings curves_night(curve_shape *shape, size_t count, double noise)
 {
     pl_readings readings = { 0 };
     for (size_t i = 0; i < count; i++) {
@@ -36,6 +36,7 @@ trend_result curves_judge(const pl_readings *readings, trend_input input)
 {
     input.readings = readings->items;
     input.count = readings->count;
+    input.wants_sensitivity = true;
     return trend_judge(&input);
 }
 

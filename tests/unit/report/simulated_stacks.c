@@ -241,3 +241,32 @@ void sim_end(simulation *sim)
     pl_recording_clear(&sim->recording);
     pl_index_clear(&sim->functions);
 }
+
+static void add_total(pl_recording *recording)
+{
+    const pl_profile *profile = &recording->profile;
+    pl_series total = { pl_strdup("heap/malloc"), .decides = true, .exact = true };
+    for (uint32_t i = 0; i < profile->snapshots.count; i++) {
+        const pl_snapshot *snapshot = &profile->snapshots.items[i];
+        pl_reading reading = { snapshot->time_s, 0, snapshot->cycle,
+                               snapshot->cycle != PL_NO_CYCLE };
+        PL_EACH (stack, profile->stacks)
+            reading.value += (double)pl_stack_usage_at(stack, i).bytes;
+        PL_PUSH(total.readings, reading);
+    }
+    PL_PUSH(recording->series, total);
+}
+
+suspect_list sim_suspects(simulation *sim)
+{
+    if (!sim->recording.series.count)
+        add_total(&sim->recording);
+    findings found;
+    if (!findings_build(&sim->recording, &(findings_options){ .deciding_only = true }, &found,
+                        &(pl_error){ 0 }))
+        abort();
+    suspect_list suspects = found.suspects;
+    found.suspects = (suspect_list){ 0 };
+    findings_clear(&found);
+    return suspects;
+}

@@ -1,7 +1,7 @@
 /* Recordings whose call stacks behave in known ways, block by block. */
 #pragma once
 
-#include "store/model/recording.h"
+#include "report/findings/findings.h"
 
 typedef enum {
     /* Bounded. */
@@ -47,3 +47,5 @@ void sim_add(simulation *sim, sim_kind kind, const char *path);
 /* Adds a stack that leaks one block in each of these cycles. */
 void sim_add_leaks_at(simulation *sim, const int *cycles, size_t count, const char *path);
 void sim_end(simulation *sim);
+/* Adds the heap's total, unless it has one, and judges the run. The caller clears the list. */
+suspect_list sim_suspects(simulation *sim);

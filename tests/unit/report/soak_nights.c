@@ -22,7 +22,8 @@ pl_series *night_add(pl_recording *night, const char *name, night_curve *curve)
     pl_series series = {
         .name = pl_strdup(name),
         .unit = count ? PL_UNIT_COUNT : PL_UNIT_BYTES,
-        .decides = strcmp(name, "process/rss") != 0 && !pl_starts_with(name, "ledger/"),
+        .decides = strcmp(name, "process/rss") != 0 && strcmp(name, "process/virtual") != 0 &&
+                   !pl_starts_with(name, "ledger/"),
         .exact = count || pl_starts_with(name, "heap/"),
     };
     for (int cycle = 1; cycle <= NIGHT_CYCLES; cycle++) {

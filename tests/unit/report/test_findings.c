@@ -48,15 +48,25 @@ static void only_deciding_series_can_fail_a_run(void **state)
     assert_string_equal(found.lead->series->name, "heap/pool");
 }
 
-static void only_memory_can_leave_a_run_undecided(void **state)
+static void any_deciding_series_can_leave_a_run_undecided(void **state)
 {
     night_add(&night, "process/private", night_flat);
-    night_add(&night, "process/fds", night_bending);
-    night_add(&night, "gauge/actors", night_bending);
+    night_add(&night, "process/rss", night_bending);
     assert_concludes(PL_BOUNDED, 0);
-    night_add(&night, "heap/malloc", night_bending);
+    night_add(&night, "process/fds", night_bending);
     assert_concludes(PL_UNDECIDED, 4);
-    assert_string_equal(found.lead->series->name, "heap/malloc");
+    assert_string_equal(found.lead->series->name, "process/fds");
+}
+
+static void seven_cycles_show_nothing_to_level_off(void **state)
+{
+    pl_series *private = night_add(&night, "process/private", night_flat);
+    PL_EACH (reading, private->readings) {
+        reading->ends_cycle = reading->cycle % 85 == 0;
+        reading->cycle = (reading->cycle + 84) / 85;
+    }
+    assert_concludes(PL_UNDECIDED, 4);
+    assert_int_equal(found.lead->trend.rule, RULE_FEW_CYCLES);
 }
 
 static void a_seldom_read_heap_holds_a_run_back_only_if_it_grew(void **state)
@@ -118,7 +128,7 @@ static void a_plateau_at_the_systems_limit_is_not_bounded(void **state)
     assert_concludes(PL_UNDECIDED, 4);
     night_add(&night, "process/fds", night_cache)->limit = night_cache(1);
     assert_concludes(PL_LEAK, 1);
-    assert_string_equal(found.lead->trend.shape, "at-limit");
+    assert_int_equal(found.lead->trend.rule, RULE_MET_LIMIT);
 }
 
 static void tolerated_growth_is_reported_but_passes(void **state)
@@ -140,11 +150,14 @@ static void a_declared_ceiling_withholds_the_verdict(void **state)
     night_add(&night, "process/private", night_leak);
     pl_bound_set(&night.criteria.ceilings, "process/private", PL_GIB);
     assert_concludes(PL_UNDECIDED, 4);
+    assert_near(found.lead->trend.wait_s, 82.4 * PL_HOUR_S, PL_HOUR_S);
+    pl_bound_set(&night.criteria.ceilings, "process/private", 150 * PL_MIB);
+    assert_concludes(PL_LEAK, 1);
 }
 
 static double leak_in_the_last_hour(double progress)
 {
-    return night_leak(fmax(0, progress - 0.93));
+    return night_leak(fmax(0, progress - 0.96));
 }
 
 static void a_window_judges_only_the_latest_time(void **state)
@@ -161,9 +174,30 @@ static double all_of_the_growth(double progress)
     return night_leak(progress) - night_leak(0);
 }
 
-static double half_of_the_growth(double progress)
+static double growth_that_stops(double progress)
 {
-    return all_of_the_growth(progress) / 2;
+    return night_cache(progress) - night_cache(0);
+}
+
+static double shrinking(double progress)
+{
+    return night_leak(1 - progress);
+}
+
+/* Swings of 60 MiB in no order, which hide a leak of a few. */
+static double swinging(double progress)
+{
+    return night_flat(progress) + 60 * PL_MIB * fmod(fabs(4e4 * sin(9e3 * progress)), 1);
+}
+
+static double small_leak(double progress)
+{
+    return 2 * PL_MIB * progress;
+}
+
+static double swinging_with_small_leak(double progress)
+{
+    return swinging(progress) + small_leak(progress);
 }
 
 static void keep_every(pl_series *series, size_t stride)
@@ -174,28 +208,70 @@ static void keep_every(pl_series *series, size_t stride)
         readings->items[i] = readings->items[(i + 1) * stride - 1];
 }
 
-static void growth_in_the_allocators_free_space_is_slack(void **state)
+static void slack_is_bounded_only_if_it_levels_off(void **state)
 {
-    night_add(&night, "process/private", night_leak);
     night_add(&night, "heap/malloc", night_flat);
+    night_add(&night, "process/private", night_cache);
+    night_add(&night, "ledger/slack", growth_that_stops);
+    assert_concludes(PL_BOUNDED, 0);
+    pl_series_clear(&night.series.items[--night.series.count]);
+    pl_series_clear(&night.series.items[--night.series.count]);
+    night_add(&night, "process/private", night_leak);
     pl_series *slack = night_add(&night, "ledger/slack", all_of_the_growth);
     for (int thinning = 0; thinning < 3; thinning++) {
         keep_every(slack, 5); /* 120, 24 and 4 readings */
-        assert_concludes(PL_BOUNDED, 0);
-        assert_true(found.lead->slack);
-        assert_string_equal(found.lead->trend.shape, "allocator-slack");
+        assert_concludes(PL_LEAK, 1);
+        assert_near(found.lead->trend.rate_per_hour, 10 * PL_MIB, PL_MIB / 10);
+        assert_int_equal(findings_is_slack(found.lead), slack->readings.count > 4);
     }
 }
 
-static void growth_beside_the_slack_still_counts(void **state)
+static void a_part_shows_what_the_total_hides(void **state)
 {
+    night_add(&night, "heap/malloc", swinging);
+    night_add(&night, "process/private", swinging_with_small_leak);
+    assert_concludes(PL_BOUNDED, 0);
+    night_add(&night, "ledger/unexplained", small_leak);
+    assert_concludes(PL_LEAK, 1);
+    assert_int_not_equal(found.lead->own.verdict, PL_LEAK);
+    assert_near(found.lead->trend.rate_per_hour, 0.2 * PL_MIB, 10 * PL_KIB);
+}
+
+static void slack_that_takes_over_from_a_shrinking_heap_is_no_growth(void **state)
+{
+    night_add(&night, "heap/malloc", shrinking);
+    night_add(&night, "process/private", night_flat);
+    night_add(&night, "ledger/slack", all_of_the_growth);
+    assert_concludes(PL_BOUNDED, 0);
+}
+
+static double reserved_late(double progress)
+{
+    return progress < 0.33 ? 0 : 100 * PL_GIB;
+}
+
+static void untouched_blocks_cancel_no_growth(void **state)
+{
+    night_add(&night, "heap/malloc", reserved_late);
     night_add(&night, "process/private", night_leak);
-    night_add(&night, "heap/malloc", night_flat);
-    pl_series *slack = night_add(&night, "ledger/slack", half_of_the_growth);
-    for (int thinning = 0; thinning < 3; thinning++) {
-        keep_every(slack, 5);
-        assert_concludes(PL_LEAK, 1);
-    }
+    assert_concludes(PL_LEAK, 1);
+}
+
+static double four_times_the_growth(double progress)
+{
+    return 4 * all_of_the_growth(progress);
+}
+
+static void a_heap_that_outgrows_its_process_is_questioned(void **state)
+{
+    night_add(&night, "heap/malloc", four_times_the_growth);
+    night_add(&night, "process/private", night_flat);
+    night_add(&night, "process/virtual", night_flat);
+    assert_concludes(PL_UNDECIDED, 4);
+    assert_int_equal(found.lead->trend.rule, RULE_EXCEEDS_RESIDENT);
+    pl_series_clear(&night.series.items[--night.series.count]);
+    night_add(&night, "process/virtual", four_times_the_growth); /* lost, and never touched */
+    assert_concludes(PL_LEAK, 1);
 }
 
 static void a_chart_keeps_its_spikes(void **state)
@@ -221,7 +297,7 @@ static void a_chart_keeps_its_spikes(void **state)
 }
 
 /* One stack holds all of the heap's growth. */
-static void add_profile(const char *heap, night_curve *curve, uint32_t snapshots)
+static void add_profile(const char *heap, night_curve *held, uint32_t snapshots)
 {
     pl_profile *profile = &night.profile;
     pl_location location = { .module = PL_NONE };
@@ -230,7 +306,7 @@ static void add_profile(const char *heap, night_curve *curve, uint32_t snapshots
     pl_stack stack = { .heap = pl_strdup(heap) };
     PL_PUSH(stack.locations, 0);
     for (uint32_t i = 0; i < snapshots; i++) {
-        double progress = (i + 1.0) / snapshots, bytes = curve(progress);
+        double progress = (i + 1.0) / snapshots, bytes = held(progress);
         PL_PUSH(profile->snapshots,
                 (pl_snapshot){ .time_s = progress * NIGHT_S, .cycle = PL_NO_CYCLE });
         pl_stack_set_usage(&stack, (pl_usage){ i, bytes, bytes / 1024 });
@@ -265,13 +341,13 @@ static void a_suppressed_stack_excuses_its_own_growth_only(void **state)
     assert_concludes(PL_LEAK, 1);
 }
 
-static void judge_snapshots(night_curve *curve, uint32_t count)
+static void judge_snapshots(night_curve *held, uint32_t count)
 {
     finish(NULL);
     begin(NULL);
     night.run.kind = PL_KIND_JUDGE;
-    keep_every(night_add(&night, "import/heap", curve), NIGHT_CYCLES / count);
-    add_profile("heap", curve, count);
+    keep_every(night_add(&night, "import/heap", held), NIGHT_CYCLES / count);
+    add_profile("heap", held, count);
 }
 
 static void stacks_speak_for_a_few_imported_snapshots(void **state)
@@ -292,7 +368,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         night_test(a_run_without_readings_is_undecided),
         night_test(only_deciding_series_can_fail_a_run),
-        night_test(only_memory_can_leave_a_run_undecided),
+        night_test(any_deciding_series_can_leave_a_run_undecided),
+        night_test(seven_cycles_show_nothing_to_level_off),
         night_test(a_seldom_read_heap_holds_a_run_back_only_if_it_grew),
         night_test(a_heap_that_appears_at_the_end_has_had_no_time_to_fill),
         night_test(a_broken_test_never_passes),
@@ -302,8 +379,11 @@ int main(void)
         night_test(tolerated_growth_is_reported_but_passes),
         night_test(a_declared_ceiling_withholds_the_verdict),
         night_test(a_window_judges_only_the_latest_time),
-        night_test(growth_in_the_allocators_free_space_is_slack),
-        night_test(growth_beside_the_slack_still_counts),
+        night_test(slack_is_bounded_only_if_it_levels_off),
+        night_test(a_part_shows_what_the_total_hides),
+        night_test(slack_that_takes_over_from_a_shrinking_heap_is_no_growth),
+        night_test(untouched_blocks_cancel_no_growth),
+        night_test(a_heap_that_outgrows_its_process_is_questioned),
         night_test(a_chart_keeps_its_spikes),
         night_test(a_stack_fails_a_run_whose_totals_hide_it),
         night_test(a_suppressed_stack_excuses_its_own_growth_only),

@@ -13,8 +13,10 @@ typedef struct {
 static void set_leak(scene *s, char *name, pl_unit unit, double per_cycle)
 {
     *s = (scene){ .series = { .name = name, .unit = unit, .decides = true } };
-    s->lead = (series_finding){ &s->series,        .samples = 100, .trend = trend_unknown(),
-                                .fails_run = true, .budget = NAN,  .limit = NAN };
+    s->lead = (series_finding){ &s->series,        pl_series_kind_named(name),
+                                .samples = 100,    .trend = trend_of_rule(RULE_NONE),
+                                .fails_run = true, .budget = NAN,
+                                .limit = NAN };
     s->lead.trend.verdict = PL_LEAK;
     s->lead.trend.rate_per_cycle = per_cycle;
     s->lead.trend.rate_per_hour = 100 * per_cycle;
@@ -36,17 +38,16 @@ static void names_the_level_the_function_and_the_budget(void **state)
     assert_headline(&s, "Leaks 20 KiB per cycle, in heap/malloc");
 
     char *names[] = { "town", "swamp" };
-    level_finding levels[] = { { .level = 1, .bytes_per_cycle = 61 * PL_KIB, .leaks = true },
+    level_finding levels[] = { { .level = 1, .bytes_per_cycle = 61 * PL_KIB, .stands_out = true },
                                { 0 } };
     pl_shown_frame frames[] = { { .source.function = "xmalloc" },
                                 { .source.function = "plant_tree", .module = "libfoliage.so" } };
-    suspect top = { .heap = "malloc",
-                    .verdict = PL_LEAK,
-                    .frames = { frames, 2, 2 },
-                    .headline_frame = 1,
-                    .trend = s.lead.trend };
+    suspect top = {
+        .heap = "malloc", .frames = { frames, 2, 2 }, .headline_frame = 1, .trend = s.lead.trend
+    };
     s.recording.levels = (pl_strings){ names, 2, 2 };
-    s.found.levels = (level_findings){ .levels = { levels, 2, 2 } };
+    s.found.culprit = &top;
+    s.found.culprit_levels = (level_findings){ .levels = { levels, 2, 2 } };
     s.found.suspects = (suspect_list){ &top, 1, 1 };
     s.lead.limit = s.lead.budget = 2 * PL_GIB;
     s.lead.limit_name = "its budget";
@@ -55,7 +56,8 @@ static void names_the_level_the_function_and_the_budget(void **state)
                         " 2 GiB budget in 9 days");
 
     top.suppressed = true;
-    levels[0].leaks = false;
+    s.found.culprit = NULL;
+    levels[0].stands_out = false;
     s.lead.trend.time_to_limit_s = 9000 * PL_DAY_S;
     assert_headline(&s, "Leaks 20 KiB per cycle, in heap/malloc");
 }
@@ -67,27 +69,31 @@ static void every_leak_is_owned_up_to_and_none_is_blamed_for_another(void **stat
     pl_shown_frame frames[] = { { .source.function = "plant" }, { .source.function = "spawn" } };
     suspect stacks[2];
     for (size_t i = 0; i < 2; i++)
-        stacks[i] = (suspect){ .heap = "malloc",
-                               .verdict = PL_LEAK,
-                               .frames = { &frames[i], 1, 1 },
-                               .trend.rate_per_hour = s.lead.trend.rate_per_hour / 100 };
+        stacks[i] =
+            (suspect){ .heap = "malloc", .frames = { &frames[i], 1, 1 }, .trend.verdict = PL_LEAK };
     s.found.suspects = (suspect_list){ stacks, 2, 2 };
     assert_headline(&s, "Leaks 100 KiB per cycle, in process/private; plant and 1 more leak too");
 
-    stacks[0].trend = s.lead.trend;
-    assert_headline(&s, "Leaks 100 KiB per cycle, in plant and 1 other stack");
+    s.found.culprit = stacks;
+    stacks[0].trend.rate_per_cycle = 60 * PL_KIB;
+    stacks[0].trend.rate_per_hour = 6000 * PL_KIB;
+    assert_headline(&s, "Leaks 60 KiB per cycle, in plant; spawn leaks too");
 
-    s.series.name = "heap/malloc";
-    stacks[1].heap = "particles";
-    assert_headline(&s, "Leaks 100 KiB per cycle, in plant; spawn leaks too");
+    s.lead.limit = PL_GIB;
+    s.lead.limit_name = "its limit";
+    s.lead.trend.time_to_limit_s = 3 * PL_DAY_S;
+    assert_headline(&s, "Leaks 60 KiB per cycle, in plant; process/private, at 100 KiB per cycle,"
+                        " reaches its limit (1 GiB) in 3 days; spawn leaks too");
+    s.lead.limit_name = NULL;
 
     series_finding both[] = { s.lead, s.lead };
     both[1].series = &(pl_series){ .name = "process/fds", .unit = PL_UNIT_COUNT, .decides = true };
+    both[1].kind = PL_SERIES_DESCRIPTORS;
     s.found.series.items = both;
     s.found.series.count = 2;
     s.found.lead = both;
     s.found.suspects.count = 1;
-    assert_headline(&s, "Leaks 100 KiB per cycle, in plant; process/fds leaks too");
+    assert_headline(&s, "Leaks 60 KiB per cycle, in plant; process/fds leaks too");
 }
 
 static void growth_that_follows_time_is_quoted_by_the_clock(void **state)

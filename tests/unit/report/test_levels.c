@@ -95,6 +95,7 @@ static void assert_swamp_alone(tour n, double margin)
     PL_EACH (level, found.levels) {
         assert_near(level->bytes_per_cycle, level->level == SWAMP ? LEAK : 0, margin);
         assert_int_equal(level->leaks, level->level == SWAMP);
+        assert_int_equal(level->stands_out, level->level == SWAMP);
     }
     PL_CLEAR(found.levels);
 }
@@ -113,6 +114,19 @@ static void random_order_tells_a_leak_from_sizes(void **state)
     assert_swamp_alone((tour){ UNEQUAL_SIZES, .leaks[SWAMP] = LEAK, .cycles = 100000 }, 1);
     assert_swamp_alone((tour){ UNEQUAL_SIZES, .leaks[SWAMP] = LEAK, .idle_every = 5 }, 0);
     assert_swamp_alone((tour){ UNEQUAL_SIZES, .leaks[SWAMP] = LEAK, .noise = 20000 }, 0.1 * LEAK);
+}
+
+static void no_level_stands_out_where_all_lose_alike(void **state)
+{
+    for (unsigned short seed = 0; seed < 50; seed++) {
+        level_findings found =
+            attribute((tour){ UNEQUAL_SIZES, .leaks = { LEAK, LEAK, LEAK, LEAK / 20 * 19 },
+                              .leak_spread = 1, .seed = seed, .with_births = seed % 2 });
+        assert_true(found.levels.items->leaks);
+        PL_EACH (level, found.levels)
+            assert_false(level->stands_out);
+        PL_CLEAR(found.levels);
+    }
 }
 
 static void a_cache_that_filled_early_is_not_charged(void **state)
@@ -270,6 +284,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_order_tells_a_leak_from_sizes),
+        cmocka_unit_test(no_level_stands_out_where_all_lose_alike),
         cmocka_unit_test(a_cache_that_filled_early_is_not_charged),
         cmocka_unit_test(fixed_order_works_for_equal_sizes_and_says_so),
         cmocka_unit_test(fixed_order_with_unequal_sizes_needs_births),

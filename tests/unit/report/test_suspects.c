@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "report/stacks/suppressions.h"
-#include "report/stacks/suspects.h"
 #include "store/model/frames.h"
 #include "tests/unit/report/simulated_stacks.h"
 
@@ -18,7 +17,7 @@ static size_t count_leaks(const suspect_list *suspects)
 {
     size_t count = 0;
     PL_EACH (s, *suspects)
-        count += s->verdict == PL_LEAK;
+        count += s->trend.verdict == PL_LEAK;
     return count;
 }
 
@@ -47,7 +46,7 @@ static void finds_each_kind_of_leak_among_innocents(void **state)
             simulation sim = sim_begin(CYCLES, SNAPSHOTS, 7000 + kind * RUNS + run);
             sim_add(&sim, kind, "culprit main");
             add_innocents(&sim, 48);
-            suspect_list suspects = suspects_find(&sim.recording, 0);
+            suspect_list suspects = sim_suspects(&sim);
             PL_EACH (s, suspects)
                 *(strcmp(headline(s), "culprit") ? &false_alarms : &found) += s->confirmed;
             end(&sim, &suspects);
@@ -62,7 +61,7 @@ static void thousands_of_innocents_raise_no_alarm(void **state)
 {
     simulation sim = sim_begin(CYCLES, SNAPSHOTS, 8000);
     add_innocents(&sim, 3000);
-    suspect_list suspects = suspects_find(&sim.recording, 0);
+    suspect_list suspects = sim_suspects(&sim);
     assert_int_equal(count_leaks(&suspects), 0);
     assert_in_range(suspects.count, 1, 20);
     end(&sim, &suspects);
@@ -82,7 +81,7 @@ static void quotes_the_rate_since_the_onset(void **state)
     for (int onset = 1; onset <= 200; onset += 33) {
         simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
         add_leak_from(&sim, onset, 1, "culprit main");
-        suspect_list suspects = suspects_find(&sim.recording, 0);
+        suspect_list suspects = sim_suspects(&sim);
         const suspect *s = suspects.items;
         assert_true(s->confirmed);
         assert_near(s->trend.rate_per_cycle, SIM_BLOCK_BYTES, 0.05 * SIM_BLOCK_BYTES);
@@ -105,11 +104,11 @@ static void a_cache_that_is_full_late_is_no_leak(void **state)
     for (size_t full = 30; full <= 280; full += 25) {
         simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
         sim_add_leaks_at(&sim, cycles, full, "cache main");
-        suspect_list suspects = suspects_find(&sim.recording, 0);
+        suspect_list suspects = sim_suspects(&sim);
         assert_int_equal(suspects.count, 1);
-        assert_int_not_equal(suspects.items->verdict, PL_LEAK);
+        assert_int_not_equal(suspects.items->trend.verdict, PL_LEAK);
         if (full <= 230) {
-            assert_int_equal(suspects.items->verdict, PL_BOUNDED);
+            assert_int_equal(suspects.items->trend.verdict, PL_BOUNDED);
             assert_near(suspects.items->trend.ceiling, full * SIM_BLOCK_BYTES, 0);
         }
         end(&sim, &suspects);
@@ -129,7 +128,7 @@ static void rolls_up_one_function_with_many_callers(void **state)
 {
     simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
     add_scattered_leak(&sim, "xmalloc intern lookup rule_%d main");
-    suspect_list suspects = suspects_find(&sim.recording, 0);
+    suspect_list suspects = sim_suspects(&sim);
     assert_int_equal(suspects.count, 1);
     assert_true(suspects.items->confirmed);
     assert_string_equal(headline(suspects.items), "intern");
@@ -144,7 +143,7 @@ static void rolls_up_many_functions_beneath_one_caller(void **state)
     simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
     add_scattered_leak(&sim, "decode_%d dispatch main");
     sim_add(&sim, SIM_FIFO_CACHE, "cache main");
-    suspect_list suspects = suspects_find(&sim.recording, 0);
+    suspect_list suspects = sim_suspects(&sim);
     assert_int_equal(count_leaks(&suspects), 1);
     assert_string_equal(headline(suspects.items), "dispatch");
     end(&sim, &suspects);
@@ -158,9 +157,9 @@ static void a_cache_filled_along_many_paths_is_one_bounded_suspect(void **state)
         sim_add_leaks_at(&sim, (int[]){ 10 + i, 20 + i }, 2, path);
         free(path);
     }
-    suspect_list suspects = suspects_find(&sim.recording, 0);
+    suspect_list suspects = sim_suspects(&sim);
     assert_int_equal(suspects.count, 1);
-    assert_int_equal(suspects.items->verdict, PL_BOUNDED);
+    assert_int_equal(suspects.items->trend.verdict, PL_BOUNDED);
     assert_int_equal(suspects.items->blocks, 200);
     end(&sim, &suspects);
 }
@@ -172,9 +171,9 @@ static void garbage_is_no_leak_until_its_heap_has_doubled(void **state)
         simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
         sim_add_leaks_at(&sim, at_start, held, "luaM_realloc_ load main");
         add_leak_from(&sim, 1, 1, "luaM_realloc_ luaH_new main");
-        suspect_list suspects = suspects_find(&sim.recording, 0);
-        assert_int_equal(suspects.items->may_be_garbage, held > CYCLES);
-        assert_int_equal(suspects.items->verdict, held > CYCLES ? PL_UNDECIDED : PL_LEAK);
+        suspect_list suspects = sim_suspects(&sim);
+        assert_int_equal(suspects.items->trend.rule == RULE_UNCOLLECTED, held > CYCLES);
+        assert_int_equal(suspects.items->trend.verdict, held > CYCLES ? PL_UNDECIDED : PL_LEAK);
         end(&sim, &suspects);
     }
 }
@@ -187,7 +186,7 @@ static void keeps_two_leaks_behind_one_wrapper_apart(void **state)
     sim_add_leaks_at(&sim, &(int){ 10 }, 1, "grab draw main");
     sim_add_leaks_at(&sim, &(int){ 10 }, 1, "grab mix main");
     sim_add_leaks_at(&sim, &(int){ 10 }, 1, "grab think main");
-    suspect_list suspects = suspects_find(&sim.recording, 0);
+    suspect_list suspects = sim_suspects(&sim);
     assert_int_equal(count_leaks(&suspects), 2);
     assert_string_equal(headline(&suspects.items[0]), "fast");
     assert_string_equal(headline(&suspects.items[1]), "slow");
@@ -247,7 +246,7 @@ static void a_stall_of_the_machine_changes_no_verdict(void **state)
         epoch->from_s += epoch->from_s > at_s ? stall_s : 0;
         epoch->to_s += epoch->to_s > at_s ? stall_s : 0;
     }
-    suspect_list suspects = suspects_find(&sim.recording, 0);
+    suspect_list suspects = sim_suspects(&sim);
     assert_true(suspects.items->confirmed);
     assert_near(suspects.items->trend.rate_per_cycle, SIM_BLOCK_BYTES, 1);
     end(&sim, &suspects);
@@ -258,7 +257,7 @@ static void memory_freed_at_exit_still_leaks(void **state)
     simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
     sim_add(&sim, SIM_BUFFER, "culprit main");
     PL_LAST(sim.recording.profile.stacks.items->usage) = (pl_usage){ .snapshot = SNAPSHOTS - 1 };
-    suspect_list suspects = suspects_find(&sim.recording, 0);
+    suspect_list suspects = sim_suspects(&sim);
     assert_true(suspects.items->confirmed);
     assert_int_equal(suspects.items->bytes, (CYCLES - 3) * SIM_BLOCK_BYTES);
     end(&sim, &suspects);
@@ -270,23 +269,23 @@ static void criteria_excuse_a_leak(void **state)
     add_leak_from(&sim, 1, 1, "fast main");
     add_leak_from(&sim, 1, 2, "slow main");
     pl_criteria *criteria = &sim.recording.criteria;
-    suspect_list suspects = suspects_find(&sim.recording, 0);
+    suspect_list suspects = sim_suspects(&sim);
     criteria->suppressions = suspect_suppression(suspects.items);
     suspects_clear(&suspects);
 
-    suspects = suspects_find(&sim.recording, 0);
+    suspects = sim_suspects(&sim);
     assert_string_equal(headline(suspects.items), "slow");
     assert_true(!suspects.items[0].suppressed && suspects.items[1].suppressed);
     suspects_clear(&suspects);
 
     criteria->tolerate = (pl_rate){ 40, true };
-    suspects = suspects_find(&sim.recording, 0);
+    suspects = sim_suspects(&sim);
     PL_EACH (s, suspects)
         assert_int_equal(s->tolerated, !strcmp(headline(s), "slow"));
     suspects_clear(&suspects);
 
     pl_bound_set(&criteria->ceilings, "heap/malloc", PL_MIB);
-    suspects = suspects_find(&sim.recording, 0);
+    suspects = sim_suspects(&sim);
     assert_int_equal(count_leaks(&suspects), 0);
     end(&sim, &suspects);
 }
@@ -300,7 +299,7 @@ static void a_window_forgets_a_leak_before_it(void **state)
     sim_add_leaks_at(&sim, cycles, PL_COUNT(cycles), "early main");
     add_leak_from(&sim, 170, 1, "late main");
     sim.recording.criteria.window_s = 120;
-    suspect_list suspects = suspects_find(&sim.recording, 0);
+    suspect_list suspects = sim_suspects(&sim);
     assert_int_equal(suspects.count, 1);
     assert_true(suspects.items->confirmed);
     assert_string_equal(headline(suspects.items), "late");
@@ -313,11 +312,11 @@ static void too_few_snapshots_only_rank(void **state)
         simulation sim = sim_begin(CYCLES, snapshots, 1);
         add_leak_from(&sim, 1, 2, "slow main");
         add_leak_from(&sim, 1, 1, "fast main");
-        suspect_list suspects = suspects_find(&sim.recording, 0);
+        suspect_list suspects = sim_suspects(&sim);
         assert_int_equal(suspects.count, 2);
         assert_string_equal(headline(suspects.items), "fast");
         PL_EACH (s, suspects)
-            assert_int_equal(s->verdict, PL_UNDECIDED);
+            assert_int_equal(s->trend.verdict, PL_UNDECIDED);
         end(&sim, &suspects);
     }
 }
@@ -327,8 +326,8 @@ static void a_live_run_of_ten_cycles_confirms_nothing(void **state)
     simulation sim = sim_begin(CYCLES, 10, 1);
     add_leak_from(&sim, 1, 1, "culprit main");
     sim.recording.run.kind = PL_KIND_RUN;
-    suspect_list suspects = suspects_find(&sim.recording, 0);
-    assert_int_equal(suspects.items->verdict, PL_UNDECIDED);
+    suspect_list suspects = sim_suspects(&sim);
+    assert_int_equal(suspects.items->trend.verdict, PL_UNDECIDED);
     end(&sim, &suspects);
 }
 

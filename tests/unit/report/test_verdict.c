@@ -8,11 +8,11 @@
 #define RATE (10 * PL_MIB) /* of the leaking curves, per hour */
 #define SEEDS 20
 
-static curve *const bounded_curves[] = { curve_flat,  curve_warm_up,  curve_filled,
-                                         curve_step,  curve_sawtooth, curve_day_and_night,
-                                         curve_purged };
+static curve_shape *const bounded_curves[] = { curve_flat,  curve_warm_up,  curve_filled,
+                                               curve_step,  curve_sawtooth, curve_day_and_night,
+                                               curve_purged };
 
-static trend_result judge_night(curve *shape, long seed, trend_input input)
+static trend_result judge_night(curve_shape *shape, long seed, trend_input input)
 {
     curves_seed(seed);
     pl_readings readings = curves_night(shape, 2000, NOISE);
@@ -21,7 +21,7 @@ static trend_result judge_night(curve *shape, long seed, trend_input input)
     return result;
 }
 
-static trend_result judge(curve *shape)
+static trend_result judge(curve_shape *shape)
 {
     return judge_night(shape, 1, (trend_input){ .min_growth = PL_MIB });
 }
@@ -33,11 +33,11 @@ static void bounded_curves_are_bounded(void **state)
             trend_result r =
                 judge_night(bounded_curves[i], seed, (trend_input){ .min_growth = PL_MIB });
             if (r.verdict != PL_BOUNDED)
-                fail_msg("curve %zu, seed %ld: %s", i, seed, r.reason);
+                fail_msg("curve %zu, seed %ld: %s", i, seed, verdict_rule_name(r.rule));
         }
 }
 
-static curve *host;
+static curve_shape *host;
 
 static double leaking_host(double progress)
 {
@@ -53,23 +53,23 @@ static void a_leak_is_found_and_measured_beneath_them(void **state)
 
             if (r.verdict != PL_LEAK || fabs(r.rate_per_hour / RATE - 1) > 0.1 ||
                 r.rate_low > RATE || r.rate_high < RATE)
-                fail_msg("curve %zu, seed %ld: %s", i, seed, r.reason);
+                fail_msg("curve %zu, seed %ld: %s", i, seed, verdict_rule_name(r.rule));
         }
 }
 
 static void leaks_are_named_by_their_shape(void **state)
 {
     const struct {
-        curve *shape;
-        const char *name;
-    } leaks[] = { { curve_linear, "linear" },
-                  { curve_late, "late-onset" },
-                  { curve_accelerating, "accelerating" },
-                  { curve_doubling, "doubling" } };
+        curve_shape *shape;
+        trend_shape name;
+    } leaks[] = { { curve_linear, SHAPE_LINEAR },
+                  { curve_late, SHAPE_LATE_ONSET },
+                  { curve_accelerating, SHAPE_ACCELERATING },
+                  { curve_doubling, SHAPE_DOUBLING } };
     for (size_t i = 0; i < PL_COUNT(leaks); i++) {
         trend_result r = judge(leaks[i].shape);
         assert_int_equal(r.verdict, PL_LEAK);
-        assert_string_equal(r.shape, leaks[i].name);
+        assert_int_equal(r.shape, leaks[i].name);
         assert_true(r.rate_low <= RATE && RATE <= r.rate_high);
     }
 }
@@ -81,12 +81,10 @@ static void rare_bursts_are_a_leak(void **state)
     assert_true(r.rate_low <= RATE && RATE <= r.rate_high);
 }
 
-static void a_leak_has_an_onset_a_curve_and_a_time_to_its_limit(void **state)
+static void a_leak_has_an_onset_and_a_curve(void **state)
 {
-    trend_result r =
-        judge_night(curve_late, 1, (trend_input){ .limit = CURVE_BASE + 140 * PL_MIB });
+    trend_result r = judge_night(curve_late, 1, (trend_input){ 0 });
     assert_near(r.onset_s, 6 * PL_HOUR_S, 0.3 * PL_HOUR_S);
-    assert_near(r.time_to_limit_s, 10 * PL_HOUR_S, 0.5 * PL_HOUR_S);
     assert_true(r.warm_up_s < PL_HOUR_S);
     assert_true(isnan(r.ceiling));
     assert_in_range(r.curve_count, 10, TREND_CURVE_POINTS);
@@ -99,13 +97,13 @@ static void a_leak_has_an_onset_a_curve_and_a_time_to_its_limit(void **state)
 static void a_cache_has_a_ceiling_and_a_bound_on_what_could_hide(void **state)
 {
     trend_result r = judge(curve_filled);
-    assert_string_equal(r.shape, "filled");
+    assert_int_equal(r.shape, SHAPE_FILLED);
     assert_near(r.ceiling, CURVE_BASE + 100 * PL_MIB, PL_MIB);
     assert_near(r.ceiling_at_s, 5 * PL_HOUR_S, 0.3 * PL_HOUR_S);
-    assert_near(r.hidden_per_hour, PL_MIB / 10, PL_KIB); /* what --min-growth lets pass */
+    assert_near(r.hidden_per_hour, 0.25 * PL_MIB, 0.16 * PL_MIB); /* 1 to 4 times --min-growth */
     double unfloored = judge_night(curve_filled, 1, (trend_input){ 0 }).hidden_per_hour;
     assert_true(unfloored > 0 && unfloored < RATE / 100);
-    assert_contains(r.reason, "levelled off under 301 MiB");
+    assert_near(r.warm_up_s, 5 * PL_HOUR_S, 0.2 * PL_HOUR_S); /* at the knee */
 }
 
 static double still_bending(double progress)
@@ -174,26 +172,86 @@ static void the_floor_applies_to_resident_memory_only(void **state)
     pl_readings readings = curves_night(creep, 500, 0);
     trend_result r = curves_judge(&readings, (trend_input){ .min_growth = PL_MIB });
     assert_int_equal(r.verdict, PL_BOUNDED);
-    assert_string_equal(r.shape, "creeping");
+    assert_int_equal(r.shape, SHAPE_CREEPING);
     assert_true(r.hidden_per_hour >= 50 * PL_KIB);
     r = curves_judge(&readings, (trend_input){ .min_growth = PL_MIB, .exact = true });
     assert_int_equal(r.verdict, PL_LEAK);
     PL_CLEAR(readings);
 }
 
-static void growth_beneath_a_declared_ceiling_is_undecided(void **state)
+static double last_moments(double progress)
 {
-    trend_input input = { .declared_ceiling = CURVE_BASE + 150 * PL_MIB };
-    trend_result r = judge_night(curve_linear, 1, input);
-    assert_int_equal(r.verdict, PL_UNDECIDED);
-    assert_near(r.wait_s, 5 * PL_HOUR_S, 0.3 * PL_HOUR_S);
-    input.declared_ceiling = CURVE_BASE + 50 * PL_MIB;
-    assert_int_equal(judge_night(curve_linear, 1, input).verdict, PL_LEAK);
+    return curve_linear(fmax(0, progress - 0.97));
+}
+
+static double three_steps(double progress)
+{
+    return 5 * PL_MIB * floor(progress / 0.3);
+}
+
+static double two_like_steps(double progress)
+{
+    return 5 * PL_MIB * floor(progress / 0.36);
+}
+
+static double one_tooth(double progress)
+{
+    return curve_linear(fmod(progress, 0.85));
+}
+
+static double rising_teeth(double progress)
+{
+    return curve_linear(fmod(progress, 0.3) + 0.15 * progress);
+}
+
+static void each_awkward_shape_has_its_rule(void **state)
+{
+    const struct {
+        curve_shape *shape;
+        verdict_rule rule;
+    } cases[] = { { last_moments, RULE_LATE_RISE },
+                  { three_steps, RULE_PAUSED },
+                  { one_tooth, RULE_ONE_FALL },
+                  { rising_teeth, RULE_RISING_SAWTOOTH },
+                  { curve_step, RULE_LEVEL } };
+    for (size_t i = 0; i < PL_COUNT(cases); i++)
+        assert_string_equal(verdict_rule_name(judge(cases[i].shape).rule),
+                            verdict_rule_name(cases[i].rule));
+    pl_readings exact = curves_night(two_like_steps, 600, 0);
+    assert_int_equal(curves_judge(&exact, (trend_input){ .exact = true }).rule, RULE_PAUSED);
+    PL_CLEAR(exact);
+}
+
+static double planted;
+
+static double host_with_planted_leak(double progress)
+{
+    return host(progress) + planted * progress;
+}
+
+/* In a night of other noise, as a second run would be. */
+static void a_leak_of_twice_the_sensitivity_never_passes(void **state)
+{
+    for (size_t i = 0; i < PL_COUNT(bounded_curves); i++)
+        for (long seed = 1; seed <= SEEDS / 2; seed++) {
+            host = bounded_curves[i];
+            trend_input input = { .min_growth = seed % 2 ? PL_MIB : 0 };
+            planted = 2 * 10 * judge_night(host, seed, input).hidden_per_hour;
+            if (planted > 0 &&
+                judge_night(host_with_planted_leak, -seed, input).verdict == PL_BOUNDED)
+                fail_msg("curve %zu, seed %ld: %g bytes passed", i, seed, planted);
+        }
+}
+
+static void a_warm_up_beneath_a_leak_ends_at_its_knee(void **state)
+{
+    host = curve_filled;
+    assert_near(judge(leaking_host).warm_up_s, 5 * PL_HOUR_S, 0.2 * PL_HOUR_S);
 }
 
 static void three_digits_are_enough(void **state)
 {
-    curve *const shapes[] = { curve_linear, curve_filled };
+    curve_shape *const shapes[] = { curve_linear, curve_filled };
     for (size_t i = 0; i < PL_COUNT(shapes); i++) {
         pl_readings readings = curves_night(shapes[i], 120, NOISE);
         PL_EACH (reading, readings)
@@ -211,14 +269,16 @@ int main(void)
         cmocka_unit_test(a_leak_is_found_and_measured_beneath_them),
         cmocka_unit_test(leaks_are_named_by_their_shape),
         cmocka_unit_test(rare_bursts_are_a_leak),
-        cmocka_unit_test(a_leak_has_an_onset_a_curve_and_a_time_to_its_limit),
+        cmocka_unit_test(a_leak_has_an_onset_and_a_curve),
         cmocka_unit_test(a_cache_has_a_ceiling_and_a_bound_on_what_could_hide),
         cmocka_unit_test(a_curve_that_is_still_bending_needs_more_time),
         cmocka_unit_test(the_fitted_curve_stays_under_the_ceiling),
         cmocka_unit_test(one_release_does_not_clear_a_leak),
         cmocka_unit_test(swings_that_die_down_are_no_leak),
         cmocka_unit_test(the_floor_applies_to_resident_memory_only),
-        cmocka_unit_test(growth_beneath_a_declared_ceiling_is_undecided),
+        cmocka_unit_test(each_awkward_shape_has_its_rule),
+        cmocka_unit_test(a_leak_of_twice_the_sensitivity_never_passes),
+        cmocka_unit_test(a_warm_up_beneath_a_leak_ends_at_its_knee),
         cmocka_unit_test(three_digits_are_enough),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,7 +38,8 @@ static trend_result soak(plan p, long seed)
         PL_PUSH(readings, (pl_reading){ time_s, p.held(n, time_s) + size, n, true });
     }
     trend_result result = curves_judge(
-        &readings, (trend_input){ .exact = true, .unit = p.unit, .cycles = &cycles, .rivals = 9 });
+        &readings,
+        (trend_input){ .exact = true, .unit = p.unit, .cycles = &cycles, .comparisons = 9 });
     PL_CLEAR(readings);
     PL_CLEAR(cycles);
     return result;
@@ -49,7 +50,7 @@ static void assert_leaks(plan p, double per_cycle)
     for (long seed = 1; seed <= SEEDS; seed++) {
         trend_result r = soak(p, seed);
         if (r.verdict != PL_LEAK || !(fabs(r.rate_per_cycle / per_cycle - 1) < 0.05))
-            fail_msg("seed %ld: %g a cycle. %s", seed, r.rate_per_cycle, r.reason);
+            fail_msg("seed %ld: %g a cycle. %s", seed, r.rate_per_cycle, verdict_rule_name(r.rule));
     }
 }
 
@@ -58,7 +59,7 @@ static void assert_bounded(plan p)
     for (long seed = 1; seed <= SEEDS; seed++) {
         trend_result r = soak(p, seed);
         if (r.verdict != PL_BOUNDED)
-            fail_msg("seed %ld: %s", seed, r.reason);
+            fail_msg("seed %ld: %s", seed, verdict_rule_name(r.rule));
     }
 }
 
@@ -154,7 +155,7 @@ static void a_doubling_vector_is_a_leak(void **state)
 {
     for (long seed = 1; seed <= SEEDS; seed++) {
         trend_result r = soak((plan){ .held = vector, .levels = true }, seed);
-        assert_string_equal(r.shape, "doubling");
+        assert_int_equal(r.shape, SHAPE_DOUBLING);
         assert_near(r.rate_per_cycle, 64, 4);
     }
 }

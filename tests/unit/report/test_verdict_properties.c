@@ -2,13 +2,13 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "tests/unit/report/curves.h"
 
-static curve *const parts[] = { curve_flat,     curve_warm_up,       curve_filled,   curve_step,
-                                curve_sawtooth, curve_day_and_night, curve_purged,   curve_linear,
-                                curve_late,     curve_accelerating,  curve_doubling, curve_bursts };
+static curve_shape *const parts[] = { curve_flat,         curve_warm_up,  curve_filled,
+                                      curve_step,         curve_sawtooth, curve_day_and_night,
+                                      curve_purged,       curve_linear,   curve_late,
+                                      curve_accelerating, curve_doubling, curve_bursts };
 
 static size_t below(size_t limit)
 {
@@ -19,7 +19,7 @@ static size_t below(size_t limit)
 static pl_readings any_night(long seed)
 {
     curves_seed(seed);
-    curve *first = parts[below(PL_COUNT(parts))], *second = parts[below(PL_COUNT(parts))];
+    curve_shape *first = parts[below(PL_COUNT(parts))], *second = parts[below(PL_COUNT(parts))];
     size_t count = 20 * pow(100, curves_uniform());
     double strength = pow(0.01, curves_uniform());
     pl_readings readings = curves_night(first, count, 20 * PL_MIB * pow(1e-4, curves_uniform()));
@@ -41,7 +41,8 @@ static void assert_same_after(double shift_s, double time_scale, double byte_sca
         trend_result after = curves_judge(&readings, (trend_input){ 0 });
         double ratio = after.rate_per_hour * time_scale / byte_scale / before.rate_per_hour;
         if (after.verdict != before.verdict || (after.verdict == PL_LEAK && fabs(ratio - 1) > 1e-3))
-            fail_msg("seed %ld: \"%s\" became \"%s\"", seed, before.reason, after.reason);
+            fail_msg("seed %ld: \"%s\" became \"%s\"", seed, verdict_rule_name(before.rule),
+                     verdict_rule_name(after.rule));
         verdicts[after.verdict]++;
         PL_CLEAR(readings);
     }
@@ -67,12 +68,12 @@ static void rescaling_bytes_keeps_the_verdict(void **state)
 
 static void a_handful_of_readings_is_undecided(void **state)
 {
-    for (size_t count = 0; count < TREND_FEWEST_READINGS; count++)
+    for (size_t count = 0; count < FEWEST_READINGS; count++)
         for (size_t i = 0; i < PL_COUNT(parts); i++) {
             pl_readings readings = curves_night(parts[i], count, 0);
             trend_result r = curves_judge(&readings, (trend_input){ 0 });
             assert_int_equal(r.verdict, PL_UNDECIDED);
-            assert_contains(r.reason, "at least 12 readings");
+            assert_int_equal(r.rule, RULE_FEW_READINGS);
             PL_CLEAR(readings);
         }
 }
@@ -108,8 +109,6 @@ static bool is_complete(const trend_result *r)
     for (const trend_point *p = r->curve; p < r->curve + r->curve_count; p++)
         if (!isfinite(p->time_s + p->value + p->low + p->high))
             return false;
-    if (!r->reason[0] || strstr(r->reason, "nan") || strchr(r->reason, '?'))
-        return false;
     if (r->verdict == PL_BOUNDED)
         return isfinite(r->ceiling + r->ceiling_at_s + r->hidden_per_hour + r->warm_up_s);
     return r->verdict == PL_UNDECIDED ||
@@ -126,16 +125,17 @@ static void no_input_gives_a_nan_or_a_crash(void **state)
         for (int32_t n = 0, levels = 1 + below(40); seed % 2 && n < 300; n++)
             PL_PUSH(cycles, (pl_cycle){ .number = n, .level = below(levels) - 1 });
         trend_result r = curves_judge(
-            &readings, (trend_input){ .cycles = &cycles, .unit = seed % 5 == 0, .limit = 1e9 });
+            &readings,
+            (trend_input){ .cycles = &cycles, .unit = seed % 5 == 0, .system_limit = 1e9 });
         if (!is_complete(&r))
-            fail_msg("seed %ld: %s", seed, r.reason);
+            fail_msg("seed %ld: %s", seed, verdict_rule_name(r.rule));
         PL_CLEAR(readings);
         PL_CLEAR(cycles);
     }
 }
 
 /* Twenty series of noise in each run, with no floor to hide behind. */
-static void rivals_keep_a_whole_runs_false_alarms_rare(void **state)
+static void comparisons_keep_a_whole_runs_false_alarms_rare(void **state)
 {
     int alarms = 0;
     for (long run = 1; run <= 100; run++) {
@@ -146,7 +146,7 @@ static void rivals_keep_a_whole_runs_false_alarms_rare(void **state)
             double drift = 0;
             PL_EACH (reading, readings)
                 reading->value += drift = 0.6 * drift + PL_MIB * curves_normal();
-            alarm |= curves_judge(&readings, (trend_input){ .rivals = 19 }).verdict == PL_LEAK;
+            alarm |= curves_judge(&readings, (trend_input){ .comparisons = 19 }).verdict == PL_LEAK;
             PL_CLEAR(readings);
         }
         alarms += alarm;
@@ -162,7 +162,7 @@ int main(void)
         cmocka_unit_test(rescaling_bytes_keeps_the_verdict),
         cmocka_unit_test(a_handful_of_readings_is_undecided),
         cmocka_unit_test(no_input_gives_a_nan_or_a_crash),
-        cmocka_unit_test(rivals_keep_a_whole_runs_false_alarms_rare),
+        cmocka_unit_test(comparisons_keep_a_whole_runs_false_alarms_rare),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,3 +13,7 @@ CREATE TABLE worker_growth (
 
 -- Of a bounded series: the fastest leak that it could hide. NULL in runs from format 1.
 ALTER TABLE summary_findings ADD COLUMN hidden_per_hour REAL;
+-- What another run must have done before it can show that a leak is gone.
+ALTER TABLE summary_findings ADD COLUMN onset_s REAL;
+ALTER TABLE summary_findings ADD COLUMN level TEXT; -- the one that stands out for the leak
+ALTER TABLE summaries ADD COLUMN levels TEXT;       -- those loaded, each between two line feeds

@@ -1,0 +1,198 @@
+/* Account: a heap is the sum of its call stacks. They can show growth that the total hides, and
+ * they clear the total only as far as their amounts add up to its growth. */
+#include <math.h>
+
+#include "report/findings/steps.h"
+#include "report/stacks/detect.h"
+#include "report/stacks/exchange.h"
+#include "report/stats/thresholds.h"
+
+typedef struct {
+    analysis *a;
+    const series_finding *heap;
+    bool (*set_aside)(const suspect *); /* or NULL */
+} question;
+
+static bool counts(const question *q, const suspect *s)
+{
+    return findings_holds(q->heap, s) && !(q->set_aside && q->set_aside(s));
+}
+
+static trend_result judge_without(const question *q, stack_list stacks)
+{
+    pl_readings rest = remainder_of(q->a, q->heap), part = tally_readings(&q->a->line, stacks);
+    remainder_subtract(&rest, part);
+    trend_input input = analysis_input(q->a, q->heap, rest);
+    trend_result result = trend_judge(&input);
+    result.curve_count = 0; /* it does not belong on the chart of the whole */
+    result.recent_peak = q->heap->own.recent_peak;
+    PL_CLEAR(rest);
+    PL_CLEAR(part);
+    return result;
+}
+
+static trend_result cleared(const question *q, const trend_result *total, verdict_rule rule,
+                            double hidden_per_hour)
+{
+    trend_result result = trend_under_rule(total, rule);
+    result.ceiling = q->heap->peak;
+    result.hidden_per_hour = hidden_per_hour;
+    return result;
+}
+
+static double per_hour_of_run(const question *q, double amount)
+{
+    const timeline *line = &q->a->line;
+    return amount * PL_HOUR_S / (PL_LAST(line->moments).time_s - line->moments.items->time_s);
+}
+
+/* The heap's stacks that renew their blocks, and are under no suspicion. */
+static stack_list innocent_populations(const question *q)
+{
+    const pl_profile *profile = &q->a->recording->profile;
+    bool *suspected = pl_alloc(profile->stacks.count, sizeof *suspected);
+    PL_EACH (s, q->a->found->suspects)
+        PL_EACH (stack, s->stacks)
+            suspected[*stack] = s->accounted.verdict != PL_BOUNDED || !counts(q, s);
+    stack_list all = stacks_of_heap(profile, pl_series_heap(q->heap->series->name));
+    size_t kept = 0;
+    PL_EACH (stack, all)
+        if (!suspected[*stack])
+            all.items[kept++] = *stack;
+    all.count = kept;
+    stack_list populations = exchange_populations(&q->a->line, all);
+    PL_CLEAR(all);
+    free(suspected);
+    return populations;
+}
+
+/* A full cache of entries of unequal size wanders, and can seem to rise. */
+static trend_result allow_for_turnover(const question *q, trend_result total, stack_list aside)
+{
+    stack_list populations = innocent_populations(q);
+    double rise, room = exchange_wander(&q->a->line, populations, total.rise_from_s, &rise);
+    if (total.verdict == PL_BOUNDED) {
+        total.hidden_per_hour += per_hour_of_run(q, room);
+    } else if (rise <= room && rise >= total.rise / 2) {
+        stacks_append(&populations, aside);
+        trend_result rest = judge_without(q, populations);
+        if (rest.verdict == PL_BOUNDED)
+            total =
+                cleared(q, &total, RULE_TURNOVER, rest.hidden_per_hour + per_hour_of_run(q, room));
+    }
+    PL_CLEAR(populations);
+    return total;
+}
+
+/* Too few snapshots for a trend. The stacks clear the total unless that itself rose steadily, or
+ * rose at the end in stacks too small to be listed. */
+static trend_result judge_by_stacks(const question *q, trend_result total, stack_list aside)
+{
+    const series_finding *heap = q->heap;
+    const timeline *line = &q->a->line;
+    if (!stacks_have_enough_snapshots(line) || line->moments.count >= FEWEST_READINGS ||
+        heap->samples < FEWEST_SNAPSHOTS ||
+        (line->recording->profile.partial &&
+         heap->last > heap->chart.items[heap->chart.count - 2].value))
+        return total;
+    PL_EACH (s, q->a->found->suspects)
+        if (counts(q, s) && s->accounted.verdict != PL_BOUNDED)
+            return total;
+    stack_list all = stacks_of_heap(&line->recording->profile, pl_series_heap(heap->series->name));
+    stack_tally sum = { 0 }, left_out = { 0 };
+    stack_history h = tally_stacks(&sum, line, all);
+    curve set_aside = tally_stacks(&left_out, line, aside).bytes;
+    for (size_t i = 0; set_aside.count == h.bytes.count && i < h.bytes.count; i++)
+        h.bytes.points[i].y -= set_aside.points[i].y;
+    h.cohort_count = 0;
+    if (steadiness_of_intervals(&h).p_value > LIKELY_P)
+        total = cleared(q, &total, RULE_STACKS_LEVEL, NAN);
+    tally_clear(&sum);
+    tally_clear(&left_out);
+    PL_CLEAR(all);
+    return total;
+}
+
+/* The summed rates of the stacks with this verdict. */
+static trend_result sum_of_stacks(const question *q, const trend_result *total, pl_verdict verdict)
+{
+    trend_result sum =
+        trend_under_rule(total, verdict == PL_LEAK ? RULE_STACKS_LEAK : RULE_STACKS_IN_DOUBT);
+    sum.rise = sum.rate_per_hour = sum.rate_low = sum.rate_high = sum.rate_per_cycle = 0;
+    sum.rise_from_s = sum.onset_s = NAN;
+    PL_EACH (s, q->a->found->suspects) {
+        const trend_result *part = &s->accounted;
+        bool dominates = total->rate_per_hour > 0 && part->rate_per_hour > total->rate_per_hour / 2;
+        if (!counts(q, s) || part->verdict != verdict || !(part->rise > 0) ||
+            (verdict == PL_LEAK && !s->sure && !dominates && total->verdict != PL_LEAK))
+            continue;
+        sum.shape = sum.rise || verdict != PL_LEAK ? sum.shape : part->shape;
+        sum.rise += part->rise;
+        sum.rate_per_hour += part->rate_per_hour;
+        sum.rate_low += fmin(part->rate_low, part->rate_per_hour);
+        sum.rate_high += fmax(part->rate_high, part->rate_per_hour);
+        sum.rate_per_cycle += part->rate_per_cycle;
+        sum.rise_from_s = fmin(sum.rise_from_s, part->rise_from_s);
+        sum.onset_s = fmin(sum.onset_s, part->onset_s);
+    }
+    return sum;
+}
+
+/* Whether the stacks tell of the same growth as the total, only more exactly. */
+static bool sharpens(const trend_result *sum, const trend_result *total)
+{
+    double margin = total->rate_high - total->rate_low;
+    double difference = fabs(sum->rate_per_hour - total->rate_per_hour);
+    return difference <= margin && difference > COARSEST_SHARE * total->rate_per_hour &&
+           sum->rate_high - sum->rate_low < margin / 2;
+}
+
+trend_result account_for_heap_without(analysis *a, const series_finding *heap,
+                                      bool (*set_aside)(const suspect *))
+{
+    const question q = { a, heap, set_aside };
+    stack_list aside = { 0 };
+    PL_EACH (s, a->found->suspects)
+        if (findings_holds(heap, s) && !counts(&q, s))
+            stacks_append(&aside, s->stacks);
+    trend_result total = aside.count ? judge_without(&q, aside) : heap->own;
+    total = total.rule == RULE_FEW_READINGS ? judge_by_stacks(&q, total, aside)
+                                            : allow_for_turnover(&q, total, aside);
+    PL_CLEAR(aside);
+
+    trend_result leaks = sum_of_stacks(&q, &total, PL_LEAK);
+    trend_result doubts = sum_of_stacks(&q, &total, PL_UNDECIDED);
+    bool in_doubt = doubts.rise > 0 && doubts.rise >= a->recording->criteria.min_growth_bytes;
+    if (total.verdict == PL_LEAK)
+        return leaks.rise > 0 && !doubts.rise && sharpens(&leaks, &total) ? leaks : total;
+    leaks.curve_count = 0;
+    doubts.wait_s = a->recording->run.duration_s / 2;
+    return leaks.rise > 0 ? leaks : total.verdict == PL_BOUNDED && in_doubt ? doubts : total;
+}
+
+/* Blocks that are freed past the probe go on counting. Real ones, even untouched, take up address
+ * space. */
+static bool exceeds_the_process(const findings *found, const series_finding *heap, double rise)
+{
+    const series_finding *private = findings_of_kind(found, PL_SERIES_PRIVATE);
+    const series_finding *space = findings_of_kind(found, PL_SERIES_VIRTUAL);
+    if (heap->kind != PL_SERIES_MALLOC || !private || !space || heap->last <= private->peak)
+        return false;
+    const series_finding *slack = findings_of_kind(found, PL_SERIES_RESIDENT_SLACK);
+    double room = slack ? slack->peak : private->peak;
+    return rise >
+           2 * (space->peak - space->first) + room + found->recording->criteria.min_growth_bytes;
+}
+
+void account_for_heaps(analysis *a)
+{
+    PL_EACH (series, a->found->series) {
+        bool has_stacks = a->line.moments.count && series->series->decides &&
+                          series->series->unit == PL_UNIT_BYTES &&
+                          pl_series_heap(series->series->name);
+        trend_result result = has_stacks ? account_for_heap_without(a, series, NULL) : series->own;
+        bool questioned =
+            result.verdict == PL_LEAK && exceeds_the_process(a->found, series, result.rise);
+        series->accounted = questioned ? trend_under_rule(&result, RULE_EXCEEDS_RESIDENT) : result;
+    }
+}

@@ -1,0 +1,193 @@
+/* Account: private memory is the heaps, plus parts that are in no heap. The heaps may explain its
+ * growth as far as their amounts add up to it, and each other part must level off by itself. */
+#include <math.h>
+
+#include "report/findings/steps.h"
+#include "report/stats/ar1.h"
+#include "report/stats/thresholds.h"
+
+/* With the heaps, these add up to private memory. */
+static const struct {
+    pl_series_kind line, heap; /* the heap is PL_SERIES_OTHER where there is none */
+    bool contains_heap;        /* so that the part is the pages touched within older blocks */
+} parts[] = {
+    { PL_SERIES_RESIDENT_STATIC, PL_SERIES_OTHER, false },
+    { PL_SERIES_RESIDENT_UNEXPLAINED, PL_SERIES_OTHER, false },
+    { PL_SERIES_RESIDENT_SLACK, PL_SERIES_MALLOC, false },
+    { PL_SERIES_RESIDENT_MALLOC, PL_SERIES_MALLOC, true },
+    { PL_SERIES_RESIDENT_MMAP, PL_SERIES_MMAP, true },
+    { PL_SERIES_RESIDENT_STACKS, PL_SERIES_THREAD_STACKS, true },
+};
+
+static bool leaks(const series_finding *heap)
+{
+    return heap && heap->accounted.verdict == PL_LEAK;
+}
+
+/* What lost blocks of malloc take beyond their own size: headers, rounding and pinned holes. */
+static double overhead_of(const analysis *a, const series_finding *heap)
+{
+    if (!leaks(heap) || heap->kind != PL_SERIES_MALLOC)
+        return 0;
+    double bytes = PINNED_SHARE * (heap->last - heap->first);
+    PL_EACH (s, a->found->suspects)
+        if (findings_holds(heap, s) && s->accounted.verdict == PL_LEAK)
+            bytes += BLOCK_OVERHEAD * (double)s->blocks;
+    return fmax(bytes, 0);
+}
+
+/* What the heap has gained since then: by the line that fits it best, and by its new highs. */
+typedef struct {
+    double net, rise;
+} heap_gain;
+
+static heap_gain gain_since(const series_finding *heap, double since_s)
+{
+    curve_point points[FINDINGS_CHART_POINTS], means[AR1_MOST_POINTS];
+    curve c = { points, 0 };
+    PL_EACH (reading, heap->chart)
+        if (reading->time_s >= since_s)
+            points[c.count++] = (curve_point){ reading->time_s, reading->value, reading->time_s };
+    if (c.count < 2)
+        return (heap_gain){ 0 };
+    return (heap_gain){ curve_slope(c) * curve_span(c),
+                        curve_ascent(curve_block_means(c, PL_COUNT(means), means), true).rise };
+}
+
+/* Pages that were freed lazily are resident in their part, but no longer private. The parts then
+ * exceed the total, by what shows as negative unexplained memory. */
+static void subtract_lazily_freed(analysis *a, pl_readings *rest)
+{
+    const series_finding *unexplained = findings_of_kind(a->found, PL_SERIES_RESIDENT_UNEXPLAINED);
+    if (!unexplained)
+        return;
+    pl_readings excess = remainder_of(a, unexplained);
+    PL_EACH (reading, excess)
+        reading->value = fmax(-reading->value, 0);
+    remainder_subtract(rest, excess);
+    PL_CLEAR(excess);
+}
+
+/* Bounded also where the readings are too few to say, or the part only took over from its heap. */
+static trend_result judge_part(analysis *a, const series_finding *line, size_t part)
+{
+    const series_finding *heap =
+        parts[part].heap ? findings_of_kind(a->found, parts[part].heap) : NULL;
+    pl_readings rest = remainder_of(a, line);
+    if (heap && parts[part].contains_heap)
+        remainder_subtract(&rest, analysis_readings(a, heap));
+    if (line->kind != PL_SERIES_RESIDENT_SLACK && line->kind != PL_SERIES_RESIDENT_UNEXPLAINED)
+        subtract_lazily_freed(a, &rest);
+    trend_input input = analysis_input(a, line, rest);
+    input.min_growth += parts[part].contains_heap ? 0 : overhead_of(a, heap);
+    input.comparisons += PL_COUNT(parts);
+    trend_result result = trend_judge(&input);
+    PL_CLEAR(rest);
+    double gain = heap ? gain_since(heap, result.rise_from_s).net : 0,
+           net = result.rise + fmin(gain, 0);
+    /* Holes open up among the blocks of a heap that is filling. */
+    if (result.verdict == PL_LEAK && line->kind == PL_SERIES_RESIDENT_SLACK && !leaks(heap) &&
+        net - PINNED_SHARE * fmax(gain, 0) < CLEAR_FACTOR * input.min_growth)
+        result = trend_under_rule(&result, RULE_MAY_GROW);
+    bool counts =
+        result.rule != RULE_FEW_READINGS && net >= fmax(input.min_growth, result.rise / 2);
+    return counts ? result : trend_of_rule(RULE_LEVEL);
+}
+
+/* The worst of the parts, or bounded. Sets private->growing_part. */
+static trend_result judge_parts(analysis *a, series_finding *private)
+{
+    trend_result worst = trend_of_rule(RULE_LEVEL);
+    for (size_t i = 0; i < PL_COUNT(parts); i++) {
+        const series_finding *line = findings_of_kind(a->found, parts[i].line);
+        trend_result part = line ? judge_part(a, line, i) : worst;
+        bool worse = part.verdict == worst.verdict
+                         ? part.rise > worst.rise
+                         : part.verdict == PL_LEAK || worst.verdict == PL_BOUNDED;
+        if (part.verdict != PL_BOUNDED && worse) {
+            worst = part;
+            private->growing_part = line;
+        }
+    }
+    return worst;
+}
+
+/* A heap that levels off must have risen by what private memory did, and by not much more: pages
+ * that it never touched would cancel growth elsewhere. */
+static bool amounts_agree(const series_finding *private, const series_finding *heap, double floor)
+{
+    double live = gain_since(heap, private->own.rise_from_s).rise;
+    return private->own.rise - live <= floor && live <= 2 * private->own.rise + floor;
+}
+
+/* The worst of the heaps, if private memory is level without them; else NULL. */
+static const series_finding *heap_that_explains(analysis *a, const series_finding *private,
+                                                double *hidden_per_hour)
+{
+    const series_finding *worst = NULL;
+    pl_readings rest = remainder_of(a, private);
+    double overhead = 0;
+    for (pl_series_kind kind = PL_SERIES_MALLOC; kind <= PL_SERIES_THREAD_STACKS; kind++) {
+        const series_finding *heap = findings_of_kind(a->found, kind);
+        /* Mappings and thread stacks are often far larger than what is resident of them. */
+        if (!heap || heap->accounted.rule == RULE_EXCEEDS_RESIDENT ||
+            (kind != PL_SERIES_MALLOC && !leaks(heap)))
+            continue;
+        remainder_subtract(&rest, analysis_readings(a, heap));
+        overhead += overhead_of(a, heap);
+        if (!leaks(worst) ||
+            (leaks(heap) && heap->accounted.rate_per_hour > worst->accounted.rate_per_hour))
+            worst = heap;
+    }
+    trend_input input = analysis_input(a, private, rest);
+    input.min_growth += overhead;
+    bool may_explain = worst && (leaks(worst) || amounts_agree(private, worst, input.min_growth));
+    trend_result level = may_explain ? trend_judge(&input) : private->own;
+    PL_CLEAR(rest);
+    *hidden_per_hour = level.hidden_per_hour;
+    return level.verdict == PL_BOUNDED ? worst : NULL;
+}
+
+trend_result private_following(const trend_result *private, const trend_result *heap)
+{
+    if (heap->verdict == PL_LEAK)
+        return *private;
+    trend_result result = trend_under_rule(private, RULE_FOLLOWS_HEAP);
+    result.wait_s = heap->wait_s;
+    return result;
+}
+
+static trend_result judge_private(analysis *a, series_finding *private)
+{
+    const trend_result *own = &private->own;
+    if (own->rule == RULE_FEW_READINGS || own->rule == RULE_FEW_CYCLES ||
+        own->shape == SHAPE_AT_LIMIT)
+        return *own;
+    trend_result part = judge_parts(a, private);
+    if (private->growing_part && (own->verdict == PL_BOUNDED || part.verdict == PL_LEAK)) {
+        const trend_result *figures = own->verdict == PL_LEAK ? own : &part;
+        trend_result result = trend_under_rule(
+            figures, part.verdict == PL_LEAK ? RULE_PART_LEAKS : RULE_PART_IN_DOUBT);
+        result.curve_count = figures == own ? own->curve_count : 0;
+        result.recent_peak = own->recent_peak;
+        return result;
+    }
+    double hidden_per_hour = NAN;
+    if (own->verdict != PL_BOUNDED && !private->growing_part)
+    private->follows = heap_that_explains(a, private, &hidden_per_hour);
+    if (!private->follows)
+        return *own;
+    if (private->follows->accounted.verdict != PL_BOUNDED)
+        return private_following(own, &private->follows->accounted);
+    trend_result result = trend_under_rule(own, RULE_HEAP_LEVEL);
+    result.ceiling = private->peak;
+    result.hidden_per_hour = fmax(hidden_per_hour, private->follows->accounted.hidden_per_hour);
+    return result;
+}
+
+void account_for_private(analysis *a)
+{
+    series_finding *private = (series_finding *)findings_of_kind(a->found, PL_SERIES_PRIVATE);
+    if (private)
+    private->accounted = judge_private(a, private);
+}

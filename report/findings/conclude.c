@@ -1,0 +1,154 @@
+/* The run's verdict and exit status, and what to show first. */
+#include <math.h>
+#include <string.h>
+
+#include "report/findings/steps.h"
+#include "report/stats/thresholds.h"
+
+enum { MOST_LISTED = 10 }; /* each of the undecided and the bounded */
+
+/* A series that was read too seldom to judge, and never grew, is no reason to hold a run back. */
+bool findings_leaves_doubt(const series_finding *series)
+{
+    bool idle = series->samples < FEWEST_READINGS && !(series->peak > series->first);
+    return series->series->decides && series->trend.verdict == PL_UNDECIDED && !series->tolerated &&
+           !idle;
+}
+
+static pl_verdict verdict_of(const findings *found)
+{
+    const pl_run *run = &found->recording->run;
+    bool doubt = !found->valid || (run->awaits_cycle && !run->cycles);
+    bool has_memory = false, memory_cleared = false, count_cleared = false;
+    PL_EACH (s, found->suspects)
+        if (s->confirmed && suspect_is_blamed(s))
+            return PL_LEAK;
+    PL_EACH (series, found->series) {
+        if (series->fails_run)
+            return PL_LEAK;
+        bool is_memory = series->series->unit != PL_UNIT_COUNT;
+        doubt |= findings_leaves_doubt(series);
+        has_memory |= series->series->decides && is_memory;
+        if (series->series->decides && (series->trend.verdict == PL_BOUNDED || series->tolerated))
+            *(is_memory ? &memory_cleared : &count_cleared) = true;
+    }
+    return (has_memory ? memory_cleared : count_cleared) && !doubt ? PL_BOUNDED : PL_UNDECIDED;
+}
+
+static pl_exit_status exit_status_of(const findings *found)
+{
+    const pl_recording *recording = found->recording;
+    if (recording->run.end == PL_END_ERROR)
+        return PL_EXIT_ERROR;
+    if (!found->valid)
+        return PL_EXIT_TARGET_FAILED;
+    if (found->verdict == PL_LEAK || recording->run.end == PL_END_BUDGET ||
+        (found->over_budget && !recording->criteria.budgets_only_warn))
+        return PL_EXIT_LEAK;
+    return found->verdict == PL_BOUNDED ? PL_EXIT_BOUNDED : PL_EXIT_UNDECIDED;
+}
+
+static bool is_valid(const pl_run *run)
+{
+    return !run->target_failed && run->end != PL_END_ERROR && run->end != PL_END_CRASHED &&
+           run->end != PL_END_HUNG && run->end != PL_END_OUT_OF_MEMORY;
+}
+
+/* First what the series does to the run, then memory before counts. */
+static int lead_rank(const series_finding *series)
+{
+    const bool ranks[] = {
+        series->fails_run, series->over_budget,     findings_leaves_doubt(series),
+        series->tolerated, series->series->decides, series->series->unit == PL_UNIT_BYTES
+    };
+    int rank = 0;
+    for (size_t i = 0; i < PL_COUNT(ranks); i++)
+        rank = 2 * rank + ranks[i];
+    return series->fails_run ? 1 << PL_COUNT(ranks) | (rank & 1) : rank;
+}
+
+/* Among leaks the fastest leads, but exact bytes are preferred to their echo in resident memory. */
+static double lead_score(const series_finding *series)
+{
+    if (series->trend.verdict == PL_LEAK)
+        return series->trend.rate_per_hour * (series->series->exact ? 2 : 1);
+    return series->kind == PL_SERIES_PRIVATE ? INFINITY : series->peak;
+}
+
+static const series_finding *choose_lead(const findings *found)
+{
+    const series_finding *lead = NULL;
+    PL_EACH (series, found->series)
+        if (series->samples &&
+            (!lead || lead_rank(series) > lead_rank(lead) ||
+             (lead_rank(series) == lead_rank(lead) && lead_score(series) > lead_score(lead))))
+            lead = series;
+    return lead;
+}
+
+static int rank_of(const suspect *s)
+{
+    return s->trend.verdict == PL_LEAK ? !suspect_is_blamed(s)
+                                       : 2 + (s->trend.verdict == PL_BOUNDED);
+}
+
+/* A leak by the least that its rate can be; any other by how much it grew. */
+static double weight_of(const suspect *s)
+{
+    if (s->trend.verdict == PL_LEAK)
+        return fmax(s->trend.rate_low, s->trend.rate_per_hour / 2);
+    return PL_LAST(s->curve).value - (s->curve.count > 1 ? s->curve.items[0].value : 0);
+}
+
+static int worst_first(const void *a, const void *b)
+{
+    const suspect *x = a, *y = b;
+    if (rank_of(x) != rank_of(y))
+        return PL_ORDER(rank_of(x), rank_of(y));
+    return weight_of(x) != weight_of(y) ? PL_ORDER(weight_of(y), weight_of(x))
+                                        : strcmp(x->id, y->id);
+}
+
+static void keep_the_worst(suspect_list *suspects)
+{
+    PL_SORT(*suspects, worst_first);
+    size_t kept = 0, listed[PL_LEAK + 1] = { 0 };
+    PL_EACH (s, *suspects) {
+        if (s->trend.verdict == PL_LEAK || listed[s->trend.verdict]++ < MOST_LISTED)
+            suspects->items[kept++] = *s;
+        else
+            suspect_clear(s);
+    }
+    suspects->count = kept;
+}
+
+/* Lost blocks pin down pages that are mostly free, so they need not add up to the whole. */
+static const suspect *choose_culprit(const findings *found)
+{
+    const series_finding *lead = found->lead && found->lead->fails_run ? found->lead : NULL;
+    const suspect *worst = NULL;
+    double rate = 0;
+    PL_EACH (s, found->suspects) {
+        if (!suspect_is_blamed(s) || (lead && !findings_holds(lead, s)))
+            continue;
+        worst = worst ? worst : s;
+        rate += s->trend.rate_per_hour * (1 + BLOCK_OVERHEAD * s->blocks / fmax(1, s->bytes));
+    }
+    return lead && rate < PINNED_SHARE * lead->trend.rate_per_hour ? NULL : worst;
+}
+
+void conclude(findings *found)
+{
+    const pl_run *run = &found->recording->run;
+    found->valid = is_valid(run);
+    found->over_budget = run->end == PL_END_BUDGET;
+    PL_EACH (alert, found->recording->alerts) /* a custom heap can go over between two readings */
+        found->over_budget |= alert->kind == PL_ALERT_BUDGET;
+    PL_EACH (series, found->series)
+        found->over_budget |= series->over_budget;
+    keep_the_worst(&found->suspects);
+    found->verdict = verdict_of(found);
+    found->exit_status = exit_status_of(found);
+    found->lead = choose_lead(found);
+    found->culprit = choose_culprit(found);
+}

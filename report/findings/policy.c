@@ -1,0 +1,129 @@
+/* Apply policy: what the user has declared, tolerates or suppresses; and how near a limit is. */
+#include <math.h>
+
+#include "report/findings/steps.h"
+#include "report/stats/thresholds.h"
+
+/* A leak is held to its rate; growth that is in doubt, to the most that it could be. */
+static bool is_within_tolerance(const pl_recording *recording, const trend_result *trend)
+{
+    pl_rate tolerate = recording->criteria.tolerate;
+    double seen = trend->rise * PL_HOUR_S / (recording->run.duration_s - trend->rise_from_s);
+    double rate = trend->verdict == PL_LEAK ? trend->rate_per_hour : fmax(trend->rate_high, seen);
+    if (tolerate.per_cycle)
+        rate *= trend->rate_per_cycle / trend->rate_per_hour;
+    bool measured = trend->rule != RULE_FEW_READINGS && trend->rule != RULE_FEW_CYCLES;
+    return trend->verdict != PL_BOUNDED && measured && tolerate.amount > 0 &&
+           (float)rate <= (float)tolerate.amount;
+}
+
+/* A ceiling on the whole process covers its heaps. NAN if there is none. */
+static double declared_ceiling(const analysis *a, const series_finding *series)
+{
+    const pl_bounds *ceilings = &a->recording->criteria.ceilings;
+    const series_finding *private = findings_of_kind(a->found, PL_SERIES_PRIVATE);
+    double ceiling = pl_bound_on(ceilings, series->series->name);
+    bool is_covered = private && isnan(ceiling) && pl_series_heap(series->series->name);
+    return is_covered ? pl_bound_on(ceilings, private->series->name) : ceiling;
+}
+
+static trend_result hold_to_ceiling(const analysis *a, const series_finding *series,
+                                    trend_result trend)
+{
+    double ceiling = series ? declared_ceiling(a, series) : NAN;
+    if (trend.verdict != PL_LEAK || !series || !(series->own.recent_peak <= ceiling))
+        return trend;
+    trend = trend_under_rule(&trend, RULE_BENEATH_CEILING);
+    trend.ceiling = NAN;
+    trend.wait_s = (ceiling - series->own.recent_peak) / trend.rate_per_hour * PL_HOUR_S;
+    return trend;
+}
+
+static bool is_suppressed(const suspect *s)
+{
+    return s->suppressed && s->accounted.verdict != PL_BOUNDED;
+}
+
+/* A leak that is let pass is still reported as one. */
+static void apply_to_series(analysis *a, series_finding *series)
+{
+    trend_result trend = series->weighed;
+    bool has_suppressed = false;
+    PL_EACH (s, a->found->suspects)
+        has_suppressed |= is_suppressed(s) && analysis_heap_of(a, s) == series;
+    if (has_suppressed && trend.verdict != PL_BOUNDED) {
+        trend_result rest = account_for_heap_without(a, series, is_suppressed);
+        series->tolerated = rest.verdict == PL_BOUNDED;
+        series->without_suppressed =
+            !series->tolerated && (trend.verdict == PL_LEAK || rest.verdict != PL_LEAK);
+        trend = series->without_suppressed ? rest : trend;
+    }
+    series->tolerated |=
+        series->series->unit == PL_UNIT_BYTES && is_within_tolerance(a->recording, &trend);
+    series->trend = series->tolerated ? trend : hold_to_ceiling(a, series, trend);
+}
+
+static void follow_heap(series_finding *private)
+{
+    const series_finding *heap = private->follows;
+    if (private->trend.verdict == PL_BOUNDED || private->tolerated)
+        return;
+    private->tolerated = heap->tolerated;
+    if (!heap->tolerated && private->trend.verdict == PL_LEAK)
+    private->trend = private_following(&private->weighed, &heap->trend);
+}
+
+/* Each lost thread or mapping also shows in a count, and a thread's guard page in one more. */
+static bool is_count_excused(const findings *found, const series_finding *count)
+{
+    double per_hour = 0;
+    PL_EACH (s, found->suspects)
+        PL_EACH (heap, found->series) {
+            bool thread = heap->kind == PL_SERIES_THREAD_STACKS;
+            double each = count->kind == PL_SERIES_MAPPINGS
+                              ? 2 * thread + (heap->kind == PL_SERIES_MMAP)
+                              : thread && count->kind == PL_SERIES_THREADS;
+            if (each && heap->tolerated && s->trend.verdict == PL_LEAK && findings_holds(heap, s))
+                per_hour += each * s->trend.rate_high * (double)s->blocks / (double)s->bytes;
+        }
+    return per_hour > 0 && count->trend.verdict != PL_BOUNDED &&
+           count->trend.rate_per_hour <= (1 + SMALL_SHARE) * per_hour;
+}
+
+static void choose_limit(series_finding *found)
+{
+    const pl_series *series = found->series;
+    found->limit = found->budget;
+    found->limit_name = isnan(found->budget) ? NULL : "its budget";
+    if (series->limit > 0 && !(found->budget <= series->limit)) {
+        found->limit = series->limit;
+        found->limit_name = series->limit_name ? series->limit_name : "its limit";
+    }
+    trend_result *trend = &found->trend;
+    if (trend->verdict == PL_LEAK && !isnan(found->limit))
+        trend->time_to_limit_s =
+            fmax(0, found->limit - trend->recent_peak) / trend->rate_per_hour * PL_HOUR_S;
+}
+
+void apply_policy(analysis *a)
+{
+    findings *found = a->found;
+    PL_EACH (s, found->suspects) {
+        s->tolerated =
+            s->weighed.verdict == PL_LEAK && is_within_tolerance(a->recording, &s->weighed);
+        s->trend =
+            s->contained ? s->weighed : hold_to_ceiling(a, analysis_heap_of(a, s), s->weighed);
+        s->confirmed = s->sure && s->trend.verdict == PL_LEAK;
+    }
+    PL_EACH (series, found->series)
+        apply_to_series(a, series);
+    PL_EACH (series, found->series) {
+        if (series->follows)
+            follow_heap(series);
+        if (series->series->unit == PL_UNIT_COUNT)
+            series->tolerated = is_count_excused(found, series);
+        series->fails_run =
+            series->trend.verdict == PL_LEAK && series->series->decides && !series->tolerated;
+        choose_limit(series);
+    }
+}

@@ -1,0 +1,75 @@
+/* What a pass promises: the one rate above which a leak would have shown, and the memory that it
+ * could hide in all the same. */
+#include <math.h>
+
+#include "report/findings/steps.h"
+#include "report/stats/thresholds.h"
+
+static double last_of(const findings *found, pl_series_kind kind, double otherwise)
+{
+    const series_finding *series = findings_of_kind(found, kind);
+    return series && series->samples ? series->last : otherwise;
+}
+
+/* Large blocks that have been there since the first half of the run, as far as they are resident.
+ */
+static double large_blocks(const analysis *a, const series_finding *heap, double resident)
+{
+    double bytes = 0;
+    if (!heap)
+        return 0;
+    const pl_profile *profile = &a->recording->profile;
+    stack_list stacks = stacks_of_heap(profile, pl_series_heap(heap->series->name));
+    PL_EACH (number, stacks) {
+        const pl_stack *stack = &profile->stacks.items[*number];
+        pl_usage last = pl_stack_usage_at(stack, PL_LAST(a->line.moments).snapshot);
+        pl_usage middle =
+            pl_stack_usage_at(stack, a->line.moments.items[a->line.moments.count / 2].snapshot);
+        if ((double)last.bytes >= LARGE_BLOCK * (double)last.blocks)
+            bytes += (double)PL_MIN(last.bytes, middle.bytes);
+    }
+    PL_CLEAR(stacks);
+    return fmin(bytes, resident);
+}
+
+static double unseen_bytes(const analysis *a, double private)
+{
+    const findings *found = a->found;
+    double data = last_of(found, PL_SERIES_RESIDENT_STATIC, 0);
+    double unexplained = last_of(found, PL_SERIES_RESIDENT_UNEXPLAINED, 0);
+    double bytes = large_blocks(a, findings_of_kind(found, PL_SERIES_MALLOC),
+                                last_of(found, PL_SERIES_RESIDENT_MALLOC, private)) +
+                   large_blocks(a, findings_of_kind(found, PL_SERIES_MMAP),
+                                last_of(found, PL_SERIES_RESIDENT_MMAP, private));
+    return fmin(private, bytes + (data >= LARGE_BLOCK ? data : 0) +
+                             (unexplained >= LARGE_BLOCK ? unexplained : 0));
+}
+
+void measure_sensitivity(analysis *a)
+{
+    findings *found = a->found;
+    run_sensitivity *out = &found->sensitivity;
+    if (found->verdict != PL_BOUNDED)
+        return;
+    const pl_cycles *cycles = &a->recording->cycles;
+    double window_s = a->recording->criteria.window_s;
+    double span_s = cycles->count ? PL_LAST(*cycles).end_s - cycles->items->start_s
+                                  : a->recording->run.duration_s;
+    /* A leak need show in only one series, and may be in any. */
+    PL_EACH (series, found->series) {
+        if (!series->series->decides || series->series->unit != PL_UNIT_BYTES)
+            continue;
+        double hidden = series->trend.hidden_per_hour;
+        /* Blocks that bypass the probe first fill the allocator's free space. */
+        if (series->kind == PL_SERIES_PRIVATE)
+            hidden += fmax(0, last_of(found, PL_SERIES_RESIDENT_SLACK, 0)) * PL_HOUR_S /
+                      (window_s > 0 ? fmin(window_s, span_s) : span_s);
+        out->rate_per_hour =
+            fmax(out->rate_per_hour, series->tolerated ? series->trend.rate_high : hidden);
+    }
+    if (cycles->count)
+        out->rate_per_cycle = out->rate_per_hour * span_s / PL_HOUR_S / (double)cycles->count;
+    double private = last_of(found, PL_SERIES_PRIVATE, NAN);
+    out->lacks_stacks = !a->line.moments.count;
+    out->unseen_bytes = out->lacks_stacks || isnan(private) ? private : unseen_bytes(a, private);
+}

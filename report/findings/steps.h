@@ -1,0 +1,44 @@
+/* What the steps of a verdict share. findings.c calls them in this order. */
+#pragma once
+
+#include "report/findings/findings.h"
+#include "report/trend/trend.h"
+
+typedef struct {
+    findings *found;
+    const pl_recording *recording;
+    findings_options options;
+    size_t comparisons; /* the other series that decide */
+    timeline line;      /* without moments if there are no stacks to judge */
+    members stacks;
+    pl_readings scratch; /* for fetching readings */
+    pl_error *err;
+    bool failed; /* some readings could not be fetched, so no result counts */
+} analysis;
+
+void detect_series(analysis *a);
+void account_for_stacks(analysis *a);
+void account_for_heaps(analysis *a);
+void account_for_private(analysis *a);
+void weigh(analysis *a);
+void apply_policy(analysis *a);
+void conclude(findings *found);
+void attribute_levels(analysis *a);
+void measure_sensitivity(analysis *a);
+
+/* The series' readings up to the time in question, until the next call. */
+pl_readings analysis_readings(analysis *a, const series_finding *series);
+/* How to judge these readings, of the series or of a remainder of it, within the run's window. */
+trend_input analysis_input(const analysis *a, const series_finding *series, pl_readings readings);
+/* A copy of the readings, for the caller to clear. */
+pl_readings remainder_of(analysis *a, const series_finding *total);
+/* Takes the part from each reading of the same moment. The others are dropped. */
+void remainder_subtract(pl_readings *rest, pl_readings part);
+
+/* A heap's verdict on what is left once the suspects that match are set aside. */
+trend_result account_for_heap_without(analysis *a, const series_finding *heap,
+                                      bool (*set_aside)(const suspect *));
+/* Private memory's verdict when a later step has made this of the heap that it follows. */
+trend_result private_following(const trend_result *private, const trend_result *heap);
+/* The stack's heap, or NULL if that has no series. */
+const series_finding *analysis_heap_of(const analysis *a, const suspect *s);

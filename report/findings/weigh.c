@@ -1,0 +1,51 @@
+/* Weigh: growth that the program's design deals with, or may yet. */
+#include <math.h>
+
+#include "report/findings/steps.h"
+#include "report/stacks/garbage.h"
+#include "report/stacks/workers.h"
+
+static bool is_uncollected(const suspect *s)
+{
+    return s->weighed.rule == RULE_UNCOLLECTED;
+}
+
+static trend_result weigh_suspect(const analysis *a, const suspect *s, bool awaits_collection)
+{
+    const series_finding *heap = analysis_heap_of(a, s);
+    if (s->accounted.verdict != PL_LEAK)
+        return s->accounted;
+    if (heap && heap->accounted.rule == RULE_EXCEEDS_RESIDENT)
+        return trend_under_rule(&s->accounted, RULE_EXCEEDS_RESIDENT);
+    bool garbage =
+        awaits_collection && garbage_is_collected(&a->recording->profile, s->stacks.items[0]);
+    return garbage ? trend_under_rule(&s->accounted, RULE_UNCOLLECTED) : s->accounted;
+}
+
+static trend_result weigh_heap(analysis *a, const series_finding *heap)
+{
+    bool has_garbage = false;
+    PL_EACH (s, a->found->suspects)
+        has_garbage |= is_uncollected(s) && analysis_heap_of(a, s) == heap;
+    if (heap->accounted.verdict != PL_LEAK || !has_garbage ||
+        account_for_heap_without(a, heap, is_uncollected).verdict == PL_LEAK)
+        return heap->accounted;
+    trend_result result = trend_under_rule(&heap->accounted, RULE_UNCOLLECTED);
+    result.wait_s = a->recording->run.duration_s;
+    return result;
+}
+
+void weigh(analysis *a)
+{
+    findings *found = a->found;
+    bool awaits_collection = found->suspects.count && garbage_awaits_collection(&a->line);
+    PL_EACH (s, found->suspects)
+        s->weighed = weigh_suspect(a, s, awaits_collection);
+    PL_EACH (series, found->series)
+        series->weighed = weigh_heap(a, series);
+    PL_EACH (series, found->series)
+        if (series->follows && series->follows->weighed.rule == RULE_UNCOLLECTED)
+            series->weighed = private_following(&series->accounted, &series->follows->weighed);
+    if (a->line.moments.count)
+        workers_add_contained(&a->stacks, found->warm_up_s, &found->suspects);
+}

@@ -1,0 +1,69 @@
+#include "report/stacks/screening.h"
+
+#include <math.h>
+
+#include "report/stats/thresholds.h"
+
+/* A buffer that grows is no handful, however few its blocks. */
+static bool is_handful(const stack_history *h, double min_growth)
+{
+    const curve_point *bytes = h->bytes.points, *blocks = h->blocks.points;
+    size_t used = 0, last = h->bytes.count - 1;
+    while (used < last && !blocks[used].y)
+        used++;
+    double gained = blocks[last].y - blocks->y;
+    return gained > 0 && gained < FEW_BLOCKS && bytes[last].y - bytes->y < min_growth &&
+           bytes[last].y / blocks[last].y <= 2 * bytes[used].y / blocks[used].y;
+}
+
+/* A leak that begins at the very end lifts no floor. */
+static double new_high_at_the_end(curve bytes)
+{
+    curve earlier = { bytes.points, bytes.count - curve_since(bytes, 1 - LATE_SHARE).count };
+    double rise = curve_end(bytes)->y - curve_peak(earlier)->y;
+    return rise > curve_drawdown(earlier).depth ? rise : 0;
+}
+
+/* The last of a few snapshots may have caught a busy path at a peak. */
+static double growth_in_few(const stack_history *h)
+{
+    const curve_point *last = curve_end(h->bytes);
+    double blocks = curve_end(h->blocks)->y, freed = curve_drawdown(h->bytes).depth;
+    if (last->y > DWARFING_FACTOR * last[-1].y && blocks >= FEW_BLOCKS)
+        freed = fmax(freed, history_deaths(h, INFINITY) * last->y / blocks);
+    bool may_be_a_peak = freed > 0 && h->bytes.count >= FEWEST_SNAPSHOTS;
+    double held = may_be_a_peak ? fmin(last->y, last[-1].y) : last->y;
+    return held - h->bytes.points->y > 2 * freed ? last->y - h->bytes.points->y : 0;
+}
+
+static double growth_in_many(const stack_history *h)
+{
+    curve_point points[GAINS_MOST];
+    curve floor = history_floor(h, points);
+    double grown = curve_end(floor)->y - h->bytes.points->y;
+    return fmax(grown > 2 * curve_drawdown(floor).depth ? grown : 0, new_high_at_the_end(h->bytes));
+}
+
+screening screening_of(const stack_history *h, double min_growth)
+{
+    const curve_point *last = curve_end(h->bytes);
+    if (h->bytes.count == 1) /* all that one snapshot can do is rank */
+        return (screening){ GROWTH_RECENT, last->y, last->y, .steady.p_value = 1 };
+    bool few = h->bytes.count < GAINS_MOST;
+    const curve_point *middle = curve_since(h->bytes, 0.5).points;
+    screening s = { .grown_bytes = few ? growth_in_few(h) : growth_in_many(h),
+                    .late_bytes = last->y - (middle - (middle->x > 0.5))->y,
+                    .handful = is_handful(h, min_growth),
+                    .steady = few ? steadiness_of_intervals(h) : steadiness_of_slices(h) };
+    double rises = 0;
+    for (const curve_point *p = middle; p < last; p++)
+        rises += fmax(p[1].y - p->y, 0);
+    s.falls = -s.late_bytes > rises;
+    if (s.steady.p_value <= SUSPECT_P)
+        s.growth = GROWTH_STEADY;
+    /* Every program sets a few things up late, when they are first used. */
+    else if (s.grown_bytes > 0 &&
+             !(s.handful && s.late_bytes > 0 && h->bytes.count >= FEWEST_SNAPSHOTS))
+        s.growth = s.late_bytes > 0 ? GROWTH_RECENT : GROWTH_EARLY;
+    return s;
+}

@@ -1,0 +1,187 @@
+#include "report/stacks/suspect.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "store/model/frames.h"
+
+enum { BIRTH_BARS = 24 };
+
+static int64_t bytes_at(const pl_profile *profile, uint32_t stack, uint32_t snapshot)
+{
+    return pl_stack_usage_at(&profile->stacks.items[stack], snapshot).bytes;
+}
+
+static size_t find_site(const pl_shown_frames *frames, uint64_t site)
+{
+    for (size_t i = 0; i < frames->count; i++)
+        if (suspect_frame_hash(PL_HASH_START, &frames->items[i]) == site)
+            return i;
+    return suspect_headline(frames);
+}
+
+static bool same_function(const pl_shown_frame *a, const pl_shown_frame *b)
+{
+    return suspect_frame_hash(PL_HASH_START, a) == suspect_frame_hash(PL_HASH_START, b);
+}
+
+/* The frames of its largest stack, cut down on both sides of the site to those that every stack
+ * shares which has grown. */
+static void choose_frames(suspect *s, uint64_t site, const timeline *line)
+{
+    const pl_profile *profile = &line->recording->profile;
+    uint32_t first = line->moments.items[0].snapshot, last = PL_LAST(line->moments).snapshot;
+    uint32_t largest = s->stacks.items[0];
+    PL_EACH (stack, s->stacks)
+        if (bytes_at(profile, *stack, last) - bytes_at(profile, *stack, first) >
+            bytes_at(profile, largest, last) - bytes_at(profile, largest, first))
+            largest = *stack;
+    pl_stack_frames(profile, &profile->stacks.items[largest], &s->frames);
+    if (!s->frames.count)
+        return;
+    const pl_shown_frame *headline = &s->frames.items[find_site(&s->frames, site)];
+    size_t inner = (size_t)(headline - s->frames.items), outer = s->frames.count - inner - 1;
+    pl_shown_frames other = { 0 };
+    PL_EACH (stack, s->stacks) {
+        if (bytes_at(profile, *stack, last) <= bytes_at(profile, *stack, first))
+            continue;
+        pl_stack_frames(profile, &profile->stacks.items[*stack], &other);
+        size_t at = find_site(&other, site), in = 0, out = 0;
+        while (in < inner && in < at && same_function(headline - in - 1, &other.items[at - in - 1]))
+            in++;
+        while (out < outer && at + out + 1 < other.count &&
+               same_function(headline + out + 1, &other.items[at + out + 1]))
+            out++;
+        inner = in;
+        outer = out;
+    }
+    PL_CLEAR(other);
+    s->headline_frame = inner;
+    s->frames.count = inner + 1 + outer;
+    memmove(s->frames.items, headline - inner, s->frames.count * sizeof *headline);
+}
+
+static void add_survivors(survivor_list *list, pl_index *names, const char *name, survivors more)
+{
+    if (!name || !more.blocks)
+        return;
+    uint32_t number = pl_index_add(names, name, strlen(name));
+    if (number == list->count)
+        PL_PUSH(*list, (survivors){ .name = name, .from_s = more.from_s });
+    survivors *sum = &list->items[number];
+    *sum = (survivors){ name, fmin(sum->from_s, more.from_s), fmax(sum->to_s, more.to_s),
+                        sum->bytes + more.bytes, sum->blocks + more.blocks };
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    const survivors *x = a, *y = b;
+    return x->bytes != y->bytes ? PL_ORDER(y->bytes, x->bytes) : strcmp(x->name, y->name);
+}
+
+/* Early stretches are short, so they are joined into bars of about equal length. */
+static void count_births(suspect *s, const timeline *line)
+{
+    stack_tally sum = { 0 };
+    tally_stacks(&sum, line, s->stacks);
+    double census_s = line->recording->profile.snapshots.items[line->census].time_s;
+    double bar_from = 0;
+    for (size_t i = 0; i < line->stretches.count; i++) {
+        const timeline_stretch *stretch = &line->stretches.items[i];
+        if (stretch->from_s >= census_s && i)
+            break;
+        bool start_up_ends = i && stretch[-1].to <= 0 && stretch->to > 0;
+        if (!i || start_up_ends ||
+            (stretch->to > 0 && (stretch->from + stretch->to) / 2 - bar_from > 1.0 / BIRTH_BARS &&
+             stretch->from > bar_from)) {
+            PL_PUSH(s->by_birth, (survivors){ .from_s = stretch->from_s });
+            bar_from = stretch->from;
+        }
+        survivors *bar = &PL_LAST(s->by_birth);
+        bar->to_s = fmin(stretch->to_s, census_s);
+        bar->bytes += (int64_t)sum.cohorts.items[i].bytes;
+        bar->blocks += (int64_t)sum.cohorts.items[i].blocks;
+    }
+    tally_clear(&sum);
+}
+
+static void count_survivors(suspect *s, const timeline *line)
+{
+    const pl_profile *profile = &line->recording->profile;
+    pl_index levels = { 0 }, phases = { 0 };
+    bool any = false;
+    PL_EACH (stack, s->stacks)
+        PL_EACH (alive, profile->stacks.items[*stack].cohorts) {
+            if (alive->snapshot != line->census)
+                continue;
+            const pl_epoch *epoch = &profile->epochs.items[alive->epoch];
+            survivors born = { NULL, epoch->from_s, epoch->to_s, alive->bytes, alive->blocks };
+            add_survivors(&s->by_level, &levels, epoch->level, born);
+            add_survivors(&s->by_phase, &phases, epoch->phase, born);
+            any = true;
+        }
+    pl_index_clear(&levels);
+    pl_index_clear(&phases);
+    PL_SORT(s->by_level, largest_first);
+    PL_SORT(s->by_phase, largest_first);
+    if (any)
+        count_births(s, line);
+}
+
+suspect suspect_of(const stack_group *group, const timeline *line, double warm_up_s)
+{
+    const pl_profile *profile = &line->recording->profile;
+    const pl_stack *first = &profile->stacks.items[group->stacks.items[0]];
+    suspect s = { .heap = first->heap, .suppressed = group->suppressed };
+    stacks_append(&s.stacks, group->stacks);
+    s.curve = tally_readings(line, s.stacks);
+    const timeline_moment *warm = line->moments.items, *last = &PL_LAST(line->moments);
+    while (warm + 1 < last && warm->time_s < warm_up_s)
+        warm++;
+    PL_EACH (stack, s.stacks) {
+        pl_usage held = pl_stack_usage_at(&profile->stacks.items[*stack], last->snapshot);
+        s.bytes += held.bytes;
+        s.blocks += held.blocks;
+        s.grown_bytes += held.bytes - bytes_at(profile, *stack, warm->snapshot);
+    }
+    choose_frames(&s, group->site, line);
+    snprintf(s.id, sizeof s.id, "%s", suspect_id(first, &s.frames).text);
+    count_survivors(&s, line);
+    return s;
+}
+
+void suspect_clear(suspect *s)
+{
+    free(s->frames.items);
+    free(s->stacks.items);
+    free(s->curve.items);
+    free(s->by_birth.items);
+    free(s->by_level.items);
+    free(s->by_phase.items);
+}
+
+bool suspect_is_blamed(const suspect *s)
+{
+    return s->trend.verdict == PL_LEAK && !s->contained && !s->tolerated && !s->suppressed;
+}
+
+char *suspect_suppression(const suspect *s)
+{
+    if (!s->frames.count)
+        return pl_strdup("# no suppression can match a stack without frames");
+    char *name = pl_frame_name(&s->frames.items[s->headline_frame]);
+    for (char *c = name; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = '*';
+    char *line = pl_format("leak:^%s$", name);
+    free(name);
+    return line;
+}
+
+void suspects_clear(suspect_list *suspects)
+{
+    PL_EACH (s, *suspects)
+        suspect_clear(s);
+    PL_CLEAR(*suspects);
+}

@@ -1,0 +1,44 @@
+/* A call stack that grew, or several that are judged as one. */
+#pragma once
+
+#include "report/stacks/groups.h"
+#include "report/trend/result.h"
+
+/* What is still alive of the blocks born in one stretch of time, level or phase. */
+typedef struct {
+    const char *name; /* the level or phase; NULL for a stretch of time */
+    double from_s, to_s;
+    int64_t bytes, blocks;
+} survivors;
+
+typedef PL_LIST(survivors) survivor_list;
+
+/* Borrows its strings from the recording. */
+typedef struct {
+    char id[64]; /* from the frames' names, so the same across builds; or another tool's own */
+    const char *heap;
+    stack_list stacks;      /* several for a roll-up */
+    pl_shown_frames frames; /* innermost first; for a roll-up, those that its stacks share */
+    size_t headline_frame;  /* the first that is not an allocator or its wrapper */
+    int64_t bytes, blocks;  /* at the last snapshot */
+    int64_t grown_bytes;    /* since the end of warm-up */
+    pl_readings curve;      /* bytes at each snapshot */
+    survivor_list by_birth, by_level, by_phase; /* the last two largest first */
+
+    /* The result of each step. `trend` is the conclusion. */
+    trend_result own, accounted, weighed, trend;
+    bool sure;      /* its own growth is beyond luck, even among all the run's stacks */
+    bool confirmed; /* a leak that can fail the run by itself */
+    bool contained, tolerated, suppressed; /* reported, but does not fail the run */
+} suspect;
+
+typedef PL_LIST(suspect) suspect_list;
+
+/* All that describes the group, without a verdict. */
+suspect suspect_of(const stack_group *group, const timeline *line, double warm_up_s);
+void suspect_clear(suspect *s);
+void suspects_clear(suspect_list *suspects);
+
+bool suspect_is_blamed(const suspect *s); /* it leaks, and nothing excuses it */
+/* The line for --suppress that would silence it. The caller frees it. */
+char *suspect_suppression(const suspect *s);

@@ -1,0 +1,12 @@
+/* One or two steps that dwarf every other change are events, and no part of the trend. */
+#pragma once
+
+#include "report/stats/curve.h"
+
+typedef struct {
+    size_t count;
+    double fallen; /* how much those that went down gave back */
+} one_offs;
+
+/* Closes them in place. The curve has at most CURVE_MOST_FITTED. */
+one_offs one_offs_remove(curve c, bool downward_too);

@@ -1,0 +1,267 @@
+#include "report/trend/rules.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "report/stats/sample.h"
+#include "report/stats/thresholds.h"
+#include "report/trend/doubling.h"
+#include "report/trend/sawtooth.h"
+
+static const double window_shares[RULES_WINDOWS] = { 1 - START_UP_SHARE, LATER_WINDOWS };
+
+static double per_second(const trend_window *w, double per_x)
+{
+    return per_x * curve_pace(window_curve(w));
+}
+
+static double fastest_possible(const trend_window *w)
+{
+    return per_second(w, fmax(0, w->line.slope) + SURE_Z * w->line.error);
+}
+
+static double margin_for_a_leak(const decision *d)
+{
+    /* This divides the chance of a false alarm by the number of series that could raise one. */
+    return LEAK_MARGIN + 2 * log(1.0 + d->input->comparisons);
+}
+
+/* Allocators creep for a while after a cache has filled. */
+static bool is_large_enough(const trend_window *w, const decision *d)
+{
+    return w->ascent.rise >= d->least_growth * (w == d->windows ? 1 : CLEAR_FACTOR);
+}
+
+/* A shorter window can be seen through a sharper view, in which the growth has plainly ended. */
+static bool has_stopped(const trend_window *w, const decision *d)
+{
+    for (const trend_window *later = w + 1; later < d->windows + d->count; later++)
+        if (fastest_possible(later) < (1 - MAJORITY) * per_second(w, w->line.slope))
+            return true;
+    return false;
+}
+
+/* The shorter a window, the more often the tail of a warm-up looks straight in it. One that is
+ * slower than the window before cannot claim to be speeding up. */
+static bool beats_settling(const trend_window *w, const decision *d)
+{
+    if (w->share > 0.5 || w == d->windows)
+        return w->over_settling >= 0;
+    bool slower =
+        per_second(w, w->line.slope) < (1 - LATE_SHARE) * per_second(w - 1, w[-1].line.slope);
+    const shape *growing = slower ? &w->shapes.line : &w->shapes.growing;
+    return w->shapes.settling.fit.deviance - growing->fit.deviance >= USUAL_MARGIN;
+}
+
+static bool is_straight(const trend_window *w, decision *d)
+{
+    return w->over_flat >= margin_for_a_leak(d) && w->ascent.steps >= LEAK_STEPS &&
+           beats_settling(w, d) && !w->may_be_a_swing && !has_stopped(w, d);
+}
+
+static bool grows_steadily(const trend_window *w, decision *d)
+{
+    return is_large_enough(w, d) && is_straight(w, d);
+}
+
+static double late_half(ascent a)
+{
+    return a.quarters[2] + a.quarters[3];
+}
+
+/* Bursts, and growth under a load that wanders, fit no smooth shape. They count if they are well
+ * beyond what is given back, and keep coming. */
+static bool keeps_climbing(const trend_window *w, decision *d)
+{
+    const double *q = w->ascent.quarters;
+    bool in_every_quarter = fmin(fmin(q[0], q[1]), fmin(q[2], q[3])) > SMALL_SHARE;
+    bool wanders = w == d->windows && w->ascent.rise <= WANDERING_FACTOR * w->drawdown &&
+                   w->over_settling >= -USUAL_MARGIN / 2;
+    return w->share > LONG_WINDOW && !w->may_be_a_swing && is_large_enough(w, d) &&
+           w->ascent.steps >= LEAK_STEPS && w->over_flat >= margin_for_a_leak(d) - USUAL_MARGIN &&
+           w->ascent.rise >= CLEAR_FACTOR * w->drawdown && late_half(w->ascent) > LATE_HALF_SHARE &&
+           (wanders || (in_every_quarter && w->over_settling > -DOUBT_MARGIN));
+}
+
+static bool doubles(decision *d)
+{
+    return (d->fine_rate = doubling_rate(views_fine(d->seen), d->least_growth)) > 0;
+}
+
+static bool sawtooth_rises(decision *d)
+{
+    return (d->fine_rate = sawtooth_rate(views_fine(d->seen), d->least_growth)) > 0;
+}
+
+/* Growth that began too late for any window: a new high, beyond any earlier swing, and reached
+ * faster than in the stretch before. */
+static bool rose_at_the_end(decision *d)
+{
+    curve fine = views_fine(d->seen);
+    size_t first = fine.count * EARLY_SHARE, late = PL_MAX(1, fine.count * LATE_SHARE);
+    if (fine.count <= first + 2 * late)
+        return false;
+    curve earlier = { fine.points + first, fine.count - late - first };
+    double high = curve_peak(earlier)->y, rise = curve_end(fine)->y - high;
+    double before = high - curve_peak((curve){ earlier.points, earlier.count - late })->y;
+    ascent end =
+        curve_ascent(curve_from(fine, fine.count - late - 1), fine.count == VIEW_FINE_POINTS);
+    /* The larger a single step is beside all earlier growth, the longer a rest it needs. */
+    double rest = end.pause / curve_span(fine),
+           share = rise / (curve_end(fine)->y - fine.points->y);
+    if (rise < (end.steps >= LEAK_STEPS ? d->least_growth : d->least_step) ||
+        rise <= 2 * before + curve_drawdown(earlier).depth ||
+        (end.steps < SINGLE_STEP && share > 0 && rest > share * EARLY_SHARE))
+        return false;
+    d->rise = rise;
+    d->rise_from_s = curve_end(earlier)->time_s;
+    return true;
+}
+
+/* It has stood still about as long before, and then gone on: three steps, or two of one size. */
+static bool may_only_pause(decision *d)
+{
+    curve all = view_curve(d->windows->source), warm = curve_from(all, d->windows->first);
+    ascent a = curve_ascent(warm, !d->windows->source->minima);
+    bool repeats = a.steps >= DOUBT_STEPS || fabs(a.steps - 2) < TRACE_SHARE;
+    if (!repeats || a.rise < fmax(d->least_step, SURE_Z * curve_drawdown(warm).depth) ||
+        late_half(a) <= LATE_HALF_SHARE || a.pause >= CLEAR_FACTOR * a.longest_ended_pause ||
+        a.longest_ended_pause < START_UP_SHARE * curve_span(warm))
+        return false;
+    d->rise = a.rise;
+    d->rise_from_s = warm.points[0].time_s;
+    return true;
+}
+
+/* In live bytes a jump is one block; in other series two may well be two subsystems starting. */
+static bool may_double_again(decision *d)
+{
+    curve fine = views_fine(d->seen);
+    double rise = doubling_so_far(fine, d->least_step, 2 + !d->input->exact);
+    if (rise > 0) {
+        d->rise = rise;
+        d->rise_from_s = fine.points->time_s;
+    }
+    return rise > 0;
+}
+
+/* Almost nothing of the rise came lately, and the rate was still falling smoothly as it did. */
+static bool is_fading(decision *d)
+{
+    const trend_window *middle = &d->windows[d->count / 2];
+    for (const trend_window *later = middle; later < d->windows + d->count; later++)
+        if (later->over_settling > USUAL_MARGIN / 2 && later->over_flat >= DOUBT_MARGIN)
+            return false;
+    return d->windows->ascent.quarters[3] < LATE_SHARE &&
+           d->windows->over_settling < -USUAL_MARGIN &&
+           d->windows->ascent.rise >= d->least_growth && middle->over_settling < -USUAL_MARGIN &&
+           middle->shapes.settling.to == 1;
+}
+
+static bool may_grow(const trend_window *w, decision *d)
+{
+    return w->ascent.rise >= (w->ascent.steps >= LEAK_STEPS ? d->least_growth : d->least_step) &&
+           !w->may_be_a_swing && w->over_flat >= DOUBT_MARGIN && w->ascent.steps >= DOUBT_STEPS &&
+           w->over_settling > -DOUBT_MARGIN;
+}
+
+/* The latest window still rises, by more than a trace of what went before. */
+static bool still_rises(const trend_window *w, decision *d)
+{
+    return w == &d->windows[d->count - 1] &&
+           w->ascent.rise >= fmax(d->least_step, SMALL_SHARE * d->windows->ascent.rise) &&
+           !w->may_be_a_swing && w->over_flat >= DOUBT_MARGIN && w->ascent.steps >= 2;
+}
+
+static bool fell_only_once(decision *d)
+{
+    return sawtooth_fell_once(views_fine(d->seen), d->least_step);
+}
+
+/* Wide swings leave a line unsure. That matters only if they seem to move up. */
+static bool is_too_noisy(decision *d)
+{
+    const trend_window *longest = d->windows;
+    double peak = fabs(curve_peak(views_fine(d->seen))->y);
+    return d->uncertain_rise > fmax(d->least_step, MOST_HIDDEN * peak) &&
+           longest->over_flat >= USUAL_MARGIN && longest->over_settling > -USUAL_MARGIN / 2;
+}
+
+static bool has_no_window(decision *d)
+{
+    return !d->count;
+}
+
+/* A heap that came into use at the end of a run has had no time to fill. */
+static bool came_late(decision *d)
+{
+    return d->seen->span_s < START_UP_SHARE * d->input->observed_s &&
+           d->windows->ascent.rise >= d->least_growth;
+}
+
+static bool has_few_cycles(decision *d)
+{
+    return d->seen->few_cycles;
+}
+
+/* The first that holds decides. Each is asked of the whole series, or of each window in turn. */
+static const struct {
+    verdict_rule rule;
+    bool (*holds)(decision *);
+    bool (*holds_in)(const trend_window *, decision *);
+} rules[] = {
+    { RULE_FEW_READINGS, .holds = has_no_window },
+    { RULE_LATECOMER, .holds = came_late },
+    { RULE_STEADY, .holds_in = grows_steadily },
+    { RULE_STAIRCASE, .holds_in = keeps_climbing },
+    { RULE_DOUBLING, .holds = doubles },
+    { RULE_RISING_SAWTOOTH, .holds = sawtooth_rises },
+    { RULE_FEW_CYCLES, .holds = has_few_cycles },
+    { RULE_LATE_RISE, .holds = rose_at_the_end },
+    { RULE_PAUSED, .holds = may_only_pause },
+    { RULE_PAUSED, .holds = may_double_again },
+    { RULE_FADING, .holds = is_fading },
+    { RULE_MAY_GROW, .holds_in = may_grow },
+    { RULE_STILL_RISING, .holds_in = still_rises },
+    { RULE_ONE_FALL, .holds = fell_only_once },
+    { RULE_NOISY, .holds = is_too_noisy },
+    { RULE_BELOW_FLOOR, .holds_in = is_straight },
+};
+
+static void rest_on(decision *d, const trend_window *w)
+{
+    d->grounds = w;
+    d->rise = w->ascent.rise;
+    d->rise_from_s = window_curve(w).points[0].time_s;
+}
+
+static verdict_rule first_rule_that_holds(decision *d)
+{
+    for (size_t i = 0; i < PL_COUNT(rules); i++) {
+        if (rules[i].holds && rules[i].holds(d))
+            return rules[i].rule;
+        for (const trend_window *w = d->windows; rules[i].holds_in && w < d->windows + d->count;
+             w++)
+            if (rules[i].holds_in(w, d)) {
+                rest_on(d, w);
+                return rules[i].rule;
+            }
+    }
+    return RULE_LEVEL;
+}
+
+void rules_decide(const trend_input *input, const views *seen, decision *d)
+{
+    *d = (decision){ .input = input, .seen = seen, .uncertain_rise = INFINITY };
+    for (size_t i = 0; i < RULES_WINDOWS; i++)
+        d->count += window_measure(seen, window_shares[i], &d->windows[d->count]);
+    double visible = fmax((input->unit == PL_UNIT_COUNT ? SURE_Z : 1) * seen->resolution, DBL_MIN);
+    d->least_step = fmax(visible, input->min_growth);
+    d->least_growth = input->exact ? visible : d->least_step;
+    /* The longest window may hold warm-up. */
+    for (const trend_window *w = d->windows + (d->count > 1); w < d->windows + d->count; w++)
+        d->uncertain_rise = fmin(d->uncertain_rise, fastest_possible(w) * seen->span_s);
+    if (d->count)
+        rest_on(d, &d->windows[d->count / 2]);
+    d->rule = first_rule_that_holds(d);
+}

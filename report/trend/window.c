@@ -1,0 +1,81 @@
+#include "report/trend/window.h"
+
+#include <math.h>
+
+#include "report/stats/thresholds.h"
+
+/* What blurs a slope: jitter from point to point, and whatever is gained only to be given back.
+ * Few points show less of the shape, and may be quiet by luck. */
+static double noise_of(curve stretch, double resolution)
+{
+    double fit[VIEW_POINTS], strayed = 0, count = stretch.count;
+    curve_isotonic(stretch, fit);
+    for (size_t i = 0; i < stretch.count; i++)
+        strayed += fabs(stretch.points[i].y - fit[i]);
+    return (curve_roughness(stretch) + 2 * strayed / count + resolution) *
+           (1 + FEWEST_READINGS / (2 * count)) / sqrt(count);
+}
+
+static bool choose_view(const views *from, trend_window *w)
+{
+    bool is_long = w->share > LONG_WINDOW;
+    double quietest = INFINITY;
+    PL_EACH (candidate, from->all) {
+        view v = *candidate;
+        curve stretch = curve_since(view_curve(&v), (1 - w->share) * v.length);
+        if (stretch.count < (is_long ? FEWEST_POINTS : FEWEST_POINTS_IF_SHORT) ||
+            curve_pace(stretch) <= 0)
+            continue;
+        one_offs removed = one_offs_remove(stretch, is_long);
+        /* A program that its leak slows down, or a busy machine stalls, bends against time but not
+         * against its cycles. */
+        double handicap = v.by_cycle ? 1 : TIME_HANDICAP + DWARFING_FACTOR * from->unevenness;
+        double noise = handicap * noise_of(stretch, from->resolution);
+        if (noise < quietest) {
+            *w = (trend_window){ w->share, candidate, v, v.count - stretch.count,
+                                 .one_offs = removed };
+            quietest = noise;
+        }
+    }
+    return isfinite(quietest);
+}
+
+/* Swings that die down lift their troughs too, but unlike a leak they leave their middle level. */
+static bool is_narrowing(const trend_window *w, const views *from)
+{
+    curve troughs = window_curve(w), means = views_fine(from);
+    while (means.count && means.points->time_s < troughs.points->time_s)
+        means = curve_from(means, 1);
+    if (!w->view.minima || troughs.count >= 2 * FEWEST_READINGS || means.count < 2 * troughs.count)
+        return false;
+    double share =
+        curve_tapered_slope(means) * curve_pace(means) / (w->line.slope * curve_pace(troughs));
+    return fabs(share) < EARLY_SHARE;
+}
+
+static bool may_be_a_swing(const trend_window *w)
+{
+    curve all = view_curve(&w->view);
+    double onset = fmax(all.points[w->first].x, w->shapes.growing.from * curve_end(all)->x);
+    curve before = { all.points, PL_MIN(all.count, all.count - curve_since(all, onset).count + 2) };
+    double earlier = curve_drawdown(curve_since(before, START_UP_SHARE * w->view.length)).depth;
+    return onset > LONG_WINDOW * w->view.length && w->ascent.rise <= CLEAR_FACTOR * earlier;
+}
+
+bool window_measure(const views *from, double share, trend_window *w)
+{
+    w->share = share;
+    if (!choose_view(from, w))
+        return false;
+    curve stretch = window_curve(w);
+    w->shapes = shapes_compete(stretch, from->resolution);
+    /* A step that is closed slightly wrong passes for a trend. */
+    w->over_flat = w->shapes.flat.fit.deviance - w->shapes.growing.fit.deviance -
+                   LEAK_MARGIN * w->one_offs.count;
+    w->over_settling = w->shapes.settling.fit.deviance - w->shapes.growing.fit.deviance;
+    w->ascent = curve_ascent(stretch, !w->view.minima);
+    w->drawdown = curve_drawdown(stretch).depth;
+    w->line = ar1_line(stretch, from->resolution);
+    w->may_be_a_swing = may_be_a_swing(w) || is_narrowing(w, from);
+    return true;
+}

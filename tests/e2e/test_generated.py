@@ -1,0 +1,91 @@
+"""Generated targets whose truth is known: a pass must be earned, and an alarm must be right."""
+
+import pytest
+
+from tests.bench.verdict import generated, score
+from tests.bench.verdict.generated import MIB, Leak, Target
+from tests.support.harness import SANITIZED
+
+CACHE = f"cache,{4 * MIB},0.3"
+
+
+def soak(tmp_path, leak, *habits, cycles=300):
+    return Target(1, cycles, True, habits, leak).soak(tmp_path / "run.db")
+
+
+def errors(outcomes, kind):
+    figure = score.ERRORS[kind]
+    among = [outcome for outcome in outcomes if figure.among(outcome)]
+    wrong = [outcome.name for outcome in among if figure.counts(outcome)]
+    print(f"{kind}: {len(wrong)} of {len(among)}", *wrong, sep="\n  ")
+    return len(wrong) / len(among)
+
+
+def assert_error_rates(outcomes):
+    assert errors(outcomes, "Leaks passed") == 0
+    assert errors(outcomes, "Leaks not found") <= 0.05
+    assert errors(outcomes, "False alarms") <= 0.01
+    assert errors(outcomes, "Healthy not passed") <= 0.1
+
+
+@pytest.mark.parametrize("first", [0] if SANITIZED else [0, 20, 40])
+def test_random_targets(tmp_path, first):
+    targets = [generated.plan(seed, seed % 5 < 3, True) for seed in range(first, first + 20)]
+    outcomes = score.score_targets(tmp_path, targets)
+    assert errors(outcomes, "Leaks passed") == errors(outcomes, "False alarms") == 0
+    assert errors(outcomes, "Leaks not found") <= 0.25
+    assert errors(outcomes, "Healthy not passed") <= 0.25
+
+
+@pytest.mark.long
+def test_a_thousand_random_targets(tmp_path):
+    assert_error_rates(score.score_targets(tmp_path, generated.plan_mixed(range(10_000, 11_000))))
+
+
+@pytest.mark.long
+def test_a_leak_of_twice_the_sensitivity_does_not_pass(tmp_path):
+    hosts = [generated.plan(seed, False, True) for seed in range(20_000, 20_300)]
+    assert errors(score.plant_twice_the_sensitivity(tmp_path, hosts), "Leaks passed") <= 0.01
+
+
+@pytest.mark.parametrize("what", ["resize", "copy", "vector"])
+def test_a_buffer_that_moves_between_callers_keeps_counting(tmp_path, what):
+    assert soak(tmp_path, Leak(what, 6 * MIB, callers=2))["verdict"] == "leak"
+
+
+@pytest.mark.parametrize("route", ["unseen", "raw"])
+def test_growth_past_the_probe_is_not_excused_by_a_level_heap(tmp_path, route):
+    report = soak(tmp_path, Leak("blocks", 20 * MIB, route=route), CACHE)
+    assert (report["verdict"], report["lead"]) == ("leak", "process/private")
+
+
+@pytest.mark.parametrize("leak", [Leak("blocks", 24 * MIB, start=0.94),
+                                  Leak("descriptors", 300, every=90),
+                                  Leak("pool", 3 * MIB, start=0.1, every=90)], ids=str)
+def test_growth_too_late_or_rare_to_prove_does_not_pass(tmp_path, leak):
+    assert soak(tmp_path, leak)["verdict"] != "bounded"
+
+
+@pytest.mark.parametrize("habit", ["hand_over", "moving_buffer", "rebuilt_table"])
+def test_memory_that_only_changes_hands_is_bounded(tmp_path, habit):
+    assert soak(tmp_path, None, f"{habit},{4 * MIB},0.5")["verdict"] == "bounded"
+
+
+def test_a_leak_in_recycled_workers_is_named_and_contained(tmp_path):
+    report = soak(tmp_path, None, f"recycled_worker,{4 * MIB},0.15")
+    named = [(s["function"], s["contained"]) for s in report["suspects"] if s["verdict"] == "leak"]
+    assert (report["verdict"], named) == ("bounded", [("serve_and_lose", True)])
+    assert "serve_and_lose" in report["headline"]
+
+
+def test_a_few_cycles_clear_neither_a_stack_nor_the_run(tmp_path):
+    report = soak(tmp_path, Leak("blocks", 20 * MIB), CACHE, cycles=7)
+    assert report["verdict"] == "undecided"
+    assert {suspect["verdict"] for suspect in report["suspects"]} == {"undecided"}
+
+
+def test_a_pass_says_how_much_it_did_not_see_into(tmp_path):
+    report = soak(tmp_path, None, f"late_subsystem,{32 * MIB},0")
+    assert report["verdict"] == "bounded"
+    assert report["sensitivity"]["unseen_bytes"] == pytest.approx(32 * MIB, rel=0.02)
+    assert "32 MiB is in large blocks that were not seen into" in report["headline"]
