@@ -85,6 +85,7 @@ bool snapshots_due(snapshots *s, double time_s, bool ends_cycle)
         plan_count_cycles(&s->plan);
         s->epochs.tick = 0;
     }
+    heap_probe_tick(s->probe);
     bool due = plan_snapshot_due(&s->plan, time_s);
     if (plan_period_over(&s->plan, s->epochs.tick, s->epochs.from_s, time_s))
         heap_probe_set_epoch(s->probe, epochs_begin_period(&s->epochs, s->plan.ticks, time_s));

@@ -66,6 +66,8 @@ void blind_spots_check_losses(blind_spots *spots, uint32_t wire_flags)
                              "allocated and freed." },
         { WIRE_LOST_NAMES, "There were more custom heaps or gauges than the probe has room for: "
                            "the later ones were not recorded." },
+        { WIRE_LOST_HOOKS, "The probe could not intercept some functions of a library: its "
+                           "descriptors, graphics objects or blocks may be miscounted." },
         { WIRE_LOST_CALLS, "Some calls of plateau_cycle came faster than they were read, and were "
                            "not counted." },
     };
@@ -93,6 +95,11 @@ void blind_spots_check_probed(blind_spots *spots, probed_process *process)
             spots, process->segment.pid,
             "installed a seccomp filter, so the probe stopped, and its heaps were not seen. If the "
             "filter allows the probe's system calls, set " WIRE_SECCOMP_VARIABLE "=1.");
+    if (fresh & WIRE_WITHDRAWN)
+        add_sentence_about(
+            spots, process->segment.pid,
+            "reached its limit on memory (ulimit -v or -d), so the probe withdrew to make room, "
+            "and its heaps were not seen from then on.");
     if (fresh & WIRE_SANITIZED)
         add_sentence_about(
             spots, process->segment.pid,

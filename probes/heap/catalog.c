@@ -5,11 +5,13 @@
 #include "store/base/text.h"
 
 #define MAX_STACKS WIRE_MAX_STACKS
+#define MAX_FRAMES_IN_ALL (8u << 20) /* beyond it, new stacks are cut short */
+#define SHORTENED_DEPTH 32
 #define MAX_LIBRARIES 256
 #define MAX_PATH_BYTES 8192
 
 static const char heap_family[] = "heap/";
-static const char *const built_in[] = { "malloc", "mmap", "stacks" };
+static const char *const built_in[] = { "malloc", "mmap", "stacks", "fds", "gl", "vulkan", "shm" };
 
 uint32_t name_list_add(name_list *list, const char *name, size_t limit)
 {
@@ -72,10 +74,15 @@ const char *catalog_heap_name(const catalog *known, uint32_t heap)
 
 uint32_t catalog_heap(catalog *known, probed_process *process, uint32_t heap)
 {
+    static const uint32_t reported[WIRE_FIRST_CUSTOM_HEAP] = {
+        [WIRE_HEAP_MMAP] = CATALOG_MMAP,
+        [WIRE_HEAP_STACKS] = CATALOG_THREAD_STACKS,
+        [WIRE_HEAP_DESCRIPTORS] = CATALOG_DESCRIPTORS,
+        [WIRE_HEAP_GL] = CATALOG_GL,
+        [WIRE_HEAP_VULKAN] = CATALOG_VULKAN,
+    };
     if (heap < WIRE_FIRST_CUSTOM_HEAP)
-        return heap == WIRE_HEAP_MMAP     ? CATALOG_MMAP
-               : heap == WIRE_HEAP_STACKS ? CATALOG_THREAD_STACKS
-                                          : PL_NONE;
+        return reported[heap] ? reported[heap] : PL_NONE;
     uint32_t changes = process->header->declarations;
     if (changes != process->declarations_read) /* a heap may have a new name */
         process->heaps.count = process->account_stacks.count = 0;
@@ -180,10 +187,12 @@ static uint32_t add_stack(catalog *known, uint32_t heap, const uint32_t *locatio
 {
     uint64_t key =
         pl_hash(pl_hash(PL_HASH_START, &heap, sizeof heap), locations, depth * sizeof *locations);
-    if (depth && known->stacks.count >= MAX_STACKS &&
-        pl_index_find(&known->stack_index, &key, sizeof key) == PL_NONE) {
+    uint32_t room = known->stacks.count >= MAX_STACKS                   ? 0
+                    : known->stack_locations.count >= MAX_FRAMES_IN_ALL ? SHORTENED_DEPTH
+                                                                        : depth;
+    if (depth > room && pl_index_find(&known->stack_index, &key, sizeof key) == PL_NONE) {
         known->lost_stacks = true;
-        return add_stack(known, heap, locations, 0);
+        return add_stack(known, heap, locations, room);
     }
     uint32_t number = pl_index_add(&known->stack_index, &key, sizeof key);
     if (number == known->stacks.count) {

@@ -4,7 +4,22 @@
 #include "probes/heap/heap_stacks.h"
 #include "probes/heap/probed_process.h"
 
-enum { CATALOG_MALLOC, CATALOG_MMAP, CATALOG_THREAD_STACKS, CATALOG_FIRST_CUSTOM };
+enum {
+    CATALOG_MALLOC,
+    CATALOG_MMAP,
+    CATALOG_THREAD_STACKS,
+    CATALOG_DESCRIPTORS, /* its total is process/fds */
+    CATALOG_GL,
+    CATALOG_VULKAN,
+    CATALOG_SHARED,
+    CATALOG_FIRST_CUSTOM,
+};
+
+/* Whether a heap is left out until it has been used. */
+static inline bool catalog_is_optional(uint32_t heap)
+{
+    return heap > CATALOG_THREAD_STACKS && heap < CATALOG_FIRST_CUSTOM;
+}
 
 /* Names that last as long as their list, each once. Empty when zeroed. */
 typedef struct {

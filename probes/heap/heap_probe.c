@@ -1,6 +1,7 @@
 #include "probes/heap/heap_probe.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "probes/heap/heap_probe_internal.h"
 #include "store/base/os/system.h"
@@ -40,11 +41,14 @@ void heap_probe_close(heap_probe *probe)
 
 void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environment)
 {
-    char *host = pl_format(WIRE_HOST_VARIABLE "=%" PRIx64 ":%" PRIx64, probe->table.doorbell,
-                           probe->table.secret);
+    char *host = pl_format(WIRE_HOST_VARIABLE "=%" PRIx64 ":%" PRIx64 ":%x", probe->table.doorbell,
+                           probe->table.secret, loader_own_filters());
     loader_prepare_environment(probe->loader, environment);
-    os_environment_set(environment, probe->options.stacks ? WIRE_MODE_VARIABLE "=stacks"
-                                                          : WIRE_MODE_VARIABLE "=counts");
+    const char *mode = os_environment_get(environment, WIRE_MODE_VARIABLE);
+    if (!probe->options.stacks)
+        os_environment_set(environment, WIRE_MODE_VARIABLE "=counts");
+    else if (!mode || strcmp(mode, "full") != 0)
+        os_environment_set(environment, WIRE_MODE_VARIABLE "=stacks");
     os_environment_set(environment, host);
     free(host);
 }
@@ -52,6 +56,11 @@ void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environ
 void heap_probe_set_epoch(heap_probe *probe, uint32_t epoch)
 {
     process_table_set_epoch(&probe->table, epoch);
+}
+
+void heap_probe_tick(heap_probe *probe)
+{
+    process_table_tick(&probe->table);
 }
 
 void heap_probe_blind_spots(heap_probe *probe, pl_strings *sentences)

@@ -37,6 +37,9 @@ void heap_probe_blind_spots(heap_probe *probe, pl_strings *sentences);
 /* Stamps the blocks that are born from now on. Any thread may call it, at any time. */
 #define HEAP_PROBE_EPOCHS 65536
 void heap_probe_set_epoch(heap_probe *probe, uint32_t epoch);
+/* A cycle has ended or, in a run without cycles, a moment has passed. This is the clock by which
+ * the probe tells blocks that last from those that do not. Any thread may call it, at any time. */
+void heap_probe_tick(heap_probe *probe);
 
 /* Calls from the target that want an answer. The loop's thread may use these at any time. */
 typedef struct {

@@ -26,7 +26,7 @@ static heap_statistics *entry_for(heap_statistics_list *heaps, uint32_t heap)
 static void add_process(catalog *known, probed_process *process, heap_statistics_list *heaps)
 {
     uint32_t flags = process->header->flags;
-    if (flags & WIRE_SANDBOXED)
+    if (flags & WIRE_STOPPED)
         return;
     if (!(flags & WIRE_OWN_MALLOC)) {
         malloc_totals totals = probed_malloc_totals(process);
@@ -42,7 +42,7 @@ static void add_process(catalog *known, probed_process *process, heap_statistics
     for (uint32_t i = 0; i < WIRE_MAX_HEAPS && (heap = PROBED_ITEM(wire_heap, process, heaps, i));
          i++) {
         uint32_t number = catalog_heap(known, process, i);
-        if (number == PL_NONE)
+        if (number == PL_NONE || (catalog_is_optional(number) && !heap->allocations))
             continue;
         heap_statistics *sum = entry_for(heaps, number);
         sum->name = catalog_heap_name(known, number);
@@ -91,7 +91,7 @@ static void measure_heaps(heap_probe *probe, pl_measures *measures)
     for (size_t i = 0; i < heaps.count; i++) {
         const char *series = probe->known.heaps.names.items[i];
         /* A heap that the probe has no more room for would seem to level off. */
-        if (heaps.items[i].name && !heaps.items[i].full)
+        if (heaps.items[i].name && !heaps.items[i].full && i != CATALOG_DESCRIPTORS)
             PL_PUSH(*measures,
                     (pl_measure){ series, PL_UNIT_BYTES, true, true, heaps.items[i].bytes });
         blind_spots_check_heap(&probe->blind, series, &heaps.items[i]);
@@ -194,6 +194,8 @@ void heap_probe_read(heap_probe *probe, const pid_list *processes, pl_measures *
         note_exit(probe, *process);
     *overhead = (probe_overhead){ 0 };
     PL_EACH (process, probe->found.counted) {
+        if (!(*process)->examined)
+            doorbell_extend_to(probe->bell, (*process)->segment.pid);
         blind_spots_check_probed(&probe->blind, *process);
         if (!(*process)->current)
             continue;

@@ -9,7 +9,7 @@
 #include "probes/heap/heap_probe.h"
 #include "store/model/profile.h"
 
-#define HEAP_MAX_FRAMES 32
+#define HEAP_MAX_FRAMES 256
 
 /* Modules and stacks are numbered from 0 as they are first seen holding memory. A number means the
  * same in every process and after dlclose; it and its strings last as long as the probe. */

@@ -8,6 +8,7 @@ typedef struct probe_loader probe_loader;
 probe_loader *loader_open(const char *library, pl_error *err);
 void loader_close(probe_loader *loader); /* accepts NULL */
 void loader_prepare_environment(const probe_loader *loader, pl_strings *environment);
+unsigned loader_own_filters(void); /* on system calls, which a launched process inherits */
 
 /* The rest of a sentence that begins with the program's name, for a process that this many readings
  * in a row have found unprobed. NULL while it may just be starting. */

@@ -8,18 +8,19 @@
 
 probed_process *probed_attach(const heap_segment *segment)
 {
-    wire_header *header = segment->size > sizeof *header ? transport_map(segment) : NULL;
+    heap_segment mapped = *segment;
+    wire_header *header = segment->size > sizeof *header ? transport_map(&mapped) : NULL;
     if (header && header->magic == WIRE_MAGIC && header->version == WIRE_VERSION)
-        return pl_copy(&(probed_process){ .segment = *segment, .header = header },
+        return pl_copy(&(probed_process){ .segment = mapped, .header = header },
                        sizeof(probed_process));
     if (header)
-        transport_unmap(header);
+        transport_unmap(&mapped, header);
     return NULL;
 }
 
 void probed_detach(probed_process *process)
 {
-    transport_unmap(process->header);
+    transport_unmap(&process->segment, process->header);
     free(process->budgets_reported.items);
     free(process->heaps.items);
     free(process->gauges.items);

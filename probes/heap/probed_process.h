@@ -18,6 +18,10 @@ typedef struct {
     bool listed;          /* some reading has found it in the tree */
     bool unclaimed;       /* it has called, but no reading holds it */
 
+    /* Under the table's lock: its age in ticks, and when its latest period began. */
+    uint64_t ticks, period_tick;
+    double period_s;
+
     /* The loop's. */
     uint32_t serial, declarations_reported;
     heap_numbers budgets_reported; /* by heap: whether it had a budget */

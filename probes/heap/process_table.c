@@ -7,6 +7,10 @@
 /* Callers that no reading has taken up. Past this many the earliest is detached, to be found again
  * if it still lives: a caller that went unanswered would wait. */
 #define MAX_UNCLAIMED 64
+/* A period lasts one of this many parts of a process's life so far, and at most that long. A leak
+ * at a hot call site loses the callers of two periods' blocks. */
+#define PERIOD_PARTS 64
+#define LONGEST_PERIOD_S 5
 
 void process_table_open(process_table *table, bool abort_over_budget)
 {
@@ -45,6 +49,23 @@ void process_table_set_epoch(process_table *table, uint32_t epoch)
     table->epoch = epoch % HEAP_PROBE_EPOCHS;
     PL_EACH (process, table->attached)
         stamp(*process, table->epoch);
+    uv_mutex_unlock(&table->lock);
+}
+
+void process_table_tick(process_table *table)
+{
+    double now_s = os_time_s(OS_CLOCK_AWAKE);
+    uv_mutex_lock(&table->lock);
+    PL_EACH (each, table->attached) {
+        probed_process *process = *each;
+        process->ticks++;
+        if (process->ticks - process->period_tick <= process->ticks / PERIOD_PARTS &&
+            now_s - process->period_s < LONGEST_PERIOD_S)
+            continue;
+        process->period_tick = process->ticks;
+        process->period_s = now_s;
+        process->header->period++;
+    }
     uv_mutex_unlock(&table->lock);
 }
 
@@ -111,7 +132,7 @@ static probed_process *attach(process_table *table, const heap_segment *segment,
 
 void process_table_admit(process_table *table, int pid)
 {
-    heap_segments segments = transport_list_segments();
+    heap_segments segments = transport_list_segments(&pid, 1);
     PL_EACH (segment, segments)
         if (segment->pid == pid)
             attach(table, segment, true);
@@ -140,7 +161,7 @@ static void claim(probed_process *process, pid_list *unprobed)
 
 static void attach_new_processes(process_table *table, pid_list *unprobed)
 {
-    heap_segments segments = transport_list_segments();
+    heap_segments segments = transport_list_segments(unprobed->items, unprobed->count);
     PL_EACH (segment, segments) {
         probed_process *process =
             find_pid(unprobed, segment->pid) ? attach(table, segment, false) : NULL;

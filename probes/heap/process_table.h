@@ -20,6 +20,7 @@ typedef struct {
 void process_table_open(process_table *table, bool abort_over_budget);
 void process_table_close(process_table *table);
 void process_table_set_epoch(process_table *table, uint32_t epoch);
+void process_table_tick(process_table *table);
 /* Attaches to a process that has rung the doorbell, if it knows the secret. */
 void process_table_admit(process_table *table, int pid);
 

@@ -1,11 +1,12 @@
 option(PLATEAU_PORTABLE_UNWINDER "Use the portable unwinder even on x86-64" OFF)
 
-# add_probe(TARGET FAST): the library, which needs libc alone and is never sanitized.
+# add_probe(TARGET FAST): the library, which is never sanitized. optional_symbols.h says why it is
+# not linked with libc.
 function(add_probe target fast)
   file(GLOB sources CONFIGURE_DEPENDS *.c hooks/*.c)
-  add_library(${target} MODULE ${sources})
+  add_library(${target} MODULE ${sources} unwind/gates.c)
   if(fast)
-    target_sources(${target} PRIVATE unwind/x86_64.c unwind/eh_frame.c)
+    target_sources(${target} PRIVATE unwind/x86_64.c unwind/eh_frame.c unwind/stack_bounds.c)
     target_compile_definitions(${target} PRIVATE PLATEAU_FAST_UNWINDER)
   else()
     target_sources(${target} PRIVATE unwind/portable.c)
@@ -13,10 +14,13 @@ function(add_probe target fast)
   # Exceptions pass through operator new; a hook's frame must outlive the calls that walk from it.
   target_compile_options(${target} PRIVATE -O2 -fvisibility=hidden -fexceptions
                          -fno-optimize-sibling-calls -fno-plt -fsemantic-interposition
-                         -fno-builtin-malloc -fno-builtin-free -fno-builtin-realloc)
+                         -fno-builtin-malloc -fno-builtin-free -fno-builtin-realloc
+                         -fno-stack-protector -U_FORTIFY_SOURCE -fno-tree-slp-vectorize
+                         "SHELL:-include probes/preload/optional_symbols.h")
   set(script "${CMAKE_CURRENT_SOURCE_DIR}/per_process.ld")
-  target_link_options(${target} PRIVATE -static-libgcc "SHELL:-T \"${script}\""
-                      LINKER:-z,now,-z,defs,-z,nodelete,--exclude-libs,ALL)
+  target_link_options(${target} PRIVATE -nodefaultlibs "SHELL:-T \"${script}\""
+                      LINKER:-z,now,-z,nodelete,--exclude-libs,ALL,--wrap=_dl_find_object)
+  target_link_libraries(${target} PRIVATE gcc_eh gcc)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS "${script}")
 endfunction()
 

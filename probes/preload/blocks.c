@@ -1,7 +1,5 @@
 #include "probes/preload/blocks.h"
 
-#include <time.h>
-
 #include "probes/preload/map.h"
 #include "probes/preload/private_pages.h"
 
@@ -10,7 +8,7 @@
 static PER_PROCESS uint32_t *buckets; /* each the first of a chain through same_bucket */
 static PER_PROCESS size_t bucket_count;
 static PER_PROCESS uint32_t spare_blocks; /* a chain through `older` */
-static PER_PROCESS map account_numbers;   /* each plus 1, by heap and stack */
+static PER_PROCESS map account_numbers;   /* each plus 1, by kind, heap and stack */
 
 bool blocks_start(void)
 {
@@ -50,15 +48,15 @@ static bool grow_buckets(void)
     return true;
 }
 
-static bool find_account(uint32_t heap, uint32_t stack, uint32_t *account)
+static bool find_account(const block_birth *birth, uint32_t *account)
 {
-    uint64_t key = (uint64_t)heap << 32 | stack;
+    uint64_t key = (uint64_t)birth->kind << 48 | (uint64_t)birth->heap << 32 | birth->stack;
     uint64_t found = map_find(&account_numbers, key);
     if (!found) {
         wire_account *added = SEGMENT_NEXT(wire_account, accounts, UINT32_MAX);
         if (!added || !map_make_room(&account_numbers))
             return false;
-        *added = (wire_account){ .heap = heap, .stack = stack };
+        *added = (wire_account){ .heap = birth->heap, .kind = birth->kind, .stack = birth->stack };
         found = ++probe_header->accounts.count;
         map_set(&account_numbers, key, found);
     }
@@ -114,20 +112,18 @@ static void enter_block(uint32_t number, const wire_block *contents)
 
 uint32_t blocks_add(const block_birth *birth)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
     wire_block block = {
         .address = birth->address,
         .size = birth->size,
         .unfreed_size = birth->size,
         .metadata = birth->metadata,
-        .born_ns = now.tv_sec * 1000000000ull + now.tv_nsec,
+        .born_ns = probe_now_ns(),
         .stamp = probe_header->stamp,
         .thread = probe_self ? probe_self->id : 0,
         .heap = birth->heap,
         .live = true,
     };
-    if (!find_account(birth->heap, birth->stack, &block.account))
+    if (!find_account(birth, &block.account))
         return blocks_turn_away(birth->heap);
     uint32_t number = unused_block(birth->heap);
     if (number) {
@@ -166,6 +162,29 @@ void blocks_free_part(uint32_t number, uint64_t bytes)
     wire_block *block = blocks_at(number);
     block->unfreed_size -= bytes;
     count(block, -(int64_t)bytes, 0);
+}
+
+void blocks_resize(uint32_t number, uint64_t size)
+{
+    wire_block *block = blocks_at(number);
+    count(block, (int64_t)(size - block->unfreed_size), 0);
+    block->size = block->unfreed_size = size;
+}
+
+void blocks_remove_at(uint32_t heap, uint64_t address)
+{
+    uint32_t number = blocks_find(heap, address);
+    if (number)
+        blocks_remove(number);
+}
+
+void blocks_remove_if(uint32_t heap, block_test *chosen, const void *context)
+{
+    for (uint32_t number = blocks_heap(heap)->newest_block, older; number; number = older) {
+        older = blocks_at(number)->older;
+        if (chosen(blocks_at(number), context))
+            blocks_remove(number);
+    }
 }
 
 void blocks_remove(uint32_t number)

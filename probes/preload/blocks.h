@@ -6,6 +6,7 @@
 typedef struct {
     uint32_t heap, stack;
     uint64_t address, size, metadata;
+    wire_kind kind;
 } block_birth;
 
 bool blocks_start(void);
@@ -30,4 +31,9 @@ uint32_t blocks_turn_away(uint32_t heap);
 
 uint32_t blocks_find(uint32_t heap, uint64_t address); /* or 0 */
 void blocks_free_part(uint32_t number, uint64_t bytes);
+void blocks_resize(uint32_t number, uint64_t size);
 void blocks_remove(uint32_t number);
+void blocks_remove_at(uint32_t heap, uint64_t address); /* if there is one */
+
+typedef bool block_test(const wire_block *block, const void *context);
+void blocks_remove_if(uint32_t heap, block_test *chosen, const void *context);

@@ -9,13 +9,14 @@
 
 #include "probes/preload/lock.h"
 #include "probes/preload/segment.h"
+#include "probes/preload/settings.h"
 #include "probes/wire/linux/doorbell_address.h"
 
 /* The wait is in slices, and the doorbell shows between them whether the reader is still there. */
 #define SLICE_NS 100000000
 #define SLICES 20
 
-static PER_PROCESS _Atomic bool introduced;
+static PER_PROCESS _Atomic bool introduced, has_rung;
 static PER_PROCESS _Atomic uint32_t given_up_on; /* the latest call that went unanswered */
 
 /* Raw system calls, since libc's would let the thread be cancelled here. The descriptor is closed
@@ -30,6 +31,14 @@ static bool ring(void)
     bool listening = syscall(SYS_connect, bell, &address, length) == 0 || errno == EAGAIN;
     syscall(SYS_close, bell);
     return listening;
+}
+
+/* In another network namespace, the launcher's doorbell is there only once it has found us. */
+static bool reader_may_answer(void)
+{
+    bool listening = ring();
+    has_rung |= listening;
+    return listening || (settings.doorbell && !has_rung);
 }
 
 static bool is_answered(uint32_t call, uint32_t answered)
@@ -70,7 +79,7 @@ static void wait_for_answer(uint32_t call)
 {
     /* A reader that is stopped costs the program one wait, not one for each call. */
     bool responsive = is_answered(given_up_on, probe_header->answered);
-    for (int slice = 0; slice < SLICES && ring() && responsive; slice++)
+    for (int slice = 0; slice < SLICES && reader_may_answer() && responsive; slice++)
         if (wait_one_slice(call))
             return;
     if (responsive)

@@ -11,7 +11,7 @@
 #define TIMEOUT_S 2
 
 /* Once one waiter has given up, the others do not wait until the holder has released it. */
-enum { FREE, HELD, CONTENDED, STUCK };
+enum { FREE, HELD, CONTENDED, STUCK, CLOSED };
 
 static PER_PROCESS _Atomic uint32_t lock;
 static THREAD_LOCAL bool wanted_here;
@@ -34,7 +34,7 @@ static bool wait_for_lock(void)
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     deadline.tv_sec += TIMEOUT_S;
     while (!change(FREE, CONTENDED)) {
-        if (lock == STUCK)
+        if (lock >= STUCK)
             return false;
         change(HELD, CONTENDED);
         long result = syscall(SYS_futex, &lock, FUTEX_WAIT_BITSET_PRIVATE, CONTENDED, &deadline,
@@ -58,8 +58,16 @@ bool lock_take(void)
             return true;
         wanted_here = false;
     }
-    probe_flag(WIRE_LOST_LOCK);
+    if (lock != CLOSED)
+        probe_flag(WIRE_LOST_LOCK);
     return false;
+}
+
+void lock_close(void)
+{
+    lock = CLOSED;
+    wake(INT32_MAX);
+    wanted_here = false;
 }
 
 void lock_release(void)

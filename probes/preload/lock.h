@@ -8,3 +8,5 @@
 /* False, with the loss flagged, when the caller must go on without recording. Both keep errno. */
 bool lock_take(void);
 void lock_release(void);
+/* In place of lock_release: nobody gets it again, because what it guarded is gone. */
+void lock_close(void);

@@ -1,5 +1,6 @@
 #include "probes/preload/modules.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 #include <string.h>
@@ -10,14 +11,24 @@
 #include "probes/preload/segment.h"
 
 typedef struct {
-    void *start, *end;
-    const struct link_map *map;
+    loaded_object object;
     uint32_t number;
 } loaded_module;
 
 static PER_PROCESS loaded_module *loaded;
 static PER_PROCESS size_t loaded_count;
 static PER_PROCESS char path[2 * PATH_MAX]; /* not on the stack, which may be a coroutine's */
+
+bool modules_locate(uintptr_t address, loaded_object *object)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *object =
+        (loaded_object){ (uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end,
+                         found.dlfo_link_map->l_addr, found.dlfo_eh_frame, found.dlfo_link_map };
+    return true;
+}
 
 static size_t find_path(const struct link_map *map)
 {
@@ -50,26 +61,26 @@ static void find_build_id_in(const char *notes, const Elf64_Phdr *segment, wire_
     }
 }
 
-static void find_build_id(const struct dl_find_object *object, wire_module *module)
+static void find_build_id(const loaded_object *object, wire_module *module)
 {
-    const Elf64_Ehdr *file = object->dlfo_map_start;
+    const Elf64_Ehdr *file = (const Elf64_Ehdr *)object->start;
     if (memcmp(file->e_ident, ELFMAG, SELFMAG) != 0 ||
         file->e_phoff + file->e_phnum * sizeof(Elf64_Phdr) > WIRE_PAGE)
         return;
     const Elf64_Phdr *segments = (const Elf64_Phdr *)((const char *)file + file->e_phoff);
     for (const Elf64_Phdr *segment = segments; segment < segments + file->e_phnum; segment++) {
-        const char *notes = (const char *)(object->dlfo_link_map->l_addr + segment->p_vaddr);
+        const char *notes = (const char *)(object->bias + segment->p_vaddr);
         if (segment->p_type == PT_NOTE && notes >= (const char *)file &&
-            notes + segment->p_filesz <= (const char *)object->dlfo_map_end)
+            notes + segment->p_filesz <= (const char *)object->end)
             find_build_id_in(notes, segment, module);
     }
 }
 
-static bool describe(const struct dl_find_object *object, uint32_t *number)
+static bool describe(const loaded_object *object, uint32_t *number)
 {
     wire_module module = {
-        .path_size = find_path(object->dlfo_link_map),
-        .address = (uintptr_t)object->dlfo_map_start,
+        .path_size = find_path(object->handle),
+        .address = object->start,
     };
     find_build_id(object, &module);
     for (*number = 0; *number < probe_header->modules.count; ++*number) {
@@ -88,13 +99,13 @@ static bool describe(const struct dl_find_object *object, uint32_t *number)
     return true;
 }
 
-static bool is_object(const loaded_module *module, const struct dl_find_object *object)
+static bool is_object(const loaded_module *module, const loaded_object *object)
 {
-    return module->start == object->dlfo_map_start && module->end == object->dlfo_map_end &&
-           module->map == object->dlfo_link_map;
+    return module->object.start == object->start && module->object.end == object->end &&
+           module->object.handle == object->handle;
 }
 
-bool modules_number(const struct dl_find_object *object, uint32_t *number)
+bool modules_number(const loaded_object *object, uint32_t *number)
 {
     for (size_t i = 0; i < loaded_count; i++) {
         *number = loaded[i].number;
@@ -106,18 +117,17 @@ bool modules_number(const struct dl_find_object *object, uint32_t *number)
     if (!loaded || loaded_count == WIRE_MAX_MODULES || !describe(object, number))
         return false;
     pages_count_if_untouched(&loaded[loaded_count]);
-    loaded[loaded_count++] = (loaded_module){ object->dlfo_map_start, object->dlfo_map_end,
-                                              object->dlfo_link_map, *number };
+    loaded[loaded_count++] = (loaded_module){ *object, *number };
     return true;
 }
 
 bool modules_next_unloaded(uintptr_t *start, uintptr_t *end)
 {
     for (size_t i = 0; i < loaded_count; i++) {
-        struct dl_find_object object;
-        if (_dl_find_object(loaded[i].start, &object) != 0 || !is_object(&loaded[i], &object)) {
-            *start = (uintptr_t)loaded[i].start;
-            *end = (uintptr_t)loaded[i].end;
+        loaded_object object;
+        if (!modules_locate(loaded[i].object.start, &object) || !is_object(&loaded[i], &object)) {
+            *start = loaded[i].object.start;
+            *end = loaded[i].object.end;
             loaded[i] = loaded[--loaded_count];
             return true;
         }

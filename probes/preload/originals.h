@@ -19,7 +19,8 @@
     X(syscall) X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc)           \
     X(posix_memalign) X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk)               \
     X(pthread_create) X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np)          \
-    X(pthread_clockjoin_np) X(pthread_detach) X(dlclose) X(exit) X(setrlimit) X(prlimit) X(prctl)
+    X(pthread_clockjoin_np) X(pthread_detach) X(dlclose) X(exit) X(setrlimit) X(prlimit)  \
+    X(prctl) X(mprotect) X(mlockall)
 // clang-format on
 
 #define NEXT_FIELD(name) __typeof__(name) *(name);
@@ -35,8 +36,13 @@ bool next_resolve(void);
 /* For functions that the look-up never calls. */
 #define NEXT(name) (next_resolve(), next.name)
 
-/* Whether code is part of the library that provides malloc. */
+void *next_look_up(const char *name); /* or NULL */
+/* False with musl, or glibc before 2.35: every hook then only passes its call on. */
+bool next_is_supported(void);
+
+/* Whether code is part of the library that provides malloc, or of one that was added. */
 bool next_is_allocator(const void *code);
+void next_add_allocator(void *code);
 uint32_t next_allocator_flags(void);
 /* Whether the program, or a library ahead of the probe, defines a function of its own. */
 bool next_is_replaced(const char *name);

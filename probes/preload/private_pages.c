@@ -9,9 +9,20 @@
 #include "probes/preload/segment.h"
 
 #define FIRST_RANGE_BYTES (8u << 20)
+#define MAX_RANGES 4096
+
+extern char per_process_start[], per_process_end[]; /* from per_process.ld */
+
+typedef struct {
+    char *start;
+    size_t size;
+} range;
 
 static PER_PROCESS char *unused;
 static PER_PROCESS size_t unused_bytes, range_bytes;
+static PER_PROCESS range ranges[MAX_RANGES];
+static PER_PROCESS size_t range_count;
+static PER_PROCESS bool must_unlock;
 
 static size_t whole_pages(size_t size)
 {
@@ -23,17 +34,24 @@ static size_t whole_pages(size_t size)
 static bool map_range(size_t size)
 {
     size_t total = size + getpagesize();
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    char *range = (char *)syscall(SYS_mmap, NULL, total, PROT_READ | PROT_WRITE,
-                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
-    if (range == MAP_FAILED)
+    if (range_count == MAX_RANGES)
         return false;
-    madvise(range, total, MADV_DONTFORK);
-    madvise(range, total, MADV_NOHUGEPAGE);
-    mprotect(range + size, total - size, PROT_NONE);
+    char *start = (char *)syscall(SYS_mmap, NULL, total, PROT_NONE,
+                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
+    if (start == MAP_FAILED)
+        return false;
+    if (must_unlock)
+        munlock(start, total);
+    madvise(start, total, MADV_DONTFORK);
+    madvise(start, total, MADV_NOHUGEPAGE);
+    if (syscall(SYS_mprotect, start, size, PROT_READ | PROT_WRITE) != 0) {
+        syscall(SYS_munmap, start, total);
+        return false;
+    }
+    ranges[range_count++] = (range){ start, total };
     probe_header->virtual_bytes += total;
     probe_header->mappings += 2;
-    unused = range;
+    unused = start;
     unused_bytes = size;
     return true;
 }
@@ -46,7 +64,7 @@ void *pages_reserve(size_t size)
         if (range_bytes > segment_size() / 2) /* which follows any limit on address space */
             range_bytes = segment_size() / 2;
         int error = errno;
-        bool mapped = map_range(size > range_bytes ? size : range_bytes);
+        bool mapped = (range_bytes > size && map_range(range_bytes)) || map_range(size);
         errno = error;
         if (!mapped)
             return NULL;
@@ -85,4 +103,39 @@ void pages_count_if_untouched(const void *address)
     const char *page = (const char *)address - (uintptr_t)address % size;
     if (!page[0] && !memcmp(page, page + 1, size - 1))
         probe_header->private_bytes += size;
+}
+
+static bool is_within(uintptr_t address, const void *start, size_t size)
+{
+    return address - (uintptr_t)start < size;
+}
+
+bool pages_are_own(uintptr_t address)
+{
+    bool own = is_within(address, probe_header, segment_size()) ||
+               is_within(address, per_process_start, per_process_end - per_process_start);
+    for (size_t i = 0; i < range_count; i++)
+        own |= is_within(address, ranges[i].start, ranges[i].size);
+    return own;
+}
+
+void pages_stay_unlocked(void)
+{
+    must_unlock = true;
+}
+
+static void unmap(char *start, size_t size)
+{
+    if (syscall(SYS_munmap, start, size) == 0)
+        probe_header->virtual_bytes -= size;
+}
+
+void pages_unmap_all(void *variable, size_t size)
+{
+    for (size_t i = 0; i < range_count; i++)
+        unmap(ranges[i].start, ranges[i].size);
+    probe_header->mappings -= 2 * range_count;
+    probe_header->private_bytes = range_count = 0;
+    char *first_page = (char *)whole_pages((uintptr_t)variable);
+    unmap(first_page, whole_pages(size) - 2 * getpagesize());
 }

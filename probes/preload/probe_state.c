@@ -1,12 +1,13 @@
 #include "probes/preload/probe_state.h"
 
 #include <errno.h>
+#include <linux/membarrier.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "probes/preload/blocks.h"
@@ -14,19 +15,24 @@
 #include "probes/preload/originals.h"
 #include "probes/preload/private_pages.h"
 #include "probes/preload/segment.h"
+#include "probes/preload/settings.h"
 #include "probes/preload/stacks.h"
 
 /* How many slots a new thread examines for one whose thread is gone. */
 #define SLOTS_TO_EXAMINE 8
+#define LONGEST_WAIT_MS 2000
 
 extern char per_process_start[], per_process_end[]; /* from per_process.ld */
 extern void *__dso_handle;
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *library);
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                      void *library);
 
 THREAD_LOCAL probe_thread *probe_self;
 PER_PROCESS wire_header *probe_header;
 
 static THREAD_LOCAL bool entering;
+static gate no_gates;
 
 static PER_PROCESS _Atomic enum { UNSTARTED, RECORDING, OFF } state;
 static PER_PROCESS pid_t own_pid;
@@ -34,13 +40,9 @@ static PER_PROCESS probe_thread threads[WIRE_MAX_THREADS];
 static PER_PROCESS _Atomic uint32_t thread_count;
 static PER_PROCESS uint32_t next_to_examine;
 
-/* Read once, and inherited across fork: a program may clear its environment. */
-static struct {
-    bool known, records_under_seccomp;
-    _Atomic bool sandboxed;
-    uint32_t flags;
-    uint64_t doorbell, secret;
-} settings;
+/* Inherited across fork. */
+static bool has_started;
+static _Atomic bool disabled;
 
 bool probe_is_recording(void)
 {
@@ -53,37 +55,35 @@ void probe_flag(uint32_t wire_flags)
         probe_header->flags |= wire_flags;
 }
 
-/* Not getenv, which some programs replace with one that allocates. */
-static const char *variable(const char *name)
+bool probe_is_enabled(void)
 {
-    size_t length = strlen(name);
-    for (char **entry = environ; entry && *entry; entry++)
-        if (!strncmp(*entry, name, length) && (*entry)[length] == '=')
-            return *entry + length + 1;
-    return "";
+    return has_started && !disabled;
 }
 
-static bool read_settings(void)
+uint64_t probe_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return now.tv_sec * 1000000000ull + now.tv_nsec;
+}
+
+/* It makes no system call of its own until it knows that none can be fatal. */
+static bool start_in_new_program(void)
 {
     size_t size = per_process_end - per_process_start;
-    if (madvise(per_process_start, size, MADV_WIPEONFORK) != 0)
+    if (!next_is_supported() || !settings_read() ||
+        madvise(per_process_start, size, MADV_WIPEONFORK) != 0) {
+        disabled = true;
         return false;
+    }
     madvise(per_process_start, size, MADV_NOHUGEPAGE);
-
-    char *rest;
-    settings.doorbell = strtoull(variable(WIRE_HOST_VARIABLE), &rest, 16);
-    settings.secret = *rest ? strtoull(rest + 1, NULL, 16) : 0;
-    if (strcmp(variable(WIRE_MODE_VARIABLE), "counts") != 0)
-        settings.flags |= WIRE_WITH_STACKS;
-    settings.flags |= next_allocator_flags();
-    settings.records_under_seccomp = *variable(WIRE_SECCOMP_VARIABLE);
-    return settings.known = true;
+    return has_started = true;
 }
 
 static bool start_recording(void)
 {
-    bool forked = settings.known;
-    if ((!forked && !read_settings()) || !segment_create())
+    bool forked = has_started;
+    if ((!forked && !start_in_new_program()) || !segment_create())
         return false;
     wire_header *header = probe_header;
     own_pid = getpid();
@@ -126,6 +126,8 @@ static probe_thread *new_slot(void)
     pages_count_if_untouched(thread);
     *thread = (probe_thread){
         .with_stacks = with_stacks,
+        .may_gate = settings.may_gate,
+        .gates = &no_gates,
         .fine_keys = !(settings.flags & WIRE_GLIBC_MALLOC),
         .shared = segment_at(*entry),
         .header = probe_header,
@@ -147,15 +149,14 @@ static probe_thread *claim_slot(void)
     return thread;
 }
 
-/* The child of a vfork runs in its parent's memory, and must not claim anything there. */
-static bool is_borrower(void)
+bool probe_is_in_vfork(void)
 {
     return own_pid && getpid() != own_pid;
 }
 
 static probe_thread *prepare_thread(void)
 {
-    if (is_borrower())
+    if (probe_is_in_vfork())
         return NULL;
     if (state == UNSTARTED)
         state = start_recording() ? RECORDING : OFF;
@@ -167,6 +168,8 @@ static probe_thread *prepare_thread(void)
     if (thread) {
         thread->memo.used = thread->memo.size; /* as good as full: it is emptied when next used */
         thread->memo.hint_mask = 0;
+        if (thread->gate_mask)
+            memset(thread->gates, 0, (thread->gate_mask + 1) * sizeof(gate));
         thread->ready = true;
         thread->busy = true;
     }
@@ -176,8 +179,8 @@ static probe_thread *prepare_thread(void)
 probe_thread *probe_enter_slowly(void)
 {
     /* Without an environment, libc itself has yet to start. */
-    if (entering || state == OFF || settings.sandboxed || (probe_self && probe_self->busy) ||
-        (!settings.known && !environ))
+    if (entering || state == OFF || disabled || (probe_self && probe_self->busy) ||
+        (!has_started && !environ))
         return NULL;
     entering = true;
     int error = errno;
@@ -206,25 +209,52 @@ static void stop_recording(uint32_t wire_flag)
 
 void probe_freeze(void)
 {
-    if (!settings.sandboxed && !is_borrower())
+    if (!disabled && !probe_is_in_vfork())
         stop_recording(WIRE_EXITING);
 }
 
 void probe_enter_sandbox(void)
 {
-    if (settings.records_under_seccomp || settings.sandboxed || is_borrower())
+    if (settings.records_under_seccomp || disabled || probe_is_in_vfork())
         return;
     bool locked = lock_take(); /* waits for a thread that is in the middle of a system call */
-    settings.sandboxed = true;
+    disabled = true;
     stop_recording(WIRE_SANDBOXED);
     if (locked)
         lock_release();
 }
 
+static bool all_threads_have_left(void)
+{
+    for (uint32_t i = 0; i < thread_count; i++)
+        if (threads[i].busy)
+            return false;
+    return true;
+}
+
+bool probe_stop_for_good(void)
+{
+    if (disabled || (probe_self && probe_self->busy) || probe_is_in_vfork() || !lock_take())
+        return false;
+    bool first = state == RECORDING;
+    if (first) {
+        disabled = true;
+        stop_recording(WIRE_WITHDRAWN);
+    }
+    lock_release();
+    /* After the barrier, a thread either shows as busy or will find that it is not ready. */
+    if (!first || syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0) != 0 ||
+        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0) != 0)
+        return false;
+    for (int waited_ms = 0; waited_ms < LONGEST_WAIT_MS && !all_threads_have_left(); waited_ms++)
+        syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1000000 }, NULL);
+    return all_threads_have_left();
+}
+
 static void start_child(void)
 {
     probe_self = NULL;
-    if (!settings.sandboxed)
+    if (!disabled)
         own_pid = getpid();
 }
 
@@ -234,7 +264,7 @@ static void freeze_at_exit(void *unused)
     probe_freeze();
 }
 
-__attribute__((constructor)) static void start_with_the_program(void)
+__attribute__((constructor(START_FIRST))) static void start_with_the_program(void)
 {
     probe_thread *thread = probe_enter();
     if (!thread)
@@ -242,7 +272,7 @@ __attribute__((constructor)) static void start_with_the_program(void)
     int error = errno;
     /* When main returns, its thread's destructors run before any atexit handler. */
     __cxa_thread_atexit_impl(freeze_at_exit, NULL, &__dso_handle);
-    pthread_atfork(NULL, NULL, start_child);
+    __register_atfork(NULL, NULL, start_child, &__dso_handle);
     probe_leave(thread);
     if (next_is_replaced("malloc")) {
         settings.flags |= WIRE_OWN_MALLOC;

@@ -84,6 +84,23 @@ void regions_add(const block_birth *birth)
     insert(first_below(birth->address), blocks_add(birth));
 }
 
+void regions_move(uint32_t from, const block_birth *birth)
+{
+    uint64_t start = birth->address;
+    for (uint64_t end = start + birth->size; end > start;) {
+        size_t position = first_below(end);
+        const wire_block *block = position < count ? blocks_at(order[position]) : NULL;
+        if (!block || end_of(block) <= start)
+            return;
+        block_birth part = *birth;
+        part.address = block->address > start ? block->address : start;
+        part.size = (end_of(block) < end ? end_of(block) : end) - part.address;
+        if (block->heap == from)
+            regions_add(&part);
+        end = part.address;
+    }
+}
+
 const wire_block *regions_find(uint64_t address)
 {
     size_t position = first_below(address + 1);

@@ -63,7 +63,7 @@ bool segment_create(void)
     open_bytes = getpagesize();
     madvise(segment, size, MADV_DONTFORK);
     madvise(segment, size, MADV_NOHUGEPAGE);
-    mprotect((char *)segment + open_bytes, size - open_bytes, PROT_NONE);
+    syscall(SYS_mprotect, (char *)segment + open_bytes, size - open_bytes, PROT_NONE);
     mapped_bytes = size;
     used_bytes = sizeof(wire_header);
     probe_header = segment;
@@ -94,8 +94,8 @@ static bool open_up_to(size_t end)
     size_t page = getpagesize();
     end = round_up(end, page);
     int error = errno;
-    bool opened = end < mapped_bytes &&
-                  mprotect(segment_at(open_bytes), end - open_bytes, PROT_READ | PROT_WRITE) == 0;
+    bool opened = end < mapped_bytes && syscall(SYS_mprotect, segment_at(open_bytes),
+                                                end - open_bytes, PROT_READ | PROT_WRITE) == 0;
     errno = error;
     if (!opened)
         return false;

@@ -22,6 +22,10 @@ typedef struct {
     uint32_t locations[WIRE_MAX_FRAMES];
 } stack_trace;
 
+/* Room for a walk, which the stack of a coroutine may lack. A thread always asks for the same size.
+ * NULL, with the loss flagged, when memory is short. */
+void *stacks_scratch(probe_thread *thread, size_t size);
+
 /* Returns whether there is room for another. */
 HOT bool stacks_add_frame(stack_trace *trace, unwind_rule rule)
 {
@@ -32,4 +36,7 @@ HOT bool stacks_add_frame(stack_trace *trace, unwind_rule rule)
 
 /* WIRE_UNKNOWN_STACK, with the loss flagged, when the table is full. */
 uint32_t stacks_number(const stack_trace *trace);
+/* Two new stacks of one frame, for a gate. Returns the first, which is even, or 0. Needs the lock.
+ */
+uint32_t stacks_add_pair(uint32_t location);
 void stacks_forget_unloaded_code(void);

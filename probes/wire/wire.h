@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 #define WIRE_MAGIC 0x756165746c70u /* "plteau" */
-#define WIRE_VERSION 1
+#define WIRE_VERSION 2
 #define WIRE_PAGE 4096
 
 /* A segment's size is a power of two less this, which tells it from other programs' segments. */
@@ -25,18 +25,22 @@ static inline bool wire_is_segment_size(uint64_t size)
     return size >= WIRE_SMALLEST_SEGMENT && !(size & (size - 1));
 }
 
-#define WIRE_MODE_VARIABLE "PLATEAU_PROBE"      /* counts, or stacks (the default) */
-#define WIRE_HOST_VARIABLE "PLATEAU_PROBE_HOST" /* DOORBELL:SECRET in hex, set by the launcher */
+#define WIRE_MODE_VARIABLE "PLATEAU_PROBE" /* counts, stacks (the default) or full */
+
+/* DOORBELL:SECRET:FILTERS in hex, set by the launcher. It is itself under that many seccomp
+ * filters.
+ */
+#define WIRE_HOST_VARIABLE "PLATEAU_PROBE_HOST"
 
 /* Set by a user who knows that the program's seccomp filter allows the probe's system calls. */
 #define WIRE_SECCOMP_VARIABLE "PLATEAU_PROBE_UNDER_SECCOMP"
 
-#define WIRE_MAX_FRAMES 32
+#define WIRE_MAX_FRAMES 256
 #define WIRE_MAX_THREADS 8192
 #define WIRE_MAX_MODULES 4096
 #define WIRE_MAX_LOCATIONS (1u << 20)
 #define WIRE_MAX_STACKS (1u << 18)
-#define WIRE_MAX_HEAPS 256
+#define WIRE_MAX_HEAPS (WIRE_FIRST_CUSTOM_HEAP + 253)
 #define WIRE_MAX_GAUGES 128
 #define WIRE_NAME_SIZE 96
 
@@ -142,9 +146,22 @@ typedef struct {
 enum {
     WIRE_HEAP_MMAP,
     WIRE_HEAP_STACKS,
-    WIRE_HEAP_ALLOCATOR, /* what jemalloc and its like have mapped; only the breakdown uses it */
+    WIRE_HEAP_ALLOCATOR,   /* what jemalloc and its like have mapped; only the breakdown uses it */
+    WIRE_HEAP_RESERVED,    /* address space that may yet become part of WIRE_HEAP_MMAP */
+    WIRE_HEAP_DESCRIPTORS, /* each of size 1, with its number as its address */
+    WIRE_HEAP_GL,
+    WIRE_HEAP_GL_IMAGES, /* the levels and faces of textures; only the probe uses it */
+    WIRE_HEAP_VULKAN,
     WIRE_FIRST_CUSTOM_HEAP,
 };
+
+typedef enum {
+    WIRE_NO_KIND,
+    WIRE_TEXTURE,
+    WIRE_BUFFER,
+    WIRE_RENDERBUFFER,
+    WIRE_DEVICE_MEMORY,
+} wire_kind;
 
 typedef struct {
     int64_t bytes, blocks, peak_bytes;
@@ -157,9 +174,10 @@ typedef struct {
     char name[WIRE_NAME_SIZE];
 } wire_heap;
 
-/* What one stack holds in one heap. */
+/* What one stack holds of one kind in one heap. */
 typedef struct {
-    uint32_t heap, stack;
+    uint16_t heap, kind;
+    uint32_t stack;
     wire_counter held;
 } wire_account;
 
@@ -178,6 +196,16 @@ typedef struct {
     _Atomic int64_t value;
     char name[WIRE_NAME_SIZE];
 } wire_gauge;
+
+/* Shared memory that the process made, in a ring. It can outlast the process, and any other can
+ * remove it, so the reader follows it from there. */
+
+#define WIRE_SHARED_OBJECTS 4096
+typedef struct {
+    uint64_t id; /* the inode of a file in /dev/shm, or the number of a System V segment */
+    uint32_t stack;
+    uint32_t is_segment;
+} wire_shared_object;
 
 /* Calls. The probe posts one in a ring, connects to the doorbell, hangs up, and waits a bounded
  * time for `answered` to reach it. */
@@ -207,7 +235,11 @@ enum {
     WIRE_LOST_CALLS = 1 << 11,
     WIRE_LOST_LOCK = 1 << 12,
     WIRE_SHADOW_FULL = 1 << 13,
-    WIRE_SANDBOXED = 1 << 14, /* it has stopped recording */
+    WIRE_SANDBOXED = 1 << 14,
+    WIRE_WITHDRAWN = 1 << 15, /* it gave its memory back, because the program needed it */
+    WIRE_LOST_HOOKS = 1 << 16,
+
+    WIRE_STOPPED = WIRE_SANDBOXED | WIRE_WITHDRAWN, /* it records no more */
 };
 
 typedef struct {
@@ -219,6 +251,7 @@ typedef struct {
 
     /* Written by the reader. */
     _Alignas(64) _Atomic uint32_t stamp; /* stands for the epoch; 0 until a reader attaches */
+    _Atomic uint32_t period;             /* goes up by one after a cycle or a while; see gates.h */
     uint32_t highest_stamp;              /* a later reader numbers its own from here */
     _Atomic uint32_t abort_over_budget;
     _Atomic uint64_t doorbell; /* the reader's, or 0 */
@@ -227,6 +260,9 @@ typedef struct {
     _Alignas(64) _Atomic uint32_t posted;
     wire_offset calls;
     _Atomic uint32_t declarations; /* goes up when a custom heap, its name or its budget is new */
+
+    wire_offset shared_objects;
+    _Atomic uint32_t shared_object_count;
 
     /* What the probe adds to its process. */
     _Atomic uint64_t shared_bytes, private_bytes, virtual_bytes, mappings;

@@ -155,6 +155,7 @@ def build(folder, compiler):
 @pytest.mark.parametrize("compiler, pix_bytes", [
     ("cc -std=c89 -O2 -Wstrict-prototypes -Wdeclaration-after-statement -DUSE_PIX", 3),
     ("cc -std=c11 -fno-pie -no-pie -DUSE_PIX", 3),
+    ("cc -D_DEBUG", 3), ("cc -DPROFILE", 3), ("c++ -DPROFILE_BUILD", 3), ("cc -DDBG=0", 0),
     ("c++ -std=c++98 -Wold-style-cast -fvisibility=hidden", 0),
     ("c++ -std=c++20 -O2 -fno-pie -no-pie -Wold-style-cast -Wzero-as-null-pointer-constant", 0),
 ])

@@ -9,11 +9,11 @@ from tests.support.actor import (ALLOCATORS, MIB, PORTABLE_PROBE, PROBE, SETTLE,
 
 PAGE = mmap.PAGESIZE
 FAMILY = [
-    ("malloc 0", 0), ("malloc 1", 1), ("malloc 1000", 1000), ("realloc 50001", 49001),
+    ("malloc 0", 1), ("malloc 1", 1), ("malloc 1000", 1000), ("realloc 50001", 49001),
     ("realloc 7", -49994), ("reallocarray 11", 48), ("realloc_nothing 33", 33), ("calloc 101", 303),
     ("memalign 77", 77), ("aligned_alloc 128", 128), ("posix_memalign 5", 5), ("valloc 99", 99),
     ("strdup", 10), ("malloc 3000001", 3000001), (f"malloc {100 * MIB}", 100 * MIB), ("fail", 0),
-    ("tiny 100", 100 * sum(range(50))), ("new_all_forms", 12 * 256),
+    ("tiny 100", 100 * (1 + sum(range(50)))), ("new_all_forms", 12 * 256),
     ("delete_all_forms", -12 * 256),
 ]
 
@@ -62,6 +62,13 @@ def test_mappings(plateau, allocator):
                    command=actor_over(allocator))
     assert sorted((size // PAGE, stack[0]) for size, _, stack in live_stacks(plateau, "mmap")) == \
         [(2, "act_sbrk"), (3, "act_remap_from_8")]
+
+
+def test_reserved_address_space_is_live_only_while_it_is_committed(plateau):
+    pages = [("reserve 100000", 0), ("commit_first 10", 10), ("commit_first 12", 2),
+             ("decommit_page 3", -1), ("decommit_page 50", 0), ("commit_first 12", 1),
+             ("map_over_first 20", 8), ("unmap_first 100000", -20), ("reserve_tib_writable 8", 0)]
+    assert_changes(plateau, "heap/mmap", [(act, count * PAGE) for act, count in pages])
 
 
 def test_thread_stack_is_held_until_its_thread_has_ended_and_been_let_go(plateau):
@@ -117,8 +124,8 @@ def test_stacks_of_every_shape(plateau, probe):
     outer = ["act_walk", "stage_perform", "main"]
     for size, inner in {1001: ["middle", "left", *outer], 1002: ["middle", "right", *outer],
                         1003: ["with_alloca", *outer], 1004: ["realigned", *outer],
-                        1005: ["with_large_frame", *outer], 1006: ["recursive"] * 31,
+                        1005: ["with_large_frame", *outer], 1006: ["recursive"] * 101 + outer,
                         1007: ["comparing"], 1008: ["handler"], 1009: ["coroutine"]}.items():
         assert by_size[size][:1 + len(inner)] == ["leaf", *inner]
-    assert len(by_size[1006]) == 32 and "act_walk" in by_size[1007]
+    assert "act_walk" in by_size[1007]
     assert [stack[0] for size, _, stack in stacks if size == 256] == ["act_new_all_forms"] * 12

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from tests.support.actor import (ACTOR, ALLOCATORS, MIB, PORTABLE_PROBE, Outsider, actor_over,
-                                 assert_changes, live_stacks, perform)
-from tests.support.harness import target
+                                 assert_changes, blind_spots, live_stacks, perform)
+from tests.support.harness import PLATEAU, target
 
 RESTS = ["rest"] * 4
 WORKERS = 4
@@ -74,6 +74,43 @@ def test_probe_goes_on_under_a_filter_when_asked_to(plateau):
     assert_changes(plateau, "heap/malloc", [("forbid_reboot", 0), ("malloc 10", 10)])
 
 
+@pytest.mark.parametrize("call", range(5))
+def test_probe_stays_out_of_a_program_that_starts_under_a_filter(plateau, call):
+    seen = perform(plateau, [f"exec_forbidding {call}", "leak 10", *RESTS])
+    assert any("was started under a seccomp filter" in told for told in seen.blind_spots)
+    assert len(seen.values("heap/malloc")) == 1
+
+
+def test_filter_around_plateau_itself_is_trusted(plateau):
+    """As in a container."""
+    process = plateau.spawn(ACTOR, "forbid_reboot 0", "exec_rest", PLATEAU, "run", "--format",
+                            "json", "--cycles", 3, "--send", "leak 1000", "--expect", "^done", "--",
+                            ACTOR, stdout=subprocess.PIPE)
+    result = plateau.finish(process)
+    assert (result.series("heap/malloc")["last"] >= 3000, blind_spots(result)) == (True, [])
+
+
+def test_locked_memory_is_the_programs_alone(plateau):
+    small = [target("actor_small")]
+    seen = assert_changes(plateau, "heap/malloc", [("lock_memory", 0), ("leak 900000", 900000)],
+                          at_start=["limit_locked_memory 8"], command=small)
+    assert seen.blind_spots == []
+    perform(plateau, ["fail_to_lock_memory"], at_start=["limit_locked_memory 1"], command=small)
+
+
+@pytest.mark.parametrize("limit", ["-v", "-d"])
+def test_probe_withdraws_when_the_program_needs_its_memory(plateau, limit):
+    limited = ["sh", "-c", f'ulimit {limit} 131072; exec "$0"', ACTOR]
+    seen = perform(plateau, ["fill_in_threads 26", "fork 100", "leak 100"], command=limited)
+    assert any("the probe withdrew" in told for told in seen.blind_spots)
+    assert len(seen.values("heap/malloc")) == 1
+
+
+def test_request_that_would_fail_anyway_does_not_end_the_probe(plateau):
+    assert_changes(plateau, "heap/malloc", [("malloc 1", 1), ("fail", 0), ("malloc 5", 5)],
+                   at_start=["limit_address_space 512"])
+
+
 def test_own_malloc_keeps_all_of_its_calls(plateau):
     seen = perform(plateau, ["mix"], command=[target("actor_own_malloc")])
     seen.assert_told("actor_own_malloc has a malloc of its own")
@@ -95,13 +132,14 @@ int main(void)
 
 
 @pytest.mark.parametrize("flags, words, counted", [
-    ("-static", "is statically linked", False),
-    ("-static-pie", "is statically linked", False),
-    ("-fsanitize=address", "AddressSanitizer", True),
-    ("-fsanitize=address -static-libasan", "has a malloc of its own", False),
+    ("musl-gcc", "uses musl", False),
+    ("cc -static", "is statically linked", False),
+    ("cc -static-pie", "is statically linked", False),
+    ("cc -fsanitize=address", "AddressSanitizer", True),
+    ("cc -fsanitize=address -static-libasan", "has a malloc of its own", False),
 ])
 def test_unusual_builds_run_and_are_told(plateau, flags, words, counted):
-    subprocess.run(["cc", "-xc", *flags.split(), "-", "-o", "echo"], input=ECHO.encode(),
+    subprocess.run([*flags.split(), "-xc", "-", "-o", "echo"], input=ECHO.encode(),
                    cwd=plateau.folder, check=True)
     seen = perform(plateau, RESTS, command=["./echo"])
     assert any(told.startswith("echo") and words in told for told in seen.blind_spots)
@@ -119,7 +157,7 @@ def test_address_space_limit_leaves_room_for_the_program(plateau):
 def test_short_memory_ends_the_series_and_not_the_program(plateau):
     seen = perform(plateau, ["use_up_address_space 64", "exhaust_malloc 63", "rest"],
                    at_start=["limit_address_space 256"])
-    seen.assert_told("ran short of memory")
+    assert any("ran short of memory" in told for told in seen.blind_spots)
     assert len(seen.values("heap/malloc")) == 2
 
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -122,6 +123,7 @@ def test_segment_is_private_and_goes_with_its_users(plateau, victim):
     wait_until(lambda: not is_running(pid) and not segments_of(pid), "the segment to go")
 
 
-def test_probe_needs_only_libc():
-    needed = os.popen(f"objdump -p '{PROBE}' | awk '/NEEDED/ {{print $2}}'").read().split()
-    assert {name for name in needed if not name.startswith("ld-")} == {"libc.so.6"}
+def test_probe_names_no_library_and_no_version():
+    """A loader would end a program that lacks one."""
+    headers = subprocess.check_output(["objdump", "-p", PROBE], text=True)
+    assert "GNU_HASH" in headers and "NEEDED" not in headers and "VERNEED" not in headers

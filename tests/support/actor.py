@@ -68,6 +68,13 @@ def perform(plateau: Plateau, acts: Sequence[str], *options: object, at_start: S
     return Performance(plateau, result)
 
 
+def soak(plateau: Plateau, act: str, *options: object, cycles: int = 100,
+         command: Sequence[object] = (ACTOR,)) -> Result:
+    """The same act in every cycle."""
+    return plateau("run", "--format", "json", "--ready", "^ready", "--send", act, "--expect",
+                   "^done", "--cycles", cycles, *options, "--", *command)
+
+
 def assert_changes(plateau: Plateau, series: str, steps: Sequence[tuple[str, float]],
                    *options: object, **how: Any) -> Performance:
     """Each step is an act, and exactly how much it must change the series."""

@@ -3,11 +3,14 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "probes/heap/linux/mappings.h"
+#include "probes/heap/linux/namespaces.h"
 #include "probes/process/linux/procfs.h"
+#include "probes/wire/wire.h"
 #include "store/base/os/system.h"
 #include "store/base/text.h"
 
@@ -56,6 +59,24 @@ void loader_prepare_environment(const probe_loader *loader, pl_strings *environm
     prepend_to_variable(environment, "LD_PRELOAD", loader->preload);
     /* Else a program built with AddressSanitizer refuses to start after any preloaded library. */
     prepend_to_variable(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+static unsigned filters_of(pid_t pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/status", pid);
+    pl_buffer text = { 0 };
+    double count = 0;
+    if (procfs_read(AT_FDCWD, path, &text) &&
+        isnan(count = procfs_value(text.bytes, "Seccomp_filters:")))
+        count = procfs_value_or_zero(text.bytes, "Seccomp:"); /* as the probe does */
+    pl_buffer_clear(&text);
+    return (unsigned)count;
+}
+
+unsigned loader_own_filters(void)
+{
+    return filters_of(getpid());
 }
 
 char *loader_program_name(int pid)
@@ -124,7 +145,7 @@ static bool is_fork_without_exec(pid_t pid)
 }
 
 typedef struct {
-    bool readable, has_libc, has_probe, has_segment;
+    bool readable, has_libc, has_musl, has_probe, has_segment;
 } loaded_parts;
 
 static loaded_parts parts_of(pid_t pid)
@@ -135,7 +156,8 @@ static loaded_parts parts_of(pid_t pid)
         return parts;
     while (mappings_next(&maps)) {
         const char *file = pl_file_name(maps.name);
-        parts.has_libc |= pl_starts_with(file, "libc.so") || pl_starts_with(file, "ld-musl");
+        parts.has_libc |= pl_starts_with(file, "libc.so") || pl_starts_with(file, "libc-2.");
+        parts.has_musl |= pl_starts_with(file, "ld-musl") || !strcmp(file, "libc.so");
         parts.has_probe |= pl_starts_with(file, "libplateau-probe");
         parts.has_segment |= pl_starts_with(file, "SYSV00000000");
     }
@@ -160,6 +182,16 @@ const char *loader_why_unprobed(int pid, bool launched, unsigned readings)
     if (kind.is_static && !parts.has_probe)
         return "is statically linked and cannot load the probe: only its process memory was "
                "measured.";
+    if (parts.has_musl)
+        return "uses musl, and the probe needs glibc: only its process memory was measured.";
+    if (parts.has_libc && !parts.has_probe && launched && namespace_if_foreign(pid, "mnt"))
+        return "did not load the probe: only its process memory was measured. Its container must "
+               "keep LD_PRELOAD and show the file that it names, as bwrap --ro-bind does.";
+    if (parts.has_probe && !parts.has_segment && filters_of(pid) > loader_own_filters())
+        return "was started under a seccomp filter, so the probe stayed out, and its heaps were "
+               "not "
+               "seen. If the filter allows the probe's system calls, set " WIRE_SECCOMP_VARIABLE
+               "=1.";
     if (parts.has_libc && !parts.has_probe)
         return launched ? "did not load the probe, as after env -i or in a set-user-id "
                           "program: only its process memory was measured."
@@ -170,8 +202,9 @@ const char *loader_why_unprobed(int pid, bool launched, unsigned readings)
     if (!parts.readable)
         return "is closed to this user and the probe was not found in it: its heaps were not seen.";
     if (parts.has_segment)
-        return "has the probe, but another plateau is reading it, or it is of another version, "
-               "user or IPC namespace: its heaps were not seen.";
+        return "has the probe, but another plateau is reading it, or it is of another version "
+               "or user: its heaps were not seen.";
     return forked ? NULL
-                  : "loaded the probe, which could not get shared memory: its heaps were not seen.";
+                  : "loaded the probe, which needs glibc 2.35 or later and System V shared memory: "
+                    "its heaps were not seen.";
 }

@@ -169,7 +169,7 @@ static void charge_word(void *context, uint64_t word, uint64_t key)
 static void charge_block(void *context, const wire_block *block)
 {
     page_map *s = context;
-    if (block->heap == WIRE_HEAP_MMAP)
+    if (block->heap == WIRE_HEAP_MMAP || block->heap == WIRE_HEAP_RESERVED)
         s->lines[MMAP] += claim(s, block->address, block->size);
     else if (block->heap == WIRE_HEAP_STACKS)
         s->lines[STACKS] += claim(s, block->address - block->size, block->size);
@@ -226,7 +226,7 @@ void heap_probe_explain(heap_probe *probe, double private_bytes, pl_measures *me
         has_forks |= (*process)->header->flags & WIRE_FORKED;
     double lines[LINES] = { 0 };
     PL_EACH (process, probe->found.counted)
-        if (!((*process)->header->flags & WIRE_SANDBOXED))
+        if (!((*process)->header->flags & WIRE_STOPPED))
             any |= break_down_process(*process, has_forks, lines);
     pl_pacer_end(&probe->breakdown_pacer);
 

@@ -20,8 +20,8 @@ typedef struct {
 static declaration declarations[WIRE_MAX_HEAPS];
 static size_t declaration_count;
 
-static PER_PROCESS map heap_numbers;  /* by id plus 1 */
-static PER_PROCESS map gauge_numbers; /* each plus 1, by the hash of its name */
+static PER_PROCESS map heap_numbers;                     /* by id plus 1 */
+static PER_PROCESS uint64_t gauge_keys[WIRE_MAX_GAUGES]; /* the hashes of their names */
 
 static probe_thread *enter(void)
 {
@@ -128,8 +128,10 @@ static void record_alloc(uint16_t id, const void *address, size_t size, uint64_t
     probe_thread *thread = address ? enter() : NULL;
     if (!thread)
         return;
-    block_birth birth = { 0, unwind_if_wanted(thread, CALL_SITE), (uintptr_t)address, size,
-                          metadata };
+    block_birth birth = { .stack = unwind_if_wanted(thread, CALL_SITE),
+                          .address = (uintptr_t)address,
+                          .size = size,
+                          .metadata = metadata };
     bool over_budget = false;
     if (lock_take()) {
         if ((birth.heap = heap_number(id))) {
@@ -205,22 +207,25 @@ static void heap_reset(uint16_t id)
 
 static bool update_gauge(uint64_t key, int64_t value)
 {
-    uint32_t found = map_find(&gauge_numbers, key);
-    if (found)
-        SEGMENT_ITEM(wire_gauge, gauges, found - 1)->value = value;
-    return found;
+    for (uint32_t i = 0; probe_header && i < probe_header->gauges.count; i++)
+        if (gauge_keys[i] == key) {
+            SEGMENT_ITEM(wire_gauge, gauges, i)->value = value;
+            return true;
+        }
+    return false;
 }
 
 static void add_gauge(uint64_t key, const char *name, size_t length, int64_t value)
 {
     wire_gauge *added = SEGMENT_NEXT(wire_gauge, gauges, WIRE_MAX_GAUGES);
-    if (!added || !map_make_room(&gauge_numbers)) {
+    if (!added) {
         probe_flag(WIRE_LOST_NAMES);
         return;
     }
     memcpy(added->name, name, length);
     added->value = value;
-    map_set(&gauge_numbers, key, ++probe_header->gauges.count);
+    gauge_keys[probe_header->gauges.count] = key;
+    probe_header->gauges.count++;
 }
 
 /* One that exists needs no lock, so a signal handler can set it. */

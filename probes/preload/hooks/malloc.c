@@ -1,10 +1,11 @@
 /* The malloc family. A function that libc builds on another calls that one by its public name here
  * too, because the program may have replaced it. */
+#include "probes/preload/hooks/malloc.h"
+
 #include <errno.h>
 #include <string.h>
 
-#include "probes/preload/hooks/malloc_blocks.h"
-#include "probes/preload/originals.h"
+#include "probes/preload/hooks/limits.h"
 
 /* Serves dlsym while it is looking for the real allocator. Each block follows its size. */
 static _Alignas(16) char early_heap[16 << 10];
@@ -34,43 +35,61 @@ static void *move_early(const char *block, size_t size)
     return moved ? memcpy(moved, block, size < old_size ? size : old_size) : NULL;
 }
 
-HOT void *finish(probe_thread *thread, void *block, size_t size, call_site site)
+void *malloc_failed(probe_thread *thread, size_t size)
 {
-    if (LIKELY(block))
-        record_alloc(thread, block, size, site);
     probe_leave(thread);
-    return block;
+    return limits_make_room(size) ? next.malloc(size) : NULL;
 }
 
-/* For the rarer functions, and accepts no thread. */
-static void *finish_any(probe_thread *thread, void *block, size_t size, call_site site)
+void *malloc_slowly(size_t size, call_site site)
 {
-    return thread ? finish(thread, block, size, site) : block;
+    probe_thread *thread = probe_enter_slowly();
+    if (thread)
+        return malloc_within(thread, size, site);
+    if (!next_resolve())
+        return early_alloc(size);
+    void *block = next.malloc(size);
+    return block || !limits_make_room(size) ? block : next.malloc(size);
 }
+
+void free_slowly(void *block)
+{
+    if (is_early(block))
+        return;
+    probe_thread *thread = probe_enter();
+    if (thread)
+        record_free(thread, block, thread->fine_keys);
+    if (next_resolve())
+        next.free(block);
+    if (thread)
+        probe_leave(thread);
+}
+
+/* Accepts no thread. False when the call failed, and is worth making again. */
+HOT bool finish(probe_thread *thread, void *block, size_t size, call_site site)
+{
+    if (LIKELY(thread)) {
+        if (LIKELY(block))
+            record_alloc(thread, block, size, site, thread->fine_keys);
+        probe_leave(thread);
+    }
+    return LIKELY(block) || !size || !limits_make_room(size);
+}
+
+#define RETURN_RECORDED(thread, call, size) \
+    void *made = (call);                    \
+    return finish(thread, made, size, CALL_SITE) ? made : (call)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 
 EXPORTED void *malloc(size_t size)
 {
-    probe_thread *thread = probe_enter();
-    if (UNLIKELY(!thread))
-        return next_resolve() ? next.malloc(size) : early_alloc(size);
-    return finish(thread, next.malloc(size), size, CALL_SITE);
+    return malloc_at(size, CALL_SITE);
 }
 
 EXPORTED void free(void *block)
 {
-    if (!block)
-        return;
-    probe_thread *thread = probe_enter();
-    if (UNLIKELY(!thread)) {
-        if (!is_early(block) && next_resolve())
-            next.free(block);
-        return;
-    }
-    if (LIKELY(record_free(thread, block)) || !is_early(block))
-        next.free(block);
-    probe_leave(thread);
+    free_recorded(block);
 }
 
 EXPORTED void free_sized(void *block, size_t size)
@@ -90,16 +109,13 @@ EXPORTED void *realloc(void *block, size_t size)
     if (UNLIKELY(is_early(block)))
         return move_early(block, size);
     probe_thread *thread = probe_enter();
-    if (UNLIKELY(!thread))
-        return next_resolve() ? next.realloc(block, size) : early_alloc(size);
-    uint64_t word = block ? record_free(thread, block) : 0;
+    if (UNLIKELY(!thread) && !next_resolve())
+        return early_alloc(size);
+    uint64_t word = thread && block ? record_free(thread, block, thread->fine_keys) : 0;
     void *moved = next.realloc(block, size);
-    if (UNLIKELY(!moved) && size && word) { /* it failed, and the block stands */
-        record_store(thread, block, word);
-        thread->shared->allocations--;
-        thread->shared->frees--;
-    }
-    return finish(thread, moved, size, CALL_SITE);
+    if (UNLIKELY(!moved) && size && word)
+        record_restore(thread, block, word, thread->fine_keys);
+    return finish(thread, moved, size, CALL_SITE) ? moved : next.realloc(block, size);
 }
 
 EXPORTED void *reallocarray(void *block, size_t count, size_t size)
@@ -114,41 +130,42 @@ EXPORTED void *reallocarray(void *block, size_t count, size_t size)
 EXPORTED void *calloc(size_t count, size_t size)
 {
     probe_thread *thread = probe_enter();
-    if (UNLIKELY(!thread))
-        return next_resolve() ? next.calloc(count, size) : early_alloc(count * size);
-    return finish(thread, next.calloc(count, size), count * size, CALL_SITE);
+    if (UNLIKELY(!thread) && !next_resolve())
+        return early_alloc(count * size);
+    RETURN_RECORDED(thread, next.calloc(count, size), count * size);
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
     probe_thread *thread = probe_enter();
-    return finish_any(thread, NEXT(memalign)(alignment, size), size, CALL_SITE);
+    RETURN_RECORDED(thread, NEXT(memalign)(alignment, size), size);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
     probe_thread *thread = probe_enter();
-    return finish_any(thread, NEXT(aligned_alloc)(alignment, size), size, CALL_SITE);
+    RETURN_RECORDED(thread, NEXT(aligned_alloc)(alignment, size), size);
 }
 
 EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
 {
     probe_thread *thread = probe_enter();
     int error = NEXT(posix_memalign)(block, alignment, size);
-    finish_any(thread, error ? NULL : *block, size, CALL_SITE);
-    return error;
+    if (finish(thread, error ? NULL : *block, error == EINVAL ? 0 : size, CALL_SITE))
+        return error;
+    return next.posix_memalign(block, alignment, size);
 }
 
 EXPORTED void *valloc(size_t size)
 {
     probe_thread *thread = probe_enter();
-    return finish_any(thread, NEXT(valloc)(size), size, CALL_SITE);
+    RETURN_RECORDED(thread, NEXT(valloc)(size), size);
 }
 
 EXPORTED void *pvalloc(size_t size)
 {
     probe_thread *thread = probe_enter();
-    return finish_any(thread, NEXT(pvalloc)(size), size, CALL_SITE);
+    RETURN_RECORDED(thread, NEXT(pvalloc)(size), size);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,15 +1,40 @@
 #include "probes/preload/hooks/malloc_blocks.h"
 
-#include "probes/preload/lock.h"
-#include "probes/preload/segment.h"
-
-wire_offset record_add_counter_page(probe_thread *thread, uint32_t page)
+HOT bool store(probe_thread *thread, const void *block, uint64_t word, bool fine)
 {
-    if (!lock_take())
-        return 0;
-    wire_offset added = segment_take(WIRE_PAGE_COUNTERS * sizeof(wire_counter), 64);
-    lock_release();
-    if (!added)
-        probe_flag(WIRE_LOST_STACKS);
-    return thread->shared->counter_pages[page] = added;
+    int64_t size = wire_word_size(word);
+    uint64_t key = record_key(block, size, fine);
+    uint64_t *place = shadow_find(key);
+    if (UNLIKELY(!place) && !(place = shadow_make(key)))
+        return false;
+    if (UNLIKELY(*place)) /* it was freed behind the probe's back */
+        record_count_free(thread, *place);
+    *place = word;
+    thread->shared->bytes += size;
+    wire_counter *counter;
+    if (thread->with_stacks && (counter = counters_of_stack(thread, wire_word_stack(word))))
+        record_count(counter, size, 1);
+    return true;
+}
+
+/* A block of no bytes still takes memory, so it counts as one byte. */
+static uint64_t size_bits(size_t size)
+{
+    if (LIKELY(size < WIRE_SIZE_IN_PAGES))
+        return size ? size : 1;
+    size_t pages = (size - 1) / WIRE_PAGE + 1;
+    return WIRE_SIZE_IN_PAGES | (pages < WIRE_SIZE_IN_PAGES ? pages : WIRE_SIZE_IN_PAGES - 1);
+}
+
+void record_alloc_slowly(probe_thread *thread, const void *block, size_t size, call_site site,
+                         bool fine)
+{
+    uint32_t stack = thread->with_stacks ? gate_stack(thread, site) : WIRE_UNKNOWN_STACK;
+    thread->shared->allocations +=
+        store(thread, block, record_word(thread, block, size_bits(size), stack), fine);
+}
+
+void record_restore(probe_thread *thread, const void *block, uint64_t word, bool fine)
+{
+    thread->shared->frees -= store(thread, block, word, fine);
 }

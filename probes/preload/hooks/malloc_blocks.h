@@ -1,21 +1,17 @@
 /* Records malloc's blocks: the path that every allocation takes. A free is recorded before the
- * block is released, because another thread may be given its address at once. */
+ * block is released, because another thread may be given its address at once.
+ *
+ * `fine` says that the allocator is one whose small blocks need fine keys; see wire.h. */
 #pragma once
 
+#include "probes/preload/counters.h"
 #include "probes/preload/shadow.h"
-#include "probes/preload/unwind/unwind.h"
+#include "probes/preload/unwind/gates.h"
 
-/* Returns 0, with the loss flagged, when the segment is full. */
-wire_offset record_add_counter_page(probe_thread *thread, uint32_t page);
-
-HOT void record_count_stack(probe_thread *thread, uint32_t stack, int64_t bytes, int64_t blocks)
+HOT void record_count(wire_counter *counter, int64_t bytes, int64_t blocks)
 {
-    wire_offset page = thread->shared->counter_pages[stack / WIRE_PAGE_COUNTERS];
-    if (UNLIKELY(!page) && !(page = record_add_counter_page(thread, stack / WIRE_PAGE_COUNTERS)))
-        return;
-    wire_counter *counters = (wire_counter *)((char *)thread->header + page);
-    counters[stack % WIRE_PAGE_COUNTERS].bytes += bytes;
-    counters[stack % WIRE_PAGE_COUNTERS].blocks += blocks;
+    counter->bytes += bytes;
+    counter->blocks += blocks;
 }
 
 HOT void record_count_free(probe_thread *thread, uint64_t word)
@@ -23,51 +19,48 @@ HOT void record_count_free(probe_thread *thread, uint64_t word)
     int64_t size = wire_word_size(word);
     thread->shared->bytes -= size;
     thread->shared->frees++;
-    if (thread->with_stacks)
-        record_count_stack(thread, wire_word_stack(word), -size, -1);
+    wire_counter *counter;
+    if (LIKELY(thread->with_stacks) && (counter = counters_of_stack(thread, wire_word_stack(word))))
+        record_count(counter, -size, -1);
 }
 
-HOT void record_store(probe_thread *thread, const void *block, uint64_t word)
+HOT uint64_t record_key(const void *block, uint64_t size, bool fine)
 {
-    int64_t size = wire_word_size(word);
-    bool fine = UNLIKELY(thread->fine_keys) && size <= SHADOW_FINE_BYTES;
-    uint64_t key = fine ? shadow_fine_key(block) : shadow_key(block);
-    uint64_t *place = shadow_find(key);
-    if (UNLIKELY(!place) && !(place = shadow_make(key)))
+    return UNLIKELY(fine) && size <= SHADOW_FINE_BYTES ? shadow_fine_key(block) : shadow_key(block);
+}
+
+HOT uint64_t record_word(const probe_thread *thread, const void *block, uint64_t size_bits,
+                         uint64_t stack)
+{
+    uint64_t stamp = atomic_load_explicit(&thread->header->stamp, memory_order_relaxed);
+    return stamp << WIRE_STAMP_SHIFT | stack << WIRE_STACK_SHIFT |
+           ((uintptr_t)block / 8 % 4) << WIRE_PLACE_SHIFT | size_bits;
+}
+
+void record_alloc_slowly(probe_thread *thread, const void *block, size_t size, call_site site,
+                         bool fine);
+
+HOT void record_alloc(probe_thread *thread, const void *block, size_t size, call_site site,
+                      bool fine)
+{
+    const gate *closed = gate_if_closed(thread, site);
+    uint64_t *place = shadow_find(record_key(block, size, fine));
+    if (UNLIKELY(!closed || !place || *place || size - 1 >= WIRE_SIZE_IN_PAGES - 1)) {
+        record_alloc_slowly(thread, block, size, site, fine);
         return;
-    if (UNLIKELY(*place)) /* freed behind the probe's back, as by jemalloc's own sdallocx */
-        record_count_free(thread, *place);
-    *place = word;
+    }
+    *place = record_word(thread, block, size, closed->stack);
+    record_count(closed->counter, size, 1);
     thread->shared->bytes += size;
     thread->shared->allocations++;
-    if (thread->with_stacks)
-        record_count_stack(thread, wire_word_stack(word), size, 1);
-}
-
-HOT uint64_t record_size_bits(size_t size)
-{
-    if (LIKELY(size < WIRE_SIZE_IN_PAGES))
-        return size;
-    size_t pages = (size - 1) / WIRE_PAGE + 1;
-    return WIRE_SIZE_IN_PAGES | (pages < WIRE_SIZE_IN_PAGES ? pages : WIRE_SIZE_IN_PAGES - 1);
-}
-
-HOT void record_alloc(probe_thread *thread, const void *block, size_t size, call_site site)
-{
-    __builtin_prefetch(shadow_find(shadow_key(block)), 1); /* it arrives during the walk */
-    uint64_t stack = unwind_if_wanted(thread, site);
-    uint64_t stamp = atomic_load_explicit(&thread->header->stamp, memory_order_relaxed);
-    record_store(thread, block,
-                 stamp << WIRE_STAMP_SHIFT | stack << WIRE_STACK_SHIFT |
-                     ((uintptr_t)block / 8 % 4) << WIRE_PLACE_SHIFT | record_size_bits(size));
 }
 
 /* Returns the block's word, or 0 for a block that is not known: one inherited, say. */
-HOT uint64_t record_free(probe_thread *thread, const void *block)
+HOT uint64_t record_free(probe_thread *thread, const void *block, bool fine)
 {
     /* The allocator will want the block's header: wait for both at once. */
     __builtin_prefetch((const char *)block - sizeof(size_t), 1);
-    uint64_t *place = UNLIKELY(thread->fine_keys) ? shadow_find(shadow_fine_key(block)) : NULL;
+    uint64_t *place = UNLIKELY(fine) ? shadow_find(shadow_fine_key(block)) : NULL;
     if (LIKELY(!place || !*place))
         place = shadow_find(shadow_key(block));
     uint64_t word = LIKELY(place) ? *place : 0;
@@ -77,3 +70,6 @@ HOT uint64_t record_free(probe_thread *thread, const void *block)
     }
     return word;
 }
+
+/* Undoes record_free, after a realloc that failed. */
+void record_restore(probe_thread *thread, const void *block, uint64_t word, bool fine);

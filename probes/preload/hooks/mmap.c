@@ -1,8 +1,11 @@
 /* Anonymous memory that a program maps, or takes with sbrk, for itself. What glibc maps for malloc,
  * thread stacks and libraries never comes this way. */
+#include <errno.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 
+#include "probes/preload/hooks/limits.h"
 #include "probes/preload/lock.h"
 #include "probes/preload/originals.h"
 #include "probes/preload/regions.h"
@@ -50,6 +53,22 @@ static void end(const mapping_change *call)
         probe_leave(call->thread);
 }
 
+/* Address space that cannot be touched yet, or that is more than the machine could ever fill. */
+static bool is_only_reserved(size_t size, int protection, int flags)
+{
+    struct sysinfo machine;
+    return protection == PROT_NONE ||
+           (flags & MAP_NORESERVE && size >= 1u << 30 && sysinfo(&machine) == 0 &&
+            size / machine.mem_unit > machine.totalram + machine.totalswap);
+}
+
+/* An allocator's failure is dealt with in the hook that it returns to. */
+static bool should_retry(const void *result, size_t size)
+{
+    return result == MAP_FAILED && errno == ENOMEM && !(probe_self && probe_self->busy) &&
+           limits_make_room(size);
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 
 EXPORTED void *mmap(void *wanted, size_t size, int protection, int flags, int file, off_t offset)
@@ -58,9 +77,14 @@ EXPORTED void *mmap(void *wanted, size_t size, int protection, int flags, int fi
         return (void *)syscall(SYS_mmap, wanted, size, protection, flags, file, offset);
     /* Filling the pages can take long, so this one call is made outside the lock. */
     void *address = next.mmap(wanted, size, protection, flags, file, offset);
+    if (should_retry(address, size))
+        return next.mmap(wanted, size, protection, flags, file, offset);
     if (address == MAP_FAILED || !(flags & (MAP_ANONYMOUS | MAP_FIXED)))
         return address;
     mapping_change call = begin(CALL_SITE, __builtin_return_address(0), flags & MAP_ANONYMOUS);
+    if (call.locked && call.birth.heap == WIRE_HEAP_MMAP &&
+        is_only_reserved(size, protection, flags))
+        call.birth.heap = WIRE_HEAP_RESERVED;
     if (call.locked && flags & MAP_ANONYMOUS)
         add(&call, address, whole_pages(size));
     else if (call.locked)
@@ -83,6 +107,25 @@ EXPORTED int munmap(void *address, size_t size)
     return result;
 }
 
+EXPORTED int mprotect(void *address, size_t size, int protection)
+{
+    if (!next_resolve())
+        return syscall(SYS_mprotect, address, size, protection);
+    int result = next.mprotect(address, size, protection);
+    bool commits = protection != PROT_NONE;
+    uint32_t from = commits ? WIRE_HEAP_RESERVED : WIRE_HEAP_MMAP;
+    if (result != 0 || !probe_is_recording() || !blocks_heap(from)->blocks)
+        return result;
+    mapping_change call = begin(CALL_SITE, NULL, commits);
+    call.birth.heap = commits ? WIRE_HEAP_MMAP : WIRE_HEAP_RESERVED;
+    call.birth.address = (uintptr_t)address;
+    call.birth.size = whole_pages(size);
+    if (call.locked)
+        regions_move(from, &call.birth);
+    end(&call);
+    return result;
+}
+
 EXPORTED void *mremap(void *address, size_t old_size, size_t size, int flags, ...)
 {
     va_list more;
@@ -94,7 +137,9 @@ EXPORTED void *mremap(void *address, size_t old_size, size_t size, int flags, ..
     mapping_change call = begin(CALL_SITE, __builtin_return_address(0), true);
     void *moved = next.mremap(address, old_size, size, flags, wanted);
     if (call.locked && moved != MAP_FAILED) {
-        bool known = regions_find((uintptr_t)address);
+        const wire_block *known = regions_find((uintptr_t)address);
+        if (known && known->heap == WIRE_HEAP_RESERVED)
+            call.birth.heap = WIRE_HEAP_RESERVED;
         if (old_size && !(flags & MREMAP_DONTUNMAP))
             regions_remove((uintptr_t)address, whole_pages(old_size));
         if (known)
@@ -103,6 +148,8 @@ EXPORTED void *mremap(void *address, size_t old_size, size_t size, int flags, ..
             regions_remove((uintptr_t)moved, whole_pages(size));
     }
     end(&call);
+    if (size > old_size && should_retry(moved, size - old_size))
+        return next.mremap(address, old_size, size, flags, wanted);
     return moved;
 }
 
@@ -120,7 +167,7 @@ EXPORTED void *sbrk(intptr_t increment)
             regions_remove((uintptr_t)(before + increment), -increment);
     }
     end(&call);
-    return before;
+    return should_retry(before, increment) ? next.sbrk(increment) : before;
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -9,7 +9,7 @@
 #include <link.h>
 #include <string.h>
 
-#include "probes/preload/originals.h"
+#include "probes/preload/hooks/malloc.h"
 
 /* X(name, the parameters after the first, their names, the alignment) */
 #define NEW_FORMS(X, base)                                                        \
@@ -33,6 +33,7 @@ static const char *const names[] = { ALL_NEW_FORMS(AS_STRING) ALL_DELETE_FORMS(A
 static const char *const runtimes[] = { "libstdc++.so.6", "libc++abi.so.1", "libc++.so.1" };
 
 static void *passed_to[FORM_COUNT]; /* all NULL unless the program has operators of its own */
+static bool own_malloc;
 static _Atomic bool examined;
 
 static bool is_standard(void *function)
@@ -47,7 +48,7 @@ static bool is_standard(void *function)
 }
 
 /* At start-up, so that no later call enters the loader; sooner if another library's needs it. */
-__attribute__((constructor)) static void examine_operators(void)
+__attribute__((constructor(START_FIRST))) static void examine_operators(void)
 {
     if (examined)
         return;
@@ -55,12 +56,14 @@ __attribute__((constructor)) static void examine_operators(void)
     probe_thread *thread = probe_enter(); /* a look-up that fails allocates */
     void *found[FORM_COUNT];
     next_resolve();
-    bool replaced = next_is_replaced("malloc");
+    bool replaced = !next_is_supported() || next_is_replaced("malloc");
+    own_malloc = replaced;
     for (size_t form = 0; form < FORM_COUNT; form++) {
-        found[form] = dlsym(RTLD_NEXT, names[form]);
-        replaced |= !is_standard(found[form]) || next_is_replaced(names[form]);
+        found[form] = next_look_up(names[form]);
+        replaced = replaced || !is_standard(found[form]) || next_is_replaced(names[form]);
     }
-    dlerror();
+    if (next_is_supported())
+        dlerror();
     if (replaced)
         memcpy(passed_to, found, sizeof found);
     examined = true;
@@ -79,8 +82,8 @@ HOT void *passed_on(size_t form)
 /* A C program can load its C++ runtime late, and out of the probe's sight. */
 static void *real_operator(size_t form)
 {
-    void *real = dlsym(RTLD_NEXT, names[form]);
-    for (size_t i = 0; !real && i < sizeof runtimes / sizeof *runtimes; i++) {
+    void *real = next_look_up(names[form]);
+    for (size_t i = 0; !real && dlopen && i < sizeof runtimes / sizeof *runtimes; i++) {
         void *runtime = dlopen(runtimes[i], RTLD_LAZY | RTLD_NOLOAD);
         real = runtime ? dlsym(runtime, names[form]) : NULL;
     }
@@ -89,10 +92,10 @@ static void *real_operator(size_t form)
     return real;
 }
 
-HOT void *allocate(size_t size, size_t alignment)
+HOT void *allocate(size_t size, size_t alignment, call_site site)
 {
     if (!alignment)
-        return malloc(size);
+        return UNLIKELY(own_malloc) ? malloc(size) : malloc_at(size, site);
     void *block;
     return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, size)
                ? NULL
@@ -103,7 +106,7 @@ HOT void *allocate(size_t size, size_t alignment)
     EXPORTED void *name(size_t size SPREAD parameters)                        \
     {                                                                         \
         __typeof__(name) *real = passed_on(FORM##name);                       \
-        void *block = real ? NULL : allocate(size, alignment);                \
+        void *block = real ? NULL : allocate(size, alignment, CALL_SITE);     \
         if (UNLIKELY(!block) && (real || (real = real_operator(FORM##name)))) \
             block = real(size SPREAD arguments);                              \
         return block;                                                         \
@@ -115,8 +118,10 @@ HOT void *allocate(size_t size, size_t alignment)
         __typeof__(name) *real = passed_on(FORM##name);    \
         if (UNLIKELY(real))                                \
             real(block SPREAD arguments);                  \
-        else                                               \
+        else if (UNLIKELY(own_malloc))                     \
             free(block);                                   \
+        else                                               \
+            free_recorded(block);                          \
     }
 
 ALL_NEW_FORMS(DEFINE_NEW)

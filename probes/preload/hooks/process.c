@@ -3,18 +3,8 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
-#include "probes/preload/lock.h"
 #include "probes/preload/originals.h"
-#include "probes/preload/segment.h"
 #include "probes/preload/stacks.h"
-
-static void before_limit(int resource, const struct rlimit *limit)
-{
-    if (resource == RLIMIT_AS && limit && probe_is_recording() && lock_take()) {
-        segment_fit_limit(limit->rlim_cur);
-        lock_release();
-    }
-}
 
 /* libseccomp finds out what the kernel can do by requests that must fail: those are passed over. */
 static void before_system_call(long number, const long *arguments)
@@ -51,34 +41,6 @@ EXPORTED int dlclose(void *library)
     if (probe_is_recording())
         stacks_forget_unloaded_code();
     return result;
-}
-
-EXPORTED int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit)
-{
-    before_limit(resource, limit);
-    return NEXT(setrlimit)(resource, limit);
-}
-
-EXPORTED int prlimit(pid_t pid, enum __rlimit_resource resource, const struct rlimit *limit,
-                     struct rlimit *old_limit)
-{
-    if (!pid || pid == getpid())
-        before_limit(resource, limit);
-    return NEXT(prlimit)(pid, resource, limit, old_limit);
-}
-
-EXPORTED int setrlimit64(__rlimit_resource_t resource, const struct rlimit64 *limit)
-{
-    before_limit(resource, (const struct rlimit *)limit);
-    return NEXT(setrlimit)(resource, (const struct rlimit *)limit);
-}
-
-EXPORTED int prlimit64(pid_t pid, enum __rlimit_resource resource, const struct rlimit64 *limit,
-                       struct rlimit64 *old_limit)
-{
-    if (!pid || pid == getpid())
-        before_limit(resource, (const struct rlimit *)limit);
-    return NEXT(prlimit)(pid, resource, (const struct rlimit *)limit, (struct rlimit *)old_limit);
 }
 
 EXPORTED int prctl(int option, ...)

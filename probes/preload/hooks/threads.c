@@ -1,6 +1,9 @@
 /* Thread stacks. One is held from pthread_create until its thread has ended and has been joined or
  * detached, in whichever order. The block's address is the thread's handle, at the stack's top. */
+#include <errno.h>
+
 #include "probes/preload/blocks.h"
+#include "probes/preload/hooks/limits.h"
 #include "probes/preload/lock.h"
 #include "probes/preload/originals.h"
 #include "probes/preload/unwind/unwind.h"
@@ -76,15 +79,16 @@ static launch *take_launch(void)
 
 static launch *prepare_launch(const pthread_attr_t *attributes, call_site site)
 {
-    bool detached;
-    size_t size = stack_size_of(attributes, &detached);
-    probe_thread *thread = size ? probe_enter() : NULL;
+    probe_thread *thread = probe_enter();
     if (!thread)
         return NULL;
-    block_birth birth = { WIRE_HEAP_STACKS, unwind_if_wanted(thread, site), 0, size,
-                          detached ? DETACHED : 0 };
+    bool detached;
+    block_birth birth = { .heap = WIRE_HEAP_STACKS,
+                          .stack = unwind_if_wanted(thread, site),
+                          .size = stack_size_of(attributes, &detached) };
+    birth.metadata = detached ? DETACHED : 0;
     launch *prepared = NULL;
-    if (lock_take()) {
+    if (birth.size && lock_take()) {
         if ((prepared = take_launch()))
             *prepared = (launch){ .birth = birth, .holders = 2 };
         lock_release();
@@ -101,9 +105,7 @@ static void let_go(launch *held, const pthread_t *handle)
     if (!lock_take())
         return;
     if (handle && !held->recorded && probe_is_recording()) {
-        uint32_t stale = blocks_find(WIRE_HEAP_STACKS, *handle);
-        if (stale)
-            blocks_remove(stale);
+        blocks_remove_at(WIRE_HEAP_STACKS, *handle);
         held->birth.address = *handle;
         held->recorded = true;
         blocks_add(&held->birth);
@@ -146,8 +148,11 @@ EXPORTED int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
         return NEXT(pthread_create)(handle, attributes, routine, argument);
     prepared->routine = routine;
     prepared->argument = argument;
+    size_t size = prepared->birth.size;
     int error = next.pthread_create(handle, attributes, run_thread, prepared);
     let_go(prepared, error ? NULL : handle);
+    if (error == EAGAIN && limits_make_room(size))
+        error = next.pthread_create(handle, attributes, routine, argument);
     return error;
 }
 

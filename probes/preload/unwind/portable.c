@@ -25,11 +25,13 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *trace)
 
 uint32_t unwind_stack(probe_thread *thread, call_site site)
 {
-    (void)thread;
     (void)site;
+    stack_trace *trace = stacks_scratch(thread, sizeof *trace);
+    if (!trace)
+        return WIRE_UNKNOWN_STACK;
     int error = errno;
-    stack_trace trace = { 0 };
-    _Unwind_Backtrace(add_frame, &trace);
+    trace->depth = 0;
+    _Unwind_Backtrace(add_frame, trace);
     errno = error;
-    return stacks_number(&trace);
+    return stacks_number(trace);
 }

@@ -3,14 +3,24 @@
 
 #include "probes/preload/probe_state.h"
 
+/* The hook's frame: the caller's frame pointer, then the return address. Valid while the hook runs.
+ */
 typedef const uintptr_t *call_site;
+#define CALL_SITE ((call_site)__builtin_frame_address(0))
+
+/* 0 where frames are laid out otherwise. Above the address there may be a signature. */
+HOT uintptr_t unwind_return_address(call_site site)
+{
+#if defined(__x86_64__) || defined(__aarch64__)
+    return site[1] & ((1ull << 48) - 1);
+#else
+    return 0;
+#endif
+}
 
 #ifdef PLATEAU_FAST_UNWINDER
-/* The hook's frame: the caller's rbp, then the return address. Valid while the hook runs. */
-#define CALL_SITE ((call_site)__builtin_frame_address(0))
 #include "probes/preload/unwind/memo.h"
 #else
-#define CALL_SITE NULL
 uint32_t unwind_stack(probe_thread *thread, call_site site);
 #endif
 

@@ -1,17 +1,13 @@
 /* Walks a stack by cached rules, noting each word that it reads for the memo. */
-#include <errno.h>
-#include <pthread.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "probes/preload/lock.h"
 #include "probes/preload/private_pages.h"
 #include "probes/preload/stacks.h"
+#include "probes/preload/unwind/stack_bounds.h"
 #include "probes/preload/unwind/unwind.h"
 
 #define MAX_CHECKS (2 * WIRE_MAX_FRAMES)
-#define DEEPEST_STACK_BYTES (16u << 20)
 
 /* A memo grows fourfold when full, as far as the process's allowance goes; then it starts over. */
 #define FIRST_MEMO_BYTES (16u << 10)
@@ -19,8 +15,6 @@
 #define LARGEST_MEMO_BYTES (16u << 20)
 #define ALL_MEMOS_BYTES (20u << 20)
 #define WALK_BYTES_PER_HINT 64
-
-extern void *__libc_stack_end;
 
 static PER_PROCESS size_t memo_bytes;
 
@@ -30,40 +24,8 @@ typedef struct {
     bool memorable;
     uint32_t count;
     uint64_t checks[MAX_CHECKS + 1];
+    stack_trace trace;
 } walker;
-
-/* The kernel reads the mask before it rejects the request, and changes nothing. */
-static bool page_is_readable(uintptr_t page)
-{
-    int error = errno;
-    bool readable = syscall(SYS_rt_sigprocmask, -1, page, NULL, 8) != 0 && errno == EINVAL;
-    errno = error;
-    return readable;
-}
-
-static uintptr_t page_of(uintptr_t address)
-{
-    return address & -(uintptr_t)WIRE_PAGE;
-}
-
-/* A thread's own stack is whatever is readable without a gap from its top down. glibc keeps the
- * thread's descriptor at that top, except for the first thread. */
-static void find_own_stack(probe_thread *thread, uintptr_t frame)
-{
-    if (!thread->stack_high) {
-        uintptr_t top = (uintptr_t)__libc_stack_end;
-        if (top - frame > DEEPEST_STACK_BYTES)
-            top = pthread_self();
-        thread->stack_low = thread->stack_high = page_of(top) + WIRE_PAGE;
-        thread->stack_floor = thread->stack_high - DEEPEST_STACK_BYTES;
-    }
-    while (frame < thread->stack_low && frame >= thread->stack_floor) {
-        if (page_is_readable(thread->stack_low - WIRE_PAGE))
-            thread->stack_low -= WIRE_PAGE;
-        else
-            thread->stack_floor = thread->stack_low;
-    }
-}
 
 /* A coroutine's stack, or a wrong rule, can lead anywhere. */
 HOT bool read_word(walker *walk, uintptr_t address, uintptr_t *word)
@@ -85,14 +47,14 @@ HOT bool read_word(walker *walk, uintptr_t address, uintptr_t *word)
     return true;
 }
 
-static void walk_stack(walker *walk, stack_trace *trace)
+static void walk_stack(walker *walk)
 {
     uintptr_t rsp = (uintptr_t)(walk->site + 2), code, rbp = 0;
     /* rbp is read only when a rule needs it: most code keeps ever-changing data there. */
     uintptr_t rbp_saved_at = (uintptr_t)walk->site;
     while (read_word(walk, rsp - 8, &code) && code) {
         unwind_rule rule = stacks_rule(code);
-        if (!stacks_add_frame(trace, rule) || rule.step == STEP_NONE)
+        if (!stacks_add_frame(&walk->trace, rule) || rule.step == STEP_NONE)
             return;
         uintptr_t cfa = rsp + rule.cfa_offset;
         if (rule.step != STEP_FROM_RSP) {
@@ -181,19 +143,19 @@ static void remember(memo *known, walker *walk, uint32_t stack, memo_route route
 
 uint32_t unwind_and_remember(probe_thread *thread, call_site site, memo_route route)
 {
+    walker *walk = stacks_scratch(thread, sizeof *walk);
+    if (!walk)
+        return WIRE_UNKNOWN_STACK;
     find_own_stack(thread, (uintptr_t)site);
-    walker walk;
-    walk.site = site;
-    walk.readable_low = thread->stack_low;
-    walk.readable_high = thread->stack_high;
-    walk.memorable = true;
-    walk.count = 0;
-    stack_trace trace;
-    trace.depth = 0;
-    walk_stack(&walk, &trace);
-    uint32_t stack = stacks_number(&trace);
+    walk->site = site;
+    walk->readable_low = thread->stack_low;
+    walk->readable_high = thread->stack_high;
+    walk->memorable = true;
+    walk->count = walk->trace.depth = 0;
+    walk_stack(walk);
+    uint32_t stack = stacks_number(&walk->trace);
 
-    if (walk.memorable && walk.count && !may_have_left_its_stack(thread, &walk))
-        remember(&thread->memo, &walk, stack, route);
+    if (walk->memorable && walk->count && !may_have_left_its_stack(thread, walk))
+        remember(&thread->memo, walk, stack, route);
     return stack;
 }

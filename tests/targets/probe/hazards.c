@@ -1,12 +1,16 @@
 /* What programs do that a careless probe would break. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -84,6 +88,70 @@ ACT(forbid_madvise)
 ACT(forbid_reboot)
 {
     confine(SYS_reboot, number);
+}
+
+/* As a sandbox's launcher does. The new program answers in its place. */
+ACT(exec_forbidding)
+{
+    const long calls[] = { SYS_shmget, SYS_madvise, SYS_prctl, SYS_clone, SYS_socket, SYS_reboot };
+    confine(calls[number], false);
+    execl("/proc/self/exe", "actor", "answer", NULL);
+    abort();
+}
+
+ACT(answer)
+{
+    stage_say("done");
+}
+
+static long locked_kib(void)
+{
+    char status[4096] = "";
+    int file = open("/proc/self/status", O_RDONLY);
+    CHECK(read(file, status, sizeof status - 1) > 0 && close(file) == 0);
+    return strtol(strstr(status, "VmLck:") + strlen("VmLck:"), NULL, 10);
+}
+
+/* Without privilege, and within this many MiB. */
+ACT(limit_locked_memory)
+{
+    struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+    struct __user_cap_data_struct sets[2];
+    CHECK(syscall(SYS_capget, &header, sets) == 0);
+    sets[0].effective &= ~CAP_TO_MASK(CAP_IPC_LOCK);
+    CHECK(syscall(SYS_capset, &header, sets) == 0);
+    CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ number << 20, number << 20 }) == 0);
+}
+
+ACT(lock_memory)
+{
+    CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0 && locked_kib() > 1024);
+}
+
+ACT(fail_to_lock_memory)
+{
+    CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) != 0 && errno == ENOMEM && locked_kib() == 0);
+}
+
+static void *take_small_blocks(void *mib)
+{
+    for (long i = 0; i < *(long *)mib * 8192; i++)
+        stage_keep(malloc(120));
+    return NULL;
+}
+
+/* This many MiB in each of four threads. */
+ACT(fill_in_threads)
+{
+    pthread_t threads[4];
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 1 << 18);
+    mallopt(M_ARENA_MAX, 1);
+    for (size_t i = 0; i < 4; i++)
+        CHECK(pthread_create(&threads[i], &small, take_small_blocks, &number) == 0);
+    for (size_t i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
 }
 
 ACT(ask_about_seccomp)

@@ -153,6 +153,27 @@ ACT(remap_from_8)
     CHECK(region != MAP_FAILED);
 }
 
+ACT(reserve)
+{
+    region = mmap(NULL, number * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(region != MAP_FAILED);
+}
+
+ACT(reserve_tib_writable)
+{
+    map(NULL, number * MIB * MIB, MAP_ANONYMOUS | MAP_NORESERVE, -1);
+}
+
+ACT(commit_first)
+{
+    CHECK(mprotect(region, number * PAGE, PROT_READ | PROT_WRITE) == 0);
+}
+
+ACT(decommit_page)
+{
+    CHECK(mprotect(region + number * PAGE, 1, PROT_NONE) == 0);
+}
+
 ACT(fail_to_map)
 {
     CHECK(mmap(NULL, too_much, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED);

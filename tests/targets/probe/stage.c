@@ -77,8 +77,11 @@ ACT(leak)
 
 int main(int count, char **acts)
 {
-    for (int i = 1; i < count; i++)
+    for (int i = 1; i < count; i++) {
+        if (!strcmp(acts[i], "exec_rest")) /* of the words, as a command */
+            return execv(acts[i + 1], &acts[i + 1]);
         stage_perform(acts[i]);
+    }
     stage_say("ready");
     stage_serve();
 }

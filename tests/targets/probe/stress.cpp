@@ -26,7 +26,7 @@ std::atomic<long> signals_caught, pool_addresses;
 
 void *map_page()
 {
-    void *page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *page = mmap(nullptr, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(page != MAP_FAILED);
     return page;
 }

@@ -51,9 +51,10 @@ static void write_segment(void)
     PUT_TABLE(modules, wire_module, { put("/bin/game", 9), 9, 0, 2, { 0xab, 0x12 } });
     PUT_TABLE(locations, wire_location, 0, 0x1234);
     PUT_TABLE(stacks, wire_stack, { 0 }, { 0 }, { put((uint32_t[]){ 1, 0 }, 8), 2 });
-    PUT_TABLE(heaps, wire_heap, { 0 }, { 0 }, { 0 },
-              { .bytes = 500, .blocks = 1, .allocations = 1, .name = "act\033[31mors" });
-    PUT_TABLE(accounts, wire_account, { WIRE_FIRST_CUSTOM_HEAP, STACK, { 500, 1 } });
+    PUT_TABLE(heaps, wire_heap,
+              [WIRE_FIRST_CUSTOM_HEAP] = {
+                  .bytes = 500, .blocks = 1, .allocations = 1, .name = "act\033[31mors" });
+    PUT_TABLE(accounts, wire_account, { WIRE_FIRST_CUSTOM_HEAP, WIRE_NO_KIND, STACK, { 500, 1 } });
     PUT_TABLE(blocks, wire_block, { 0 },
               { 0x9000, 500, 500, .heap = WIRE_FIRST_CUSTOM_HEAP, .live = true });
     PUT_TABLE(gauges, wire_gauge, { 7, "players" });
@@ -259,8 +260,8 @@ static void any_word_may_hold_anything(void **state)
 static void counters_may_overflow(void **state)
 {
     wire_heap huge = { INT64_MAX, INT64_MAX, .name = "same" };
-    PUT_TABLE(heaps, wire_heap, { 0 }, { 0 }, { 0 }, huge, huge);
-    wire_account full = { WIRE_FIRST_CUSTOM_HEAP, STACK, { INT64_MAX, INT64_MAX } };
+    PUT_TABLE(heaps, wire_heap, [WIRE_FIRST_CUSTOM_HEAP] = huge, huge);
+    wire_account full = { WIRE_FIRST_CUSTOM_HEAP, WIRE_NO_KIND, STACK, { INT64_MAX, INT64_MAX } };
     PUT_TABLE(accounts, wire_account, full, full);
     read_everything();
     assert_near(read_series("heap/malloc"), 2 * BLOCK_BYTES, 0);
