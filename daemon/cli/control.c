@@ -147,7 +147,7 @@ static void print_status(const json_t *status)
             printf("%s: %s\n", member_text(item, "name"), member_text(item, "detail"));
     json_int_t waiting = member_integer(status, "undelivered");
     if (waiting)
-        printf("Undelivered alerts: %" JSON_INTEGER_FORMAT "\n", waiting);
+        printf("Undelivered alerts: %lld\n", waiting);
     if (*member_text(status, "reload_failure"))
         printf("The last reload was refused: %s\n", member_text(status, "reload_failure"));
 }

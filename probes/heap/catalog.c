@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "probes/heap/loader.h"
 #include "store/base/text.h"
 
 #define MAX_STACKS WIRE_MAX_STACKS
@@ -32,7 +33,7 @@ void catalog_open(catalog *known)
 {
     *known = (catalog){ 0 };
     for (size_t i = 0; i < PL_COUNT(built_in); i++) {
-        char *series = pl_format("%s%s", heap_family, built_in[i]);
+        char *series = pl_format("%s%s", heap_family, loader_heap_name(built_in[i]));
         name_list_add(&known->heaps, series, SIZE_MAX);
         free(series);
     }
@@ -81,6 +82,8 @@ uint32_t catalog_heap(catalog *known, probed_process *process, uint32_t heap)
         [WIRE_HEAP_GL] = CATALOG_GL,
         [WIRE_HEAP_VULKAN] = CATALOG_VULKAN,
     };
+    if (heap == WIRE_HEAP_STACKS && process->header->flags & WIRE_SYSTEM_HEAPS)
+        return PL_NONE; /* the kernel makes them */
     if (heap < WIRE_FIRST_CUSTOM_HEAP)
         return reported[heap] ? reported[heap] : PL_NONE;
     uint32_t changes = process->header->declarations;
@@ -103,11 +106,13 @@ uint32_t catalog_heap(catalog *known, probed_process *process, uint32_t heap)
 static bool is_runtime(const char *file)
 {
     static const char *const runtimes[] = {
-        "libc.so",  "libstdc++.so", "libc++.so",   "libc++abi.so", "libgcc_s.so",
-        "ld-linux", "libjemalloc",  "libtcmalloc", "libmimalloc",
+        "libc.so",      "libstdc++.so",   "libc++.so",   "libc++abi.so", "libgcc_s.so",
+        "ld-linux",     "libjemalloc",    "libtcmalloc", "libmimalloc",  "ntdll.dll",
+        "kernel32.dll", "kernelbase.dll", "ucrtbase",    "msvcr",        "msvcp",
+        "vcruntime",    "libstdc++-",
     };
     for (size_t i = 0; i < PL_COUNT(runtimes); i++)
-        if (pl_starts_with(file, runtimes[i]))
+        if (!strncasecmp(file, runtimes[i], strlen(runtimes[i])))
             return true;
     return false;
 }
@@ -212,11 +217,20 @@ static uint32_t stack_number(catalog *known, probed_process *process, uint32_t h
     return add_stack(known, heap, locations, depth);
 }
 
+uint32_t catalog_heap_of_stack(catalog *known, probed_process *process, uint32_t stack)
+{
+    const wire_stack *shared = PROBED_ITEM(wire_stack, process, stacks, stack);
+    uint32_t own = shared ? shared->heap : 0;
+    uint32_t heap = own >= WIRE_FIRST_CUSTOM_HEAP ? catalog_heap(known, process, own) : PL_NONE;
+    return heap == PL_NONE ? CATALOG_MALLOC : heap;
+}
+
 uint32_t catalog_malloc_stack(catalog *known, probed_process *process, uint32_t stack)
 {
     uint32_t *number = heap_number_at(&process->malloc_stacks, stack);
     if (!*number)
-        *number = stack_number(known, process, CATALOG_MALLOC, stack) + 1;
+        *number =
+            stack_number(known, process, catalog_heap_of_stack(known, process, stack), stack) + 1;
     return *number - 1;
 }
 

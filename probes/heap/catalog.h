@@ -63,3 +63,4 @@ uint32_t catalog_heap(catalog *known, probed_process *process, uint32_t heap);
 uint32_t catalog_account_stack(catalog *known, probed_process *process, uint32_t account);
 uint32_t catalog_library(catalog *known, probed_process *process, uint32_t stack);
 uint32_t catalog_malloc_stack(catalog *known, probed_process *process, uint32_t stack);
+uint32_t catalog_heap_of_stack(catalog *known, probed_process *process, uint32_t stack);

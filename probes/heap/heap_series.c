@@ -23,20 +23,26 @@ static heap_statistics *entry_for(heap_statistics_list *heaps, uint32_t heap)
     return &heaps->items[heap];
 }
 
+static void add_shadowed_heap(const probed_process *process, uint32_t heap, heap_statistics *sum)
+{
+    wire_totals totals = probed_totals(process, heap);
+    sum->custom = false;
+    sum->bytes += totals.bytes;
+    sum->blocks += totals.allocations > totals.frees ? totals.allocations - totals.frees : 0;
+    sum->allocations += totals.allocations;
+    sum->frees += totals.frees;
+    sum->full |= process->header->flags & WIRE_SHADOW_FULL;
+}
+
 static void add_process(catalog *known, probed_process *process, heap_statistics_list *heaps)
 {
     uint32_t flags = process->header->flags;
     if (flags & WIRE_STOPPED)
         return;
-    if (!(flags & WIRE_OWN_MALLOC)) {
-        malloc_totals totals = probed_malloc_totals(process);
+    if (!(flags & (WIRE_OWN_MALLOC | WIRE_SYSTEM_HEAPS))) {
         heap_statistics *sum = entry_for(heaps, CATALOG_MALLOC);
         sum->name = catalog_heap_name(known, CATALOG_MALLOC);
-        sum->bytes += totals.bytes;
-        sum->blocks += totals.allocations > totals.frees ? totals.allocations - totals.frees : 0;
-        sum->allocations += totals.allocations;
-        sum->frees += totals.frees;
-        sum->full |= flags & WIRE_SHADOW_FULL;
+        add_shadowed_heap(process, 0, sum);
     }
     const wire_heap *heap;
     for (uint32_t i = 0; i < WIRE_MAX_HEAPS && (heap = PROBED_ITEM(wire_heap, process, heaps, i));
@@ -46,6 +52,8 @@ static void add_process(catalog *known, probed_process *process, heap_statistics
             continue;
         heap_statistics *sum = entry_for(heaps, number);
         sum->name = catalog_heap_name(known, number);
+        if (heap->is_system)
+            add_shadowed_heap(process, i, sum);
         sum->bytes += heap->bytes;
         sum->blocks += heap->blocks;
         sum->peak_bytes = heap->peak_bytes > sum->peak_bytes ? heap->peak_bytes : sum->peak_bytes;

@@ -72,7 +72,9 @@ void reader_usage_of(heap_probe *probe, probed_process *const *processes, size_t
         probed_visit_counters(process, add_malloc_usage,
                               &(usage_sum){ &probe->known, process, usages });
         for (uint32_t i = 0; i < process->header->stacks.count && i < IDLE_STACKS_KNOWN; i++)
-            catalog_malloc_stack(&probe->known, process, i);
+            if (!(process->header->flags & WIRE_SYSTEM_HEAPS) ||
+                catalog_heap_of_stack(&probe->known, process, i) != CATALOG_MALLOC)
+                catalog_malloc_stack(&probe->known, process, i);
         const wire_account *account;
         for (uint32_t i = 0; (account = PROBED_ITEM(wire_account, process, accounts, i)); i++)
             if (account->held.blocks > 0)
@@ -220,7 +222,8 @@ static void list_word(void *context, uint64_t word, uint64_t key)
     const listing *list = context;
     probed_process *process = list->process;
     heap_block block = {
-        .heap = catalog_heap_name(list->known, CATALOG_MALLOC),
+        .heap = catalog_heap_name(
+            list->known, catalog_heap_of_stack(list->known, process, wire_word_stack(word))),
         .stack = has_stacks(process)
                      ? catalog_malloc_stack(list->known, process, wire_word_stack(word))
                      : PL_NONE,

@@ -15,3 +15,5 @@ unsigned loader_own_filters(void); /* on system calls, which a launched process 
 const char *loader_why_unprobed(int pid, bool launched, unsigned readings);
 bool loader_is_go_program(int pid);
 char *loader_program_name(int pid); /* the caller frees it */
+/* What this system calls one of the heaps that the probe always keeps, such as mmap. */
+const char *loader_heap_name(const char *name);

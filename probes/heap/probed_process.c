@@ -73,18 +73,25 @@ static const wire_thread *thread_at(const probed_process *process, uint32_t inde
     return entry && index < WIRE_MAX_THREADS ? probed_bytes(process, *entry & -8u, size) : NULL;
 }
 
-malloc_totals probed_malloc_totals(const probed_process *process)
+wire_totals probed_totals(const probed_process *process, uint32_t heap)
 {
     uint64_t bytes = 0, allocations = 0, frees = 0;
     const wire_thread *thread;
     for (uint32_t i = 0; (thread = thread_at(process, i, offsetof(wire_thread, counter_pages)));
          i++) {
-        bytes += thread->bytes;
-        allocations += thread->allocations;
-        frees += thread->frees;
+        wire_totals own = { thread->bytes, thread->allocations, thread->frees };
+        const wire_totals *totals =
+            heap
+                ? probed_bytes(process, (thread->heap_totals & -8u) + heap * sizeof own, sizeof own)
+                : &own;
+        if (!totals)
+            continue;
+        bytes += totals->bytes;
+        allocations += totals->allocations;
+        frees += totals->frees;
     }
     /* A block can be born in a thread that has been read, and freed in one that has not. */
-    return (malloc_totals){ (int64_t)bytes < 0 ? 0 : bytes, allocations, frees };
+    return (wire_totals){ (int64_t)bytes < 0 ? 0 : bytes, allocations, frees };
 }
 
 static bool sum_counter_page(const probed_process *process, uint32_t page, wire_counter *sums)

@@ -50,11 +50,8 @@ const void *probed_item(const probed_process *process, const wire_table *table, 
 #define PROBED_ITEM(type, process, table, index) \
     ((const type *)probed_item(process, &(process)->header->table, sizeof(type), index))
 
-typedef struct {
-    int64_t bytes, allocations, frees;
-} malloc_totals;
-
-malloc_totals probed_malloc_totals(const probed_process *process);
+/* Of a system heap or, for 0, of malloc. */
+wire_totals probed_totals(const probed_process *process, uint32_t heap);
 
 typedef void counter_visitor(void *context, uint32_t stack, wire_counter held);
 /* Visits each stack that holds malloc blocks. */

@@ -11,8 +11,8 @@ enum {
     STEP_REALIGNED, /* the word at rbp + cfa_offset; the caller's rbp is the word at rbp */
 };
 
-/* Else rbp_slot is negative: the words from the CFA to the caller's rbp. */
-enum { RBP_UNCHANGED, RBP_LOST };
+/* Else rbp_slot is the words from the CFA to the caller's rbp, plus RBP_ABOVE unless negative. */
+enum { RBP_UNCHANGED, RBP_LOST, RBP_ABOVE };
 
 typedef union {
     struct {
@@ -24,5 +24,5 @@ typedef union {
     uint64_t bits;
 } unwind_rule;
 
-/* Fills all but the location, from a module's PT_GNU_EH_FRAME segment (which may be NULL). */
-unwind_rule unwind_rule_at(const void *eh_frame_header, uintptr_t code);
+/* Fills all but the location, from a loaded_object's unwind_table. */
+unwind_rule unwind_rule_at(const void *unwind_table, uintptr_t code);

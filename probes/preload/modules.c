@@ -83,20 +83,7 @@ static bool describe(const loaded_object *object, uint32_t *number)
         .address = object->start,
     };
     find_build_id(object, &module);
-    for (*number = 0; *number < probe_header->modules.count; ++*number) {
-        const wire_module *known = SEGMENT_ITEM(wire_module, modules, *number);
-        if (known->path_size == module.path_size &&
-            !memcmp(known->build_id, module.build_id, sizeof module.build_id) &&
-            !memcmp(segment_at(known->path), path, module.path_size))
-            return true;
-    }
-    wire_module *added = SEGMENT_NEXT(wire_module, modules, WIRE_MAX_MODULES);
-    if (!added || !(module.path = segment_take(module.path_size, 1)))
-        return false;
-    memcpy(segment_at(module.path), path, module.path_size);
-    *added = module;
-    probe_header->modules.count++;
-    return true;
+    return segment_number_module(&module, path, number);
 }
 
 static bool is_object(const loaded_module *module, const loaded_object *object)

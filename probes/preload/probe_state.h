@@ -5,17 +5,22 @@
 
 #include "probes/wire/wire.h"
 
-#define EXPORTED __attribute__((visibility("default")))
 #define HOT static inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define START_FIRST 101 /* a constructor's priority */
 
+#ifdef _WIN32
+#include "probes/preload/windows/thread_slot.h"
+#else
+#define EXPORTED __attribute__((visibility("default")))
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 /* A variable that the kernel zeroes in the child of any kind of fork. The child thus starts afresh:
  * no lock is held, no counter is its parent's, and the blocks it inherited are unknown to it. */
 #define PER_PROCESS __attribute__((section(".bss.per_process")))
+extern THREAD_LOCAL struct probe_thread *probe_self;
+#endif
 
 /* A thread's cache of whole stack walks; see unwind/memo.h. */
 typedef struct {
@@ -35,7 +40,7 @@ typedef struct {
     uint16_t walks, lifetime_walks;
 } gate;
 
-typedef struct {
+typedef struct probe_thread {
     _Alignas(128) _Atomic bool ready; /* cleared to send the thread through probe_enter_slowly */
     volatile bool busy;               /* it is within a hook */
     bool with_stacks, may_gate, fine_keys;
@@ -49,7 +54,6 @@ typedef struct {
     uintptr_t stack_low, stack_high, stack_floor; /* what is known to be readable */
 } probe_thread;
 
-extern THREAD_LOCAL probe_thread *probe_self;
 extern wire_header *probe_header; /* NULL until this process is being recorded */
 
 probe_thread *probe_enter_slowly(void);

@@ -107,3 +107,9 @@ const wire_block *regions_find(uint64_t address)
     const wire_block *block = position < count ? blocks_at(order[position]) : NULL;
     return block && end_of(block) > address ? block : NULL;
 }
+
+uint64_t regions_next_start(uint64_t address)
+{
+    size_t position = first_below(address);
+    return position ? blocks_at(order[position - 1])->address : UINT64_MAX;
+}

@@ -114,13 +114,3 @@ wire_offset segment_take(size_t size, size_t alignment)
     used_bytes = start + size;
     return start;
 }
-
-void *segment_next(wire_table *table, size_t item_size, uint32_t limit)
-{
-    uint32_t index = table->count, chunk = wire_chunk_of(index);
-    if (index >= limit || chunk >= WIRE_CHUNKS)
-        return NULL;
-    if (!table->chunks[chunk])
-        table->chunks[chunk] = segment_take(item_size * (WIRE_FIRST_CHUNK << chunk), 8);
-    return table->chunks[chunk] ? segment_item(table, item_size, index) : NULL;
-}

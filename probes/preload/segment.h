@@ -25,6 +25,8 @@ HOT void *segment_item(const wire_table *table, size_t item_size, uint32_t index
 
 /* The item after a table's last. The caller fills it, then raises the table's count. */
 void *segment_next(wire_table *table, size_t item_size, uint32_t limit);
+/* Finds a module in its table, or adds it there with its path. */
+bool segment_number_module(wire_module *module, const char *path, uint32_t *number);
 
 #define SEGMENT_ITEM(type, table, index) \
     ((type *)segment_item(&probe_header->table, sizeof(type), index))

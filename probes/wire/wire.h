@@ -81,6 +81,7 @@ typedef uint64_t wire_location; /* the module's number above a 48-bit offset */
 typedef struct {
     wire_offset locations; /* their numbers as uint32_t, innermost first */
     uint32_t depth;
+    uint32_t heap; /* the system heap of its blocks; 0 for malloc */
 } wire_stack;
 
 /* Stack 0 is unused, so that no block's shadow word is zero. */
@@ -96,6 +97,11 @@ typedef struct {
 
 typedef struct {
     int64_t bytes, allocations, frees;
+} wire_totals;
+
+typedef struct {
+    int64_t bytes, allocations, frees;
+    wire_offset heap_totals; /* with WIRE_SYSTEM_HEAPS: wire_totals by heap, in place of those */
     wire_offset counter_pages[WIRE_MAX_STACKS / WIRE_PAGE_COUNTERS]; /* absent for counts */
 } wire_thread;
 
@@ -161,6 +167,19 @@ typedef enum {
     WIRE_BUFFER,
     WIRE_RENDERBUFFER,
     WIRE_DEVICE_MEMORY,
+    /* Of a handle on Windows. */
+    WIRE_EVENT,
+    WIRE_MUTEX,
+    WIRE_SEMAPHORE,
+    WIRE_TIMER,
+    WIRE_SECTION,
+    WIRE_FILE,
+    WIRE_KEY,
+    WIRE_THREAD,
+    WIRE_PROCESS,
+    WIRE_JOB,
+    WIRE_COMPLETION_PORT,
+    WIRE_TOKEN,
 } wire_kind;
 
 typedef struct {
@@ -170,7 +189,8 @@ typedef struct {
     uint32_t newest_block;
     uint16_t id;
     uint8_t budget_broken;
-    uint8_t full; /* a block was turned away */
+    uint8_t full;      /* a block was turned away */
+    uint8_t is_system; /* its blocks are in the shadow, and its counters with the threads */
     char name[WIRE_NAME_SIZE];
 } wire_heap;
 
@@ -238,6 +258,7 @@ enum {
     WIRE_SANDBOXED = 1 << 14,
     WIRE_WITHDRAWN = 1 << 15, /* it gave its memory back, because the program needed it */
     WIRE_LOST_HOOKS = 1 << 16,
+    WIRE_SYSTEM_HEAPS = 1 << 30, /* as on Windows: several, in place of the one malloc */
 
     WIRE_STOPPED = WIRE_SANDBOXED | WIRE_WITHDRAWN, /* it records no more */
 };

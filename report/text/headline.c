@@ -13,6 +13,9 @@
 static const char *counted_noun(const series_finding *series)
 {
     static const char *const nouns[] = { [PL_SERIES_DESCRIPTORS] = "file descriptor",
+                                         [PL_SERIES_HANDLES] = "handle",
+                                         [PL_SERIES_GDI_OBJECTS] = "GDI object",
+                                         [PL_SERIES_USER_OBJECTS] = "USER object",
                                          [PL_SERIES_THREADS] = "thread",
                                          [PL_SERIES_MAPPINGS] = "mapping",
                                          [PL_SERIES_CHILDREN] = "child" };

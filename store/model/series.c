@@ -12,11 +12,16 @@ static const struct {
     { "process/private", PL_SERIES_PRIVATE },
     { "process/virtual", PL_SERIES_VIRTUAL },
     { "process/fds", PL_SERIES_DESCRIPTORS },
+    { "process/handles", PL_SERIES_HANDLES },
+    { "process/gdi", PL_SERIES_GDI_OBJECTS },
+    { "process/user", PL_SERIES_USER_OBJECTS },
     { "process/threads", PL_SERIES_THREADS },
     { "process/mappings", PL_SERIES_MAPPINGS },
     { "process/children", PL_SERIES_CHILDREN },
     { "heap/malloc", PL_SERIES_MALLOC },
     { "heap/mmap", PL_SERIES_MMAP },
+    { "heap/ProcessHeap", PL_SERIES_MALLOC },
+    { "heap/VirtualAlloc", PL_SERIES_MMAP },
     { "heap/stacks", PL_SERIES_THREAD_STACKS },
     { "heap/", PL_SERIES_CUSTOM_HEAP },
     { "import/", PL_SERIES_IMPORTED },
@@ -31,8 +36,17 @@ static const struct {
     { "gauge/", PL_SERIES_GAUGE },
 };
 
+/* On Windows, the heaps that a module has made are named after it. */
+static bool is_heap_of_module(const char *name)
+{
+    const char *extension = pl_starts_with(name, "heap/") ? strrchr(name, '.') : NULL;
+    return extension && (!strcasecmp(extension, ".dll") || !strcasecmp(extension, ".exe"));
+}
+
 pl_series_kind pl_series_kind_named(const char *name)
 {
+    if (is_heap_of_module(name))
+        return PL_SERIES_MALLOC;
     for (size_t i = 0; i < PL_COUNT(kinds); i++)
         if (pl_ends_with(kinds[i].name, "/") ? pl_starts_with(name, kinds[i].name)
                                              : !strcmp(name, kinds[i].name))

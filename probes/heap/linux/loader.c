@@ -208,3 +208,8 @@ const char *loader_why_unprobed(int pid, bool launched, unsigned readings)
                   : "loaded the probe, which needs glibc 2.35 or later and System V shared memory: "
                     "its heaps were not seen.";
 }
+
+const char *loader_heap_name(const char *name)
+{
+    return name;
+}

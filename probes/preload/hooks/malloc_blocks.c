@@ -17,21 +17,12 @@ HOT bool store(probe_thread *thread, const void *block, uint64_t word, bool fine
     return true;
 }
 
-/* A block of no bytes still takes memory, so it counts as one byte. */
-static uint64_t size_bits(size_t size)
-{
-    if (LIKELY(size < WIRE_SIZE_IN_PAGES))
-        return size ? size : 1;
-    size_t pages = (size - 1) / WIRE_PAGE + 1;
-    return WIRE_SIZE_IN_PAGES | (pages < WIRE_SIZE_IN_PAGES ? pages : WIRE_SIZE_IN_PAGES - 1);
-}
-
 void record_alloc_slowly(probe_thread *thread, const void *block, size_t size, call_site site,
                          bool fine)
 {
     uint32_t stack = thread->with_stacks ? gate_stack(thread, site) : WIRE_UNKNOWN_STACK;
     thread->shared->allocations +=
-        store(thread, block, record_word(thread, block, size_bits(size), stack), fine);
+        store(thread, block, record_word(thread, block, record_size_bits(size), stack), fine);
 }
 
 void record_restore(probe_thread *thread, const void *block, uint64_t word, bool fine)

@@ -29,6 +29,15 @@ HOT uint64_t record_key(const void *block, uint64_t size, bool fine)
     return UNLIKELY(fine) && size <= SHADOW_FINE_BYTES ? shadow_fine_key(block) : shadow_key(block);
 }
 
+/* A block of no bytes still takes memory, so it counts as one byte. */
+HOT uint64_t record_size_bits(size_t size)
+{
+    if (LIKELY(size < WIRE_SIZE_IN_PAGES))
+        return size ? size : 1;
+    size_t pages = (size - 1) / WIRE_PAGE + 1;
+    return WIRE_SIZE_IN_PAGES | (pages < WIRE_SIZE_IN_PAGES ? pages : WIRE_SIZE_IN_PAGES - 1);
+}
+
 HOT uint64_t record_word(const probe_thread *thread, const void *block, uint64_t size_bits,
                          uint64_t stack)
 {

@@ -67,7 +67,8 @@ static void walk_stack(walker *walk)
                 return;
             rbp_saved_at = rbp;
         } else if (rule.rbp_slot != RBP_UNCHANGED) {
-            rbp_saved_at = rule.rbp_slot == RBP_LOST ? 0 : cfa + 8 * rule.rbp_slot;
+            intptr_t words = rule.rbp_slot < 0 ? rule.rbp_slot : rule.rbp_slot - RBP_ABOVE;
+            rbp_saved_at = rule.rbp_slot == RBP_LOST ? 0 : cfa + 8 * words;
         }
         if (cfa <= rsp)
             return;

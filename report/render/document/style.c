@@ -1,10 +1,9 @@
 #include "report/render/document/style.h"
 
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "store/base/memory.h"
+#include "store/base/os/system.h"
 #include "store/base/text.h"
 
 #define USUAL_COLUMNS 80
@@ -21,11 +20,10 @@ static const struct {
 
 static void fit_to_terminal(report_style *style)
 {
-    if (!isatty(STDOUT_FILENO))
+    if (!os_is_terminal(stdout))
         return;
-    struct winsize size = { 0 };
-    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    style->columns = size.ws_col ? size.ws_col : USUAL_COLUMNS;
+    int columns = os_terminal_columns(stdout);
+    style->columns = columns ? columns : USUAL_COLUMNS;
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
     style->colour = !(no_colour && *no_colour) && !(terminal && !strcmp(terminal, "dumb"));
 }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "report/render/document/sparkline.h"
+#include "store/base/os/system.h"
 
 enum { SLICES = 240, LAYER_COLOURS = 6, FEW_READINGS = 30, MANY_TURNS = 300 };
 
@@ -247,11 +248,9 @@ static void add_legend(document *d, const chart *c, const chart_frame *frame)
 /* The run's start by the clock on the wall where the report was made, as if that were UTC. */
 static double wall_clock_start(const pl_run *run)
 {
-    struct tm local;
-    if (!run->started_at || fabs(run->started_at) > 1e11 ||
-        !localtime_r(&(time_t){ (time_t)run->started_at }, &local))
+    if (!run->started_at || fabs(run->started_at) > 1e11)
         return 0;
-    return run->started_at + (double)local.tm_gmtoff;
+    return run->started_at + (double)os_utc_offset_s((int64_t)run->started_at);
 }
 
 static void open_figure(document *d, const chart *c, const chart_frame *frame)

@@ -50,7 +50,7 @@ static void write_segment(void)
     header->declarations = 1;
     PUT_TABLE(modules, wire_module, { put("/bin/game", 9), 9, 0, 2, { 0xab, 0x12 } });
     PUT_TABLE(locations, wire_location, 0, 0x1234);
-    PUT_TABLE(stacks, wire_stack, { 0 }, { 0 }, { put((uint32_t[]){ 1, 0 }, 8), 2 });
+    PUT_TABLE(stacks, wire_stack, { 0 }, { 0 }, { put((uint32_t[]){ 1, 0 }, 8), 2, 0 });
     PUT_TABLE(heaps, wire_heap,
               [WIRE_FIRST_CUSTOM_HEAP] = {
                   .bytes = 500, .blocks = 1, .allocations = 1, .name = "act\033[31mors" });
