@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(build-essential cmake ninja-build pkg-config libuv1-dev libsqlite3-dev
     libjansson-dev liblua5.4-dev libdw-dev libelf-dev libcurl4-openssl-dev libmicrohttpd-dev
-    libcsv-dev libicu-dev zlib1g-dev)
+    libcsv-dev libicu-dev libpcre2-dev zlib1g-dev)
 TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck lua-check node-typescript
     python3-pytest python3-pytest-xdist python3-flake8 python3-mypy python3-jsonschema git file
     dpkg-dev chromium-headless-shell fonts-dejavu-core tzdata libjemalloc2 liblzf1

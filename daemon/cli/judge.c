@@ -95,7 +95,7 @@ static bool parse_radix(void *field, const char *text, pl_error *err)
 
 static bool parse_time(void *field, const char *text, pl_error *err)
 {
-    return import_parse_time(text, field, err);
+    return timestamp_parse_unix(text, field, err);
 }
 
 #define IMPORT(field) offsetof(import_options, field)

@@ -1,3 +1,3 @@
 find_library(CSV_LIBRARY csv REQUIRED)
 plateau_part(import FOLDERS parse recording table dumps prometheus umdh
-             USES plateau_model ${CSV_LIBRARY} PACKAGES icu-i18n jansson libcurl)
+             USES plateau_model ${CSV_LIBRARY} PACKAGES libpcre2-8 jansson libcurl)

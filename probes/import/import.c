@@ -1,30 +1,33 @@
 #include "probes/import/import.h"
 
-#include <string.h>
-
+#include "probes/import/parse/regex.h"
 #include "probes/import/recording/formats.h"
+#include "probes/import/umdh/comparison.h"
 #include "store/base/text.h"
 
 #define MAX_FILES 10000
 #define GIB ((size_t)1 << 30)
 
 typedef struct {
-    const char *name, *description;
-    format_test *recognises; /* NULL for the last resort */
+    const char *name, *description, *signature; /* the first and last are regular expressions */
     series_reader *read_series;
     profile_reader *read_profile;
     size_t max_bytes;
 } format;
 
 static const format formats[] = {
-    { "prometheus", "an answer of Prometheus", prometheus_recognise, prometheus_read, NULL, GIB },
-    { "heap", "a heap dump", dumps_recognise, NULL, dumps_read, 2 * GIB },
-    { "massif", "the output of massif", massif_recognise, NULL, massif_read, 2 * GIB },
-    { "umdh", "a UMDH log", umdh_recognise, NULL, umdh_read, 16 * GIB },
-    { "table", "a table or a log", NULL, table_read, NULL, 2 * GIB },
-    { "log", "a log", NULL, table_read, NULL, 2 * GIB },
-    { "mprof", "the output of mprof", NULL, table_read, NULL, 2 * GIB },
-    { "pidstat", "the output of pidstat", NULL, table_read, NULL, 2 * GIB },
+    { "prometheus", "an answer of Prometheus",
+      "(?s)\\A[\\[\\s]*+\\{.*?\"((result|values)\"\\s*:\\s*\\[|errorType\"|resultType\"|"
+      "status\"\\s*:\\s*\"error\")",
+      prometheus_read, NULL, GIB },
+    { "heap", "a heap dump", "\\A\\s*heap(_v2/| profile:)", NULL, dumps_read, 2 * GIB },
+    { "massif", "the output of massif", "^(time_unit: (i|ms|s|B)$|mem_heap_B=)", NULL, massif_read,
+      2 * GIB },
+    { "umdh", "a UMDH log",
+      "UMDH: | by:? BackTrace|Start of data for heap @|_NT_SYMBOL_PATH|"
+      "// (Loaded modules:|Debug library initialized|Each log entry has the)|" UMDH_CHANGE,
+      NULL, umdh_read, 16 * GIB },
+    { "table|log|mprof|pidstat", "a table or a log", "", table_read, NULL, 2 * GIB },
 };
 
 /* Files that cannot be read, by their first bytes. In the advice, %s is the file. */
@@ -62,7 +65,7 @@ static bool check_readable(const pl_input *in, pl_error *err)
 static const format *format_of(const pl_input *in, const char *forced, pl_error *err)
 {
     for (const format *f = formats; f < formats + PL_COUNT(formats); f++)
-        if (forced ? !strcmp(f->name, forced) : !f->recognises || f->recognises(pl_input_head(in)))
+        if (forced ? regex_match(f->name, forced) : regex_search(f->signature, pl_input_head(in)))
             return f;
     pl_fail(err,
             "--input-format: '%s' is none of table, log, pidstat, mprof, umdh, massif, heap and "
@@ -81,13 +84,12 @@ typedef struct {
 
 static bool read_input(import_state *state, const char *path, pl_error *err)
 {
-    const char *encoding = state->imp.options->encoding;
-    pl_input *in =
-        pl_input_open(strcmp(path, "-") ? path : NULL, encoding ? encoding : "UTF-8", err);
+    const import_options *options = state->imp.options;
+    const char *encoding = options->encoding ? options->encoding : "UTF-8";
+    pl_input *in = pl_input_open(strcmp(path, "-") ? path : NULL, encoding, err);
     if (!in)
         return false;
     PL_PUSH(state->files, in);
-    const import_options *options = state->imp.options;
     const char *forced = pl_input_is_binary(in) ? "heap"
                          : options->pattern     ? "log"
                                                 : options->format;
@@ -100,20 +102,9 @@ static bool read_input(import_state *state, const char *path, pl_error *err)
         return pl_fail(err, "%s looks like %s, but %s like %s; judge them apart",
                        pl_input_name(state->files.items[0]), state->first_format->description,
                        pl_input_name(in), f->description);
-    size_t first = state->raw.count;
     bool ok = !f->read_series || f->read_series(&state->imp, in, &state->raw, err);
-    if (state->raw.count > first)
-        raw_series_rank(&state->raw, first, &state->imp);
     pl_input_suspend(in);
     return ok;
-}
-
-static bool read_url(import_state *state, const char *url, pl_error *err)
-{
-    if (!prometheus_fetch(&state->imp, url, &state->raw, err))
-        return false;
-    raw_series_rank(&state->raw, 0, &state->imp);
-    return true;
 }
 
 bool import_recording(const import_options *options, const pl_strings *inputs,
@@ -129,14 +120,10 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
     recording->run.end = PL_END_COMPLETED;
     import_state state = { .imp = { .options = options, .recording = recording } };
     bool ok = true;
-    PL_EACH (input, *inputs) {
-        if (!import_is_url(*input))
-            ok = ok && read_input(&state, *input, err);
-        else if (inputs->count == 1)
-            ok = read_url(&state, *input, err);
-        else
-            ok = pl_fail(err, "a URL must be the only input");
-    }
+    PL_EACH (input, *inputs)
+        ok = ok && (!import_is_url(*input) ? read_input(&state, *input, err)
+                    : inputs->count == 1   ? prometheus_fetch(&state.imp, *input, &state.raw, err)
+                                           : pl_fail(err, "a URL must be the only input"));
     if (ok && state.first_format && state.first_format->read_profile)
         ok = state.first_format->read_profile(&state.imp, &state.files, err);
     else if (ok)
@@ -154,11 +141,6 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
 bool import_is_url(const char *input)
 {
     return pl_starts_with(input, "http://") || pl_starts_with(input, "https://");
-}
-
-bool import_parse_time(const char *text, double *unix_s, pl_error *err)
-{
-    return timestamp_parse_unix(text, unix_s, err);
 }
 
 void import_options_clear(import_options *options)

@@ -11,6 +11,4 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
                       pl_recording *recording, pl_error *err);
 
 bool import_is_url(const char *input);
-/* A date and time as a table may spell it, or seconds since 1970. */
-bool import_parse_time(const char *text, double *unix_s, pl_error *err);
 void import_options_clear(import_options *options);

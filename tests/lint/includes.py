@@ -33,7 +33,8 @@ INCLUDE = re.compile(r'#\s*include\s*(?:"(?P<ours>[^"]+)"|<(?P<other>[^>]+)>)')
 PORTABLE_HEADER = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|locale|math|stdarg|stdatomic|stdbool|stddef|stdint"
     r"|stdio|stdlib|string|time"
-    r"|csv|curl/curl|jansson|lauxlib|lua|lualib|microhttpd|sqlite3|unicode/\w+|uv|zlib|zstd)\.h")
+    r"|csv|curl/curl|jansson|lauxlib|lua|lualib|microhttpd|pcre2|sqlite3"
+    r"|unicode/\w+|uv|zlib|zstd)\.h")
 
 
 def rank(path: str) -> int | None:

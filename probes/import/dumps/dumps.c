@@ -1,79 +1,21 @@
 /* A series of heap profiles into one series and a profile. */
-#include "probes/import/dumps/pprof.h"
-#include "probes/import/parse/scan.h"
+#include "probes/import/dumps/heap_dump.h"
 #include "probes/import/recording/formats.h"
 #include "probes/import/recording/sequence.h"
 #include "store/base/text.h"
 
-#define HEAP_NAME "heap"
+#define MAX_PPROF_BYTES ((size_t)256 << 20)
 #define TEARDOWN_FALL 0.1
-
-bool dumps_recognise(const char *head)
-{
-    head += strspn(head, " \t\n");
-    return pl_starts_with(head, "heap_v2/") || pl_starts_with(head, "heap profile:");
-}
 
 typedef struct {
     importer *imp;
     sequence files;
     frame_table frames;
-    pl_index paths;  /* path n is the profile's stack n */
-    heap_dump first; /* without its records */
+    heap_dump first;
     pl_readings heap;
     double allocated_bytes;  /* by the time of the latest dump that was kept */
     double least_step_bytes; /* allocated between two dumps */
 } dump_series;
-
-static bool is_allocator(const pl_profile *profile, uint32_t location)
-{
-    const pl_location *at = &profile->locations.items[location];
-    if (at->frames.count) /* Go's runtime allocates on behalf of its caller */
-        return pl_starts_with(at->frames.items->function, "runtime.");
-    uint32_t module = at->module;
-    const char *name = module == PL_NONE ? "" : pl_file_name(profile->modules.items[module].path);
-    return pl_starts_with(name, "libjemalloc") || pl_starts_with(name, "libtcmalloc");
-}
-
-static uint32_t stack_of(dump_series *d, const heap_dump *dump, const dump_record *record)
-{
-    pl_profile *profile = d->frames.profile;
-    uint32_t path[IMPORT_MAX_FRAMES], depth = 0;
-    for (size_t i = 0; i < record->depth; i++) {
-        dump_frame frame = dump->frames.items[record->first + i];
-        path[depth] = frame.location != PL_NONE ? frame.location
-                                                : frames_at_address(&d->frames, frame.address);
-        depth += depth || i + 1 == record->depth || !is_allocator(profile, path[depth]);
-    }
-    uint32_t stack = pl_index_add(&d->paths, depth ? (void *)path : "", depth * sizeof *path);
-    if (stack == profile->stacks.count) {
-        PL_PUSH(profile->stacks, (pl_stack){ .heap = pl_strdup(HEAP_NAME) });
-        for (uint32_t i = 0; i < depth; i++)
-            PL_PUSH(PL_LAST(profile->stacks).locations, path[i]);
-    }
-    return stack;
-}
-
-static void record_dump(dump_series *d, uint32_t place, const heap_dump *dump)
-{
-    pl_profile *profile = d->frames.profile;
-    pl_usage *usage = pl_alloc(profile->stacks.count + dump->records.count, sizeof *usage);
-    PL_EACH (record, dump->records) {
-        pl_usage *of_stack = &usage[stack_of(d, dump, record)];
-        of_stack->bytes += llround(record->bytes);
-        of_stack->blocks += llround(fmin(record->blocks, record->bytes));
-    }
-    for (size_t i = 0; i < profile->stacks.count; i++) {
-        usage[i].snapshot = place;
-        pl_stack_set_usage(&profile->stacks.items[i], usage[i]);
-    }
-    free(usage);
-    PL_PUSH(d->heap,
-            (pl_reading){ d->files.items[place].time_s, round(dump->bytes), PL_NO_CYCLE, false });
-    if (place)
-        d->least_step_bytes = fmin(d->least_step_bytes, dump->allocated_bytes - d->allocated_bytes);
-    d->allocated_bytes = dump->allocated_bytes;
-}
 
 /* The dump at exit comes at no regular step, and may follow the program's teardown. jemalloc names
  * it; in gperftools' series it shows by how little was allocated since the one before. */
@@ -91,11 +33,8 @@ static bool is_exit_dump(const dump_series *d, size_t place, const heap_dump *du
 static bool take_dump(dump_series *d, size_t place, const heap_dump *dump, pl_error *err)
 {
     const char *name = pl_input_name(d->files.items[place].in);
-    if (!place) {
+    if (!place)
         d->first = *dump;
-        d->first.records.items = NULL;
-        d->first.frames.items = NULL;
-    }
     if (dump->tool != d->first.tool || dump->program_start != d->first.program_start)
         return pl_fail(err, "%s and %s are dumps of different processes, which cannot be compared",
                        pl_input_name(d->files.items->in), name);
@@ -116,19 +55,30 @@ static bool take_dump(dump_series *d, size_t place, const heap_dump *dump, pl_er
                       pl_count(dump->listed_blocks).text, pl_count(dump->listed_bytes).text,
                       pl_bytes(dump->bytes).text);
     d->frames.profile->sampled |= dump->period_bytes > 1;
-    record_dump(d, (uint32_t)place, dump);
-    return d->frames.profile->stacks.count <= IMPORT_MAX_STACKS ||
-           pl_fail(err, "%s: more than %d stacks, the limit", name, IMPORT_MAX_STACKS);
+    frames_end_snapshot(&d->frames, (uint32_t)place);
+    PL_PUSH(d->heap,
+            (pl_reading){ d->files.items[place].time_s, round(dump->bytes), PL_NO_CYCLE, false });
+    if (place)
+        d->least_step_bytes = fmin(d->least_step_bytes, dump->allocated_bytes - d->allocated_bytes);
+    d->allocated_bytes = dump->allocated_bytes;
+    return true;
 }
 
 static bool read_dump(pl_input *in, frame_table *frames, heap_dump *dump, pl_error *err)
 {
-    return pl_input_resume(in, err) &&
-           (pl_input_is_binary(in) ? pprof_read : heap_dump_read)(in, frames, dump, err);
+    pl_buffer contents = { 0 };
+    bool ok = pl_input_resume(in, err), is_pprof = ok && pl_input_is_binary(in);
+    frames->mappings.count = 0;
+    ok = ok && (!is_pprof || pl_input_limit(in, MAX_PPROF_BYTES, err)) &&
+         pl_input_read_all(in, &contents, err) &&
+         (contents.size || pl_input_fail(in, err, "the file is empty")) &&
+         (is_pprof ? pprof_parse : heap_dump_parse)(in, &contents, frames, dump, err);
+    pl_buffer_clear(&contents);
+    pl_input_suspend(in);
+    return ok;
 }
 
-/* A pprof profile says when it was taken, which the files must be ordered by before they are read.
- */
+/* A pprof profile says when it was taken, and the files are ordered before they are read. */
 static bool read_time(sequence_item *file, pl_error *err)
 {
     pl_profile scratch = { 0 };
@@ -136,35 +86,12 @@ static bool read_time(sequence_item *file, pl_error *err)
     heap_dump dump = { 0 };
     bool ok = pl_input_resume(file->in, err) &&
               (!pl_input_is_binary(file->in) || read_dump(file->in, &frames, &dump, err));
+    pl_input_suspend(file->in);
     file->wall_s = dump.unix_s ? dump.unix_s : NAN;
     file->is_unix = dump.unix_s;
-    pl_input_suspend(file->in);
-    heap_dump_clear(&dump);
     frames_clear(&frames);
     pl_profile_clear(&scratch);
     return ok;
-}
-
-static bool read_dumps(dump_series *d, pl_error *err)
-{
-    bool ok = true;
-    for (size_t place = 0; ok && place < d->files.count; place++) {
-        pl_input *in = d->files.items[place].in;
-        heap_dump dump = { 0 };
-        ok = read_dump(in, &d->frames, &dump, err) && take_dump(d, place, &dump, err);
-        heap_dump_clear(&dump);
-        pl_input_suspend(in);
-    }
-    return ok;
-}
-
-/* Both tools number their files: PREFIX.0001.heap, PREFIX.PID.7.i7.heap. */
-static bool is_numbered(const char *path)
-{
-    const char *name = pl_file_name(path), *dot = strchr(name, '.');
-    while (dot && !is_digit(dot[1]))
-        dot = strchr(dot + 1, '.');
-    return dot && strstr(dot, ".heap");
 }
 
 static void add_series(dump_series *d)
@@ -179,11 +106,7 @@ static void add_series(dump_series *d)
                       pl_bytes(d->first.period_bytes).text);
     if (d->heap.count < 4)
         importer_note(imp, "So few dumps cannot tell a leak from warm-up: take four or more.");
-    imp->recording->run.duration_s = PL_LAST(d->heap).time_s;
-    pl_series *series = importer_add_series(imp, HEAP_NAME);
-    series->exact = !profile->sampled;
-    series->readings = d->heap;
-    d->heap = (pl_readings){ 0 };
+    importer_add_series(imp, IMPORT_HEAP, &d->heap, !profile->sampled);
 }
 
 bool dumps_read(importer *imp, const input_list *files, pl_error *err)
@@ -192,16 +115,21 @@ bool dumps_read(importer *imp, const input_list *files, pl_error *err)
                       .least_step_bytes = INFINITY };
     bool numbered = true, ok = true;
     PL_EACH (in, *files) {
-        numbered &= is_numbered(pl_input_name(*in));
+        /* gperftools writes PREFIX.0001.heap, and jemalloc PREFIX.PID.7.i7.heap. */
+        numbered = numbered && regex_search("\\.\\d.*\\.heap", pl_file_name(pl_input_name(*in)));
         PL_PUSH(d.files, (sequence_item){ *in, .wall_s = NAN });
         ok = ok && (files->count == 1 || read_time(&PL_LAST(d.files), err));
     }
-    ok = ok && sequence_order(&d.files, imp, "dump", numbered, err) && read_dumps(&d, err);
+    ok = ok && sequence_order(&d.files, imp, "dump", numbered, err);
+    for (size_t place = 0; ok && place < d.files.count; place++) {
+        heap_dump dump = { 0 };
+        ok = read_dump(d.files.items[place].in, &d.frames, &dump, err) &&
+             take_dump(&d, place, &dump, err);
+    }
     if (ok)
         add_series(&d);
     free(d.files.items);
     free(d.heap.items);
     frames_clear(&d.frames);
-    pl_index_clear(&d.paths);
     return ok;
 }

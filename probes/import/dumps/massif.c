@@ -6,7 +6,6 @@
 #include "probes/import/recording/frames.h"
 #include "store/base/text.h"
 
-#define HEAP_NAME "heap"
 #define MAX_SNAPSHOTS 50000000
 /* heaptrack writes 50 trees a second. Past this many, each that is kept is this much later. */
 #define ALL_TREES 1000
@@ -14,12 +13,6 @@
 /* A fall of this share within the last part of the run is the program freeing things to exit. */
 #define TEARDOWN_FALL 0.1
 #define TEARDOWN_PART 0.05
-
-bool massif_recognise(const char *head)
-{
-    return (strstr(head, "\ntime_unit:") && strstr(head, "cmd:")) ||
-           (strstr(head, "\nsnapshot=") && strstr(head, "\nmem_heap_B="));
-}
 
 typedef struct {
     uint32_t location; /* PL_NONE for the root */
@@ -30,67 +23,35 @@ typedef struct {
     importer *imp;
     pl_input *in;
     frame_table frames;
-    pl_index paths; /* path n is the profile's stack n */
     char time_unit;
     pl_readings heap;
     double time;             /* of the snapshot under way, or NAN */
     bool has_leaf;           /* the tree under way */
     bool awaits_root;        /* of a tree */
     PL_LIST(tree_node) open; /* from the root down */
-    PL_LIST(int64_t) bytes;  /* by stack, in the tree under way */
 } massif_file;
 
 /* "0x1091C4: function (file.c:8)", or "... (in /lib/libfoo.so)" */
 static uint32_t location_of(frame_table *frames, const char *label)
 {
-    uint64_t address = 0;
-    if (pl_starts_with(label, "0x") && scan_hex(&label, &address))
-        scan_text(&label, ":");
-    char *function = pl_strdup(skip_blanks(label)), *place = NULL;
-    if (pl_ends_with(function, ")"))
-        for (char *at = function; (at = strstr(at, " (")); at++)
-            place = at;
-    const char *module = NULL, *file = NULL;
-    char *colon = place ? strrchr(place, ':') : NULL;
-    uint32_t line = 0;
-    if (place && pl_starts_with(place, " (in ")) {
-        module = place + strlen(" (in ");
-        place[strlen(place) - 1] = 0;
-    } else if (colon && is_digit(colon[1])) {
-        file = place + strlen(" (");
-        line = (uint32_t)strtoul(colon + 1, NULL, 10);
-        *colon = 0;
-    }
-    if (module || file)
-        *place = 0;
+    const regex_span *g = regex_search(
+        "\\A(?:(0x\\w+):?)?\\h*(?:\\?{3}|(.*?))(?: \\((?:in ([^(]*)|([^(]*):(\\d{1,9}))\\))?\\z",
+        label);
+    if (!g)
+        return PL_NONE;
     /* Calls from one line are one site, even where the compiler has unrolled them. */
-    bool named = strcmp(function, "???") != 0;
-    uint32_t location =
-        frames_named(frames, module, named ? 0 : address, named ? function : NULL, file, line);
-    free(function);
-    return location;
+    uint64_t address = g[1].start && !g[2].start ? strtoull(g[1].start, NULL, 16) : 0;
+    return frames_named(frames, g[3], address, g[2], g[4], span_number(g[5]));
 }
 
 /* The bytes of a leaf belong to the path down to it, which is a stack, innermost first. */
-static void count_leaf(massif_file *m, int64_t bytes)
+static bool count_leaf(massif_file *m, int64_t bytes)
 {
-    pl_profile *profile = m->frames.profile;
-    uint32_t path[IMPORT_MAX_FRAMES], depth = 0;
     PL_EACH (node, m->open)
-        if (node->location != PL_NONE && depth < IMPORT_MAX_FRAMES)
-            path[depth++] = node->location;
-    if (!depth || !bytes)
-        return;
-    m->has_leaf = true;
-    uint32_t stack = pl_index_add(&m->paths, path, depth * sizeof *path);
-    if (stack >= m->bytes.count) {
-        PL_PUSH(profile->stacks, (pl_stack){ .heap = pl_strdup(HEAP_NAME) });
-        for (uint32_t i = 0; i < depth; i++)
-            PL_PUSH(PL_LAST(profile->stacks).locations, path[i]);
-        PL_PUSH(m->bytes, 0);
-    }
-    if (__builtin_add_overflow(m->bytes.items[stack], bytes, &m->bytes.items[stack]))
-        m->bytes.items[stack] = INT64_MAX;
+        if (node->location != PL_NONE && bytes)
+            PL_PUSH(m->frames.path, node->location);
+    m->has_leaf |= m->frames.path.count > 0;
+    return !m->frames.path.count || frames_count(&m->frames, (double)bytes, 0);
 }
 
 static void finish_tree(massif_file *m)
@@ -101,12 +62,7 @@ static void finish_tree(massif_file *m)
     bool skipped = !m->has_leaf || (trees && m->time <= PL_LAST(profile->snapshots).time_s *
                                                             (trees < ALL_TREES ? 1 : LATER_TREE));
     m->has_leaf = false;
-    for (size_t i = 0; i < m->bytes.count; i++) {
-        if (!skipped)
-            pl_stack_set_usage(&profile->stacks.items[i],
-                               (pl_usage){ profile->snapshots.count, m->bytes.items[i], 0 });
-        m->bytes.items[i] = 0;
-    }
+    frames_end_snapshot(&m->frames, skipped ? PL_NONE : (uint32_t)trees);
     if (!skipped)
         PL_PUSH(profile->snapshots, (pl_snapshot){ .time_s = m->time, .cycle = PL_NO_CYCLE });
 }
@@ -119,10 +75,8 @@ static bool read_node(massif_file *m, const char *line, pl_error *err)
         !scan_whole(&at, &bytes) || bytes > 1e15)
         return pl_input_expected(m->in, "a node of massif's tree, 'n<children>: <bytes> <caller>'",
                                  line, err);
-    if (m->open.count > 4 * IMPORT_MAX_FRAMES || m->bytes.count >= IMPORT_MAX_STACKS)
-        return pl_input_fail(m->in, err,
-                             "the tree is too deep, or has more than %d stacks, the limit",
-                             IMPORT_MAX_STACKS);
+    if (m->open.count > 4 * IMPORT_MAX_FRAMES)
+        return pl_input_fail(m->in, err, "the tree is too deep");
     at = skip_blanks(at);
     bool is_caller =
         !m->awaits_root && !pl_starts_with(at, "in "); /* "in 3 places, all below..." */
@@ -130,8 +84,8 @@ static bool read_node(massif_file *m, const char *line, pl_error *err)
         PL_LAST(m->open).children--;
     m->awaits_root = false;
     PL_PUSH(m->open, (tree_node){ is_caller ? location_of(&m->frames, at) : PL_NONE, children });
-    if (!children)
-        count_leaf(m, bytes);
+    if (!children && !count_leaf(m, bytes))
+        return pl_input_fail(m->in, err, IMPORT_TOO_LARGE);
     while (m->open.count && !PL_LAST(m->open).children)
         m->open.count--;
     if (!m->open.count)
@@ -167,8 +121,7 @@ static bool read_line(massif_file *m, const char *line, pl_error *err)
     } else if (m->heap.count && !isnan(m->time) && scan_text(&at, "heap_tree=")) {
         m->awaits_root = strcmp(at, "empty") != 0;
         m->time = PL_LAST(m->heap).time_s;
-    } else if (!scan_text(&at, "desc:") && !scan_text(&at, "mem_heap_extra_B=") &&
-               !scan_text(&at, "mem_stacks_B=")) {
+    } else if (!regex_search("^(desc:|mem_heap_extra_B=|mem_stacks_B=)", at)) {
         return pl_input_expected(m->in, "a line of massif's, such as mem_heap_B=1024", line, err);
     }
     return m->heap.count <= MAX_SNAPSHOTS ||
@@ -200,17 +153,17 @@ static void drop_teardown(massif_file *m)
 /* Returns how many of massif's time units make a second or, without a clock, a step. */
 static double choose_step(massif_file *m)
 {
-    static const char *const instructions[] = { "instruction", "kilo-instruction",
-                                                "mega-instruction", "giga-instruction" };
-    static const char *const allocated[] = { "churned byte", "churned kilobyte", "churned megabyte",
-                                             "churned gigabyte" };
+    static const char *const prefixes[] = { "", "kilo", "mega", "giga" };
     if (m->time_unit == 'm' || m->time_unit == 's')
         return m->time_unit == 'm' ? 1000 : 1;
     size_t power = 0;
     while (power < 3 && PL_LAST(m->heap).time_s >= 10 * pow(1000, (double)power + 1))
         power++;
-    const char *name = (m->time_unit == 'B' ? allocated : instructions)[power];
-    m->imp->recording->run.step_name = pl_strdup(name);
+    const char *name = m->imp->recording->run.step_name =
+        pl_format(m->time_unit == 'B' ? "churned %sbyte"
+                  : power             ? "%s-instruction"
+                                      : "%sinstruction",
+                  prefixes[power]);
     importer_note(m->imp,
                   "The file has no clock: it counts %s, so rates are per %s. For rates per hour, "
                   "run massif with --time-unit=ms.",
@@ -240,11 +193,7 @@ static bool read_file(massif_file *m, pl_error *err)
     PL_EACH (snapshot, recording->profile.snapshots)
         snapshot->time_s /= step;
     recording->profile.partial = true;
-    recording->run.duration_s = PL_LAST(m->heap).time_s;
-    pl_series *series = importer_add_series(m->imp, HEAP_NAME);
-    series->exact = true;
-    series->readings = m->heap;
-    m->heap = (pl_readings){ 0 };
+    importer_add_series(m->imp, IMPORT_HEAP, &m->heap, true);
     return true;
 }
 
@@ -255,9 +204,7 @@ bool massif_read(importer *imp, const input_list *files, pl_error *err)
     massif_file m = { imp, *files->items, .frames.profile = &imp->recording->profile, .time = NAN };
     bool ok = pl_input_resume(m.in, err) && read_file(&m, err);
     frames_clear(&m.frames);
-    pl_index_clear(&m.paths);
     free(m.heap.items);
     free(m.open.items);
-    free(m.bytes.items);
     return ok;
 }

@@ -1,8 +1,5 @@
-#include "probes/import/dumps/pprof.h"
-
-#include <string.h>
-
-#define MAX_FILE_BYTES ((size_t)256 << 20)
+/* A heap profile in pprof's format, a protocol buffer, as Go and others write it. */
+#include "probes/import/dumps/heap_dump.h"
 
 /* The field numbers of profile.proto. */
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING };
@@ -20,17 +17,12 @@ typedef struct {
     bytes contents; /* of a message, a string or a packed list; or the bytes of the value */
 } field;
 
-/* The messages of one kind, by their ids. */
-typedef struct {
-    pl_index ids;
-    PL_LIST(bytes) list;
-} message_table;
-
 typedef struct {
     pl_strings strings;
-    message_table locations, functions;
+    PL_LIST(bytes) messages; /* the locations and the functions */
+    pl_index ids;            /* of the messages: their field numbers and ids */
     frame_table *frames;
-    bool broken, is_difference;
+    bool broken, is_difference, too_large;
 } pprof_file;
 
 static bool next_varint(bytes *b, uint64_t *value)
@@ -79,29 +71,29 @@ static const char *string_of(pprof_file *p, bytes message, uint64_t number)
     return p->broken ? "" : p->strings.items[place];
 }
 
-static bytes message_with_id(pprof_file *p, const message_table *table, uint64_t id)
+static bytes message_with_id(pprof_file *p, uint64_t number, uint64_t id)
 {
-    uint32_t place = pl_index_find(&table->ids, &id, sizeof id);
-    p->broken |= place >= table->list.count;
-    return p->broken ? (bytes){ 0 } : table->list.items[place];
+    uint32_t place = pl_index_find(&p->ids, (uint64_t[]){ number, id }, 2 * sizeof id);
+    p->broken |= place >= p->messages.count;
+    return p->broken ? (bytes){ 0 } : p->messages.items[place];
 }
 
 /* A location has a line for each function that was inlined there, innermost first. */
-static void add_frames(pprof_file *p, uint64_t id, heap_dump *dump, dump_record *record)
+static void add_frames(pprof_file *p, uint64_t id)
 {
-    bytes location = message_with_id(p, &p->locations, id), rest = location;
-    size_t depth = record->depth;
-    for (field f; record->depth < IMPORT_MAX_FRAMES && next_field(p, &rest, &f);)
+    bytes location = message_with_id(p, LOCATION, id), rest = location;
+    size_t depth = p->frames->path.count;
+    for (field f; p->frames->path.count < IMPORT_MAX_FRAMES && next_field(p, &rest, &f);)
         if (f.number == LOCATION_LINE) {
-            bytes function =
-                message_with_id(p, &p->functions, value_of(p, f.contents, LINE_FUNCTION));
-            heap_dump_add_named(dump, record, p->frames, string_of(p, function, FUNCTION_NAME),
-                                string_of(p, function, FUNCTION_FILE),
-                                (uint32_t)value_of(p, f.contents, LINE_NUMBER));
+            bytes function = message_with_id(p, FUNCTION, value_of(p, f.contents, LINE_FUNCTION));
+            PL_PUSH(p->frames->path, frames_named(p->frames, span_of(NULL), 0,
+                                                  span_of(string_of(p, function, FUNCTION_NAME)),
+                                                  span_of(string_of(p, function, FUNCTION_FILE)),
+                                                  (uint32_t)value_of(p, f.contents, LINE_NUMBER)));
         }
-    if (record->depth == depth)
-        heap_dump_add_frame(dump, record,
-                            (dump_frame){ value_of(p, location, LOCATION_ADDRESS), PL_NONE });
+    if (p->frames->path.count == depth)
+        PL_PUSH(p->frames->path,
+                frames_at_address(p->frames, value_of(p, location, LOCATION_ADDRESS)));
 }
 
 /* `columns` are the places, among a sample's values, of these. */
@@ -119,25 +111,23 @@ static void read_sample(pprof_file *p, bytes sample, const size_t *columns, heap
                 values[i] = columns[i] == column ? (double)(int64_t)value : values[i];
     p->broken |= values[LIVE_BYTES] < 0 || values[LIVE_BLOCKS] < 0;
     dump->allocated_bytes += values[ALL_BYTES];
-    if (!values[LIVE_BYTES])
+    if (values[LIVE_BYTES] <= 0 || p->broken)
         return;
-    dump_record record = { dump->frames.count, 0, values[LIVE_BYTES], values[LIVE_BLOCKS] };
     for (field f; next_field(p, &sample, &f);)
-        while (f.number == SAMPLE_LOCATIONS && record.depth < IMPORT_MAX_FRAMES &&
+        while (f.number == SAMPLE_LOCATIONS && p->frames->path.count < IMPORT_MAX_FRAMES &&
                next_varint(&f.contents, &value))
-            add_frames(p, value, dump, &record);
-    dump->bytes += record.bytes;
-    PL_PUSH(dump->records, record);
+            add_frames(p, value);
+    dump->bytes += values[LIVE_BYTES];
+    p->too_large = !frames_count(p->frames, values[LIVE_BYTES], values[LIVE_BLOCKS]);
 }
 
 static void read_tables(pprof_file *p, bytes all)
 {
     for (field f; next_field(p, &all, &f);) {
-        message_table *table = f.number == LOCATION ? &p->locations : &p->functions;
-        uint64_t id =
-            f.number == LOCATION || f.number == FUNCTION ? value_of(p, f.contents, ID) : 0;
-        if (id && pl_index_add(&table->ids, &id, sizeof id) == table->list.count)
-            PL_PUSH(table->list, f.contents);
+        bool has_id = f.number == LOCATION || f.number == FUNCTION;
+        uint64_t key[] = { f.number, has_id ? value_of(p, f.contents, ID) : 0 };
+        if (key[1] && pl_index_add(&p->ids, key, sizeof key) == p->messages.count)
+            PL_PUSH(p->messages, f.contents);
         if (f.number == STRING)
             PL_PUSH(p->strings, pl_copy(f.contents.at, f.contents.end - f.contents.at));
     }
@@ -165,35 +155,24 @@ static void read_description(pprof_file *p, bytes all, size_t *columns, heap_dum
     }
 }
 
-bool pprof_read(pl_input *in, frame_table *frames, heap_dump *dump, pl_error *err)
+bool pprof_parse(const pl_input *in, pl_buffer *contents, frame_table *frames, heap_dump *dump,
+                 pl_error *err)
 {
-    pl_buffer contents = { 0 };
     pprof_file p = { .frames = frames };
     size_t columns[COLUMNS] = { SIZE_MAX, SIZE_MAX, SIZE_MAX };
-    bool ok = pl_input_limit(in, MAX_FILE_BYTES, err) && pl_input_read_all(in, &contents, err);
-    bytes all = { (uint8_t *)contents.bytes,
-                  ok ? (uint8_t *)contents.bytes + contents.size : NULL };
-    if (ok) {
-        dump->tool = "pprof";
-        frames_unmap(frames);
-        read_tables(&p, all);
-        read_description(&p, all, columns, dump);
-    }
-    for (field f; ok && heap_dump_within_limits(dump) && next_field(&p, &all, &f);)
+    bytes all = { (uint8_t *)contents->bytes, (uint8_t *)contents->bytes + contents->size };
+    dump->tool = "pprof";
+    read_tables(&p, all);
+    read_description(&p, all, columns, dump);
+    for (field f; !p.too_large && next_field(&p, &all, &f);)
         if (f.number == SAMPLE)
             read_sample(&p, f.contents, columns, dump);
     pl_strings_clear(&p.strings);
-    for (int i = 0; i < 2; i++) {
-        message_table *table = i ? &p.locations : &p.functions;
-        pl_index_clear(&table->ids);
-        free(table->list.items);
-    }
-    pl_buffer_clear(&contents);
-    if (!ok)
-        return false;
+    pl_index_clear(&p.ids);
+    free(p.messages.items);
     const char *name = pl_input_name(in);
-    if (!heap_dump_within_limits(dump))
-        return pl_fail(err, "%s: " HEAP_DUMP_TOO_LARGE, name);
+    if (p.too_large)
+        return pl_fail(err, "%s: " IMPORT_TOO_LARGE, name);
     if (p.is_difference || (!p.broken && columns[LIVE_BYTES] == SIZE_MAX))
         return pl_fail(err,
                        "%s: this profile is not of the memory in use at one moment; take those "

@@ -11,7 +11,6 @@ typedef enum {
     NAME_TIME,
     NAME_CYCLE,
     NAME_LEVEL,
-    NAME_RUN, /* it changes where the process restarts */
     NAME_PID,
     NAME_PROCESS, /* its name */
     NAME_SUBJECT, /* which pod or host a row is about */

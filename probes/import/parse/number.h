@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     double value;
+    int decimals; /* its last digit is worth 10 to the minus this */
     /* '.' or ',' where the spelling proves which is the decimal mark; else 0. */
     char decimal_mark;
     /* The mark in 1,234 or 1.234, which may be either; else 0. value takes it for a decimal mark,
@@ -22,10 +23,8 @@ typedef struct {
 } number;
 
 bool number_parse(const char *text, number *out);
-/* The value, given the table's decimal mark. */
-double number_value(const number *n, char decimal_mark);
 /* An empty cell, or one of the ways to say that there is no value: NaN, n/a, #DIV/0!... */
 bool number_is_missing(const char *text);
 
-size_unit size_unit_named(const char *name);
+size_unit size_unit_named(const char *name); /* which may be followed by a blank */
 double size_unit_bytes(size_unit unit, double base);

@@ -1,106 +1,104 @@
 #include "probes/import/parse/regex.h"
 
-#include <string.h>
-#include <unicode/uregex.h>
-#include <unicode/utf16.h>
-#include <unicode/utf8.h>
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
-#include "store/base/memory.h"
+#include "store/base/index.h"
 
-#define TIME_LIMIT 1000 /* of one search, in ICU's steps of about a millisecond */
+typedef struct {
+    char *pattern;
+    pcre2_code *code; /* NULL if the pattern is wrong */
+    int error;
+    size_t error_at;
+    uint32_t group_count;
+    pcre2_match_data *match;
+    regex_span *groups;
+} regex;
 
-struct regex {
-    URegularExpression *compiled;
-    const char *text;
-    /* The text in UTF-16, in which ICU is several times faster, and where each unit came from. */
-    PL_LIST(UChar) units;
-    PL_LIST(int32_t) offsets;
-    UErrorCode status; /* once it is a failure, nothing more is found */
-};
+static size_t give_ups;
 
-static void convert(regex *r, const char *text)
+/* Found by the pattern's address, since hashing its text would take longer than most searches. */
+static regex *compiled(const char *pattern, uint32_t options)
 {
-    int32_t size = (int32_t)strlen(text), count = 0;
-    r->text = text;
-    PL_RESERVE(r->units, (size_t)size + 1);
-    PL_RESERVE(r->offsets, (size_t)size + 2);
-    for (int32_t at = 0; at < size;) {
-        UChar32 c;
-        r->offsets.items[count] = r->offsets.items[count + 1] = at;
-        U8_NEXT_OR_FFFD(text, at, size, c);
-        U16_APPEND_UNSAFE(r->units.items, count, c);
-    }
-    r->offsets.items[count] = size;
-    r->units.count = count;
-}
-
-regex *regex_open(const char *pattern, pl_error *err)
-{
-    regex *r = PL_NEW(regex);
-    UParseError where = { 0 };
-    convert(r, pattern);
-    r->compiled =
-        uregex_open(r->units.items, (int32_t)r->units.count, UREGEX_MULTILINE, &where, &r->status);
-    uregex_setTimeLimit(r->compiled, TIME_LIMIT, &r->status);
-    if (U_SUCCESS(r->status))
+    static pl_index addresses;
+    static PL_LIST(regex) known;
+    uintptr_t key[] = { (uintptr_t)pattern, options };
+    uint32_t place = pl_index_add(&addresses, key, sizeof key);
+    if (place == known.count)
+        PL_PUSH(known, (regex){ 0 });
+    regex *r = &known.items[place];
+    if (r->pattern && !strcmp(r->pattern, pattern))
         return r;
-    pl_fail(err, "not a regular expression: %s at character %d", u_errorName(r->status),
-            where.offset);
-    regex_close(r);
-    return NULL;
+    pl_replace(&r->pattern, pattern);
+    pcre2_code_free(r->code);
+    pcre2_match_data_free(r->match);
+    options |= PCRE2_UTF | PCRE2_MULTILINE;
+    r->code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, options, &r->error,
+                            &r->error_at, NULL);
+    pcre2_jit_compile(r->code, PCRE2_JIT_COMPLETE);
+    pcre2_pattern_info(r->code, PCRE2_INFO_CAPTURECOUNT, &r->group_count);
+    r->match = pcre2_match_data_create(r->group_count + 1, NULL);
+    r->groups = pl_resize(r->groups, r->group_count + 1, sizeof *r->groups);
+    return r;
 }
 
-void regex_close(regex *r)
+static const regex_span *search(const char *pattern, uint32_t options, const char *text,
+                                size_t size, size_t from)
 {
-    if (!r)
-        return;
-    uregex_close(r->compiled);
-    free(r->units.items);
-    free(r->offsets.items);
-    free(r);
+    if (!pattern)
+        return NULL;
+    regex *r = compiled(pattern, options);
+    int count = pcre2_match(r->code, (PCRE2_SPTR)text, size, from, 0, r->match, NULL);
+    /* The text ends where it is cut within a character. MATCH_INVALID_UTF breaks \S in 10.42. */
+    if (count <= PCRE2_ERROR_UTF8_ERR1 && count >= PCRE2_ERROR_UTF8_ERR21)
+        return search(pattern, options, text, pcre2_get_startchar(r->match), from);
+    give_ups += count < PCRE2_ERROR_NOMATCH;
+    const PCRE2_SIZE *at = pcre2_get_ovector_pointer(r->match);
+    for (int g = 0; count > 0 && g <= (int)r->group_count; g++, at += 2)
+        r->groups[g] = g < count && at[0] != PCRE2_UNSET
+                           ? (regex_span){ text + at[0], at[1] - at[0] }
+                           : (regex_span){ 0 };
+    return count > 0 ? r->groups : NULL;
 }
 
-bool regex_find(regex *r, const char *text)
+const regex_span *regex_search(const char *pattern, const char *text)
 {
-    if (text) {
-        convert(r, text);
-        uregex_setText(r->compiled, r->units.items, (int32_t)r->units.count, &r->status);
-    }
-    return uregex_findNext(r->compiled, &r->status);
+    return search(pattern, 0, text, strlen(text), 0);
 }
 
-bool regex_timed_out(const regex *r)
+const regex_span *regex_search_start(const char *pattern, const char *text)
 {
-    return r && U_FAILURE(r->status);
+    return search(pattern, 0, text, strnlen(text, REGEX_START_BYTES), 0);
 }
 
-int regex_group_count(const regex *r)
+const regex_span *regex_search_prose(const char *pattern, const char *text, size_t from)
 {
-    return uregex_groupCount(r->compiled, &(UErrorCode){ U_ZERO_ERROR });
+    return search(pattern, PCRE2_UCP, text, strlen(text), from);
 }
 
-int regex_group_named(const regex *r, const char *name)
+const regex_span *regex_match(const char *pattern, const char *text)
 {
-    UErrorCode status = U_ZERO_ERROR;
-    int group = uregex_groupNumberFromCName(r->compiled, name, -1, &status);
-    return U_SUCCESS(status) ? group : -1;
+    return search(pattern, PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_CASELESS, text, strlen(text),
+                  0);
 }
 
-regex_span regex_group(const regex *r, int group)
+int regex_count_groups(const char *pattern, pl_error *err)
 {
-    UErrorCode status = U_ZERO_ERROR;
-    int32_t start = uregex_start(r->compiled, group, &status);
-    int32_t end = uregex_end(r->compiled, group, &status);
-    if (U_FAILURE(status) || start < 0)
-        return (regex_span){ 0 };
-    const int32_t *offsets = r->offsets.items;
-    return (regex_span){ r->text + offsets[start], (size_t)(offsets[end] - offsets[start]) };
+    const regex *r = compiled(pattern, PCRE2_UCP);
+    if (r->code)
+        return (int)r->group_count;
+    PCRE2_UCHAR cause[256];
+    pcre2_get_error_message(r->error, cause, sizeof cause);
+    pl_fail(err, "not a regular expression: %s at character %zu", (char *)cause, r->error_at);
+    return -1;
 }
 
-bool regex_occurs(const char *pattern, const char *text)
+int regex_group_named(const char *pattern, const char *name)
 {
-    regex *r = pattern ? regex_open(pattern, &(pl_error){ 0 }) : NULL;
-    bool found = r && regex_find(r, text);
-    regex_close(r);
-    return found;
+    return pcre2_substring_number_from_name(compiled(pattern, PCRE2_UCP)->code, (PCRE2_SPTR)name);
+}
+
+size_t regex_give_ups(void)
+{
+    return give_ups;
 }

@@ -27,20 +27,6 @@ static inline const char *skip_blanks(const char *text)
     return text;
 }
 
-/* The prefix is in lower case. */
-static inline bool starts_in_any_case(const char *text, const char *prefix)
-{
-    for (; *prefix; text++, prefix++)
-        if ((is_letter(*text) ? *text | 0x20 : *text) != *prefix)
-            return false;
-    return true;
-}
-
-static inline bool equals_in_any_case(const char *text, const char *lower)
-{
-    return starts_in_any_case(text, lower) && !text[strlen(lower)];
-}
-
 static inline bool scan_text(const char **at, const char *text)
 {
     const char *next = skip_blanks(*at);
@@ -80,11 +66,4 @@ static inline bool scan_whole(const char **at, int64_t *out)
     *out = (int64_t)value;
     *at = next;
     return true;
-}
-
-/* The line after the one that text is in; at the end, the empty string. */
-static inline const char *next_line(const char *text)
-{
-    text += strcspn(text, "\n");
-    return *text ? text + 1 : text;
 }

@@ -2,238 +2,79 @@
 
 #include <math.h>
 #include <time.h>
-#include <unicode/ucal.h>
 
+#include "probes/import/parse/regex.h"
 #include "probes/import/parse/scan.h"
-#include "store/base/memory.h"
 
-static bool scan_digits(const char **at, int least, int most, int *number)
-{
-    int count = 0, value = 0;
-    for (; count < most && is_digit((*at)[count]); count++)
-        value = 10 * value + (*at)[count] - '0';
-    if (count < least)
-        return false;
-    *at += count;
-    *number = value;
-    return true;
-}
+#define MONTH "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*+"
+#define SIXTY "([0-5]\\d)"
 
-/* A word whose first three letters are among names; gives its position, from 1. */
-static bool scan_name(const char **at, const char *names, int *position)
-{
-    size_t length = 0;
-    while (is_letter((*at)[length]))
-        length++;
-    for (const char *name = names; length >= 3 && *name; name += 3)
-        if (starts_in_any_case(*at, (char[]){ name[0], name[1], name[2], 0 })) {
-            *position = (int)(name - names) / 3 + 1;
-            *at += length;
-            return true;
-        }
-    return false;
-}
-
-static bool scan_month(const char **at, int *month)
-{
-    return scan_name(at, "janfebmaraprmayjunjulaugsepoctnovdec", month);
-}
-
-static bool skip_any(const char **at, const char *marks)
-{
-    size_t length = strspn(*at, marks);
-    *at += length;
-    return length;
-}
-
-/* After a date, a clock may be written 21.00.00 or 21-00-00. */
-static bool scan_clock(const char **text, timestamp *out)
-{
-    const char *at = *text;
-    int hours, minutes, seconds = 0;
-    if (!scan_digits(&at, 1, 4, &hours))
-        return false;
-    char mark = *at++;
-    if (!mark || !strchr(out->has_date ? ":.-" : ":", mark) || !scan_digits(&at, 2, 2, &minutes))
-        return false;
-    double fraction = 0;
-    out->is_two_numbers = !*at;
-    out->has_seconds = *at == mark;
-    if (*at != mark && mark != ':')
-        return false;
-    if (*at == mark) {
-        at++;
-        if (!scan_digits(&at, 2, 2, &seconds))
-            return false;
-        double place = 1;
-        /* Unreal writes 21.00.00:120. */
-        if ((*at == '.' || *at == ',' || (*at == ':' && mark == '.')) && is_digit(at[1]))
-            for (at++; is_digit(*at); at++)
-                fraction += (*at - '0') * (place /= 10);
-    }
-    const char *half = skip_blanks(at);
-    if (((*half | 0x20) == 'a' || (*half | 0x20) == 'p') &&
-        (((half[1] | 0x20) == 'm' && !is_letter(half[2])) || starts_in_any_case(half + 1, ".m."))) {
-        if (hours > 12)
-            return false;
-        hours = hours % 12 + ((*half | 0x20) == 'p' ? 12 : 0);
-        at = half + (half[1] == '.' ? 4 : 2);
-    }
-    out->has_clock = true;
-    out->clock_s = hours * PL_HOUR_S + minutes * 60 + seconds + fraction;
-    *text = at;
-    return minutes < 60 && seconds <= 60;
-}
-
-static void scan_zone(const char **text, timestamp *out)
-{
-    const char *at = skip_blanks(*text);
-    out->has_zone = (*at == 'Z' && !is_letter(at[1]) && scan_text(&at, "Z")) ||
-                    scan_text(&at, "UTC") || scan_text(&at, "GMT");
-    const char *digits = at + (*at != 0);
-    int hours, minutes = 0;
-    if ((*at == '+' || *at == '-') && scan_digits(&digits, 1, 2, &hours)) {
-        digits += *digits == ':';
-        scan_digits(&digits, 2, 2, &minutes);
-        out->has_zone = true;
-        out->zone_s = (*at == '-' ? -60 : 60) * (60 * hours + minutes);
-        at = digits;
-    }
+enum { FIRST = 1, SECOND, THIRD, YEAR_COMES_LAST, DAYS };
+enum { HOURS = DAYS + 1, MINUTES, SECONDS, FRACTION, HALF, ZONE, ZONE_SIGN, ZONE_H, ZONE_MIN };
+static const char spelling[] =
+    "\\A(?:(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-zA-Z]*+[ ,.]*)?(?|"
+    /* 20260331 and 2026年3月31日 */
+    "(20\\d\\d)(0\\d|1[012])([0-3]\\d)|(20\\d\\d) ?年 ?(\\d\\d?) ?月 ?(\\d\\d?) ?日|"
+    /* 2026-03-31, 31.03.26 and 31 March 2026; but in "31 Mar 21:00", 21 is no year */
+    "(?=\\d+(?:-\\d+-|/\\d+/|\\. ?\\d+\\.|[-/. ]+\\pL))(?|"
+    "(\\d{4})[-/. ]+(\\d\\d?|" MONTH ")[-/., ]+(\\d\\d?+)|"
+    "(\\d\\d?)[-/. ]+(\\d\\d?|" MONTH ")[-/., ]+(\\d{4}|\\d\\d(?![\\d:])))|"
+    /* Mar 31, 2026, and date(1)'s Mar 31 21:00:00 UTC 2026 */
+    "(" MONTH ")[ .-]+(\\d\\d?)[ ,-]+"
+    "(?|(\\d{4})|(?=\\d+:\\S+(?: [AP]M)?(?: (?:[A-Z]{2,4}T|UTC|[-+]\\d+))? (20\\d\\d)\\b)()))|"
+    /* Without a date, ps, .NET and Python may lead with days: 1-02:03:04, "1 day, 2:03:04" */
+    "(?:(\\d{1,3})(?:[-.]| ?days?[, ]+))?(?=\\d+:))"
+    /* 21:00, 21:00:00.120, 21-00-00, Unreal's 21.00.00:120, and 210000 after 20260331 */
+    "(?:[ ,T_@.:-]*(?|(\\d{1,4}):" SIXTY "(?::([0-5]\\d|60)(?:[.,](\\d+))?|(?!:\\d))|"
+    "(\\d\\d?)[-.]" SIXTY "[-.]" SIXTY "(?:[.,:](\\d+))?|"
+    "(?<=\\d{8}|\\d{8}[T_-])([01]\\d|2[0-3])" SIXTY SIXTY "?)"
+    "(?i: *([ap])(?:m\\b|\\.m\\.))?"
     /* Names such as CET mean different things in different places, so they are passed over. */
-    const char *name = skip_blanks(at);
-    size_t length = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    if (out->has_zone && *name == '(' && strchr(name, ')'))
-        *text = strchr(name, ')') + 1;
-    else
-        *text = length >= 3 && length <= 5 && name[length - 1] == 'T' && !is_letter(name[length])
-                    ? name + length
-                : out->has_zone ? at
-                                : *text;
-}
+    "( *(?:Z(?!\\pL)|UTC|GMT|(?=[-+]\\d++(?![.,]\\d)))(?:([-+])(\\d\\d?):?(\\d\\d)?)?"
+    "(?: *\\([^)]*\\))?)?(?: *[A-Z]{2,4}T\\b)?)?(?(4) \\3)";
 
-/* "Mar 31, 2026", or date(1)'s "Mar 31 21:00:00 UTC 2026". */
-static bool scan_month_first_date(const char **at, timestamp *out)
+/* A number, or that of a month's name. */
+static int date_part(regex_span part)
 {
-    out->order = DATES_DAY_FIRST;
-    if (!scan_month(at, &out->date[1]) || !skip_any(at, " .-") ||
-        !scan_digits(at, 1, 2, &out->date[0]) || !skip_any(at, " ,-"))
-        return false;
-    if (scan_clock(at, out))
-        scan_zone(at, out);
-    skip_any(at, " ");
-    return scan_digits(at, 4, 4, &out->date[2]);
-}
-
-/* 20260331, or 2026年3月31日 */
-static bool scan_unmarked_date(const char **text, timestamp *out)
-{
-    static const char *const words[] = { "年", "月", "日" };
-    const char *at = *text;
-    for (int i = 0; i < 3; i++) {
-        const char *start = at;
-        if (!scan_digits(&at, i ? 1 : 4, i ? 2 : 4, &out->date[i]) ||
-            (!scan_text(&at, words[i]) && at - start < 2))
-            return false;
-    }
-    if (out->date[0] / 100 != 20 || out->date[1] > 12 || out->date[2] > 31 || is_digit(*at))
-        return false;
-    out->order = DATES_YEAR_FIRST;
-    *text = at;
-    return true;
-}
-
-static bool scan_date(const char **at, timestamp *out)
-{
-    if (scan_unmarked_date(at, out))
-        return true;
-    int weekday;
-    if (scan_name(at, "montuewedthufrisatsun", &weekday))
-        skip_any(at, " ,.");
-    if (is_letter(**at))
-        return scan_month_first_date(at, out);
-
-    const char *start = *at;
-    if (!scan_digits(at, 1, 4, &out->date[0]))
-        return false;
-    bool year_first = *at - start == 4;
-    char mark = **at;
-    if (!skip_any(at, "-/. "))
-        return false;
-    bool named = scan_month(at, &out->date[1]);
-    if ((!named && (mark == ' ' || !scan_digits(at, 1, 2, &out->date[1]) || **at != mark)) ||
-        !skip_any(at, "-/., "))
-        return false;
-    start = *at;
-    if (!scan_digits(at, year_first ? 1 : 2, year_first ? 2 : 4, &out->date[2]) ||
-        *at - start == 3 || (*at - start == 2 && named && **at == ':')) /* an hour, not a year */
-        return false;
-    if (year_first)
-        out->order = DATES_YEAR_FIRST;
-    else if (named || mark == '.')
-        out->order = DATES_DAY_FIRST;
-    return true;
-}
-
-/* 20260331T210000, with or without the seconds. */
-static bool scan_compact(const char **text, timestamp *out)
-{
-    const char *at = *text;
-    int hours, minutes, seconds = 0;
-    *out = (timestamp){ .has_date = true, .has_clock = true, .order = DATES_YEAR_FIRST };
-    if (!scan_digits(&at, 4, 4, &out->date[0]) || !scan_digits(&at, 2, 2, &out->date[1]) ||
-        !scan_digits(&at, 2, 2, &out->date[2]) || out->date[0] / 100 != 20)
-        return false;
-    skip_any(&at, "T_-");
-    if (!scan_digits(&at, 2, 2, &hours) || !scan_digits(&at, 2, 2, &minutes) ||
-        (is_digit(*at) && !scan_digits(&at, 2, 2, &seconds)) || hours > 23 || minutes > 59 ||
-        seconds > 60)
-        return false;
-    out->clock_s = hours * PL_HOUR_S + minutes * 60 + seconds;
-    *text = at;
-    return true;
-}
-
-bool timestamp_is_all_digits(const char *text)
-{
-    timestamp s;
-    return scan_compact(&text, &s) && !*text && !isnan(timestamp_seconds(&s, s.order));
-}
-
-/* A time of day, or an elapsed time, which ps, .NET and Python may lead with days: 1-02:03:04,
- * 1.02:03:04, "1 day, 2:03:04". */
-static bool scan_clock_alone(const char **text, timestamp *out)
-{
-    const char *at = *text;
-    int days = 0;
-    *out = (timestamp){ 0 };
-    if (!scan_digits(&at, 1, 3, &days) || !skip_any(&at, scan_text(&at, "day") ? "s, " : "-.")) {
-        at = *text;
-        days = 0;
-    }
-    if (!scan_clock(&at, out))
-        return false;
-    out->clock_s += days * PL_DAY_S;
-    *text = at;
-    return true;
+    static const char months[] = "jan feb mar apr may jun jul aug sep oct nov dec";
+    if (is_digit(*part.start))
+        return (int)span_number(part);
+    char name[] = { part.start[0] | 0x20, part.start[1] | 0x20, part.start[2] | 0x20, 0 };
+    const char *found = strstr(months, name);
+    return found ? (int)(found - months) / 4 + 1 : 0;
 }
 
 bool timestamp_scan(const char **text, timestamp *out)
 {
-    const char *at = *text;
-    if (!scan_compact(&at, out) && !scan_clock_alone(&at, out)) {
-        *out = (timestamp){ .has_date = true };
-        if (!scan_date(&at, out))
-            return false;
-        const char *clock = at;
-        if (!out->has_clock && skip_any(&clock, " ,T_@-.:") && scan_clock(&clock, out))
-            at = clock;
-        if (out->clock_s > PL_DAY_S + 1)
-            return false;
+    const regex_span *g = regex_search_start(spelling, *text);
+    if (!g || !g->size)
+        return false;
+    *out = (timestamp){ .has_date = g[FIRST].start,
+                        .has_clock = g[HOURS].start,
+                        .has_seconds = g[SECONDS].start,
+                        .has_zone = g[ZONE].start,
+                        .is_two_numbers = g[MINUTES].start && !g[MINUTES].start[2] };
+    if (out->has_date) {
+        bool month_leads = is_letter(*g[FIRST].start);
+        out->date[month_leads] = date_part(g[FIRST]);
+        out->date[!month_leads] = date_part(g[SECOND]);
+        out->date[2] = date_part(g[THIRD]);
+        if (!month_leads && g[FIRST].size == 4)
+            out->order = DATES_YEAR_FIRST;
+        else if (month_leads || is_letter(*g[SECOND].start) || g[FIRST].start[g[FIRST].size] == '.')
+            out->order = DATES_DAY_FIRST;
     }
-    if (*at && out->has_clock)
-        scan_zone(&at, out);
-    *text = at;
-    return true;
+    double hours = span_number(g[HOURS]), decimals = fmin(9, (double)g[FRACTION].size);
+    if (g[HALF].start && hours <= 12)
+        hours = fmod(hours, 12) + ((*g[HALF].start | 0x20) == 'p' ? 12 : 0);
+    out->clock_s = span_number(g[DAYS]) * PL_DAY_S + hours * PL_HOUR_S +
+                   60 * span_number(g[MINUTES]) + span_number(g[SECONDS]) +
+                   span_number((regex_span){ g[FRACTION].start, decimals }) / pow(10, decimals);
+    if (g[ZONE_SIGN].start)
+        out->zone_s = (*g[ZONE_SIGN].start == '-' ? -60 : 60) *
+                      (int)(60 * span_number(g[ZONE_H]) + span_number(g[ZONE_MIN]));
+    *text += g->size;
+    return out->has_date ? out->clock_s <= PL_DAY_S + 1 : out->has_clock;
 }
 
 bool timestamp_parse(const char *text, timestamp *out)
@@ -245,29 +86,13 @@ bool timestamp_parse(const char *text, timestamp *out)
 
 static double days_since_1970(int year, int month, int day)
 {
-    /* Rows mostly share their date with the one before, and a calendar is slow to open. */
-    static _Thread_local struct {
-        int year, month, day;
-        double days;
-    } latest = { .days = NAN };
-    if (year < 100)
-        year += year < 70 ? 2000 : 1900;
-    if (year < 1970 || year > 2099)
-        return NAN;
-    if (year != latest.year || month != latest.month || day != latest.day) {
-        UErrorCode status = U_ZERO_ERROR;
-        UCalendar *calendar = ucal_open(u"UTC", -1, "", UCAL_GREGORIAN, &status);
-        ucal_setAttribute(calendar, UCAL_LENIENT, false);
-        ucal_clear(calendar);
-        ucal_setDate(calendar, year, month - 1, day, &status);
-        double ms = ucal_getMillis(calendar, &status);
-        ucal_close(calendar);
-        latest.year = year;
-        latest.month = month;
-        latest.day = day;
-        latest.days = U_SUCCESS(status) ? ms / 1000 / PL_DAY_S : NAN;
-    }
-    return latest.days;
+    year += year < 70 ? 2000 : year < 100 ? 1900 : 0;
+    int leap_days = (year - (month < 3) - 1968) / 4; /* until 2099 */
+    int days =
+        365 * (year - 1970) + leap_days + (367 * month - 362) / 12 - (month > 2 ? 2 : 0) + day - 1;
+    bool exists = year >= 1970 && year <= 2099 && days >= 0 &&
+                  gmtime(&(time_t){ days * PL_DAY_S })->tm_mon == month - 1;
+    return exists ? (double)days : NAN;
 }
 
 double timestamp_seconds(const timestamp *s, date_order order)
@@ -308,18 +133,12 @@ bool timestamp_may_be_numeric_date(double smallest, double largest)
 
 double timestamp_in_file_name(const char *name)
 {
-    for (const char *start = name; *start; start++) {
-        if (start > name && is_digit(start[-1]))
-            continue;
-        const char *at = start;
-        int parts[6] = { 0 }, count = 0;
-        for (; count < 6 && scan_digits(&at, count ? 2 : 4, count ? 2 : 4, &parts[count]); count++)
-            at += *at && strchr("-_.:T ", *at);
-        double days = days_since_1970(parts[0], parts[1], parts[2]);
-        if (count >= 5 && parts[0] >= 1990 && !isnan(days) && parts[3] < 24 && parts[4] < 60)
-            return days * PL_DAY_S + parts[3] * PL_HOUR_S + parts[4] * 60 + parts[5];
-    }
-    return NAN;
+    const regex_span *g = regex_search("(?<!\\d)((?:199|20\\d)\\d)[-_.]?(0\\d|1[012])[-_.]?(\\d\\d)"
+                                       "[-_.:T ]?([01]\\d|2[0-3])[-_.:]?" SIXTY "[-_.:]?(\\d\\d)?",
+                                       name);
+    return g ? days_since_1970(date_part(g[1]), date_part(g[2]), date_part(g[3])) * PL_DAY_S +
+                   span_number(g[4]) * PL_HOUR_S + 60 * span_number(g[5]) + span_number(g[6])
+             : NAN;
 }
 
 bool timestamp_parse_unix(const char *text, double *unix_s, pl_error *err)

@@ -16,10 +16,8 @@ typedef struct {
 
 /* A date, a time of day, or both. */
 bool timestamp_parse(const char *text, timestamp *out);
-/* The same at the start of the text, which it moves past it. */
+/* The same at the start of the text, which it moves past it. On failure it may move too. */
 bool timestamp_scan(const char **text, timestamp *out);
-/* 20260331210000, which is a number too. */
-bool timestamp_is_all_digits(const char *text);
 /* Seconds since 1970, taking a timestamp without a zone for UTC; NAN if there is no such date.
  * order is for a timestamp that does not show its own. */
 double timestamp_seconds(const timestamp *s, date_order order);

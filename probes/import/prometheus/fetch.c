@@ -1,10 +1,8 @@
-#include "probes/import/prometheus/fetch.h"
-
+/* Asks a Prometheus server, a page at a time. */
 #include <curl/curl.h>
-#include <math.h>
-#include <string.h>
 #include <time.h>
 
+#include "probes/import/prometheus/metrics.h"
 #include "store/base/text.h"
 
 #define ENDPOINT "/api/v1/query_range"
@@ -15,9 +13,9 @@
 typedef struct {
     importer *imp;
     CURL *curl;
-    CURLU *url;        /* of the endpoint */
-    char *shown;       /* the server, without any password */
-    pl_strings extras; /* parameters that are passed on as they are */
+    CURLU *url;       /* of the endpoint */
+    char *shown;      /* the server, without any password */
+    pl_buffer extras; /* parameters that are passed on as they are */
     char *query;
     double start_s, end_s, step_s;
     pl_buffer body;
@@ -39,7 +37,7 @@ static bool read_parameter(request *r, const char *pair, pl_error *err)
     else if (pl_starts_with(pair, "step="))
         ok = pl_parse_duration(value, &r->step_s, err);
     else
-        pl_strings_add(&r->extras, pair);
+        pl_buffer_printf(&r->extras, "&%s", pair);
     curl_free(value);
     free(spaced);
     return ok || pl_fail_within(err, "in the URL");
@@ -47,26 +45,15 @@ static bool read_parameter(request *r, const char *pair, pl_error *err)
 
 static bool read_url(request *r, const char *text, pl_error *err)
 {
-    char *address = pl_copy(text, strcspn(text, "?#")), *path = NULL, *shown = NULL;
-    bool ok = !curl_url_set(r->url, CURLUPART_URL, address, 0) &&
-              !curl_url_get(r->url, CURLUPART_PATH, &path, 0);
-    free(address);
+    /* The scheme, any user and password, and the server with the path that leads to its API. */
+    const regex_span *g =
+        regex_match("(\\w+://)([^/?#]*@|)([^/?#]*[^?#]*?)(/api/v1[^?#]*|/|)([?#].*)?", text);
+    char *endpoint = g ? pl_format("%.*s" ENDPOINT, (int)(g[4].start - text), text) : NULL;
+    bool ok = endpoint && !curl_url_set(r->url, CURLUPART_URL, endpoint, 0);
+    free(endpoint);
     if (!ok)
         return pl_fail(err, "the URL is malformed; expected one like http://localhost:9090");
-    char *api = strstr(path, "/api/v1");
-    size_t length = api ? (size_t)(api - path) : strlen(path) - pl_ends_with(path, "/");
-    char *endpoint = pl_format("%.*s" ENDPOINT, (int)length, path);
-    curl_url_set(r->url, CURLUPART_PATH, endpoint, 0);
-    CURLU *bare = curl_url_dup(r->url);
-    curl_url_set(bare, CURLUPART_USER, NULL, 0);
-    curl_url_set(bare, CURLUPART_PASSWORD, NULL, 0);
-    curl_url_get(bare, CURLUPART_URL, &shown, 0);
-    r->shown = pl_copy(shown, strlen(shown) - strlen(ENDPOINT));
-    curl_url_cleanup(bare);
-    curl_free(shown);
-    curl_free(path);
-    free(endpoint);
-
+    r->shown = pl_format("%.*s%.*s", (int)g[1].size, text, (int)g[3].size, g[3].start);
     for (const char *at = text + strcspn(text, "?"); ok && *at++; at += strcspn(at, "&")) {
         char *pair = pl_copy(at, strcspn(at, "&"));
         ok = !*pair || read_parameter(r, pair, err);
@@ -130,15 +117,12 @@ static bool set_up(request *r, pl_error *err)
 static bool fetch_page(request *r, const char *query, double from_s, double to_s,
                        metric_set *metrics, pl_error *err)
 {
-    pl_buffer parameters = { 0 };
     char *escaped = curl_easy_escape(r->curl, query, 0);
-    pl_buffer_printf(&parameters, "query=%s&start=%.3f&end=%.3f&step=%.3f", escaped, from_s, to_s,
-                     r->step_s);
-    PL_EACH (extra, r->extras)
-        pl_buffer_printf(&parameters, "&%s", *extra);
-    curl_url_set(r->url, CURLUPART_QUERY, parameters.bytes, 0);
+    char *parameters = pl_format("query=%s&start=%.3f&end=%.3f&step=%.3f%s", escaped, from_s, to_s,
+                                 r->step_s, r->extras.size ? r->extras.bytes : "");
+    curl_url_set(r->url, CURLUPART_QUERY, parameters, 0);
     curl_free(escaped);
-    pl_buffer_clear(&parameters);
+    free(parameters);
 
     pl_buffer_clear(&r->body);
     CURLcode code = curl_easy_perform(r->curl);
@@ -170,13 +154,10 @@ static bool fetch_range(request *r, const char *query, metric_set *metrics, pl_e
 /* For metric{selector}, the start times of the same targets show their restarts for certain. */
 static bool fetch_start_times(request *r, metric_set *metrics, pl_error *err)
 {
-    const char *selector = r->query + strspn(r->query, "abcdefghijklmnopqrstuvwxyz_:0123456789"
-                                                       "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    bool plain =
-        !*selector || (*selector == '{' && !strcmp(selector + strcspn(selector, "}"), "}"));
-    if (selector == r->query || !plain)
+    const regex_span *plain = regex_match("[\\w:]+(\\{[^}]*\\}|)", r->query);
+    if (!plain)
         return true;
-    char *query = pl_format(START_TIME_METRIC "%s", selector);
+    char *query = pl_format(START_TIME_METRIC "%s", plain[1].start);
     bool ok = fetch_range(r, query, metrics, err);
     free(query);
     return ok;
@@ -201,7 +182,7 @@ bool fetch_metrics(importer *imp, const char *url, metric_set *metrics, pl_error
     }
     curl_easy_cleanup(r.curl);
     curl_url_cleanup(r.url);
-    pl_strings_clear(&r.extras);
+    pl_buffer_clear(&r.extras);
     pl_buffer_clear(&r.body);
     free(r.shown);
     free(r.query);

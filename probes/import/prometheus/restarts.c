@@ -1,4 +1,5 @@
-#include "probes/import/prometheus/restarts.h"
+/* From Prometheus's evaluations to the readings of each process, between its restarts. */
+#include "probes/import/prometheus/metrics.h"
 
 #define LOOKBACK_S 300 /* Prometheus repeats a series' latest sample for this long */
 #define LEAST_CHANGES 20
@@ -57,8 +58,7 @@ static bool falls_as_at_restart(const pl_reading *p, const pl_reading *end, doub
             (fall >= GAPLESS_FALL_OF_LEVEL * before && later->value < before - fall / 4));
 }
 
-/* Whether the series also jumps at other times than as a process starts: levels being loaded, say.
- */
+/* Whether the series also jumps at other times than as a process starts, as when levels load. */
 static bool jumps_between_restarts(const pl_readings *points, const bool *restarts, double jump)
 {
     const pl_reading *p = points->items;
@@ -71,8 +71,7 @@ static bool jumps_between_restarts(const pl_readings *points, const bool *restar
     return false;
 }
 
-/* Keeps the marked falls of one kind only if together they stand out from the rest of the series.
- */
+/* Keeps the marked falls of one kind only if together they stand out from the other changes. */
 static size_t confirm_falls(const pl_readings *points, const sampling *r, bool beside_gaps,
                             double most, bool *restarts)
 {

@@ -1,15 +1,13 @@
-/* The readers. Each format is recognised by the first lines of a file. */
+/* The readers. */
 #pragma once
 
 #include "probes/import/recording/raw_series.h"
 
-typedef bool format_test(const char *head);
 /* Adds the series of one file. */
 typedef bool series_reader(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err);
 /* Fills the recording from files that make sense only together. They are suspended. */
 typedef bool profile_reader(importer *imp, const input_list *files, pl_error *err);
 
-format_test dumps_recognise, massif_recognise, prometheus_recognise, umdh_recognise;
 series_reader prometheus_read, table_read;
 profile_reader dumps_read, massif_read, umdh_read;
 

@@ -1,16 +1,25 @@
 #include "probes/import/recording/frames.h"
 
-#include <string.h>
+#include <math.h>
 
 #include "store/base/text.h"
 
-static uint32_t module_at(frame_table *table, const char *path)
+#define MAX_BYTES 1e15
+
+static char *clean_copy(regex_span text)
 {
-    uint32_t module = pl_index_add(&table->modules, path, strlen(path));
+    char *raw = span_copy(text), *clean = text.size ? pl_text_line(raw) : NULL;
+    free(raw);
+    return clean;
+}
+
+static uint32_t module_at(frame_table *table, regex_span path)
+{
+    uint32_t module = path.size ? pl_index_add(&table->modules, path.start, path.size) : PL_NONE;
     if (module == table->profile->modules.count) {
-        char *clean = pl_text_line(path);
+        char *clean = clean_copy(path);
         /* So that a Windows module, too, is shown by its file's name. */
-        for (char *at = clean; (at = strchr(at, '\\'));)
+        for (char *at = clean; at && (at = strchr(at, '\\'));)
             *at = '/';
         PL_PUSH(table->profile->modules, (pl_module){ .path = clean });
     }
@@ -19,14 +28,9 @@ static uint32_t module_at(frame_table *table, const char *path)
 
 void frames_map(frame_table *table, const char *path, frame_mapping where)
 {
-    where.module = module_at(table, path);
+    where.module = module_at(table, span_of(path));
     PL_PUSH(table->mappings, where);
     table->mappings_sorted = false;
-}
-
-void frames_unmap(frame_table *table)
-{
-    table->mappings.count = 0;
 }
 
 static int by_start(const void *a, const void *b)
@@ -56,27 +60,68 @@ uint32_t frames_at_address(frame_table *table, uint64_t address)
     return location;
 }
 
-uint32_t frames_named(frame_table *table, const char *module, uint64_t offset, const char *function,
-                      const char *file, uint32_t line)
+uint32_t frames_named(frame_table *table, regex_span module, uint64_t offset, regex_span function,
+                      regex_span file, uint32_t line)
 {
-    pl_location named = { module ? module_at(table, module) : PL_NONE, .offset = offset };
-    char *key = pl_format("%08x %016llx %u %s\n%s", named.module, (unsigned long long)offset, line,
-                          function ? function : "", file ? file : "");
-    uint32_t location = pl_index_add(&table->locations, key, strlen(key));
-    free(key);
+    pl_location named = { module_at(table, module), .offset = offset };
+    uint64_t key[] = { named.module, offset, line,
+                       pl_hash(PL_HASH_START, function.start, function.size),
+                       pl_hash(PL_HASH_START, file.start, file.size) };
+    uint32_t location = pl_index_add(&table->locations, key, sizeof key);
     if (location < table->profile->locations.count)
         return location;
-    if (function)
-        PL_PUSH(named.frames, (pl_frame){ .function = pl_text_line(function),
-                                          .file = file ? pl_text_line(file) : NULL,
-                                          .line = line });
+    if (function.size)
+        PL_PUSH(named.frames, (pl_frame){ clean_copy(function), clean_copy(file), .line = line });
     PL_PUSH(table->profile->locations, named);
     return location;
+}
+
+static bool is_allocator(const pl_profile *profile, uint32_t location)
+{
+    const pl_location *at = &profile->locations.items[location];
+    if (at->frames.count) /* Go's runtime allocates on behalf of its caller */
+        return pl_starts_with(at->frames.items->function, "runtime.");
+    return at->module != PL_NONE &&
+           regex_search("^lib(je|tc)malloc", pl_file_name(profile->modules.items[at->module].path));
+}
+
+bool frames_count(frame_table *table, double bytes, double blocks)
+{
+    PL_RESERVE(table->path, 1);
+    const uint32_t *path = table->path.items;
+    size_t depth = PL_MIN(table->path.count, IMPORT_MAX_FRAMES);
+    table->path.count = 0;
+    for (; depth > 1 && is_allocator(table->profile, *path); depth--)
+        path++;
+    uint32_t stack = pl_index_add(&table->stacks, path, depth * sizeof *path);
+    if (stack == table->held.count) {
+        PL_PUSH(table->held, (pl_usage){ 0 });
+        PL_PUSH(table->profile->stacks, (pl_stack){ .heap = pl_strdup(IMPORT_HEAP) });
+        for (size_t i = 0; i < depth; i++)
+            PL_PUSH(PL_LAST(table->profile->stacks).locations, path[i]);
+    }
+    pl_usage *held = &table->held.items[stack];
+    held->bytes += llround(fmin(bytes, MAX_BYTES));
+    held->blocks += llround(fmin(fmin(blocks, bytes), MAX_BYTES));
+    return stack < IMPORT_MAX_STACKS && held->bytes < MAX_BYTES;
+}
+
+void frames_end_snapshot(frame_table *table, uint32_t snapshot)
+{
+    PL_EACH (held, table->held) {
+        held->snapshot = snapshot;
+        if (snapshot != PL_NONE)
+            pl_stack_set_usage(&table->profile->stacks.items[held - table->held.items], *held);
+        *held = (pl_usage){ 0 };
+    }
 }
 
 void frames_clear(frame_table *table)
 {
     pl_index_clear(&table->modules);
     pl_index_clear(&table->locations);
-    PL_CLEAR(table->mappings);
+    pl_index_clear(&table->stacks);
+    free(table->mappings.items);
+    free(table->path.items);
+    free(table->held.items);
 }

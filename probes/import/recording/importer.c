@@ -28,7 +28,7 @@ void importer_note(importer *imp, const char *format, ...)
     free(note);
 }
 
-pl_series *importer_add_series(importer *imp, const char *name)
+pl_series *importer_add_series(importer *imp, const char *name, pl_readings *readings, bool exact)
 {
     char *clean = pl_text_line(name);
     clean[pl_text_fit(clean, MAX_NAME_BYTES)] = 0;
@@ -39,8 +39,14 @@ pl_series *importer_add_series(importer *imp, const char *name)
         free(unique);
         unique = pl_format("import/%s #%zu", clean, n);
     }
-    PL_PUSH(imp->recording->series,
-            (pl_series){ .name = unique, .unit = PL_UNIT_BYTES, .decides = true });
+    PL_PUSH(imp->recording->series, (pl_series){ .name = unique,
+                                                 .unit = PL_UNIT_BYTES,
+                                                 .decides = true,
+                                                 .exact = exact,
+                                                 .readings = *readings });
+    pl_run *run = &imp->recording->run;
+    run->duration_s = PL_MAX(run->duration_s, PL_LAST(*readings).time_s);
+    *readings = (pl_readings){ 0 };
     free(clean);
     return &PL_LAST(imp->recording->series);
 }

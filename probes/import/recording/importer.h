@@ -17,5 +17,6 @@ typedef struct {
 
 /* Tells the user what was read or assumed. Repeats are dropped, and the number is bounded. */
 void importer_note(importer *imp, const char *format, ...) PL_PRINTF(2);
-/* Adds an empty series of bytes that decides, named import/NAME. Valid until the next is added. */
-pl_series *importer_add_series(importer *imp, const char *name);
+/* Adds a series of bytes that decides, named import/NAME, and extends the run to its end. It takes
+ * over the readings, and is valid until the next is added. */
+pl_series *importer_add_series(importer *imp, const char *name, pl_readings *readings, bool exact);

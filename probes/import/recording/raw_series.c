@@ -3,8 +3,6 @@
 #include <string.h>
 #include <time.h>
 
-#include "probes/import/parse/timestamp.h"
-
 /* After a zero, a level this close to the one before is the same process: a failed reading. */
 #define SAME_LEVEL 0.1
 /* A series with fewer readings, or a smaller share of the longest, cannot hold back the verdict. */
@@ -16,7 +14,7 @@
 /* A file that starts within this many steps of another's end continues it. */
 #define CONTINUES_WITHIN_STEPS 10
 
-static int by_time(const void *a, const void *b)
+int reading_order(const void *a, const void *b)
 {
     const pl_reading *x = a, *y = b;
     if (x->time_s != y->time_s)
@@ -132,7 +130,7 @@ static bool put_in_order(raw_series *t, importer *imp, pl_error *err)
     /* Sorting shuffled rows makes their curve smoother. Sorting by a duration, or by a clock that
      * two runs share, scrambles it. */
     double change = total_change(&t->readings);
-    PL_SORT(t->readings, by_time);
+    PL_SORT(t->readings, reading_order);
     importer_note(imp, "The rows of %s are out of order, and were sorted by time.", t->file);
     return (total_change(&t->readings) <= ROUGHER_AFTER_SORTING * change &&
             (t->clock != TIME_ELAPSED || has_even_steps(&t->readings))) ||
@@ -143,15 +141,11 @@ static bool put_in_order(raw_series *t, importer *imp, pl_error *err)
                    t->file, t->name);
 }
 
-static double span_s(const pl_readings *readings)
-{
-    return PL_LAST(*readings).time_s - readings->items[0].time_s;
-}
-
 static bool continues(const raw_series *earlier, const raw_series *later)
 {
-    double gap_s = later->readings.items[0].time_s - PL_LAST(earlier->readings).time_s;
-    double step_s = span_s(&earlier->readings) / (double)earlier->readings.count;
+    double end_s = PL_LAST(earlier->readings).time_s;
+    double gap_s = later->readings.items[0].time_s - end_s;
+    double step_s = (end_s - earlier->readings.items[0].time_s) / (double)earlier->readings.count;
     return earlier->clock == later->clock && earlier->file != later->file && gap_s >= 0 &&
            gap_s <= CONTINUES_WITHIN_STEPS * step_s;
 }
@@ -176,12 +170,9 @@ static void join_or_rename(raw_series **same, size_t count)
             PL_PUSH(same[kept]->readings, *reading);
         PL_CLEAR(same[i]->readings);
     }
-    for (size_t i = 0; kept && i <= kept; i++) {
+    for (size_t i = 0; same[0]->file != same[kept]->file && i <= kept; i++) {
         char *name = same[i]->name;
-        if (same[i]->file != same[i ? 0 : kept]->file)
-            same[i]->name = pl_format("%s (%s)", name, same[i]->file);
-        else
-            same[i]->name = pl_format("%s (%zu)", name, i + 1);
+        same[i]->name = pl_format("%s (%s)", name, same[i]->file);
         free(name);
     }
 }
@@ -201,11 +192,10 @@ static void make_names_unique(raw_series_list *raw)
     free(sorted.items);
 }
 
-typedef PL_LIST(pl_readings) segment_list;
-
-static segment_list split_at_restarts(const raw_series *t, importer *imp)
+/* Moves the readings into a series for each process that they are of. */
+static void split_at_restarts(raw_series *t, raw_series_list *lives, importer *imp)
 {
-    segment_list segments = { 0 };
+    size_t first = lives->count;
     bool gone = false, restarted = true;
     PL_EACH (r, t->readings) {
         if (isnan(r->value)) {
@@ -215,14 +205,22 @@ static segment_list split_at_restarts(const raw_series *t, importer *imp)
             importer_note(imp,
                           "Readings of zero were left out: they mean that the process had gone.");
         } else {
-            if (restarted ||
-                (gone && fabs(r->value / PL_LAST(PL_LAST(segments)).value - 1) > SAME_LEVEL))
-                PL_PUSH(segments, (pl_readings){ 0 });
-            PL_PUSH(PL_LAST(segments), *r);
+            if (restarted || (gone && fabs(r->value / PL_LAST(PL_LAST(*lives).readings).value - 1) >
+                                          SAME_LEVEL)) {
+                PL_PUSH(*lives, *t);
+                PL_LAST(*lives).readings = (pl_readings){ 0 };
+            }
+            PL_PUSH(PL_LAST(*lives).readings, *r);
             gone = restarted = false;
         }
     }
-    return segments;
+    size_t count = lives->count - first;
+    for (size_t i = 0; i < count; i++)
+        lives->items[first + i].name =
+            count > 1 ? pl_format("%s, life %zu", t->name, i + 1) : pl_strdup(t->name);
+    if (count > 1)
+        importer_note(imp, "%s restarted: its %zu processes are judged apart.", t->name, count);
+    PL_CLEAR(t->readings);
 }
 
 /* Nothing in the numbers tells a restart from a cache that is emptied, so the user must know. */
@@ -245,62 +243,41 @@ static void note_deep_falls(const char *name, const pl_readings *readings, impor
             name, falls);
 }
 
-static void add_segments(raw_series *t, importer *imp)
-{
-    segment_list segments = split_at_restarts(t, imp);
-    PL_CLEAR(t->readings);
-    if (segments.count > 1)
-        importer_note(imp, "%s restarted: its %zu processes are judged apart.", t->name,
-                      segments.count);
-    for (size_t i = 0; i < segments.count; i++) {
-        char *name = segments.count > 1 ? pl_format("%s, life %zu", t->name, i + 1) : NULL;
-        pl_series *series = importer_add_series(imp, name ? name : t->name);
-        series->unit = t->unit;
-        series->decides = t->decides;
-        series->exact = t->exact;
-        series->readings = segments.items[i];
-        if (t->decides && !t->exact)
-            note_deep_falls(name ? name : t->name, &series->readings, imp);
-        free(name);
-    }
-    free(segments.items);
-}
-
-static void exclude_brief_series(importer *imp)
+static void add_series(raw_series_list *lives, importer *imp)
 {
     size_t most = 0, excluded = 0;
-    PL_EACH (series, imp->recording->series)
-        if (series->decides && series->readings.count > most)
-            most = series->readings.count;
-    PL_EACH (series, imp->recording->series) {
-        size_t count = series->readings.count;
-        if (series->decides && count < BRIEF_READINGS && count < BRIEF_SHARE * (double)most) {
-            series->decides = false;
-            excluded++;
-        }
+    PL_EACH (t, *lives)
+        most = t->decides ? PL_MAX(most, t->readings.count) : most;
+    PL_EACH (t, *lives) {
+        size_t count = t->readings.count;
+        bool brief = t->decides && count < BRIEF_READINGS && count < BRIEF_SHARE * (double)most;
+        excluded += brief;
+        if (t->decides && !t->exact)
+            note_deep_falls(t->name, &t->readings, imp);
+        pl_series *series = importer_add_series(imp, t->name, &t->readings, t->exact);
+        series->unit = t->unit;
+        series->decides = t->decides && !brief;
     }
     if (excluded)
         importer_note(imp, "Too brief to judge, and so not deciding: %zu of the series.", excluded);
 }
 
-/* Dated series keep their places relative to each other; the others each start at zero. */
+/* Dated series keep their places relative to each other, and so do the others. */
 static void start_at_zero(raw_series_list *raw, pl_run *run)
 {
-    const raw_series *first = NULL;
-    PL_EACH (t, *raw)
-        if (t->clock != TIME_ELAPSED && t->readings.count &&
-            (!first || t->readings.items[0].time_s < first->readings.items[0].time_s))
-            first = t;
-    double origin_s = first ? first->readings.items[0].time_s : 0;
-    if (first)
-        run->started_at = first->clock == TIME_LOCAL ? timestamp_local_to_unix(origin_s) : origin_s;
-    double elapsed_origin_s = INFINITY;
-    PL_EACH (t, *raw)
-        if (t->clock == TIME_ELAPSED && t->readings.count)
-            elapsed_origin_s = fmin(elapsed_origin_s, t->readings.items[0].time_s);
+    double origins_s[2] = { INFINITY, INFINITY };
+    PL_EACH (t, *raw) {
+        double *origin_s = &origins_s[t->clock == TIME_ELAPSED];
+        if (!t->readings.count || t->readings.items[0].time_s >= *origin_s)
+            continue;
+        *origin_s = t->readings.items[0].time_s;
+        if (t->clock != TIME_ELAPSED)
+            run->started_at =
+                t->clock == TIME_LOCAL ? timestamp_local_to_unix(*origin_s) : *origin_s;
+    }
     PL_EACH (t, *raw)
         PL_EACH (reading, t->readings) {
-            reading->time_s -= t->clock == TIME_ELAPSED ? elapsed_origin_s : origin_s;
+            reading->time_s -= origins_s[t->clock == TIME_ELAPSED];
             run->duration_s = fmax(run->duration_s, reading->time_s);
         }
 }
@@ -342,7 +319,8 @@ static void turn_into_use(raw_series *t)
 void raw_series_rank(raw_series_list *raw, size_t first, importer *imp)
 {
     name_kind best = NAME_UNKNOWN;
-    for (raw_series *t = raw->items + first; t < raw->items + raw->count; t++) {
+    for (size_t i = first; i < raw->count; i++) {
+        raw_series *t = &raw->items[i];
         if (t->is_free)
             turn_into_use(t);
         bool any = false;
@@ -353,7 +331,8 @@ void raw_series_rank(raw_series_list *raw, size_t first, importer *imp)
         else
             PL_CLEAR(t->readings);
     }
-    for (raw_series *t = raw->items + first; t < raw->items + raw->count; t++) {
+    for (size_t i = first; i < raw->count; i++) {
+        raw_series *t = &raw->items[i];
         t->decides = t->kind == best || t->kind == NAME_GPU;
         if (!t->decides && t->readings.count && t->kind == NAME_MACHINE)
             importer_note(imp, "'%s' is the whole machine's, and does not decide.", t->name);
@@ -368,16 +347,19 @@ bool raw_series_finish(raw_series_list *raw, importer *imp, pl_error *err)
             return false;
     make_names_unique(raw);
     start_at_zero(raw, &recording->run);
-    PL_EACH (t, *raw) {
-        add_segments(t, imp);
-        if (recording->series.count > IMPORT_MAX_SERIES)
-            return pl_fail(err, "%s: more than %d series, the limit; pick some with --column",
-                           t->file, IMPORT_MAX_SERIES);
-    }
-    if (!recording->series.count)
-        return pl_fail(err, "%s: expected readings of memory, but found none above zero",
-                       raw->count ? raw->items[0].file : "the input");
-    exclude_brief_series(imp);
+    raw_series_list lives = { 0 };
+    PL_EACH (t, *raw)
+        split_at_restarts(t, &lives, imp);
+    size_t count = lives.count;
+    if (count <= IMPORT_MAX_SERIES)
+        add_series(&lives, imp);
+    raw_series_clear(&lives);
+    const char *file = raw->count ? raw->items[0].file : "the input";
+    if (count > IMPORT_MAX_SERIES)
+        return pl_fail(err, "%s: more than %d series, the limit; pick some with --column", file,
+                       IMPORT_MAX_SERIES);
+    if (!count)
+        return pl_fail(err, "%s: expected readings of memory, but found none above zero", file);
     if (recording->cycles.count)
         time_cycles(recording);
     return true;

@@ -36,6 +36,7 @@ static inline void raw_series_add(raw_series *t, double time_s, double value)
     PL_PUSH(t->readings, (pl_reading){ time_s, value, PL_NO_CYCLE, false });
 }
 
+int reading_order(const void *a, const void *b); /* by time, for qsort */
 /* Of one file's series, which start at `first`, lets the best kind that has readings decide. */
 void raw_series_rank(raw_series_list *raw, size_t first, importer *imp);
 /* Moves the readings into the recording's series, and sets its start and duration. */

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "probes/import/parse/scan.h"
-#include "probes/import/parse/timestamp.h"
 #include "store/base/text.h"
 
 /* log2 comes before log10. */
@@ -31,23 +30,6 @@ static int by_wall_clock(const void *a, const void *b)
     return x->wall_s != y->wall_s ? PL_ORDER(x->wall_s, y->wall_s) : PL_ORDER(x->given, y->given);
 }
 
-/* As a shell's * lists them, which puts log10 before log2. */
-static bool is_alphabetical(const sequence *files)
-{
-    for (size_t i = 1; i < files->count; i++)
-        if (strcmp(pl_input_name(files->items[i - 1].in), pl_input_name(files->items[i].in)) > 0)
-            return false;
-    return true;
-}
-
-static bool all_timed(const sequence *files)
-{
-    PL_EACH (file, *files)
-        if (isnan(file->wall_s))
-            return false;
-    return true;
-}
-
 /* UMDH gives only the minute, so the snapshots of one minute are spread over it. */
 static void time_by_clock(sequence *files, importer *imp)
 {
@@ -68,19 +50,6 @@ static void time_by_clock(sequence *files, importer *imp)
         items->is_unix ? items->wall_s : timestamp_local_to_unix(items->wall_s);
 }
 
-static bool check_distinct(const sequence *files, pl_error *err)
-{
-    pl_index names = { 0 };
-    bool ok = true;
-    for (size_t i = 0; ok && i < files->count; i++) {
-        const char *name = pl_input_name(files->items[i].in);
-        ok = pl_index_add(&names, name, strlen(name)) == i ||
-             pl_fail(err, "%s is given twice", name);
-    }
-    pl_index_clear(&names);
-    return ok;
-}
-
 /* Where only some files have a time, those must at least agree with the order. */
 static bool check_oldest_first(const sequence *files, pl_error *err)
 {
@@ -99,18 +68,30 @@ static bool check_oldest_first(const sequence *files, pl_error *err)
 bool sequence_order(sequence *files, importer *imp, const char *step_name, bool by_number,
                     pl_error *err)
 {
-    if (!check_distinct(files, err))
-        return false;
-    if (by_number || is_alphabetical(files))
+    /* A shell's * lists log10 before log2. */
+    bool alphabetical = true, stated = true, dated = true;
+    pl_index names = { 0 };
+    const char *previous = "", *repeated = NULL;
+    PL_EACH (file, *files) {
+        const char *name = pl_input_name(file->in);
+        alphabetical &= strcmp(previous, name) <= 0;
+        repeated = pl_index_add(&names, name, strlen(name)) < file - files->items ? name : repeated;
+        previous = name;
+    }
+    pl_index_clear(&names);
+    if (repeated)
+        return pl_fail(err, "%s is given twice", repeated);
+    if (by_number || alphabetical)
         PL_SORT(*files, by_numbered_name);
-    bool stated = all_timed(files);
     PL_EACH (file, *files) {
         file->given = file - files->items;
+        stated &= !isnan(file->wall_s);
         if (isnan(file->wall_s))
             file->wall_s = timestamp_in_file_name(pl_file_name(pl_input_name(file->in)));
+        dated &= !isnan(file->wall_s);
     }
     /* One time in every name is when the run began, and says nothing of each file. */
-    bool timed = stated || (all_timed(files) && files->items->wall_s != PL_LAST(*files).wall_s);
+    bool timed = stated || (dated && files->items->wall_s != PL_LAST(*files).wall_s);
     double interval_s = imp->options->interval_s;
     if (timed)
         time_by_clock(files, imp);
@@ -132,6 +113,5 @@ bool sequence_order(sequence *files, importer *imp, const char *step_name, bool 
                 (pl_snapshot){ file->time_s, PL_NO_CYCLE,
                                .label = pl_text_line(pl_file_name(pl_input_name(file->in))) });
     }
-    imp->recording->run.duration_s = PL_LAST(*files).time_s;
     return true;
 }

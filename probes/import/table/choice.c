@@ -1,19 +1,20 @@
-#include "probes/import/table/choice.h"
+/* Which columns hold memory in use. One is judged only if that is known, or the user says so. */
+#include "probes/import/table/table.h"
 
 /* A bare number under a name without a unit is taken for a size from here up. */
 #define LEAST_BARE_SIZE PL_MIB
 
 /* A part of a name picks the memory among its matches, and not the same process's I/O. */
-static bool pick_named(table_columns *columns, const char *wanted)
+static bool pick_named(table *t, const char *wanted)
 {
-    column_refs found = columns_named(columns, wanted);
+    column_refs found = columns_named(t, wanted);
     bool any = false, any_memory = false;
     PL_EACH (c, found)
         any_memory |= name_is_memory((*c)->meaning.kind);
     PL_EACH (c, found)
-        if (*c != columns->time && !(any_memory && (*c)->meaning.kind == NAME_OTHER)) {
+        if (*c != t->time && !(any_memory && (*c)->meaning.kind == NAME_OTHER)) {
             if (!(*c)->picked)
-                PL_PUSH(columns->memory, *c);
+                PL_PUSH(t->memory, *c);
             any = (*c)->picked = true;
         }
     free(found.items);
@@ -31,31 +32,29 @@ static bool has_evident_unit(const column *c)
 }
 
 /* A dashboard's panel has a column for each pod, under any name, and perhaps a line for a limit. */
-static bool choose_panel(const table_layout *layout, const column_refs *candidates,
-                         table_columns *columns)
+static bool choose_panel(table *t, const column_refs *candidates)
 {
-    bool from_grafana = !strcmp(layout->names.items[0], "Time"), any_subject = false;
+    bool from_grafana = !strcmp(t->names.items[0], "Time"), any_subject = false;
     PL_EACH (c, *candidates) {
-        subject_likelihood subject = name_as_subject((*c)->name, &(*c)->meaning);
+        subject_likelihood likelihood = name_as_subject((*c)->name, &(*c)->meaning);
         bool is_limit = (*c)->meaning.kind == NAME_OTHER && !(*c)->varies;
         if ((*c)->numbers && !is_limit &&
             (!(from_grafana ? looks_like_size(*c) : (*c)->sizes) ||
-             (!subject && (*c)->meaning.kind != NAME_PART)))
+             (!likelihood && (*c)->meaning.kind != NAME_PART)))
             return false;
-        any_subject |= subject == SUBJECT_LIKELY && (*c)->numbers;
+        any_subject |= likelihood == SUBJECT_LIKELY && (*c)->numbers;
     }
-    if (!any_subject || !layout->has_header)
+    if (!any_subject || !t->has_header)
         return false;
     PL_EACH (c, *candidates)
         if ((*c)->meaning.kind != NAME_OTHER || name_as_subject((*c)->name, &(*c)->meaning)) {
             (*c)->meaning = (name_meaning){ .kind = NAME_MEMORY };
-            PL_PUSH(columns->memory, *c);
+            PL_PUSH(t->memory, *c);
         }
     return true;
 }
 
-static void choose_known(const column_refs *candidates, const import_options *options,
-                         bool from_tool, table_columns *columns)
+static void choose_known(table *t, const column_refs *candidates)
 {
     bool any_resident = false, any_evident = false;
     PL_EACH (c, *candidates)
@@ -66,17 +65,17 @@ static void choose_known(const column_refs *candidates, const import_options *op
     name_kind best = NAME_UNKNOWN, best_filled = NAME_UNKNOWN;
     PL_EACH (c, *candidates) {
         name_meaning *meaning = &(*c)->meaning;
-        name_refine(meaning, (*c)->sizes || options->unit_bytes, any_resident);
-        if (meaning->kind == NAME_MEMORY && any_evident && !options->unit_bytes && (*c)->numbers &&
-            !has_evident_unit(*c))
+        name_refine(meaning, (*c)->sizes || t->options->unit_bytes, any_resident);
+        if (meaning->kind == NAME_MEMORY && any_evident && !t->options->unit_bytes &&
+            (*c)->numbers && !has_evident_unit(*c))
             meaning->kind = NAME_UNKNOWN;
         best = PL_MAX(best, meaning->kind);
         best_filled = (*c)->largest ? PL_MAX(best_filled, meaning->kind) : best_filled;
     }
     PL_EACH (c, *candidates) {
         name_kind kind = (*c)->meaning.kind;
-        if (name_is_memory(kind) && (from_tool || name_is_shown(kind, best) || kind == best_filled))
-            PL_PUSH(columns->memory, *c);
+        if (name_is_memory(kind) && (t->tool || name_is_shown(kind, best) || kind == best_filled))
+            PL_PUSH(t->memory, *c);
     }
 }
 
@@ -88,7 +87,7 @@ static bool numbers_the_rows(const column *c)
 
 /* The file's only column of numbers is what the user means, unless its name says otherwise. So is
  * a plain "bytes" beside columns that are no sizes. */
-static void choose_sole(const column_refs *candidates, table_columns *columns)
+static void choose_sole(table *t, const column_refs *candidates)
 {
     column *sole = NULL;
     size_t numeric = 0, rivals = 0;
@@ -103,31 +102,51 @@ static void choose_sole(const column_refs *candidates, table_columns *columns)
         sole = !sole || kind == NAME_AMOUNT ? *c : sole;
     }
     if (sole && (numeric == 1 || (rivals == 1 && sole->meaning.kind == NAME_AMOUNT)))
-        PL_PUSH(columns->memory, sole);
+        PL_PUSH(t->memory, sole);
 }
 
-bool choose_memory(const table_layout *layout, const pl_input *in, const import_options *options,
-                   table_columns *columns, pl_error *err)
+static void pair_counters_with_pids(table *t)
 {
-    PL_EACH (wanted, options->columns)
-        if (layout->kind == LAYOUT_LOG || !pick_named(columns, *wanted))
-            PL_PUSH(columns->wanted_rows, *wanted);
-    if (columns->wanted_rows.count && !columns->keys.count)
-        return columns_fail_unmatched(layout, in, *columns->wanted_rows.items, err);
+    pl_index instances = { 0 };
+    column_refs pids = { 0 };
+    PL_EACH (c, t->columns)
+        if (c->meaning.kind == NAME_PID && name_counter_start(c->name) &&
+            pl_index_add(&instances, c->name, name_counter_start(c->name)) == pids.count)
+            PL_PUSH(pids, c);
+    PL_EACH (c, t->memory) {
+        uint32_t found = pl_index_find(&instances, (*c)->name, name_counter_start((*c)->name));
+        if (found < pids.count) {
+            (*c)->pid = pids.items[found];
+            pids.items[found]->kept = true;
+        }
+    }
+    free(pids.items);
+    pl_index_clear(&instances);
+}
+
+bool table_choose_memory(table *t)
+{
+    PL_EACH (wanted, t->options->columns)
+        if (t->layout == LAYOUT_LOG || !pick_named(t, *wanted))
+            PL_PUSH(t->wanted_rows, *wanted);
+    if (t->wanted_rows.count && !t->keys.count)
+        return TABLE_REFUSE(t, "--column '%s' matches no readings", *t->wanted_rows.items);
 
     column_refs candidates = { 0 };
-    PL_EACH (c, columns->all)
+    PL_EACH (c, t->columns)
         if (!c->kept && c->texts + c->dates + c->clocks + c->durations <= c->numbers)
             PL_PUSH(candidates, c);
-    if (layout->kind == LAYOUT_LOG)
-        PL_PUSH(columns->memory, &columns->all.items[LOG_SIZE_COLUMN]);
-    if (!columns->memory.count && (layout->tool || !choose_panel(layout, &candidates, columns)))
-        choose_known(&candidates, options, layout->tool, columns);
-    if (!columns->memory.count)
-        choose_sole(&candidates, columns);
+    if (t->layout == LAYOUT_LOG)
+        PL_PUSH(t->memory, &PL_LAST(t->columns));
+    if (!t->memory.count && (t->tool || !choose_panel(t, &candidates)))
+        choose_known(t, &candidates);
+    if (!t->memory.count)
+        choose_sole(t, &candidates);
     free(candidates.items);
-    return columns->memory.count ||
-           columns_fail(layout, in, err, "no column is known to be memory in use; %s",
-                        layout->tool && layout->tool->advice ? layout->tool->advice
-                                                             : "pick one with --column");
+    PL_EACH (c, t->memory)
+        (*c)->kept = true;
+    pair_counters_with_pids(t);
+    return t->memory.count ||
+           TABLE_REFUSE(t, "no column is known to be memory in use; %s",
+                        t->tool && t->tool->advice ? t->tool->advice : "pick one with --column");
 }

@@ -1,33 +1,22 @@
-#include "probes/import/table/columns.h"
-
-#include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-
+/* Which columns of a table tell the time, and which say what a row is about. */
 #include "probes/import/parse/scan.h"
-#include "probes/import/parse/timestamp.h"
-#include "store/base/text.h"
+#include "probes/import/table/table.h"
 
 #define LEAST_TURNS 3
 
-typedef struct {
-    const table_layout *layout;
-    const pl_input *in;
-    const import_options *options;
-    table_columns *columns;
-} chooser;
-
-static void survey(column *c, const table_layout *layout, char *decimal_mark)
+static void survey(const table *t, column *c, char *decimal_mark)
 {
+    c->example = pl_strdup(row_cell(t->sample.items, c->position));
     double previous = NAN;
-    PL_EACH (r, layout->sample) {
+    PL_EACH (r, t->sample) {
         const char *cell = row_cell(r, c->position);
         number n;
         timestamp s;
-        /* Only its column's name tells 20260331 from a size. */
+        /* Only its column's name tells 20260331 from a size, but 20260331210000 is too large. */
+        bool is_time = timestamp_parse(cell, &s);
         bool dated =
-            c->meaning.kind == NAME_TIME && !c->meaning.time_unit_s && timestamp_parse(cell, &s);
-        bool is_number = !dated && !timestamp_is_all_digits(cell) && number_parse(cell, &n);
+            is_time && (s.has_clock || (c->meaning.kind == NAME_TIME && !c->meaning.time_unit_s));
+        bool is_number = !dated && number_parse(cell, &n);
         if (is_number && !(n.unit.known && c->meaning.kind == NAME_TIME)) {
             c->numbers++;
             c->rises += n.value > previous;
@@ -40,7 +29,7 @@ static void survey(column *c, const table_layout *layout, char *decimal_mark)
                 *decimal_mark = n.decimal_mark;
             if (n.unit.percent && c->meaning.kind == NAME_MEMORY)
                 c->meaning.kind = NAME_PERCENT;
-        } else if (timestamp_parse(cell, &s)) {
+        } else if (is_time) {
             c->dates += s.has_date;
             c->clocks += s.has_clock;
         } else if (c->meaning.kind == NAME_TIME &&
@@ -49,7 +38,7 @@ static void survey(column *c, const table_layout *layout, char *decimal_mark)
         } else {
             c->texts += !number_is_missing(cell);
         }
-        c->varies |= strcmp(cell, row_cell(layout->sample.items, c->position)) != 0;
+        c->varies |= strcmp(cell, c->example) != 0;
     }
 }
 
@@ -58,46 +47,19 @@ static bool is_numeric(const column *c)
     return c->numbers > c->texts + c->dates + c->clocks;
 }
 
-bool columns_fail(const table_layout *layout, const pl_input *in, pl_error *err, const char *format,
-                  ...)
-{
-    char problem[400];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
-    va_end(arguments);
-    pl_buffer list = { 0 };
-    size_t listed = 0;
-    for (; listed < layout->names.count && list.size < 500; listed++)
-        pl_buffer_printf(&list, "%s%zu '%s'", listed ? ", " : "", listed + 1,
-                         layout->has_header ? layout->names.items[listed]
-                                            : row_cell(layout->sample.items, listed));
-    if (listed < layout->names.count)
-        pl_buffer_printf(&list, ", and %zu more", layout->names.count - listed);
-    pl_input_fail_at(in, layout->header_line, err, "%s. The columns are %s", problem, list.bytes);
-    pl_buffer_clear(&list);
-    return false;
-}
-
-bool columns_fail_unmatched(const table_layout *layout, const pl_input *in, const char *wanted,
-                            pl_error *err)
-{
-    return columns_fail(layout, in, err, "--column '%s' matches no readings", wanted);
-}
-
-column_refs columns_named(table_columns *columns, const char *wanted)
+column_refs columns_named(const table *t, const char *wanted)
 {
     column_refs found = { 0 };
-    PL_EACH (c, columns->all)
+    PL_EACH (c, t->columns)
         if (name_matches(c->name, wanted, false))
             PL_PUSH(found, c);
     int64_t place;
     const char *rest = wanted;
     if (!found.count && scan_whole(&rest, &place) && !*rest && place >= 1 &&
-        (size_t)place <= columns->all.count)
-        PL_PUSH(found, &columns->all.items[place - 1]);
+        (size_t)place <= t->columns.count)
+        PL_PUSH(found, &t->columns.items[place - 1]);
     if (!found.count)
-        PL_EACH (c, columns->all)
+        PL_EACH (c, t->columns)
             if (c->texts <= c->numbers && name_matches(c->name, wanted, true))
                 PL_PUSH(found, c);
     return found;
@@ -112,107 +74,92 @@ static bool fluctuates(const column *c)
 }
 
 /* How likely it is the time of each row; 0 if it is not. */
-static int score_as_time(const column *c, const table_layout *layout)
+static int score_as_time(const table *t, const column *c)
 {
     bool named = c->meaning.kind == NAME_TIME;
-    int varies = c->varies || layout->sample.count == 1 ? 10 : 0;
-    if (layout->kind == LAYOUT_LOG) /* its lines may start with the seconds so far */
+    int varies = c->varies || t->sample.count == 1 ? 10 : 0;
+    if (t->layout == LAYOUT_LOG) /* its lines may start with the seconds so far */
         return !c->position && is_numeric(c) && c->varies && !c->falls;
     if (c->dates > c->texts + c->numbers)
         return varies + (c->clocks ? 8 : 2);
     if (c->clocks > c->texts + c->numbers)
         return c->meaning.kind == NAME_OTHER ? 0 : varies + 4;
-    if (fluctuates(c) && !layout->tool)
+    if (fluctuates(c) && !t->tool)
         return named && c->meaning.is_plain_time ? varies + 1 : 0; /* its rows may be shuffled */
     if (named && (is_numeric(c) || c->durations))
         return varies + (c->largest > 1e9 ? 7 : 5 + c->meaning.is_plain_time);
-    if (named && c->texts && strpbrk(row_cell(layout->sample.items, c->position), "0123456789"))
+    if (named && c->texts && strpbrk(c->example, "0123456789"))
         return 1; /* so that the error names the spelling */
-    if (c->position || layout->names.count == 1 || !is_numeric(c))
+    if (c->position || t->names.count == 1 || !is_numeric(c))
         return 0;
-    return !layout->has_header || (c->meaning.kind == NAME_UNKNOWN && c->varies &&
-                                   timestamp_may_be_numeric_date(c->smallest, c->largest));
+    return !t->has_header || (c->meaning.kind == NAME_UNKNOWN && c->varies &&
+                              timestamp_may_be_numeric_date(c->smallest, c->largest));
 }
 
 /* Whether it tells the time well enough to outrank --interval. */
-static bool is_clock(const chooser *ch, const column *c)
+static bool is_clock(table *t, const column *c)
 {
     if (c->meaning.is_duration)
         return false;
     if (!is_numeric(c))
         return c->clocks || c->durations;
-    return c->meaning.time_unit_s || ch->options->time_unit_s ||
+    return c->meaning.time_unit_s || t->options->time_unit_s ||
            timestamp_may_be_numeric_date(c->smallest, c->largest);
 }
 
-/* Between PID and COMMAND, or beside ELAPSED, the TIME of ps and top is the processor's, and START
- * is no clock. */
-static void disregard_process_times(table_columns *columns)
+static bool find_given(table *t, const char *option, const char *name, column **out)
 {
-    bool after_pid = false, has_elapsed = false;
-    PL_EACH (c, columns->all)
-        has_elapsed |= c->meaning.is_elapsed;
-    if (has_elapsed || PL_LAST(columns->all).meaning.kind == NAME_PROCESS)
-        PL_EACH (c, columns->all) {
-            after_pid |= !strcmp(c->name, "PID");
-            if (after_pid && !c->dates &&
-                (pl_starts_with(c->name, "TIME") || !strcmp(c->name, "START") ||
-                 !strcmp(c->name, "STIME")))
-                c->meaning.kind = NAME_OTHER;
-        }
-}
-
-static bool find_given(const chooser *ch, const char *option, const char *name, column **out,
-                       pl_error *err)
-{
-    column_refs found = columns_named(ch->columns, name);
+    column_refs found = columns_named(t, name);
     *out = found.count == 1 ? found.items[0] : NULL;
     free(found.items);
-    return *out || columns_fail(ch->layout, ch->in, err, "%s does not name one column", option);
+    return *out || TABLE_REFUSE(t, "%s does not name one column", option);
 }
 
-static void guess_time(const chooser *ch)
+static void guess_time(table *t)
 {
-    table_columns *columns = ch->columns;
     int best = 0;
-    disregard_process_times(columns);
-    PL_EACH (c, columns->all)
-        if (score_as_time(c, ch->layout) > best && (!ch->options->interval_s || is_clock(ch, c))) {
-            best = score_as_time(c, ch->layout);
-            columns->time = c;
+    bool after_pid = false, has_elapsed = false;
+    PL_EACH (c, t->columns)
+        has_elapsed |= c->meaning.is_elapsed;
+    PL_EACH (c, t->columns) {
+        /* Between PID and COMMAND, or beside ELAPSED, ps has the processor's time and a start. */
+        after_pid |= !strcmp(c->name, "PID");
+        if (after_pid && (has_elapsed || PL_LAST(t->columns).meaning.kind == NAME_PROCESS) &&
+            !c->dates && regex_search("^(TIME|START$|STIME$)", c->name))
+            c->meaning.kind = NAME_OTHER;
+        if (score_as_time(t, c) > best && (!t->options->interval_s || is_clock(t, c))) {
+            best = score_as_time(t, c);
+            t->time = c;
         }
+    }
     /* A time that stands once above the table is only a title, unless there is no other clock. */
-    const column *outside = &columns->line_time;
-    if ((outside->varies || *ch->layout->sample.items->time.text) &&
-        ((outside->varies && !(columns->time && columns->time->dates && best > 10)) ||
-         (!columns->time && !ch->options->interval_s &&
-          (ch->layout->tool || columns->all.count > 1))))
-        columns->time = &columns->line_time;
+    const column *outside = &t->line_time;
+    if ((outside->varies && !(t->time && t->time->dates && best > 10)) ||
+        (*outside->example && !t->time && !t->options->interval_s &&
+         (t->tool || t->columns.count > 1)))
+        t->time = &t->line_time;
 }
 
-static bool choose_time(const chooser *ch, pl_error *err)
+static bool choose_time(table *t)
 {
-    table_columns *columns = ch->columns;
-    const char *given = ch->options->time_column;
+    const char *given = t->options->time_column;
     if (!given)
-        guess_time(ch);
-    else if (strcmp(given, "none") != 0 &&
-             !find_given(ch, "--time-column", given, &columns->time, err))
+        guess_time(t);
+    else if (strcmp(given, "none") != 0 && !find_given(t, "--time-column", given, &t->time))
         return false;
-    if (columns->time && columns->time->position != ROW_TIME && columns->time->clocks &&
-        !columns->time->dates)
-        PL_EACH (c, columns->all)
-            if (!columns->date && c->dates > c->texts && !c->clocks)
-                columns->date = c;
+    if (t->time && t->time->position != ROW_TIME && t->time->clocks && !t->time->dates)
+        PL_EACH (c, t->columns)
+            if (!t->date && c->dates > c->texts && !c->clocks)
+                t->date = c;
     return true;
 }
 
 /* Whether a few values take turns in this column, or tell apart the rows that share a time. */
-static bool tells_rows_apart(const chooser *ch, const column *c)
+static bool tells_rows_apart(table *t, const column *c)
 {
-    const row *rows = ch->layout->sample.items;
-    const column *time = ch->columns->time;
-    size_t count = ch->layout->sample.count, changes = 0, at_one_time = 0;
+    const row *rows = t->sample.items;
+    const column *time = t->time;
+    size_t count = t->sample.count, changes = 0, at_one_time = 0;
     pl_index values = { 0 };
     for (size_t i = 1; i < count; i++) {
         const char *cell = row_cell(&rows[i], c->position);
@@ -225,130 +172,67 @@ static bool tells_rows_apart(const chooser *ch, const column *c)
     }
     bool repeat = values.entries.count * LEAST_TURNS <= count;
     pl_index_clear(&values);
-    if (ch->layout->kind == LAYOUT_LOG) /* its prefix may hold a counter */
+    if (t->layout == LAYOUT_LOG) /* its prefix may hold a counter */
         return repeat && 5 * changes > count;
     return 3 * at_one_time > count || (repeat && 4 * changes > 3 * count);
 }
 
-static bool is_key(const chooser *ch, const column *c)
+static bool is_key(table *t, const column *c)
 {
     name_kind kind = c->meaning.kind;
     bool is_text = c->texts > c->numbers + c->dates + c->clocks;
     bool is_named = kind >= NAME_PROCESS && kind <= NAME_METRIC;
-    if (ch->options->subject_column && (kind != NAME_METRIC || !is_text))
+    if (t->options->subject_column && (kind != NAME_METRIC || !is_text))
         return false;
-    if (kind == NAME_PID || (is_named && (is_text || ch->layout->tool)))
+    if (kind == NAME_PID || (is_named && (is_text || t->tool)))
         return true;
-    if (ch->layout->tool && ch->layout->kind != LAYOUT_LOG)
+    if (t->tool && t->layout != LAYOUT_LOG)
         return false;
     /* In a table without a header, a word may say what the number beside it is. */
-    if (is_text && !ch->layout->has_header && !c->varies)
+    if (is_text && !t->has_header && !c->varies)
         return true;
-    return (is_text || ch->layout->kind == LAYOUT_LOG || (is_named && c->largest < PL_KIB)) &&
-           tells_rows_apart(ch, c);
+    return (is_text || t->layout == LAYOUT_LOG || (is_named && c->largest < PL_KIB)) &&
+           tells_rows_apart(t, c);
 }
 
-static bool choose_keys(const chooser *ch, pl_error *err)
+static bool choose_keys(table *t)
 {
-    table_columns *columns = ch->columns;
     column *given = NULL;
-    const char *name = ch->options->subject_column;
-    if (name && strcmp(name, "none") != 0 && !find_given(ch, "--subject-column", name, &given, err))
+    const char *name = t->options->subject_column;
+    if (name && strcmp(name, "none") != 0 && !find_given(t, "--subject-column", name, &given))
         return false;
-    PL_EACH (c, columns->all) {
+    PL_EACH (c, t->columns) {
         name_kind kind = c->meaning.kind;
-        if (c == columns->time || name_counter_start(c->name))
+        if (c == t->time || name_counter_start(c->name))
             continue;
         if (c == given)
             c->meaning.kind = NAME_SUBJECT;
-        if (c != given && kind == NAME_CYCLE && !columns->cycle && c->texts <= c->numbers)
-            columns->cycle = c;
-        else if (c != given && kind == NAME_LEVEL && !columns->level)
-            columns->level = c;
-        else if (c == given || (kind != NAME_RUN && kind != NAME_AMOUNT && is_key(ch, c)))
-            PL_PUSH(columns->keys, c);
+        if (c != given && kind == NAME_CYCLE && !t->cycle && c->texts <= c->numbers)
+            t->cycle = c;
+        else if (c != given && kind == NAME_LEVEL && !t->level)
+            t->level = c;
+        else if ((c->kept = c == given || (kind != NAME_AMOUNT && is_key(t, c))))
+            PL_PUSH(t->keys, c);
     }
     return true;
 }
 
-static void pair_counters_with_pids(table_columns *columns)
+bool table_find_roles(table *t)
 {
-    pl_index instances = { 0 };
-    column_refs pids = { 0 };
-    PL_EACH (c, columns->all)
-        if (c->meaning.kind == NAME_PID && name_counter_start(c->name) &&
-            pl_index_add(&instances, c->name, name_counter_start(c->name)) == pids.count)
-            PL_PUSH(pids, c);
-    PL_EACH (c, columns->memory) {
-        uint32_t found = pl_index_find(&instances, (*c)->name, name_counter_start((*c)->name));
-        if (found < pids.count) {
-            (*c)->run = pids.items[found];
-            pids.items[found]->kept = true;
-        }
-    }
-    free(pids.items);
-    pl_index_clear(&instances);
-}
-
-bool columns_find_roles(const table_layout *layout, const pl_input *in,
-                        const import_options *options, table_columns *columns, pl_error *err)
-{
-    chooser ch = { layout, in, options, columns };
-    PL_EACH (name, layout->names) {
-        size_t position = columns->all.count;
+    PL_EACH (name, t->names) {
+        size_t position = t->columns.count;
         column c = { *name, position,
-                     .meaning = layout->kind == LAYOUT_LOG
+                     .meaning = t->layout == LAYOUT_LOG
                                     ? (name_meaning){ .kind = log_columns[position].kind }
-                                    : tool_interpret(layout->tool, layout->unit, *name) };
-        survey(&c, layout, &columns->decimal_mark);
-        PL_PUSH(columns->all, c);
+                                    : tool_interpret(t->tool, t->unit, *name) };
+        survey(t, &c, &t->decimal_mark);
+        PL_PUSH(t->columns, c);
     }
-    columns->line_time = (column){ "time", ROW_TIME, .meaning = name_interpret("time") };
-    survey(&columns->line_time, layout, &(char){ 0 });
-    if (!choose_time(&ch, err) || !choose_keys(&ch, err))
+    t->line_time = (column){ "time", ROW_TIME, .meaning = name_interpret("time") };
+    survey(t, &t->line_time, &(char){ 0 });
+    if (!choose_time(t) || !choose_keys(t))
         return false;
-    PL_EACH (c, columns->all)
-        c->kept = c == columns->time || c == columns->date || c == columns->cycle ||
-                  c == columns->level || c->meaning.kind == NAME_RUN;
-    PL_EACH (c, columns->keys)
-        (*c)->kept = true;
+    PL_EACH (c, t->columns)
+        c->kept |= c == t->time || c == t->date || c == t->cycle || c == t->level;
     return true;
-}
-
-bool columns_finish(const table_layout *layout, const pl_input *in, const import_options *options,
-                    table_columns *columns, pl_error *err)
-{
-    PL_EACH (c, columns->memory) {
-        (*c)->kept = true;
-        (*c)->run = layout->kind == LAYOUT_LOG ? &PL_LAST(columns->all) : NULL;
-    }
-    pair_counters_with_pids(columns);
-    if (columns->time || options->interval_s || (columns->cycle && columns->cycle->varies))
-        return true;
-    if (layout->tool || layout->kind == LAYOUT_LOG)
-        return pl_input_fail_at(in, layout->sample.items->line, err,
-                                "the readings have no times; give --interval, the time between "
-                                "one and the next%s",
-                                layout->kind == LAYOUT_LOG && !layout->tool
-                                    ? ", or add (?<time>...) to --pattern"
-                                    : "");
-    if (layout->names.count == 1)
-        return pl_input_fail_at(in, layout->data_line, err,
-                                "a column of numbers says neither when nor in what unit; give "
-                                "--interval and --unit, as in --interval 1s --unit KiB");
-    return columns_fail(layout, in, err,
-                        "expected a column of times; pick one with --time-column, or give "
-                        "--interval");
-}
-
-void columns_clear(table_columns *columns)
-{
-    PL_EACH (c, columns->all)
-        pl_buffer_clear(&c->cells);
-    pl_buffer_clear(&columns->line_time.cells);
-    free(columns->all.items);
-    free(columns->keys.items);
-    free(columns->wanted_rows.items);
-    free(columns->memory.items);
-    *columns = (table_columns){ 0 };
 }

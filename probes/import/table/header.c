@@ -1,11 +1,6 @@
-#include "probes/import/table/header.h"
-
-#include <math.h>
-
-#include "probes/import/parse/names.h"
-#include "probes/import/parse/number.h"
+/* The separator and the header of a table that no known tool wrote. */
 #include "probes/import/parse/scan.h"
-#include "probes/import/parse/timestamp.h"
+#include "probes/import/table/table.h"
 
 #define HEAD_LINES 300
 #define MAX_LINES_IN_ROW 4
@@ -16,8 +11,8 @@ typedef struct {
     row cells;
     size_t last_line; /* a quoted cell may span lines */
     bool is_time;
-    size_t filled;   /* cells that are not empty */
-    uint64_t values; /* which cells are numbers or times, a bit for each column modulo 64 */
+    size_t filled; /* cells that are not empty */
+    uint64_t values;
 } head_line;
 
 /* The first lines, as one separator splits them. */
@@ -32,13 +27,10 @@ typedef struct {
 static void split_line(head_line *line, char separator)
 {
     row_split(&line->cells, line->text, line->size, separator);
-    line->filled = line->values = 0;
-    for (size_t i = 0; i < row_width(&line->cells); i++) {
-        const char *cell = row_cell(&line->cells, i);
-        line->filled += cell[strspn(cell, "-=: ")] != 0; /* a rule under the header is not text */
-        if (cell_is_value(cell) && !row_is_remark(&line->cells))
-            line->values |= 1ULL << i % 64;
-    }
+    line->filled = 0;
+    for (size_t i = 0; i < row_width(&line->cells); i++)
+        line->filled += !cell_is_rule(row_cell(&line->cells, i));
+    line->values = row_is_remark(&line->cells) ? 0 : row_values(&line->cells);
     /* A wrapper puts its timestamp before the header too. */
     timestamp first;
     if (separator == SEPARATOR_BLANKS && line->values == 1 && line->filled > 2 &&
@@ -115,20 +107,6 @@ static bool has_columns(const head *h)
     return 2 * split > with_digits;
 }
 
-static bool first_column_rises(const head *h)
-{
-    double latest = -1;
-    for (const head_line *line = h->body; line <= &PL_LAST(h->lines); line++) {
-        number n;
-        if (!number_parse(row_cell(&line->cells, 0), &n))
-            continue;
-        if (n.value <= latest)
-            return false;
-        latest = n.value;
-    }
-    return true;
-}
-
 /* With no header to go by, "901,25" is one number unless what precedes the comma can be a time. */
 static bool commas_separate(const head *h)
 {
@@ -139,127 +117,104 @@ static bool commas_separate(const head *h)
         if (is_digit(*cell) && strchr(cell, ' ') && !cell_is_value(cell))
             return false;
     }
-    return !find_names(h, h->body, 1) && first_column_rises(h);
+    number n, before = { .value = -1 };
+    for (const head_line *line = h->body; line <= &PL_LAST(h->lines); line++)
+        if (number_parse(row_cell(&line->cells, 0), &n)) {
+            if (n.value <= before.value)
+                return false;
+            before = n;
+        }
+    return !find_names(h, h->body, 1);
 }
 
-static bool choose_separator(head *h, const pl_input *in, const import_options *options,
-                             pl_error *err)
+static bool choose_separator(const table *t, head *h)
 {
-    const char *first = pl_input_head(in) + (*pl_input_head(in) == '"');
-    char given = options->separator;
-    if (!given && starts_in_any_case(first, "sep="))
-        given = first[4];
-    if (given) {
-        split_head(h, given);
-        return true;
-    }
-    for (const char *separator = "\t;|, "; *separator; separator++) {
+    const regex_span *hint = regex_search("(?i)\\A\"?sep=(.)", pl_input_head(t->in));
+    char given = t->options->separator || !hint ? t->options->separator : *hint[1].start;
+    for (const char *separator = "\t;|, "; *separator && !given; separator++) {
         split_head(h, *separator);
         if (!has_columns(h) || (*separator == ',' && !commas_separate(h)))
             continue;
-        if (*separator == ',' && !h->header && options->interval_s && h->body->filled == 2 &&
+        if (*separator == ',' && !h->header && t->options->interval_s && h->body->filled == 2 &&
             h->body->values == 3)
-            return pl_input_fail_at(in, h->body->cells.line, err,
-                                    "'%.*s' may be one number or two; say which with "
-                                    "--separator none or --separator ,",
-                                    (int)h->body->size, h->body->text);
+            return TABLE_FAIL(t, h->body->cells.line,
+                              "'%.*s' may be one number or two; say which with "
+                              "--separator none or --separator ,",
+                              (int)h->body->size, h->body->text);
         return true;
     }
-    split_head(h, SEPARATOR_NONE);
+    split_head(h, given ? given : SEPARATOR_NONE);
     return true;
 }
 
-/* Between blanks a name may have several words: "# Elapsed time   CPU (%)  Real (MB)". */
-static void split_names(row *names, const head_line *line, size_t least_gap)
+/* Splits a header between blanks into a name for each of the body's columns, or none if it is just
+ * a title. Returns the place of the first column's name, which may be missing. */
+static int split_names(row *names, const head *h)
 {
-    row_clear(names);
-    char *text = row_plain_text(line->text, line->size);
-    for (const char *at = text + strspn(text, "# "); *at; at = skip_blanks(at)) {
-        const char *start = at, *next = at;
-        do {
-            at = next + strcspn(next, " ");
-            next = skip_blanks(at);
-        } while (*next && ((size_t)(next - at) < least_gap || *next == '(' || *next == '['));
-        row_add_cell(names, start, at - start);
-    }
-    free(text);
-}
-
-/* One name for each of the body's columns, or none if the line is just a title. */
-static void split_names_to_fit(row *names, const head *h)
-{
-    size_t width = row_width(&h->body->cells);
-    split_names(names, h->header, 2);
+    size_t width = row_width(&h->body->cells), skipped = strspn(h->header->text, "# ");
+    const char *text = h->header->text + skipped, *first = row_cell(&h->body->cells, 0);
+    /* A name may have several words: "# Elapsed time   CPU (%)  Real (MB)". */
+    row_split_by(names, text, h->header->size - skipped, "\\S+(?: \\S+| +[(\\[]\\S*)*+");
     if (row_width(names) != width)
-        split_names(names, h->header, 1);
-    if (cell_is_value(row_cell(&h->header->cells, 0)))
-        row_split(names, h->header->text, h->header->size, SEPARATOR_BLANKS);
-    const char *first = row_cell(&h->body->cells, 0);
+        row_split_by(names, text, h->header->size - skipped, "\\S+(?: +[(\\[]\\S*)*+");
     /* "Date Time" over what was read as one cell. */
     if (row_width(names) == width + 1 && strchr(first, ' '))
-        memmove(names->starts.items, names->starts.items + 1,
-                --names->starts.count * sizeof *names->starts.items);
+        return 1;
     /* The rows have a timestamp that the header lacks. */
     if (row_width(names) + 1 == width && strchr(first, ':') && cell_is_value(first) &&
-        name_interpret(row_cell(names, 0)).kind != NAME_TIME) {
-        row_add_cell(names, "time", strlen("time"));
-        uint32_t added = PL_LAST(names->starts);
-        memmove(names->starts.items + 1, names->starts.items, (width - 1) * sizeof added);
-        names->starts.items[0] = added;
-    }
+        name_interpret(row_cell(names, 0)).kind != NAME_TIME)
+        return -1;
     if (row_width(names) > width)
         row_clear(names);
+    return 0;
 }
 
-static void name_columns(const head *h, table_layout *layout)
+static void name_columns(table *t, const head *h)
 {
-    size_t width = row_width(&h->body->cells);
     row names = { 0 };
-    if (h->header) {
-        row_split(&layout->header, h->header->text, h->header->size, h->separator);
-        if (h->separator == SEPARATOR_BLANKS)
-            split_names_to_fit(&names, h);
-        else
-            row_split(&names, h->header->text, h->header->size, h->separator);
-    }
-    layout->has_header = row_width(&names);
-    for (size_t i = 0; i < (layout->has_header ? row_width(&names) : width); i++) {
-        const char *name = row_cell(&names, i),
+    int first = 0;
+    if (h->header)
+        row_split(&t->header, h->header->text, h->header->size, h->separator);
+    if (h->header && h->separator == SEPARATOR_BLANKS)
+        first = split_names(&names, h);
+    const row *cells = h->separator == SEPARATOR_BLANKS ? &names : &t->header;
+    t->has_header = row_width(cells);
+    size_t width = t->has_header ? row_width(cells) - first : row_width(&h->body->cells);
+    for (size_t i = 0; i < width; i++) {
+        const char *name = row_cell(cells, i + first),
                    *unit = h->units ? row_cell(&h->units->cells, i) : "";
         if (!i && *name == '#')
             name = skip_blanks(name + 1);
-        if (!i && cell_is_value(name))
+        if (!i && (first < 0 || cell_is_value(name)))
             name = "time";
         if (!*name)
-            PL_PUSH(layout->names, pl_format("column %zu", i + 1));
+            PL_PUSH(t->names, pl_format("column %zu", i + 1));
         else if (unit[strspn(unit, "-")] && !name_matches(name, unit, true))
-            PL_PUSH(layout->names,
-                    pl_format(strchr("([", *unit) ? "%s %s" : "%s (%s)", name, unit));
+            PL_PUSH(t->names, pl_format(strchr("([", *unit) ? "%s %s" : "%s (%s)", name, unit));
         else
-            pl_strings_add(&layout->names, name);
+            pl_strings_add(&t->names, name);
     }
     row_clear(&names);
 }
 
-static bool fill_layout(const head *h, const pl_input *in, const import_options *options,
-                        table_layout *layout, pl_error *err)
+static bool fill_layout(table *t, const head *h)
 {
-    layout->separator = h->separator;
-    name_columns(h, layout);
+    t->separator = h->separator;
+    name_columns(t, h);
     const head_line *above = h->units ? h->units : h->header, *first = h->lines.items;
     while (first < h->body && (!first->values || first->filled < 2))
         first++;
-    layout->data_line = above ? above->last_line + 1 : first->cells.line;
-    layout->header_line = h->header ? h->header->cells.line : layout->data_line;
-    if (!h->header || layout->has_header || options->columns.count)
+    t->data_line = above ? above->last_line + 1 : first->cells.line;
+    t->header_line = h->header ? h->header->cells.line : t->data_line;
+    if (!h->header || t->has_header || t->options->columns.count)
         return true;
     /* It may be a title, but not if it says that the numbers are something else. */
     char *title = pl_copy(h->header->text, h->header->size);
     bool ok = name_interpret(title).kind != NAME_OTHER || row_width(&h->body->cells) > 2 ||
-              pl_input_fail_at(in, layout->header_line, err,
-                               "'%.80s' does not seem to name memory in use; to judge a column "
-                               "all the same, give its number with --column",
-                               title);
+              TABLE_FAIL(t, t->header_line,
+                         "'%.80s' does not seem to name memory in use; to judge a column "
+                         "all the same, give its number with --column",
+                         title);
     free(title);
     return ok;
 }
@@ -293,34 +248,34 @@ static bool has_time_lines(const head *h)
     return before_rows && 4 * before_rows >= times;
 }
 
-static bool take_lines(head *h, const pl_input *in, table_layout *layout, pl_error *err)
+static bool take_lines(table *t, head *h)
 {
-    const char *start = pl_input_head(in), *at = start;
+    const char *start = pl_input_head(t->in), *at = start;
     for (size_t line = 1; *at && line <= HEAD_LINES && at < start + PL_INPUT_MAX_LINE_BYTES;) {
         size_t size = row_size(at);
         if (size > PL_INPUT_MAX_LINE_BYTES)
-            return pl_input_fail_at(in, line, err, PL_INPUT_LINE_TOO_LONG);
+            return TABLE_FAIL(t, line, PL_INPUT_LINE_TOO_LONG);
         head_line taken = { .text = at,
                             .size = size,
                             .cells = { .line = line },
                             .is_time = line_is_time(at, size, &(line_time){ "" }) };
-        for (const char *end = at + size; *at && at <= end; at = next_line(at))
+        for (const char *end = at + size; *at && at <= end; at += *at == '\n') {
             taken.last_line = line++;
+            at += strcspn(at, "\n");
+        }
         if (skip_blanks(taken.text) < taken.text + size)
             PL_PUSH(h->lines, taken);
     }
-    layout->has_time_lines = has_time_lines(h);
+    t->has_time_lines = has_time_lines(h);
     PL_EACH (line, h->lines)
-        line->size *= !(line->is_time && layout->has_time_lines);
+        line->size *= !(line->is_time && t->has_time_lines);
     return true;
 }
 
-bool header_find(const pl_input *in, const import_options *options, table_layout *layout,
-                 row *first, pl_error *err)
+bool header_find(table *t, row *first)
 {
     head h = { 0 };
-    bool ok = take_lines(&h, in, layout, err) && choose_separator(&h, in, options, err) &&
-              (!h.body || fill_layout(&h, in, options, layout, err));
+    bool ok = take_lines(t, &h) && choose_separator(t, &h) && (!h.body || fill_layout(t, &h));
     if (ok && h.body)
         row_split(first, h.body->text, h.body->size, h.separator);
     PL_EACH (line, h.lines)

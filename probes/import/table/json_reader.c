@@ -1,18 +1,14 @@
 /* JSON objects as rows, with their keys as columns: one to a line, or in lists. */
 #include <jansson.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "probes/import/table/reader.h"
+#include "probes/import/table/table.h"
 
 #define MAX_VALUE_BYTES ((size_t)64 << 20) /* Jansson's tree takes ten times as much */
 #define MAX_KEYS 1000
 #define MAX_NAME_BYTES 200
-
-typedef struct {
-    row_reader base;
-    int depth; /* of brackets, at the end of the pending lines */
-} json_reader;
+/* The start of an object that holds a list of timed objects, and so stands for that list. */
+#define WRAPPER "\\A\\{[^{}]*\\[\\s*(?=\\{[^{}]*\"time(stamp)?\")"
 
 /* {"memory": {"rss": 1}} gives "memory.rss". */
 static void flatten(json_t *object, const char *prefix, json_t *flat)
@@ -29,87 +25,66 @@ static void flatten(json_t *object, const char *prefix, json_t *flat)
     }
 }
 
-static void add_row(row_reader *reader, json_t *nested)
+static void add_row(table *t, json_t *nested)
 {
-    json_t *object = json_object();
+    json_t *object = json_object(), *value;
     flatten(nested, "", object);
-    pl_strings *names = &reader->layout->names;
     const char *key;
-    json_t *value;
     /* The columns are chosen from the first rows, so later keys cannot join them. */
-    if (!reader->layout->sample.count)
+    if (!t->sample.count)
         json_object_foreach (object, key, value)
-            if (names->count < MAX_KEYS && !pl_strings_has(names, key))
-                pl_strings_add(names, key);
-    row r = { .line = reader->pending_line };
-    PL_EACH (name, *names) {
+            if (t->names.count < MAX_KEYS && !pl_strings_has(&t->names, key))
+                pl_strings_add(&t->names, key);
+    row r = { 0 };
+    PL_EACH (name, t->names) {
         char digits[32] = "";
         value = json_object_get(object, *name);
-        if (json_is_number(value))
-            snprintf(digits, sizeof digits, "%.15e", json_number_value(value));
+        if (json_is_real(value))
+            snprintf(digits, sizeof digits, "%.15e", json_real_value(value));
         if (json_is_integer(value))
             snprintf(digits, sizeof digits, "%lld", json_integer_value(value));
         const char *cell = json_is_string(value) ? json_string_value(value) : digits;
         row_add_cell(&r, cell, strlen(cell));
     }
-    reader_add(reader, r);
+    reader_add(t, r, t->reader.text_line + 1);
     json_decref(object);
 }
 
-/* An object that holds a list of timed objects stands for that list. */
-static void add_rows(row_reader *reader, json_t *value)
+static void advance(row_reader *reader, size_t size)
 {
-    const char *key;
-    json_t *list = value, *item;
-    json_object_foreach (value, key, item)
-        list = json_object_get(json_array_get(item, 0), "timestamp") ||
-                       json_object_get(json_array_get(item, 0), "time")
-                   ? item
-                   : list;
-    if (json_is_object(list))
-        add_row(reader, list);
-    for (size_t i = 0; (item = json_array_get(list, i)); i++)
-        add_row(reader, item);
+    while (size--)
+        reader->text_line += reader->text.bytes[reader->text_read++] == '\n';
 }
 
-static int depth_change(const char *line)
+/* The file is read whole, since dotnet-counters writes a night on one line. */
+bool json_reader_take(table *t)
 {
-    int change = 0;
-    for (bool quoted = false; *line; line++) {
-        quoted ^= *line == '"';
-        change += quoted ? 0 : !!strchr("[{", *line) - !!strchr("]}", *line);
-        line += *line == '\\' && line[1];
-    }
-    return change;
-}
-
-static bool take_line(row_reader *reader, char *raw, pl_error *err)
-{
-    json_reader *j = (json_reader *)reader;
-    char *line = row_plain_text(raw, strlen(raw)), *start = line;
-    if (!reader->pending.size) {
-        start = *line == '[' && strchr("{ ", line[1]) ? line : line + strcspn(line, "{");
-        line_find_time(line, start - line, &reader->time);
-    }
-    reader_hold(reader, start);
-    j->depth += depth_change(start);
-    free(line);
-    if (reader->pending.size > MAX_VALUE_BYTES)
-        return pl_input_fail(reader->in, err, "a JSON value is larger than 64 MiB, the limit");
-    if (j->depth > 0 || !reader->pending.size)
+    row_reader *reader = &t->reader;
+    if (!reader->text.size && !pl_input_read_all(t->in, &reader->text, t->err))
+        return false;
+    const char *at = reader->text.bytes + reader->text_read;
+    size_t between = strcspn(at, "{"), left = reader->text.size - reader->text_read - between;
+    char *text = row_plain_text(at, between);
+    line_find_time(text, strlen(text), &reader->time);
+    free(text);
+    advance(reader, between);
+    const regex_span *wrapper = regex_search_start(WRAPPER, at + between);
+    reader->at_end = !left;
+    if (wrapper || !left) {
+        advance(reader, wrapper ? wrapper->size : 0);
         return true;
+    }
     json_error_t error;
-    json_t *value = json_loads(reader->pending.bytes, JSON_DISABLE_EOF_CHECK, &error);
-    reader->pending.size = j->depth = 0;
-    if (!value)
-        return pl_input_fail_at(reader->in, reader->pending_line + error.line - 1, err,
-                                "expected JSON: %s", error.text);
-    add_rows(reader, value);
-    json_decref(value);
+    json_t *object =
+        json_loadb(at + between, PL_MIN(left, MAX_VALUE_BYTES), JSON_DISABLE_EOF_CHECK, &error);
+    /* A file that is still being written may end within an object. */
+    if (!object && (size_t)error.position >= left && reader->text_read > between)
+        return reader->at_end = true;
+    if (!object)
+        return TABLE_FAIL(t, reader->text_line + PL_MAX(error.line, 1),
+                          "expected JSON, in objects of up to 64 MiB: %s", error.text);
+    add_row(t, object);
+    json_decref(object);
+    advance(reader, error.position);
     return true;
-}
-
-row_reader *json_reader_open(void)
-{
-    return pl_copy(&(json_reader){ .base.take_line = take_line }, sizeof(json_reader));
 }

@@ -3,14 +3,15 @@
 
 #include <stdint.h>
 
+#include "probes/import/parse/regex.h"
 #include "store/base/buffer.h"
-#include "store/base/memory.h"
 
 #define TABLE_MAX_COLUMNS 20000
 #define SEPARATOR_BLANKS ' '
 #define SEPARATOR_WIDE_GAPS '\v' /* two blanks or more */
 #define SEPARATOR_NONE '\n'
-#define ROW_TIME SIZE_MAX /* in place of a column's position */
+#define LINE_TIME_WITHIN_BYTES 64 /* a command line, further on, may hold times of its own */
+#define ROW_TIME SIZE_MAX         /* in place of a column's position */
 
 /* A time as it was written, outside the cells: at the start of a line, or on an earlier one. */
 typedef struct {
@@ -20,8 +21,8 @@ typedef struct {
 /* Cells are trimmed, normalized and without terminal escapes. Empty when zeroed. */
 typedef struct {
     pl_buffer text;
-    PL_LIST(uint32_t) starts;
-    size_t line;
+    PL_LIST(size_t) starts;
+    uint32_t line, run;
     line_time time;
 } row;
 
@@ -40,21 +41,30 @@ static inline const char *row_cell(const row *r, size_t column)
                                     : "";
 }
 
+/* Empty, or part of a line under the header. */
+static inline bool cell_is_rule(const char *cell)
+{
+    return !cell[strspn(cell, "-=: ")];
+}
+
 /* A copy with ordinary spaces and digits, and without terminal escapes. The caller frees it. */
 char *row_plain_text(const char *text, size_t size);
+void row_push(row *r, const char *text, size_t size); /* which is trimmed and plain already */
 void row_add_cell(row *r, const char *text, size_t size);
 /* Replaces the row's cells with those of the text, in which a quoted cell may span lines. */
 void row_split(row *r, const char *text, size_t size, char separator);
+/* The same, with a cell for each match of the pattern. */
+void row_split_by(row *r, const char *text, size_t size, const char *pattern);
 /* Whether the cell is a number or a time. */
 bool cell_is_value(const char *cell);
+uint64_t row_values(const row *r); /* which cells are, a bit for each column modulo 64 */
 /* A comment, or the fence around a pasted table. */
 bool row_is_remark(const row *r);
 void row_clear(row *r);
 
 /* Whether a quoted cell is open at the end of the line, given whether one was at its start. */
 bool line_ends_in_quotes(const char *line, char separator, bool in_quotes);
-/* Finds a time that starts within so many bytes, and copies it. Returns where it starts, or NULL.
- */
+/* Copies a time that starts within so many bytes. Returns where it starts, or NULL. */
 const char *line_find_time(const char *line, size_t within, line_time *time);
 /* Whether the line is a time and nothing else, as `date` writes between the rows of a loop. */
 bool line_is_time(const char *line, size_t size, line_time *time);

@@ -1,6 +1,5 @@
 /* The column of times. */
-#include "probes/import/parse/timestamp.h"
-#include "probes/import/table/cells.h"
+#include "probes/import/table/table.h"
 
 #define MAX_TIME_S 8e9
 /* Bare numbers with both such steps and such a span are as likely milliseconds as seconds. */
@@ -18,109 +17,87 @@ static bool are_serial_days(const double *values, size_t count)
     return fractions && fabs(values[count - 1] - values[0]) < 0.5 * (double)count;
 }
 
-static double stated_unit_s(const table *t)
-{
-    double given_s = t->imp->options->time_unit_s;
-    return given_s ? given_s : t->columns.time->meaning.time_unit_s;
-}
-
 /* They might be milliseconds, or a clock without its colons, such as 0130. */
 static bool may_not_be_seconds(const column *c, const double *values, size_t count)
 {
     double span = fabs(values[count - 1] - values[0]), steps = 0;
-    const char *cell = c->cells.bytes;
-    for (size_t i = 0; i < count; i++, cell = next_cell(cell)) {
+    for (size_t i = 0; i < count; i++) {
         steps += i && values[i] != values[i - 1];
-        if (*cell == '0' && strspn(cell, "0123456789") >= 4)
+        if (regex_search("^0\\d{3}", cell_at(c, i)))
             return true;
     }
     return span > AMBIGUOUS_SPAN && span >= AMBIGUOUS_STEP * steps;
 }
 
-static bool read_numeric_times(const table *t, double *times_s, clock_kind *clock, pl_error *err)
+static bool read_numeric_times(const table *t, double *times_s, clock_kind *clock)
 {
-    const column *c = t->columns.time;
-    size_t count = t->lines.count;
-    if (!cells_to_numbers(t, c, times_s, err))
+    const column *c = t->time;
+    size_t count = t->rows.count;
+    if (!table_read_numbers(t, c, times_s))
         return false;
     for (size_t i = 0; i < count; i++)
         if (isnan(times_s[i]))
-            return cell_expected(t, c, i, "a time", err);
-    double unit_s = stated_unit_s(t), origin_s = 0;
+            return cell_expected(t, c, i, "a time", "");
+    double unit_s = t->options->time_unit_s ? t->options->time_unit_s : c->meaning.time_unit_s,
+           origin_s = 0;
     for (size_t i = 1; c->meaning.is_duration && i < count; i++)
         times_s[i] += times_s[i - 1];
     double unix_unit_s = timestamp_unix_unit_s(times_s[0]);
-    if (unix_unit_s && (!unit_s || (unit_s >= unix_unit_s && !t->layout.tool))) {
+    if (unix_unit_s && (!unit_s || (unit_s >= unix_unit_s && !t->tool))) {
         unit_s = unix_unit_s;
         *clock = TIME_UNIX;
-    } else if (!unit_s && !t->layout.tool && are_serial_days(times_s, count)) {
+    } else if (!unit_s && !t->tool && are_serial_days(times_s, count)) {
         unit_s = PL_DAY_S;
         origin_s = TIMESTAMP_SERIAL_OF_1970 * PL_DAY_S;
         *clock = TIME_LOCAL;
         importer_note(t->imp, "'%s' is taken to count days, as spreadsheets do.", c->name);
-    } else if (!unit_s && !t->layout.tool && may_not_be_seconds(c, times_s, count)) {
-        return pl_input_fail_at(
-            t->in, PL_LAST(t->lines), err,
-            "column '%s' does not say in what unit '%s' is; give --time-unit, as "
-            "in --time-unit ms, or --interval",
-            c->name, cell_at(c, count - 1));
-    } else if (!unit_s && t->layout.tool) {
-        unit_s = 1;
-    } else if (!unit_s) {
-        unit_s = 1;
+    } else if (!unit_s && !t->tool && may_not_be_seconds(c, times_s, count)) {
+        return TABLE_FAIL(t, PL_LAST(t->rows).line,
+                          "column '%s' does not say in what unit '%s' is; give --time-unit, as "
+                          "in --time-unit ms, or --interval",
+                          c->name, cell_at(c, count - 1));
+    } else if (!unit_s && !t->tool) {
         importer_note(
             t->imp, "'%s' names no unit and is taken to be in seconds; --time-unit overrides that.",
             c->name);
     }
     for (size_t i = 0; i < count; i++) {
-        times_s[i] = times_s[i] * unit_s - origin_s;
+        times_s[i] = times_s[i] * (unit_s ? unit_s : 1) - origin_s;
         if (origin_s)
             times_s[i] = round(times_s[i] * 100) / 100;
         if (*clock == TIME_UNIX ? timestamp_unix_unit_s(times_s[i]) != 1
                                 : fabs(times_s[i]) > MAX_TIME_S)
-            return cell_expected(t, c, i, "a time like the others", err);
+            return cell_expected(t, c, i, "a time like the others", "");
     }
     return true;
 }
 
-static bool read_durations(const table *t, double *times_s, pl_error *err)
+static bool parse_timestamps(const table *t, timestamp *timestamps)
 {
-    const column *c = t->columns.time;
-    const char *cell = c->cells.bytes;
-    for (size_t i = 0; i < t->lines.count; i++, cell = next_cell(cell))
-        if (!pl_parse_duration(cell, &times_s[i], err))
-            return cell_expected(t, c, i, "a duration, such as 90s,", err);
-    return true;
-}
-
-static bool parse_timestamps(const table *t, timestamp *timestamps, pl_error *err)
-{
-    const column *time = t->columns.time, *date = t->columns.date;
-    const char *cell = time->cells.bytes, *date_cell = date ? date->cells.bytes : NULL;
+    const column *time = t->time, *date = t->date;
     timestamp day = { 0 };
-    for (size_t i = 0; i < t->lines.count; i++, cell = next_cell(cell)) {
+    for (size_t i = 0; i < t->rows.count; i++) {
         timestamp *s = &timestamps[i];
-        if (!timestamp_parse(cell, s))
-            return cell_expected_or(t, time, i, "a time, such as 2026-03-31 21:00:00,",
-                                    i ? "" : "if the rows are evenly spaced, give --interval", err);
+        if (!timestamp_parse(cell_at(time, i), s))
+            return cell_expected(
+                t, time, i, "a time, such as 2026-03-31 21:00:00,",
+                i ? "" : "; if the rows are evenly spaced, give --time-column none and --interval");
         if (date) {
             /* A date may be typed only where it changes. */
-            bool same_day = i && !*date_cell && s->clock_s >= s[-1].clock_s;
-            if (!same_day && (!timestamp_parse(date_cell, &day) || !day.has_date))
-                return cell_expected(t, date, i, "a date", err);
+            bool same_day = i && !*cell_at(date, i) && s->clock_s >= s[-1].clock_s;
+            if (!same_day && (!timestamp_parse(cell_at(date, i), &day) || !day.has_date))
+                return cell_expected(t, date, i, "a date", "");
             memcpy(s->date, day.date, sizeof s->date);
             s->has_date = true;
             s->order = day.order;
-            date_cell = next_cell(date_cell);
         }
         if (s->has_date != timestamps->has_date)
-            return cell_expected(t, time, i, "a time like the others", err);
+            return cell_expected(t, time, i, "a time like the others", "");
     }
     return true;
 }
 
-/* The longest step between rows if dates are in this order; NAN if some date then does not exist.
- */
+/* The longest step between rows if dates are in this order; NAN if one then does not exist. */
 static double longest_step_s(const timestamp *timestamps, size_t count, date_order order)
 {
     double longest_s = 0, previous_s = timestamp_seconds(timestamps, order);
@@ -135,28 +112,26 @@ static double longest_step_s(const timestamp *timestamps, size_t count, date_ord
 }
 
 /* Read the wrong way round, the night from 03/04 to 03/05 has a jump of a month. */
-static bool choose_date_order(const table *t, const timestamp *timestamps, date_order *order,
-                              pl_error *err)
+static bool choose_date_order(const table *t, const timestamp *timestamps, date_order *order)
 {
-    *order = t->imp->options->dates ? t->imp->options->dates : timestamps->order;
+    *order = t->options->dates ? t->options->dates : timestamps->order;
     if (*order)
         return true;
-    double day_first_s = longest_step_s(timestamps, t->lines.count, DATES_DAY_FIRST);
-    double month_first_s = longest_step_s(timestamps, t->lines.count, DATES_MONTH_FIRST);
+    double day_first_s = longest_step_s(timestamps, t->rows.count, DATES_DAY_FIRST);
+    double month_first_s = longest_step_s(timestamps, t->rows.count, DATES_MONTH_FIRST);
     *order =
         isnan(month_first_s) || day_first_s < month_first_s ? DATES_DAY_FIRST : DATES_MONTH_FIRST;
-    if (isnan(day_first_s) || isnan(month_first_s) || layout_is_perfmon(&t->layout))
+    if (isnan(day_first_s) || isnan(month_first_s) || table_is_perfmon(t))
         return true;
-    const column *c = t->columns.date ? t->columns.date : t->columns.time;
+    const column *c = t->date ? t->date : t->time;
     if (day_first_s != month_first_s && fmin(day_first_s, month_first_s) >= PL_DAY_S)
-        return pl_input_fail_at(
-            t->in, t->lines.items[0], err,
-            "'%s' may have the day or the month first; give --date-order dmy or "
-            "--date-order mdy",
-            c->cells.bytes);
+        return TABLE_FAIL(t, t->rows.items[0].line,
+                          "'%s' may have the day or the month first; give --date-order dmy or "
+                          "--date-order mdy",
+                          cell_at(c, 0));
     importer_note(t->imp,
                   "Dates such as '%s' are taken to have the %s first; --date-order overrides that.",
-                  c->cells.bytes, *order == DATES_DAY_FIRST ? "day" : "month");
+                  cell_at(c, 0), *order == DATES_DAY_FIRST ? "day" : "month");
     return true;
 }
 
@@ -164,7 +139,7 @@ static bool choose_date_order(const table *t, const timestamp *timestamps, date_
  * other cells have hours too, as ps writes them. */
 static void scale_two_part_times(const table *t, timestamp *timestamps)
 {
-    size_t count = t->lines.count, short_ones = 0;
+    size_t count = t->rows.count, short_ones = 0;
     bool past_24 = false;
     for (size_t i = 0; i < count; i++) {
         short_ones += timestamps[i].is_two_numbers;
@@ -172,8 +147,8 @@ static void scale_two_part_times(const table *t, timestamp *timestamps)
     }
     if (!short_ones)
         return;
-    const column *c = t->columns.time;
-    double given_s = t->imp->options->time_unit_s;
+    const column *c = t->time;
+    double given_s = t->options->time_unit_s;
     bool minutes = given_s ? given_s < 60
                            : c->meaning.time_unit_s != PL_HOUR_S &&
                                  (c->meaning.is_elapsed || past_24 || short_ones < count);
@@ -204,63 +179,58 @@ static bool lacks_am_and_pm(const timestamp *timestamps, size_t count)
     return wraps;
 }
 
-/* perfmon's first cell ends in the minutes that its clock is behind UTC: "(PDH-CSV 4.0) (...)(240)"
- */
-static bool perfmon_bias_s(const char *name, double *bias_s)
-{
-    const char *bias = strrchr(name, '(');
-    char *end = NULL;
-    *bias_s = bias && strstr(name, "(PDH-") ? 60.0 * (double)strtol(bias + 1, &end, 10) : 0;
-    return end && end > bias + 1 && *end == ')' && fabs(*bias_s) < PL_DAY_S;
-}
-
 static bool read_timestamps(const table *t, timestamp *timestamps, double *times_s,
-                            clock_kind *clock, pl_error *err)
+                            clock_kind *clock)
 {
     date_order order = DATES_UNKNOWN;
-    if (!parse_timestamps(t, timestamps, err) ||
-        (timestamps->has_date && !choose_date_order(t, timestamps, &order, err)))
+    if (!parse_timestamps(t, timestamps) ||
+        (timestamps->has_date && !choose_date_order(t, timestamps, &order)))
         return false;
     if (!timestamps->has_date)
         scale_two_part_times(t, timestamps);
-    const timestamp *start = &t->layout.start_date;
-    double bias_s, midnight_s = 0;
+    const timestamp *start = &t->start_date;
+    /* perfmon's first cell ends in the minutes that its clock is behind UTC: "(PDH-CSV ...)(240)"
+     */
+    const regex_span *bias = regex_search("\\(PDH-.*\\((-?\\d{1,3})\\)[^(]*$", t->time->name);
+    double midnight_s = bias ? 60 * strtod(bias[1].start, NULL) : 0;
     if (start->has_date && !timestamps->has_date &&
-        isnan(midnight_s = timestamp_seconds(start, t->imp->options->dates)))
+        isnan(midnight_s = timestamp_seconds(start, t->options->dates)))
         midnight_s = fmax(0, timestamp_seconds(start, DATES_DAY_FIRST));
-    bool biased = perfmon_bias_s(t->columns.time->name, &bias_s), within_a_day = true;
-    for (size_t i = 0; i < t->lines.count; i++) {
-        times_s[i] = timestamp_seconds(&timestamps[i], order) + (biased ? bias_s : midnight_s);
+    bool within_a_day = true;
+    for (size_t i = 0; i < t->rows.count; i++) {
+        times_s[i] = timestamp_seconds(&timestamps[i], order) + midnight_s;
         within_a_day &= timestamps[i].clock_s <= PL_DAY_S;
         if (isnan(times_s[i]))
-            return cell_expected(t, t->columns.date ? t->columns.date : t->columns.time, i,
-                                 "a date that exists", err);
+            return cell_expected(t, t->date ? t->date : t->time, i, "a date that exists", "");
     }
-    if (lacks_am_and_pm(timestamps, t->lines.count)) {
+    if (lacks_am_and_pm(timestamps, t->rows.count)) {
         importer_note(t->imp, "'%s' is taken for a 12-hour clock without AM and PM.",
-                      t->columns.time->name);
-        unwrap(times_s, t->lines.count, PL_DAY_S / 2, PL_DAY_S / 4);
+                      t->time->name);
+        unwrap(times_s, t->rows.count, PL_DAY_S / 2, PL_DAY_S / 4);
     } else if (!timestamps->has_date && within_a_day) {
         /* A tool's or a log's rows are in order, but for a change of the clocks. */
-        unwrap(times_s, t->lines.count, PL_DAY_S, t->layout.tool ? 2 * PL_HOUR_S : PL_DAY_S / 2);
+        unwrap(times_s, t->rows.count, PL_DAY_S, t->tool ? 2 * PL_HOUR_S : PL_DAY_S / 2);
     }
     *clock = !timestamps->has_date && !start->has_date ? TIME_ELAPSED
              : timestamps->has_zone                    ? TIME_UNIX
-             : biased                                  ? TIME_FIXED_OFFSET
+             : bias                                    ? TIME_FIXED_OFFSET
                                                        : TIME_LOCAL;
     return true;
 }
 
-bool cells_to_times(const table *t, double *times_s, clock_kind *clock, pl_error *err)
+bool table_read_times(const table *t, double *times_s, clock_kind *clock)
 {
-    const column *c = t->columns.time;
+    const column *c = t->time;
     *clock = TIME_ELAPSED;
+    for (size_t i = 0; c->durations && i < t->rows.count; i++)
+        if (!pl_parse_duration(cell_at(c, i), &times_s[i], t->err))
+            return cell_expected(t, c, i, "a duration, such as 90s,", "");
     if (c->durations)
-        return read_durations(t, times_s, err);
+        return true;
     if (c->numbers > c->dates + c->clocks)
-        return read_numeric_times(t, times_s, clock, err);
-    timestamp *timestamps = pl_alloc(t->lines.count, sizeof *timestamps);
-    bool ok = read_timestamps(t, timestamps, times_s, clock, err);
+        return read_numeric_times(t, times_s, clock);
+    timestamp *timestamps = pl_alloc(t->rows.count, sizeof *timestamps);
+    bool ok = read_timestamps(t, timestamps, times_s, clock);
     free(timestamps);
     return ok;
 }

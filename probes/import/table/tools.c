@@ -1,9 +1,6 @@
 #include "probes/import/table/tools.h"
 
-#include <string.h>
-
-#include "probes/import/parse/regex.h"
-#include "store/base/memory.h"
+#include <math.h>
 
 /* Rows give only the members that matter to them. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -12,14 +9,25 @@
 #define SIZE NUMBER "(?: ?[kKmMgGtT]i?[bB]?\\b| ?B\\b)?"
 #define JAVA_SIZE "(?<size>" NUMBER "[BKMG])"
 #define SYSSTAT_HEADER "^\\W*\\p{L}\\S*(\\h+[^\\s\\d]\\S*)+$"
-#define DOCKER_COLUMNS                                    \
-    .columns = { { "mem[ _]?usage.*", NAME_MEMORY, "B" }, \
-                 { "names?", NAME_PROCESS },              \
+#define DOCKER_COLUMNS                                                     \
+    .columns = { { "mem[ _]?usage.*|PRIV WORKING SET", NAME_MEMORY, "B" }, \
+                 { "names?", NAME_PROCESS },                               \
                  { "(container ?)?id|container", NAME_PID } }
 
+#define SAR \
+    .row = "^\\h*\\d", .other_header = SYSSTAT_HEADER, .restart = "LINUX[ -]RESTART", .unit = "KiB"
+
+/* Until sysstat 11.7.3, kbmemused was all that is not free, and so included the page cache. */
+static bool used_includes_cache(const regex_span *g)
+{
+    double unused = span_number(g[1]), used = span_number(g[2]);
+    double percent = span_number(g[3]) + span_number(g[4]) / 100;
+    return !g[1].start || fabs(100 * used / (unused + used) - percent) < 0.01;
+}
+
 static const tool tools[] = {
-    { "docker stats", "(^|\\h\\h|[\\t,;|]\\h?)MEM USAGE / LIMIT", .row = "\\S / \\S",
-      .has_wide_gaps = true, DOCKER_COLUMNS },
+    { "docker stats", "(^|\\h\\h|[\\t,;|]\\h?)(MEM USAGE ?/ ?LIMIT|PRIV WORKING SET)",
+      .row = "\\d ?\\w?i?B\\b|-- / --", .has_wide_gaps = true, DOCKER_COLUMNS },
     { "docker stats", "\"(MemUsage|mem_usage)\": ?\"", .is_json = true, DOCKER_COLUMNS },
     { "top", "\\bPID\\h(.*\\h)?(RES|%VSZ)\\b", .row = "^\\h*\\d+\\h", .unit = "KiB",
       .columns = { { "RES", NAME_MEMORY },
@@ -27,6 +35,8 @@ static const tool tools[] = {
                    { "VSZ", NAME_VIRTUAL },
                    { "PID", NAME_PID },
                    { "COMMANDE?|BEFEHL|COMANDO|ORDEN", NAME_PROCESS } } },
+    { "macOS's top", "^PID\\h+COMMAND\\h.*\\hMEM\\b", .row = "^\\d+\\*?\\h",
+      .columns = { { "MEM", NAME_MEMORY }, { "PID", NAME_PID }, { "COMMAND", NAME_PROCESS } } },
     { "pidstat", "^(?!\\D+: ).*\\h(PID|TGID)\\h.*\\bminflt/s\\h.*Command",
       .row = "^\\h*[\\w.-]+\\h+\\d", .other_header = SYSSTAT_HEADER, .unit = "KiB",
       .omits_only_subject = true, .advice = "run pidstat with -r",
@@ -36,15 +46,15 @@ static const tool tools[] = {
                    { "Command", NAME_PROCESS } } },
     { "pidstat", "\\h(PID|TGID)\\h.*(%usr|kB_rd/s)\\h.*Command", .row = "(?!)",
       .advice = "run pidstat with -r" },
-    { "sar", "\\hkbmemfree\\h+kbavail\\h", .row = "^\\h*\\d", .other_header = SYSSTAT_HEADER,
-      .unit = "KiB", .columns = { { "kbmemused", NAME_MACHINE }, { "kb\\w+", NAME_OTHER } } },
-    /* Before sysstat had kbavail, kbmemused included the page cache. */
-    { "sar", "\\hkbmemfree\\h", .row = "^\\h*\\d", .other_header = SYSSTAT_HEADER, .unit = "KiB",
+    { "sar",
+      "\\hkbmemfree\\h+(?:kbmemused|kbavail.*\\n.*?\\h(\\d+)\\h+\\d+\\h+(\\d+)\\h+(\\d+)[.,]("
+      "\\d\\d)\\h)",
+      used_includes_cache, .header = "\\hkbmemfree\\h", SAR,
       .columns = { { "kb(memfree|buffers|cached)", NAME_MACHINE, .is_free = true },
                    { "kb\\w+", NAME_OTHER } } },
     /* With other reports, that of memory may come late. */
-    { "sar", "\\A\\s*Linux .*\\(\\d+ CPU\\)", .header = "\\hkbmemfree\\h+kbavail\\h",
-      .row = "^\\h*\\d", .other_header = SYSSTAT_HEADER, .unit = "KiB", .advice = "run sar with -r",
+    { "sar", "\\hkbmemfree\\h|\\A\\s*Linux .*\\(\\d+ CPU\\)",
+      .header = "\\hkbmemfree\\h+kbavail\\h", SAR, .advice = "run sar with -r",
       .columns = { { "kbmemused", NAME_MACHINE }, { "kb\\w+", NAME_OTHER } } },
     { "vmstat", "\\hb\\h+swpd\\h+\\S+\\h+(buff|Puffer|tampon)\\h", .row = "^\\h*\\d+\\h+\\d",
       .in_kib = "(^|:\\d\\d)\\h*(\\d+\\h+){3,5}\\d{6}",
@@ -67,6 +77,7 @@ static const tool tools[] = {
                    { "elapsed", NAME_TIME, "ns" } } },
     { "Unreal's CSV profiler", "^(?=.*\\b(?i:FrameTime)\\b).*\\b(EVENTS|PhysicalUsedMB)\\b",
       .row = "^(?!\"?\\[\\w+\\]\\W)", .unit = "MiB", .rows_may_widen = true,
+      .advice = "if the file ends in a longer header, copy that over its first line",
       .columns = { { "(Memory/)?PhysicalUsedMB", NAME_MEMORY },
                    { "(Memory/)?VirtualUsedMB", NAME_VIRTUAL },
                    { "GPUMem/LocalUsedMB", NAME_GPU },
@@ -79,7 +90,7 @@ static const tool tools[] = {
     .columns = { { "Counter Name|name", NAME_METRIC },                                       \
                  { "tags", NAME_SUBJECT },                                                   \
                  { "Mean/Increment|value", NAME_AMOUNT },                                    \
-                 { "(Working Set|GC Heap Size) \\(MB\\)", NAME_MEMORY, "MB" },               \
+                 { "(Working Set|GC Heap Size)( \\(MB\\))?", NAME_MEMORY, "MB" },            \
                  { "dotnet\\.process\\.memory\\.working_set .*", NAME_MEMORY, "B" },         \
                  { "dotnet\\.gc\\..*\\.heap\\.size .*=(gen2|loh|poh).*", NAME_MEMORY, "B" }, \
                  { ".* \\(By?\\).*", NAME_OTHER, "B" } }
@@ -87,7 +98,7 @@ static const tool tools[] = {
     { "dotnet-counters", "\"counterType\": ?\"", .is_json = true, DOTNET_COLUMNS },
 
     { "mprof", "^(CMDLINE |MEM \\d\\S* \\d{10})",
-      .pattern = "^(?<label>MEM|CHLD \\d+) (?<size>\\S+) ?(?<time>.*)|^(?<restart>CMDLINE)",
+      .pattern = "^(?<label>MEM|CHLD \\d+) (?<size>\\S+) ?(?<time>.*)", .restart = "^CMDLINE",
       .unit = "MiB", .columns = { { ".*", NAME_MEMORY } } },
     /* Before procps 3.3.10, the first row counted the page cache as used. */
     { "free", "-/\\+ buffers/cache:", .pattern = "-/\\+ buffers/cache:\\h+(?<size>" SIZE ")",
@@ -108,15 +119,17 @@ static const tool tools[] = {
       .columns = { { "VmRSS|RssAnon|Rss|Pss|VmSwap|Swap", NAME_MEMORY },
                    { "VmSize", NAME_VIRTUAL } } },
     { "Unreal's log", "^\\[[\\d.:-]+\\]\\[[ \\d]+\\]Log\\w+:|^LogInit: ",
-      .pattern = "\\b(?<label>Process \\w+ Memory): (?<size>" SIZE ") used",
+      /* The first lines have no time, and the title above them is in another zone. */
+      .pattern = "^(?<time>)Log\\w+:|\\b(?<label>Process \\w+ Memory): (?<size>" SIZE ") used",
       .advice = "have the game log LogMemory's statistics at intervals, or give --pattern",
       .columns = { { "Process Physical Memory", NAME_MEMORY },
                    { "Process Virtual Memory", NAME_VIRTUAL } } },
     /* The pauses to remark and to clean up collect nothing, and count the young garbage. */
     { "a JVM's GC log", "\\]\\[gc[,\\h\\]]|\\] GC\\(\\d+\\) |^\\[\\d+m?s\\] Using \\w+$",
-      .pattern = "\\[(?<time>" NUMBER "(?=s\\])|\\d{1,10}ms)|\\] (?<restart>Using \\w+)$|"
+      .pattern = "\\[(?<time>" NUMBER "(?=s\\])|\\d{1,10}ms)|"
                  "\\) (?:Pause (?:Young|Mixed|Full|Degenerated)|\\w+ Collection|Concurrent cleanup)"
                  "[^>]*>" JAVA_SIZE,
+      .restart = "\\] Using (\\w+|The Z Garbage Collector)$",
       .advice = "run java with -Xlog:gc until it has collected, or give --pattern",
       .columns = { { "heap after GC", NAME_MEMORY } } },
     { "a JVM's GC log", "(^|: )\\[(Full )?GC\\b",
@@ -136,16 +149,17 @@ static const tool tools[] = {
     " (?<pid>\\d+)(?: +" NUMBER "){2} +\\d+ +(?<size>\\d+) \\S+ +[A-Z]\\S* +" \
     "\\S+ +[\\d:]+ (?<subject>\\S+)"
     { "ps aux", PS_ROW, .pattern = PS_ROW, .unit = "KiB", .columns = { { "RSS", NAME_MEMORY } } },
-#define DOCKER_USAGE "(?<size>[\\d.]+[KMGT]?i?B) / [\\d.]+[KMGT]iB"
+#define DOCKER_USAGE "(?<size>[\\d.]+[KMGT]?i?B) / [\\d.]+(?:[KMGT]iB|[MG]B(?=\\W+[\\d.]+%))"
     { "docker stats",
       "(^|(:\\d\\d\\S*|\\b20\\d\\d|\\d{10})\\W)\\W*([0-9a-f]{12,}\\W+)?([\\w.-]+\\W+)?([\\d.]+%\\W+"
       ")*" DOCKER_USAGE,
       .pattern = "^\\W*(?:(?<pid>[0-9a-f]{12,})\\W+)?(?<subject>(?![\\d.]+(%|\\w?i?B\\b))[\\w.-]+)?"
                  ".*?(?<![\\d.])" DOCKER_USAGE,
-      .columns = { { "MEM USAGE", NAME_MEMORY } } },
-#define TASKLIST_ROW                                                           \
-    "^\\h*(?<subject>\\S.*?) +(?<pid>\\d+) (Console|Services|RDP\\S*) +\\d+ +" \
-    "(?<size>\\d[\\d.,' ]* K)$"
+      .counts_in_thousands = true, .columns = { { "MEM USAGE", NAME_MEMORY } } },
+#define TASKLIST_ROW                                                                         \
+    "^[\\h\"]*(?<subject>\\S.*?)[ \",]+(?<pid>\\d+)[ \",]+(Console|Services|RDP[^\\s\"]*)[ " \
+    "\",]+\\d+"                                                                              \
+    "[ \",]+(?<size>\\d[\\d.,' ]* K)\"?$"
     { "tasklist", TASKLIST_ROW, .pattern = TASKLIST_ROW,
       .columns = { { "Mem Usage", NAME_MEMORY } } },
     { "kubectl top", "\\w\\h+\\d+m\\h+\\d+Mi\\h*$",
@@ -159,40 +173,32 @@ const tool general_log = {
     "a log",
     "(?i)(rss|pss|mem|heap|alloc|speicher|内存|メモリ)[\\w ()\"']{0,24}[:=]\\h*\"?\\d|"
     "(?<![\\w-])(rss|heap|mem|memory)(\\h\\p{L}+){0,2}\\h+" NUMBER " ?[kmg]i?b\\b",
-    .filter = "(?i)\\d ?([kmgt]i?b?|b|bytes)\\b|[rp]ss|mem|heap|alloc",
-    .pattern = "(?i)(?:\\bpid\\W{1,3}|(?<=\\w)\\[(?=\\d+\\]:))(?<pid>\\d+)|(?<![\\w.-])"
-               "(?<label>\\p{L}[\\w.-]*+(?: [\\p{L}(][\\w.()-]*+){0,3}?)[\"']?(?:\\h*[:=]\\h*|\\h+)"
-               "[\"'(]?(?<size>" NUMBER "(?: ?[kmgt]i?b?| ?b| bytes)\\b(?!/|\\h*[:=]| per )|"
-               "(?<=(?:rss|pss|mem|heap|alloc)[\\w ()\"']{0,24}[:=]\\h?\"?)" NUMBER
-               "(?![\\w%/:-]|[.,]\\d| ?%| m?s\\b))"
-               "(?:\\h(?<suffix>used|in use|free|freed|available|total|peak|max|limit|allocated|"
-               "released)\\b(?!\\h*[:=]|\\h\\d))?",
+    .pattern =
+        "(?i)(?:\\bpid\\W{1,3}|(?<=\\w)\\[(?=\\d+\\]:))(?<pid>\\d+)|(?<![\\w.-])(?=\\pL)"
+        "(?<bare>(?=[^:=]{0,60}?(?:rss|pss|mem|heap|alloc)[\\w ()\"']{0,24}[:=]))?"
+        "(?<label>[\\w.-]++(?: [\\pL(][\\w.()-]*+){0,3}?)[\"']?(?:\\h*(?<colon>[:=])\\h*|\\h+)"
+        "[\"'(]?(?<size>" NUMBER "(?: ?[kmgt]i?b?| ?b| bytes)\\b(?!/\\D|\\h*[:=]| per )|" NUMBER
+        "(?= ?/ ?" NUMBER " ?(?<unit>[kmgt]i?b)\\b)|(?(bare)(?(colon)" NUMBER
+        "(?![\\w%/:-]|[.,]\\d| ?%| m?s\\b)|(?!))|(?!)))"
+        "(?:\\h(?<suffix>used|in use|free|freed|available|total|peak|max|limit|allocated|"
+        "released)\\b(?!\\h*[:=]|\\h\\d))?",
 };
 
 const tool *tool_find(const char *name, const char *head, bool is_log)
 {
-    for (const tool *t = tools; t < tools + PL_COUNT(tools); t++)
-        if (!t->pattern != is_log &&
-            (name ? !strcmp(t->name, name) : regex_occurs(t->signature, head)))
+    for (const tool *t = tools; t < tools + PL_COUNT(tools); t++) {
+        const regex_span *g =
+            name || !t->pattern == is_log ? NULL : regex_search(t->signature, head);
+        if (name ? !t->pattern != is_log && !strcmp(t->name, name)
+                 : g && (!t->confirms || t->confirms(g)))
             return t;
+    }
     return NULL;
 }
 
 const char *tool_unit(const tool *t, const char *head)
 {
-    return regex_occurs(t->in_kib, head) ? "KiB" : regex_occurs(t->in_mib, head) ? "MiB" : t->unit;
-}
-
-static const tool_column *column_named(const tool *t, const char *name)
-{
-    for (const tool_column *c = t->columns; c < t->columns + PL_COUNT(t->columns) && c->name; c++) {
-        char *whole = pl_format("(?i)^(?:%s)$", c->name);
-        bool matches = regex_occurs(whole, name);
-        free(whole);
-        if (matches)
-            return c;
-    }
-    return NULL;
+    return regex_search(t->in_kib, head) ? "KiB" : regex_search(t->in_mib, head) ? "MiB" : t->unit;
 }
 
 name_meaning tool_interpret(const tool *t, const char *unit, const char *name)
@@ -200,11 +206,14 @@ name_meaning tool_interpret(const tool *t, const char *unit, const char *name)
     name_meaning meaning = name_interpret(name);
     if (!t || !t->columns->name)
         return meaning;
-    const tool_column *c = column_named(t, name);
-    if (!c) {
+    const tool_column *c = t->columns;
+    while (c->name && !regex_match(c->name, name))
+        c++;
+    if (!c->name) {
         /* A wrapper may have added a clock. */
-        meaning.kind =
-            regex_occurs("^(t|ts|[Tt]ime(stamp)?|epoch|elapsed)$", name) ? NAME_TIME : NAME_OTHER;
+        meaning.kind = regex_search("^(t|ts|[Tt]ime(stamp)?|date|epoch|elapsed)$", name)
+                           ? NAME_TIME
+                           : NAME_OTHER;
         return meaning;
     }
     if (c->kind == NAME_TIME)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probes/import/parse/names.h"
+#include "probes/import/parse/regex.h"
 
 typedef struct {
     const char *name; /* a regular expression for all of it */
@@ -14,7 +15,9 @@ typedef struct {
 /* Every text but the name, the unit and the advice is a regular expression, and may be NULL. */
 typedef struct {
     const char *name;
-    const char *signature; /* found in the first lines */
+    const char *signature;                         /* found in the first lines */
+    bool (*confirms)(const regex_span *signature); /* by its groups' values; or NULL */
+    const char *restart; /* a line after which the readings are of a new process */
 
     /* A table: */
     const char *header;       /* if the signature does not match it */
@@ -24,10 +27,10 @@ typedef struct {
     bool rows_may_widen;      /* with columns that the header lacks */
     /* A log, whose lines this matches with the groups of --pattern: */
     const char *pattern;
-    const char *filter; /* a quick test, where the pattern is slow */
+    bool counts_in_thousands; /* its MB is a million, unlike that of other logs */
     bool is_json;
 
-    tool_column columns[8];      /* or labels. No other decides; with none, their names say */
+    tool_column columns[8];      /* or labels; up to 7. No other decides; with none, names say */
     const char *unit;            /* of bare sizes */
     const char *in_kib, *in_mib; /* for a tool with no fixed unit: first lines that show it */
     bool omits_only_subject;     /* from its series' names */

@@ -34,14 +34,6 @@ void blocks_sort(block_list *blocks)
     *blocks = (block_list){ from, count, count };
 }
 
-bool blocks_are_same(const block_list *a, const block_list *b)
-{
-    for (size_t i = 0; i < a->count && i < b->count; i++)
-        if (a->items[i].address != b->items[i].address || a->items[i].size != b->items[i].size)
-            return false;
-    return a->count == b->count;
-}
-
 /* The block at this address, searching on from *next; or NULL. */
 static const umdh_block *seek(const block_list *blocks, size_t *next, uint64_t address)
 {
@@ -51,16 +43,18 @@ static const umdh_block *seek(const block_list *blocks, size_t *next, uint64_t a
                                                                             : NULL;
 }
 
-size_t blocks_inherit_ages(block_list *blocks, const block_list *before, uint32_t snapshot)
+size_t blocks_inherit_ages(block_list *blocks, const block_list *before, uint32_t snapshot,
+                           size_t *reused)
 {
-    size_t next = 0, reused = 0;
+    size_t next = 0, kept = 0;
     PL_EACH (block, *blocks) {
         const umdh_block *old = seek(before, &next, block->address);
         bool same = old && old->size == block->size && old->trace == block->trace;
         block->born = same ? old->born : snapshot;
-        reused += old && !same;
+        *reused += old && !same;
+        kept += same;
     }
-    return reused;
+    return kept;
 }
 
 /* The blocks' positions, oldest first. The caller frees them. */
@@ -100,11 +94,12 @@ void blocks_take_census(const block_list *blocks, uint32_t snapshot, pl_profile 
     free(order);
 }
 
-void blocks_count_shared(const block_list *blocks, const block_list *last, int64_t *by_trace)
+void blocks_count_shared(const block_list *blocks, const block_list *last, pl_profile *profile)
 {
     size_t next = 0;
     PL_EACH (block, *blocks) {
         const umdh_block *later = seek(last, &next, block->address);
-        by_trace[block->trace] += later && later->trace == block->trace;
+        if (later && later->trace == block->trace)
+            PL_LAST(profile->stacks.items[block->trace].shared_with_last)++;
     }
 }

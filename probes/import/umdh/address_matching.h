@@ -13,11 +13,11 @@ typedef PL_LIST(umdh_block) block_list;
 
 /* The rest need both lists sorted. */
 void blocks_sort(block_list *blocks);
-bool blocks_are_same(const block_list *a, const block_list *b);
 /* A block is as old as the one at its address before, unless the size or the trace has changed:
- * then the address was used again. Returns how often that was so. */
-size_t blocks_inherit_ages(block_list *blocks, const block_list *before, uint32_t snapshot);
+ * then the address was used again. Counts those, and returns how many were kept. */
+size_t blocks_inherit_ages(block_list *blocks, const block_list *before, uint32_t snapshot,
+                           size_t *reused);
 /* Adds the cohorts of this snapshot to the stacks. */
 void blocks_take_census(const block_list *blocks, uint32_t snapshot, pl_profile *profile);
-/* Counts, by trace, the addresses that it holds in both lists. */
-void blocks_count_shared(const block_list *blocks, const block_list *last, int64_t *by_trace);
+/* Adds the addresses that a trace holds in both lists to its latest shared_with_last. */
+void blocks_count_shared(const block_list *blocks, const block_list *last, pl_profile *profile);

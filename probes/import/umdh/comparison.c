@@ -3,63 +3,52 @@
 #include "probes/import/parse/scan.h"
 
 #define HEAP_NAME "changed traces"
-#define MAX_BYTES ((uint64_t)1 << 48)
 
 enum { HEX, DECIMAL, RADIXES };
 
-/* "+ <delta> ( <new> - <old>) <blocks> allocs BackTrace<id>", which may be followed by the same for
- * blocks: "+ <delta> ( <new> - <old>) BackTrace<id> allocations". Nothing says in what radix. */
+enum { DELTA, NOW, BEFORE, BLOCKS, FIELDS };
+
 typedef struct {
     bool of_blocks;
     uint32_t trace;
     bool fits[RADIXES];
-    uint64_t now[RADIXES], before[RADIXES], blocks[RADIXES];
+    int64_t fields[RADIXES][FIELDS];
 } change;
-
-static bool scan_field(const char **at, change *c, uint64_t *values)
-{
-    const char *as_decimal = *at;
-    int64_t whole = 0;
-    if (!scan_hex(at, &values[HEX]) || values[HEX] > MAX_BYTES)
-        return false;
-    c->fits[DECIMAL] &= scan_whole(&as_decimal, &whole) && as_decimal == *at;
-    values[DECIMAL] = (uint64_t)whole;
-    return true;
-}
 
 /* Leaves *at before the trace's id. */
 static bool scan_change(const char **at, change *c)
 {
-    *c = (change){ .fits = { true, true } };
-    uint64_t delta[RADIXES];
-    bool rose = scan_text(at, "+");
-    if ((!rose && !scan_text(at, "-")) || !scan_field(at, c, delta) || !scan_text(at, "(") ||
-        !scan_field(at, c, c->now) || !scan_text(at, "-") || !scan_field(at, c, c->before) ||
-        !scan_text(at, ")"))
+    const regex_span *g = regex_search(UMDH_CHANGE, *at);
+    if (!g)
         return false;
-    for (int radix = 0; radix < RADIXES; radix++)
-        c->fits[radix] &= c->now[radix] - c->before[radix] == (rose ? delta[radix] : -delta[radix]);
-    const char *id = *at;
-    c->of_blocks = scan_text(&id, "BackTrace");
-    return c->of_blocks || (scan_field(at, c, c->blocks) && scan_text(at, "allocs"));
+    const regex_span *fields = g + 2;
+    *c = (change){ !fields[BLOCKS].start, .fits = { true, true } };
+    for (int radix = 0; radix < RADIXES; radix++) {
+        int64_t *v = c->fields[radix];
+        for (int i = 0; i < FIELDS && fields[i].start; i++) {
+            char *end;
+            v[i] = strtoll(fields[i].start, &end, radix == HEX ? 16 : 10);
+            c->fits[radix] &= end >= fields[i].start + fields[i].size;
+        }
+        c->fits[radix] &= v[NOW] - v[BEFORE] == (*g[1].start == '+' ? v[DELTA] : -v[DELTA]);
+    }
+    *at += g->size;
+    return true;
 }
 
 bool umdh_is_comparison(const char *head)
 {
-    if (strstr(head, "// Each log entry has the following syntax") && !strstr(head, "Logtime "))
-        return true;
-    for (; *head; head = next_line(head))
-        if (scan_change(&(const char *){ head }, &(change){ 0 }))
-            return true;
-    return false;
+    return regex_search(UMDH_CHANGE, head) ||
+           (strstr(head, "// Each log entry has the following syntax") &&
+            !strstr(head, "Logtime "));
 }
 
 typedef PL_LIST(change) change_list;
 
-static bool read_changes(pl_input *in, trace_table *traces, bool add, change_list *changes,
+static bool read_changes(pl_input *in, frame_table *traces, bool add, change_list *changes,
                          pl_error *err)
 {
-    pl_profile *profile = traces->frames.profile;
+    pl_profile *profile = traces->profile;
     uint32_t framed = PL_NONE;
     bool first_frame = false;
     for (const char *line; (line = pl_input_line(in));) {
@@ -87,19 +76,6 @@ static bool read_changes(pl_input *in, trace_table *traces, bool add, change_lis
     return pl_input_finished(in, err);
 }
 
-bool umdh_take_names(importer *imp, pl_input *in, trace_table *traces, pl_error *err)
-{
-    change_list changes = { 0 };
-    bool ok = read_changes(in, traces, false, &changes, err);
-    size_t named = 0;
-    PL_EACH (c, changes)
-        named += !c->of_blocks && c->trace != PL_NONE;
-    importer_note(imp, "Took the names for %zu of the traces from the comparison %s.", named,
-                  pl_input_name(in));
-    free(changes.items);
-    return ok;
-}
-
 static bool choose_radix(importer *imp, const pl_input *in, const change_list *changes, int *radix,
                          pl_error *err)
 {
@@ -107,7 +83,7 @@ static bool choose_radix(importer *imp, const pl_input *in, const change_list *c
     PL_EACH (c, *changes) {
         fits[HEX] &= c->fits[HEX];
         fits[DECIMAL] &= c->fits[DECIMAL];
-        matters |= c->now[HEX] != c->now[DECIMAL] || c->before[HEX] != c->before[DECIMAL];
+        matters |= c->fields[HEX][NOW] > 9 || c->fields[HEX][BEFORE] > 9;
     }
     int given = imp->options->radix;
     *radix = (given ? given == 16 : fits[HEX]) ? HEX : DECIMAL;
@@ -135,15 +111,12 @@ static void record_changes(importer *imp, const change_list *changes, int radix)
     pl_usage(*usage)[2] = pl_alloc(count, sizeof *usage);
     PL_EACH (c, *changes) {
         pl_usage *both = usage[c->trace];
-        if (c->of_blocks) {
-            both[0].blocks = (int64_t)c->before[radix];
-        } else {
-            both[0].bytes = (int64_t)c->before[radix];
-            both[1] = (pl_usage){ 1, (int64_t)c->now[radix], (int64_t)c->blocks[radix] };
-        }
+        const int64_t *v = c->fields[radix];
+        *(c->of_blocks ? &both[0].blocks : &both[0].bytes) = v[BEFORE];
+        if (!c->of_blocks)
+            both[1] = (pl_usage){ 1, v[NOW], v[BLOCKS] };
     }
-    pl_series *series = importer_add_series(imp, HEAP_NAME);
-    series->exact = true;
+    pl_readings readings = { 0 };
     for (uint32_t snapshot = 0; snapshot < 2; snapshot++) {
         double bytes = 0;
         for (size_t i = 0; i < count; i++) {
@@ -151,7 +124,7 @@ static void record_changes(importer *imp, const change_list *changes, int radix)
             pl_stack_set_usage(&recording->profile.stacks.items[i], usage[i][snapshot]);
             bytes += (double)usage[i][snapshot].bytes;
         }
-        PL_PUSH(series->readings, (pl_reading){ snapshot, bytes, PL_NO_CYCLE, false });
+        PL_PUSH(readings, (pl_reading){ snapshot, bytes, PL_NO_CYCLE, false });
         PL_PUSH(
             recording->profile.snapshots,
             (pl_snapshot){ snapshot, PL_NO_CYCLE, .label = pl_strdup(snapshot ? "new" : "old") });
@@ -159,21 +132,28 @@ static void record_changes(importer *imp, const change_list *changes, int radix)
     PL_EACH (stack, recording->profile.stacks)
         stack->heap = pl_strdup(HEAP_NAME);
     recording->run.step_name = pl_strdup("snapshot");
-    recording->run.duration_s = 1;
+    importer_add_series(imp, HEAP_NAME, &readings, true);
     free(usage);
 }
 
-bool umdh_read_comparison(importer *imp, pl_input *in, trace_table *traces, pl_error *err)
+bool umdh_read_comparison(importer *imp, pl_input *in, frame_table *traces, pl_error *err)
 {
+    bool alone = !traces->profile->stacks.count;
     change_list changes = { 0 };
+    bool ok = pl_input_resume(in, err) && read_changes(in, traces, alone, &changes, err);
+    size_t named = 0;
+    PL_EACH (c, changes)
+        named += !c->of_blocks && c->trace != PL_NONE;
     int radix;
-    bool ok =
-        read_changes(in, traces, true, &changes, err) &&
-        (changes.count ||
-         pl_input_fail(in, err, "the comparison lists no traces; give the snapshots themselves")) &&
-        choose_radix(imp, in, &changes, &radix, err);
-    if (ok)
+    if (!alone)
+        importer_note(imp, "Took the names for %zu of the traces from the comparison %s.", named,
+                      pl_input_name(in));
+    else if (ok && !changes.count)
+        ok =
+            pl_input_fail(in, err, "the comparison lists no traces; give the snapshots themselves");
+    else if (ok && (ok = choose_radix(imp, in, &changes, &radix, err)))
         record_changes(imp, &changes, radix);
+    pl_input_suspend(in);
     free(changes.items);
     return ok;
 }

@@ -1,12 +1,11 @@
 #include "probes/import/umdh/snapshot.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "probes/import/parse/scan.h"
-#include "probes/import/parse/timestamp.h"
 #include "store/base/text.h"
 
+#define SECOND_SNAPSHOT "a second snapshot starts here; give each in a file of its own"
 #define MAX_BLOCKS 100000000
 #define MAX_HEAPS 10000
 #define MAX_BYTES ((int64_t)1 << 56)
@@ -14,26 +13,23 @@
 umdh_header umdh_read_header(const char *head)
 {
     umdh_header header = { .wall_s = NAN };
-    const char *at = strstr(head, "Logtime ");
-    if (!at)
+    const regex_span *g =
+        regex_search("Logtime (?=(?:.*Machine=(\\S{1,63}))?)(?=(?:.*PID=\\h*(\\d{1,15}))?)", head);
+    if (!g)
         return header;
-    char *line = pl_copy(at, strcspn(at, "\n")), *rest = strstr(line, " - ");
-    if ((at = strstr(line, "Machine=")))
-        sscanf(at, "Machine=%63s", header.machine);
-    if ((at = strstr(line, "PID=")) && scan_text(&at, "PID="))
-        scan_whole(&at, &header.pid);
-    if (rest)
-        *rest = 0;
+    if (g[1].start)
+        memcpy(header.machine, g[1].start, pl_text_fit(g[1].start, PL_MIN(g[1].size, 63)));
+    header.pid = span_number(g[2]);
+    const char *time = g->start + g->size;
     timestamp s;
-    if (timestamp_parse(line + strlen("Logtime "), &s) && s.order)
+    if (timestamp_scan(&time, &s) && s.order)
         header.wall_s = timestamp_seconds(&s, s.order);
-    free(line);
     return header;
 }
 
 typedef struct {
     pl_input *in;
-    trace_table *traces;
+    frame_table *traces;
     heap_table *heaps;
     umdh_snapshot *snapshot;
     uint32_t heap;         /* under way, or PL_NONE */
@@ -47,9 +43,10 @@ typedef struct {
 
 static bool enter_heap(snapshot_reader *r, uint64_t address, pl_error *err)
 {
-    r->heap = pl_index_add(&r->heaps->index, &address, sizeof address);
-    if (r->heap == r->heaps->addresses.count)
-        PL_PUSH(r->heaps->addresses, address);
+    r->heap = pl_index_add(&r->heaps->addresses, &address, sizeof address);
+    if (r->heap == r->heaps->list.count)
+        PL_PUSH(r->heaps->list, (heap_history){ .name = pl_format(address ? "heap %llX" : "heap",
+                                                                  (unsigned long long)address) });
     while (r->snapshot->heaps.count <= r->heap)
         PL_PUSH(r->snapshot->heaps, (heap_total){ 0 });
     r->snapshot->heaps.items[r->heap].listed = true;
@@ -72,8 +69,7 @@ static bool count_record(snapshot_reader *r, uint32_t trace, uint64_t bytes, uin
         PL_PUSH(s->traces, (trace_total){ .largest = -1 });
     trace_total *total = &s->traces.items[trace];
     /* Frames follow only a trace's first record in a log. */
-    bool wants_frames =
-        !total->blocks && !r->traces->frames.profile->stacks.items[trace].locations.count;
+    bool wants_frames = !total->blocks && !r->traces->profile->stacks.items[trace].locations.count;
     r->framed = wants_frames ? trace : PL_NONE;
     r->latest = trace;
     r->in_loader_output = false;
@@ -132,10 +128,9 @@ static bool read_marker(snapshot_reader *r, const char *line, pl_error *err)
     if (scan_text(&at, "Start of data for heap @") && scan_hex(&at, &address)) {
         if (r->opened_at)
             return cut_short(r, err);
-        uint32_t known = pl_index_find(&r->heaps->index, &address, sizeof address);
+        uint32_t known = pl_index_find(&r->heaps->addresses, &address, sizeof address);
         if (known < r->snapshot->heaps.count && r->snapshot->heaps.items[known].listed)
-            return pl_input_fail(r->in, err,
-                                 "a second snapshot starts here; give each in a file of its own");
+            return pl_input_fail(r->in, err, SECOND_SNAPSHOT);
         r->opened_at = pl_input_line_number(r->in);
         return enter_heap(r, address, err);
     }
@@ -154,7 +149,7 @@ static void read_module(snapshot_reader *r, const char *at)
     uint64_t base, size;
     if (scan_hex(&at, &base) && is_blank(*at) && scan_hex(&at, &size) && is_blank(*at) &&
         strpbrk(at, "\\./"))
-        frames_map(&r->traces->frames, skip_blanks(at), (frame_mapping){ base, base + size, 0, 0 });
+        frames_map(r->traces, skip_blanks(at), (frame_mapping){ base, base + size, 0, 0 });
 }
 
 static bool read_other_line(snapshot_reader *r, const char *line, pl_error *err)
@@ -170,15 +165,14 @@ static bool read_other_line(snapshot_reader *r, const char *line, pl_error *err)
     if (*at == '*')
         return read_marker(r, at, err);
     if (r->snapshot->block_count && strstr(at, "Logtime "))
-        return pl_input_fail(r->in, err,
-                             "a second snapshot starts here; give each in a file of its own");
+        return pl_input_fail(r->in, err, SECOND_SNAPSHOT);
     if (scan_text(&at, "//")) {
         read_module(r, at);
         return true;
     }
     if (!strcmp(at, "Alias")) {
         if (r->snapshot->block_count)
-            r->traces->frames.profile->stacks.items[r->latest].ambiguous = true;
+            r->traces->profile->stacks.items[r->latest].ambiguous = true;
         r->framed = PL_NONE;
         return true;
     }
@@ -195,11 +189,11 @@ static bool read_other_line(snapshot_reader *r, const char *line, pl_error *err)
     return pl_input_expected(r->in, "a block or a frame of a UMDH log", line, err);
 }
 
-bool umdh_read_snapshot(pl_input *in, trace_table *traces, heap_table *heaps,
+bool umdh_read_snapshot(pl_input *in, frame_table *traces, heap_table *heaps,
                         umdh_snapshot *snapshot, pl_error *err)
 {
     snapshot_reader r = { in, traces, heaps, snapshot, .heap = PL_NONE, .framed = PL_NONE };
-    frames_unmap(&traces->frames);
+    traces->mappings.count = 0;
     for (const char *line; (line = pl_input_line(in));) {
         const char *at = line;
         uint64_t size;

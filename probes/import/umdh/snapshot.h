@@ -7,7 +7,7 @@
 typedef struct {
     double wall_s;    /* or NAN */
     char machine[64]; /* or empty */
-    int64_t pid;      /* or 0 */
+    double pid;       /* or 0 */
 } umdh_header;
 
 typedef struct {
@@ -21,10 +21,17 @@ typedef struct {
     bool listed;
 } heap_total;
 
+typedef struct {
+    char *name;
+    pl_readings readings;
+    size_t logs_with_blocks;
+    uint32_t missing_from; /* the latest log that lacks it */
+} heap_history;
+
 /* The heaps of all the logs, by address. 0 stands for the one of a log that names none. */
 typedef struct {
-    pl_index index;
-    PL_LIST(uint64_t) addresses;
+    pl_index addresses;
+    PL_LIST(heap_history) list;
 } heap_table;
 
 /* Empty when zeroed. Totals end with the last trace or heap that the log has. */
@@ -37,6 +44,6 @@ typedef struct {
 } umdh_snapshot;
 
 umdh_header umdh_read_header(const char *head);
-bool umdh_read_snapshot(pl_input *in, trace_table *traces, heap_table *heaps,
+bool umdh_read_snapshot(pl_input *in, frame_table *traces, heap_table *heaps,
                         umdh_snapshot *snapshot, pl_error *err);
 void umdh_snapshot_clear(umdh_snapshot *snapshot);

@@ -2,32 +2,17 @@
 
 #include "probes/import/parse/scan.h"
 
-#define RECENT_BITS 16
-
-struct recent_trace {
-    uint64_t id;
-    uint32_t trace;
-    bool known;
-};
-
-bool traces_scan(trace_table *traces, const char **at, bool add, uint32_t *trace)
+bool traces_scan(frame_table *frames, const char **at, bool add, uint32_t *trace)
 {
     const char *label = skip_blanks(*at);
     uint64_t id;
     if (!scan_text(at, "BackTrace") || is_blank(**at) || !scan_hex(at, &id))
         return false;
-    pl_profile *profile = traces->frames.profile;
-    if (!traces->recent)
-        traces->recent = pl_alloc(1 << RECENT_BITS, sizeof *traces->recent);
-    struct recent_trace *recent = &traces->recent[id * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS)];
-    if (!recent->known || recent->id != id) {
-        uint32_t found = add ? pl_index_add(&traces->ids, &id, sizeof id)
-                             : pl_index_find(&traces->ids, &id, sizeof id);
-        if (found == profile->stacks.count)
-            PL_PUSH(profile->stacks, (pl_stack){ .label = pl_copy(label, *at - label) });
-        *recent = (struct recent_trace){ id, found, found != PL_NONE };
-    }
-    *trace = recent->trace;
+    pl_profile *profile = frames->profile;
+    *trace = add ? pl_index_add(&frames->stacks, &id, sizeof id)
+                 : pl_index_find(&frames->stacks, &id, sizeof id);
+    if (*trace == profile->stacks.count)
+        PL_PUSH(profile->stacks, (pl_stack){ .label = pl_copy(label, *at - label) });
     return true;
 }
 
@@ -41,68 +26,32 @@ bool traces_is_frame(const char *line)
     return is_address(line, &(uint64_t){ 0 }) || strchr(line, '!');
 }
 
-/* Cuts " (c:\src\cache.c, 41)" or " [c:\src\cache.c @ 41]" off the end. */
-static const char *cut_source(char *text, uint32_t *line)
-{
-    char *mark = strrchr(text, text[strlen(text) - 1] == ']' ? '@' : ',');
-    const char *at = mark ? mark + 1 : "";
-    int64_t number;
-    if (!scan_whole(&at, &number) || !*at || at[1] || number > UINT32_MAX)
-        return NULL;
-    /* The path may have brackets of its own, as in "Program Files (x86)". */
-    char *open = NULL;
-    for (char *plus = text; !open && (plus = strchr(plus, '+')) && plus < mark; plus++) {
-        const char *after = plus + 1;
-        if (scan_hex(&after, &(uint64_t){ 0 }) && scan_text(&after, *at == ']' ? "[" : "("))
-            open = text + (after - 1 - text);
-    }
-    if (!open)
-        return NULL;
-    *line = (uint32_t)number;
-    mark[-(mark[-1] == ' ')] = *open = 0;
-    return open + 1;
-}
-
+/* "module!function+offset", and then perhaps " (c:\src\cache.c, 41)", " [c:\src\cache.c @ 41]" or,
+ * without symbols, " : 7FF600036DE2". */
 static uint32_t named_location(frame_table *frames, const char *line)
 {
-    char *module = pl_strdup(skip_blanks(line)), *function = strchr(module, '!');
-    uint32_t source_line = 0;
-    const char *file = cut_source(function, &source_line);
-    *function++ = 0;
-    uint64_t offset = 0;
-    char *plus = strrchr(function, '+');
-    const char *at = plus ? plus + 1 : "";
-    if (plus && scan_hex(&at, &offset))
-        *plus = 0;
-    /* Without symbols: "module!???+0 : 7FF600036DE2" */
-    uint32_t location;
-    if (!strcmp(function, "???") && scan_text(&at, ":") && scan_hex(&at, &offset) &&
-        frames->mappings.count)
-        location = frames_at_address(frames, offset);
-    else
-        location = frames_named(frames, *module == '<' ? NULL : module, offset,
-                                *function && strcmp(function, "???") != 0 ? function : NULL, file,
-                                source_line);
-    free(module);
-    return location;
+    enum { MODULE = 1, FUNCTION, OFFSET, ADDRESS, FILE_NAME, LINE };
+    const regex_span *g = regex_search("\\A\\h*(?:<[^!]*|([^!]*))!(?:\\?{3}|(.*?))(?:\\+((?:0x)?[[:"
+                                       "xdigit:]]++)(?:\\h*:\\h*(\\w+))?"
+                                       "(?:\\h*[(\\[](.*?)\\h?[,@]\\h*(\\d{1,9})[)\\]]|[^+]*))?\\z",
+                                       line);
+    if (!g)
+        return frames_at_address(frames, 0);
+    regex_span offset = g[!g[FUNCTION].start && g[ADDRESS].start ? ADDRESS : OFFSET];
+    uint64_t value = offset.start ? strtoull(offset.start, NULL, 16) : 0;
+    if (!g[FUNCTION].start && g[ADDRESS].start && frames->mappings.count)
+        return frames_at_address(frames, value);
+    return frames_named(frames, g[MODULE], value, g[FUNCTION], g[FILE_NAME], span_number(g[LINE]));
 }
 
-bool traces_add_frame(trace_table *traces, uint32_t trace, const char *line)
+bool traces_add_frame(frame_table *frames, uint32_t trace, const char *line)
 {
     if (!traces_is_frame(line))
         return false;
-    pl_stack *stack = &traces->frames.profile->stacks.items[trace];
+    pl_stack *stack = &frames->profile->stacks.items[trace];
     uint64_t address;
     if (stack->locations.count < IMPORT_MAX_FRAMES)
-        PL_PUSH(stack->locations, is_address(line, &address)
-                                      ? frames_at_address(&traces->frames, address)
-                                      : named_location(&traces->frames, line));
+        PL_PUSH(stack->locations, is_address(line, &address) ? frames_at_address(frames, address)
+                                                             : named_location(frames, line));
     return true;
-}
-
-void traces_clear(trace_table *traces)
-{
-    frames_clear(&traces->frames);
-    pl_index_clear(&traces->ids);
-    free(traces->recent);
 }

@@ -21,6 +21,8 @@ static void what_is_not_memory_in_use_never_decides(void **state)
         "NET I/O",
         "DB size (MB)",
         "mem_reads",
+        "bytes_processed",
+        "Gesendete Bytes",
     };
     for (size_t i = 0; i < PL_COUNT(names); i++) {
         char *alone = pl_format("t;%s\n0;90000000\n60;99000000\n", names[i]);

@@ -68,7 +68,11 @@ static void only_labels_of_memory_in_use_are_judged(void **state)
                   "Alloc: 0=1048576");
     assert_series("21:00:00\n{ rss: 94371840, heapTotal: 95371840 }\n21:01:00 rss_mb=91\n",
                   "rss: 0=94371840; rss_mb: 60=95420416");
+    assert_series("21:00:00 Memory: 1/64 MB\n21:01:00 Memory: 2MB/64MB\n",
+                  "Memory: 0=1048576 60=2097152");
+    assert_series("21:00:00 rss=94371840\n21:01:00 rss=94", "rss: 0=94371840");
     assert_series(
+        "Log file open, 03/31/26 22:59:58\nLogMemory: Process Physical Memory: 0.50 MB used\n"
         "[2026.03.31-21.00.00:120][  0]LogMemory: Process Physical Memory: 1.00 MB used, 9.00 MB "
         "peak\n"
         "[2026.03.31-21.00.00:120][  0]LogMemory: Physical Memory: 7.00 MB used, 9.00 MB free\n"
@@ -77,7 +81,7 @@ static void only_labels_of_memory_in_use_are_judged(void **state)
         "Process Physical Memory: 0=1048576 1.5=2097152");
 
     const char *unknown = "21:00:00 INFO now textures: 1 MB, sent: 7 MB\n";
-    assert_refused(unknown, "pick one with --column. The rows have 'INFO now textures' 'sent'");
+    assert_refused(unknown, "pick one with --column. The rows have 'INFO now textures', 'sent'");
     assert_series(unknown, "INFO now textures: 0=1048576", COLUMN("textures"));
 }
 
@@ -91,10 +95,11 @@ static void a_pattern_finds_any_other_readings(void **state)
                   .pattern = "(?<subject>[ab])=(?<size>\\S+)");
     assert_series(text, "b: 0=4096 120=8192", .pattern = "(?<label>[ab])=(?<size>\\S+)",
                   COLUMN("b"));
+    assert_series(text, "size: 0=1024 120=2048", .pattern = "\\S+e a=(?<size>\\S+)|");
     assert_refused(text, "--pattern matches no line", .pattern = "c=(\\S+)");
     assert_refused(text, "--pattern needs a group named size", .pattern = "a=\\S+");
     assert_refused(text, "--pattern: not a regular expression", .pattern = "a=(");
-    assert_refused("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\n",
+    assert_refused("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa b\n",
                    ":1: the search of this line takes too long", .pattern = "(?<size>(a+)+b)");
 }
 
@@ -105,7 +110,7 @@ static void json_objects_are_rows(void **state)
                   "{\"time\":1774990860000,\"memory\":{\"rss_kib\":8.0}}\n{\"time\":17749",
                   "memory.rss_kib: 0=4096 60=8192");
     assert_refused("{\"t\":0,\"rss_kib\":4}\n{\"t\":1\n{\"t\":2,\"rss_kib\":4}\n",
-                   ":2: a quotation mark or bracket");
+                   ":3: expected JSON");
     assert_refused("{\"t\":0,\"rss_kib\":4}\n{\"t\":1,rss}\n", ":2: expected JSON");
 }
 

@@ -33,7 +33,7 @@ static void broken_lines_are_named(void **state)
     assert_refused("t,rss_kib\n0,1000\noops\n2,3\n", ":3: expected a row of readings");
     assert_refused("t,rss_kib\n0,1000\n2,3\nnot,a row\n", ":4: expected a row of readings");
     assert_refused("t,rss_kib\n0,1000\nTotal,1\n2,3\n", ":3: expected a row of readings");
-    assert_refused("t,rss_kib\n0,1000\n1,900,5\n2,3\n", ":3: expected 2 cells between commas");
+    assert_refused("t,rss_kib\n0,1000\n1,900,5\n2,3\n", ":3: expected 2 cells, but found 3");
     assert_refused("t,cpu,rss_kib\n0,1,1000\n1,9\n2,1,3\n", ":3: expected 3 cells");
     assert_refused("t,rss_kib\n0,1000\n1,\"2000\n2,3\n", ":3: a quotation mark");
     assert_refused("t,rss_kib\n0,1000\n,2000\n2,3\n", ":3: expected a time");

@@ -85,6 +85,15 @@ static void docker_has_a_series_for_each_container(void **state)
                   .interval_s = 60, COLUMN("cache"));
     assert_series("db 1KiB / 2GiB\n2048-game 1MB / 2MB 2KiB / 2GiB\n",
                   "MEM USAGE (db): 0=1024; MEM USAGE (2048-game): 0=2048", .interval_s = 60);
+    assert_series("Mar 31 21:00:00 " DOCKER "Mar 31 21:00:00 " API("1KiB") CACHE
+                  "Mar 31 21:01:00 " DOCKER "Mar 31 21:01:00 " API("2KiB") CACHE,
+                  expected);
+    assert_series("CONTAINER  MEM USAGE/LIMIT\napi  1.5 MB/2 GB\n", "MEM USAGE/LIMIT: 0=1500000",
+                  .interval_s = 60);
+    assert_series("NAME  PRIV WORKING SET  NET I/O\napi  2KiB  9MB / 9MB\n",
+                  "PRIV WORKING SET (api): 0=2048", .interval_s = 60);
+    assert_series("api  0.4%  2MB / 8GB  1.1%  9MB / 9MB\n", "MEM USAGE (api): 0=2000000",
+                  .interval_s = 60);
     assert_refused("21:00:00 INFO disk usage: 1MiB / 2GiB\n", "no label is known to be memory");
     assert_refused(DOCKER API("1KiB"), "give --interval");
     assert_refused(DOCKER API("1KiB") "NAME   MEM USAGE / LIMIT\napi    1KiB / 2GiB\n",
@@ -113,6 +122,8 @@ static void top_is_timed_by_its_first_line(void **state)
     assert_series(TOP("23:59:30") TOP_ROW("7", "1000", "my game") TOP_ROW("2", "0", "kthreadd")
                       TOP("00:00:30") TOP_ROW("7", "1,5m", "my game"),
                   "RES (my 7): 0=1024000 60=1572864");
+    assert_series("2026/03/31 21:00:00\nPhysMem: 15G used\nPID COMMAND %CPU MEM\n7 game 1.0 2M+\n",
+                  "MEM (game): 0=2097152");
     assert_series("21:00:00" TOP_ROW("7", "1", "game") "21:01:00" TOP_ROW("7", "2", "game"),
                   "RES (game): 0=1024 60=2048");
 }
@@ -121,8 +132,15 @@ static void sizes_too_coarse_to_show_growth_are_refused(void **state)
 {
     pl_buffer text = { 0 };
     for (int i = 0; i < 20; i++)
-        pl_buffer_printf(&text, "top - 21:%02d:00\nPID RES\n7 1.2g\n", i);
+        pl_buffer_printf(&text, "top - 21:%02d:00\nPID RES COMMAND\n7 %s game\n8 4 sshd\n", i,
+                         i < 3 ? "999000" : "1.2g");
     assert_refused(text.bytes, "but found '1.2g'; record it in a smaller unit");
+    assert_noted(text.bytes, "Read 40 rows", COLUMN("sshd"));
+    pl_buffer_clear(&text);
+    for (int i = 0; i < 20; i++)
+        pl_buffer_add_text(&text, "Mem: 31 4 5 0 1 7\n");
+    assert_refused(text.bytes, "a size that can show growth", .interval_s = 1,
+                   .unit_bytes = PL_GIB);
     pl_buffer_clear(&text);
 }
 
@@ -136,6 +154,12 @@ static void sar_s_page_cache_is_not_in_use(void **state)
     assert_series(BANNER "21:00:00 kbmemfree kbmemused kbbuffers kbcached\n21:01:00 9 1 1 1\n"
                          "21:02:00 4 6 1 6\n21:03:00 2 8 1 6\n",
                   "used (the fall in kbmemfree + kbbuffers + kbcached): 0=1 60=1 120=2049");
+    assert_series(BANNER "21:00:00 kbmemfree kbavail kbmemused %memused kbcached\n"
+                         "21:01:00 9 9 1 10,00 1\n21:02:00 4 9 6 60,00 6\n",
+                  "used (the fall in kbmemfree + kbcached): 0=1 60=1");
+    assert_series(BANNER "21:00:00 kbmemfree kbavail kbmemused\n21:01:00 9 9 2\n"
+                         "21:01:30 LINUX RESTART (2 CPU)\n21:02:00 9 9 2\n",
+                  "kbmemused, life 1: 0=2048; kbmemused, life 2: 60=2048");
     assert_refused(BANNER "21:00:00 CPU %user\n21:01:00 all 1\n", "run sar with -r");
 }
 
@@ -210,6 +234,17 @@ static void dotnet_s_counters_of_memory_are_in_millions(void **state)
         "{\"Events\": [{\"timestamp\": \"2026-03-31 21:00:00Z\", \"counterType\": \"Metric\",\n"
         "\"name\": \"GC Heap Size (MB)\", \"value\": 1.125}]}\n",
         "value: 0=1125000");
+    /* A night is one long line, which stays open if the collector is killed. */
+    pl_buffer night = { 0 };
+    pl_buffer_add_text(&night, "{ \"TargetProcess\": \"api\", \"Events\": [");
+    for (int i = 0; i < 5000; i++)
+        pl_buffer_printf(&night,
+                         "{\"timestamp\": %d, \"counterType\": \"Metric\",%1000s\"name\": "
+                         "\"Working Set (MB)\", \"value\": 9},",
+                         i, "");
+    pl_buffer_add_text(&night, "{\"timestamp\": 50");
+    assert_noted(night.bytes, "Read 5,000 rows");
+    pl_buffer_clear(&night);
 }
 
 static void a_jvm_s_log_gives_the_heap_after_each_collection(void **state)
@@ -245,6 +280,8 @@ static void other_tools_are_read_without_a_header(void **state)
     assert_series("api-1   12m   2Mi\n", "MEMORY (api-1): 0=2097152", .interval_s = 1);
     assert_series("my game.exe    1234 Console    1    2,048 K\n",
                   "Mem Usage (my game.exe): 0=2097152", .interval_s = 1);
+    assert_series("\"game.exe\",\"12\",\"Console\",\"1\",\"2,048 K\"\n",
+                  "Mem Usage (game.exe): 0=2097152", .interval_s = 1);
     assert_series("gc 7 @1.5s 0%: 0.1+5.0+0.1 ms clock, 9->9->2 MB, 9 MB goal\n",
                   "heap after GC: 0=2097152");
 }
