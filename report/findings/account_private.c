@@ -68,7 +68,7 @@ static void subtract_lazily_freed(analysis *a, pl_readings *rest)
     PL_CLEAR(excess);
 }
 
-/* Bounded also where the readings are too few to say, or the part only took over from its heap. */
+/* Bounded also where the part only took over from its heap. */
 static trend_result judge_part(analysis *a, const series_finding *line, size_t part)
 {
     const series_finding *heap =
@@ -89,18 +89,23 @@ static trend_result judge_part(analysis *a, const series_finding *line, size_t p
     if (result.verdict == PL_LEAK && line->kind == PL_SERIES_RESIDENT_SLACK && !leaks(heap) &&
         net - PINNED_SHARE * fmax(gain, 0) < CLEAR_FACTOR * input.min_growth)
         result = trend_under_rule(&result, RULE_MAY_GROW);
-    bool counts =
-        result.rule != RULE_FEW_READINGS && net >= fmax(input.min_growth, result.rise / 2);
-    return counts ? result : trend_of_rule(RULE_LEVEL);
+    bool counts = net >= fmax(input.min_growth, result.rise / 2);
+    return counts || result.rule == RULE_FEW_READINGS ? result : trend_of_rule(RULE_LEVEL);
 }
 
-/* The worst of the parts, or bounded. Sets private->growing_part. */
+/* The worst of the parts that grow, which becomes private->growing_part; else bounded, if every
+ * part was read often enough to say. */
 static trend_result judge_parts(analysis *a, series_finding *private)
 {
     trend_result worst = trend_of_rule(RULE_LEVEL);
+    bool all_read = true;
     for (size_t i = 0; i < PL_COUNT(parts); i++) {
         const series_finding *line = findings_of_kind(a->found, parts[i].line);
-        trend_result part = line ? judge_part(a, line, i) : worst;
+        trend_result part = line ? judge_part(a, line, i) : trend_of_rule(RULE_FEW_READINGS);
+        if (part.rule == RULE_FEW_READINGS) {
+            all_read = false;
+            continue;
+        }
         bool worse = part.verdict == worst.verdict
                          ? part.rise > worst.rise
                          : part.verdict == PL_LEAK || worst.verdict == PL_BOUNDED;
@@ -109,7 +114,16 @@ static trend_result judge_parts(analysis *a, series_finding *private)
             private->growing_part = line;
         }
     }
-    return worst;
+    return all_read || private->growing_part ? worst : trend_of_rule(RULE_FEW_READINGS);
+}
+
+static bool are_heaps_bounded(const findings *found)
+{
+    PL_EACH (series, found->series)
+        if (series->kind >= PL_SERIES_MALLOC && series->kind <= PL_SERIES_THREAD_STACKS &&
+            series->accounted.verdict != PL_BOUNDED)
+            return false;
+    return true;
 }
 
 /* A heap that levels off must have risen by what private memory did, and by not much more: pages
@@ -175,8 +189,11 @@ static trend_result judge_private(analysis *a, series_finding *private)
     double hidden_per_hour = NAN;
     if (own->verdict != PL_BOUNDED && !private->growing_part)
     private->follows = heap_that_explains(a, private, &hidden_per_hour);
-    if (!private->follows)
-        return *own;
+    if (!private->follows) {
+        bool contradicted =
+            own->verdict == PL_LEAK && part.verdict == PL_BOUNDED && are_heaps_bounded(a->found);
+        return contradicted ? trend_under_rule(own, RULE_PARTS_LEVEL) : *own;
+    }
     if (private->follows->accounted.verdict != PL_BOUNDED)
         return private_following(own, &private->follows->accounted);
     trend_result result = trend_under_rule(own, RULE_HEAP_LEVEL);

@@ -144,6 +144,19 @@ static void measure_pauses(curve c, const double *fit, ascent *a)
     }
 }
 
+static void measure_largest_steps(curve c, const double *fit, ascent *a)
+{
+    size_t at = 0;
+    for (size_t rank = 0; rank < PL_COUNT(a->largest); rank++)
+        for (size_t i = 1, taken = at; i < c.count; i++) {
+            double step = fit[i] - fit[i - 1 - (i > 1)];
+            if (step > a->largest[rank] && (!rank || i + 1 < taken || i > taken + 1)) {
+                a->largest[rank] = step;
+                at = i;
+            }
+        }
+}
+
 ascent curve_ascent(curve c, bool averaged)
 {
     double fit[CURVE_MOST_FITTED], squares = 0, before = 0;
@@ -159,6 +172,7 @@ ascent curve_ascent(curve c, bool averaged)
     a.steps = a.rise * a.rise / squares;
     measure_quarters(c, fit, &a);
     measure_pauses(c, fit, &a);
+    measure_largest_steps(c, fit, &a);
     return a;
 }
 

@@ -60,6 +60,7 @@ static const char *const sentences[RULE_COUNT] = {
     [RULE_FOLLOWS_HEAP] = "It only moves with $h, which is undecided.",
     [RULE_PART_LEAKS] = "It keeps growing by $r, in $h.",
     [RULE_PART_IN_DOUBT] = "It rose $a in the last $s, in $h, and that has not levelled off.",
+    [RULE_PARTS_LEVEL] = "It rose $a in the last $s, though none of its parts keeps growing.",
     [RULE_EXCEEDS_RESIDENT] = "It counts $a more, but the process has not grown by as much: blocks "
                               "may be freed past the probe.",
     [RULE_CONTAINED] = "It grows steadily in each worker, by $a, until the worker is replaced.",

@@ -43,6 +43,7 @@ static const struct {
     [RULE_FOLLOWS_HEAP] = { "follows-heap", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_PART_LEAKS] = { "part-leaks", PL_LEAK, SHAPE_UNKNOWN },
     [RULE_PART_IN_DOUBT] = { "part-in-doubt", PL_UNDECIDED, SHAPE_UNKNOWN },
+    [RULE_PARTS_LEVEL] = { "parts-level", PL_UNDECIDED, SHAPE_RISING },
     [RULE_EXCEEDS_RESIDENT] = { "exceeds-resident", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_CONTAINED] = { "contained", PL_LEAK, SHAPE_LINEAR },
     [RULE_UNCOLLECTED] = { "uncollected", PL_UNDECIDED, SHAPE_UNKNOWN },

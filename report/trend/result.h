@@ -47,6 +47,7 @@ typedef enum {
     RULE_FOLLOWS_HEAP,
     RULE_PART_LEAKS,
     RULE_PART_IN_DOUBT,
+    RULE_PARTS_LEVEL,
     RULE_EXCEEDS_RESIDENT,
     /* Weigh. */
     RULE_CONTAINED,

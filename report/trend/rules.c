@@ -123,7 +123,9 @@ static bool may_only_pause(decision *d)
 {
     curve all = view_curve(d->windows->source), warm = curve_from(all, d->windows->first);
     ascent a = curve_ascent(warm, !d->windows->source->minima);
-    bool repeats = a.steps >= DOUBT_STEPS || fabs(a.steps - 2) < TRACE_SHARE;
+    bool repeats =
+        a.steps >= DOUBT_STEPS || (a.largest[1] >= (1 - 2 * SMALL_SHARE) * a.largest[0] &&
+                                   a.largest[0] + a.largest[1] >= MOST_SHARE * a.rise);
     if (!repeats || a.rise < fmax(d->least_step, SURE_Z * curve_drawdown(warm).depth) ||
         late_half(a) <= LATE_HALF_SHARE || a.pause >= CLEAR_FACTOR * a.longest_ended_pause ||
         a.longest_ended_pause < START_UP_SHARE * curve_span(warm))
@@ -182,7 +184,8 @@ static bool fell_only_once(decision *d)
 static bool is_too_noisy(decision *d)
 {
     const trend_window *longest = d->windows;
-    double peak = fabs(curve_peak(views_fine(d->seen))->y);
+    double peak =
+        d->input->magnitude > 0 ? d->input->magnitude : fabs(curve_peak(views_fine(d->seen))->y);
     return d->uncertain_rise > fmax(d->least_step, MOST_HIDDEN * peak) &&
            longest->over_flat >= USUAL_MARGIN && longest->over_settling > -USUAL_MARGIN / 2;
 }
