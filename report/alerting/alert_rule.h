@@ -1,25 +1,25 @@
-/* When repeated looks at a run are worth waking somebody for. A pure state machine. */
+/* When repeated evaluations of a run are worth waking somebody for. A pure state machine. */
 #pragma once
 
 #include <stdbool.h>
 
-typedef enum { ALERT_SEES_LEVEL, ALERT_SEES_DOUBT, ALERT_SEES_GROWTH } alert_sight;
+typedef enum { CONDITION_LEVEL, CONDITION_DOUBT, CONDITION_GROWTH } alert_condition;
 
 typedef struct {
     double elapsed_s; /* how long the run has been judged for: its age, or its rolling window */
     double time_s;
-    alert_sight sees;
-    bool patience_over; /* a cache has had the time to fill that it is allowed */
+    alert_condition condition;
+    bool grace_over; /* a cache has had the time to fill that it is allowed */
     bool limit_near;
     bool last; /* the run is over, so there is nothing to wait for */
-} alert_look;
+} alert_input;
 
 /* Quiet when zeroed. */
 typedef struct {
-    alert_sight sees;
-    double since_s; /* when it first saw that, without a break */
-    bool patience_over;
-    double patient_until_s;
+    alert_condition condition;
+    double since_s; /* when it first held, without a break */
+    bool grace_over;
+    double grace_ended_s;
     bool growth_firing, limit_firing;
 } alert_rule;
 
@@ -30,4 +30,4 @@ typedef enum {
     ALERT_WITHDRAW, /* whatever was firing */
 } alert_step;
 
-alert_step alert_rule_look(alert_rule *rule, const alert_look *look);
+alert_step alert_rule_evaluate(alert_rule *rule, const alert_input *input);

@@ -6,28 +6,28 @@
 #include "report/text/phrases.h"
 #include "store/base/buffer.h"
 
-#define PATIENCE_SHARE (2.0 / 3)
+#define GRACE_SHARE (2.0 / 3)
 /* A limit is near when it is no further ahead than this share of the time that growth has been
  * seen for. Extrapolating further would sound an alarm at every start-up. */
 #define LIMIT_HORIZON 0.5
-#define LOOK_SPACING (1.0 / 32) /* of the time so far */
+#define EVALUATION_SPACING (1.0 / 32) /* of the time so far */
 #define SHORTEST_PAUSE_S 0.25
 #define LONGEST_PAUSE_S 600.0
-#define REPLAY_LOOKS 48
+#define REPLAY_EVALUATIONS 48
 
 struct alerting {
     alert_rule rule;
-    double looked_s;
+    double evaluated_s;
     pl_alerts firing; /* to be withdrawn */
 };
 
-/* One look. Live, `known` is `found`; in a replay it is the whole recording's findings, because
- * only they have the stacks. */
+/* One evaluation. Live, `known` is `found`; in a replay it is the whole recording's findings,
+ * because only they have the stacks. */
 typedef struct {
     const findings *found, *known;
     double time_s;
-    bool patience_over, last;
-} occasion;
+    bool grace_over, last;
+} evaluation;
 
 alerting *alerting_new(void)
 {
@@ -41,13 +41,13 @@ void alerting_free(alerting *state)
     free(state);
 }
 
-static bool is_growing(const occasion *now, const series_finding *series)
+static bool is_growing(const evaluation *now, const series_finding *series)
 {
     const series_finding *known = findings_series(now->known, series->series->name);
     return series->fails_run && !(known && known->tolerated);
 }
 
-static const series_finding *series_near_limit(const occasion *now)
+static const series_finding *series_near_limit(const evaluation *now)
 {
     const series_finding *nearest = NULL;
     PL_EACH (series, now->found->series) {
@@ -60,7 +60,7 @@ static const series_finding *series_near_limit(const occasion *now)
     return nearest;
 }
 
-static const series_finding *growing_series(const occasion *now)
+static const series_finding *growing_series(const evaluation *now)
 {
     if (now->found->lead && is_growing(now, now->found->lead))
         return now->found->lead;
@@ -86,14 +86,14 @@ static char *name_of(const suspect *s)
     return pl_strdup(s->id);
 }
 
-static phrase pace_of(const trend_result *trend, pl_unit unit, const occasion *now)
+static phrase pace_of(const trend_result *trend, pl_unit unit, const evaluation *now)
 {
     return phrase_pace(&now->found->recording->run, now->time_s, trend->rate_per_hour,
                        trend->rate_per_cycle, unit);
 }
 
 /* The fastest may yet prove to be a cache, so the next in line is named too. */
-static void say_suspects(pl_buffer *message, const suspect *top, const occasion *now)
+static void describe_suspects(pl_buffer *message, const suspect *top, const evaluation *now)
 {
     const suspect *next = blamed_from(now->known, top + 1);
     char *name = name_of(top), *next_name = next ? name_of(next) : NULL;
@@ -107,8 +107,8 @@ static void say_suspects(pl_buffer *message, const suspect *top, const occasion 
     free(next_name);
 }
 
-static void say_growth(pl_buffer *message, const trend_result *trend, pl_unit unit,
-                       const occasion *now)
+static void describe_growth(pl_buffer *message, const trend_result *trend, pl_unit unit,
+                            const evaluation *now)
 {
     const pl_run *run = &now->found->recording->run;
     pl_buffer_printf(message, " has grown %s", pace_of(trend, unit, now).text);
@@ -119,7 +119,7 @@ static void say_growth(pl_buffer *message, const trend_result *trend, pl_unit un
     pl_buffer_add_text(message, " without levelling off.");
 }
 
-static void say_limit(pl_buffer *message, const series_finding *series, const pl_run *run)
+static void describe_limit(pl_buffer *message, const series_finding *series, const pl_run *run)
 {
     double left_s = series->trend.time_to_limit_s;
     pl_label limit = pl_amount(series->limit, series->series->unit);
@@ -139,15 +139,16 @@ static const suspect *culprit_of(const findings *found, const series_finding *se
     return s;
 }
 
-static pl_alert growth_alert(const occasion *now, pl_alert_kind kind, const series_finding *series)
+static pl_alert growth_alert(const evaluation *now, pl_alert_kind kind,
+                             const series_finding *series)
 {
     const suspect *culprit = culprit_of(now->known, series);
     pl_buffer message = { 0 };
     pl_buffer_add_text(&message, series->series->name);
-    say_growth(&message, &series->trend, series->series->unit, now);
-    say_limit(&message, series, &now->found->recording->run);
+    describe_growth(&message, &series->trend, series->series->unit, now);
+    describe_limit(&message, series, &now->found->recording->run);
     if (culprit)
-        say_suspects(&message, culprit, now);
+        describe_suspects(&message, culprit, now);
     return (pl_alert){
         .time_s = now->time_s,
         .kind = kind,
@@ -160,7 +161,7 @@ static pl_alert growth_alert(const occasion *now, pl_alert_kind kind, const seri
     };
 }
 
-static pl_alert withdrawal(const occasion *now, const pl_alert *fired)
+static pl_alert withdrawal(const evaluation *now, const pl_alert *fired)
 {
     const series_finding *series = findings_series(now->found, fired->series);
     pl_alert alert = {
@@ -179,32 +180,32 @@ static pl_alert withdrawal(const occasion *now, const pl_alert *fired)
 }
 
 /* The episode is over when nothing leaks and the series that it was about is cleared. */
-static alert_sight sight_of(const alerting *state, const occasion *now)
+static alert_condition condition_of(const alerting *state, const evaluation *now)
 {
     if (growing_series(now))
-        return ALERT_SEES_GROWTH;
+        return CONDITION_GROWTH;
     PL_EACH (fired, state->firing) {
         const series_finding *series = findings_series(now->found, fired->series);
         if (series && series->trend.verdict == PL_UNDECIDED && !series->tolerated)
-            return ALERT_SEES_DOUBT;
+            return CONDITION_DOUBT;
     }
-    return ALERT_SEES_LEVEL;
+    return CONDITION_LEVEL;
 }
 
-static void take_look(alerting *state, const occasion *now, pl_alerts *alerts)
+static void evaluate(alerting *state, const evaluation *now, pl_alerts *alerts)
 {
     const series_finding *near_limit = series_near_limit(now);
     double window_s = now->found->recording->criteria.window_s;
-    alert_look look = {
+    alert_input input = {
         .time_s = now->time_s,
         .elapsed_s = window_s > 0 ? fmin(window_s, now->time_s) : now->time_s,
-        .sees = sight_of(state, now),
-        .patience_over = now->patience_over,
+        .condition = condition_of(state, now),
+        .grace_over = now->grace_over,
         .limit_near = near_limit != NULL,
         .last = now->last,
     };
-    state->looked_s = now->time_s;
-    alert_step step = alert_rule_look(&state->rule, &look);
+    state->evaluated_s = now->time_s;
+    alert_step step = alert_rule_evaluate(&state->rule, &input);
     if (step == ALERT_WITHDRAW) {
         PL_EACH (fired, state->firing)
             PL_PUSH(*alerts, withdrawal(now, fired));
@@ -218,33 +219,33 @@ static void take_look(alerting *state, const occasion *now, pl_alerts *alerts)
     }
 }
 
-static bool is_patience_over(const pl_run *run, const pl_criteria *criteria)
+static bool is_grace_over(const pl_run *run, const pl_criteria *criteria)
 {
     if (!isnan(criteria->alert_after_s))
         return run->duration_s >= criteria->alert_after_s;
     if (run->planned_s <= 0 && run->planned_cycles <= 0)
         return run->end != PL_END_RUNNING || run->duration_s >= ALERTING_OPEN_ENDED_AFTER_S;
-    return (run->planned_s > 0 && run->duration_s >= PATIENCE_SHARE * run->planned_s) ||
-           (run->planned_cycles > 0 && run->cycles >= PATIENCE_SHARE * run->planned_cycles);
+    return (run->planned_s > 0 && run->duration_s >= GRACE_SHARE * run->planned_s) ||
+           (run->planned_cycles > 0 && run->cycles >= GRACE_SHARE * run->planned_cycles);
 }
 
 void alerting_look(alerting *state, const findings *found, pl_alerts *alerts)
 {
     const pl_run *run = &found->recording->run;
-    occasion now = {
+    evaluation now = {
         .found = found,
         .known = found,
         .time_s = run->duration_s,
-        .patience_over = is_patience_over(run, &found->recording->criteria),
+        .grace_over = is_grace_over(run, &found->recording->criteria),
         .last = run->end != PL_END_RUNNING,
     };
-    take_look(state, &now, alerts);
+    evaluate(state, &now, alerts);
 }
 
 double alerting_next_look_s(const alerting *state, const pl_run *run)
 {
-    double pause_s = LOOK_SPACING * fmax(state->looked_s, run->planned_s / 16);
-    return state->looked_s + fmin(fmax(pause_s, SHORTEST_PAUSE_S), LONGEST_PAUSE_S);
+    double pause_s = EVALUATION_SPACING * fmax(state->evaluated_s, run->planned_s / 16);
+    return state->evaluated_s + fmin(fmax(pause_s, SHORTEST_PAUSE_S), LONGEST_PAUSE_S);
 }
 
 static void add_budget_alerts(const findings *whole, double from_s, double to_s, pl_alerts *alerts)
@@ -267,24 +268,24 @@ static void add_budget_alerts(const findings *whole, double from_s, double to_s,
     }
 }
 
-static bool replay_looks(const findings *whole, pl_alerts *alerts, pl_error *err)
+static bool replay_evaluations(const findings *whole, pl_alerts *alerts, pl_error *err)
 {
     const pl_recording *recording = whole->recording;
     double length_s = recording->run.duration_s, after_s = recording->criteria.alert_after_s;
-    alerting state = { .looked_s = -INFINITY };
+    alerting state = { .evaluated_s = -INFINITY };
     bool judged = true;
-    for (int look = 1; judged && look <= REPLAY_LOOKS; look++) {
+    for (int number = 1; judged && number <= REPLAY_EVALUATIONS; number++) {
         findings then = { 0 };
-        occasion now = { .known = whole, .last = look == REPLAY_LOOKS };
+        evaluation now = { .known = whole, .last = number == REPLAY_EVALUATIONS };
         now.found = now.last ? whole : &then;
-        now.time_s = now.last ? length_s : length_s * look / REPLAY_LOOKS;
-        now.patience_over =
-            isnan(after_s) ? look >= PATIENCE_SHARE * REPLAY_LOOKS : now.time_s >= after_s;
+        now.time_s = now.last ? length_s : length_s * number / REPLAY_EVALUATIONS;
+        now.grace_over =
+            isnan(after_s) ? number >= GRACE_SHARE * REPLAY_EVALUATIONS : now.time_s >= after_s;
         findings_options options = { .deciding_only = true, .until_s = now.time_s };
         judged = now.last || findings_build(recording, &options, &then, err);
         if (judged) {
-            add_budget_alerts(whole, state.looked_s, now.time_s, alerts);
-            take_look(&state, &now, alerts);
+            add_budget_alerts(whole, state.evaluated_s, now.time_s, alerts);
+            evaluate(&state, &now, alerts);
         }
         findings_clear(&then);
     }
@@ -298,7 +299,7 @@ bool alerting_replay(pl_recording *recording, pl_error *err)
     if (!findings_build(recording, &(findings_options){ .deciding_only = true }, &whole, err))
         return false;
     pl_alerts_clear(&recording->alerts);
-    bool replayed = replay_looks(&whole, &recording->alerts, err);
+    bool replayed = replay_evaluations(&whole, &recording->alerts, err);
     findings_clear(&whole);
     return replayed;
 }

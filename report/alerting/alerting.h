@@ -1,4 +1,4 @@
-/* Growth and limit alerts: the alert rule applied to repeated looks at a run. */
+/* Growth and limit alerts: the alert rule applied to repeated evaluations of a run. */
 #pragma once
 
 #include "report/findings/findings.h"
@@ -9,10 +9,11 @@
 typedef struct alerting alerting;
 
 alerting *alerting_new(void);
-/* Takes one look, and appends the alerts that fire or are withdrawn by it. The look is dated
- * run.duration_s. Take one more when run.end is no longer `running`: that one waits for nothing. */
+/* Evaluates the rule once, and appends the alerts that fire or are withdrawn by it. The evaluation
+ * is dated run.duration_s. Take one more when run.end is no longer `running`: that one waits for
+ * nothing. */
 void alerting_look(alerting *state, const findings *found, pl_alerts *alerts);
-/* When the rule next wants a look, as a time of the run. */
+/* When the rule next wants to be evaluated, as a time of the run. */
 double alerting_next_look_s(const alerting *state, const pl_run *run);
 void alerting_free(alerting *state);
 

@@ -7,25 +7,25 @@
 
 enum { WINDOW_H = 24 };
 
-/* One letter for each look, an hour apart: . level, ? doubt, g growth, L growth near a limit.
+/* One letter for each evaluation, an hour apart: . level, ? doubt, g growth, L growth near a limit.
  * The answer has, at the same places, G and L for alerts and W for a withdrawal. */
-static const char *play(const char *looks, size_t patience, bool finished)
+static const char *play(const char *conditions, size_t grace, bool finished)
 {
     static char steps[64];
     alert_rule rule = { 0 };
-    size_t count = strlen(looks);
+    size_t count = strlen(conditions);
     for (size_t i = 0; i < count; i++) {
-        alert_look look = {
+        alert_input input = {
             .time_s = 3600.0 * (i + 1),
             .elapsed_s = 3600.0 * PL_MIN(i + 1, WINDOW_H),
-            .sees = looks[i] == '.'   ? ALERT_SEES_LEVEL
-                    : looks[i] == '?' ? ALERT_SEES_DOUBT
-                                      : ALERT_SEES_GROWTH,
-            .patience_over = i >= patience,
-            .limit_near = looks[i] == 'L',
+            .condition = conditions[i] == '.'   ? CONDITION_LEVEL
+                         : conditions[i] == '?' ? CONDITION_DOUBT
+                                                : CONDITION_GROWTH,
+            .grace_over = i >= grace,
+            .limit_near = conditions[i] == 'L',
             .last = finished && i + 1 == count,
         };
-        steps[i] = "-GLW"[alert_rule_look(&rule, &look)];
+        steps[i] = "-GLW"[alert_rule_evaluate(&rule, &input)];
     }
     steps[count] = '\0';
     return steps;
@@ -72,7 +72,7 @@ static void a_limit_that_comes_near_later_is_news(void **state)
     assert_string_equal(play("ggggggLLLL..", 2, false), "---G--L----W");
 }
 
-static void the_last_look_does_not_wait(void **state)
+static void the_last_evaluation_does_not_wait(void **state)
 {
     assert_string_equal(play("...........g", 8, true), "-----------G");
     assert_string_equal(play("...........g", 8, false), "------------");
@@ -90,7 +90,7 @@ int main(void)
         cmocka_unit_test(in_a_rolling_window_the_daily_ebb_ends_no_episode),
         cmocka_unit_test(a_near_limit_does_not_wait_and_stands_for_the_growth_alert),
         cmocka_unit_test(a_limit_that_comes_near_later_is_news),
-        cmocka_unit_test(the_last_look_does_not_wait),
+        cmocka_unit_test(the_last_evaluation_does_not_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

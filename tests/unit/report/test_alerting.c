@@ -27,7 +27,7 @@ static const pl_alert *replay(size_t expected)
     return night.alerts.items;
 }
 
-/* Looks when the rule asks to, at a run that is still going on. */
+/* Evaluates when the rule asks to, at a run that is still going on. */
 static const pl_alert *watch(size_t expected)
 {
     alerting *rule = alerting_new();
@@ -96,7 +96,7 @@ static void tolerated_growth_raises_nothing(void **state)
     replay(0);
 }
 
-static void patience_follows_the_plan(void **state)
+static void the_grace_period_follows_the_plan(void **state)
 {
     night_add(&night, "process/private", night_leak);
     assert_near(watch(1)->time_s, 1.125 * ALERTING_OPEN_ENDED_AFTER_S, 1200);
@@ -118,7 +118,7 @@ int main(void)
         night_test(an_early_alert_is_withdrawn_when_the_curve_bends),
         night_test(a_near_limit_is_announced_before_it_is_reached),
         night_test(tolerated_growth_raises_nothing),
-        night_test(patience_follows_the_plan),
+        night_test(the_grace_period_follows_the_plan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
