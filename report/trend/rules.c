@@ -123,9 +123,8 @@ static bool may_only_pause(decision *d)
 {
     curve all = view_curve(d->windows->source), warm = curve_from(all, d->windows->first);
     ascent a = curve_ascent(warm, !d->windows->source->minima);
-    bool repeats =
-        a.steps >= DOUBT_STEPS || (a.largest[1] >= (1 - 2 * SMALL_SHARE) * a.largest[0] &&
-                                   a.largest[0] + a.largest[1] >= MOST_SHARE * a.rise);
+    bool repeats = a.steps >= DOUBT_STEPS || (a.largest[1] >= SURE_PACE * a.largest[0] &&
+                                              a.largest[0] + a.largest[1] >= MOST_SHARE * a.rise);
     if (!repeats || a.rise < fmax(d->least_step, SURE_Z * curve_drawdown(warm).depth) ||
         late_half(a) <= LATE_HALF_SHARE || a.pause >= CLEAR_FACTOR * a.longest_ended_pause ||
         a.longest_ended_pause < START_UP_SHARE * curve_span(warm))
