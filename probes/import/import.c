@@ -118,11 +118,11 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
                             "http://localhost:9090");
     recording->run.kind = PL_KIND_JUDGE;
     recording->run.end = PL_END_COMPLETED;
-    import_state state = { .imp = { .options = options, .recording = recording } };
+    import_state state = { .imp = { options, recording, .url = *inputs->items } };
     bool ok = true;
     PL_EACH (input, *inputs)
         ok = ok && (!import_is_url(*input) ? read_input(&state, *input, err)
-                    : inputs->count == 1   ? prometheus_fetch(&state.imp, *input, &state.raw, err)
+                    : inputs->count == 1   ? prometheus_read(&state.imp, NULL, &state.raw, err)
                                            : pl_fail(err, "a URL must be the only input"));
     if (ok && state.first_format && state.first_format->read_profile)
         ok = state.first_format->read_profile(&state.imp, &state.files, err);

@@ -104,8 +104,6 @@ static void add_series(dump_series *d)
         importer_note(imp,
                       "The dumps sample one allocation in every %s, so their sizes are estimates.",
                       pl_bytes(d->first.period_bytes).text);
-    if (d->heap.count < 4)
-        importer_note(imp, "So few dumps cannot tell a leak from warm-up: take four or more.");
     importer_add_series(imp, IMPORT_HEAP, &d->heap, !profile->sampled);
 }
 

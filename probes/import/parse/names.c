@@ -11,7 +11,7 @@ static const char not_in_use[] =
     "| growth| objects| blocks| ratio | pressure| bandwidth| transfer| cumulative| freed | frees "
     "| allocs | allocations| mallocs| released| reclaimed| idle | installed| fragmentation"
     "| score | pro sek| в сек| всего| gesamt| per frame| clock | temperatur| sum of| accumulated"
-    "| gc alloc| allocated| percent commit| churn";
+    "| gc alloc| allocated| percent commit| churn| (allocat|free|releas|load)ing ";
 static const char free_memory[] =
     " free | avail| frei| verfügbar| kbmemfree| kbavail| memfree| libre| disponib| доступно"
     "| свободн| remaining| unused";

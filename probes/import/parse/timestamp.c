@@ -6,7 +6,9 @@
 #include "probes/import/parse/regex.h"
 #include "probes/import/parse/scan.h"
 
-#define MONTH "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*+"
+#define MONTH                                                                                      \
+    "(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uar[iy]?|ch|s|il|[eiy]|ust|t?|t?" \
+    "ember|ober))(?!\\pL)"
 #define SIXTY "([0-5]\\d)"
 
 enum { FIRST = 1, SECOND, THIRD, YEAR_COMES_LAST, DAYS };
@@ -17,7 +19,7 @@ static const char spelling[] =
     "(20\\d\\d)(0\\d|1[012])([0-3]\\d)|(20\\d\\d) ?年 ?(\\d\\d?) ?月 ?(\\d\\d?) ?日|"
     /* 2026-03-31, 31.03.26 and 31 March 2026; but in "31 Mar 21:00", 21 is no year */
     "(?=\\d+(?:-\\d+-|/\\d+/|\\. ?\\d+\\.|[-/. ]+\\pL))(?|"
-    "(\\d{4})[-/. ]+(\\d\\d?|" MONTH ")[-/., ]+(\\d\\d?+)|"
+    "((?:19|20)\\d\\d)[-/. ]+(\\d\\d?|" MONTH ")[-/., ]+(\\d\\d?+)|"
     "(\\d\\d?)[-/. ]+(\\d\\d?|" MONTH ")[-/., ]+(\\d{4}|\\d\\d(?![\\d:])))|"
     /* Mar 31, 2026, and date(1)'s Mar 31 21:00:00 UTC 2026 */
     "(" MONTH ")[ .-]+(\\d\\d?)[ ,-]+"
@@ -122,13 +124,6 @@ double timestamp_unix_unit_s(double number)
         if (number * units_s[i] >= 1e9 && number * units_s[i] <= 4e9)
             return units_s[i];
     return 0;
-}
-
-bool timestamp_may_be_numeric_date(double smallest, double largest)
-{
-    return (timestamp_unix_unit_s(smallest) && largest < 1.02 * smallest) ||
-           (smallest >= TIMESTAMP_FIRST_SERIAL && largest <= TIMESTAMP_LAST_SERIAL &&
-            (smallest != floor(smallest) || largest != floor(largest)));
 }
 
 double timestamp_in_file_name(const char *name)

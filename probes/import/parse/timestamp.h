@@ -23,13 +23,8 @@ bool timestamp_scan(const char **text, timestamp *out);
 double timestamp_seconds(const timestamp *s, date_order order);
 /* The Unix time at which this machine's clock shows what UTC shows at wall_s. */
 double timestamp_local_to_unix(double wall_s);
-/* Spreadsheets count days from 1899-12-30; these are 2000 to 2060. */
-#define TIMESTAMP_FIRST_SERIAL 36526
-#define TIMESTAMP_LAST_SERIAL 58441
-#define TIMESTAMP_SERIAL_OF_1970 25569
 /* The seconds in the unit (s, ms, us or ns) that makes this a Unix time from 2001 to 2096; or 0. */
 double timestamp_unix_unit_s(double number);
-bool timestamp_may_be_numeric_date(double smallest, double largest);
 /* YYYYMMDDHHMM[SS] somewhere in a file's name, with or without marks between; else NAN. */
 double timestamp_in_file_name(const char *name);
 /* A date and time, or seconds since 1970. */

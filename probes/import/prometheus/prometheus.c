@@ -116,16 +116,14 @@ static bool make_raw_series(importer *imp, const char *origin, metric_set *metri
     return ok && raw->count > before;
 }
 
-/* From the file, or else from the server. */
-static bool read_metrics(importer *imp, pl_input *in, const char *url, raw_series_list *raw,
-                         pl_error *err)
+bool prometheus_read(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err)
 {
     const char *origin = in ? pl_input_name(in) : "the server";
     pl_buffer text = { 0 };
     metric_set metrics = { 0 };
     bool ok =
         in ? pl_input_read_all(in, &text, err) && response_read(imp, origin, &text, &metrics, err)
-           : fetch_metrics(imp, url, &metrics, err);
+           : fetch_metrics(imp, imp->url, &metrics, err);
     pl_buffer_clear(&text);
     ok = ok && make_raw_series(imp, origin, &metrics, raw, err);
     PL_EACH (series, metrics.series) {
@@ -136,14 +134,4 @@ static bool read_metrics(importer *imp, pl_input *in, const char *url, raw_serie
     free(metrics.series.items);
     pl_index_clear(&metrics.names);
     return ok;
-}
-
-bool prometheus_read(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err)
-{
-    return read_metrics(imp, in, NULL, raw, err);
-}
-
-bool prometheus_fetch(importer *imp, const char *url, raw_series_list *raw, pl_error *err)
-{
-    return read_metrics(imp, NULL, url, raw, err);
 }

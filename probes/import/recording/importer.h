@@ -12,6 +12,7 @@ typedef PL_LIST(pl_input *) input_list;
 typedef struct {
     const import_options *options;
     pl_recording *recording;
+    const char *url; /* the first input, which may be a server's */
     pl_index series_names;
 } importer;
 

@@ -90,23 +90,17 @@ static void separate_runs(raw_series *t)
     t->readings = runs;
 }
 
-static double total_change(const pl_readings *readings)
+/* The sum of the changes between neighbours, and whether their steps in time are about equal. */
+static double total_change(const pl_readings *readings, bool *has_even_steps)
 {
-    double total = 0;
-    for (size_t i = 1; i < readings->count; i++)
-        total += fmax(0, fabs(readings->items[i].value - readings->items[i - 1].value));
-    return total;
-}
-
-static bool has_even_steps(const pl_readings *readings)
-{
-    double least_s = INFINITY, most_s = 0;
-    for (size_t i = 1; i < readings->count; i++) {
-        double step_s = readings->items[i].time_s - readings->items[i - 1].time_s;
-        least_s = fmin(least_s, step_s);
-        most_s = fmax(most_s, step_s);
+    double total = 0, least_s = INFINITY, most_s = 0;
+    for (const pl_reading *r = readings->items + 1; r <= &PL_LAST(*readings); r++) {
+        total += fmax(0, fabs(r->value - r[-1].value));
+        least_s = fmin(least_s, r->time_s - r[-1].time_s);
+        most_s = fmax(most_s, r->time_s - r[-1].time_s);
     }
-    return most_s < 2 * least_s;
+    *has_even_steps = most_s < 2 * least_s;
+    return total;
 }
 
 static bool put_in_order(raw_series *t, importer *imp, pl_error *err)
@@ -129,11 +123,12 @@ static bool put_in_order(raw_series *t, importer *imp, pl_error *err)
     }
     /* Sorting shuffled rows makes their curve smoother. Sorting by a duration, or by a clock that
      * two runs share, scrambles it. */
-    double change = total_change(&t->readings);
+    bool even;
+    double change = total_change(&t->readings, &even);
     PL_SORT(t->readings, reading_order);
     importer_note(imp, "The rows of %s are out of order, and were sorted by time.", t->file);
-    return (total_change(&t->readings) <= ROUGHER_AFTER_SORTING * change &&
-            (t->clock != TIME_ELAPSED || has_even_steps(&t->readings))) ||
+    return (total_change(&t->readings, &even) <= ROUGHER_AFTER_SORTING * change &&
+            (t->clock != TIME_ELAPSED || even)) ||
            pl_fail(err,
                    "%s: the times of '%s' go both forwards and backwards. Pick the clock with "
                    "--time-column, or give --time-column none and --interval; if the file holds "

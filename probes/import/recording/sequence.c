@@ -97,6 +97,8 @@ bool sequence_order(sequence *files, importer *imp, const char *step_name, bool 
         time_by_clock(files, imp);
     else if (!check_oldest_first(files, err))
         return false;
+    if (files->count < 4)
+        importer_note(imp, "So few files cannot tell a leak from warm-up: take four or more.");
     if (timed && !stated)
         importer_note(imp, "Times are taken from the files' names.");
     if (interval_s)

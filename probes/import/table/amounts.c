@@ -127,37 +127,41 @@ static void bare_numbers_add(bare_numbers *bare, double value)
     bare->not_whole |= value != floor(value);
 }
 
-/* Returns 0 if the values do not give the unit away. */
-static double likely_unit_bytes(const name_meaning *meaning, const bare_numbers *bare)
+/* Sets the unit of the cells that have none of their own, such as the one in this row. */
+static bool find_bare_unit(const table *t, const column *c, const number_column *numbers,
+                           size_t row_number, bare_numbers *bare)
 {
-    double largest = bare->largest;
-    if (!bare->not_pages && largest >= PL_MIB)
-        return 1;
-    if (meaning->from_ps && !bare->not_whole &&
-        (bare->not_pages_in_kib ? largest >= SURELY_BYTES / PL_KIB && largest < SURELY_BYTES
-                                : largest >= PL_KIB && largest < IMPLAUSIBLE_BYTES / PL_KIB))
-        return PL_KIB;
-    return largest >= SURELY_BYTES ? 1 : 0;
-}
-
-/* The unit of the cells that have none of their own; 0 if it is unknown. */
-static double bare_unit_bytes(const table *t, const column *c, const char *name,
-                              const name_meaning *meaning, const bare_numbers *bare)
-{
+    const subject *s = subject_at(t, row_number);
+    const char *name = t->labels_decide ? s->label : c->name;
+    const name_meaning *meaning = t->labels_decide ? &s->meaning : &c->meaning;
     size_unit named = meaning->unit.known ? meaning->unit : c->meaning.unit;
-    if (t->options->unit_bytes)
-        return t->options->unit_bytes;
-    if (named.known) {
+    double largest = bare->largest;
+    if ((bare->unit_bytes = t->options->unit_bytes))
+        return true;
+    if (numbers->unit.known && !t->labels_decide && !named.known)
+        return cell_expected(t, c, row_number, "a number with a unit, like the others,",
+                             "; give --unit for those without");
+    /* The bytes of a small machine are as many as the KiB of a large one. */
+    if (named.known &&
+        !(t->tool && t->tool->in_kib && !bare->not_pages && largest >= SURELY_BYTES)) {
         if (named.may_be_1000 && !meaning->is_decimal)
             importer_note(t->imp, "KB, MB and GB in a header are taken as powers of 1,024, as most "
                                   "tools mean them; --unit overrides that.");
-        return size_unit_bytes(named, meaning->is_decimal ? 1000 : 1024);
+        return (bare->unit_bytes = size_unit_bytes(named, meaning->is_decimal ? 1000 : 1024));
     }
-    double bytes = likely_unit_bytes(meaning, bare);
-    if (bytes)
-        importer_note(t->imp, "'%s' names no unit and is taken to be in %s; --unit overrides that.",
-                      name, bytes == 1 ? "bytes" : "KiB");
-    return bytes;
+    bool in_pages = !bare->not_pages && largest >= PL_MIB;
+    bool in_kib =
+        !in_pages && meaning->from_ps && !bare->not_whole &&
+        (bare->not_pages_in_kib ? largest >= SURELY_BYTES / PL_KIB && largest < SURELY_BYTES
+                                : largest >= PL_KIB && largest < IMPLAUSIBLE_BYTES / PL_KIB);
+    bare->unit_bytes = in_kib ? PL_KIB : 1;
+    importer_note(t->imp, "'%s' names no unit and is taken to be in %s; --unit overrides that.",
+                  name, in_kib ? "KiB" : "bytes");
+    return in_pages || in_kib || largest >= SURELY_BYTES ||
+           TABLE_FAIL(t, t->rows.items[row_number].line,
+                      "column '%s' does not say in what unit '%s' is; give --unit, as in "
+                      "--unit KiB or --unit MiB",
+                      name, cell_at(c, row_number));
 }
 
 /* In a cell, MB is Grafana's or podman's million, but kB alone is /proc's 1,024, and programs that
@@ -203,24 +207,6 @@ static bool check_resolution(const table *t, const column *c, const number *cell
                                  "pick other rows with --column");
     }
     return true;
-}
-
-static bool find_bare_unit(const table *t, const column *c, const number_column *numbers,
-                           size_t row_number, bare_numbers *bare)
-{
-    const subject *s = subject_at(t, row_number);
-    const char *name = t->labels_decide ? s->label : c->name;
-    if (numbers->unit.known && !t->labels_decide && !c->meaning.unit.known &&
-        !t->options->unit_bytes)
-        return cell_expected(t, c, row_number, "a number with a unit, like the others,",
-                             "; give --unit for those without");
-    bare->unit_bytes =
-        bare_unit_bytes(t, c, name, t->labels_decide ? &s->meaning : &c->meaning, bare);
-    return bare->unit_bytes ||
-           TABLE_FAIL(t, t->rows.items[row_number].line,
-                      "column '%s' does not say in what unit '%s' is; give --unit, as in "
-                      "--unit KiB or --unit MiB",
-                      name, cell_at(c, row_number));
 }
 
 static pl_unit unit_of(const import_options *options, const name_meaning *meaning, size_unit cells)

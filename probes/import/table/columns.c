@@ -3,6 +3,9 @@
 #include "probes/import/table/table.h"
 
 #define LEAST_TURNS 3
+/* Spreadsheets count days from 1899-12-30; these are 2000 and 2060. */
+#define FIRST_SERIAL 36526
+#define LAST_SERIAL 58441
 
 static void survey(const table *t, column *c, char *decimal_mark)
 {
@@ -22,6 +25,7 @@ static void survey(const table *t, column *c, char *decimal_mark)
             c->rises += n.value > previous;
             c->falls += n.value < previous;
             previous = n.value;
+            c->has_fractions |= n.value != floor(n.value);
             c->sizes += n.unit.known && !n.unit.percent;
             c->smallest = c->numbers > 1 ? fmin(c->smallest, n.value) : n.value;
             c->largest = fmax(c->largest, n.value);
@@ -40,6 +44,10 @@ static void survey(const table *t, column *c, char *decimal_mark)
         }
         c->varies |= strcmp(cell, c->example) != 0;
     }
+    c->is_unix_time = timestamp_unix_unit_s(c->smallest) && c->largest < 1.02 * c->smallest;
+    c->is_serial_days = c->has_fractions && c->smallest >= FIRST_SERIAL &&
+                        c->largest <= LAST_SERIAL &&
+                        c->largest - c->smallest < 0.5 * (double)c->numbers;
 }
 
 static bool is_numeric(const column *c)
@@ -69,8 +77,7 @@ column_refs columns_named(const table *t, const char *wanted)
 static bool fluctuates(const column *c)
 {
     size_t rarer = c->rises < c->falls ? c->rises : c->falls;
-    return rarer > 1 && 5 * rarer > c->rises + c->falls &&
-           !timestamp_may_be_numeric_date(c->smallest, c->largest);
+    return rarer > 1 && 5 * rarer > c->rises + c->falls && !c->is_unix_time && !c->is_serial_days;
 }
 
 /* How likely it is the time of each row; 0 if it is not. */
@@ -92,8 +99,8 @@ static int score_as_time(const table *t, const column *c)
         return 1; /* so that the error names the spelling */
     if (c->position || t->names.count == 1 || !is_numeric(c))
         return 0;
-    return !t->has_header || (c->meaning.kind == NAME_UNKNOWN && c->varies &&
-                              timestamp_may_be_numeric_date(c->smallest, c->largest));
+    return !t->has_header ||
+           (c->meaning.kind == NAME_UNKNOWN && c->varies && (c->is_unix_time || c->is_serial_days));
 }
 
 /* Whether it tells the time well enough to outrank --interval. */
@@ -103,8 +110,8 @@ static bool is_clock(table *t, const column *c)
         return false;
     if (!is_numeric(c))
         return c->clocks || c->durations;
-    return c->meaning.time_unit_s || t->options->time_unit_s ||
-           timestamp_may_be_numeric_date(c->smallest, c->largest);
+    return c->meaning.time_unit_s || t->options->time_unit_s || c->is_unix_time ||
+           c->is_serial_days;
 }
 
 static bool find_given(table *t, const char *option, const char *name, column **out)

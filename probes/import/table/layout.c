@@ -61,7 +61,10 @@ bool table_find_layout(table *t)
     if (t->layout != LAYOUT_TEXT)
         t->header_line = t->data_line = 1;
     t->has_header |= t->layout == LAYOUT_JSON || t->layout == LAYOUT_LOG;
-    t->unit = t->tool ? tool_unit(t->tool, head) : NULL;
+    if (t->tool)
+        t->unit = regex_search(t->tool->in_kib, head)   ? "KiB"
+                  : regex_search(t->tool->in_mib, head) ? "MiB"
+                                                        : t->tool->unit;
     free(head);
     return ok && (t->layout != LAYOUT_LOG || log_reader_start(t));
 }

@@ -13,21 +13,17 @@ typedef struct {
     regex_span groups[GROUPS];
 } match;
 
-static const char *pattern_of(const table *t)
-{
-    return t->tool ? t->tool->pattern : t->options->pattern;
-}
-
 bool log_reader_start(table *t)
 {
-    int count = regex_count_groups(pattern_of(t), t->err);
+    t->reader.pattern = t->tool ? t->tool->pattern : t->options->pattern;
+    int count = regex_count_groups(t->reader.pattern, t->err);
     if (count < 0)
         return pl_fail_within(t->err, "--pattern");
     pl_strings_clear(&t->names);
     for (size_t i = 0; i < PL_COUNT(log_columns); i++)
         pl_strings_add(&t->names, log_columns[i].name);
     for (int g = 0; g < GROUPS; g++)
-        PL_PUSH(t->reader.groups, regex_group_named(pattern_of(t), group_names[g]));
+        PL_PUSH(t->reader.groups, regex_group_named(t->reader.pattern, group_names[g]));
     int *size = &t->reader.groups.items[SIZE];
     *size = *size < 0 && count == 1 ? 1 : *size;
     return *size > 0 ||
@@ -67,7 +63,7 @@ static void read_line(table *t, const char *line)
     regex_span prefix = { 0 };
     const regex_span *found;
     for (size_t from = 0, count = 0; count++ < MAX_MATCHES_IN_LINE && line[from] &&
-                                     (found = regex_search_prose(pattern_of(t), line, from));) {
+                                     (found = regex_search_prose(t->reader.pattern, line, from));) {
         for (int g = 0; g < GROUPS; g++) {
             int place = t->reader.groups.items[g];
             m.groups[g] = place > 0 ? found[place] : span_of(NULL);

@@ -56,8 +56,11 @@ void row_split_by(row *r, const char *text, size_t size, const char *pattern)
                                  (cell = regex_search_start(pattern, skip_blanks(at)));) {
         const char *start = cell->start, *time_end = start + (*start == '[');
         at = start + cell->size + strcspn(start + cell->size, " ");
-        /* The words of a time belong together: "Tue Mar 31 9:00:00 PM UTC 2026". */
-        if (*at && timestamp_scan(&time_end, &(timestamp){ 0 }) && strchr(" ]", *time_end))
+        /* "Tue Mar 31 9:00:00 PM UTC 2026" is one cell, but top's PID, user and priority are not.
+         */
+        timestamp s;
+        if (*at && timestamp_scan(&time_end, &s) && strchr(" ]", *time_end) &&
+            (s.has_clock || s.date[2] > 99))
             at = PL_MAX(at, time_end + (*time_end == ']'));
         row_add_cell(r, start, at - start);
     }
@@ -104,9 +107,7 @@ uint64_t row_values(const row *r)
 
 bool row_is_remark(const row *r)
 {
-    const char *first = row_cell(r, 0);
-    return (first[0] == '#' && !number_is_missing(first)) || pl_starts_with(first, "//") ||
-           pl_starts_with(first, "```");
+    return regex_search("\\A(#|//|```)", row_cell(r, 0)) && !number_is_missing(row_cell(r, 0));
 }
 
 void row_clear(row *r)

@@ -21,8 +21,7 @@ static void add_subject(table *t, const column_refs *naming, const column *label
             if (((*key)->meaning.kind == NAME_PID) == pids && *cell_at(*key, row_number))
                 pl_buffer_printf(&name, "%s%s", name.size ? " " : "", cell_at(*key, row_number));
     const char *what = label ? cell_at(label, row_number) : "";
-    PL_PUSH(t->subjects, (subject){ pl_buffer_take(&name), pl_strdup(what), .last_row = PL_NONE,
-                                    .wanted = true });
+    PL_PUSH(t->subjects, (subject){ pl_buffer_take(&name), pl_strdup(what), .last_row = PL_NONE });
 }
 
 /* A process may change its name, so beside a PID the name only describes it. */
@@ -77,22 +76,21 @@ static const column *find_label(const table *t)
 /* --column picks labels by whole name, else by part; failing that, it picks processes. */
 static bool pick_named_rows(const table *t)
 {
-    bool *named = pl_alloc(t->subjects.count, sizeof *named), any_named = false, ok = true;
+    bool any_named = false;
     PL_EACH (wanted, t->wanted_rows) {
         bool found = false;
         for (int pass = 0; pass < 3 && !found; pass++)
-            for (size_t i = 0; i < t->subjects.count; i++) {
-                subject *s = &t->subjects.items[i];
-                if (name_matches(pass < 2 ? s->label : s->name, *wanted, pass))
-                    found = *(pass < 2 ? &s->picked : &named[i]) = true;
-                any_named |= named[i];
-            }
-        ok = ok && (found || TABLE_REFUSE(t, "--column '%s' matches no readings", *wanted));
+            PL_EACH (s, t->subjects)
+                if (name_matches(pass < 2 ? s->label : s->name, *wanted, pass)) {
+                    found = *(pass < 2 ? &s->picked : &s->wanted) = true;
+                    any_named |= pass == 2;
+                }
+        if (!found)
+            return TABLE_REFUSE(t, "--column '%s' matches no readings", *wanted);
     }
-    for (size_t i = 0; i < t->subjects.count; i++)
-        t->subjects.items[i].wanted = named[i] || !any_named;
-    free(named);
-    return ok;
+    PL_EACH (s, t->subjects)
+        s->wanted |= !any_named;
+    return true;
 }
 
 /* Labels that name no memory may be those of pods or programs, as in a dashboard's legend. */

@@ -124,7 +124,7 @@ static bool check_unmixed(const table *t, const pl_readings *readings)
     for (size_t n = 2; !t->time && n <= MOST_UNTIMED_SUBJECTS; n++)
         mixed |= takes_turns(readings, n);
     return !mixed || t->options->subject_column || t->cycle ||
-           (t->layout == LAYOUT_TOOL && t->keys.count) ||
+           (t->layout == LAYOUT_TOOL ? t->keys.count : t->tool && t->tool->is_of_one_process) ||
            TABLE_FAIL(t, t->rows.items->line,
                       "the rows alternate between several processes. %s; if there is only "
                       "one, give --subject-column none",
@@ -260,8 +260,7 @@ static bool make_series(table *t, raw_series_list *raw)
     bool ok = (!t->cycle || read_cycles(t, &facts)) && read_times(t, &facts);
     note_what_was_read(t);
     ok = ok && add_memory(t, &facts, raw);
-    if (ok)
-        raw_series_rank(raw, first, t->imp);
+    raw_series_rank(raw, first, t->imp);
     free(facts.times_s);
     free(facts.cycles);
     return ok;

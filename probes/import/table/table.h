@@ -22,8 +22,9 @@ typedef struct column {
     /* Of the sample's cells: */
     size_t numbers, sizes, dates, clocks, durations, texts, rises, falls;
     double smallest, largest;
-    bool varies;
-    char *example; /* the first */
+    bool varies, has_fractions;
+    bool is_unix_time, is_serial_days; /* by the size of its numbers */
+    char *example;                     /* the first */
 
     bool kept, picked;        /* its cells are collected; --column names it */
     row cells;                /* one for each row */
@@ -55,7 +56,8 @@ typedef struct {
     pl_buffer text; /* the lines of a row that is not complete yet; or all the JSON */
     size_t text_line, text_read;
     bool in_table, at_end;
-    PL_LIST(int) groups; /* the numbers of those of a log's pattern */
+    const char *pattern; /* of a log */
+    PL_LIST(int) groups; /* their numbers in the pattern */
     char *earlier[2];    /* a log's subject and PID, from lines without a size */
 } row_reader;
 

@@ -2,20 +2,10 @@
 #include "probes/import/table/table.h"
 
 #define MAX_TIME_S 8e9
+#define SERIAL_OF_1970 25569
 /* Bare numbers with both such steps and such a span are as likely milliseconds as seconds. */
 #define AMBIGUOUS_STEP 500
 #define AMBIGUOUS_SPAN (14 * PL_DAY_S)
-
-static bool are_serial_days(const double *values, size_t count)
-{
-    bool fractions = false;
-    for (size_t i = 0; i < count; i++) {
-        if (values[i] < TIMESTAMP_FIRST_SERIAL || values[i] > TIMESTAMP_LAST_SERIAL)
-            return false;
-        fractions |= values[i] != floor(values[i]);
-    }
-    return fractions && fabs(values[count - 1] - values[0]) < 0.5 * (double)count;
-}
 
 /* They might be milliseconds, or a clock without its colons, such as 0130. */
 static bool may_not_be_seconds(const column *c, const double *values, size_t count)
@@ -35,9 +25,6 @@ static bool read_numeric_times(const table *t, double *times_s, clock_kind *cloc
     size_t count = t->rows.count;
     if (!table_read_numbers(t, c, times_s))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (isnan(times_s[i]))
-            return cell_expected(t, c, i, "a time", "");
     double unit_s = t->options->time_unit_s ? t->options->time_unit_s : c->meaning.time_unit_s,
            origin_s = 0;
     for (size_t i = 1; c->meaning.is_duration && i < count; i++)
@@ -46,9 +33,9 @@ static bool read_numeric_times(const table *t, double *times_s, clock_kind *cloc
     if (unix_unit_s && (!unit_s || (unit_s >= unix_unit_s && !t->tool))) {
         unit_s = unix_unit_s;
         *clock = TIME_UNIX;
-    } else if (!unit_s && !t->tool && are_serial_days(times_s, count)) {
+    } else if (!unit_s && !t->tool && c->is_serial_days) {
         unit_s = PL_DAY_S;
-        origin_s = TIMESTAMP_SERIAL_OF_1970 * PL_DAY_S;
+        origin_s = SERIAL_OF_1970 * PL_DAY_S;
         *clock = TIME_LOCAL;
         importer_note(t->imp, "'%s' is taken to count days, as spreadsheets do.", c->name);
     } else if (!unit_s && !t->tool && may_not_be_seconds(c, times_s, count)) {
@@ -66,7 +53,7 @@ static bool read_numeric_times(const table *t, double *times_s, clock_kind *cloc
         if (origin_s)
             times_s[i] = round(times_s[i] * 100) / 100;
         if (*clock == TIME_UNIX ? timestamp_unix_unit_s(times_s[i]) != 1
-                                : fabs(times_s[i]) > MAX_TIME_S)
+                                : !(fabs(times_s[i]) <= MAX_TIME_S))
             return cell_expected(t, c, i, "a time like the others", "");
     }
     return true;
@@ -189,8 +176,7 @@ static bool read_timestamps(const table *t, timestamp *timestamps, double *times
     if (!timestamps->has_date)
         scale_two_part_times(t, timestamps);
     const timestamp *start = &t->start_date;
-    /* perfmon's first cell ends in the minutes that its clock is behind UTC: "(PDH-CSV ...)(240)"
-     */
+    /* perfmon's first cell ends in the minutes that its clock is behind UTC, as in "(240)". */
     const regex_span *bias = regex_search("\\(PDH-.*\\((-?\\d{1,3})\\)[^(]*$", t->time->name);
     double midnight_s = bias ? 60 * strtod(bias[1].start, NULL) : 0;
     if (start->has_date && !timestamps->has_date &&

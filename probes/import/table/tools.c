@@ -129,13 +129,13 @@ static const tool tools[] = {
       .pattern = "\\[(?<time>" NUMBER "(?=s\\])|\\d{1,10}ms)|"
                  "\\) (?:Pause (?:Young|Mixed|Full|Degenerated)|\\w+ Collection|Concurrent cleanup)"
                  "[^>]*>" JAVA_SIZE,
-      .restart = "\\] Using (\\w+|The Z Garbage Collector)$",
+      .is_of_one_process = true, .restart = "\\] Using (\\w+|The Z Garbage Collector)$",
       .advice = "run java with -Xlog:gc until it has collected, or give --pattern",
       .columns = { { "heap after GC", NAME_MEMORY } } },
     { "a JVM's GC log", "(^|: )\\[(Full )?GC\\b",
       .pattern = "(?:^\\W*|\\d: )(?<time>\\d+[.,]\\d{3}): \\[|"
                  "(?:(?:[\\])]|\\[GC|Full GC) +\\d+[KMG]|Heap: \\S+)->" JAVA_SIZE,
-      .columns = { { "heap after GC", NAME_MEMORY } } },
+      .is_of_one_process = true, .columns = { { "heap after GC", NAME_MEMORY } } },
     { "Go's gctrace", "\\bgc \\d+ @[\\d.]+s ",
       .pattern = "\\bgc \\d+ @(?<time>[\\d.]+s) .*\\d->\\d+->(?<size>\\d+ MB)",
       .columns = { { "heap after GC", NAME_MEMORY } } },
@@ -194,11 +194,6 @@ const tool *tool_find(const char *name, const char *head, bool is_log)
             return t;
     }
     return NULL;
-}
-
-const char *tool_unit(const tool *t, const char *head)
-{
-    return regex_search(t->in_kib, head) ? "KiB" : regex_search(t->in_mib, head) ? "MiB" : t->unit;
 }
 
 name_meaning tool_interpret(const tool *t, const char *unit, const char *name)

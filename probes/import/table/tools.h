@@ -28,6 +28,7 @@ typedef struct {
     /* A log, whose lines this matches with the groups of --pattern: */
     const char *pattern;
     bool counts_in_thousands; /* its MB is a million, unlike that of other logs */
+    bool is_of_one_process;   /* however much its readings jump about */
     bool is_json;
 
     tool_column columns[8];      /* or labels; up to 7. No other decides; with none, names say */
@@ -42,7 +43,5 @@ extern const tool general_log;
 
 /* The first of that name if one is given, else the first whose signature the text has; or NULL. */
 const tool *tool_find(const char *name, const char *head, bool is_log);
-/* The unit of its bare sizes, or NULL. */
-const char *tool_unit(const tool *t, const char *head);
 /* As name_interpret, which it is if t is NULL. */
 name_meaning tool_interpret(const tool *t, const char *unit, const char *name);

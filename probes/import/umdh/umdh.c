@@ -176,8 +176,6 @@ static void note_what_was_read(const umdh_series *u)
                   pl_count((double)u->traces.profile->stacks.count).text,
                   PL_LAST(imp->recording->profile.snapshots).label,
                   pl_count((double)u->last.block_count).text);
-    if (u->logs.count < 4)
-        importer_note(imp, "So few snapshots cannot tell a leak from warm-up: take four or more.");
     if (u->last.aggregated)
         importer_note(
             imp, "The logs are in the old syntax, without addresses, so only growth is judged.");

@@ -124,6 +124,9 @@ static void top_is_timed_by_its_first_line(void **state)
                   "RES (my 7): 0=1024000 60=1572864");
     assert_series("2026/03/31 21:00:00\nPhysMem: 15G used\nPID COMMAND %CPU MEM\n7 game 1.0 2M+\n",
                   "MEM (game): 0=2097152");
+    assert_series(TOP("21:00:00") "12 jan 20 0 9 4 1 S 2.0 2.6 0:00.20 game\n2042 mark 20 0 9 8 1 "
+                                  "S 2.0 2.6 0:00.20 db\n",
+                  "RES (game 12): 0=4096; RES (db 2042): 0=8192");
     assert_series("21:00:00" TOP_ROW("7", "1", "game") "21:01:00" TOP_ROW("7", "2", "game"),
                   "RES (game): 0=1024 60=2048");
 }
@@ -173,6 +176,7 @@ static void free_s_unit_shows_in_the_size_of_the_machine(void **state)
                   .interval_s = 1);
     assert_series(FREE("7900", "1"), "used (Mem): 0=1048576", .interval_s = 1);
     assert_series(FREE("8000000000", "2097152"), "used (Mem): 0=2097152", .interval_s = 1);
+    assert_series(FREE("987656192", "94371840"), "used (Mem): 0=94371840", .interval_s = 1);
     assert_series(FREE("7,7Gi", "1,5Mi"), "used (Mem): 0=1572864", .interval_s = 1);
     assert_refused(FREE("500000", "9000"), "give --unit", .interval_s = 1);
     assert_series("Mem: 8000000 7000000 5 5 5 5\n-/+ buffers/cache: 3 9\n", "used: 0=3072",
@@ -271,6 +275,13 @@ static void a_jvm_s_log_gives_the_heap_after_each_collection(void **state)
                   "heap after GC, life 1: 0=2048 1=3072; heap after GC, life 2: 1=1024");
     assert_refused("[1200000000000ns][info][gc] GC(0) Pause Young 9K->2K(9M)\n", "give --interval");
     assert_refused("[0.010s][info][gc] Using G1\n", "until it has collected");
+
+    pl_buffer twice = { 0 }; /* Shenandoah cleans up before it evacuates, and after */
+    for (int i = 0; i < 18; i++)
+        pl_buffer_printf(&twice, "[%d.%ds][info][gc] GC(%d) Concurrent cleanup 9M->%dM(9M)\n",
+                         i / 2, i % 2, i / 2, i % 2 ? 1 : 8);
+    assert_noted(twice.bytes, "Read 18 rows");
+    pl_buffer_clear(&twice);
 }
 
 static void other_tools_are_read_without_a_header(void **state)
