@@ -19,6 +19,7 @@ static bool read_header(const char *line, heap_dump *dump)
         return false;
     bool is_go = g[AFTER_COUNTS].size == strlen("heap");
     dump->tool = is_go ? "Go" : g[BLOCKS].start ? "gperftools" : "jemalloc";
+    dump->stated_bytes = span_number(g[BYTES]);
     dump->allocated_bytes = span_number(g[ALL_BYTES]);
     dump->period_bytes = span_number(g[PERIOD]) / (is_go ? 2 : 1); /* Go writes it doubled */
     return true;
@@ -105,6 +106,7 @@ bool heap_dump_parse(const pl_input *in, pl_buffer *contents, frame_table *frame
 {
     char *text = contents->bytes, *end = text + contents->size;
     const regex_span *found = regex_search("^\\h*(MAPPED_LIBRARIES:|--- Memory map)", text);
+    bool has_statistics = strstr(text, "# runtime.MemStats");
     const char *map = found ? found->start : end;
     for (char *at = text; (at = strchr(at, '\n'));)
         *at++ = 0;
@@ -130,6 +132,9 @@ bool heap_dump_parse(const pl_input *in, pl_buffer *contents, frame_table *frame
     if (r.too_large)
         return pl_input_fail_at(in, line, err, IMPORT_TOO_LARGE);
     /* Only Go writes no memory map. */
-    return (dump->tool && !r.awaits_counts && (map < end || *dump->tool == 'G')) ||
-           pl_input_fail_at(in, line, err, "the dump is cut short: it has no MAPPED_LIBRARIES");
+    bool is_whole = map < end || (dump->tool && *dump->tool == 'G' &&
+                                  (has_statistics || dump->listed_bytes >= dump->stated_bytes));
+    return (dump->tool && !r.awaits_counts && is_whole) ||
+           pl_input_fail_at(in, line, err,
+                            "the dump is cut short: it lacks its memory map or stacks");
 }

@@ -8,6 +8,7 @@ typedef struct {
     const char *tool;
     double period_bytes;                /* between samples; 1 or 0 if every block was recorded */
     double listed_bytes, listed_blocks; /* before scaling */
+    double stated_bytes;                /* in the header, before scaling */
     double bytes;                       /* after */
     double allocated_bytes;             /* ever; 0 if unknown */
     double unix_s;                      /* when it was taken; 0 if unknown */

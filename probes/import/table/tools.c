@@ -60,6 +60,8 @@ static const tool tools[] = {
       .in_kib = "(^|:\\d\\d)\\h*(\\d+\\h+){3,5}\\d{6}",
       .columns = { { "free|frei|libre|buff|Puffer|tampon|cache", NAME_MACHINE, .is_free = true },
                    { "swpd", NAME_MACHINE } } },
+    { "vmstat", "\\hb\\h+swpd\\h", .row = "^\\h*\\d+\\h+\\d", .advice = "run vmstat without -a",
+      .columns = { { "free", NAME_OTHER } } },
     /* Eden and the survivor spaces fill with garbage between collections. */
     { "jstat", "\\bOC\\W+OU\\b", .row = "^[\\h\"]*[\\d-]", .unit = "KiB",
       .columns = { { "OU|MU|PU", NAME_MEMORY },
@@ -125,7 +127,7 @@ static const tool tools[] = {
       .columns = { { "Process Physical Memory", NAME_MEMORY },
                    { "Process Virtual Memory", NAME_VIRTUAL } } },
     /* The pauses to remark and to clean up collect nothing, and count the young garbage. */
-    { "a JVM's GC log", "\\]\\[gc[,\\h\\]]|\\] GC\\(\\d+\\) |^\\[\\d+m?s\\] Using \\w+$",
+    { "a JVM's GC log", "\\]\\[gc[,\\h\\]]|(^|\\] )GC\\(\\d+\\) |^\\[\\d+m?s\\] Using \\w+$",
       .pattern = "\\[(?<time>" NUMBER "(?=s\\])|\\d{1,10}ms)|"
                  "\\) (?:Pause (?:Young|Mixed|Full|Degenerated)|\\w+ Collection|Concurrent cleanup)"
                  "[^>]*>" JAVA_SIZE,
@@ -177,7 +179,7 @@ const tool general_log = {
         "(?i)(?:\\bpid\\W{1,3}|(?<=\\w)\\[(?=\\d+\\]:))(?<pid>\\d+)|(?<![\\w.-])(?=\\pL)"
         "(?<bare>(?=[^:=]{0,60}?(?:rss|pss|mem|heap|alloc)[\\w ()\"']{0,24}[:=]))?"
         "(?<label>[\\w.-]++(?: [\\pL(][\\w.()-]*+){0,3}?)[\"']?(?:\\h*(?<colon>[:=])\\h*|\\h+)"
-        "[\"'(]?(?<size>" NUMBER "(?: ?[kmgt]i?b?| ?b| bytes)\\b(?!/\\D|\\h*[:=]| per )|" NUMBER
+        "[\"'(]?(?<size>" NUMBER "(?: ?[kmgt]i?b?| ?b| bytes)\\b(?!/\\D|->|\\h*[:=]| per )|" NUMBER
         "(?= ?/ ?" NUMBER " ?(?<unit>[kmgt]i?b)\\b)|(?(bare)(?(colon)" NUMBER
         "(?![\\w%/:-]|[.,]\\d| ?%| m?s\\b)|(?!))|(?!)))"
         "(?:\\h(?<suffix>used|in use|free|freed|available|total|peak|max|limit|allocated|"

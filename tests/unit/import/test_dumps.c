@@ -163,9 +163,15 @@ static void other_binary_files_are_refused_for_what_they_are(void **state)
     assert_refused("\x28\xb5\x2f\xfd\4\1\2\3\xff", "heaptrack_print");
 }
 
+static void a_go_dump_that_lacks_stacks_is_cut_short(void **state)
+{
+    assert_refused("heap profile: 2: 64 [2: 64] @ heap/2\n1: 32 [1: 32] @ 0x10\n", "cut short");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_go_dump_that_lacks_stacks_is_cut_short),
         cmocka_unit_test(massif_leaves_become_stacks),
         cmocka_unit_test(massif_without_a_clock_says_so),
         cmocka_unit_test(massif_s_teardown_is_left_out),

@@ -193,6 +193,8 @@ static void vmstat_is_judged_by_what_is_neither_free_nor_cache(void **state)
                   .interval_s = 1);
     assert_refused(VMSTAT " 1 0 0 900000 5 10 0\n 1 0 0 900000 5 10 0\n", "never changes",
                    .interval_s = 1);
+    assert_refused(" r  b swpd free inact active\n 1 0 0 900000 5 10\n", "without -a",
+                   .interval_s = 1);
     assert_refused(VMSTAT " 1 0 0 900 5 10 0\n", "give --unit", .interval_s = 1);
 }
 
@@ -274,6 +276,7 @@ static void a_jvm_s_log_gives_the_heap_after_each_collection(void **state)
                   "[0.010s][info][gc] Using G1\n[1.500s][info][gc] GC(0) Pause Young 9K->1K(9M)\n",
                   "heap after GC, life 1: 0=2048 1=3072; heap after GC, life 2: 1=1024");
     assert_refused("[1200000000000ns][info][gc] GC(0) Pause Young 9K->2K(9M)\n", "give --interval");
+    assert_series("GC(0) Pause Young 9K->2K(9M) 1ms\n", "heap after GC: 0=2048", .interval_s = 1);
     assert_refused("[0.010s][info][gc] Using G1\n", "until it has collected");
 
     pl_buffer twice = { 0 }; /* Shenandoah cleans up before it evacuates, and after */
