@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.support.harness")
+pytest.register_assert_rewrite("tests.support.harness", "tests.support.actor")
 
 from tests.support.harness import Plateau  # noqa: E402
 

@@ -7,7 +7,8 @@ BUILD_PACKAGES=(build-essential cmake ninja-build pkg-config libuv1-dev libsqlit
 TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck lua-check node-typescript
     python3-pytest python3-pytest-xdist python3-flake8 python3-mypy python3-jsonschema git file
     dpkg-dev chromium-headless-shell fonts-dejavu-core tzdata libjemalloc2 liblzf1
-    libtcmalloc-minimal4 libmimalloc2.0 musl-tools bubblewrap)
+    libtcmalloc-minimal4 libmimalloc2.0 musl-tools bubblewrap libegl-dev libgl-dev libopengl-dev
+    libgles2 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers)
 LONG_PACKAGES=(default-jdk-headless mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0)
 BENCH_PACKAGES=(heaptrack sqlite3 lua5.4)
 

@@ -145,6 +145,18 @@ static void add_changes(snapshots *s, store_snapshot *batch)
     s->held = now;
 }
 
+static void add_types(snapshots *s, store_snapshot *batch)
+{
+    heap_numbers retyped = { 0 };
+    heap_probe_retyped_stacks(s->probe, &retyped);
+    PL_EACH (number, retyped) {
+        heap_stack stack;
+        heap_probe_stack(s->probe, *number, &stack);
+        PL_PUSH(batch->types, (store_stack_type){ *number, pl_strdup(stack.type) });
+    }
+    PL_CLEAR(retyped);
+}
+
 static void add_heaps(snapshots *s, store_snapshot *batch)
 {
     heap_statistics_list heaps = { 0 };
@@ -245,6 +257,8 @@ void snapshots_take(snapshots *s, const snapshot_request *request)
         census = add_census(s, &batch, request->last);
         charge(s, &s->plan.census_cost, timing, batch.cohorts.count);
     }
+    add_stacks_up_to(s, &batch, heap_probe_stack_count(s->probe) - 1);
+    add_types(s, &batch);
     PL_PUSH(batch.added.snapshots,
             (pl_snapshot){ request->time_s, request->cycle, pl_strdup(request->label), census });
     uv_mutex_lock(&s->lock);
@@ -294,7 +308,8 @@ static heap_usages largest_of(snapshots *s, const char *series)
     PL_EACH (usage, s->held) {
         heap_stack stack;
         heap_probe_stack(s->probe, usage->stack, &stack);
-        if (usage->bytes > 0 && (!heap || !strcmp(heap, stack.heap)))
+        if (usage->bytes > 0 &&
+            (heap ? !strcmp(heap, stack.heap) : pl_heap_unit(stack.heap) == PL_UNIT_BYTES))
             PL_PUSH(largest, *usage);
     }
     PL_SORT(largest, largest_first);

@@ -9,6 +9,7 @@
 #define MAX_FRAMES_IN_ALL (8u << 20) /* beyond it, new stacks are cut short */
 #define SHORTENED_DEPTH 32
 #define MAX_LIBRARIES 256
+#define MAX_TYPE_BYTES 200
 #define MAX_PATH_BYTES 8192
 
 static const char heap_family[] = "heap/";
@@ -52,7 +53,10 @@ void catalog_close(catalog *known)
     }
     free(known->modules.items);
     free(known->locations.items);
+    PL_EACH (stack, known->stacks)
+        free(stack->type);
     free(known->stacks.items);
+    free(known->retyped.items);
     free(known->stack_locations.items);
 }
 
@@ -201,14 +205,31 @@ static uint32_t add_stack(catalog *known, uint32_t heap, const uint32_t *locatio
     }
     uint32_t number = pl_index_add(&known->stack_index, &key, sizeof key);
     if (number == known->stacks.count) {
-        PL_PUSH(known->stacks, (catalog_stack){ heap, known->stack_locations.count, depth });
+        PL_PUSH(known->stacks, (catalog_stack){ heap, known->stack_locations.count, depth, NULL });
         for (uint32_t i = 0; i < depth; i++)
             PL_PUSH(known->stack_locations, locations[i]);
     }
     return number;
 }
 
-static uint32_t stack_number(catalog *known, probed_process *process, uint32_t heap, uint32_t stack)
+uint32_t catalog_add_frameless(catalog *known, uint32_t heap)
+{
+    uint32_t number = known->stacks.count; /* shorter than any other key */
+    PL_PUSH(known->stacks, (catalog_stack){ .heap = heap });
+    return pl_index_add(&known->stack_index, &number, sizeof number);
+}
+
+void catalog_set_type(catalog *known, uint32_t stack, const char *type)
+{
+    char *clean = pl_text_line(type), **kept = &known->stacks.items[stack].type;
+    clean[pl_text_fit(clean, MAX_TYPE_BYTES)] = '\0';
+    if (!*kept || strcmp(*kept, clean) != 0)
+        PL_PUSH(known->retyped, stack);
+    free(*kept);
+    *kept = clean;
+}
+
+uint32_t catalog_stack_in(catalog *known, probed_process *process, uint32_t heap, uint32_t stack)
 {
     uint32_t locations[HEAP_MAX_FRAMES] = { 0 };
     uint32_t depth = read_stack(process, stack, locations);
@@ -230,7 +251,8 @@ uint32_t catalog_malloc_stack(catalog *known, probed_process *process, uint32_t 
     uint32_t *number = heap_number_at(&process->malloc_stacks, stack);
     if (!*number)
         *number =
-            stack_number(known, process, catalog_heap_of_stack(known, process, stack), stack) + 1;
+            catalog_stack_in(known, process, catalog_heap_of_stack(known, process, stack), stack) +
+            1;
     return *number - 1;
 }
 
@@ -241,8 +263,16 @@ uint32_t catalog_account_stack(catalog *known, probed_process *process, uint32_t
     if (heap == PL_NONE)
         return PL_NONE;
     uint32_t *number = heap_number_at(&process->account_stacks, account);
-    if (!*number)
-        *number = stack_number(known, process, heap, shared->stack) + 1;
+    if (*number)
+        return *number - 1;
+    static const char *const kinds[] = { [WIRE_TEXTURE] = "texture",
+                                         [WIRE_BUFFER] = "buffer",
+                                         [WIRE_RENDERBUFFER] = "renderbuffer",
+                                         [WIRE_DEVICE_MEMORY] = "device memory" };
+    uint32_t kind = shared->kind;
+    *number = catalog_stack_in(known, process, heap, shared->stack) + 1;
+    if (kind && kind < PL_COUNT(kinds))
+        catalog_set_type(known, *number - 1, kinds[kind]);
     return *number - 1;
 }
 

@@ -39,6 +39,7 @@ typedef struct {
 
 typedef struct {
     uint32_t heap, first, depth; /* first: into stack_locations */
+    char *type;
 } catalog_stack;
 
 typedef struct {
@@ -47,7 +48,7 @@ typedef struct {
     PL_LIST(catalog_module) modules;
     PL_LIST(heap_frame) locations;
     PL_LIST(catalog_stack) stacks;
-    heap_numbers stack_locations;
+    heap_numbers stack_locations, retyped;
     bool lost_stacks, lost_names;
 } catalog;
 
@@ -58,9 +59,13 @@ void catalog_close(catalog *known);
 char *catalog_heap_series(const wire_heap *heap);
 const char *catalog_heap_name(const catalog *known, uint32_t heap); /* past the slash */
 
+void catalog_set_type(catalog *known, uint32_t stack, const char *type);
+uint32_t catalog_add_frameless(catalog *known, uint32_t heap); /* a new stack */
+
 /* Each takes a number of the process's own. The first three can give PL_NONE. */
 uint32_t catalog_heap(catalog *known, probed_process *process, uint32_t heap);
 uint32_t catalog_account_stack(catalog *known, probed_process *process, uint32_t account);
 uint32_t catalog_library(catalog *known, probed_process *process, uint32_t stack);
 uint32_t catalog_malloc_stack(catalog *known, probed_process *process, uint32_t stack);
 uint32_t catalog_heap_of_stack(catalog *known, probed_process *process, uint32_t stack);
+uint32_t catalog_stack_in(catalog *known, probed_process *process, uint32_t heap, uint32_t stack);

@@ -12,7 +12,10 @@ heap_probe *heap_probe_open(const heap_probe_options *options, pl_error *err)
     probe->options = *options;
     probe->blind.launched = options->library;
     process_table_open(&probe->table, options->abort_over_budget);
+    probe->shared.objects = shared_objects_open();
     catalog_open(&probe->known);
+    if (!options->loop)
+        return probe;
     probe->bell = doorbell_open(options->loop, probe->table.doorbell, reader_take_ring, probe, err);
     if (probe->bell && (!options->library || (probe->loader = loader_open(options->library, err))))
         return probe;
@@ -34,6 +37,10 @@ void heap_probe_close(heap_probe *probe)
     free(probe->found.dropped.items);
     free(probe->found.unprobed.items);
     free(probe->pending_budgets.items);
+    shared_objects_close(probe->shared.objects);
+    free(probe->shared.by_stack.items);
+    pl_index_clear(&probe->groups.index);
+    free(probe->groups.list.items);
     free(probe->exited.items);
     free(probe->workers.items);
     free(probe);
@@ -41,6 +48,8 @@ void heap_probe_close(heap_probe *probe)
 
 void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environment)
 {
+    if (!probe->loader)
+        return;
     char *host = pl_format(WIRE_HOST_VARIABLE "=%" PRIx64 ":%" PRIx64 ":%x", probe->table.doorbell,
                            probe->table.secret, loader_own_filters());
     loader_prepare_environment(probe->loader, environment);

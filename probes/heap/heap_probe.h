@@ -12,7 +12,7 @@ typedef struct {
     const char *library;    /* the path of the preloaded library; NULL when only attaching */
     bool stacks;            /* else totals alone */
     bool abort_over_budget; /* a custom heap aborts its process at the offending allocation */
-    uv_loop_t *loop;
+    uv_loop_t *loop; /* NULL for no probe at all: descriptors are grouped, and nothing else */
     void *context;
     void (*called)(void *context); /* a call may be waiting; see heap_probe_next_call */
 } heap_probe_options;

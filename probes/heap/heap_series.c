@@ -71,6 +71,7 @@ static void note_exit(heap_probe *probe, probed_process *process)
 {
     blind_spots_check_probed(&probe->blind, process);
     workers_note_exit(probe, process);
+    reader_take_shared_objects(probe, process);
     add_process(&probe->known, process, &probe->exited);
     PL_EACH (heap, probe->exited)
         heap->bytes = heap->blocks = heap->full = 0;
@@ -197,14 +198,21 @@ void heap_probe_read(heap_probe *probe, const pid_list *processes, pl_measures *
                      probe_overhead *overhead)
 {
     probe->readings++;
+    *overhead = (probe_overhead){ 0 };
+    if (!probe->options.loop) {
+        probe->found.unprobed.count = 0;
+        PL_EACH (pid, *processes)
+            PL_PUSH(probe->found.unprobed, *pid);
+        return;
+    }
     process_table_update(&probe->table, processes, &probe->found);
     PL_EACH (process, probe->found.dropped)
         note_exit(probe, *process);
-    *overhead = (probe_overhead){ 0 };
     PL_EACH (process, probe->found.counted) {
         if (!(*process)->examined)
             doorbell_extend_to(probe->bell, (*process)->segment.pid);
         blind_spots_check_probed(&probe->blind, *process);
+        reader_take_shared_objects(probe, *process);
         if (!(*process)->current)
             continue;
         add_overhead((*process)->header, overhead);
@@ -213,6 +221,7 @@ void heap_probe_read(heap_probe *probe, const pid_list *processes, pl_measures *
     blind_spots_check_unprobed(&probe->blind, &probe->found.unprobed);
     blind_spots_check_losses(&probe->blind, (probe->known.lost_stacks ? WIRE_LOST_STACKS : 0) |
                                                 (probe->known.lost_names ? WIRE_LOST_NAMES : 0));
+    reader_measure_shared_memory(probe, measures);
     probe->measured = overhead->processes;
     if (!probe->measured)
         return;

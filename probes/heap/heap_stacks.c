@@ -24,6 +24,7 @@ void heap_probe_stack(const heap_probe *probe, uint32_t stack, heap_stack *out)
     const catalog *known = &probe->known;
     const catalog_stack *found = &known->stacks.items[stack];
     out->heap = catalog_heap_name(known, found->heap);
+    out->type = found->type;
     out->depth = found->depth;
     for (size_t i = 0; i < found->depth; i++)
         out->frames[i] = known->locations.items[known->stack_locations.items[found->first + i]];
@@ -34,18 +35,13 @@ uint32_t heap_probe_stack_count(const heap_probe *probe)
     return (uint32_t)probe->known.stacks.count;
 }
 
-static bool has_stacks(const probed_process *process)
-{
-    return process->header->flags & WIRE_WITH_STACKS;
-}
-
 typedef struct {
     catalog *known;
     probed_process *process;
     heap_usages *by_stack;
 } usage_sum;
 
-static void add_usage(heap_usages *by_stack, uint32_t stack, wire_counter held)
+void reader_add_usage(heap_usages *by_stack, uint32_t stack, wire_counter held)
 {
     if (stack == PL_NONE)
         return;
@@ -58,16 +54,15 @@ static void add_usage(heap_usages *by_stack, uint32_t stack, wire_counter held)
 static void add_malloc_usage(void *context, uint32_t stack, wire_counter held)
 {
     usage_sum *sum = context;
-    add_usage(sum->by_stack, catalog_malloc_stack(sum->known, sum->process, stack), held);
+    reader_add_usage(sum->by_stack, catalog_malloc_stack(sum->known, sum->process, stack), held);
 }
 
-void reader_usage_of(heap_probe *probe, probed_process *const *processes, size_t count,
-                     heap_usages *usages)
+static void add_counted_usage(heap_probe *probe, probed_process *const *processes, size_t count,
+                              heap_usages *usages)
 {
-    usages->count = 0;
     for (size_t each = 0; each < count; each++) {
         probed_process *process = processes[each];
-        if (!has_stacks(process))
+        if (!probed_has_stacks(process))
             continue;
         probed_visit_counters(process, add_malloc_usage,
                               &(usage_sum){ &probe->known, process, usages });
@@ -78,9 +73,14 @@ void reader_usage_of(heap_probe *probe, probed_process *const *processes, size_t
         const wire_account *account;
         for (uint32_t i = 0; (account = PROBED_ITEM(wire_account, process, accounts, i)); i++)
             if (account->held.blocks > 0)
-                add_usage(usages, catalog_account_stack(&probe->known, process, i), account->held);
+                reader_add_usage(usages, catalog_account_stack(&probe->known, process, i),
+                                 account->held);
         probed_unload(process);
     }
+}
+
+static void drop_empty(heap_usages *usages)
+{
     size_t kept = 0;
     PL_EACH (usage, *usages)
         if (usage->blocks > 0)
@@ -88,9 +88,28 @@ void reader_usage_of(heap_probe *probe, probed_process *const *processes, size_t
     usages->count = kept;
 }
 
+void reader_usage_of(heap_probe *probe, probed_process *const *processes, size_t count,
+                     heap_usages *usages)
+{
+    usages->count = 0;
+    add_counted_usage(probe, processes, count, usages);
+    drop_empty(usages);
+}
+
 void heap_probe_usage(heap_probe *probe, heap_usages *usages)
 {
-    reader_usage_of(probe, probe->found.counted.items, probe->found.counted.count, usages);
+    usages->count = 0;
+    add_counted_usage(probe, probe->found.counted.items, probe->found.counted.count, usages);
+    reader_survey_descriptors(probe, usages);
+    reader_add_shared_usage(probe, usages);
+    drop_empty(usages);
+}
+
+void heap_probe_retyped_stacks(heap_probe *probe, heap_numbers *stacks)
+{
+    free(stacks->items);
+    *stacks = probe->known.retyped;
+    probe->known.retyped = (heap_numbers){ 0 };
 }
 
 static uint32_t epoch_of(const probed_process *process, uint32_t stamp)
@@ -184,7 +203,7 @@ bool heap_probe_census(heap_probe *probe, heap_cohorts *cohorts)
     bool complete = true;
     PL_EACH (process, probe->found.counted) {
         count.process = *process;
-        if (!has_stacks(*process))
+        if (!probed_has_stacks(*process))
             continue;
         complete &= visit_shadow(probe, *process, count_word, &count);
         probed_visit_blocks(*process, count_block, &count);
@@ -204,7 +223,8 @@ void heap_probe_statistics(heap_probe *probe, heap_statistics_list *heaps)
     reader_sum_heaps(probe, heaps);
     size_t kept = 0;
     PL_EACH (heap, *heaps)
-        if (heap->name && (heap->allocations || heap->custom))
+        if (heap->name && (heap->allocations || heap->custom) &&
+            heap - heaps->items != CATALOG_DESCRIPTORS)
             heaps->items[kept++] = *heap;
     heaps->count = kept;
 }
@@ -224,7 +244,7 @@ static void list_word(void *context, uint64_t word, uint64_t key)
     heap_block block = {
         .heap = catalog_heap_name(
             list->known, catalog_heap_of_stack(list->known, process, wire_word_stack(word))),
-        .stack = has_stacks(process)
+        .stack = probed_has_stacks(process)
                      ? catalog_malloc_stack(list->known, process, wire_word_stack(word))
                      : PL_NONE,
         .epoch = epoch_of(process, word >> WIRE_STAMP_SHIFT),
@@ -246,8 +266,9 @@ static void list_block(void *context, const wire_block *shared)
         return;
     heap_block block = {
         .heap = catalog_heap_name(list->known, heap),
-        .stack = has_stacks(process) ? catalog_account_stack(list->known, process, shared->account)
-                                     : PL_NONE,
+        .stack = probed_has_stacks(process)
+                     ? catalog_account_stack(list->known, process, shared->account)
+                     : PL_NONE,
         .epoch = epoch_of(process, shared->stamp),
         .pid = process->segment.pid,
         .address = shared->address,

@@ -26,7 +26,9 @@ typedef struct {
 
 typedef struct {
     const char *heap; /* its series' name past the slash */
-    size_t depth;     /* 0 for the one stack per heap that gathers what a full table turned away */
+    const char
+        *type;    /* what it holds, as in pl_stack, or NULL; it lasts until the next call here */
+    size_t depth; /* 0 for a group of descriptors, and for what a full table turned away */
     heap_frame frames[HEAP_MAX_FRAMES]; /* from the caller of malloc, new, mmap... outwards */
 } heap_stack;
 
@@ -43,8 +45,14 @@ typedef PL_LIST(heap_usage) heap_usages;
 uint32_t heap_probe_stack_count(const heap_probe *probe); /* that have been given numbers */
 
 /* The stacks that hold something, in order of their numbers. It reads counters: about a
- * millisecond for 100,000 stacks. Empty when only totals are counted. */
+ * millisecond for 100,000 stacks. It also lists the descriptors, each of which counts as a byte.
+ * When only totals are counted, it has nothing but groups of those. */
 void heap_probe_usage(heap_probe *probe, heap_usages *usages);
+
+typedef PL_LIST(uint32_t) heap_numbers;
+
+/* The stacks whose type has changed since the last call. */
+void heap_probe_retyped_stacks(heap_probe *probe, heap_numbers *stacks);
 
 typedef struct {
     uint32_t stack;

@@ -48,6 +48,11 @@ void probed_answer(const probed_process *process, uint32_t call)
     transport_wake(process->header);
 }
 
+bool probed_has_stacks(const probed_process *process)
+{
+    return process->header->flags & WIRE_WITH_STACKS;
+}
+
 const void *probed_bytes(const probed_process *process, uint64_t offset, size_t size)
 {
     uint64_t end = offset + size; /* reading what the probe has not opened would fill it */
@@ -112,7 +117,7 @@ static bool sum_counter_page(const probed_process *process, uint32_t page, wire_
 
 void probed_visit_counters(const probed_process *process, counter_visitor *visit, void *context)
 {
-    if (!(process->header->flags & WIRE_WITH_STACKS))
+    if (!probed_has_stacks(process))
         return;
     uint32_t stacks = process->header->stacks.count;
     for (uint32_t first = 0; first < stacks && first < WIRE_MAX_STACKS;

@@ -5,8 +5,6 @@
 #include "probes/heap/heap_stacks.h"
 #include "probes/heap/transport.h"
 
-typedef PL_LIST(uint32_t) heap_numbers;
-
 typedef struct {
     heap_segment segment;
     wire_header *header;
@@ -28,7 +26,7 @@ typedef struct {
 
     /* From its own numbers to the tree's; 0 where not yet known, else the number plus 1. */
     heap_numbers heaps, gauges, modules, locations, malloc_stacks, account_stacks, owners;
-    uint32_t declarations_read;
+    uint32_t declarations_read, shared_objects_read;
     bool examined; /* for blind spots, with these flags */
     uint32_t flags_seen;
 
@@ -42,6 +40,8 @@ void probed_detach(probed_process *process);
 void probed_unload(const probed_process *process); /* as transport_unload, if it is large */
 /* Lets the process go on from every call up to this one. */
 void probed_answer(const probed_process *process, uint32_t call);
+
+bool probed_has_stacks(const probed_process *process);
 
 /* These give NULL for what lies outside the segment. */
 const void *probed_bytes(const probed_process *process, uint64_t offset, size_t size);

@@ -1,9 +1,11 @@
 option(PLATEAU_PORTABLE_UNWINDER "Use the portable unwinder even on x86-64" OFF)
 
+set_source_files_properties(hooks/dlsym.c PROPERTIES COMPILE_OPTIONS -foptimize-sibling-calls)
+
 # add_probe(TARGET FAST): the library, which is never sanitized. optional_symbols.h says why it is
 # not linked with libc.
 function(add_probe target fast)
-  file(GLOB sources CONFIGURE_DEPENDS *.c hooks/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS *.c gl/*.c hooks/*.c redirect/*.c)
   add_library(${target} MODULE ${sources} unwind/gates.c)
   if(fast)
     target_sources(${target} PRIVATE unwind/x86_64.c unwind/eh_frame.c unwind/stack_bounds.c)

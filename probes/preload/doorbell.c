@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "probes/preload/originals.h"
 #include "probes/preload/settings.h"
 #include "probes/wire/linux/doorbell_address.h"
 
@@ -21,7 +22,7 @@ static bool ring(void)
     if (bell < 0)
         return false;
     bool listening = syscall(SYS_connect, bell, &address, length) == 0 || errno == EAGAIN;
-    syscall(SYS_close, bell);
+    next.syscall(SYS_close, bell);
     return listening;
 }
 

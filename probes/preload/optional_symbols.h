@@ -5,6 +5,7 @@
 #pragma once
 
 #pragma weak __cxa_thread_atexit_impl
+#pragma weak __cmsg_nxthdr
 #pragma weak __libc_single_threaded
 #pragma weak __libc_stack_end
 #pragma weak __register_atfork

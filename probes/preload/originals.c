@@ -27,6 +27,11 @@ bool next_is_supported(void)
     return find_object;
 }
 
+bool next_is_malloc(const void *code)
+{
+    return code >= allocators[0].dlfo_map_start && code < allocators[0].dlfo_map_end;
+}
+
 bool next_is_allocator(const void *code)
 {
     for (size_t i = 0; i < allocator_count; i++)

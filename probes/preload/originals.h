@@ -15,12 +15,13 @@
 /* The aliases with 64 in their names are the same functions on a 64-bit system. syscall comes
  * first, because it stands in for others while they are looked up. */
 // clang-format off
+#define NEXT_SYSTEM_FUNCTIONS(X)                                                             \
+    X(syscall) X(mmap) X(munmap) X(mremap) X(mprotect) X(mlockall) X(sbrk) X(pthread_create) \
+    X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np)    \
+    X(pthread_detach) X(dlclose) X(exit) X(setrlimit) X(prlimit) X(prctl)
 #define NEXT_FUNCTIONS(X)                                                                    \
-    X(syscall) X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc)           \
-    X(posix_memalign) X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk)               \
-    X(pthread_create) X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np)          \
-    X(pthread_clockjoin_np) X(pthread_detach) X(dlclose) X(exit) X(setrlimit) X(prlimit)  \
-    X(prctl) X(mprotect) X(mlockall)
+    NEXT_SYSTEM_FUNCTIONS(X) X(malloc) X(free) X(calloc) X(realloc) X(memalign)              \
+    X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc)
 // clang-format on
 
 #define NEXT_FIELD(name) __typeof__(name) *(name);
@@ -40,7 +41,8 @@ void *next_look_up(const char *name); /* or NULL */
 /* False with musl, or glibc before 2.35: every hook then only passes its call on. */
 bool next_is_supported(void);
 
-/* Whether code is part of the library that provides malloc, or of one that was added. */
+/* Whether code is part of the library that provides malloc; or of that, or one that was added. */
+bool next_is_malloc(const void *code);
 bool next_is_allocator(const void *code);
 void next_add_allocator(void *code);
 uint32_t next_allocator_flags(void);

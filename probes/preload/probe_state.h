@@ -44,8 +44,9 @@ typedef struct probe_thread {
     _Alignas(128) _Atomic bool ready; /* cleared to send the thread through probe_enter_slowly */
     volatile bool busy;               /* it is within a hook */
     bool with_stacks, may_gate, fine_keys;
+    bool allocated_much; /* in the period before this one */
     pid_t id;
-    uint32_t gate_mask;
+    uint32_t period, allocations_before, gate_mask;
     gate *gates; /* never NULL */
     wire_thread *shared;
     wire_header *header;

@@ -2,7 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/syscall.h>
-#include <unistd.h>
+
+#include "probes/preload/originals.h"
 
 bool proc_each_line(const char *path, bool (*visit)(const char *line, void *context), void *context)
 {
@@ -22,7 +23,7 @@ bool proc_each_line(const char *path, bool (*visit)(const char *line, void *cont
                 line[length++] = chunk[i];
             }
         }
-    syscall(SYS_close, file);
+    next.syscall(SYS_close, file);
     return wanted && !size;
 }
 
@@ -30,8 +31,10 @@ uint64_t proc_number(const char **text, unsigned base)
 {
     uint64_t number = 0;
     while (**text) {
-        char next = *(*text)++;
-        unsigned digit = next >= 'a' ? next - 'a' + 10 : next <= '9' ? next - '0' : (int)base;
+        char symbol = *(*text)++;
+        unsigned digit = symbol >= 'a'   ? symbol - 'a' + 10
+                         : symbol <= '9' ? symbol - '0'
+                                         : (int)base;
         if (digit >= base)
             break;
         number = number * base + digit;

@@ -224,7 +224,7 @@ typedef struct {
 typedef struct {
     uint64_t id; /* the inode of a file in /dev/shm, or the number of a System V segment */
     uint32_t stack;
-    uint32_t is_segment;
+    uint32_t device; /* of the file; 0 for a segment */
 } wire_shared_object;
 
 /* Calls. The probe posts one in a ring, connects to the doorbell, hangs up, and waits a bounded

@@ -83,7 +83,7 @@ static char *name_of(const suspect *s)
 {
     if (s->headline_frame < s->frames.count)
         return pl_frame_name(&s->frames.items[s->headline_frame]);
-    return pl_strdup(s->id);
+    return pl_strdup(s->type ? s->type : s->id);
 }
 
 static phrase pace_of(const trend_result *trend, pl_unit unit, const evaluation *now)
@@ -99,9 +99,8 @@ static void describe_suspects(pl_buffer *message, const suspect *top, const eval
     char *name = name_of(top), *next_name = next ? name_of(next) : NULL;
     pl_buffer_printf(message, " Top suspect: %s", name);
     if (next)
-        pl_buffer_printf(message, " (%s), then %s (%s)",
-                         pace_of(&top->trend, PL_UNIT_BYTES, now).text, next_name,
-                         pace_of(&next->trend, PL_UNIT_BYTES, now).text);
+        pl_buffer_printf(message, " (%s), then %s (%s)", pace_of(&top->trend, top->unit, now).text,
+                         next_name, pace_of(&next->trend, next->unit, now).text);
     pl_buffer_add_text(message, ".");
     free(name);
     free(next_name);

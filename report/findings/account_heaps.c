@@ -54,7 +54,7 @@ static stack_list innocent_populations(const question *q)
     PL_EACH (s, q->a->found->suspects)
         PL_EACH (stack, s->stacks)
             suspected[*stack] = s->accounted.verdict != PL_BOUNDED || !counts(q, s);
-    stack_list all = stacks_of_heap(profile, pl_series_heap(q->heap->series->name));
+    stack_list all = stacks_of_heap(profile, pl_series_stacks(q->heap->series->name));
     size_t kept = 0;
     PL_EACH (stack, all)
         if (!suspected[*stack])
@@ -98,7 +98,8 @@ static trend_result judge_by_stacks(const question *q, trend_result total, stack
     PL_EACH (s, q->a->found->suspects)
         if (counts(q, s) && s->accounted.verdict != PL_BOUNDED)
             return total;
-    stack_list all = stacks_of_heap(&line->recording->profile, pl_series_heap(heap->series->name));
+    stack_list all =
+        stacks_of_heap(&line->recording->profile, pl_series_stacks(heap->series->name));
     stack_tally sum = { 0 }, left_out = { 0 };
     stack_history h = tally_stacks(&sum, line, all);
     curve set_aside = tally_stacks(&left_out, line, aside).bytes;
@@ -188,8 +189,7 @@ void account_for_heaps(analysis *a)
 {
     PL_EACH (series, a->found->series) {
         bool has_stacks = a->line.moments.count && series->series->decides &&
-                          series->series->unit == PL_UNIT_BYTES &&
-                          pl_series_heap(series->series->name);
+                          pl_series_stacks(series->series->name);
         trend_result result = has_stacks ? account_for_heap_without(a, series, NULL) : series->own;
         bool questioned =
             result.verdict == PL_LEAK && exceeds_the_process(a->found, series, result.rise);

@@ -42,7 +42,7 @@ static void add_leaking_stacks(const analysis *a, levels_input *input)
 {
     const suspect *worst = NULL;
     PL_EACH (s, a->found->suspects) {
-        if (s->trend.verdict != PL_LEAK || s->contained ||
+        if (s->trend.verdict != PL_LEAK || s->contained || s->unit != PL_UNIT_BYTES ||
             !(s->confirmed || input->verdict == PL_LEAK) || !(s->trend.rate_per_cycle > 0))
             continue;
         worst = worst ? worst : s;
@@ -72,7 +72,7 @@ void attribute_levels(analysis *a)
     input = of_series;
     if (culprit && !(culprit->trend.rate_per_cycle >= SURE_PACE * chosen->trend.rate_per_cycle))
         input.verdict = PL_UNDECIDED;
-    if (culprit)
+    if (culprit && culprit->unit == PL_UNIT_BYTES)
         add_stacks(&input, culprit);
     if (chosen == found->lead)
         found->culprit_levels = levels_attribute(&input);

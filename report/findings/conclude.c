@@ -64,7 +64,8 @@ static int lead_rank(const series_finding *series)
     int rank = 0;
     for (size_t i = 0; i < PL_COUNT(ranks); i++)
         rank = 2 * rank + ranks[i];
-    return series->fails_run ? 1 << PL_COUNT(ranks) | (rank & 1) : rank;
+    return series->fails_run ? 1 << PL_COUNT(ranks) | !findings_is_backing(series) << 1 | (rank & 1)
+                             : rank;
 }
 
 /* Among leaks the fastest leads, but exact bytes are preferred to their echo in resident memory. */
@@ -109,8 +110,26 @@ static int worst_first(const void *a, const void *b)
                                         : strcmp(x->id, y->id);
 }
 
+/* What backs a leak is told with it, unless it would fail a run that the leak itself does not. */
+static void drop_backing(suspect_list *suspects)
+{
+    PL_EACH (s, *suspects)
+        if (s->backs && suspect_is_blamed(s) &&
+            !(suspect_is_blamed(s->backs) && s->backs->confirmed))
+            s->backs = NULL;
+    size_t kept = 0;
+    PL_EACH (s, *suspects) {
+        if (s->backs)
+            suspect_clear(s);
+        else
+            suspects->items[kept++] = *s;
+    }
+    suspects->count = kept;
+}
+
 static void keep_the_worst(suspect_list *suspects)
 {
+    drop_backing(suspects);
     PL_SORT(*suspects, worst_first);
     size_t kept = 0, listed[PL_LEAK + 1] = { 0 };
     PL_EACH (s, *suspects) {

@@ -24,8 +24,15 @@ const series_finding *findings_of_kind(const findings *found, pl_series_kind kin
 
 bool findings_holds(const series_finding *series, const suspect *s)
 {
-    const char *heap = pl_series_heap(series->series->name);
-    return heap ? s->heap && !strcmp(heap, s->heap) : series->kind == PL_SERIES_PRIVATE;
+    const char *heap = pl_series_stacks(series->series->name);
+    return heap ? s->heap && !strcmp(heap, s->heap)
+                : series->kind == PL_SERIES_PRIVATE && s->unit == PL_UNIT_BYTES;
+}
+
+bool findings_is_backing(const series_finding *series)
+{
+    return series->backing_per_hour > 0 &&
+           series->backing_per_hour >= series->trend.rate_per_hour / 2;
 }
 
 bool findings_is_slack(const series_finding *series)
@@ -72,6 +79,7 @@ bool findings_build(const pl_recording *recording, const findings_options *optio
     detect_stacks(&a);
 
     account_for_stacks(&a);
+    account_for_backing(&a);
     account_for_heaps(&a);
     account_for_private(&a);
     weigh(&a);

@@ -25,6 +25,8 @@ struct series_finding {
      * that no heap accounts for. Either may be NULL. */
     const series_finding *follows, *growing_part;
 
+    double backing_per_hour; /* its growth that only backs other resources; see suspect */
+
     bool fails_run; /* it leaks, decides, and is not tolerated */
     bool tolerated; /* its growth is within --tolerate, or that of stacks that are let pass */
     bool without_suppressed; /* `trend` is that of what the suppressed stacks leave */
@@ -76,5 +78,7 @@ const series_finding *findings_of_kind(const findings *found, pl_series_kind kin
 bool findings_holds(const series_finding *series, const suspect *s);
 /* Whether the series keeps the run from being called bounded, without failing it. */
 bool findings_leaves_doubt(const series_finding *series);
+/* Whether most of its growth backs descriptors, threads or graphics objects that leak. */
+bool findings_is_backing(const series_finding *series);
 /* Whether its growth lies in the allocator's free space, or in blocks that bypass the probe. */
 bool findings_is_slack(const series_finding *series);

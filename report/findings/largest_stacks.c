@@ -41,7 +41,8 @@ largest_stacks largest_stacks_find(const findings *found)
     uint32_t snapshot = snapshot_to_show(profile, list.series);
     PL_EACH (stack, profile->stacks) {
         pl_usage held = pl_stack_usage_at(stack, snapshot);
-        if (held.bytes > 0 && (!heap || !strcmp(heap, stack->heap)))
+        if (held.bytes > 0 &&
+            (heap ? !strcmp(heap, stack->heap) : pl_heap_unit(stack->heap) == PL_UNIT_BYTES))
             keep_if_large(&list, (large_stack){ .stack = stack, .held = held });
     }
     pl_shown_frames frames = { 0 };

@@ -109,8 +109,9 @@ void apply_policy(analysis *a)
 {
     findings *found = a->found;
     PL_EACH (s, found->suspects) {
-        s->tolerated =
-            s->weighed.verdict == PL_LEAK && is_within_tolerance(a->recording, &s->weighed);
+        s->suppressed |= s->backs && s->backs->suppressed;
+        s->tolerated = s->unit == PL_UNIT_BYTES && s->weighed.verdict == PL_LEAK &&
+                       is_within_tolerance(a->recording, &s->weighed);
         s->trend =
             s->contained ? s->weighed : hold_to_ceiling(a, analysis_heap_of(a, s), s->weighed);
         s->confirmed = s->sure && s->trend.verdict == PL_LEAK;
@@ -121,7 +122,7 @@ void apply_policy(analysis *a)
         if (series->follows)
             follow_heap(series);
         if (series->series->unit == PL_UNIT_COUNT)
-            series->tolerated = is_count_excused(found, series);
+            series->tolerated |= is_count_excused(found, series);
         series->fails_run =
             series->trend.verdict == PL_LEAK && series->series->decides && !series->tolerated;
         choose_limit(series);

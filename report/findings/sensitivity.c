@@ -45,6 +45,14 @@ static double unseen_bytes(const analysis *a, double private)
                              (unexplained >= LARGE_BLOCK ? unexplained : 0));
 }
 
+static bool has_stacks_of_memory(const pl_profile *profile)
+{
+    PL_EACH (stack, profile->stacks)
+        if (stack->locations.count && pl_heap_unit(stack->heap) == PL_UNIT_BYTES)
+            return true;
+    return false;
+}
+
 void measure_sensitivity(analysis *a)
 {
     findings *found = a->found;
@@ -70,6 +78,6 @@ void measure_sensitivity(analysis *a)
     if (cycles->count)
         out->rate_per_cycle = out->rate_per_hour * span_s / PL_HOUR_S / (double)cycles->count;
     double private = last_of(found, PL_SERIES_PRIVATE, NAN);
-    out->lacks_stacks = !a->line.moments.count;
+    out->lacks_stacks = !a->line.moments.count || !has_stacks_of_memory(&a->recording->profile);
     out->unseen_bytes = out->lacks_stacks || isnan(private) ? private : unseen_bytes(a, private);
 }

@@ -93,7 +93,8 @@ static void add_change(document *d, const diff_line *line)
 {
     int64_t bytes = line->after.bytes - line->before.bytes;
     bool counted = line->before.blocks || line->after.blocks;
-    add_owned_cell(d, bytes > 0 ? TONE_STRONG : TONE_QUIET, signed_amount(bytes, PL_UNIT_BYTES));
+    add_owned_cell(d, bytes > 0 ? TONE_STRONG : TONE_QUIET,
+                   signed_amount(bytes, pl_heap_unit(line->heap)));
     add_owned_cell(d, TONE_PLAIN,
                    counted ? signed_amount(line->after.blocks - line->before.blocks, PL_UNIT_COUNT)
                            : pl_strdup(""));
@@ -105,8 +106,10 @@ static void add_heaps(document *d, const snapshot_diff *diff)
     document_add_columns(d, "Heap|>Before|>After|>Change|>Blocks");
     PL_EACH (line, diff->heaps) {
         document_add_cell(d, TONE_PLAIN, line->heap);
-        document_add_cell(d, TONE_PLAIN, pl_bytes((double)line->before.bytes).text);
-        document_add_cell(d, TONE_PLAIN, pl_bytes((double)line->after.bytes).text);
+        document_add_cell(d, TONE_PLAIN,
+                          pl_amount((double)line->before.bytes, pl_heap_unit(line->heap)).text);
+        document_add_cell(d, TONE_PLAIN,
+                          pl_amount((double)line->after.bytes, pl_heap_unit(line->heap)).text);
         add_change(d, line);
     }
     document_end_table(d);
@@ -125,7 +128,9 @@ static void add_origin(document *d, const pl_profile *profile, const pl_stack *s
     }
     const pl_shown_frame *frame = frames.count ? &frames.items[headline] : NULL;
     document_add_cell(d, TONE_PLAIN, stack->label ? stack->label : "");
-    add_owned_cell(d, TONE_STRONG, frame ? pl_frame_name(frame) : pl_strdup("(no stack)"));
+    add_owned_cell(d, TONE_STRONG,
+                   frame ? pl_frame_name(frame)
+                         : pl_strdup(stack->type ? stack->type : "(no stack)"));
     add_owned_cell(d, TONE_PLAIN, frame ? wording_source(&frame->source) : pl_strdup(""));
     add_owned_cell(d, TONE_QUIET, pl_buffer_take(&callers));
     PL_CLEAR(frames);
@@ -142,11 +147,13 @@ static void add_stacks(document *d, const snapshot_diff *diff)
     int64_t others = 0;
     PL_EACH (line, diff->stacks) {
         if (line >= diff->stacks.items + most) {
-            others += line->after.bytes - line->before.bytes;
+            if (pl_heap_unit(line->heap) == PL_UNIT_BYTES)
+                others += line->after.bytes - line->before.bytes;
             continue;
         }
         add_change(d, line);
-        document_add_cell(d, TONE_PLAIN, pl_bytes((double)line->after.bytes).text);
+        document_add_cell(d, TONE_PLAIN,
+                          pl_amount((double)line->after.bytes, pl_heap_unit(line->heap)).text);
         document_add_cell(d, TONE_PLAIN, line->heap);
         add_origin(d, profile, &profile->stacks.items[line->stack]);
     }

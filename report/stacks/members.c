@@ -30,6 +30,8 @@ static location_facts study(members *all, uint32_t location, const pl_strings *p
 static void name_member(members *all, member *m, const pl_stack *stack, const pl_strings *patterns)
 {
     m->names = pl_hash(PL_HASH_START, stack->label, stack->label ? strlen(stack->label) : 0);
+    if (!stack->locations.count && stack->type)
+        m->names = pl_hash(m->names, stack->type, strlen(stack->type));
     PL_EACH (location, stack->locations) {
         location_facts *facts = &all->locations[*location];
         if (!facts->known)

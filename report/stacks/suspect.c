@@ -37,6 +37,7 @@ static void choose_frames(suspect *s, uint64_t site, const timeline *line)
         if (bytes_at(profile, *stack, last) - bytes_at(profile, *stack, first) >
             bytes_at(profile, largest, last) - bytes_at(profile, largest, first))
             largest = *stack;
+    s->type = profile->stacks.items[largest].type;
     pl_stack_frames(profile, &profile->stacks.items[largest], &s->frames);
     if (!s->frames.count)
         return;
@@ -133,7 +134,9 @@ suspect suspect_of(const stack_group *group, const timeline *line, double warm_u
 {
     const pl_profile *profile = &line->recording->profile;
     const pl_stack *first = &profile->stacks.items[group->stacks.items[0]];
-    suspect s = { .heap = first->heap, .suppressed = group->suppressed };
+    suspect s = { .heap = first->heap,
+                  .unit = pl_heap_unit(first->heap),
+                  .suppressed = group->suppressed };
     stacks_append(&s.stacks, group->stacks);
     s.curve = tally_readings(line, s.stacks);
     const timeline_moment *warm = line->moments.items, *last = &PL_LAST(line->moments);

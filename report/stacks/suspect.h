@@ -14,9 +14,13 @@ typedef struct {
 typedef PL_LIST(survivors) survivor_list;
 
 /* Borrows its strings from the recording. */
-typedef struct {
+typedef struct suspect suspect;
+
+struct suspect {
     char id[64]; /* from the frames' names, so the same across builds; or another tool's own */
     const char *heap;
+    const char *type;       /* as in pl_stack */
+    pl_unit unit;           /* of all its `bytes` and rates: descriptors are counted */
     stack_list stacks;      /* several for a roll-up */
     pl_shown_frames frames; /* innermost first; for a roll-up, those that its stacks share */
     size_t headline_frame;  /* the first that is not an allocator or its wrapper */
@@ -27,10 +31,14 @@ typedef struct {
 
     /* The result of each step. `trend` is the conclusion. */
     trend_result own, accounted, weighed, trend;
+    /* The leak of descriptors, threads or graphics objects whose memory this is. It is then
+     * reported there, as backing_bytes, and is not among the findings' suspects. */
+    const suspect *backs;
+    int64_t backing_bytes;
     bool sure;      /* its own growth is beyond luck, even among all the run's stacks */
     bool confirmed; /* a leak that can fail the run by itself */
     bool contained, tolerated, suppressed; /* reported, but does not fail the run */
-} suspect;
+};
 
 typedef PL_LIST(suspect) suspect_list;
 

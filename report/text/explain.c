@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "report/stats/thresholds.h"
-#include "report/text/phrases.h"
+#include "report/text/wording.h"
 
 /* $r the rate; $a the amount risen; $s the time in which it did; $c the ceiling; $w how long it
  * took to get there; $o the onset; $n the readings; $N how many are needed;
@@ -76,6 +76,8 @@ typedef struct {
     const pl_readings *readings;
     size_t samples;
     const series_finding *series;
+    pl_unit unit;
+    double scale; /* from the trend's amounts to that unit */
 } subject;
 
 const char *explain_part(const series_finding *part)
@@ -98,16 +100,17 @@ static phrase field(const subject *about, char letter)
 {
     const trend_result *t = about->trend;
     const series_finding *series = about->series;
-    pl_unit unit = series ? series->series->unit : PL_UNIT_BYTES;
+    pl_unit unit = about->unit;
     double first_s = about->readings->count ? about->readings->items->time_s : 0;
     double last_s = about->readings->count ? PL_LAST(*about->readings).time_s : 0;
     switch (letter) {
     case 'r':
-        return phrase_pace(about->run, last_s - first_s, t->rate_per_hour, t->rate_per_cycle, unit);
+        return phrase_pace(about->run, last_s - first_s, about->scale * t->rate_per_hour,
+                           about->scale * t->rate_per_cycle, unit);
     case 'a':
-        return phrase_amount(t->rise, unit);
+        return phrase_amount(about->scale * t->rise, unit);
     case 'c':
-        return phrase_amount(t->ceiling, unit);
+        return phrase_amount(about->scale * t->ceiling, unit);
     case 's':
         return phrase_span(about->run, last_s - t->rise_from_s);
     case 'w':
@@ -164,13 +167,24 @@ static sentence fill_in(const subject *about, const char *ending)
 
 sentence explain_series(const findings *found, const series_finding *series)
 {
-    const subject about = { &found->recording->run, &series->trend, &series->chart, series->samples,
-                            series };
+    const subject about = { &found->recording->run,
+                            &series->trend,
+                            &series->chart,
+                            series->samples,
+                            series,
+                            series->series->unit,
+                            1 };
     return fill_in(&about, series->without_suppressed ? " Suppressed stacks are left out." : "");
 }
 
 sentence explain_suspect(const findings *found, const suspect *s)
 {
-    return fill_in(&(subject){ &found->recording->run, &s->trend, &s->curve, s->curve.count, NULL },
-                   "");
+    subject about = {
+        &found->recording->run, &s->trend, &s->curve, s->curve.count, NULL, s->unit, 1
+    };
+    if (wording_suspect_noun(s) && s->bytes > 0) {
+        about.unit = PL_UNIT_COUNT;
+        about.scale = (double)s->blocks / (double)s->bytes;
+    }
+    return fill_in(&about, "");
 }

@@ -61,7 +61,10 @@ static bool add_rate_of_level(pl_buffer *out, const findings *found)
         worst = worst || !level->stands_out ? worst : level;
     }
     if (worst)
-        pl_buffer_printf(out, "%s per load of %s", pl_bytes(worst->bytes_per_cycle).text,
+        pl_buffer_printf(out, "%s per load of %s",
+                         found->culprit
+                             ? phrase_suspect_amount(found->culprit, worst->bytes_per_cycle).text
+                             : pl_bytes(worst->bytes_per_cycle).text,
                          found->recording->levels.items[worst->level]);
     if (others)
         pl_buffer_printf(out, " (and on %s)", phrase_count(others, "other level").text);
@@ -114,11 +117,12 @@ static void add_place(pl_buffer *out, const char *before, const suspect *s)
 static bool is_echo(const findings *found, const series_finding *finding)
 {
     if ((finding->kind == PL_SERIES_PRIVATE && !finding->growing_part) ||
-        finding->kind == PL_SERIES_MAPPINGS)
+        finding->kind == PL_SERIES_MAPPINGS || findings_is_backing(finding))
         return true;
     PL_EACH (s, found->suspects)
         if (suspect_is_blamed(s) && finding->kind != PL_SERIES_PRIVATE &&
-            findings_holds(finding, s))
+            (findings_holds(finding, s) ||
+             (finding->kind == PL_SERIES_THREADS && !strcmp(s->heap, "stacks"))))
             return true;
     return pl_series_heap(finding->series->name) && found->lead->kind == PL_SERIES_PRIVATE &&
            !found->lead->growing_part;
@@ -151,13 +155,18 @@ static void add_leak(pl_buffer *out, const findings *found)
     const trend_result *trend = culprit ? &culprit->trend : &lead->trend;
     const char *noun = culprit ? NULL : counted_noun(lead);
     pl_buffer_add_text(out, "Leaks ");
-    if (!add_rate_of_level(out, found))
+    bool by_level = add_rate_of_level(out, found);
+    if (!by_level && culprit && isfinite(trend->rate_per_hour))
+        pl_buffer_add_text(out, phrase_suspect_figure(found, culprit).text);
+    else if (!by_level)
         pl_buffer_add_text(
             out,
-            phrase_of_rate(found, trend, culprit ? PL_UNIT_BYTES : lead->series->unit, noun).text);
-    if (culprit)
+            phrase_of_rate(found, trend, lead ? lead->series->unit : culprit->unit, noun).text);
+    if (culprit && culprit->type)
+        pl_buffer_printf(out, " (%s)", culprit->type);
+    if (culprit && (culprit->frames.count || !culprit->type))
         add_place(out, ", in ", culprit);
-    else if (!noun)
+    else if (!culprit && !noun)
         pl_buffer_printf(out, ", in %s",
                          lead->trend.rule == RULE_PART_LEAKS ? explain_part(lead->growing_part)
                                                              : name_of(lead));

@@ -12,14 +12,31 @@ bool wording_counts_cycles(const findings *found)
     return !found->recording->run.step_name && found->levels.follows != GROWTH_FOLLOWS_TIME;
 }
 
+const char *wording_suspect_noun(const suspect *s)
+{
+    if (s->unit == PL_UNIT_COUNT)
+        return strcmp(s->heap, "fds") ? "handle" : "file descriptor";
+    return s->heap && !strcmp(s->heap, "stacks") && s->bytes > 0 ? "thread" : NULL;
+}
+
+phrase phrase_suspect_amount(const suspect *s, double amount)
+{
+    const char *noun = wording_suspect_noun(s);
+    if (!noun)
+        return phrase_amount(amount, PL_UNIT_BYTES);
+    pl_label count = pl_count(s->bytes ? amount * (double)s->blocks / (double)s->bytes : amount);
+    return phrase_of("%s %s%s", count.text, noun, strcmp(count.text, "1") ? "s" : "");
+}
+
 phrase phrase_suspect_figure(const findings *found, const suspect *s)
 {
     const pl_run *run = &found->recording->run;
     if (s->trend.verdict == PL_BOUNDED || !isfinite(s->trend.rate_per_hour))
-        return phrase_of("at %s", pl_bytes(s->bytes).text);
+        return phrase_of("at %s", phrase_suspect_amount(s, (double)s->bytes).text);
     if (isfinite(s->trend.rate_per_cycle) && wording_counts_cycles(found))
-        return phrase_of("%s per cycle", pl_bytes(s->trend.rate_per_cycle).text);
-    return phrase_of("%s per %s", pl_bytes(wording_per_period(run, s->trend.rate_per_hour)).text,
+        return phrase_of("%s per cycle", phrase_suspect_amount(s, s->trend.rate_per_cycle).text);
+    return phrase_of("%s per %s",
+                     phrase_suspect_amount(s, wording_per_period(run, s->trend.rate_per_hour)).text,
                      wording_period(run));
 }
 
@@ -149,7 +166,7 @@ static const pl_shown_frame *headline_frame(const suspect *s)
 char *wording_function(const suspect *s)
 {
     const pl_shown_frame *frame = headline_frame(s);
-    return frame ? pl_frame_name(frame) : pl_strdup(s->id);
+    return frame ? pl_frame_name(frame) : pl_strdup(s->type ? s->type : s->id);
 }
 
 const char *wording_module(const suspect *s)

@@ -6,6 +6,9 @@
 #include "report/text/phrases.h"
 
 /* Its rate; where that is unknown or over, what it holds. */
+/* What a suspect's blocks are counted as, "thread" say; NULL if it is told in bytes. */
+const char *wording_suspect_noun(const suspect *s);
+phrase phrase_suspect_amount(const suspect *s, double amount); /* of its own unit */
 phrase phrase_suspect_figure(const findings *found, const suspect *s);
 bool wording_counts_cycles(
     const findings *found); /* a rate per cycle says more than one per hour */

@@ -101,6 +101,16 @@ static bool is_wrapper_name(const char *function)
     return allocates;
 }
 
+bool module_is_graphics_driver(const char *file)
+{
+    static const char *const drivers[] = {
+        "libgallium", "libglapi", "libGL.so",          "libGLX",    "libGLdispatch",
+        "libEGL",     "libGLES",  "libOSMesa",         "libvulkan", "libnvidia",
+        "libdrm",     "amdvlk",   "libvk_swiftshader",
+    };
+    return has_prefix_among(file, drivers, PL_COUNT(drivers)) || pl_ends_with(file, "_dri.so");
+}
+
 bool suspect_frame_is_plumbing(const pl_shown_frame *frame)
 {
     const char *function = frame->source.function, *file = frame->source.file;
@@ -132,6 +142,8 @@ pl_label suspect_id(const pl_stack *stack, const pl_shown_frames *frames)
     uint64_t hash = pl_hash(PL_HASH_START, stack->heap, strlen(stack->heap));
     PL_EACH (frame, *frames)
         hash = suspect_frame_hash(hash, frame);
+    if (!frames->count && stack->type)
+        hash = pl_hash(hash, stack->type, strlen(stack->type));
     if (stack->label)
         snprintf(id.text, sizeof id.text, "%s", stack->label);
     else

@@ -15,3 +15,5 @@ uint64_t suspect_frame_hash(uint64_t hash, const pl_shown_frame *frame);
 
 /* Another tool's id for the stack, else one from its heap and the names of these frames. */
 pl_label suspect_id(const pl_stack *stack, const pl_shown_frames *frames);
+
+bool module_is_graphics_driver(const char *file); /* by its name, without folders */

@@ -1,8 +1,15 @@
 #include "store/model/profile.h"
 
+#include <string.h>
+
 #include <inttypes.h>
 
 #include "store/base/text.h"
+
+pl_unit pl_heap_unit(const char *heap)
+{
+    return !strcmp(heap, "fds") || !strcmp(heap, "handles") ? PL_UNIT_COUNT : PL_UNIT_BYTES;
+}
 
 void pl_stack_set_usage(pl_stack *stack, pl_usage usage)
 {
@@ -71,6 +78,7 @@ void pl_location_clear(pl_location *location)
 static void clear_stack(pl_stack *stack)
 {
     free(stack->heap);
+    free(stack->type);
     free(stack->label);
     PL_CLEAR(stack->locations);
     PL_CLEAR(stack->usage);

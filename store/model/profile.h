@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "store/base/index.h"
+#include "store/base/units.h"
 
 typedef struct {
     char *path;
@@ -59,9 +60,10 @@ typedef struct {
 } pl_worker_growth;
 
 typedef struct {
-    char *heap;                  /* its series' name past the slash: malloc, mmap, custom-7... */
-    char *label;                 /* another tool's id for it (BackTrace1AF07D3C), or NULL */
-    bool ambiguous;              /* that tool gave several stacks under this id */
+    char *heap;     /* its series' name past the slash: malloc, mmap, custom-7... */
+    char *type;     /* what it holds, where that is known: texture, file /etc/os-release... */
+    char *label;    /* another tool's id for it (BackTrace1AF07D3C), or NULL */
+    bool ambiguous; /* that tool gave several stacks under this id */
     PL_LIST(uint32_t) locations; /* innermost first */
     PL_LIST(pl_usage) usage;     /* by snapshot */
     PL_LIST(pl_cohort) cohorts;  /* by snapshot; none where its blocks could not be listed */
@@ -103,6 +105,9 @@ typedef struct {
     PL_LIST(pl_stack) stacks;
     PL_LIST(pl_heap) heaps; /* only from the probe */
 } pl_profile;
+
+/* What the `bytes` of a heap's stacks are: for descriptors and handles, a count. */
+pl_unit pl_heap_unit(const char *heap);
 
 /* Records what the stack holds at a snapshot later than any that it has; unchanged costs nothing.
  */

@@ -59,3 +59,10 @@ const char *pl_series_heap(const char *name)
     pl_series_kind kind = pl_series_kind_named(name);
     return kind >= PL_SERIES_MALLOC && kind <= PL_SERIES_IMPORTED ? strchr(name, '/') + 1 : NULL;
 }
+
+const char *pl_series_stacks(const char *name)
+{
+    pl_series_kind kind = pl_series_kind_named(name);
+    return kind == PL_SERIES_DESCRIPTORS || kind == PL_SERIES_HANDLES ? strchr(name, '/') + 1
+                                                                      : pl_series_heap(name);
+}

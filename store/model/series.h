@@ -50,6 +50,8 @@ typedef enum {
 pl_series_kind pl_series_kind_named(const char *name);
 /* What pl_stack calls the heap that the series measures, within the name; or NULL. */
 const char *pl_series_heap(const char *name);
+/* The same, also for the counts that call stacks make up: fds and handles. */
+const char *pl_series_stacks(const char *name);
 
 typedef struct {
     char *name; /* process/private, heap/malloc, import/COLUMN... */

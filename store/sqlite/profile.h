@@ -19,6 +19,11 @@ typedef struct {
     pl_worker_growth growth;
 } store_worker_growth;
 
+typedef struct {
+    uint32_t stack;
+    char *type;
+} store_stack_type;
+
 /* One snapshot of a live run, with all that is new since the one before. */
 typedef struct {
     /* Holds one snapshot, the heaps, and the new items of the other lists, whose numbers begin at
@@ -27,6 +32,7 @@ typedef struct {
     uint32_t number, first_module, first_location, first_stack, first_epoch;
     store_holdings changes, cohorts;
     PL_LIST(store_worker_growth) workers; /* each replaces its stack's earlier one */
+    PL_LIST(store_stack_type) types;      /* likewise */
     uint32_t dropped_census;   /* an earlier snapshot that loses its cohorts, or PL_NONE */
     PL_LIST(uint32_t) thinned; /* earlier snapshots to remove */
 } store_snapshot;

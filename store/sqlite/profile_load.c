@@ -92,6 +92,7 @@ static void read_stack(sqlite3_stmt *row, void *context)
     for (int64_t missing = count_missing(context, row, l->profile->stacks.count); missing--;)
         PL_PUSH(l->profile->stacks, (pl_stack){ .heap = pl_strdup("unknown") });
     pl_stack stack = { .heap = pl_strdup(sql_column_text(row, 1)),
+                       .type = sql_column_copy(row, 6),
                        .label = sql_column_copy(row, 2),
                        .ambiguous = sqlite3_column_int(row, 3) };
     l->scratch.count = 0;
@@ -214,7 +215,7 @@ bool store_load_profile(store *s, int64_t run_id, pl_profile *profile, pl_error 
         { "SELECT location, function, file, line, inlined FROM frames WHERE run_id = ?"
           " ORDER BY location, depth",
           read_frame },
-        { "SELECT number, heap, label, ambiguous, locations, shared_with_last FROM stacks"
+        { "SELECT number, heap, label, ambiguous, locations, shared_with_last, type FROM stacks"
           " WHERE run_id = ? ORDER BY number",
           read_stack },
         { "SELECT number, time_s, coalesce(cycle, -1), label, has_census FROM snapshots"

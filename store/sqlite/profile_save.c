@@ -27,9 +27,9 @@ static void write_stack(sql_writes *to, uint32_t number, const pl_stack *stack)
         pl_buffer_printf(&shared, "%s%" PRId64, shared.size ? "," : "", *count);
     SQL_WRITE(to,
               "INSERT INTO stacks VALUES (?, ?, ?, ?, ?, '[' || coalesce(?, '') || ']',"
-              " '[' || ? || ']')",
+              " '[' || ? || ']', ?)",
               SQL(number), SQL(stack->heap), SQL(stack->label), SQL(stack->ambiguous),
-              SQL(locations.bytes), SQL(shared.bytes));
+              SQL(locations.bytes), SQL(shared.bytes), SQL(stack->type));
     pl_buffer_clear(&locations);
     pl_buffer_clear(&shared);
 }
@@ -49,6 +49,9 @@ static void write_code(sql_writes *to, const store_snapshot *batch)
     number = batch->first_stack;
     PL_EACH (stack, batch->added.stacks)
         write_stack(to, number++, stack);
+    PL_EACH (typed, batch->types)
+        SQL_WRITE(to, "UPDATE stacks SET type = ?3 WHERE run_id = ?1 AND number = ?2",
+                  SQL(typed->stack), SQL(typed->type));
 }
 
 static void write_times(sql_writes *to, const store_snapshot *batch)
@@ -156,6 +159,9 @@ static void release_snapshot(void *payload)
     pl_profile_clear(&batch->added);
     free(batch->changes.items);
     free(batch->cohorts.items);
+    PL_EACH (typed, batch->types)
+        free(typed->type);
+    free(batch->types.items);
     free(batch->workers.items);
     free(batch->thinned.items);
     free(batch);

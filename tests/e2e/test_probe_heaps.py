@@ -29,6 +29,26 @@ def test_malloc_family_and_operators(plateau, allocator, probe):
     assert seen.blind_spots == []
 
 
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_allocators_own_entry_points(plateau, allocator):
+    act = f"use_{allocator}"
+    seen = assert_changes(plateau, "heap/malloc", [(act, 1008)] * 3, at_start=[act],
+                          command=actor_over(allocator))
+    assert sum(size for size, _, stack in live_stacks(plateau) if stack[0] == f"act_{act}") == 4032
+    assert seen.blind_spots == []
+
+
+@pytest.mark.parametrize("at_once", [0, 1])
+def test_plugin_that_binds_to_libc_first(plateau, at_once):
+    steps = [("take_in_plugin 500", 500), ("give_in_plugin 700", 0), (f"map_in_plugin {PAGE}", 0)]
+    seen = assert_changes(plateau, "heap/malloc", steps, at_start=[f"load_deeply_bound {at_once}"])
+    assert seen.changes("heap/mmap") == [0, 0, PAGE]
+
+
+def test_look_ups_give_what_they_would_alone(plateau):
+    perform(plateau, ["find_no_other_library", "look_past_a_plugin"])
+
+
 def test_allocations_and_frees_are_counted_one_by_one(plateau):
     idle = perform(plateau, []).heap("malloc")
     busy = perform(plateau, ["tiny 2", "realloc 5", "fail", "free_all", "new_all_forms",

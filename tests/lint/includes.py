@@ -13,7 +13,8 @@ ORDER = """
     store/base store/base/os store/base/work store/model store/sqlite
     config
     probes/include probes/wire
-    probes/preload probes/preload/unwind probes/preload/hooks
+    probes/preload probes/preload/unwind probes/preload/redirect probes/preload/gl
+    probes/preload/hooks
     probes/process probes/heap probes/symbols probes/symbols/reader
     probes/import/parse probes/import/recording probes/import/table probes/import/dumps
     probes/import/prometheus probes/import/umdh probes/import probes/examples

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
+#include "probes/preload/hooks/descriptors.h"
 #include "probes/preload/originals.h"
 #include "probes/preload/stacks.h"
 
@@ -56,7 +57,10 @@ EXPORTED long syscall(long number, ...)
     long a[6];
     TAKE_ARGUMENTS(a, number);
     before_system_call(number, a);
-    return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    descriptors_before_system_call(number, a);
+    long result = NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    descriptors_after_system_call(number, result, CALL_SITE);
+    return result;
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

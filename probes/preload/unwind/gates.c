@@ -10,9 +10,9 @@
 #define MAX_TABLES 128
 #define MAX_GATES (WIRE_MAX_STACKS / 16)
 
-/* A thread has no gates until it has allocated this often, and a gate cannot close until it has
- * been walked this often: in all, and in the period. */
-#define THREAD_WALKS 16384
+/* A gate cannot close unless its thread has allocated this often in this period or the one before,
+ * and it has itself been walked this often: in all, and in the period. */
+#define BUSY_ALLOCATIONS 16384
 #define LIFETIME_WALKS 1024
 #define PERIOD_WALKS 32
 /* One that could not close tries again after this many. */
@@ -21,9 +21,21 @@
 static PER_PROCESS uint32_t table_count;
 static PER_PROCESS map first_stacks; /* by key, so that a gate keeps them when it loses its slot */
 
+static bool allocates_much(probe_thread *thread, uint32_t period)
+{
+    uint32_t allocations = (uint32_t)thread->shared->allocations;
+    bool much = allocations - thread->allocations_before >= BUSY_ALLOCATIONS;
+    if (thread->period == period)
+        return much || thread->allocated_much;
+    thread->allocated_much = much && thread->period == period - 1;
+    thread->period = period;
+    thread->allocations_before = allocations;
+    return thread->allocated_much;
+}
+
 static bool make_table(probe_thread *thread)
 {
-    if (thread->shared->allocations % THREAD_WALKS != THREAD_WALKS - 1 || !lock_take())
+    if (!lock_take())
         return false;
     gate *table = table_count < MAX_TABLES ? pages_take(SLOTS * sizeof(gate)) : NULL;
     if (table) {
@@ -32,7 +44,7 @@ static bool make_table(probe_thread *thread)
         thread->gate_mask = SLOTS - 1;
     }
     lock_release();
-    return table;
+    return thread->may_gate = table;
 }
 
 static uint32_t heat_of(const gate *slot, uint32_t period)
@@ -105,7 +117,8 @@ static void close_if_safe(probe_thread *thread, gate *site_gate, call_site site,
 uint32_t gate_stack(probe_thread *thread, call_site site)
 {
     uint32_t period = gate_period(thread);
-    bool has_gates = thread->gate_mask || (thread->may_gate && make_table(thread));
+    bool has_gates = thread->may_gate && allocates_much(thread, period) &&
+                     (thread->gate_mask || make_table(thread));
     gate *found = has_gates ? find_gate(thread, gate_key(site), period) : NULL;
     if (!found)
         return unwind_stack(thread, site);

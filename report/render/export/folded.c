@@ -7,7 +7,8 @@
 pl_usage export_usage(const export_request *request, const pl_stack *stack)
 {
     pl_usage usage = growth_of(stack, request->baseline);
-    bool selected = !request->heap || !strcmp(request->heap, stack->heap);
+    bool selected = request->heap ? !strcmp(request->heap, stack->heap)
+                                  : pl_heap_unit(stack->heap) == PL_UNIT_BYTES;
     return selected && usage.bytes > 0 ? usage : (pl_usage){ 0 };
 }
 

@@ -144,7 +144,7 @@ static void add_settled(document *d, const findings *found)
         if (!count++)
             document_heading(d, "Grew, but levelled off");
         char *place = wording_suspect_place(s);
-        document_item(d, "%s, at %s", place, pl_bytes(s->bytes).text);
+        document_item(d, "%s, at %s", place, phrase_suspect_amount(s, (double)s->bytes).text);
         free(place);
     }
 }

@@ -104,6 +104,7 @@ static json_t *suspect_json(const run_report *r, const suspect *s)
     char *function = wording_function(s), *suppression = suspect_suppression(s);
     json_put(o, "id", json_of_text(s->id));
     json_put(o, "heap", json_of_text(s->heap));
+    json_put(o, "type", json_of_text(s->type));
     json_put(o, "function", json_of_text(function));
     json_put(o, "verdict", json_string(pl_verdict_name(s->trend.verdict)));
     json_put(o, "confirmed", json_boolean(s->confirmed));
@@ -113,6 +114,7 @@ static json_t *suspect_json(const run_report *r, const suspect *s)
     json_put(o, "bytes", json_integer(s->bytes));
     json_put(o, "blocks", json_integer(s->blocks));
     json_put(o, "grown_bytes", json_integer(s->grown_bytes));
+    json_put(o, "backing_bytes", json_integer(s->backing_bytes));
     put_trend(o, run, &s->trend, explain_suspect(&r->found, s));
     json_put(o, "first_run", first_leaked(r, s));
     json_put(o, "suppression", json_of_text(suppression));

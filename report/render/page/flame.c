@@ -194,7 +194,7 @@ void page_add_flame_graphs(document *d, const findings *found)
     bool *blamed = mark_blamed(found);
     PL_EACH (stack, profile->stacks) {
         double bytes = (double)growth_of(stack, baseline).bytes;
-        if (bytes > 0)
+        if (bytes > 0 && pl_heap_unit(stack->heap) == PL_UNIT_BYTES)
             PL_PUSH(paths, (path){ stack, bytes, blamed[stack - profile->stacks.items],
                                    .name = number_name(&f, phrase_heap(stack->heap).text) });
     }

@@ -80,7 +80,8 @@ static void add_curve(document *d, const pl_run *run, const suspect *s)
         return;
     document_markup(d, "<div><h4>What it holds</h4>");
     chart_add(d, &(chart){ .run = run,
-                           .name = "the bytes that this stack holds",
+                           .name = "what this stack holds",
+                           .kind = axis_kind_of(s->unit),
                            .size = "small",
                            .readings = &s->curve,
                            .tone = tone_of_suspect(s) });
@@ -125,7 +126,7 @@ static void add_births(document *d, const pl_run *run, const suspect *s)
     PL_EACH (bar, bars) {
         double width_s = bar_width_s(bar, usual_s);
         phrase held =
-            phrase_of("%s in %s, born by %s", pl_bytes(bar->bytes).text,
+            phrase_of("%s in %s, born by %s", pl_amount(bar->bytes, s->unit).text,
                       phrase_count(bar->blocks, "block").text, phrase_moment(run, bar->to_s).text);
         page_bar(d, tone_of_suspect(s), width_s / usual_s, bar->bytes / width_s / densest,
                  held.text);
@@ -137,17 +138,18 @@ static void add_births(document *d, const pl_run *run, const suspect *s)
     PL_CLEAR(bars);
 }
 
-static void add_shares(document *d, const survivor_list *groups, const char *by, tone t)
+static void add_shares(document *d, const survivor_list *groups, const char *by, const suspect *s)
 {
     if (!groups->count || groups->items->bytes <= 0)
         return;
     document_markup(d, "<div><h4>Still alive, by %s of birth</h4>", by);
     for (size_t i = 0; i < groups->count && i < SHARES; i++) {
         const survivors *group = &groups->items[i];
-        document_markup(d, "<div class=\"share %s\">", tone_class(t));
+        document_markup(d, "<div class=\"share %s\">", tone_class(tone_of_suspect(s)));
         page_element(d, "span", "", group->name ? group->name : "none");
         document_markup(d, "<i style=\"width:%.1f%%\"></i><span class=\"num\">%s</span></div>",
-                        100.0 * group->bytes / groups->items->bytes, pl_bytes(group->bytes).text);
+                        100.0 * group->bytes / groups->items->bytes,
+                        pl_amount(group->bytes, s->unit).text);
     }
     document_markup(d, "</div>\n");
 }
@@ -182,8 +184,8 @@ static void add_card(document *d, const run_report *r, const suspect *s, bool op
     add_births(d, run, s);
     if (s->by_level.count || s->by_phase.count) {
         document_markup(d, "<div>");
-        add_shares(d, &s->by_level, "level", tone_of_suspect(s));
-        add_shares(d, &s->by_phase, "phase", tone_of_suspect(s));
+        add_shares(d, &s->by_level, "level", s);
+        add_shares(d, &s->by_phase, "phase", s);
         document_markup(d, "</div>");
     }
     document_markup(d, "</div>");

@@ -27,7 +27,7 @@ static void add_growth(document *d, const findings *found, const series_finding 
 {
     const pl_run *run = &found->recording->run;
     const trend_result *trend = found->culprit ? &found->culprit->trend : &lead->trend;
-    pl_unit unit = found->culprit ? PL_UNIT_BYTES : lead->series->unit;
+    pl_unit unit = found->culprit ? found->culprit->unit : lead->series->unit;
     if (!run->step_name)
         add_figure(
             d, found->levels.levels.count > 1 ? "Per cycle, over all levels" : "Growth per cycle",

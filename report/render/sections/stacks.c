@@ -48,11 +48,17 @@ static void add_birthplace(pl_buffer *out, const survivor_list *groups, const ch
 char *section_holding(const run_report *r, const suspect *s)
 {
     pl_buffer out = { 0 };
-    pl_buffer_printf(&out, "Holds %s", pl_bytes(s->bytes).text);
-    if (s->blocks > 0)
-        pl_buffer_printf(&out, " in %s", phrase_count(s->blocks, "block").text);
-    if (s->heap)
+    pl_buffer_printf(&out, "Holds %s", phrase_suspect_amount(s, (double)s->bytes).text);
+    if (s->blocks > 0 && !wording_suspect_noun(s))
+        pl_buffer_printf(&out, " in %s",
+                         phrase_count(s->blocks, s->type ? "object" : "block").text);
+    if (s->heap && !wording_suspect_noun(s))
         pl_buffer_printf(&out, " of %s", phrase_heap(s->heap).text);
+    if (s->type)
+        pl_buffer_printf(&out, " (%s)", s->type);
+    if (s->backing_bytes > 0)
+        pl_buffer_printf(&out, ", backed by %s that libraries took",
+                         pl_bytes(s->backing_bytes).text);
     if (s->stacks.count > 1)
         pl_buffer_printf(&out, ", from %s", phrase_count(s->stacks.count, "call path").text);
     if (r->found.recording->levels.count > 1)

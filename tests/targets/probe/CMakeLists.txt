@@ -6,10 +6,15 @@ set(CMAKE_ENABLE_EXPORTS ON)
 
 add_library(actor_stage OBJECT stage.c)
 add_library(actor_plugin MODULE plugin.cpp)
-add_executable(actor heaps.c operators.cpp custom.c processes.c hazards.c walks.c hot.c stress.cpp)
+add_executable(actor heaps.c operators.cpp custom.c processes.c hazards.c walks.c hot.c stress.cpp
+               descriptors.c entry_points.c)
 add_executable(actor_own_malloc own_malloc.cpp)
 add_executable(actor_small hazards.c) # without C++, it fits the usual limit on locked memory
-foreach(actor actor actor_own_malloc actor_small)
+add_executable(actor_gl gl.c)
+target_link_libraries(actor_gl PRIVATE EGL OpenGL)
+add_executable(actor_vulkan vulkan.c)
+target_link_libraries(actor_vulkan PRIVATE vulkan)
+foreach(actor actor actor_own_malloc actor_small actor_gl actor_vulkan)
   target_link_libraries(${actor} PRIVATE actor_stage plateau::plateau)
   target_compile_options(${actor} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fsized-deallocation>")
 endforeach()

@@ -221,6 +221,17 @@ ACT(detached_thread)
     start_thread(number, PTHREAD_CREATE_DETACHED);
 }
 
+static void *park(void *unused)
+{
+    pause();
+    return unused;
+}
+
+ACT(lose_thread)
+{
+    CHECK(pthread_create(&(pthread_t){ 0 }, NULL, park, NULL) == 0);
+}
+
 ACT(end_threads)
 {
     for (size_t i = 0; i < thread_count; i++)
