@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/render/document/html.h"
 #include "report/render/formats/json_values.h"
 #include "report/render/formats/junit_cases.h"
 #include "report/render/page/frame.h"
@@ -157,11 +158,7 @@ static void add_name(document *doc, const digest *d, const pl_run *run)
         return;
     }
     pl_buffer link = { 0 };
-    pl_buffer_add_text(&link, "<a href=\"");
-    document_escape(doc, &link, d->link);
-    pl_buffer_printf(&link, "%lld\">", (long long)run->id);
-    document_escape(doc, &link, run->name);
-    pl_buffer_add_text(&link, "</a>");
+    html_add(&link, "<a href=\"%s%lld\">%s</a>", d->link, (long long)run->id, run->name);
     document_add_markup_cell(doc, &link);
 }
 
@@ -216,11 +213,9 @@ static void add_entry(document *doc, const digest *d, const run_summary *summary
     char *news = news_of(summary, new_leak(d, summary));
     tone t = tone_of_status(summary->exit_status);
     if (doc->style.format == FORMAT_HTML) {
-        document_markup(doc,
-                        "<section class=\"card entry\"><h3><span class=\"badge %s\">%s</span> ",
-                        tone_class(t), outcome(summary));
-        document_text(doc, title);
-        document_markup(doc, "</h3>");
+        document_markup(
+            doc, "<section class=\"card entry\"><h3><span class=\"badge %s\">%s</span> %s</h3>",
+            tone_class(t), outcome(summary), title);
     } else {
         document_break(doc);
         document_line(doc, t, "%s: %s", title, outcome(summary));
@@ -228,11 +223,9 @@ static void add_entry(document *doc, const digest *d, const run_summary *summary
     document_line(doc, summary->valid ? TONE_QUIET : TONE_PLAIN, "%s.", validity);
     document_line(doc, TONE_PLAIN, "%s.%s", summary->headline, news);
     if (doc->style.format == FORMAT_HTML) {
-        if (d->link) {
-            document_markup(doc, "<p><a href=\"");
-            document_text(doc, d->link);
-            document_markup(doc, "%lld\">The full report</a></p>", (long long)summary->run.id);
-        }
+        if (d->link)
+            document_markup(doc, "<p><a href=\"%s%lld\">The full report</a></p>", d->link,
+                            (long long)summary->run.id);
         document_markup(doc, "</section>");
     }
     free(news);

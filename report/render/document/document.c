@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "report/render/document/escape.h"
+#include "report/render/document/html.h"
 #include "store/base/text.h"
 
 #define READABLE_COLUMNS 100
@@ -155,9 +156,7 @@ void document_code(document *d, const char *text)
     char *block = pl_text_block(text, strlen(text));
     document_begin_block(d, BLOCK_OTHER);
     if (d->style.format == FORMAT_HTML) {
-        pl_buffer_add_text(&d->out, "<pre>");
-        escape_markup(&d->out, block);
-        pl_buffer_add_text(&d->out, "</pre>\n");
+        html_add(&d->out, "<pre>%s</pre>\n", block);
     } else {
         /* Indented within its fence too, so that no line of it can close the fence. */
         const char *fence = d->style.format == FORMAT_MARKDOWN ? "```\n" : "";
@@ -171,12 +170,13 @@ void document_code(document *d, const char *text)
     free(block);
 }
 
-void document_markup(document *d, const char *format, ...)
+void document_markup(document *d, const char *template, ...)
 {
-    TEXT_FROM_ARGUMENTS(format);
     document_begin_block(d, BLOCK_OTHER);
-    pl_buffer_add_text(&d->out, text);
-    free(text);
+    va_list arguments;
+    va_start(arguments, template);
+    html_add_list(&d->out, template, arguments);
+    va_end(arguments);
 }
 
 void document_text(document *d, const char *text)

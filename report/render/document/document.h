@@ -34,10 +34,10 @@ void document_line(document *d, tone t, const char *format, ...) PL_PRINTF(3);
 void document_item(document *d, const char *format, ...) PL_PRINTF(2); /* of a list */
 void document_code(document *d, const char *text);                     /* lines as they are */
 void document_break(document *d); /* sets the next line apart */
-/* Appends the caller's own markup, which is not escaped. */
-void document_markup(document *d, const char *format, ...) PL_PRINTF(2);
-void document_text(document *d, const char *text); /* escaped, within such markup */
-char *document_take(document *d);                  /* the caller frees it */
+/* For a page alone. As in html_add, every string is escaped. */
+void document_markup(document *d, const char *template, ...) PL_PRINTF(2);
+void document_text(document *d, const char *text);
+char *document_take(document *d); /* the caller frees it */
 
 /* A table is its columns, then its cells row by row, then document_end_table. A column's title
  * may begin with '~' for optional and then '>' for numeric. Empty columns are left out. */

@@ -180,10 +180,8 @@ static void add_layers(document *d, const chart *c, const chart_frame *frame,
                        const stack_edges *stack)
 {
     for (size_t i = stack->count; i-- > 0;) {
-        document_markup(d, "<path class=\"layer\" fill=\"var(--layer%zu)\" data-name=\"",
-                        i % LAYER_COLOURS);
-        document_text(d, c->layers[i].name);
-        document_markup(d, "\" d=\"M");
+        document_markup(d, "<path class=\"layer\" fill=\"var(--layer%zu)\" data-name=\"%s\" d=\"M",
+                        i % LAYER_COLOURS, c->layers[i].name);
         PL_EACH (r, stack->edges[i])
             add_point(d, frame, r->time_s, r->value);
         document_markup(d, "V%dH%.0fz\"/>\n", CHART_SIDE,
@@ -227,9 +225,7 @@ static void add_ticks(document *d, const chart_frame *frame, const axis *a, doub
 
 static void add_key(document *d, const char *kind, const char *tone_name, const char *text)
 {
-    document_markup(d, "<span><i class=\"key %s %s\"></i>", kind, tone_name);
-    document_text(d, text);
-    document_markup(d, "</span>");
+    document_markup(d, "<span><i class=\"key %s %s\"></i>%s</span>", kind, tone_name, text);
 }
 
 static void add_legend(document *d, const chart *c, const chart_frame *frame)
@@ -257,20 +253,17 @@ static void open_figure(document *d, const chart *c, const chart_frame *frame)
 {
     document_markup(d,
                     "<figure class=\"chart %s %s\" data-kind=\"%s\" data-clock=\"%.3f\""
-                    " data-frame=\"%.15g %.15g %.15g %.15g\" data-step=\"",
+                    " data-frame=\"%.15g %.15g %.15g %.15g\" data-step=\"%s\"><div "
+                    "class=\"plot\"><div class=\"ticks\">",
                     c->size ? c->size : "large", tone_class(c->tone), axis_kind_name(c->kind),
                     wall_clock_start(c->run), frame->time.low, frame->time.high, frame->value.low,
-                    frame->value.high);
-    document_text(d, c->run->step_name ? c->run->step_name : "");
-    document_markup(d, "\"><div class=\"plot\"><div class=\"ticks\">");
+                    frame->value.high, c->run->step_name ? c->run->step_name : "");
     add_ticks(d, frame, &frame->value, 0);
     add_ticks(d, frame, &frame->time, c->run->step_name ? 1 : 0);
     document_markup(d,
                     "</div>\n<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\" role=\"img\""
-                    " aria-label=\"Chart of ",
-                    CHART_SIDE, CHART_SIDE);
-    document_text(d, c->name);
-    document_markup(d, "\">\n");
+                    " aria-label=\"Chart of %s\">\n",
+                    CHART_SIDE, CHART_SIDE, c->name);
 }
 
 void chart_add(document *d, const chart *c)

@@ -30,17 +30,13 @@ static void add_mark(annotator *a, double time_s, tone t, bool high, const char 
     double x = chart_x(a->frame, time_s);
     if (!isfinite(time_s) || x < 0 || x > CHART_SIDE || a->marks++ >= MOST_MARKS)
         return;
-    document_markup(a->d, "<i class=\"mark %s%s%s\" style=\"left:%.2f%%\" data-x=\"%.0f\"",
-                    tone_class(t), high ? " high" : "", x > 0.8 * CHART_SIDE ? " late" : "",
-                    100 * x / CHART_SIDE, x);
-    document_markup(a->d, " data-text=\"");
-    document_text(a->d, detail ? detail : label);
-    document_markup(a->d, "\">");
+    document_markup(
+        a->d, "<i class=\"mark %s%s%s\" style=\"left:%.2f%%\" data-x=\"%.0f\" data-text=\"%s\">",
+        tone_class(t), high ? " high" : "", x > 0.8 * CHART_SIDE ? " late" : "",
+        100 * x / CHART_SIDE, x, detail ? detail : label);
     if (label && claim_room(a, high, x)) {
         size_t fit = pl_text_fit(label, LABEL_BYTES);
-        document_markup(a->d, "<b>");
-        document_text(a->d, phrase_of("%.*s%s", (int)fit, label, label[fit] ? "…" : "").text);
-        document_markup(a->d, "</b>");
+        document_markup(a->d, "<b>%.*s%s</b>", (int)fit, label, label[fit] ? "…" : "");
     }
     document_markup(a->d, "</i>\n");
 }
@@ -65,18 +61,19 @@ static void add_limit(annotator *a, const chart *c)
     if (far && !(c->trend && c->trend->verdict == PL_LEAK))
         return;
     if (far) {
-        document_markup(a->d, "<i class=\"far quiet\">↑ ");
+        document_markup(a->d, "<i class=\"far quiet\">↑ %s, %s</i>\n", c->limit_name,
+                        pl_amount(c->limit, unit).text);
         claim_room(a, true, CHART_SIDE);
         claim_room(a, true, CHART_SIDE - LABEL_ROOM);
     } else {
-        document_markup(a->d, "<i class=\"rule unsure\" style=\"top:%.2f%%\" data-y=\"%.0f\"><b>",
-                        100 * y / CHART_SIDE, y);
+        document_markup(
+            a->d,
+            "<i class=\"rule unsure\" style=\"top:%.2f%%\" data-y=\"%.0f\"><b>%s, %s</b></i>\n",
+            100 * y / CHART_SIDE, y, c->limit_name, pl_amount(c->limit, unit).text);
     }
-    document_text(a->d, c->limit_name);
-    document_markup(a->d, ", %s%s</i>\n", pl_amount(c->limit, unit).text, far ? "" : "</b>");
 }
 
-static void add_happenings(annotator *a, const pl_recording *recording)
+static void add_events(annotator *a, const pl_recording *recording)
 {
     const pl_run *run = &recording->run;
     if (run->target_failed)
@@ -112,7 +109,7 @@ void chart_add_notes(document *d, const chart *c, const chart_frame *frame)
         c->trend->ceiling_at_s > 0.02 * frame->last_s)
         add_mark(&a, c->trend->ceiling_at_s, c->tone, false, "levels off", NULL);
     if (c->marks_from)
-        add_happenings(&a, c->marks_from);
+        add_events(&a, c->marks_from);
     PL_CLEAR(a.labelled[0]);
     PL_CLEAR(a.labelled[1]);
 }

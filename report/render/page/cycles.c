@@ -1,21 +1,16 @@
 /* Cycle time over the night: a leak often shows as slowness first. */
 #include "report/render/page/chart.h"
 #include "report/render/page/parts.h"
+#include "report/stats/sample.h"
 
 #define FEWEST_CYCLES 10
-
-static int ascending(const void *a, const void *b)
-{
-    return PL_ORDER(*(const double *)a, *(const double *)b);
-}
 
 static double median_s(const pl_reading *lengths, size_t count)
 {
     double *values = pl_alloc(count, sizeof *values);
     for (size_t i = 0; i < count; i++)
         values[i] = lengths[i].value;
-    qsort(values, count, sizeof *values, ascending);
-    double median = values[count / 2];
+    double median = sample_median(values, count);
     free(values);
     return median;
 }

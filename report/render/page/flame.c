@@ -127,12 +127,9 @@ static box_list split(path *paths, size_t count)
 static void add_box(flame *f, const box *b, double parent_bytes, size_t depth)
 {
     char *name = wording_place(f->names.items[b->paths->name], NULL);
-    document_markup(f->d, "<div%s style=\"width:%.2f%%\"><b title=\"",
-                    b->blamed_bytes > b->bytes / 2 ? " class=\"leaking\"" : "",
-                    100 * b->bytes / parent_bytes);
-    document_text(f->d, name);
-    document_markup(f->d, ": +%s\">", pl_bytes(b->bytes).text);
-    document_text(f->d, name);
+    document_markup(f->d, "<div class=\"%s\" style=\"width:%.2f%%\"><b title=\"%s: +%s\">%s",
+                    b->blamed_bytes > b->bytes / 2 ? "leaking" : "", 100 * b->bytes / parent_bytes,
+                    name, pl_bytes(b->bytes).text, name);
     free(name);
     if (!depth)
         document_markup(f->d, ", +%s", pl_bytes(b->bytes).text);

@@ -14,20 +14,17 @@ void frame_open(document *d, const char *title)
 {
     if (d->style.format != FORMAT_HTML)
         return;
-    document_markup(d, "%s<title>", head);
-    document_text(d, title);
-    document_markup(d, "</title>\n<style>\n%s</style></head>\n<body><main>\n", page_style);
+    pl_buffer_add_text(&d->out, head);
+    document_markup(d, "<title>%s</title>\n", title);
+    pl_buffer_printf(&d->out, "<style>\n%s</style></head>\n<body><main>\n", page_style);
 }
 
 void frame_title(document *d, const char *title)
 {
-    if (d->style.format != FORMAT_HTML) {
+    if (d->style.format == FORMAT_HTML)
+        document_markup(d, "<h1>%s</h1>\n", title);
+    else
         document_heading(d, "%s", title);
-        return;
-    }
-    document_markup(d, "<h1>");
-    document_text(d, title);
-    document_markup(d, "</h1>\n");
 }
 
 char *frame_close(document *d, bool with_script)
@@ -35,7 +32,7 @@ char *frame_close(document *d, bool with_script)
     if (d->style.format == FORMAT_HTML) {
         document_markup(d, "<footer>plateau " PLATEAU_VERSION "</footer></main>\n");
         if (with_script)
-            document_markup(d, "<script>\n%s</script>\n", page_script);
+            pl_buffer_printf(&d->out, "<script>\n%s</script>\n", page_script);
         document_markup(d, "</body></html>\n");
     }
     return document_take(d);

@@ -1,5 +1,6 @@
 /* The night's chart, and where the memory went. */
 
+#include "report/render/document/html.h"
 #include "report/render/page/chart.h"
 #include "report/render/page/parts.h"
 #include "report/text/rss_breakdown.h"
@@ -27,8 +28,8 @@ void page_add_lead_chart(document *d, const findings *found)
 {
     if (!found->lead || !found->lead->chart.count)
         return;
-    document_markup(d, "<section class=\"card\" id=\"chart\">");
-    page_element(d, "h3", "", found->lead->series->name);
+    document_markup(d, "<section class=\"card\" id=\"chart\"><h3>%s</h3>",
+                    found->lead->series->name);
     add_series_chart(d, found, found->lead);
     document_markup(d, "</section>\n");
 }
@@ -43,8 +44,8 @@ static void add_ledger(document *d, const findings *found)
     for (size_t i = 0; i < parts.count; i++) {
         const rss_part *part = &parts.items[i];
         pl_buffer name = { 0 };
-        pl_buffer_printf(&name, "<i class=\"key layer\" style=\"color:var(--layer%zu)\"></i>", i);
-        document_escape(d, &name, part->meaning);
+        html_add(&name, "<i class=\"key layer\" style=\"color:var(--layer%zu)\"></i>%s", i,
+                 part->meaning);
         document_add_markup_cell(d, &name);
         document_add_cell(d, TONE_PLAIN, pl_bytes(part->finding->last).text);
         document_add_cell(d, TONE_PLAIN, phrase_change(part->growth, PL_UNIT_BYTES).text);
@@ -91,9 +92,9 @@ static void add_other_charts(document *d, const findings *found, const series_ra
         if (f == found->lead || f->chart.count < 2 || !f->series->decides ||
             count++ >= OTHER_CHARTS)
             continue;
-        document_markup(d, "<details class=\"fold\"><summary>Chart of ");
-        document_text(d, f->series->name);
-        document_markup(d, "</summary><div class=\"card\">");
+        document_markup(
+            d, "<details class=\"fold\"><summary>Chart of %s</summary><div class=\"card\">",
+            f->series->name);
         add_series_chart(d, found, f);
         document_markup(d, "</div></details>\n");
     }

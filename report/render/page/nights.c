@@ -35,9 +35,8 @@ static void add_bars(document *d, const run_report *r, measure m, const char *ti
         most = fmax(most, value_of(r, night_at(r, i), m));
     if (most <= 0)
         return;
-    document_markup(d, "<div>");
-    page_element(d, "h4", "", phrase_of("%s, up to %s", title, pl_amount(most, unit).text).text);
-    document_markup(d, "<div class=\"bars\">");
+    document_markup(d, "<div><h4>%s, up to %s</h4><div class=\"bars\">", title,
+                    pl_amount(most, unit).text);
     for (size_t i = first; i <= last; i++) {
         const run_summary *night = night_at(r, i);
         double value = value_of(r, night, m);
@@ -57,9 +56,8 @@ void page_add_nights(document *d, const run_report *r)
     if (!r->earlier.count || !lead)
         return;
     document_heading(d, "Night by night");
-    document_markup(d, "<section class=\"card\" id=\"nights\">");
-    page_element(d, "h3", "", lead->id);
-    document_markup(d, "<div class=\"columns\">");
+    document_markup(d, "<section class=\"card\" id=\"nights\"><h3>%s</h3><div class=\"columns\">",
+                    lead->id);
     add_bars(
         d, r, RATE,
         phrase_of("Growth per %s", in_cycles(r) ? "cycle" : wording_period(&r->summary.run)).text);

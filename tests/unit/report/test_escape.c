@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "report/render/document/escape.h"
+#include "report/render/document/html.h"
 #include "tests/unit/unit.h"
 
 static void check(void (*escape)(pl_buffer *, const char *), const char *text, const char *expected)
@@ -43,10 +44,21 @@ static void a_csv_cell_is_one_cell_and_no_formula(void **state)
     check(escape_csv, "\t@SUM(A1;A2)", "\"' @SUM(A1;A2)\"");
 }
 
+static void a_template_escapes_every_string(void **state)
+{
+    pl_buffer out = { 0 };
+    html_add(&out, "<a title=\"%s\">%.*s %d %zu %lld %.1f%% %.3g</a>", "\"><b>", 2, "a&b", -1,
+             (size_t)2, 3000000000LL, 4.25, 0.5);
+    assert_string_equal(out.bytes,
+                        "<a title=\"&quot;&gt;&lt;b&gt;\">a&amp; -1 2 3000000000 4.2% 0.5</a>");
+    pl_buffer_clear(&out);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(markup_cannot_leave_an_element_or_attribute),
+        cmocka_unit_test(a_template_escapes_every_string),
         cmocka_unit_test(markdown_keeps_plain_names_readable),
         cmocka_unit_test(markdown_starts_no_block_link_or_mention),
         cmocka_unit_test(a_csv_cell_is_one_cell_and_no_formula),
