@@ -122,12 +122,21 @@ static bool bears_on_verdict(const series_finding *found)
            found->kind >= PL_SERIES_RESIDENT_STATIC;
 }
 
+static bool ever_changes(pl_readings readings)
+{
+    PL_EACH (reading, readings)
+        if (reading->value != readings.items->value)
+            return true;
+    return false;
+}
+
 void detect_series(analysis *a)
 {
-    size_t deciding = 0;
+    size_t changing = 0;
     PL_EACH (series, a->recording->series)
-        deciding += series->decides;
-    a->comparisons = deciding ? deciding - 1 : 0;
+        changing += series->decides &&
+                    ever_changes(analysis_readings(a, &(series_finding){ .series = series }));
+    a->comparisons = changing ? changing - 1 : 0;
     PL_EACH (series, a->recording->series) {
         series_finding found = {
             series,

@@ -8,7 +8,7 @@ typedef struct {
     findings *found;
     const pl_recording *recording;
     findings_options options;
-    size_t comparisons; /* the other series that decide */
+    size_t comparisons; /* the other series that could raise a false alarm */
     timeline line;      /* without moments if there are no stacks to judge */
     members stacks;
     pl_readings scratch; /* for fetching readings */

@@ -22,15 +22,24 @@ static trend_result weigh_suspect(const analysis *a, const suspect *s, bool awai
     return garbage ? trend_under_rule(&s->accounted, RULE_UNCOLLECTED) : s->accounted;
 }
 
-static trend_result weigh_heap(analysis *a, const series_finding *heap)
+static trend_result weigh_series(analysis *a, const series_finding *series)
 {
-    bool has_garbage = false;
-    PL_EACH (s, a->found->suspects)
-        has_garbage |= is_uncollected(s) && analysis_heap_of(a, s) == heap;
-    if (heap->accounted.verdict != PL_LEAK || !has_garbage ||
-        account_for_heap_without(a, heap, is_uncollected).verdict == PL_LEAK)
-        return heap->accounted;
-    trend_result result = trend_under_rule(&heap->accounted, RULE_UNCOLLECTED);
+    if (series->accounted.verdict != PL_LEAK)
+        return series->accounted;
+    bool has_garbage = false, recycles = false;
+    PL_EACH (s, a->found->suspects) {
+        has_garbage |= is_uncollected(s) && analysis_heap_of(a, s) == series;
+        recycles |= s->contained;
+    }
+    bool by_itself = series->accounted.rule == series->own.rule;
+    verdict_rule rule = RULE_NONE;
+    if (recycles && by_itself && series->own.has_fallen)
+        rule = RULE_RECYCLED;
+    else if (has_garbage && account_for_heap_without(a, series, is_uncollected).verdict != PL_LEAK)
+        rule = RULE_UNCOLLECTED;
+    if (!rule)
+        return series->accounted;
+    trend_result result = trend_under_rule(&series->accounted, rule);
     result.wait_s = a->recording->run.duration_s;
     return result;
 }
@@ -41,11 +50,11 @@ void weigh(analysis *a)
     bool awaits_collection = found->suspects.count && garbage_awaits_collection(&a->line);
     PL_EACH (s, found->suspects)
         s->weighed = weigh_suspect(a, s, awaits_collection);
-    PL_EACH (series, found->series)
-        series->weighed = weigh_heap(a, series);
-    PL_EACH (series, found->series)
-        if (series->follows && series->follows->weighed.rule == RULE_UNCOLLECTED)
-            series->weighed = private_following(&series->accounted, &series->follows->weighed);
     if (a->line.moments.count)
         workers_add_contained(&a->stacks, found->warm_up_s, &found->suspects);
+    PL_EACH (series, found->series)
+        series->weighed = weigh_series(a, series);
+    PL_EACH (series, found->series)
+        if (series->follows && series->follows->weighed.rule != series->follows->accounted.rule)
+            series->weighed = private_following(&series->accounted, &series->follows->weighed);
 }

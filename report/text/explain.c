@@ -26,6 +26,7 @@ static const char *const sentences[RULE_COUNT] = {
     [RULE_MAY_GROW] =
         "It rose $a in the last $s, which could be a leak or something still filling.",
     [RULE_STILL_RISING] = "It has not levelled off yet: it rose another $a in the last $s.",
+    [RULE_JUST_STOPPED] = "It rose $a in the last $s, and has only just stopped.",
     [RULE_ONE_FALL] =
         "It rose steadily and has fallen only once; it takes a second fall to show a bound.",
     [RULE_NOISY] = "It swings so widely, and ever higher, that a large leak could hide in it.",
@@ -64,6 +65,8 @@ static const char *const sentences[RULE_COUNT] = {
     [RULE_EXCEEDS_RESIDENT] = "It counts $a more, but the process has not grown by as much: blocks "
                               "may be freed past the probe.",
     [RULE_CONTAINED] = "It grows steadily in each worker, by $a, until the worker is replaced.",
+    [RULE_RECYCLED] = "It is rising $r, but has fallen too, and workers that leak were replaced "
+                      "too seldom to show a bound.",
     [RULE_UNCOLLECTED] =
         "It is rising $r, but in a scripting runtime whose garbage collector has not run yet.",
     [RULE_BENEATH_CEILING] = "It is rising $r, but is still beneath the declared ceiling.",

@@ -82,6 +82,7 @@ static void describe_line(trend_result *r, const decision *d)
         d->rule == RULE_STEADY ? rate_of_steady_leak(w, d->seen->resolution) : rate_of_staircase(w);
     /* What was given back once may be given back again. */
     g.low = fmax(0, g.low - w->one_offs.fallen / (w->share * w->view.length));
+    r->has_fallen = w->one_offs.fallen > 0;
     set_rate(r, d, g, curve_from(all, g.onset), w->view.by_cycle);
     r->onset_s = g.onset ? all.points[g.onset].time_s : r->onset_s;
 

@@ -18,6 +18,7 @@ static const struct {
     [RULE_FADING] = { "fading", PL_BOUNDED, SHAPE_SETTLED },
     [RULE_MAY_GROW] = { "may-grow", PL_UNDECIDED, SHAPE_RISING },
     [RULE_STILL_RISING] = { "still-rising", PL_UNDECIDED, SHAPE_SLOWING },
+    [RULE_JUST_STOPPED] = { "just-stopped", PL_UNDECIDED, SHAPE_SLOWING },
     [RULE_ONE_FALL] = { "one-fall", PL_UNDECIDED, SHAPE_RISING },
     [RULE_NOISY] = { "noisy", PL_UNDECIDED, SHAPE_NOISY },
     [RULE_FEW_CYCLES] = { "few-cycles", PL_UNDECIDED, SHAPE_UNKNOWN },
@@ -46,6 +47,7 @@ static const struct {
     [RULE_PARTS_LEVEL] = { "parts-level", PL_UNDECIDED, SHAPE_RISING },
     [RULE_EXCEEDS_RESIDENT] = { "exceeds-resident", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_CONTAINED] = { "contained", PL_LEAK, SHAPE_LINEAR },
+    [RULE_RECYCLED] = { "recycled", PL_UNDECIDED, SHAPE_RISING },
     [RULE_UNCOLLECTED] = { "uncollected", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_BENEATH_CEILING] = { "beneath-ceiling", PL_UNDECIDED, SHAPE_UNKNOWN },
 };

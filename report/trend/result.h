@@ -20,6 +20,7 @@ typedef enum {
     RULE_FADING,
     RULE_MAY_GROW,
     RULE_STILL_RISING,
+    RULE_JUST_STOPPED,
     RULE_ONE_FALL,
     RULE_NOISY,
     RULE_FEW_CYCLES,
@@ -51,6 +52,7 @@ typedef enum {
     RULE_EXCEEDS_RESIDENT,
     /* Weigh. */
     RULE_CONTAINED,
+    RULE_RECYCLED,
     RULE_UNCOLLECTED,
     /* Policy. */
     RULE_BENEATH_CEILING,
@@ -88,6 +90,7 @@ typedef struct {
     double rise, rise_from_s;                  /* the growth that the rule saw, and since when */
     double rate_per_hour, rate_low, rate_high; /* with its 95% interval */
     double rate_per_cycle;
+    bool has_fallen;        /* leak: once or twice, by steps that were taken for one-offs */
     double onset_s;         /* leak: when it began */
     double time_to_limit_s; /* leak: from the last reading; only the last step knows the limit */
     double warm_up_s;       /* when start-up growth was over */

@@ -174,6 +174,15 @@ static bool still_rises(const trend_window *w, decision *d)
            !w->may_be_a_swing && w->over_flat >= DOUBT_MARGIN && w->ascent.steps >= 2;
 }
 
+/* A long climb that has only just ended may go on. */
+static bool stopped_lately(const trend_window *w, decision *d)
+{
+    return w == d->windows && w->ascent.steps >= LEAK_STEPS && w->over_flat >= LEAK_MARGIN &&
+           w->ascent.rise >= fmax(d->least_step, DWARFING_FACTOR * w->drawdown) &&
+           late_half(w->ascent) > LATE_HALF_SHARE &&
+           w->ascent.pause < 2 * START_UP_SHARE * w->view.length;
+}
+
 static bool fell_only_once(decision *d)
 {
     return sawtooth_fell_once(views_fine(d->seen), d->least_step);
@@ -225,6 +234,7 @@ static const struct {
     { RULE_FADING, .holds = is_fading },
     { RULE_MAY_GROW, .holds_in = may_grow },
     { RULE_STILL_RISING, .holds_in = still_rises },
+    { RULE_JUST_STOPPED, .holds_in = stopped_lately },
     { RULE_ONE_FALL, .holds = fell_only_once },
     { RULE_NOISY, .holds = is_too_noisy },
     { RULE_BELOW_FLOOR, .holds_in = is_straight },
