@@ -4,7 +4,7 @@ max_line_length = 100
 local api = {
   "target", "sleep", "stop", "match", "json", "param", "private_path", "private_file", "free_port",
   "shell", "try_shell", "connect", "udp", "http", "level", "phase", "mark", "snapshot", "idle",
-  "gauge",
+  "gauge", "helper", "window",
 }
 
 globals = { "setup", "cycle", "teardown" }

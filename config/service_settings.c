@@ -84,9 +84,10 @@ const option service_options[] = {
 };
 
 const option watch_options[] = {
-    { "process", "NAME", "Watch the process of this name", option_text, JOB(process_name), false },
-    { "pid-file", "FILE", "Watch the process whose id is in this file", option_text, JOB(pid_file),
-      false },
+    { "process", "NAME", "Watch the process of this name; repeatable", option_texts,
+      JOB(process_names), true },
+    { "pid-file", "FILE", "Watch the process whose id is in this file; repeatable", option_texts,
+      JOB(pid_files), true },
     { 0 },
 };
 
@@ -134,12 +135,12 @@ maintenance_settings maintenance_settings_default(void)
 
 bool job_watches(const job_settings *settings)
 {
-    return settings->process_name || settings->pid_file;
+    return settings->process_names.count || settings->pid_files.count;
 }
 
 bool job_settings_check(const job_settings *settings, pl_error *err)
 {
-    if (settings->process_name && settings->pid_file)
+    if (settings->process_names.count && settings->pid_files.count)
         return pl_fail(err, "\"process\" and \"pid-file\" both name the target; keep one");
     if (settings->days && settings->start_minute == NO_TIME_OF_DAY)
         return pl_fail(err, "\"days\" needs \"start\", the time of day");
@@ -182,8 +183,8 @@ void web_settings_clear(web_settings *settings)
 
 void job_settings_clear(job_settings *settings)
 {
-    pl_replace(&settings->process_name, NULL);
-    pl_replace(&settings->pid_file, NULL);
+    pl_strings_clear(&settings->process_names);
+    pl_strings_clear(&settings->pid_files);
 }
 
 void maintenance_settings_clear(maintenance_settings *settings)

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     int start_minute; /* of the day, in local time; or NO_TIME_OF_DAY */
     unsigned days;    /* on which a window opens: bit 0 is Sunday; 0 for every day */
-    char *process_name, *pid_file;
+    pl_strings process_names, pid_files;
     bool restart;
     int64_t max_restarts;
 } job_settings;

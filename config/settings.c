@@ -7,6 +7,8 @@
 #include "store/base/text.h"
 
 #define MAX_SUPPRESSION_BYTES (1 << 20)
+#define MAX_ROLE_BYTES 32
+#define DEFAULT_DISPLAY_SIZE "1280x1024"
 
 static const char *const probe_modes[] = { "off", "counts", "stacks" };
 
@@ -66,6 +68,30 @@ static bool parse_seed(void *field, const char *text, pl_error *err)
     return option_whole_number(text, 0, INT64_MAX, field, err);
 }
 
+bool role_name_check(const char *name, pl_error *err)
+{
+    char *clean = pl_text_line(name);
+    bool ok =
+        *name && strlen(name) <= MAX_ROLE_BYTES && !strpbrk(name, ":/=,") && !strcmp(name, clean);
+    free(clean);
+    return ok || pl_fail(err, "'%s' cannot be a role: use up to %d bytes, without : / = or a comma",
+                         name, MAX_ROLE_BYTES);
+}
+
+static bool parse_display(void *field, const char *text, pl_error *err)
+{
+    char width[5], height[5];
+    int length = 0;
+    if (!strcmp(text, "virtual"))
+        return option_text(field, DEFAULT_DISPLAY_SIZE, err);
+    if (sscanf(text, "virtual:%4[0-9]x%4[0-9]%n", width, height, &length) == 2 && !text[length] &&
+        *width != '0' && *height != '0')
+        return option_text(field, strchr(text, ':') + 1, err);
+    return pl_fail(
+        err, "'%s' is not virtual or virtual:WIDTHxHEIGHT; for a display that exists, set DISPLAY",
+        text);
+}
+
 static bool is_series_name(const char *name)
 {
     static const char *const families[] = { "heap/",   "library/", "gauge/",
@@ -88,7 +114,7 @@ static bool parse_bound(void *field, const char *text, pl_error *err)
         return pl_fail(err, "'%s' is not SERIES=SIZE, such as process/private=2GiB", text);
     char *series = pl_copy(text, equals - text);
     double value;
-    bool ok = is_series_name(series) ||
+    bool ok = is_series_name(pl_series_without_role(series)) ||
               pl_fail(err, "'%s' is not a series, such as process/private or heap/malloc", series);
     ok = ok && pl_parse_size(equals + 1, &value, err);
     if (ok)
@@ -129,6 +155,8 @@ const option session_options[] = {
       parse_probe, SESSION(probe), false },
     { "no-children", NULL, "Measure a watched process alone, such as a supervisor", option_flag,
       SESSION(no_children), false },
+    { "allow-crashes", NULL, "Report crashes of workers and other children, but do not fail",
+      option_flag, SESSION(allow_crashes), false },
     { 0 },
 };
 
@@ -138,6 +166,8 @@ const option launch_options[] = {
     { "env", "NAME=VALUE", "Set a variable for the target alone; repeatable", parse_assignment,
       WORKLOAD(environment), true },
     { "directory", "DIR", "Start the target here", option_text, WORKLOAD(directory), false },
+    { "display", "KIND", "virtual, or virtual:1920x1080: give the target a private X display",
+      parse_display, WORKLOAD(display), false },
     { "guard", "SIZE",
       "End the target when it holds this much (default: when it is about to exhaust the machine; "
       "0: never)",
@@ -153,6 +183,8 @@ const option cycle_options[] = {
       WORKLOAD(ready), false },
     { "send", "TEXT", "Each cycle, type this line; {} stands for the level", option_text,
       WORKLOAD(send), false },
+    { "key", "KEY", "Each cycle, press this key in the target's window, such as F9 or ctrl+n",
+      option_text, WORKLOAD(key), false },
     { "expect", "REGEX", "Each cycle, wait for a line that matches", option_pattern,
       WORKLOAD(expect), false },
     { "fail", "REGEX", "A line that matches means that the test is broken", option_pattern,
@@ -227,16 +259,18 @@ session_settings session_settings_default(void)
 static bool check_cycles(const pl_workload *w, bool watching, bool replaying, pl_error *err)
 {
     bool uses_console = w->ready || w->send || w->expect || w->fail;
-    bool flags_cycle = w->send || w->expect || w->cycle_command;
+    bool flags_cycle = w->send || w->key || w->expect || w->cycle_command;
     if (watching && uses_console)
         return pl_fail(err, "a watched process's input and output are not ours, so --ready, "
                             "--send, --expect and --fail cannot work; use --cycle or --scenario");
+    if (watching && w->display)
+        return pl_fail(err, "--display is for a launched target; a watched process has its own");
     if (w->script_path && replaying)
         return pl_fail(err, "--replay repeats the run's own script, so leave out --scenario");
     if (w->script_path && flags_cycle)
-        return pl_fail(err, "--scenario replaces --send, --expect and --cycle");
+        return pl_fail(err, "--scenario replaces --send, --key, --expect and --cycle");
     if (w->levels.count && !flags_cycle && !replaying && !w->script_path)
-        return pl_fail(err, "--each needs --send or --cycle to load the levels");
+        return pl_fail(err, "--each needs --send, --key or --cycle to load the levels");
     if (w->send && strstr(w->send, "{}") && !w->levels.count && !replaying)
         return pl_fail(err, "--send has {} for the level, but no --each names the levels");
     return true;
@@ -245,13 +279,13 @@ static bool check_cycles(const pl_workload *w, bool watching, bool replaying, pl
 bool session_settings_check(const session_settings *settings, pl_error *err)
 {
     const pl_workload *w = &settings->workload;
-    if (settings->watch_pid && w->command.count)
+    if (settings->watched.count && w->command.count)
         return pl_fail(err, "a session either launches a command or watches a process");
-    if (settings->no_children && !settings->watch_pid)
+    if (settings->no_children && !settings->watched.count)
         return pl_fail(err, "--no-children is for a watch; a launched program is measured whole");
-    if (!settings->watch_pid && !w->command.count && !w->script_path && !settings->replay_run)
+    if (!settings->watched.count && !w->command.count && !w->script_path && !settings->replay_run)
         return pl_fail(err, "name the program to run after --");
-    return check_cycles(w, settings->watch_pid, settings->replay_run, err);
+    return check_cycles(w, settings->watched.count, settings->replay_run, err);
 }
 
 session_settings session_settings_copy(const session_settings *settings)
@@ -259,6 +293,10 @@ session_settings session_settings_copy(const session_settings *settings)
     session_settings copy = *settings;
     copy.name = pl_strdup(settings->name);
     copy.replay_run = pl_strdup(settings->replay_run);
+    copy.watched.items = NULL;
+    PL_CLEAR(copy.watched);
+    PL_EACH (process, settings->watched)
+        PL_PUSH(copy.watched, *process);
     copy.workload = pl_workload_copy(&settings->workload);
     copy.criteria = pl_criteria_copy(&settings->criteria);
     return copy;
@@ -268,6 +306,7 @@ void session_settings_clear(session_settings *settings)
 {
     pl_replace(&settings->name, NULL);
     pl_replace(&settings->replay_run, NULL);
+    PL_CLEAR(settings->watched);
     pl_workload_clear(&settings->workload);
     pl_criteria_clear(&settings->criteria);
 }

@@ -9,14 +9,20 @@ typedef enum { PROBE_OFF, PROBE_COUNTS, PROBE_STACKS } probe_mode;
 
 #define NO_TIME_OF_DAY (-1)
 
+typedef struct {
+    int pid;
+    char role[48]; /* empty: after its program */
+} watched_process;
+
 /* One soak of one target. */
 typedef struct {
     char *name; /* NULL: after the target */
     pl_workload workload;
     char *replay_run; /* an id or a name, or NULL */
     bool dry_run;
-    int32_t watch_pid; /* 0 unless watching */
-    bool no_children;  /* the watched process alone */
+    PL_LIST(watched_process) watched;
+    bool no_children;   /* each watched process alone */
+    bool allow_crashes; /* of processes other than those launched or watched */
     probe_mode probe;
     double interval_s;
     double duration_s; /* 0: no limit, as for cycles */
@@ -52,5 +58,6 @@ void output_settings_clear(output_settings *settings);
 /* --db, else $PLATEAU_DB, else plateau.db. */
 const char *settings_db_path(const output_settings *settings);
 const char *probe_mode_name(probe_mode mode);
+bool role_name_check(const char *name, pl_error *err);
 /* HH:MM into an int, as a minute of the day. */
 option_parser option_time_of_day;

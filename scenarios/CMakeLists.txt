@@ -1,4 +1,4 @@
-plateau_part(scenarios FOLDERS engine native USES plateau_model PACKAGES lua5.4)
+plateau_part(scenarios FOLDERS engine native worker USES plateau_model PACKAGES lua5.4)
 
 file(GLOB runtime_files CONFIGURE_DEPENDS lua/*.lua)
 foreach(file IN LISTS runtime_files)
@@ -6,7 +6,15 @@ foreach(file IN LISTS runtime_files)
   plateau_embed(plateau_scenarios lua_${name} "${file}")
 endforeach()
 
+add_executable(plateau-script worker/program/main.c)
+target_link_libraries(plateau-script PRIVATE plateau_scenarios)
+plateau_support(plateau-script)
+
+add_subdirectory(window)
 add_subdirectory(examples/game)
+if(UNIX)
+  add_subdirectory(examples/arena)
+endif()
 file(GLOB examples CONFIGURE_DEPENDS examples/*.lua)
 install(FILES ${examples} DESTINATION share/plateau/examples)
 install(FILES plateau.lua DESTINATION share/plateau/lua)

@@ -10,12 +10,35 @@
 ---@field env? table<string, string|number>
 ---@field directory? string
 ---@field pty? boolean
+---@field role? string For target.launch. Programs of one role are judged together
+
+---@class plateau.Program
+---@field send fun(self, line: string|number)
+---@field write fun(self, bytes: string)
+---@field expect fun(self, pattern: string, timeout?: plateau.Duration): string
+---@field try_expect fun(self, pattern: string, timeout?: plateau.Duration): string?
+---@field discard fun(self)
+---@field fail_on fun(self, pattern: string)
+---@field signal fun(self, signal: string|integer)
+---@field pid fun(self): integer
+---@field stop fun(self)
+---@field window plateau.Window
 
 target = {}
 
----Starts the target. A command after `--` takes the place of the first word.
+---Starts the target, or a further program to measure. A command after `--` takes the place of the
+---first word.
 ---@param launch plateau.Launch
+---@return plateau.Program
 function target.launch(launch) end
+
+---Starts a program that runs on, and is not measured.
+---@param launch plateau.Launch
+---@return plateau.Program
+function helper(launch) end
+
+---Ends the target's process tree, and waits for that.
+function target.stop() end
 
 ---@return integer
 function target.pid() end
@@ -50,6 +73,28 @@ function target.fail_on(pattern) end
 ---Signals the launched process alone.
 ---@param signal string|integer "HUP", "SIGHUP" or 1
 function target.signal(signal) end
+
+---@class plateau.Window
+window = {}
+
+---Waits until the window takes input, and gives it the focus.
+---@param timeout? plateau.Duration
+function window.wait(timeout) end
+
+---@param key string "F9", "Return" or "ctrl+n"
+function window.key(key) end
+
+---@param text string
+function window.type(text) end
+
+---@param x number From the window's left edge
+---@param y number From its top
+---@param button? "left"|"middle"|"right"
+function window.click(x, y, button) end
+
+---Puts a picture of the window into the HTML report.
+---@param label? string
+function window.screenshot(label) end
 
 ---@param duration plateau.Duration
 function sleep(duration) end

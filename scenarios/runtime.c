@@ -7,8 +7,8 @@
 #include "store/base/os/system.h"
 #include "store/base/text.h"
 
-extern const char lua_steps[], lua_target[], lua_shell[], lua_channels[], lua_measuring[],
-    lua_standard[], lua_hooks[], lua_flags[];
+extern const char lua_steps[], lua_programs[], lua_workspace[], lua_window[], lua_shell[],
+    lua_channels[], lua_measuring[], lua_standard[], lua_hooks[], lua_flags[];
 
 static void set_text(lua_State *L, const char *key, const char *text)
 {
@@ -60,6 +60,7 @@ static void push_options(lua_State *L, const scenario_options *options)
     lua_newtable(L);
     set_text(L, "ready", w->ready);
     set_text(L, "send", w->send);
+    set_text(L, "key", w->key);
     set_text(L, "expect", w->expect);
     set_text(L, "cycle_command", w->cycle_command);
     set_list(L, "levels", &w->levels);
@@ -91,6 +92,7 @@ int runtime_build(lua_State *L)
     lua_settop(L, 0);
     lua_newtable(L);
     native_add_host_calls(L);
+    native_add_programs(L);
     native_add_output(L);
     native_add_shell(L);
     native_add_streams(L);
@@ -101,8 +103,8 @@ int runtime_build(lua_State *L)
     push_options(L, options);
     lua_newtable(L);
 
-    const char *const files[] = { lua_steps,     lua_target,   lua_shell, lua_channels,
-                                  lua_measuring, lua_standard, lua_hooks };
+    const char *const files[] = { lua_steps,    lua_programs,  lua_workspace, lua_window, lua_shell,
+                                  lua_channels, lua_measuring, lua_standard,  lua_hooks };
     for (size_t i = 0; i < PL_COUNT(files); i++) {
         lua_settop(L, 3);
         load(L, files[i], INTERPRETER_OWN_CHUNK);

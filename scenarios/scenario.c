@@ -24,24 +24,26 @@ static void abandon_step(scenario *s, scenario_stage next)
         scenario_resume_soon(s);
 }
 
-static void fail(scenario *s, pl_end end, const char *detail)
+static void fail(scenario *s, pl_end end, const char *detail, bool by_pattern)
 {
     char *line = pl_text_line(detail);
     abandon_step(s, s->stage == STAGE_TEARDOWN ? STAGE_FINISHING : STAGE_OVER);
-    s->host.failed(s->host.context, end, line);
+    scenario_notify(s, &(scenario_message){ HOST_FAILED, .number = end, .flag = by_pattern,
+                                            .text = span_of_text(line) });
     free(line);
 }
 
 /* What a target prints while it is being shut down does not break the test. */
 static bool stop_at_fail_pattern(scenario *s)
 {
-    const char *line = inbox_failure(s->output);
+    const char *line = NULL;
+    PL_EACH (output, s->outputs)
+        line = line ? line : inbox_failure(output->lines);
     if (!line || s->stage >= STAGE_TEARDOWN)
         return false;
-    s->matched_fail_pattern = true;
     pl_error err;
     pl_fail(&err, "the target printed a line that matches a fail pattern: %.300s", line);
-    fail(s, PL_END_ERROR, err.message);
+    fail(s, PL_END_ERROR, err.message, true);
     return true;
 }
 
@@ -51,9 +53,9 @@ static void on_returned(scenario *s, bool result)
     s->stage = finished == STAGE_TEARDOWN ? STAGE_FINISHING : STAGE_WAITING;
     if (finished == STAGE_SETUP) {
         s->has_cycles = result;
-        s->host.ready(s->host.context);
+        scenario_notify(s, &(scenario_message){ HOST_READY, .flag = result });
     } else if (finished == STAGE_CYCLE) {
-        s->host.cycle_ended(s->host.context);
+        scenario_notify(s, &(scenario_message){ .kind = HOST_CYCLE_ENDED });
     } else {
         scenario_resume_soon(s);
     }
@@ -65,7 +67,7 @@ static void on_resume(uv_idle_t *resume)
     uv_idle_stop(resume);
     if (s->stage == STAGE_FINISHING) {
         s->stage = STAGE_OVER;
-        s->host.finished(s->host.context);
+        scenario_notify(s, &(scenario_message){ .kind = HOST_FINISHED });
         return;
     }
     bool result = false;
@@ -81,23 +83,27 @@ static void on_resume(uv_idle_t *resume)
         fail(s,
              s->raised_message && strstr(err.message, s->raised_message) ? s->raised_end
                                                                          : PL_END_ERROR,
-             err.message);
+             err.message, false);
 }
 
 static void on_tick(uv_timer_t *tick)
 {
     scenario *s = tick->data;
-    inbox_tick(s->output);
-    if (!inbox_needs_ticks(s->output))
+    bool needed = false;
+    PL_EACH (output, s->outputs) {
+        inbox_tick(output->lines);
+        needed |= inbox_needs_ticks(output->lines);
+    }
+    if (!needed)
         uv_timer_stop(tick);
     if (!stop_at_fail_pattern(s))
         scenario_wake(s);
 }
 
-void scenario_feed(scenario *s, int stream, const char *bytes, size_t size)
+static void feed(scenario *s, inbox *lines, int stream, span bytes)
 {
-    inbox_feed(s->output, stream, bytes, size);
-    if (inbox_needs_ticks(s->output) && !uv_is_active((uv_handle_t *)&s->tick))
+    inbox_feed(lines, stream, bytes.bytes, bytes.size);
+    if (inbox_needs_ticks(lines) && !uv_is_active((uv_handle_t *)&s->tick))
         uv_timer_start(&s->tick, on_tick, INBOX_TICK_MS, INBOX_TICK_MS);
     if (!stop_at_fail_pattern(s))
         scenario_wake(s);
@@ -106,7 +112,13 @@ void scenario_feed(scenario *s, int stream, const char *bytes, size_t size)
 static void release(scenario *s)
 {
     interpreter_close(s->lua); /* which closes every channel */
-    inbox_close(s->output);
+    PL_EACH (output, s->outputs)
+        inbox_close(output->lines);
+    free(s->outputs.items);
+    free(s->fail_pattern);
+    pl_strings_clear(&s->variables);
+    free(s->window_outcome);
+    free(s->window_cause);
     pattern_cache_clear(&s->patterns);
     if (s->directory)
         os_remove_tree(s->directory);
@@ -119,10 +131,10 @@ scenario *scenario_open(const scenario_options *options, pl_error *err)
     scenario *s = PL_NEW(scenario);
     s->loop = options->loop;
     s->host = options->host;
-    s->output = inbox_open();
+    s->directory = pl_strdup(options->directory);
+    s->fail_pattern = pl_strdup(options->workload->fail);
     s->lua = interpreter_open(options->workload->timeout_s, s);
-    const char *fail_pattern = options->workload->fail;
-    if ((fail_pattern && !inbox_fail_on(s->output, fail_pattern, err)) ||
+    if (!scenario_add_output(s, PROGRAM_TARGET, true, err) ||
         !interpreter_prepare(s->lua, runtime_build, (void *)options, err)) {
         release(s);
         free(s);
@@ -137,22 +149,7 @@ scenario *scenario_open(const scenario_options *options, pl_error *err)
     return s;
 }
 
-void scenario_start(scenario *s)
-{
-    begin(s, STAGE_SETUP, "start");
-}
-
-bool scenario_has_cycles(const scenario *s)
-{
-    return s->has_cycles;
-}
-
-bool scenario_matched_fail_pattern(const scenario *s)
-{
-    return s->matched_fail_pattern;
-}
-
-void scenario_next_cycle(scenario *s)
+static void next_cycle(scenario *s)
 {
     if (s->stage != STAGE_WAITING || !s->has_cycles)
         return; /* a fail pattern may have matched while the host took its reading */
@@ -160,18 +157,50 @@ void scenario_next_cycle(scenario *s)
     begin(s, STAGE_CYCLE, "cycle");
 }
 
-void scenario_snapshot_taken(scenario *s)
-{
-    s->snapshot_open = false;
-    scenario_wake(s);
-}
-
-void scenario_finish(scenario *s, bool tear_down)
+static void finish(scenario *s, bool tear_down)
 {
     tear_down = tear_down && s->stage != STAGE_TEARDOWN && s->stage != STAGE_FINISHING;
     abandon_step(s, STAGE_FINISHING);
     if (tear_down)
         begin(s, STAGE_TEARDOWN, "teardown");
+}
+
+/* Its last line needs no line end. */
+static void note_gone(scenario *s, program_output *output)
+{
+    output->gone = true;
+    for (int tick = 0; tick <= INBOX_QUIET_TICKS; tick++)
+        inbox_tick(output->lines);
+    if (!stop_at_fail_pattern(s))
+        scenario_wake(s);
+}
+
+void scenario_tell(scenario *s, const scenario_message *message)
+{
+    program_output *output = scenario_output(s, message->program);
+    switch (message->kind) {
+    case SCRIPT_START:
+        s->variables = pl_strings_copy(&message->environment);
+        return begin(s, STAGE_SETUP, "start");
+    case SCRIPT_NEXT_CYCLE:
+        return next_cycle(s);
+    case SCRIPT_OUTPUT:
+        return output ? feed(s, output->lines, (int)message->number, message->text) : (void)0;
+    case SCRIPT_PROGRAM_GONE:
+        return output ? note_gone(s, output) : (void)0;
+    case SCRIPT_SNAPSHOT_TAKEN:
+        s->snapshot_open = false;
+        return scenario_wake(s);
+    case SCRIPT_WINDOW_DONE:
+        s->window_requests--;
+        pl_replace(&s->window_outcome, message->name);
+        pl_replace(&s->window_cause, message->text.bytes);
+        return scenario_wake(s);
+    case SCRIPT_FINISH:
+        return finish(s, message->flag);
+    default:
+        return;
+    }
 }
 
 static void on_closed(uv_handle_t *handle)

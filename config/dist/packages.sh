@@ -3,13 +3,15 @@
 
 BUILD_PACKAGES=(build-essential cmake ninja-build pkg-config libuv1-dev libsqlite3-dev
     libjansson-dev liblua5.4-dev libdw-dev libelf-dev libcurl4-openssl-dev libmicrohttpd-dev
-    libcsv-dev libicu-dev libpcre2-dev zlib1g-dev)
+    libcsv-dev libicu-dev libpcre2-dev zlib1g-dev
+    libxcb1-dev libxcb-xtest0-dev libxcb-res0-dev libxkbcommon-dev)
 TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck lua-check node-typescript
     python3-pytest python3-pytest-xdist python3-flake8 python3-mypy python3-jsonschema git file
     dpkg-dev chromium-headless-shell fonts-dejavu-core tzdata libjemalloc2 liblzf1
     libtcmalloc-minimal4 libmimalloc2.0 musl-tools bubblewrap libegl-dev libgl-dev libopengl-dev
-    libgles2 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers)
-LONG_PACKAGES=(default-jdk-headless mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0)
+    libgles2 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers xvfb)
+LONG_PACKAGES=(default-jdk-headless mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0 crispy-doom
+    freedoom)
 BENCH_PACKAGES=(heaptrack sqlite3 lua5.4)
 
 # Installing these would enable a system service, or bring in a toolchain for the sake of one

@@ -104,7 +104,7 @@ bool blocks_csv_write(store *s, const pl_recording *recording, const char *heap,
     fputs("heap,address,size,unfreed_size,metadata,time_s,thread,pid,level,phase,stack,function,"
           "file,line\n",
           out);
-    bool ok = store_each_block(s, run->id, heap, export_block, &e, err);
+    bool ok = store_each_block(s, recording->row, heap, export_block, &e, err);
     if (ok)
         print_omissions(&e, heap);
     free(e.written);

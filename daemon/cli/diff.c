@@ -6,7 +6,7 @@
 #include "report/render/diff_render.h"
 
 typedef struct {
-    char *run, *heap;
+    char *run, *role, *heap;
     int64_t top;
     bool list;
     output_settings output;
@@ -15,6 +15,8 @@ typedef struct {
 static const option diff_options[] = {
     { "run", "RUN", "an id, or a name for its latest run (default: the latest)", option_text,
       offsetof(diff_settings, run), false },
+    { "role", "NAME", "of a run with several roles, this one (default: the first)", option_text,
+      offsetof(diff_settings, role), false },
     { "heap", "NAME", "only the call stacks of this heap", option_text,
       offsetof(diff_settings, heap), false },
     { "top", "N", "show this many call stacks (default: 20, in JSON all)", option_count,
@@ -85,12 +87,14 @@ static bool check_formats(const output_settings *output, pl_error *err)
 static bool diff(void *context, const pl_strings *names, pl_error *err)
 {
     const diff_settings *settings = context;
-    pl_recording recording = { 0 };
+    pl_recording recording = { 0 }, *role;
     int64_t id;
     store *s =
         check_formats(&settings->output, err) ? output_open_store(&settings->output, err) : NULL;
     bool ok = s && store_find_run(s, settings->run, &id, err) &&
-              store_load(s, id, NULL, &recording, err) && show(&recording, settings, names, err);
+              store_load(s, id, NULL, &recording, err) &&
+              (role = pl_recording_of_role(&recording, settings->role, err)) &&
+              show(role, settings, names, err);
     pl_recording_clear(&recording);
     store_close(s);
     return ok;

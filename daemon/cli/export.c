@@ -14,7 +14,7 @@ typedef enum { EXPORT_CSV, EXPORT_PPROF, EXPORT_FOLDED, EXPORT_BLOCKS } export_f
 
 typedef struct {
     int format; /* an export_format */
-    char *heap, *path;
+    char *heap, *role, *path;
     bool grown;
     output_settings output;
 } export_settings;
@@ -32,6 +32,8 @@ static const option export_options[] = {
       offsetof(export_settings, format), false },
     { "heap", "NAME", "Only this heap: malloc, mmap, stacks or a custom one", option_text,
       offsetof(export_settings, heap), false },
+    { "role", "NAME", "Of a run with several roles, this one (default: the first)", option_text,
+      offsetof(export_settings, role), false },
     { "grown", NULL, "pprof and folded: what grew after warm-up, not all that is live", option_flag,
       offsetof(export_settings, grown), false },
     { "output", "FILE", "Write here instead of to standard output", option_text,
@@ -128,15 +130,16 @@ static bool export(void *context, const pl_strings *operands, pl_error *err)
     const output_settings *output = &settings->output;
     const char *run = operands->count ? operands->items[0] : NULL;
     pl_recording recording = { 0 };
-    export_request request = { .recording = &recording, .baseline = PL_NONE };
+    export_request request = { .baseline = PL_NONE };
     store_load_options options = { .without_profile = settings->format == EXPORT_CSV };
     int64_t id;
     bool usable = check_settings(settings, err) &&
                   (!settings->path || output_check_file(output, settings->path, err));
     store *s = usable ? output_open_store(output, err) : NULL;
     bool ok = s && store_find_run(s, run, &id, err) &&
-              store_load(s, id, &options, &recording, err) && prepare(&request, settings, err) &&
-              write_export(&request, settings, s, err);
+              store_load(s, id, &options, &recording, err) &&
+              (request.recording = pl_recording_of_role(&recording, settings->role, err)) &&
+              prepare(&request, settings, err) && write_export(&request, settings, s, err);
     pl_recording_clear(&recording);
     store_close(s);
     return ok;

@@ -97,7 +97,7 @@ static int report(const foreground *f)
         return print_failure(run);
     int status = run->end == PL_END_ERROR ? print_failure(run) : 0;
     pl_error err;
-    output_request request = { &f->output, settings_db_path(&f->output), run, false };
+    output_request request = { &f->output, store_writer_path(f->writer), run, false };
     output_result result = { 0 };
     if (!output_finish_run(&request, &result, &err))
         status = command_fail(&err);

@@ -196,15 +196,14 @@ static void print_notes(const output_settings *output, const pl_recording *recor
             fprintf(stderr, "plateau: %s\n", event->text);
 }
 
-/* A mistyped budget would never be applied, and the recording would pass. */
-static bool check_bounds(const pl_bounds *bounds, const char *flag, const pl_recording *recording,
-                         pl_error *err)
+static bool check_bounds(const pl_criteria *criteria, const pl_recording *recording, pl_error *err)
 {
-    PL_EACH (bound, *bounds)
-        if (!pl_recording_find_series(recording, bound->series))
-            return pl_fail(err, "%s: there is no series %s; the first is %s", flag, bound->series,
-                           recording->series.items[0].name);
-    return true;
+    pl_strings names = { 0 };
+    PL_EACH (series, recording->series)
+        pl_strings_add(&names, series->name);
+    bool ok = pl_criteria_check_series(criteria, &names, err);
+    pl_strings_clear(&names);
+    return ok;
 }
 
 static bool judge(const judge_settings *settings, const pl_strings *inputs, pl_recording *recording,
@@ -214,8 +213,7 @@ static bool judge(const judge_settings *settings, const pl_strings *inputs, pl_r
     if (!output_check(&settings->output, err) ||
         (suppressions && !suppressions_check(suppressions, err)) ||
         !import_recording(&settings->import, inputs, recording, err) ||
-        !check_bounds(&settings->criteria.budgets, "--budget", recording, err) ||
-        !check_bounds(&settings->criteria.ceilings, "--ceiling", recording, err))
+        !check_bounds(&settings->criteria, recording, err))
         return false;
     for (uint32_t i = 0; settings->symbols && i < recording->profile.modules.count; i++)
         name_frames(&recording->profile, i);

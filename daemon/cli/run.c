@@ -2,7 +2,9 @@
 #include "config/command_line.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/foreground.h"
-#include "probes/process/search.h"
+#include "daemon/target/watched.h"
+
+#define WATCH_USAGE "watch [OPTIONS] [ROLE=]PID..."
 
 static const char run_about[] =
     "Launches a program, drives it through cycles, samples its memory, and says whether it\n"
@@ -18,10 +20,12 @@ static const char run_examples[] =
 
 static const char watch_about[] =
     "Samples a process that is already running, with its children, and says whether it\n"
-    "leaks. It needs no root, and never disturbs or stops the process.";
+    "leaks. It needs no root, and never disturbs or stops the process. Of several, each is\n"
+    "judged by itself, or with those that are given the same role.";
 
 static const char watch_examples[] =
     "  plateau watch --duration 8h 4242\n"
+    "  plateau watch --duration 8h server=4242 bot=4250,4251\n"
     "  plateau watch --process nginx --alert-url env:WEBHOOK\n"
     "  plateau watch --cycles 300 --cycle 'redis-cli debug reload' \"$(pidof redis-server)\"\n";
 
@@ -40,19 +44,18 @@ static bool choose_command(foreground_plan *plan, const pl_strings *operands, pl
 static bool choose_process(foreground_plan *plan, const pl_strings *operands, pl_error *err)
 {
     const job_settings *job = &plan->config.job;
-    int64_t pid = 0;
-    if (operands->count) {
-        if (!option_whole_number(operands->items[0], 1, INT32_MAX, &pid, err))
-            return pl_fail(err, "'%s' is not a process id", operands->items[0]);
-    } else if (!job_watches(job)) {
-        return pl_fail(err, "something is missing; usage: plateau watch [OPTIONS] PID");
-    } else if (job_settings_check(job, err)) {
-        process_search search = { 0 };
-        pid = process_search_find(&search, job->process_name, job->pid_file, err);
-        process_search_clear(&search);
-    }
-    plan->config.session.watch_pid = (int32_t)pid;
-    return pid != 0;
+    PL_EACH (operand, *operands)
+        if (!watched_add_operand(&plan->config.session, *operand, err))
+            return false;
+    if (operands->count)
+        return true;
+    if (!job_watches(job))
+        return pl_fail(err, "something is missing; usage: plateau " WATCH_USAGE);
+    process_search search = { 0 };
+    bool found =
+        job_settings_check(job, err) && watched_find(&plan->config.session, job, &search, err);
+    process_search_clear(&search);
+    return found;
 }
 
 static int run_or_watch(bool watching, int argc, char **argv)
@@ -75,13 +78,9 @@ static int run_or_watch(bool watching, int argc, char **argv)
     };
     const option_syntax syntax =
         watching
-            ? (option_syntax){ "watch [OPTIONS] PID",
-                               watch_about,
-                               watch_examples,
-                               groups,
-                               0,
-                               1,
-                               false }
+            ? (
+                  option_syntax){ WATCH_USAGE, watch_about, watch_examples, groups,
+                                  0,           SIZE_MAX,    false }
             : (option_syntax){
                   "run [OPTIONS] -- COMMAND...", run_about, run_examples, groups, 0, SIZE_MAX, true
               };

@@ -11,6 +11,7 @@ static json_t *series_of(const run_status *status)
     PL_EACH (series, status->series) {
         json_t *item = json_object();
         json_put(item, "name", json_of_text(series->name));
+        json_put(item, "role", json_of_text(status->roles.items[series->role]));
         json_put(item, "unit", json_string(pl_unit_name(series->unit)));
         json_put(item, "last", json_of_number(series->value));
         json_put(item, "verdict", json_string(pl_verdict_name(series->verdict)));

@@ -17,6 +17,13 @@ typedef struct {
     bool current;
 } script_gauge;
 
+typedef struct {
+    sampled_role parts;
+    _Atomic double private_limit_bytes;
+    _Atomic bool without_gaps;
+    double recorded_limits[METER_LIMITS];
+} role_sampler;
+
 struct sampler {
     sampler_options options;
     work_queue *queue;
@@ -24,13 +31,14 @@ struct sampler {
     PL_LIST(script_gauge) gauges;
     void (*closed)(void *context);
     double oom_kills; /* the machine's, a little while ago */
-    double recorded_limits[METER_LIMITS];
+    role_sampler *roles[SAMPLER_MAX_ROLES];
+    _Atomic size_t role_count;
 };
 
 typedef struct {
     sampler *sampler;
     sample taken;
-    pl_strings blind_spots;
+    pl_strings blind_spots[SAMPLER_MAX_ROLES];
 } sample_task;
 
 static _Atomic size_t open_samplers;
@@ -40,23 +48,26 @@ static double run_time_s(const sampler *s)
     return os_time_s(OS_CLOCK_AWAKE) - s->options.start_s;
 }
 
-static void read_series(const sampler_options *options, sample *taken, pl_strings *blind_spots)
+static void read_series(const role_sampler *r, const sample *whole, role_sample *taken,
+                        pl_strings *blind_spots)
 {
+    heap_probe *probe = r->parts.probe;
     meter_request request = {
-        .time_s = taken->time_s,
-        .ends_cycle = taken->request.ends_cycle,
+        .time_s = whole->time_s,
+        .ends_cycle = whole->request.ends_cycle,
         .cpu_share = CPU_SHARE * fmin(1, SESSIONS_AT_FULL_SHARE / (double)open_samplers),
+        .private_limit_bytes = r->private_limit_bytes,
+        .without_gaps = r->without_gaps,
     };
-    if (options->probe)
-        heap_probe_read(options->probe, &taken->tree->with_memory, &taken->measures,
-                        &request.overhead);
+    if (probe)
+        heap_probe_read(probe, &taken->tree->with_memory, &taken->measures, &request.overhead);
     taken->probed = request.overhead.processes;
-    process_meter_read(options->meter, &request, &taken->measures, blind_spots);
-    if (!options->probe)
+    process_meter_read(r->parts.meter, &request, &taken->measures, blind_spots);
+    if (!probe)
         return;
     if (!isnan(taken->tree->private_bytes))
-        heap_probe_explain(options->probe, taken->tree->private_bytes, &taken->measures);
-    heap_probe_blind_spots(options->probe, blind_spots);
+        heap_probe_explain(probe, taken->tree->private_bytes, &taken->measures);
+    heap_probe_blind_spots(probe, blind_spots);
 }
 
 static void take_snapshot(snapshots *series, sample *taken)
@@ -67,55 +78,76 @@ static void take_snapshot(snapshots *series, sample *taken)
     snapshots_take(series,
                    &(snapshot_request){ taken->time_s, finished > 0 ? finished : PL_NO_CYCLE,
                                         request->label, request->snapshot == SNAPSHOT_LAST });
-    if (request->series)
-        taken->largest_stacks = snapshots_largest(series, request->series);
+}
+
+static void take_role(sample_task *task, size_t number)
+{
+    const role_sampler *r = task->sampler->roles[number];
+    snapshots *stacks = r->parts.snapshots;
+    sample *taken = &task->taken;
+    const sample_request *request = &taken->request;
+    snapshot_mode mode = stacks ? request->snapshot : SNAPSHOT_NEVER;
+    if (mode == SNAPSHOT_IF_DUE && !snapshots_due(stacks, taken->time_s, request->ends_cycle))
+        mode = SNAPSHOT_NEVER;
+    taken->roles[number].tree = process_meter_find(r->parts.meter);
+    if (!taken->roles[number].tree->largest_pid)
+        return;
+    read_series(r, taken, &taken->roles[number], &task->blind_spots[number]);
+    if (mode == SNAPSHOT_NEVER)
+        return;
+    take_snapshot(stacks, taken);
+    if (request->series && request->role == number)
+        taken->largest_stacks = snapshots_largest(stacks, request->series);
 }
 
 static void take(void *context)
 {
     sample_task *task = context;
-    const sampler_options *options = &task->sampler->options;
-    sample *taken = &task->taken;
-    taken->time_s = run_time_s(task->sampler);
-    snapshot_mode mode = options->snapshots ? taken->request.snapshot : SNAPSHOT_NEVER;
-    if (mode == SNAPSHOT_IF_DUE &&
-        !snapshots_due(options->snapshots, taken->time_s, taken->request.ends_cycle))
-        mode = SNAPSHOT_NEVER;
-    taken->tree = process_meter_find(options->meter);
-    if (!taken->tree->largest_pid)
-        return;
-    read_series(options, taken, &task->blind_spots);
-    if (mode != SNAPSHOT_NEVER)
-        take_snapshot(options->snapshots, taken);
+    task->taken.time_s = run_time_s(task->sampler);
+    for (size_t i = 0; i < task->taken.role_count; i++)
+        take_role(task, i);
 }
 
-static void record(sampler *s, sample *taken, const pl_strings *blind_spots)
+static void add_gauges(sampler *s, const sample_request *request, pl_measures *measures)
 {
-    const sample_request *request = &taken->request;
-    store_recorder *recorder = s->options.recorder;
     PL_EACH (gauge, s->gauges) {
         if (gauge->current)
-            PL_PUSH(taken->measures, gauge->measure);
+            PL_PUSH(*measures, gauge->measure);
         gauge->current &= request->cycle != PL_NO_CYCLE && !request->ends_cycle;
     }
-    store_record_reading(recorder, taken->time_s, request->cycle, request->ends_cycle,
+}
+
+static void record(sample_task *task, size_t number)
+{
+    sampler *s = task->sampler;
+    role_sampler *r = s->roles[number];
+    sample *whole = &task->taken;
+    role_sample *taken = &whole->roles[number];
+    store_recorder *recorder = r->parts.recorder;
+    if (!number)
+        add_gauges(s, &whole->request, &taken->measures);
+    store_record_reading(recorder, whole->time_s, whole->request.cycle, whole->request.ends_cycle,
                          &taken->measures);
-    PL_EACH (text, *blind_spots)
-        store_record_event(recorder, taken->time_s, PL_EVENT_BLIND_SPOT, *text);
+    PL_EACH (text, task->blind_spots[number]) {
+        char *named = pl_format("%s: %s", r->parts.name, *text);
+        store_record_event(recorder, whole->time_s, PL_EVENT_BLIND_SPOT,
+                           s->role_count > 1 ? named : *text);
+        free(named);
+    }
     for (size_t i = 0; i < METER_LIMITS; i++) {
         const series_limit *limit = &taken->tree->limits[i];
-        if (limit->name && limit->value != s->recorded_limits[i])
+        if (limit->name && limit->value != r->recorded_limits[i])
             store_record_limit(recorder, limit->series, limit->value, limit->name);
-        s->recorded_limits[i] = limit->value;
+        r->recorded_limits[i] = limit->value;
     }
-    s->oom_kills = taken->tree->machine.oom_kills;
 }
 
 static void finish_snapshots(void *context)
 {
     sampler *s = context;
-    if (s->options.snapshots)
-        snapshots_finish(s->options.snapshots);
+    for (size_t i = 0; i < s->role_count; i++)
+        if (s->roles[i]->parts.snapshots)
+            snapshots_finish(s->roles[i]->parts.snapshots);
 }
 
 static void on_finished(void *context)
@@ -125,7 +157,10 @@ static void on_finished(void *context)
     PL_EACH (gauge, s->gauges)
         free(gauge->name);
     free(s->gauges.items);
-    process_meter_close(s->options.meter);
+    for (size_t i = 0; i < s->role_count; i++) {
+        process_meter_close(s->roles[i]->parts.meter);
+        free(s->roles[i]);
+    }
     work_queue_close(s->queue);
     free(s);
     open_samplers--;
@@ -136,15 +171,20 @@ static void on_taken(void *context)
     sample_task *task = context;
     sampler *s = task->sampler;
     sample *taken = &task->taken;
-    if (taken->measures.count)
-        record(s, taken, &task->blind_spots);
+    for (size_t i = 0; i < taken->role_count; i++)
+        if (taken->roles[i].measures.count) {
+            record(task, i);
+            s->oom_kills = fmax(s->oom_kills, taken->roles[i].tree->machine.oom_kills);
+        }
     s->options.sampled(s->options.context, taken);
     s->backlog--;
-    free(taken->measures.items);
+    for (size_t i = 0; i < taken->role_count; i++) {
+        free(taken->roles[i].measures.items);
+        pl_strings_clear(&task->blind_spots[i]);
+    }
     free(taken->largest_stacks);
     free((char *)taken->request.label);
     free((char *)taken->request.series);
-    pl_strings_clear(&task->blind_spots);
     free(task);
 }
 
@@ -158,10 +198,39 @@ sampler *sampler_open(const sampler_options *options)
     return s;
 }
 
+void sampler_add_role(sampler *s, const sampled_role *added)
+{
+    s->roles[s->role_count] = pl_copy(&(role_sampler){ .parts = *added }, sizeof(role_sampler));
+    s->role_count++;
+}
+
+typedef struct {
+    process_meter *meter;
+    int root;
+} root_task;
+
+static void add_root(void *context)
+{
+    const root_task *task = context;
+    process_meter_add_root(task->meter, task->root);
+}
+
+void sampler_add_root(sampler *s, size_t role, int root)
+{
+    work_queue_push(s->queue, add_root, free,
+                    pl_copy(&(root_task){ s->roles[role]->parts.meter, root }, sizeof(root_task)));
+}
+
+void sampler_set_limits(sampler *s, size_t role, double private_limit_bytes, bool without_gaps)
+{
+    s->roles[role]->private_limit_bytes = private_limit_bytes;
+    s->roles[role]->without_gaps = without_gaps;
+}
+
 void sampler_request(sampler *s, const sample_request *request)
 {
     sample_task *task = PL_NEW(sample_task);
-    *task = (sample_task){ .sampler = s, .taken.request = *request };
+    *task = (sample_task){ .sampler = s, .taken = { *request, .role_count = s->role_count } };
     task->taken.request.label = pl_strdup(request->label);
     task->taken.request.series = pl_strdup(request->series);
     s->backlog++;
@@ -173,17 +242,19 @@ size_t sampler_backlog(const sampler *s)
     return s->backlog;
 }
 
-static void take_snapshot_alone(void *context)
+static void take_snapshots_alone(void *context)
 {
     sampler *s = context;
-    snapshots_take(s->options.snapshots,
-                   &(snapshot_request){ .time_s = run_time_s(s), .cycle = PL_NO_CYCLE });
+    for (size_t i = 0; i < s->role_count; i++)
+        if (snapshots_due(s->roles[i]->parts.snapshots, run_time_s(s), false))
+            snapshots_take(s->roles[i]->parts.snapshots,
+                           &(snapshot_request){ .time_s = run_time_s(s), .cycle = PL_NO_CYCLE });
 }
 
 void sampler_offer_snapshot(sampler *s)
 {
-    if (!work_queue_length(s->queue) && snapshots_due(s->options.snapshots, run_time_s(s), false))
-        work_queue_push(s->queue, take_snapshot_alone, NULL, s);
+    if (!work_queue_length(s->queue))
+        work_queue_push(s->queue, take_snapshots_alone, NULL, s);
 }
 
 void sampler_set_gauge(sampler *s, const char *name, double value, pl_unit unit, bool decides)

@@ -1,4 +1,5 @@
-/* Takes a target's readings and snapshots, one at a time, off the loop, and records them. */
+/* Takes the readings and snapshots of a session's roles, in order, off the loop, and records them.
+ */
 #pragma once
 
 #include <uv.h>
@@ -7,11 +8,14 @@
 
 typedef struct sampler sampler;
 
+enum { SAMPLER_MAX_ROLES = 16 };
+
 typedef enum { SNAPSHOT_NEVER, SNAPSHOT_IF_DUE, SNAPSHOT_NOW, SNAPSHOT_LAST } snapshot_mode;
 
 /* Its strings are copied. */
 typedef struct {
     int purpose; /* the caller's own, as is call */
+    size_t role; /* of the call, and of the series */
     heap_call call;
     int32_t cycle; /* under way, or PL_NO_CYCLE */
     bool ends_cycle;
@@ -20,33 +24,47 @@ typedef struct {
     const char *series; /* whose largest stacks are wanted */
 } sample_request;
 
+typedef struct {
+    pl_measures measures; /* empty if the reading was missed */
+    const tree_state *tree;
+    bool probed; /* some process of the tree has the probe */
+} role_sample;
+
 /* Valid during the callback. */
 typedef struct {
     sample_request request;
     double time_s;
-    pl_measures measures; /* empty if the reading was missed */
-    const tree_state *tree;
-    bool probed;          /* some process of the tree has the probe */
+    role_sample roles[SAMPLER_MAX_ROLES];
+    size_t role_count;
     char *largest_stacks; /* of request.series, or NULL */
 } sample;
 
 typedef struct {
     uv_loop_t *loop;
-    process_meter *meter; /* taken over */
-    heap_probe *probe;    /* borrowed, as is snapshots; either may be NULL */
-    snapshots *snapshots;
-    store_recorder *recorder;
     double start_s; /* of the run, by OS_CLOCK_AWAKE */
     void *context;
     void (*sampled)(void *context, const sample *taken);
 } sampler_options;
 
+/* All is borrowed but the meter. */
+typedef struct {
+    const char *name;
+    process_meter *meter;
+    heap_probe *probe; /* or NULL, as is snapshots */
+    snapshots *snapshots;
+    store_recorder *recorder;
+} sampled_role;
+
 sampler *sampler_open(const sampler_options *options);
+void sampler_add_role(sampler *s, const sampled_role *added); /* they are numbered from 0 */
+void sampler_add_root(sampler *s, size_t role, int root);     /* as in process_meter_add_root */
+/* As in meter_request. */
+void sampler_set_limits(sampler *s, size_t role, double private_limit_bytes, bool without_gaps);
 void sampler_request(sampler *s, const sample_request *request);
 size_t sampler_backlog(const sampler *s); /* the requests that are not yet answered */
 /* Takes a snapshot without a reading, if one is due and nothing else waits. */
 void sampler_offer_snapshot(sampler *s);
-/* A number from the scenario, for the readings up to the end of this cycle. */
+/* A number from the scenario, for the first role's readings up to the end of this cycle. */
 void sampler_set_gauge(sampler *s, const char *name, double value, pl_unit unit, bool decides);
 /* Whether the system has killed something for memory in the last half minute or so. */
 bool sampler_saw_oom_kill(const sampler *s);

@@ -8,10 +8,12 @@
 static bool check_target(const session_config *config, pl_error *err)
 {
     session_settings settings = config->session;
-    settings.watch_pid = job_watches(&config->job); /* any pid will do */
+    settings.watched.items = &(watched_process){ 0 }; /* any will do */
+    settings.watched.count = job_watches(&config->job);
     if (settings.dry_run)
         return pl_fail(err, "\"dry-run\" is for `plateau run --config`, not for the daemon");
-    if (!settings.watch_pid && !settings.workload.command.count && !settings.workload.script_path)
+    if (!settings.watched.count && !settings.workload.command.count &&
+        !settings.workload.script_path)
         return pl_fail(err, "it needs a \"command\", a \"scenario\", a \"process\" or a "
                             "\"pid-file\"");
     return job_settings_check(&config->job, err) && session_settings_check(&settings, err);

@@ -6,6 +6,7 @@
 
 #include "daemon/schedule/start_policy.h"
 #include "daemon/service/output.h"
+#include "daemon/target/watched.h"
 #include "store/base/os/system.h"
 #include "store/sqlite/history.h"
 
@@ -23,7 +24,7 @@ struct scheduled_job {
     char *blocker; /* why a run that is due has not started, or NULL */
     double blocked_since;
     bool alerted;        /* the receivers know that it is not running */
-    int pid;             /* the watched one */
+    int pid;             /* the first that is watched */
     int over_budget_pid; /* over its budget, which a second run would only say again */
 
     finished_run last;
@@ -154,33 +155,36 @@ static void on_ended(void *context)
     job->session = NULL;
 }
 
-static bool find_process(scheduled_job *job, process_search *search, pl_error *err)
+static bool find_processes(scheduled_job *job, session_settings *settings, process_search *search,
+                           pl_error *err)
 {
-    const job_settings *settings = &job->entry.config.job;
-    job->pid = process_search_find(search, settings->process_name, settings->pid_file, err);
-    if (job->pid && job->pid == job->over_budget_pid) {
+    if (!watched_find(settings, &job->entry.config.job, search, err))
+        return false;
+    job->pid = settings->watched.items->pid;
+    if (job->pid == job->over_budget_pid) {
         job->alerted = true;
         return pl_fail(err, "process %d went over its budget; waiting for another", job->pid);
     }
-    return job->pid != 0;
+    return true;
 }
 
 static void start_run(scheduled_job *job, process_search *search, double now)
 {
     pl_error err;
     job->pid = 0;
-    if (job->policy.watches && !find_process(job, search, &err)) {
+    session_settings settings = job->entry.config.session;
+    if (job->policy.watches && !find_processes(job, &settings, search, &err)) {
+        free(settings.watched.items);
         note_blocked(job, err.message, MISSING_GRACE_S, now);
         return;
     }
-    session_settings settings = job->entry.config.session;
-    settings.watch_pid = job->pid;
     start_policy_limit_run(&job->policy, &settings, now);
     session_setup setup = { .settings = &settings,
                             .command_line = job->entry.command_line,
                             .listener = { .context = job, .alert = on_alert, .ended = on_ended } };
     job->session =
         service_start_session(job->shared->service, &setup, &job->entry.config.alerts, &err);
+    free(settings.watched.items);
     if (!job->session) {
         note_blocked(job, err.message, 0, now);
         start_policy_note_failed_start(&job->policy, now);

@@ -186,6 +186,11 @@ static store *load_ended_run(const output_request *request, pl_recording *record
     }
     pl_run_clear(&recording->run);
     recording->run = run;
+    PL_EACH (role, recording->other_roles) {
+        role->run.end = run.end;
+        role->run.target_failed = run.target_failed;
+        pl_replace(&role->run.end_detail, run.end_detail);
+    }
     return loaded ? s : NULL;
 }
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "store/base/buffer.h"
+
 #define BACK_UNDER 0.9            /* of the budget, so that hovering at it is one episode */
 #define RECOVERY_SHARE (1.0 / 16) /* of the run so far, that it must stay there */
 enum { MAX_BUDGETS = 512 };
@@ -49,16 +51,15 @@ static bool has_recovered(const budget *b, double time_s)
            time_s - b->over_at_s > fmax(RECOVERY_SHARE * time_s, 4 * b->longest_gap_s);
 }
 
-bool budget_changes(budget *b, const sample *taken)
+bool budget_changes(budget *b, const pl_measures *measures, double time_s)
 {
-    PL_EACH (measure, taken->measures) {
+    PL_EACH (measure, *measures) {
         if (strcmp(measure->name, b->series) != 0)
             continue;
-        b->seen = true;
         bool high = measure->value > (b->broken ? BACK_UNDER : 1) * b->limit;
         if (high)
-            budget_note_high(b, taken->time_s);
-        if (high == b->broken || (!high && !has_recovered(b, taken->time_s)))
+            budget_note_high(b, time_s);
+        if (high == b->broken || (!high && !has_recovered(b, time_s)))
             return false;
         b->broken = !b->broken;
         b->value = measure->value;
@@ -68,10 +69,10 @@ bool budget_changes(budget *b, const sample *taken)
     return false;
 }
 
-char *budget_describe(const budget *b, const char *largest_stacks)
+char *budget_describe(const budget *b, const char *name, const char *largest_stacks)
 {
     pl_buffer text = { 0 };
-    pl_buffer_add_text(&text, b->series);
+    pl_buffer_add_text(&text, name);
     if (isnan(b->value))
         pl_buffer_add_text(&text, " went");
     else

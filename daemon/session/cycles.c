@@ -3,12 +3,28 @@
 #include <math.h>
 #include <string.h>
 
+#include "store/base/buffer.h"
+
 /* Two levels in random order pass for a rotation in one run of 65,000. */
 enum { CONFIRMATIONS = 16, MAX_LEVELS = 256 };
 
 int32_t cycles_under_way(const cycle_tracker *c)
 {
     return c->has_cycles && c->number ? c->number + !c->open : PL_NO_CYCLE;
+}
+
+char *cycles_place(const cycle_tracker *c)
+{
+    pl_buffer text = { 0 };
+    if (c->number)
+        pl_buffer_printf(&text, " %s cycle %d", c->open ? "in" : "after", c->number);
+    else if (!c->ready)
+        pl_buffer_add_text(&text, " during start-up");
+    if (c->level)
+        pl_buffer_printf(&text, ", level %s", c->level);
+    if (c->phase)
+        pl_buffer_printf(&text, ", phase %s", c->phase);
+    return pl_buffer_take(&text);
 }
 
 void cycles_set_ready(cycle_tracker *c, bool scripted, double now_s)

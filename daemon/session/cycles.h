@@ -27,6 +27,8 @@ typedef struct {
 } cycle_tracker;
 
 int32_t cycles_under_way(const cycle_tracker *c); /* or PL_NO_CYCLE */
+/* " in cycle 12, level swamp, phase load"; empty if there are no cycles. The caller frees it. */
+char *cycles_place(const cycle_tracker *c);
 void cycles_set_ready(cycle_tracker *c, bool scripted, double now_s);
 void cycles_begin(cycle_tracker *c, int32_t number, double now_s);
 void cycles_end(cycle_tracker *c, double now_s);

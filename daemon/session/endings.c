@@ -3,11 +3,13 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #define SHORT_CYCLE_S 5.0 /* such a cycle is worth waiting for */
 #define INTERRUPT_GRACE_S 2.0
 #define STUCK_AFTER_S 10.0 /* and after STUCK_FACTOR times the longest cycle */
 #define STUCK_FACTOR 10.0
+#define SUSPENDED_SHARE 0.25 /* of the run, in one stretch: enough to pass for a plateau */
 #define GUARD_TARGET_SHARE 0.25
 #define GUARD_AVAILABLE_SHARE 0.05
 
@@ -23,35 +25,84 @@ ending ending_of(pl_end end, const char *format, ...)
     return result;
 }
 
-ending ending_of_exit(const process_exit *how, bool after_oom_kill, bool early)
+void ending_add(ending *e, const char *format, ...)
+{
+    size_t length = strlen(e->detail);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(e->detail + length, sizeof e->detail - length, format, arguments);
+    va_end(arguments);
+}
+
+bool ending_is_death(const ending *e)
+{
+    return e->end == PL_END_CRASHED || e->end == PL_END_OUT_OF_MEMORY ||
+           e->end == PL_END_TARGET_EXITED;
+}
+
+bool ending_is_orderly(const ending *e)
+{
+    return e->end == PL_END_COMPLETED || e->end == PL_END_STOPPED || e->end == PL_END_BUDGET;
+}
+
+ending ending_of_exit(const char *subject, const process_exit *how, bool after_oom_kill, bool early)
 {
     if (after_oom_kill && (how->kind == EXIT_UNKNOWN || how->kind == EXIT_KILLED))
-        return ending_of(PL_END_OUT_OF_MEMORY, "the kernel killed the target for lack of memory");
+        return ending_of(PL_END_OUT_OF_MEMORY, "the kernel killed %s for lack of memory", subject);
     if (how->kind == EXIT_CRASH || how->kind == EXIT_KILLED)
-        return ending_of(PL_END_CRASHED, "the target died of %s", how->cause);
-    const char *when = early ? " early" : "";
-    ending result = how->kind == EXIT_UNKNOWN
-                        ? ending_of(PL_END_TARGET_EXITED, "the target exited%s", when)
-                        : ending_of(PL_END_TARGET_EXITED, "the target exited%s with status %d",
-                                    when, how->status);
+        return ending_of(PL_END_CRASHED, "%s died of %s", subject, how->cause);
+    ending result = ending_of(PL_END_TARGET_EXITED, "%s exited%s", subject, early ? " early" : "");
+    if (how->kind == EXIT_UNKNOWN)
+        ending_add(&result, "; the system does not tell how, so it may have crashed");
+    else if (*how->cause)
+        ending_add(&result, " on %s", how->cause);
+    else
+        ending_add(&result, " with status %d", how->status);
     result.target_failed = early || how->status;
     return result;
 }
 
-ending ending_by_guard(double guard_bytes, const tree_state *tree)
+ending ending_by_guard(double guard_bytes, double held_bytes, const machine_memory *machine)
 {
-    const machine_memory *machine = &tree->machine;
-    double held = tree->private_bytes;
-    if (guard_bytes > 0 && held > guard_bytes)
+    if (guard_bytes > 0 && held_bytes > guard_bytes)
         return ending_of(PL_END_OUT_OF_MEMORY,
                          "the guard ended the target at %s, past its limit of %s",
-                         pl_bytes(held).text, pl_bytes(guard_bytes).text);
-    if (isnan(guard_bytes) && held > GUARD_TARGET_SHARE * machine->total_bytes &&
+                         pl_bytes(held_bytes).text, pl_bytes(guard_bytes).text);
+    if (isnan(guard_bytes) && held_bytes > GUARD_TARGET_SHARE * machine->total_bytes &&
         machine->available_bytes < GUARD_AVAILABLE_SHARE * machine->total_bytes)
         return ending_of(PL_END_OUT_OF_MEMORY,
                          "the guard ended the target at %s, with %s left on the machine",
-                         pl_bytes(held).text, pl_bytes(machine->available_bytes).text);
+                         pl_bytes(held_bytes).text, pl_bytes(machine->available_bytes).text);
     return (ending){ 0 };
+}
+
+double guard_limit_bytes(double guard_bytes, const machine_memory *machine)
+{
+    bool runs_short = machine->available_bytes < GUARD_TARGET_SHARE * machine->total_bytes;
+    if (isnan(guard_bytes) && runs_short)
+        return GUARD_TARGET_SHARE * machine->total_bytes;
+    return guard_bytes > 0 ? guard_bytes : INFINITY;
+}
+
+double ending_input_patience_s(double timeout_s)
+{
+    return fmin(timeout_s, STUCK_AFTER_S);
+}
+
+ending ending_by_unread_input(const char *subject, double waited_s)
+{
+    return ending_of(
+        PL_END_HUNG,
+        "%s left its input unread for %s; if it is only slow, wait for it with --expect or --hold",
+        subject, pl_duration(waited_s).text);
+}
+
+ending ending_by_suspension(const char *subject, double suspended_s, double duration_s)
+{
+    if (!(suspended_s > SUSPENDED_SHARE * duration_s))
+        return (ending){ 0 };
+    return ending_of(PL_END_HUNG, "%s stood still for %s, stopped by a signal or a debugger",
+                     subject, pl_duration(suspended_s).text);
 }
 
 static double stuck_after_s(const progress_facts *facts)

@@ -8,17 +8,25 @@
 typedef struct {
     pl_end end; /* PL_END_RUNNING for none */
     bool target_failed;
+    bool by_fail_pattern; /* the target's own word that the test is broken */
     char detail[1024];
 } ending;
 
 ending ending_of(pl_end end, const char *format, ...) PL_PRINTF(2);
 
+void ending_add(ending *e, const char *format, ...) PL_PRINTF(2); /* to its detail */
+bool ending_is_death(const ending *e);
+bool ending_is_orderly(const ending *e); /* the programs are in a state to be torn down */
+
 /* after_oom_kill: the system has just killed something for memory. early: the planned time or
  * cycles, or the setup, are not done. */
-ending ending_of_exit(const process_exit *how, bool after_oom_kill, bool early);
+ending ending_of_exit(const char *subject, const process_exit *how, bool after_oom_kill,
+                      bool early);
 /* Whether the target must be ended before it takes the machine down. guard_bytes is as in
  * session_settings. */
-ending ending_by_guard(double guard_bytes, const tree_state *tree);
+ending ending_by_guard(double guard_bytes, double held_bytes, const machine_memory *machine);
+/* What the target would have to hold for that; INFINITY while there is no danger. */
+double guard_limit_bytes(double guard_bytes, const machine_memory *machine);
 
 typedef struct {
     bool ready, has_cycles;
@@ -30,5 +38,9 @@ typedef struct {
 /* A target that has stopped answering has flat memory, and must not pass because the run ended
  * before --timeout did. Returns `asked` if nothing is wrong. */
 ending ending_when_asked(pl_end asked, const progress_facts *facts);
+/* A target that takes no input, or has been stopped, has flat memory too. */
+double ending_input_patience_s(double timeout_s);
+ending ending_by_unread_input(const char *subject, double waited_s);
+ending ending_by_suspension(const char *subject, double suspended_s, double duration_s);
 /* How much longer to wait for the cycle under way, whose end is the best last reading. */
 double ending_grace_s(pl_end asked, const progress_facts *facts);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "daemon/sampling/sampler.h"
 #include "report/alerting/alerting.h"
 #include "store/base/work/pacer.h"
 
@@ -17,7 +18,7 @@ struct live_analysis {
     double time_s;
 
     /* The worker's, while it works. */
-    alerting *rule;
+    alerting *rules[SAMPLER_MAX_ROLES]; /* the first is always there */
     pl_pacer pacer;
     store *store;
     pl_recording recording;
@@ -25,6 +26,25 @@ struct live_analysis {
     pl_alerts alerts;
     bool has_findings;
 };
+
+static void prefix(char **text, const char *role, const char *separator)
+{
+    char *joined = pl_format("%s%s%s", role, separator, *text);
+    free(*text);
+    *text = joined;
+}
+
+static void look_at_role(live_analysis *a, size_t number)
+{
+    const findings *found = findings_of_role(&a->found, number);
+    size_t before = a->alerts.count;
+    a->rules[number] = a->rules[number] ? a->rules[number] : alerting_new();
+    alerting_look(a->rules[number], found, &a->alerts);
+    for (size_t i = before; found->role && i < a->alerts.count; i++) {
+        prefix(&a->alerts.items[i].series, found->role, ":");
+        prefix(&a->alerts.items[i].message, found->role, ": ");
+    }
+}
 
 static void analyse(void *context)
 {
@@ -34,12 +54,13 @@ static void analyse(void *context)
     pl_pacer_begin(&a->pacer, a->time_s, INFINITY);
     int64_t id = store_recorder_run_id(run_record_recorder(a->options.record));
     a->store = id ? store_open(store_writer_path(a->options.writer), STORE_READ, &err) : NULL;
-    store_load_options load = { .window_s = run_record_window_s(a->options.record) };
+    store_load_options load = { .without_details = true,
+                                .window_s = run_record_window_s(a->options.record) };
     a->has_findings = a->store && store_load(a->store, id, &load, &a->recording, &err) &&
                       findings_build(&a->recording, &(findings_options){ .deciding_only = true },
                                      &a->found, &err);
-    if (a->has_findings)
-        alerting_look(a->rule, &a->found, &a->alerts);
+    for (size_t i = 0; a->has_findings && i < findings_role_count(&a->found); i++)
+        look_at_role(a, i);
     pl_pacer_end(&a->pacer);
 }
 
@@ -62,7 +83,8 @@ static void continue_closing(live_analysis *a)
         return;
     }
     a->closed(a->options.context);
-    alerting_free(a->rule);
+    for (size_t i = 0; i < PL_COUNT(a->rules); i++)
+        alerting_free(a->rules[i]);
     free(a);
 }
 
@@ -84,7 +106,7 @@ live_analysis *live_analysis_open(const live_analysis_options *options)
 {
     live_analysis *a = PL_NEW(live_analysis);
     a->options = *options;
-    a->rule = alerting_new();
+    a->rules[0] = alerting_new();
     return a;
 }
 
@@ -92,7 +114,7 @@ void live_analysis_offer(live_analysis *a, const pl_run *run)
 {
     if (++a->new_readings < NEW_READINGS || a->queued)
         return;
-    double due_s = fmin(alerting_next_look_s(a->rule, run), EARLY_GROWTH * a->time_s);
+    double due_s = fmin(alerting_next_look_s(a->rules[0], run), EARLY_GROWTH * a->time_s);
     if (run->duration_s < due_s || !pl_pacer_due(&a->pacer, run->duration_s, CPU_SHARE))
         return;
     a->time_s = run->duration_s;

@@ -1,52 +1,34 @@
-#include "daemon/session/monitor.h"
-
 #include <math.h>
+#include <stdarg.h>
 
-#include "daemon/session/budgets.h"
-#include "daemon/session/cycles.h"
-#include "daemon/session/live_analysis.h"
+#include "daemon/session/monitor_internal.h"
 #include "store/base/loop.h"
 #include "store/base/os/system.h"
 
 enum { MAX_WAITING_CYCLES = 64, MAX_WAITING_SNAPSHOTS = 16 };
-
-typedef enum { FOR_INTERVAL, FOR_CYCLE, FOR_OWN_CYCLE, FOR_SCRIPT, FOR_USER, FOR_BUDGET } purpose;
-
-struct monitor {
-    const session_settings *settings;
-    run_record *record;
-    target *target;
-    monitor_listener listener;
-    uv_timer_t reading_timer, snapshot_timer;
-
-    snapshots *snapshots;    /* NULL without call stacks */
-    sampler *sampler;        /* NULL before the beginning, and from the last readings on */
-    live_analysis *analysis; /* or NULL */
-    cycle_tracker cycles;
-    budget_list budgets;
-    run_status status;
-    char *breach; /* the first budget that was broken, in words */
-    bool stopped, cycle_due;
-    work_function *step_done;
-};
 
 static double now_s(const monitor *m)
 {
     return run_record_time_s(m->record);
 }
 
-static void deliver_alert(monitor *m, const pl_alert *alert)
+void monitor_deliver_alert(monitor *m, const pl_alert *alert)
 {
     store_record_alert(run_record_recorder(m->record), alert);
     run_status_note_alert(&m->status, alert);
     m->listener.alert(m->listener.context, alert);
 }
 
-/* Takes the message. */
-static void raise_alert(monitor *m, pl_alert_kind kind, bool firing, char *series, char *message)
+void monitor_alert_about_target(monitor *m, const char *format, ...)
 {
-    deliver_alert(m, &(pl_alert){ now_s(m), kind, firing, series, message, NULL, NAN, NAN });
-    free(message);
+    char message[2048];
+    va_list words;
+    va_start(words, format);
+    vsnprintf(message, sizeof message, format, words);
+    va_end(words);
+    if (run_record_recorder(m->record))
+        monitor_deliver_alert(
+            m, &(pl_alert){ now_s(m), PL_ALERT_TARGET, true, NULL, message, NULL, NAN, NAN });
 }
 
 static void on_analysed(void *context, const findings *found, const pl_alerts *alerts)
@@ -54,10 +36,10 @@ static void on_analysed(void *context, const findings *found, const pl_alerts *a
     monitor *m = context;
     run_status_note_findings(&m->status, found);
     PL_EACH (alert, *alerts)
-        deliver_alert(m, alert);
+        monitor_deliver_alert(m, alert);
 }
 
-static void request(monitor *m, sample_request wanted)
+void monitor_request(monitor *m, sample_request wanted)
 {
     wanted.cycle = cycles_under_way(&m->cycles);
     sampler_request(m->sampler, &wanted);
@@ -66,19 +48,19 @@ static void request(monitor *m, sample_request wanted)
 void monitor_read_now(monitor *m, snapshot_mode snapshot)
 {
     if (m->sampler)
-        request(m, (sample_request){ FOR_INTERVAL, .snapshot = snapshot });
+        monitor_request(m, (sample_request){ FOR_INTERVAL, .snapshot = snapshot });
 }
 
 bool monitor_snapshot(monitor *m, const char *label, bool for_script, pl_error *err)
 {
     if (!m->sampler || (m->stopped && !for_script))
         return pl_fail(err, "the run is starting or ending");
-    if (!for_script && !m->snapshots)
+    if (!for_script && m->settings->probe != PROBE_STACKS)
         return pl_fail(err, "a snapshot needs --probe stacks");
     if (!for_script && sampler_backlog(m->sampler) > MAX_WAITING_SNAPSHOTS)
         return pl_fail(err, "too many snapshots are waiting already");
-    request(m, (sample_request){ for_script ? FOR_SCRIPT : FOR_USER, .snapshot = SNAPSHOT_NOW,
-                                 .label = label });
+    monitor_request(m, (sample_request){ for_script ? FOR_SCRIPT : FOR_USER,
+                                         .snapshot = SNAPSHOT_NOW, .label = label });
     return true;
 }
 
@@ -87,8 +69,9 @@ bool monitor_snapshot(monitor *m, const char *label, bool for_script, pl_error *
 /* Blocks that are born from now on belong to these. */
 static void set_context(monitor *m, const char *level, const char *phase)
 {
-    if (m->snapshots && !m->stopped)
-        snapshots_set_context(m->snapshots, now_s(m), level, phase);
+    PL_EACH (r, m->roles)
+        if (r->snapshots && !m->stopped)
+            snapshots_set_context(r->snapshots, now_s(m), level, phase);
 }
 
 void monitor_set_ready(monitor *m, bool scripted)
@@ -129,7 +112,7 @@ static void end_cycle(monitor *m, const heap_call *call)
     cycles_end(cycles, now_s(m));
     bool last = m->listener.is_last_cycle(m->listener.context);
     if (call && !last && sampler_backlog(m->sampler) > MAX_WAITING_CYCLES)
-        heap_probe_answer(target_probe(m->target), call);
+        heap_probe_answer(m->cycling_role->probe, call);
     else
         sampler_request(m->sampler,
                         &(sample_request){ .purpose = call ? FOR_OWN_CYCLE : FOR_CYCLE,
@@ -147,84 +130,29 @@ void monitor_end_cycle(monitor *m)
         end_cycle(m, NULL);
 }
 
-/* Budgets */
-
-/* The alert waits for a snapshot, which names the largest stacks. */
-static void break_budget(monitor *m, budget *broken)
+/* One role's calls end the cycles: the first to make one. */
+static void take_calls_of(monitor *m, monitored_role *r)
 {
-    broken->awaits_snapshot = true;
-    char *label = pl_format("%s over budget", broken->series);
-    request(m, (sample_request){ FOR_BUDGET, .snapshot = SNAPSHOT_NOW, .label = label,
-                                 .series = broken->series });
-    free(label);
-    if (!m->settings->criteria.budgets_only_warn)
-        m->listener.failed(m->listener.context, &(ending){ .end = PL_END_BUDGET });
-}
-
-static void report_budget(monitor *m, budget *b, const char *largest_stacks)
-{
-    b->awaits_snapshot = false;
-    char *text = budget_describe(b, largest_stacks);
-    if (!m->breach)
-        m->breach = pl_strdup(text);
-    raise_alert(m, PL_ALERT_BUDGET, b->broken, b->series, pl_format("%s.", text));
-    free(text);
-}
-
-static void apply_budgets(monitor *m, const sample *taken)
-{
-    PL_EACH (b, m->budgets) {
-        if (!budget_changes(b, taken))
-            continue;
-        if (b->broken && !m->stopped)
-            break_budget(m, b);
-        else
-            report_budget(m, b, NULL);
-    }
-    ending guarded = ending_by_guard(m->settings->guard_bytes, taken->tree);
-    if (guarded.end && target_is_running(m->target)) {
-        m->listener.failed(m->listener.context, &guarded);
-        target_stop(m->target, STOP_BY_FORCE);
-    }
-}
-
-/* A budget from the command line overrules the target's own. */
-static void take_budget_call(monitor *m, const heap_call *call)
-{
-    bool ours = !isnan(pl_bound_on(&m->settings->criteria.budgets, call->name));
-    double limit = call->bytes > 0 ? call->bytes : INFINITY;
-    budget *b = ours ? NULL : budgets_set(&m->budgets, call->name, limit);
-    if (!b)
-        return;
-    /* The report holds all readings to one figure, which must fail none that was within its own. */
-    b->loosest = fmax(b->loosest, limit);
-    store_record_budget(run_record_recorder(m->record), call->name,
-                        call->kind == HEAP_CALL_BUDGET_BROKEN ? limit : b->loosest);
-    b->seen = true;
-    if (call->kind != HEAP_CALL_BUDGET_BROKEN)
-        return;
-    budget_note_high(b, now_s(m));
-    if (!b->broken) {
-        b->broken = true;
-        b->value = NAN;
-        break_budget(m, b);
-    }
-}
-
-void monitor_take_calls(monitor *m)
-{
-    heap_probe *probe = target_probe(m->target);
+    heap_probe *probe = r->role->probe;
     heap_call call;
     while (probe && m->sampler && !m->stopped && heap_probe_next_call(probe, &call)) {
-        if (call.kind == HEAP_CALL_CYCLE && cycles_accept_call(&m->cycles, call.name)) {
+        if (call.kind == HEAP_CALL_CYCLE && (!m->cycling_role || m->cycling_role == r->role) &&
+            cycles_accept_call(&m->cycles, call.name)) {
+            m->cycling_role = r->role;
             end_cycle(m, &call); /* answered after its reading */
             set_context(m, cycles_predict_level(&m->cycles, call.name), NULL);
             continue;
         }
         if (call.kind != HEAP_CALL_CYCLE)
-            take_budget_call(m, &call);
+            monitor_take_budget_call(m, r, &call);
         heap_probe_answer(probe, &call);
     }
+}
+
+void monitor_take_calls(monitor *m)
+{
+    PL_EACH (r, m->roles)
+        take_calls_of(m, r);
 }
 
 /* Readings */
@@ -234,36 +162,72 @@ static void answer_request(monitor *m, const sample *taken)
     const sample_request *asked = &taken->request;
     m->cycle_due |= asked->purpose == FOR_CYCLE;
     if (asked->purpose == FOR_BUDGET)
-        report_budget(m, budgets_find(&m->budgets, asked->series), taken->largest_stacks);
+        monitor_report_breach(m, taken);
     else if (asked->purpose == FOR_OWN_CYCLE)
-        heap_probe_answer(target_probe(m->target), &asked->call);
+        heap_probe_answer(m->cycling_role->probe, &asked->call);
     else if (asked->purpose == FOR_USER || (asked->purpose == FOR_SCRIPT && !m->stopped))
         m->listener.snapshot_taken(m->listener.context,
                                    asked->purpose == FOR_USER ? asked->label : NULL);
     /* The snapshot of a breach must see what broke the budget, not the next level. */
-    if (m->cycle_due && !budgets_await_snapshot(&m->budgets)) {
+    if (m->cycle_due && !monitor_awaits_breach(m)) {
         m->cycle_due = false;
         m->listener.cycle_due(m->listener.context);
     }
 }
 
+static void note_role(monitor *m, monitored_role *r, const tree_state *tree, double time_s)
+{
+    if (tree->root_gone)
+        m->listener.watched_role_gone(m->listener.context, r->role);
+    run_record_executable(m->record, r->role->number, tree->executable);
+    r->suspended_since_s = tree->suspended ? fmin(r->suspended_since_s, time_s) : NAN;
+    r->longest_suspended_s = fmax(r->longest_suspended_s, time_s - r->suspended_since_s);
+}
+
 static void on_sampled(void *context, const sample *taken)
 {
     monitor *m = context;
-    if (taken->tree->root_gone) {
-        m->listener.watched_process_exited(m->listener.context);
-    } else if (taken->measures.count) {
-        if (m->settings->watch_pid && !taken->probed)
+    bool measured = false, probed = false;
+    for (size_t i = 0; i < taken->role_count; i++) {
+        note_role(m, &m->roles.items[i], taken->roles[i].tree, taken->time_s);
+        measured |= taken->roles[i].measures.count > 0;
+        probed |= taken->roles[i].probed;
+    }
+    if (measured) {
+        if (m->settings->watched.count && !probed)
             uv_timer_stop(&m->snapshot_timer); /* there are no stacks */
         target_note_sample(m->target, taken);
-        run_record_executable(m->record, taken->tree->executable);
         run_status_note_sample(&m->status, taken);
-        apply_budgets(m, taken);
+        monitor_apply_budgets(m, taken);
         if (m->analysis && !m->stopped)
             live_analysis_offer(m->analysis, run_record_now(m->record));
     }
     answer_request(m, taken);
     monitor_take_calls(m);
+}
+
+static const char *subject_of(const monitor *m, const role *r)
+{
+    return m->roles.count > 1 ? r->name : "the target";
+}
+
+ending monitor_check_input(monitor *m, double patience_s)
+{
+    double wait_s;
+    program *slowest = target_slowest_reader(m->target, &wait_s);
+    if (!slowest || wait_s < patience_s)
+        return (ending){ 0 };
+    target_blame(m->target, slowest);
+    return ending_by_unread_input(subject_of(m, slowest->role), wait_s);
+}
+
+ending monitor_check_suspension(monitor *m)
+{
+    ending found = { 0 };
+    PL_EACH (r, m->roles)
+        if (!found.end)
+            found = ending_by_suspension(subject_of(m, r->role), r->longest_suspended_s, now_s(m));
+    return found;
 }
 
 static ending check_health(monitor *m)
@@ -278,7 +242,7 @@ static ending check_health(monitor *m)
     if (expects_calls && waited_s > m->settings->workload.timeout_s)
         return ending_of(PL_END_HUNG, "the target has not called plateau_cycle for %s",
                          pl_duration(waited_s).text);
-    return (ending){ 0 };
+    return monitor_check_input(m, m->settings->workload.timeout_s + m->settings->workload.hold_s);
 }
 
 static void on_reading_timer(uv_timer_t *timer)
@@ -309,10 +273,10 @@ static void start_timers(monitor *m)
     uint64_t interval_ms = llround(1000 * m->settings->interval_s);
     uv_update_time(m->reading_timer.loop);
     uv_timer_start(&m->reading_timer, on_reading_timer,
-                   m->settings->watch_pid ? 0 : PL_MIN(interval_ms, 1000), interval_ms);
+                   m->settings->watched.count ? 0 : PL_MIN(interval_ms, 1000), interval_ms);
     /* A short run without cycles has too few readings to judge its stacks by. */
     uint64_t period_ms = llround(1000 * snapshots_period_s(run_record_now(m->record)->planned_s));
-    if (m->snapshots && 2 * period_ms < interval_ms)
+    if (m->settings->probe == PROBE_STACKS && 2 * period_ms < interval_ms)
         uv_timer_start(&m->snapshot_timer, on_snapshot_timer, period_ms, period_ms);
 }
 
@@ -330,21 +294,29 @@ monitor *monitor_open(const monitor_options *options)
     return m;
 }
 
-bool monitor_begin(monitor *m, pl_error *err)
+bool monitor_add_program(monitor *m, const program *p, pl_error *err)
 {
-    process_meter *meter = target_open_meter(m->target, err);
+    if (p->role->number < m->roles.count) {
+        sampler_add_root(m->sampler, p->role->number, program_tree(p));
+        return true;
+    }
+    process_meter *meter = target_open_meter(m->target, p, err);
     if (!meter)
         return false;
-    heap_probe *probe = target_probe(m->target);
-    store_recorder *recorder = run_record_recorder(m->record);
+    monitored_role r = { p->role, run_record_add_role(m->record, p->role->name),
+                         .suspended_since_s = NAN };
     if (m->settings->probe == PROBE_STACKS)
-        m->snapshots = snapshots_open(probe, recorder, run_record_window_s(m->record));
-    m->sampler = sampler_open(&(sampler_options){ m->reading_timer.loop, meter, probe, m->snapshots,
-                                                  recorder, os_time_s(OS_CLOCK_AWAKE) - now_s(m), m,
-                                                  on_sampled });
-    PL_EACH (bound, m->settings->criteria.budgets)
-        budgets_set(&m->budgets, bound->series, bound->value);
-    start_timers(m);
+        r.snapshots = snapshots_open(p->role->probe, r.recorder, run_record_window_s(m->record));
+    if (!m->sampler) {
+        m->sampler = sampler_open(&(sampler_options){
+            m->reading_timer.loop, os_time_s(OS_CLOCK_AWAKE) - now_s(m), m, on_sampled });
+        start_timers(m);
+    }
+    sampler_add_role(m->sampler, &(sampled_role){ p->role->name, meter, p->role->probe, r.snapshots,
+                                                  r.recorder });
+    pl_strings_add(&m->status.roles, p->role->name);
+    PL_PUSH(m->roles, r);
+    monitor_open_budgets(m, &PL_LAST(m->roles));
     return true;
 }
 
@@ -352,7 +324,8 @@ run_status monitor_status(monitor *m)
 {
     run_status now = m->status;
     now.run = *run_record_now(m->record);
-    now.pid = target_pid(m->target);
+    const program *first = target_program(m->target, PROGRAM_TARGET);
+    now.pid = first ? first->pid : 0;
     now.level = m->cycles.level;
     return run_status_copy(&now);
 }
@@ -367,6 +340,11 @@ progress_facts monitor_progress(const monitor *m)
                              .hold_s = m->settings->workload.hold_s };
 }
 
+char *monitor_place(const monitor *m)
+{
+    return cycles_place(&m->cycles);
+}
+
 bool monitor_saw_oom_kill(const monitor *m)
 {
     return m->sampler && sampler_saw_oom_kill(m->sampler);
@@ -378,8 +356,9 @@ void monitor_pause(monitor *m, bool target_died)
 {
     uv_timer_stop(&m->reading_timer);
     uv_timer_stop(&m->snapshot_timer);
-    if (m->snapshots && target_died)
-        snapshots_stop_clock(m->snapshots, now_s(m));
+    PL_EACH (r, m->roles)
+        if (r->snapshots && target_died && !target_running_in(m->target, r->role))
+            snapshots_stop_clock(r->snapshots, now_s(m));
 }
 
 void monitor_stop(monitor *m)
@@ -405,17 +384,9 @@ void monitor_take_last_readings(monitor *m, work_function *done)
         on_step_done(m);
 }
 
-void monitor_note_ending(monitor *m, ending *how)
+const char *monitor_breach(const monitor *m)
 {
-    if (how->end == PL_END_BUDGET && m->breach)
-        *how = ending_of(PL_END_BUDGET, "%s", m->breach);
-    if (how->target_failed && run_record_recorder(m->record))
-        raise_alert(m, PL_ALERT_TARGET, true, NULL,
-                    pl_format("The run ended because %s.", how->detail));
-    PL_EACH (b, m->budgets)
-        if (!b->seen)
-            run_record_event(m->record, PL_EVENT_BLIND_SPOT,
-                             "There was no series %s, so its budget was not applied.", b->series);
+    return m->breach;
 }
 
 void monitor_finish_analysis(monitor *m, bool once_more, work_function *done)
@@ -427,12 +398,6 @@ void monitor_finish_analysis(monitor *m, bool once_more, work_function *done)
         on_step_done(m);
 }
 
-void monitor_alert_storage_failure(monitor *m, const pl_error *cause)
-{
-    raise_alert(m, PL_ALERT_TARGET, true, NULL,
-                pl_format("The run could not be stored: %s.", cause->message));
-}
-
 static void on_timer_closed(uv_handle_t *timer)
 {
     uv_close((uv_handle_t *)&((monitor *)timer->data)->reading_timer, loop_free_owner);
@@ -440,9 +405,12 @@ static void on_timer_closed(uv_handle_t *timer)
 
 void monitor_close(monitor *m)
 {
-    snapshots_close(m->snapshots);
+    PL_EACH (r, m->roles) {
+        snapshots_close(r->snapshots);
+        budgets_clear(&r->budgets);
+    }
+    free(m->roles.items);
     cycles_clear(&m->cycles);
-    budgets_clear(&m->budgets);
     run_status_clear(&m->status);
     free(m->breach);
     uv_close((uv_handle_t *)&m->snapshot_timer, on_timer_closed);

@@ -4,7 +4,7 @@
 
 #include "daemon/session/run_record.h"
 #include "daemon/session/run_status.h"
-#include "daemon/session/target.h"
+#include "daemon/target/target.h"
 
 typedef struct monitor monitor;
 
@@ -16,7 +16,7 @@ typedef struct {
     bool (*is_last_cycle)(void *context);                     /* the one that is ending */
     void (*last_cycle_ended)(void *context);
     void (*failed)(void *context, const ending *failure);
-    void (*watched_process_exited)(void *context);
+    void (*watched_role_gone)(void *context, role *r);
     void (*clock_jumped)(void *context);
 } monitor_listener;
 
@@ -32,9 +32,15 @@ typedef struct {
 } monitor_options;
 
 monitor *monitor_open(const monitor_options *options);
-bool monitor_begin(monitor *m, pl_error *err); /* once the target has started */
-run_status monitor_status(monitor *m);         /* a copy */
+bool monitor_add_program(monitor *m, const program *p, pl_error *err); /* one that is measured */
+run_status monitor_status(monitor *m);                                 /* a copy */
 progress_facts monitor_progress(const monitor *m);
+char *monitor_place(const monitor *m); /* as cycles_place */
+void monitor_alert_about_target(monitor *m, const char *format, ...) PL_PRINTF(2);
+/* An ending if input has waited longer than this, or else none. */
+ending monitor_check_input(monitor *m, double patience_s);
+ending monitor_check_suspension(monitor *m);
+bool monitor_check_bounds(const monitor *m, pl_error *err); /* as pl_criteria_check_series */
 
 /* From the scenario. */
 void monitor_set_ready(monitor *m, bool scripted);
@@ -53,7 +59,6 @@ bool monitor_saw_oom_kill(const monitor *m);
 void monitor_pause(monitor *m, bool target_died); /* no more readings by the clock */
 void monitor_stop(monitor *m);                    /* no more cycles, calls or analyses */
 void monitor_take_last_readings(monitor *m, work_function *done);
-void monitor_note_ending(monitor *m, ending *how); /* completes it, and alerts about it */
+const char *monitor_breach(const monitor *m); /* the first budget that was broken, or NULL */
 void monitor_finish_analysis(monitor *m, bool once_more, work_function *done);
-void monitor_alert_storage_failure(monitor *m, const pl_error *cause);
 void monitor_close(monitor *m); /* the loop frees it later */

@@ -36,9 +36,9 @@ static bool inherit_original(replay *r, session_settings *settings, const char *
     if (!loaded)
         return false;
     pl_workload original = r->original.workload;
-    if (settings->watch_pid) {
+    if (settings->watched.count) {
         original.command = original.environment = (pl_strings){ 0 };
-        original.directory = NULL;
+        original.directory = original.display = NULL;
         original.pty = PL_UNSET;
     }
     pl_workload_inherit(&settings->workload, &original);
@@ -48,7 +48,7 @@ static bool inherit_original(replay *r, session_settings *settings, const char *
         settings->cycles = r->original.cycles;
         settings->duration_s = settings->cycles ? 0 : r->original.duration_s;
     }
-    return settings->watch_pid || settings->workload.command.count || original.script_source ||
+    return settings->watched.count || settings->workload.command.count || original.script_source ||
            pl_fail(err, "run %" PRId64 " only watched its target: name a program after --",
                    r->original_id);
 }

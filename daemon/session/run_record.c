@@ -19,11 +19,17 @@ typedef struct {
     double awake_s, uptime_s, unix_s;
 } clock_reading;
 
+typedef struct {
+    char *name, *executable;
+    store_recorder *recorder;
+} recorded_role;
+
 struct run_record {
     const session_settings *settings;
     store_writer *writer;
     uint64_t losses_before; /* the writer's, when the session began */
     store_recorder *recorder;
+    PL_LIST(recorded_role) roles; /* the first has the run's own recorder */
     pl_run run;
     clock_reading start, checked;
     double until_unix_s; /* or 0 */
@@ -48,7 +54,7 @@ run_record *run_record_open(store_writer *writer, const session_settings *settin
     r->losses_before = store_writer_losses(writer, &(pl_error){ 0 });
     r->run = (pl_run){
         .name = pl_strdup(settings->name),
-        .kind = settings->watch_pid ? PL_KIND_WATCH : PL_KIND_RUN,
+        .kind = settings->watched.count ? PL_KIND_WATCH : PL_KIND_RUN,
         .awaits_cycle = true,
         .planned_cycles =
             settings->dry_run && !settings->cycles ? DRY_RUN_CYCLES : settings->cycles,
@@ -62,8 +68,13 @@ run_record *run_record_open(store_writer *writer, const session_settings *settin
 
 void run_record_free(run_record *r)
 {
-    if (r->recorder)
-        store_recorder_close(r->recorder);
+    PL_EACH (role, r->roles) {
+        free(role->name);
+        free(role->executable);
+    }
+    while (r->roles.count)
+        store_recorder_close(r->roles.items[--r->roles.count].recorder);
+    free(r->roles.items);
     pl_run_clear(&r->run);
     free(r);
 }
@@ -95,11 +106,24 @@ void run_record_begin(run_record *r, const char *program)
     }
     if (!r->run.name)
         r->run.name = pl_strdup(program);
-    if (!settings->watch_pid && !settings->dry_run)
+    if (!settings->watched.count && !settings->dry_run)
         r->run.log_path = log_path_of(r);
-    pl_criteria criteria = settings->criteria;
+}
+
+store_recorder *run_record_add_role(run_record *r, const char *name)
+{
+    pl_criteria criteria = pl_criteria_for_role(&r->settings->criteria, name);
     criteria.window_s = run_record_window_s(r);
-    r->recorder = store_recorder_begin(r->writer, &r->run, &criteria);
+    if (!r->recorder)
+        r->run.role = pl_strdup(name);
+    pl_run row = r->run;
+    row.role = (char *)name;
+    store_recorder *recorder = r->recorder ? store_recorder_begin_role(r->recorder, &row, &criteria)
+                                           : store_recorder_begin(r->writer, &row, &criteria);
+    pl_criteria_clear(&criteria);
+    PL_PUSH(r->roles, (recorded_role){ pl_strdup(name), NULL, recorder });
+    r->recorder = r->roles.items->recorder;
+    return recorder;
 }
 
 const pl_run *run_record_now(run_record *r)
@@ -167,10 +191,29 @@ void run_record_event(run_record *r, pl_event_kind kind, const char *format, ...
         store_record_event(r->recorder, run_record_now(r)->duration_s, kind, text);
 }
 
+void run_record_screenshot(run_record *r, const char *label, const char *picture)
+{
+    if (r->recorder && *picture)
+        store_record_detailed_event(r->recorder,
+                                    &(pl_event){ run_record_now(r)->duration_s, PL_EVENT_SCREENSHOT,
+                                                 (char *)label, (char *)picture });
+}
+
 static void store_run(run_record *r)
 {
-    if (r->recorder)
-        store_record_run(r->recorder, run_record_now(r));
+    pl_run row = *run_record_now(r);
+    PL_EACH (role, r->roles) {
+        row.role = role->name;
+        row.executable = role->executable;
+        store_record_run(role->recorder, &row);
+    }
+}
+
+void run_record_target_failed(run_record *r, const char *detail)
+{
+    r->run.target_failed = true;
+    pl_replace(&r->run.end_detail, detail);
+    store_run(r);
 }
 
 void run_record_ready(run_record *r, bool awaits_cycle)
@@ -182,14 +225,18 @@ void run_record_ready(run_record *r, bool awaits_cycle)
 void run_record_cycle(run_record *r, int32_t number, const char *level, double start_s)
 {
     r->run.cycles = number;
-    store_record_cycle(r->recorder, number, level, start_s, run_record_time_s(r));
+    double end_s = run_record_time_s(r);
+    PL_EACH (role, r->roles)
+        store_record_cycle(role->recorder, number, level, start_s, end_s);
 }
 
-void run_record_executable(run_record *r, const char *path)
+void run_record_executable(run_record *r, size_t role, const char *path)
 {
-    if (!path || (r->run.executable && !strcmp(path, r->run.executable)))
+    char **known = &r->roles.items[role].executable;
+    if (!path || (*known && !strcmp(path, *known)))
         return;
-    pl_replace(&r->run.executable, path);
+    pl_replace(known, path);
+    pl_replace(&r->run.executable, r->roles.items->executable);
     store_run(r);
 }
 

@@ -15,6 +15,8 @@ run_record *run_record_open(store_writer *writer, const session_settings *settin
 void run_record_free(run_record *r);
 /* Starts the clock. The run is named after the program unless it has a name. */
 void run_record_begin(run_record *r, const char *program);
+/* The first follows run_record_begin at once. They are numbered from 0. */
+store_recorder *run_record_add_role(run_record *r, const char *name);
 
 const pl_run *run_record_now(run_record *r);              /* its id is 0 until it is committed */
 store_recorder *run_record_recorder(const run_record *r); /* NULL unless it has begun */
@@ -26,9 +28,12 @@ bool run_record_check_clock(run_record *r);
 bool run_record_has_lost_writes(const run_record *r, pl_error *cause);
 
 void run_record_event(run_record *r, pl_event_kind kind, const char *format, ...) PL_PRINTF(3);
+void run_record_screenshot(run_record *r, const char *label, const char *picture);
+/* Something has failed, and the run goes on. */
+void run_record_target_failed(run_record *r, const char *detail);
 void run_record_ready(run_record *r, bool awaits_cycle);
 void run_record_cycle(run_record *r, int32_t number, const char *level, double start_s);
-void run_record_executable(run_record *r, const char *path);
+void run_record_executable(run_record *r, size_t role, const char *path);
 void run_record_fix_duration(run_record *r); /* what follows is not part of the run */
 void run_record_end(run_record *r, const ending *how, const char *last_output);
 /* Waits off the loop until all is in the file. A failure becomes the run's end. */

@@ -10,47 +10,51 @@ enum { MAX_SERIES = 512 };
 
 /* NULL if there are too many. Names come in much the same order each time, so the search starts
  * at *next. */
-static series_status *series_named(run_status *status, const char *name, size_t *next)
+static series_status *series_named(run_status *status, size_t role, const char *name, size_t *next)
 {
     for (size_t left = status->series.count; left--;) {
         series_status *series = &status->series.items[(*next)++ % status->series.count];
-        if (!strcmp(series->name, name))
+        if (series->role == role && !strcmp(series->name, name))
             return series;
     }
-    if (status->series.count == MAX_SERIES)
+    if (status->series.count == MAX_SERIES * status->roles.count)
         return NULL;
-    PL_PUSH(status->series, (series_status){ pl_strdup(name), .value = NAN, .rate_per_hour = NAN,
-                                             .time_to_limit_s = NAN });
+    PL_PUSH(status->series, (series_status){ pl_strdup(name), role, .value = NAN,
+                                             .rate_per_hour = NAN, .time_to_limit_s = NAN });
     return &PL_LAST(status->series);
 }
 
 void run_status_note_sample(run_status *status, const sample *taken)
 {
-    if (!isnan(taken->tree->private_bytes))
-        status->private_bytes = taken->tree->private_bytes;
     size_t next = 0;
-    PL_EACH (measure, taken->measures) {
-        series_status *series = series_named(status, measure->name, &next);
-        if (series) {
-            series->unit = measure->unit;
-            series->value = measure->value;
+    for (size_t role = 0; role < taken->role_count; role++)
+        PL_EACH (measure, taken->roles[role].measures) {
+            series_status *series = series_named(status, role, measure->name, &next);
+            if (series) {
+                series->unit = measure->unit;
+                series->value = measure->value;
+            }
         }
-    }
 }
 
 void run_status_note_findings(run_status *status, const findings *found)
 {
     status->verdict = found->verdict;
-    pl_replace(&status->reason, found->lead ? explain_series(found, found->lead).text : NULL);
+    free(status->reason);
+    status->reason =
+        found->lead ? pl_format("%s%s%s", found->role ? found->role : "", found->role ? ": " : "",
+                                explain_series(found, found->lead).text)
+                    : NULL;
     size_t next = 0;
-    PL_EACH (finding, found->series) {
-        series_status *series = series_named(status, finding->series->name, &next);
-        if (series) {
-            series->verdict = finding->trend.verdict;
-            series->rate_per_hour = finding->trend.rate_per_hour;
-            series->time_to_limit_s = finding->trend.time_to_limit_s;
+    for (size_t role = 0; role < findings_role_count(found); role++)
+        PL_EACH (finding, findings_of_role(found, role)->series) {
+            series_status *series = series_named(status, role, finding->series->name, &next);
+            if (series) {
+                series->verdict = finding->trend.verdict;
+                series->rate_per_hour = finding->trend.rate_per_hour;
+                series->time_to_limit_s = finding->trend.time_to_limit_s;
+            }
         }
-    }
 }
 
 static bool is_same_condition(const pl_alert *a, const pl_alert *b)
@@ -72,9 +76,13 @@ void run_status_note_alert(run_status *status, const pl_alert *alert)
 
 run_status run_status_copy(const run_status *status)
 {
-    run_status copy = { pl_run_copy(&status->run), status->pid,
-                        pl_strdup(status->level),  status->private_bytes,
-                        status->verdict,           .reason = pl_strdup(status->reason) };
+    run_status copy = { pl_run_copy(&status->run),
+                        status->pid,
+                        pl_strdup(status->level),
+                        status->private_bytes,
+                        status->verdict,
+                        .reason = pl_strdup(status->reason),
+                        .roles = pl_strings_copy(&status->roles) };
     PL_EACH (series, status->series) {
         PL_PUSH(copy.series, *series);
         PL_LAST(copy.series).name = pl_strdup(series->name);
@@ -89,6 +97,7 @@ void run_status_clear(run_status *status)
     pl_run_clear(&status->run);
     free(status->level);
     free(status->reason);
+    pl_strings_clear(&status->roles);
     PL_EACH (series, status->series)
         free(series->name);
     free(status->series.items);

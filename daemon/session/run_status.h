@@ -6,6 +6,7 @@
 
 typedef struct {
     char *name;
+    size_t role;
     pl_unit unit;
     double value; /* the latest */
     pl_verdict verdict;
@@ -17,9 +18,10 @@ typedef struct {
     pl_run run; /* id 0 until committed; duration and cycles so far */
     int pid;
     char *level;          /* of the cycle under way, or NULL */
-    double private_bytes; /* NAN before the first reading */
+    double private_bytes; /* of all roles; NAN before the first reading */
     pl_verdict verdict;   /* at the latest analysis */
     char *reason;         /* for it, or NULL */
+    pl_strings roles;
     PL_LIST(series_status) series;
     pl_alerts firing;
 } run_status;

@@ -1,9 +1,9 @@
 /* A session's life cycle. Its parts do the work: driver, target, monitor and run_record. */
-#include "daemon/session/session.h"
-
 #include <math.h>
+#include <string.h>
 
-#include "daemon/session/driver.h"
+#include "daemon/session/session_internal.h"
+#include "daemon/target/target_log.h"
 #include "report/stacks/suppressions.h"
 #include "store/base/loop.h"
 #include "store/base/text.h"
@@ -11,43 +11,16 @@
 /* A crash and the failed step that it causes arrive in either order, as do an exit and the output
  * just before it. */
 #define SETTLE_S 0.2
-#define DAEMONIZES_WITHIN_S 60.0
-
-/* A session only moves down this list. It may skip the second and the third. */
-typedef enum {
-    SESSION_RUNNING,
-    SESSION_WINDING_DOWN, /* asked to stop; the cycle under way may finish */
-    SESSION_SETTLING,     /* something failed; waiting a moment for the true cause to show */
-    SESSION_CONCLUDED,    /* the ending is decided; last readings and snapshots */
-    SESSION_TEARING_DOWN, /* the script's teardown() */
-    SESSION_STOPPING,     /* the target */
-    SESSION_COMMITTING,   /* the run, and the alerts of a last analysis */
-} session_phase;
-
-struct session {
-    session_settings settings;
-    session_listener listener;
-    driver *driver;
-    run_record *record;
-    target *target;
-    monitor *monitor;
-
-    session_phase phase;
-    uv_timer_t deadline; /* of the phase */
-    pl_end asked_end;
-    ending ending;
-    bool forced;       /* asked to stop twice */
-    char *last_output; /* before our own signal, since the answer to that explains nothing */
-};
+#define CAPTURE_TIMEOUT_S 10.0
+/* Our signal must not forestall a crash that follows the last reply. So the target gets this long,
+ * and longer while it is busy. */
+#define LINGER_S 0.1
+#define BUSY_LINGER_S 0.5
+#define LINGER_POLL_S 0.02
 
 static bool is_live(const session *s)
 {
     return s->phase < SESSION_CONCLUDED;
-}
-
-static bool is_death(pl_end end)
-{
-    return end == PL_END_CRASHED || end == PL_END_OUT_OF_MEMORY || end == PL_END_TARGET_EXITED;
 }
 
 /* The end, once it is decided. Each step starts the one above it. */
@@ -68,8 +41,8 @@ static void close_session(void *context)
 {
     session *s = context;
     pl_error cause;
-    if (run_record_recorder(s->record) && run_record_has_lost_writes(s->record, &cause))
-        monitor_alert_storage_failure(s->monitor, &cause);
+    if (run_record_has_lost_writes(s->record, &cause))
+        monitor_alert_about_target(s->monitor, "The run could not be stored: %s.", cause.message);
     uv_close((uv_handle_t *)&s->deadline, on_closed);
 }
 
@@ -86,46 +59,134 @@ static void analyse_once_more(void *context)
     monitor_finish_analysis(s->monitor, stored && !s->forced, commit_last_alerts);
 }
 
-/* An analysis sees only what is committed. */
-static void commit(session *s)
+static void complete_ending(session *s)
 {
+    ending *how = &s->ending;
+    pl_error unapplied;
+    if (how->end == PL_END_BUDGET && monitor_breach(s->monitor))
+        *how = ending_of(PL_END_BUDGET, "%s", monitor_breach(s->monitor));
+    if (how->target_failed)
+        monitor_alert_about_target(s->monitor, "The run ended because %s.", how->detail);
+    else if (how->end != PL_END_ERROR && how->end != PL_END_BUDGET &&
+             !monitor_check_bounds(s->monitor, &unapplied))
+        *how = ending_of(PL_END_ERROR, "%s", unapplied.message);
+    crash_log_close(s->crashes, how);
+}
+
+/* An analysis sees only what is committed. */
+static void commit(uv_timer_t *deadline)
+{
+    session *s = deadline->data;
+    target_poll_exits(s->target);
     s->phase = SESSION_COMMITTING;
     driver_close(s->driver);
-    monitor_note_ending(s->monitor, &s->ending);
+    display_close(s->display);
+    complete_ending(s);
     run_record_end(s->record, &s->ending, s->last_output);
     run_record_commit(s->record, s->deadline.loop, analyse_once_more, s);
 }
 
-static void stop_target(uv_timer_t *deadline)
+void session_note_all_gone(session *s)
+{
+    loop_start_timer(&s->deadline, commit, 0);
+}
+
+static void stop_target(session *s)
+{
+    const program *blamed = target_blamed(s->target);
+    s->phase = SESSION_STOPPING;
+    s->last_output = blamed ? output_tail_text(&blamed->tail) : NULL;
+    target_stop(s->target, s->forced ? STOP_BY_FORCE : STOP_GRACEFULLY);
+    if (!target_is_running(s->target))
+        session_note_all_gone(s);
+}
+
+static void linger(uv_timer_t *deadline)
 {
     session *s = deadline->data;
-    s->phase = SESSION_STOPPING;
-    s->last_output = target_last_output(s->target);
-    if (target_is_running(s->target))
-        target_stop(s->target, s->forced ? STOP_BY_FORCE : STOP_GRACEFULLY); /* on_target_gone */
+    double waited_s = run_record_time_s(s->record) - s->concluded_at_s;
+    bool waits = ending_is_orderly(&s->ending) && !s->forced &&
+                 (waited_s < LINGER_S || (waited_s < BUSY_LINGER_S && target_is_busy(s->target)));
+    target_poll_exits(s->target);
+    if (waits)
+        loop_start_timer(deadline, linger, LINGER_POLL_S);
     else
-        commit(s);
+        stop_target(s);
 }
 
 /* Through the timer, so that the scenario is not closed from within. */
 static void on_torn_down(void *context)
 {
-    loop_start_timer(&((session *)context)->deadline, stop_target, 0);
+    session *s = context;
+    s->phase = SESSION_LINGERING;
+    loop_start_timer(&s->deadline, linger, 0);
 }
 
 static void tear_down(void *context)
 {
     session *s = context;
-    pl_end end = s->ending.end;
-    bool orderly = end == PL_END_COMPLETED || end == PL_END_STOPPED || end == PL_END_BUDGET;
     s->phase = SESSION_TEARING_DOWN;
-    scenario_finish(driver_scenario(s->driver),
-                    orderly && monitor_progress(s->monitor).ready && !s->forced);
+    driver_tell(s->driver,
+                &(scenario_message){ SCRIPT_FINISH, .flag = ending_is_orderly(&s->ending) &&
+                                                            monitor_progress(s->monitor).ready &&
+                                                            !s->forced });
 }
 
 static void take_last_readings(uv_timer_t *deadline)
 {
-    monitor_take_last_readings(((session *)deadline->data)->monitor, tear_down);
+    session *s = deadline->data;
+    s->phase = SESSION_LAST_READINGS;
+    monitor_take_last_readings(s->monitor, tear_down);
+}
+
+static void keep_screenshot(void *context, const json_t *request, const json_t *answer)
+{
+    run_record_screenshot(((session *)context)->record, member_text(request, "text"),
+                          member_text(answer, "picture"));
+}
+
+void session_capture(session *s, const program *p, const char *label, display_done *done)
+{
+    if (display_is_used(s->display))
+        display_request(s->display, "last-screenshot", p ? program_tree(p) : 0, label, 0, 0,
+                        done ? done : keep_screenshot, s);
+}
+
+static void on_last_screenshot(void *context, const json_t *request, const json_t *answer)
+{
+    session *s = context;
+    keep_screenshot(s, request, answer);
+    if (s->phase == SESSION_CONCLUDED)
+        loop_start_timer(&s->deadline, take_last_readings, 0);
+}
+
+/* A target that did no work has flat memory, which says nothing. */
+static void check_work(session *s)
+{
+    ending *how = &s->ending;
+    double patience_s = ending_input_patience_s(s->settings.workload.timeout_s);
+    if (how->end == PL_END_COMPLETED)
+        patience_s = fmin(patience_s, fmax(run_record_time_s(s->record) / 2, SETTLE_S));
+    if (how->end != PL_END_COMPLETED && how->end != PL_END_STOPPED && how->end != PL_END_HUNG)
+        return;
+    ending idle = monitor_check_suspension(s->monitor);
+    if (!idle.end && (how->end != PL_END_HUNG || !driver_awaited_program(s->driver)))
+        idle = monitor_check_input(s->monitor, patience_s);
+    if (idle.end)
+        *how = idle;
+}
+
+static void explain_failure(session *s)
+{
+    program *awaited = s->ending.end == PL_END_HUNG ? driver_awaited_program(s->driver) : NULL;
+    char *place = monitor_place(s->monitor);
+    if (s->ending.target_failed && strchr(place, ','))
+        ending_add(&s->ending, ",%s", place);
+    free(place);
+    if (awaited)
+        target_blame(s->target, awaited);
+    if (awaited && !session_run(s)->cycles && program_may_buffer(awaited))
+        ending_add(&s->ending, "; if it buffers its output on a pipe, --pty will help");
 }
 
 static void conclude(void *context, const ending *decided)
@@ -135,9 +196,15 @@ static void conclude(void *context, const ending *decided)
         return;
     s->phase = SESSION_CONCLUDED;
     s->ending = *decided;
+    s->concluded_at_s = run_record_time_s(s->record);
+    check_work(s);
+    explain_failure(s);
     run_record_fix_duration(s->record);
     monitor_stop(s->monitor);
-    loop_start_timer(&s->deadline, take_last_readings, 0);
+    bool captures = s->ending.target_failed && display_is_used(s->display);
+    if (captures)
+        session_capture(s, target_blamed(s->target), "When the run ended", on_last_screenshot);
+    loop_start_timer(&s->deadline, take_last_readings, captures ? CAPTURE_TIMEOUT_S : 0);
 }
 
 /* A planned end, or a request to stop. */
@@ -207,101 +274,80 @@ static void on_settled(uv_timer_t *deadline)
     conclude(s, &s->ending);
 }
 
-/* A step fails because its target died, not the other way round. But a fail pattern is the target's
- * own word that the test is broken. */
-static int priority_of(const session *s, pl_end end)
+/* A step fails because its target died, not the other way round. */
+static int priority_of(const ending *e)
 {
-    bool matched = scenario_matched_fail_pattern(driver_scenario(s->driver));
-    return end == PL_END_ERROR && matched ? 2 : is_death(end);
+    return e->by_fail_pattern ? 2 : ending_is_death(e);
 }
 
-static void note_failure(void *context, const ending *failure)
+void session_note_failure(void *context, const ending *failure)
 {
     session *s = context;
+    bool died = ending_is_death(failure);
     if (s->phase == SESSION_TEARING_DOWN && failure->end == PL_END_ERROR)
         s->ending = *failure;
-    if (s->phase == SESSION_SETTLING &&
-        priority_of(s, failure->end) > priority_of(s, s->ending.end))
+    if (s->phase == SESSION_SETTLING && priority_of(failure) > priority_of(&s->ending))
         s->ending = *failure;
     if (s->phase >= SESSION_SETTLING)
         return;
     s->phase = SESSION_SETTLING;
     s->ending = *failure;
-    monitor_pause(s->monitor, is_death(failure->end));
-    if (s->settings.watch_pid && !is_death(failure->end))
+    monitor_pause(s->monitor, died);
+    if (s->settings.watched.count && !died)
         monitor_read_now(s->monitor, SNAPSHOT_NEVER); /* is it still there? */
     loop_start_timer(&s->deadline, on_settled, run_record_recorder(s->record) ? SETTLE_S : 0);
 }
 
-static void note_exit(session *s, const process_exit *how)
-{
-    const pl_run *run = session_run(s);
-    bool plan_left = (run->planned_s || run->planned_cycles) && s->asked_end != PL_END_COMPLETED;
-    ending death = ending_of_exit(how, monitor_saw_oom_kill(s->monitor),
-                                  plan_left || !monitor_progress(s->monitor).ready);
-    target_note_exit(s->target);
-    /* It crashed during the last readings, before anyone had asked it to go. */
-    if (s->phase == SESSION_CONCLUDED && death.end == PL_END_CRASHED && !s->ending.target_failed &&
-        s->ending.end != PL_END_ERROR && s->ending.end != PL_END_BUDGET)
-        s->ending = death;
-    note_failure(s, &death);
-}
-
-static void on_watched_process_exited(void *context)
-{
-    note_exit(context, &(process_exit){ .kind = EXIT_UNKNOWN });
-}
-
-static void on_process_exited(void *context, int pid, const process_exit *how, bool others_remain)
-{
-    session *s = context;
-    bool starting = !session_run(s)->cycles && run_record_time_s(s->record) < DAEMONIZES_WITHIN_S;
-    bool was_target = pid == target_pid(s->target);
-    if (!others_remain || !target_hands_over(s->target, pid, how, starting))
-        note_exit(s, how);
-    else if (was_target)
-        monitor_read_now(s->monitor, SNAPSHOT_NEVER); /* which finds its successor */
-}
-
-static void on_target_gone(void *context)
-{
-    session *s = context;
-    ending killed = ending_of(PL_END_CRASHED, "the target was stopped from outside");
-    if (s->phase == SESSION_STOPPING)
-        commit(s);
-    else if (!is_death(s->ending.end))
-        note_failure(s, &killed);
-}
-
 /* While it runs. */
 
-static bool on_launch(void *context, const scenario_launch *launch, pl_error *err)
+static bool measure(session *s, const program *p, pl_error *err)
+{
+    if (p->number == PROGRAM_TARGET) {
+        run_record_begin(s->record, p->name);
+        target_set_log(s->target, session_run(s)->log_path);
+        plan_end(s);
+    }
+    return monitor_add_program(s->monitor, p, err);
+}
+
+/* All are attached before any is measured, since each is left out of the others' trees. */
+static program *attach(session *s, pl_error *err)
+{
+    PL_EACH (process, s->settings.watched)
+        if (!target_attach(s->target, process, err))
+            return NULL;
+    PL_EACH (process, s->settings.watched)
+        if (!measure(s, target_program_with_pid(s->target, process->pid), err))
+            return NULL;
+    return target_program(s->target, PROGRAM_TARGET);
+}
+
+static program *on_launch(void *context, const scenario_message *request, pl_error *err)
 {
     session *s = context;
-    if (!is_live(s))
-        return pl_fail(err, "the run is ending");
-    char *program = target_start(s->target, launch, err);
-    if (!program)
-        return false;
-    run_record_begin(s->record, program);
-    free(program);
-    target_open_log(s->target, session_run(s)->log_path);
-    plan_end(s);
-    return monitor_begin(s->monitor, err);
+    bool is_helper = request->kind == HOST_LAUNCH_HELPER;
+    if (s->phase >= (is_helper ? SESSION_LINGERING : SESSION_CONCLUDED))
+        return pl_fail(err, "the run is ending"), NULL;
+    if (s->settings.watched.count && !is_helper)
+        return attach(s, err);
+    program *p = target_launch(s->target, request, display_variables(s->display), err);
+    if (p)
+        p->is_transient = monitor_progress(s->monitor).ready;
+    return p && (is_helper || measure(s, p, err)) ? p : NULL;
 }
 
 static void on_ready(void *context)
 {
     session *s = context;
     if (s->phase == SESSION_RUNNING)
-        scenario_next_cycle(driver_scenario(s->driver));
+        driver_tell(s->driver, &(scenario_message){ .kind = SCRIPT_NEXT_CYCLE });
 }
 
 static void on_cycle_due(void *context)
 {
     session *s = context;
     if (s->phase <= SESSION_WINDING_DOWN)
-        scenario_next_cycle(driver_scenario(s->driver));
+        driver_tell(s->driver, &(scenario_message){ .kind = SCRIPT_NEXT_CYCLE });
 }
 
 static void on_action(void *context, const pl_action *action)
@@ -311,16 +357,17 @@ static void on_action(void *context, const pl_action *action)
         s->listener.transcript(s->listener.context, action);
 }
 
-static void on_output(void *context, int stream, const char *bytes, size_t size)
+static void on_output(void *context, program *p, int stream, span bytes)
 {
     session *s = context;
     if (s->listener.transcript) {
-        char *text = pl_text_block(bytes, size);
+        char *text = pl_text_block(bytes.bytes, bytes.size);
         on_action(s, &(pl_action){ PL_NO_CYCLE, "output", text });
         free(text);
     }
     if (s->phase < SESSION_STOPPING)
-        scenario_feed(driver_scenario(s->driver), stream, bytes, size);
+        driver_tell(s->driver,
+                    &(scenario_message){ SCRIPT_OUTPUT, p->number, stream, .text = bytes });
 }
 
 static void on_probe_call(void *context)
@@ -341,7 +388,7 @@ static void on_snapshot_taken(void *context, const char *label)
     if (label)
         s->listener.snapshot_taken(s->listener.context, label);
     else
-        scenario_snapshot_taken(driver_scenario(s->driver));
+        driver_tell(s->driver, &(scenario_message){ .kind = SCRIPT_SNAPSHOT_TAKEN });
 }
 
 void session_mark(session *s, const char *label)
@@ -393,14 +440,19 @@ session *session_start(const session_setup *setup, pl_error *err)
     }
     uv_timer_init(setup->loop, &s->deadline);
     s->record = run_record_open(setup->writer, &s->settings, setup->command_line);
-    s->target = target_open(
-        setup->loop, &s->settings,
-        (target_listener){ s, on_output, on_process_exited, on_target_gone, on_probe_call });
+    s->target = target_open(setup->loop, &s->settings,
+                            (target_listener){ s, on_output, session_on_child_exited,
+                                               session_on_member_exited, session_on_program_gone,
+                                               on_probe_call });
+    s->display = display_open(setup->loop, &s->settings.workload);
     s->monitor = monitor_open(&(monitor_options){
         setup->loop, setup->analyses, setup->writer, &s->settings, s->record, s->target,
         .listener = { s, on_alert, on_cycle_due, on_snapshot_taken, is_last_cycle,
-                      on_last_cycle_ended, conclude, on_watched_process_exited, plan_end } });
-    driver_listener listener = { s, on_launch, on_ready, on_action, note_failure, on_torn_down };
-    driver_start(s->driver, &(driver_parts){ s->record, s->target, s->monitor, listener });
+                      on_last_cycle_ended, conclude, session_on_watched_role_gone, plan_end } });
+    s->crashes = crash_log_open(setup->loop, s->record, s->monitor, s->target);
+    driver_listener listener = { s,           on_launch, on_ready, on_action, session_note_failure,
+                                 on_torn_down };
+    driver_start(s->driver,
+                 &(driver_parts){ s->record, s->target, s->display, s->monitor, listener });
     return s;
 }

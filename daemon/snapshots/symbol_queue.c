@@ -195,9 +195,11 @@ bool snapshots_resolve_symbols(store *s, pl_recording *recording, const pl_strin
                 symbols_resolve(&source, symbols.locations.items, symbols.locations.count);
             drop_unresolved(&symbols);
             pl_replace(&module->hint, symbols.hint);
-            store_save_symbols(s, recording->run.id, &symbols, &(pl_error){ 0 });
+            store_save_symbols(s, recording->row, &symbols, &(pl_error){ 0 });
         }
         move_into(profile, &symbols);
     }
+    PL_EACH (role, recording->other_roles)
+        snapshots_resolve_symbols(s, role, debug_dirs, err);
     return true;
 }

@@ -29,20 +29,28 @@ static void add_label(pl_buffer *labels, const char *name, const char *text)
     free(clean);
 }
 
-/* label may be NULL. What is unknown is left out. */
-static void add_sample(exposition *e, const char *session, const char *label, const char *text,
-                       double value)
+/* role and label may be NULL. What is unknown is left out. */
+static void add_role_sample(exposition *e, const char *session, const char *role, const char *label,
+                            const char *text, double value)
 {
     if (!isfinite(value) || !session)
         return;
     pl_buffer labels = { 0 };
     add_label(&labels, "session", session);
+    if (role)
+        add_label(&labels, "role", role);
     if (label)
         add_label(&labels, label, text);
     size_t before = e->written.entries.count;
     if (pl_index_add(&e->written, labels.bytes, labels.size) == before)
         pl_buffer_printf(&e->out, "%s{%s} %.15g\n", e->metric, labels.bytes, value);
     pl_buffer_clear(&labels);
+}
+
+static void add_sample(exposition *e, const char *session, const char *label, const char *text,
+                       double value)
+{
+    add_role_sample(e, session, NULL, label, text, value);
 }
 
 static void add_series_metrics(exposition *e, const service_status *status)
@@ -60,7 +68,9 @@ static void add_series_metrics(exposition *e, const service_status *status)
                 bool bytes = series->unit == PL_UNIT_BYTES;
                 double values[] = { bytes ? series->value : NAN, bytes ? NAN : series->value,
                                     series->rate_per_hour / PL_HOUR_S, series->time_to_limit_s };
-                add_sample(e, live->run.name, "series", series->name, values[m]);
+                add_role_sample(e, live->run.name,
+                                live->roles.count > 1 ? live->roles.items[series->role] : NULL,
+                                "series", series->name, values[m]);
             }
     }
 }

@@ -68,8 +68,8 @@ static void detect_stacks(analysis *a)
     a->found->suspects = stacks_detect(&a->stacks, a->found->warm_up_s);
 }
 
-bool findings_build(const pl_recording *recording, const findings_options *options, findings *out,
-                    pl_error *err)
+static bool build_for_role(const pl_recording *recording, const findings_options *options,
+                           findings *out, pl_error *err)
 {
     *out = (findings){ .recording = recording, .sensitivity = { NAN, NAN, NAN, false } };
     analysis a = { out, recording, options ? *options : (findings_options){ 0 }, .err = err };
@@ -97,8 +97,54 @@ bool findings_build(const pl_recording *recording, const findings_options *optio
     return !a.failed;
 }
 
+static int severity_of(const findings *role)
+{
+    bool over_budget = role->lead && role->lead->over_budget;
+    return 2 * (role->verdict == PL_LEAK ? 2 : role->verdict == PL_UNDECIDED) + over_budget;
+}
+
+bool findings_build(const pl_recording *recording, const findings_options *options, findings *out,
+                    pl_error *err)
+{
+    if (!recording->other_roles.count)
+        return build_for_role(recording, options, out, err);
+    findings all = { 0 };
+    size_t worst = 0;
+    for (size_t i = 0; i <= recording->other_roles.count; i++) {
+        findings own;
+        if (!build_for_role(i ? &recording->other_roles.items[i - 1] : recording, options, &own,
+                            err)) {
+            findings_clear(&all);
+            *out = all;
+            return false;
+        }
+        own.role = own.recording->run.role;
+        PL_PUSH(all.roles, own);
+        worst = severity_of(&own) > severity_of(&all.roles.items[worst]) ? i : worst;
+    }
+    *out = all.roles.items[worst];
+    out->roles = all.roles;
+    return true;
+}
+
+size_t findings_role_count(const findings *found)
+{
+    return PL_MAX(found->roles.count, 1);
+}
+
+const findings *findings_of_role(const findings *found, size_t number)
+{
+    return found->roles.count ? &found->roles.items[number] : found;
+}
+
 void findings_clear(findings *found)
 {
+    if (found->roles.count) {
+        PL_EACH (role, found->roles)
+            findings_clear(role);
+        free(found->roles.items);
+        *found = (findings){ 0 };
+    }
     PL_EACH (series, found->series)
         PL_CLEAR(series->chart);
     PL_CLEAR(found->series);

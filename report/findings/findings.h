@@ -45,8 +45,11 @@ typedef struct {
 } run_sensitivity;
 
 /* Borrows from the recording, which must outlive it. */
-typedef struct {
+typedef struct findings {
     const pl_recording *recording;
+    /* A run of several roles has findings for each. Its own are a copy of the worst role's. */
+    const char *role; /* NULL unless there are several */
+    PL_LIST(struct findings) roles;
     bool valid; /* the test itself worked; if not, the verdict is never bounded */
     pl_verdict verdict;
     bool over_budget;
@@ -70,6 +73,9 @@ typedef struct {
 bool findings_build(const pl_recording *recording, const findings_options *options, findings *out,
                     pl_error *err);
 void findings_clear(findings *found);
+
+size_t findings_role_count(const findings *found); /* 1 or more */
+const findings *findings_of_role(const findings *found, size_t number);
 
 /* Each gives the first match, or NULL. */
 const series_finding *findings_series(const findings *found, const char *name);

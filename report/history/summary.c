@@ -70,6 +70,20 @@ static summary_finding from_suspect(const suspect *s)
     return finding;
 }
 
+static void add_findings(run_summary *summary, const findings *found)
+{
+    size_t first = summary->findings.count;
+    if (found->lead)
+        PL_PUSH(summary->findings, from_series(found, found->lead));
+    PL_EACH (series, found->series)
+        if (series != found->lead && series->series->decides)
+            PL_PUSH(summary->findings, from_series(found, series));
+    for (size_t i = 0; i < found->suspects.count && i < MOST_SUSPECTS; i++)
+        PL_PUSH(summary->findings, from_suspect(&found->suspects.items[i]));
+    for (size_t i = first; i < summary->findings.count; i++)
+        summary->findings.items[i].role = pl_strdup(found->role);
+}
+
 run_summary summary_of(const findings *found)
 {
     run_summary summary = { .run = pl_run_copy(&found->recording->run),
@@ -79,13 +93,10 @@ run_summary summary_of(const findings *found)
                             .valid = found->valid,
                             .over_budget = found->over_budget,
                             .exit_status = found->exit_status };
-    if (found->lead)
-        PL_PUSH(summary.findings, from_series(found, found->lead));
-    PL_EACH (series, found->series)
-        if (series != found->lead && series->series->decides)
-            PL_PUSH(summary.findings, from_series(found, series));
-    for (size_t i = 0; i < found->suspects.count && i < MOST_SUSPECTS; i++)
-        PL_PUSH(summary.findings, from_suspect(&found->suspects.items[i]));
+    add_findings(&summary, found);
+    PL_EACH (role, found->roles)
+        if (role->recording != found->recording)
+            add_findings(&summary, role);
     return summary;
 }
 
@@ -136,7 +147,8 @@ static bool same_text(const char *a, const char *b)
 static const summary_finding *with_id(const run_summary *summary, const summary_finding *finding)
 {
     PL_EACH (other, summary->findings)
-        if (!strcmp(other->id, finding->id) && same_text(other->function, finding->function))
+        if (!strcmp(other->id, finding->id) && same_text(other->function, finding->function) &&
+            same_text(other->role, finding->role))
             return other;
     return NULL;
 }
@@ -149,7 +161,8 @@ const summary_finding *summary_match(const run_summary *other, const run_summary
         return exact;
     PL_EACH (candidate, other->findings)
         if (same_text(candidate->function, finding->function) &&
-            same_text(candidate->module, finding->module) && !with_id(own, candidate))
+            same_text(candidate->module, finding->module) &&
+            same_text(candidate->role, finding->role) && !with_id(own, candidate))
             return candidate;
     return NULL;
 }
@@ -177,7 +190,8 @@ bool summary_is_culprit(const run_summary *summary, const summary_finding *findi
 static const summary_finding *heap_of(const run_summary *summary, const summary_finding *leak)
 {
     PL_EACH (finding, summary->findings)
-        if (!finding->function && same_text(pl_series_heap(finding->id), leak->heap))
+        if (!finding->function && same_text(pl_series_heap(finding->id), leak->heap) &&
+            same_text(finding->role, leak->role))
             return finding;
     return NULL;
 }

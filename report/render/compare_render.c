@@ -15,7 +15,10 @@ static const summary_finding *subject_of(const change *c)
 
 static char *label(const summary_finding *f)
 {
-    return f->function ? wording_place(f->function, f->module) : pl_strdup(f->id);
+    char *place = f->function ? wording_place(f->function, f->module) : pl_strdup(f->id);
+    char *named = pl_format("%s%s%s", place, f->role ? " in " : "", f->role ? f->role : "");
+    free(place);
+    return named;
 }
 
 static bool is_worse(change_kind kind)
@@ -124,6 +127,7 @@ static char *as_json(const comparison *c, const char *summary_line)
         json_put(entry, "change", json_string(change_name(one->kind)));
         json_put(entry, "kind", json_string(f->function ? "stack" : "series"));
         json_put(entry, "name", json_of_text(summary_finding_name(f)));
+        json_put(entry, "role", json_of_text(f->role));
         json_put(entry, "module", json_of_text(f->module));
         json_put(entry, "unit", json_string(pl_unit_name(f->unit)));
         json_put(entry, "ratio", json_of_number(ratio(c, one)));

@@ -1,6 +1,7 @@
 /* The report of a run whose readings have been dropped, rebuilt from its summary. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "report/render/report.h"
 
@@ -54,7 +55,12 @@ void report_from_summary(pl_recording *recording, run_report *r)
                          .exit_status = summary->exit_status,
                          .sensitivity = { NAN, NAN, NAN, false } };
     PL_RESERVE(recording->series, summary->findings.count); /* so that they stay where they are */
+    const char *role = summary->findings.items->role;       /* the headline tells of the others */
+    if (role)
+        pl_replace(&recording->run.role, role);
     PL_EACH (kept, summary->findings) {
+        if (role && strcmp(kept->role, role) != 0)
+            continue;
         if (kept->function) {
             PL_PUSH(found->suspects, kept_suspect(kept));
             continue;

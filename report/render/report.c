@@ -61,10 +61,20 @@ char *report_of_stored_run(store *s, int64_t run_id, report_style style, pl_erro
     return text;
 }
 
+run_report report_of_role(const run_report *r, size_t position)
+{
+    run_report view = *r;
+    PL_EACH (role, r->found.roles)
+        if (role->recording != r->found.recording && position && !--position)
+            view.found = *role;
+    return view;
+}
+
 const summary_finding *report_summary_of_suspect(const run_report *r, const suspect *s)
 {
     PL_EACH (finding, r->summary.findings)
-        if (finding->function && !strcmp(finding->id, s->id))
+        if (finding->function && !strcmp(finding->id, s->id) &&
+            (!r->found.role || !strcmp(finding->role, r->found.role)))
             return finding;
     return NULL;
 }

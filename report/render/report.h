@@ -23,6 +23,8 @@ char *report_of_stored_run(store *s, int64_t run_id, report_style style, pl_erro
 
 /* Fills r->found, and the recording's series, from r->summary. */
 void report_from_summary(pl_recording *recording, run_report *r);
+/* The same report with one role's findings, the worst first. It borrows all from r. */
+run_report report_of_role(const run_report *r, size_t position);
 /* The summary's entry for a suspect, or NULL if there are too many to keep. */
 const summary_finding *report_summary_of_suspect(const run_report *r, const suspect *s);
 /* The position in r->earlier from which runs are shown. */

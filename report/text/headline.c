@@ -1,4 +1,5 @@
 /* The verdict in a sentence. */
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -263,8 +264,10 @@ static const char *what_broke(const pl_run *run)
         return "the target was killed for memory";
     case PL_END_ERROR:
         return "the test broke";
-    default:
+    case PL_END_TARGET_EXITED:
         return "the target exited early";
+    default:
+        return "a process crashed";
     }
 }
 
@@ -300,7 +303,7 @@ static void add_undecided(pl_buffer *out, const findings *found)
     }
 }
 
-char *wording_headline(const findings *found)
+char *wording_role_headline(const findings *found)
 {
     pl_buffer out = { 0 };
     if (found->over_budget)
@@ -310,6 +313,40 @@ char *wording_headline(const findings *found)
         add_leak(&out, found);
     } else if (!out.size) {
         (found->verdict == PL_BOUNDED ? add_bounded : add_undecided)(&out, found);
+    }
+    return pl_buffer_take(&out);
+}
+
+static void add_role(pl_buffer *out, const findings *role)
+{
+    char *text = wording_role_headline(role);
+    pl_buffer_printf(out, "%sIn %s: %c%s", out->size ? ". " : "", role->role, tolower(*text),
+                     text + 1);
+    free(text);
+}
+
+/* Other roles that leak are named too. What a bounded one has to add is in the table of roles. */
+char *wording_headline(const findings *found)
+{
+    if (!found->roles.count || (!found->valid && found->verdict != PL_LEAK))
+        return wording_role_headline(found);
+    pl_buffer out = { 0 };
+    bool all_clear = found->verdict == PL_BOUNDED && !found->over_budget;
+    PL_EACH (role, found->roles)
+        all_clear &=
+            !has_excused_leak(role) && !worst_contained(role) && !*phrase_unseen(role).text;
+    if (!all_clear)
+        add_role(&out, found);
+    PL_EACH (role, found->roles) {
+        if (all_clear)
+            pl_buffer_printf(&out, "%s%s",
+                             !out.size                        ? "No leak in "
+                             : role == &PL_LAST(found->roles) ? " or "
+                                                              : ", ",
+                             role->role);
+        else if (role->recording != found->recording && role->verdict == found->verdict &&
+                 role->verdict != PL_UNDECIDED && !found->over_budget)
+            add_role(&out, role);
     }
     return pl_buffer_take(&out);
 }

@@ -14,6 +14,7 @@ bool wording_counts_cycles(
     const findings *found); /* a rate per cycle says more than one per hour */
 
 char *wording_headline(const findings *found);
+char *wording_role_headline(const findings *found); /* without a word of the others */
 /* Valid: completed 960 cycles in 8 h */
 char *wording_validity(const pl_run *run, bool valid);
 /* The memory that a bounded run did not see into, as a clause; or empty. */

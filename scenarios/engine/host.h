@@ -1,38 +1,77 @@
-/* What a script can ask of the session that runs it. */
+/* The messages between a script and the session that runs it. They are plain data, since the
+ * script may be in another process. */
 #pragma once
 
+#include "store/base/os/regex.h"
 #include "store/model/run.h"
 #include "store/model/script.h"
 
-typedef struct {
-    const pl_strings *command;     /* empty: the one from the command line */
-    const pl_strings *environment; /* NAME=VALUE, added to the target's */
-    const char *directory;         /* or NULL */
-    bool pty;
-} scenario_launch;
+enum { PROGRAM_TARGET = 1 }; /* the first that is measured; others have higher numbers */
 
-/* No part of the script runs before one of these returns. */
+/* Each kind names the fields that it uses. */
+typedef enum {
+    /* To the host, which answers before any more of the script runs. */
+    HOST_LAUNCH,        /* command (empty: the command line's), environment, name: its role or NULL,
+                           text: its directory or NULL, flag: a terminal. Gives the program's number */
+    HOST_LAUNCH_HELPER, /* the same, but not measured */
+    HOST_PID,           /* program. Gives its id, or 0 */
+    HOST_WRITE,         /* program, text: perhaps empty. Gives how much waits to be sent */
+    HOST_SIGNAL,        /* program, number */
+    HOST_STOP,          /* program */
+    HOST_CYCLE_BEGAN,   /* number */
+    HOST_LEVEL,         /* name */
+    HOST_PHASE,         /* name */
+    HOST_SNAPSHOT,      /* name. Gives whether SCRIPT_SNAPSHOT_TAKEN will follow */
+    HOST_SYNC,          /* does nothing */
+
+    /* To the host, without an answer. */
+    HOST_READY,       /* flag: there are cycles to run */
+    HOST_CYCLE_ENDED, /* SCRIPT_NEXT_CYCLE or SCRIPT_FINISH follows the reading */
+    HOST_GAUGE,       /* name, value, number: its unit, flag: it decides */
+    HOST_MARK,        /* name */
+    HOST_ACTION,      /* as pl_action: number, name, text; program: whose output it awaits, or 0 */
+    HOST_WINDOW,      /* program, name: a request of scenarios/window, text; number, value: x, y */
+    HOST_FAILED,      /* for good. number: PL_END_ERROR, _HUNG or _STOPPED; text; flag: it was a
+                         fail pattern, which stands even if the target then dies */
+    HOST_FINISHED,    /* the answer to SCRIPT_FINISH */
+
+    /* To the script. */
+    SCRIPT_START, /* its top level and setup(). environment: for its shell commands */
+    SCRIPT_NEXT_CYCLE,
+    SCRIPT_OUTPUT,       /* program, number: stream 1 or 2, text */
+    SCRIPT_PROGRAM_GONE, /* program */
+    SCRIPT_SNAPSHOT_TAKEN,
+    SCRIPT_WINDOW_DONE, /* name: "done", "wait" or "error"; text: the cause */
+    SCRIPT_FINISH,      /* abandons the step under way. flag: then run teardown() */
+
+    /* Only between the two processes. */
+    WORKER_ANSWER, /* flag: success; number, or text: the cause */
+    WORKER_ALIVE,
+    WORKER_FINISHING,
+    WORKER_CLOSE,
+    MESSAGE_KINDS
+} message_kind;
+
+/* Borrows all that it points to. A zero byte follows the text, unless it is SCRIPT_OUTPUT's. */
+typedef struct {
+    message_kind kind;
+    int32_t program;
+    int64_t number;
+    double value;
+    bool flag;
+    const char *name;
+    span text;
+    pl_strings command, environment;
+} scenario_message;
+
 typedef struct {
     void *context;
-    /* Called once: by the script, or for it when it does not launch anything. Only action, failed
-     * and finished can come earlier. */
-    bool (*launch)(void *context, const scenario_launch *launch, pl_error *err);
-    int (*pid)(void *context);
-    bool (*send)(void *context, const char *bytes, size_t size, pl_error *err);
-    size_t (*unsent)(void *context); /* bytes that wait for the target to read; may be NULL */
-    bool (*signal)(void *context, int number, pl_error *err);
-    void (*ready)(void *context); /* setup is over */
-    void (*cycle_began)(void *context, int32_t number);
-    /* The host takes its reading, then calls scenario_next_cycle or scenario_finish. */
-    void (*cycle_ended)(void *context);
-    void (*level)(void *context, const char *name);
-    void (*phase)(void *context, const char *name);
-    void (*gauge)(void *context, const char *name, double value, pl_unit unit, bool decides);
-    void (*mark)(void *context, const char *label);
-    /* The host takes it, then calls scenario_snapshot_taken; or it declines. */
-    bool (*snapshot)(void *context, const char *label);
-    void (*action)(void *context, const pl_action *action); /* for the journal and the transcript */
-    /* The script has stopped for good: PL_END_ERROR, PL_END_HUNG, or PL_END_STOPPED by stop(). */
-    void (*failed)(void *context, pl_end end, const char *detail);
-    void (*finished)(void *context); /* the answer to scenario_finish */
+    bool (*call)(void *context, const scenario_message *message, int64_t *result, pl_error *err);
 } scenario_host;
+
+static inline bool message_wants_answer(message_kind kind)
+{
+    return kind <= HOST_SYNC;
+}
+
+span span_of_text(const char *text); /* accepts NULL */

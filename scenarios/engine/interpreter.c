@@ -2,7 +2,6 @@
 
 #include <lauxlib.h>
 #include <lualib.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,7 +12,6 @@
 
 enum { MAX_MEMORY_BYTES = 256 << 20, INSTRUCTIONS_PER_CHECK = 1000 };
 #define SLICE_S 0.005
-#define WATCHDOG_GRACE_S 3
 
 struct interpreter {
     lua_State *main, *thread;
@@ -173,12 +171,7 @@ interpreter_outcome interpreter_resume(interpreter *in, bool *result, pl_error *
     int results;
     in->suspended = in->paused = false;
     in->slice_began_s = os_time_s(OS_CLOCK_AWAKE);
-    /* No hook runs inside Lua's own library, and the loop would never turn again. */
-    os_limit_cpu(fmin(in->timeout_s, PL_DAY_S) + WATCHDOG_GRACE_S,
-                 "plateau: one call of the script into Lua's library outlasted --timeout; is it a "
-                 "string pattern that backtracks?\n");
     int status = lua_resume(in->thread, NULL, in->arguments, &results);
-    os_limit_cpu(0, "");
     in->computed_s += os_time_s(OS_CLOCK_AWAKE) - in->slice_began_s;
     in->arguments = 0;
     if (in->overran) {

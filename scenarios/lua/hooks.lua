@@ -100,7 +100,7 @@ function hooks.start()
   shared.need_target()
   cycle_hook = hook_named("cycle")
   if not cycle_hook and not hook_named("teardown") then
-    native.stop_keeping()
+    native.stop_keeping(native.TARGET)
   end
   return cycle_hook ~= nil
 end

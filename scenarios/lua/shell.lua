@@ -25,7 +25,7 @@ function shared.run_shell(command, settings)
   shared.record("shell", table.concat(variables, " ") .. (variables[1] and " " or "") .. command)
   variables[#variables + 1] = "PLATEAU_LEVEL=" .. (shared.level or "")
   variables[#variables + 1] = "PLATEAU_CYCLE=" .. shared.cycle
-  variables[#variables + 1] = "PLATEAU_PID=" .. (shared.launched and native.pid() or "")
+  variables[#variables + 1] = shared.pid_variable()
   local job <close> = native.shell(command, variables)
   if not shared.await(has_ended, job, seconds) then
     shared.fail_hung("a command did not finish within %s: %s", native.show_duration(seconds),

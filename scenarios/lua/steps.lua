@@ -15,7 +15,7 @@ function shared.fail_hung(format, ...)
 end
 
 function shared.text(value, what)
-  if value == target or value == http then
+  if value == target or value == http or value == window then
     shared.fail("this call takes a dot, not a colon: target.send(...)")
   elseif type(value) ~= "string" and type(value) ~= "number" then
     shared.fail("%s must be a string, not %s", what, type(value))
@@ -51,7 +51,8 @@ end
 
 -- Each run has its own directory and ports, so the journal calls them by name.
 shared.ports = {}
-local HAS_ADDRESS = { launch = true, connect = true, udp = true, http = true, shell = true }
+local HAS_ADDRESS = { launch = true, helper = true, connect = true, udp = true, http = true,
+  shell = true }
 
 local function without_local_names(kind, detail)
   if shared.directory and detail:find(shared.directory, 1, true) then
@@ -76,9 +77,9 @@ function shared.note_progress()
   end
 end
 
-function shared.record(kind, detail)
+function shared.record(kind, detail, awaited_program)
   shared.note_progress()
-  native.action(kind, without_local_names(kind, detail))
+  native.action(kind, without_local_names(kind, detail), awaited_program)
 end
 
 -- Returns the first value of poll(argument) that is true, or nil if time runs out. Polls at each

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "scenarios/native/native.h"
-#include "store/base/os/spawn.h"
 #include "store/model/series.h"
 
 enum { MAX_DETAIL_BYTES = 240, MAX_NAME_BYTES = 200 };
@@ -50,65 +49,15 @@ static int raise_as(lua_State *L)
     return lua_error(L);
 }
 
-/* launch(command, environment, directory, pty) */
-static int launch(lua_State *L)
+static int synchronize(lua_State *L)
 {
-    const scenario_host *host = &native_scenario(L)->host;
-    native_check_list(L, 1);
-    native_check_list(L, 2);
-    const char *directory = lua_isnil(L, 3) ? NULL : native_check_text(L, 3);
-    pl_strings command = native_copy_list(L, 1), environment = native_copy_list(L, 2);
-    scenario_launch request = { &command, &environment, directory, lua_toboolean(L, 4) };
-    pl_error err;
-    bool launched = host->launch(host->context, &request, &err);
-    pl_strings_clear(&command);
-    pl_strings_clear(&environment);
-    return launched ? 0 : native_raise(L, &err);
-}
-
-static int pid(lua_State *L)
-{
-    const scenario_host *host = &native_scenario(L)->host;
-    lua_pushinteger(L, host->pid(host->context));
-    return 1;
-}
-
-/* write(bytes, echoed) */
-static int write_input(lua_State *L)
-{
-    scenario *s = native_scenario(L);
-    size_t size;
-    const char *bytes = luaL_checklstring(L, 1, &size);
-    pl_error err;
-    if (!s->host.send(s->host.context, bytes, size, &err))
-        return native_raise(L, &err);
-    if (lua_toboolean(L, 2))
-        inbox_ignore_echo(s->output, bytes, size);
-    return 0;
-}
-
-static int all_written(lua_State *L)
-{
-    const scenario_host *host = &native_scenario(L)->host;
-    lua_pushboolean(L, !host->unsent || !host->unsent(host->context));
-    return 1;
-}
-
-static int send_signal(lua_State *L)
-{
-    const scenario_host *host = &native_scenario(L)->host;
-    int number = os_signal_named(luaL_checkstring(L, 1));
-    if (!number)
-        return luaL_error(L, "there is no signal '%s' on this system", lua_tostring(L, 1));
-    pl_error err;
-    return host->signal(host->context, number, &err) ? 0 : native_raise(L, &err);
+    return native_ask(L, &(scenario_message){ .kind = HOST_SYNC });
 }
 
 static int begin_cycle(lua_State *L)
 {
-    const scenario *s = native_scenario(L);
-    s->host.cycle_began(s->host.context, s->cycle);
-    return 0;
+    return native_ask(L,
+                      &(scenario_message){ HOST_CYCLE_BEGAN, .number = native_scenario(L)->cycle });
 }
 
 static const char *check_name(lua_State *L)
@@ -121,42 +70,36 @@ static const char *check_name(lua_State *L)
 
 static int level(lua_State *L)
 {
-    const scenario_host *host = &native_scenario(L)->host;
-    host->level(host->context, check_name(L));
-    return 0;
+    return native_ask(L, &(scenario_message){ HOST_LEVEL, .name = check_name(L) });
 }
 
 static int phase(lua_State *L)
 {
-    const scenario_host *host = &native_scenario(L)->host;
-    host->phase(host->context, check_name(L));
-    return 0;
+    return native_ask(L, &(scenario_message){ HOST_PHASE, .name = check_name(L) });
 }
 
 static int mark(lua_State *L)
 {
-    const scenario_host *host = &native_scenario(L)->host;
-    host->mark(host->context, check_name(L));
-    return 0;
+    return native_ask(L, &(scenario_message){ HOST_MARK, .name = check_name(L) });
 }
 
 /* gauge(name, value, unit, decides) */
 static int gauge(lua_State *L)
 {
-    const scenario_host *host = &native_scenario(L)->host;
     const char *name = check_name(L), *unit = luaL_checkstring(L, 3);
     double value = luaL_checknumber(L, 2);
     luaL_argcheck(L, isfinite(value), 2, "not a finite number");
     if (strcmp(pl_unit_name(pl_unit_named(unit)), unit) != 0)
         return luaL_error(L, "a gauge's unit is bytes, count or percent, not '%s'", unit);
-    host->gauge(host->context, name, value, pl_unit_named(unit), lua_toboolean(L, 4));
-    return 0;
+    return native_ask(L, &(scenario_message){ HOST_GAUGE, .number = pl_unit_named(unit),
+                                              .value = value, .flag = lua_toboolean(L, 4),
+                                              .name = name });
 }
 
 static int snapshot(lua_State *L)
 {
-    scenario *s = native_scenario(L);
-    s->snapshot_open = s->host.snapshot(s->host.context, check_name(L));
+    native_ask(L, &(scenario_message){ HOST_SNAPSHOT, .name = check_name(L) });
+    native_scenario(L)->snapshot_open = lua_tointeger(L, -1);
     return 0;
 }
 
@@ -187,15 +130,17 @@ static char *printable(const char *bytes, size_t size)
     return pl_buffer_take(&text);
 }
 
-/* action(kind, bytes) */
+/* action(kind, bytes, awaited_program) */
 static int action(lua_State *L)
 {
     const scenario *s = native_scenario(L);
     size_t size;
     const char *kind = luaL_checkstring(L, 1), *bytes = luaL_checklstring(L, 2, &size);
+    int32_t awaited = (int32_t)luaL_optinteger(L, 3, 0);
     char *detail = printable(bytes, size);
     int32_t cycle = s->stage == STAGE_TEARDOWN ? PL_NO_CYCLE : s->cycle;
-    s->host.action(s->host.context, &(pl_action){ cycle, kind, detail });
+    scenario_notify(s, &(scenario_message){ HOST_ACTION, awaited, cycle, .name = kind,
+                                            .text = span_of_text(detail) });
     free(detail);
     return 0;
 }
@@ -211,11 +156,7 @@ void native_add_host_calls(lua_State *L)
         { "parse_duration", parse_duration },
         { "show_duration", show_duration },
         { "raise", raise_as },
-        { "launch", launch },
-        { "pid", pid },
-        { "write", write_input },
-        { "all_written", all_written },
-        { "signal", send_signal },
+        { "synchronize", synchronize },
         { "begin_cycle", begin_cycle },
         { "level", level },
         { "phase", phase },

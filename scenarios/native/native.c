@@ -18,6 +18,25 @@ int native_raise(lua_State *L, const pl_error *err)
     return lua_error(L);
 }
 
+int native_ask(lua_State *L, const scenario_message *message)
+{
+    const scenario_host *host = &native_scenario(L)->host;
+    int64_t result = 0;
+    pl_error err;
+    if (!host->call(host->context, message, &result, &err))
+        return native_raise(L, &err);
+    lua_pushinteger(L, result);
+    return 1;
+}
+
+program_output *native_check_output(lua_State *L)
+{
+    program_output *output = scenario_output(native_scenario(L), (int32_t)luaL_checkinteger(L, 1));
+    if (!output)
+        luaL_error(L, "that program ended too long ago");
+    return output;
+}
+
 const char *native_check_text(lua_State *L, int argument)
 {
     size_t size;

@@ -8,6 +8,7 @@
 
 /* Each adds its functions to the table on top of the stack. */
 void native_add_host_calls(lua_State *L);
+void native_add_programs(lua_State *L);
 void native_add_output(lua_State *L);
 void native_add_shell(lua_State *L);
 void native_add_streams(lua_State *L);
@@ -18,6 +19,10 @@ void native_add_workspace(lua_State *L);
 
 scenario *native_scenario(lua_State *L);
 int native_raise(lua_State *L, const pl_error *err);
+/* Pushes the host's answer, or raises its error. */
+int native_ask(lua_State *L, const scenario_message *message);
+/* The output of the program whose number is the first argument. */
+program_output *native_check_output(lua_State *L);
 /* A string argument without zero bytes. */
 const char *native_check_text(lua_State *L, int argument);
 /* Raises an error unless the argument is a list of such strings, so that copying it cannot. */

@@ -85,6 +85,8 @@ static int shell(lua_State *L)
     shell_command *command = *slot = PL_NEW(shell_command);
     command->owner = native_scenario(L);
     pl_strings environment = os_environment(), variables = native_copy_list(L, 2);
+    PL_EACH (variable, command->owner->variables)
+        os_environment_set(&environment, *variable);
     PL_EACH (variable, variables)
         os_environment_set(&environment, *variable);
     pl_error err;

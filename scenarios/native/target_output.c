@@ -1,4 +1,4 @@
-/* The target's output, and patterns on other text. */
+/* A program's output, by its number, and patterns on other text. */
 #include "scenarios/native/native.h"
 
 #include "store/base/text.h"
@@ -6,7 +6,7 @@
 static const pattern *check_awaited(lua_State *L)
 {
     pl_error err;
-    const pattern *p = inbox_await(native_scenario(L)->output, native_check_text(L, 1), &err);
+    const pattern *p = inbox_await(native_check_output(L)->lines, native_check_text(L, 2), &err);
     if (!p)
         native_raise(L, &err);
     return p;
@@ -18,12 +18,12 @@ static int await_line(lua_State *L)
     return 0;
 }
 
-/* take_line(pattern): the captures, or nothing yet. */
+/* take_line(program, pattern): the captures, or nothing yet. */
 static int take_line(lua_State *L)
 {
     const pattern *p = check_awaited(L);
     span line;
-    if (!inbox_take(native_scenario(L)->output, &line))
+    if (!inbox_take(native_check_output(L)->lines, &line))
         return 0;
     native_push_captures(L, p, line);
     return 1;
@@ -31,20 +31,20 @@ static int take_line(lua_State *L)
 
 static int discard(lua_State *L)
 {
-    inbox_discard(native_scenario(L)->output);
+    inbox_discard(native_check_output(L)->lines);
     return 0;
 }
 
 static int stop_keeping(lua_State *L)
 {
-    inbox_stop_keeping(native_scenario(L)->output);
+    inbox_stop_keeping(native_check_output(L)->lines);
     return 0;
 }
 
 static int fail_on(lua_State *L)
 {
     pl_error err;
-    bool added = inbox_fail_on(native_scenario(L)->output, native_check_text(L, 1), &err);
+    bool added = inbox_fail_on(native_check_output(L)->lines, native_check_text(L, 2), &err);
     return added ? 0 : native_raise(L, &err);
 }
 

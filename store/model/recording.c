@@ -22,7 +22,20 @@ const pl_series *pl_recording_find_series(const pl_recording *recording, const c
 void pl_recording_add_event(pl_recording *recording, double time_s, pl_event_kind kind,
                             const char *text)
 {
-    PL_PUSH(recording->events, (pl_event){ time_s, kind, pl_strdup(text) });
+    PL_PUSH(recording->events, (pl_event){ time_s, kind, pl_strdup(text), NULL });
+}
+
+pl_recording *pl_recording_of_role(pl_recording *recording, const char *name, pl_error *err)
+{
+    const char *first = recording->run.role;
+    if (!name || (first && !strcmp(first, name)))
+        return recording;
+    PL_EACH (other, recording->other_roles)
+        if (!strcmp(other->run.role, name))
+            return other;
+    pl_fail(err, "run %lld has no role '%s'; its report lists those that it has",
+            (long long)recording->run.id, name);
+    return NULL;
 }
 
 void pl_series_clear(pl_series *series)
@@ -35,6 +48,12 @@ void pl_series_clear(pl_series *series)
 
 void pl_recording_clear(pl_recording *recording)
 {
+    PL_EACH (other, recording->other_roles) {
+        other->events = (pl_events){ 0 };
+        other->alerts = (pl_alerts){ 0 };
+        pl_recording_clear(other);
+    }
+    free(recording->other_roles.items);
     pl_run_clear(&recording->run);
     pl_criteria_clear(&recording->criteria);
     PL_EACH (series, recording->series)

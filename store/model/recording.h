@@ -16,7 +16,7 @@ struct pl_reading_source {
 };
 
 /* Empty when zeroed. Owns all that it holds. */
-typedef struct {
+typedef struct pl_recording {
     pl_run run;
     pl_criteria criteria;
     PL_LIST(pl_series) series;
@@ -26,6 +26,9 @@ typedef struct {
     pl_events events;
     pl_alerts alerts;
     pl_profile profile;
+    /* The roles after the first. Each has a copy of the run, and borrows the events and alerts. */
+    PL_LIST(struct pl_recording) other_roles;
+    int64_t row; /* under which the store has its series and stacks */
 } pl_recording;
 
 /* The readings of a series: its own, or fetched into scratch, which the caller may use again and
@@ -35,5 +38,7 @@ const pl_readings *pl_recording_readings(const pl_recording *recording, const pl
 const pl_series *pl_recording_find_series(const pl_recording *recording, const char *name);
 void pl_recording_add_event(pl_recording *recording, double time_s, pl_event_kind kind,
                             const char *text);
+/* The recording of that role; of the first if name is NULL. */
+pl_recording *pl_recording_of_role(pl_recording *recording, const char *name, pl_error *err);
 void pl_series_clear(pl_series *series);
 void pl_recording_clear(pl_recording *recording);

@@ -22,7 +22,7 @@ WORDS(pl_verdict, "undecided", "bounded", "leak")
 WORDS(pl_run_kind, "run", "watch", "judge")
 WORDS(pl_end, "running", "completed", "target-exited", "stopped", "interrupted", "crashed", "hung",
       "out-of-memory", "budget", "error")
-WORDS(pl_event_kind, "mark", "note", "blind-spot")
+WORDS(pl_event_kind, "mark", "note", "blind-spot", "crash", "screenshot")
 WORDS(pl_alert_kind, "growth", "limit", "budget", "target")
 
 const char *pl_alert_state_name(bool firing)
@@ -82,6 +82,56 @@ pl_criteria pl_criteria_copy(const pl_criteria *criteria)
     return copy;
 }
 
+const char *pl_series_without_role(const char *name)
+{
+    size_t length = strcspn(name, ":/");
+    return name[length] == ':' ? name + length + 1 : name;
+}
+
+static pl_bounds bounds_for_role(const pl_bounds *bounds, const char *role)
+{
+    pl_bounds own = { 0 };
+    PL_EACH (bound, *bounds) {
+        const char *series = pl_series_without_role(bound->series);
+        bool names_it = (size_t)(series - bound->series) == strlen(role) + 1 &&
+                        pl_starts_with(bound->series, role);
+        if (names_it || (series == bound->series && !find_bound(&own, series)))
+            pl_bound_set(&own, series, bound->value);
+    }
+    return own;
+}
+
+pl_criteria pl_criteria_for_role(const pl_criteria *criteria, const char *role)
+{
+    pl_criteria copy = *criteria;
+    copy.budgets = bounds_for_role(&criteria->budgets, role);
+    copy.ceilings = bounds_for_role(&criteria->ceilings, role);
+    copy.suppressions = pl_strdup(criteria->suppressions);
+    return copy;
+}
+
+static bool check_series(const pl_bounds *bounds, const char *flag, const pl_strings *names,
+                         pl_error *err)
+{
+    PL_EACH (bound, *bounds) {
+        if (!names->count || pl_strings_has(names, bound->series))
+            continue;
+        const char *nearest = names->items[0];
+        PL_EACH (name, *names)
+            if (pl_edit_distance(*name, bound->series) < pl_edit_distance(nearest, bound->series))
+                nearest = *name;
+        return pl_fail(err, "%s: there is no series %s; the nearest is %s", flag, bound->series,
+                       nearest);
+    }
+    return true;
+}
+
+bool pl_criteria_check_series(const pl_criteria *criteria, const pl_strings *names, pl_error *err)
+{
+    return check_series(&criteria->budgets, "--budget", names, err) &&
+           check_series(&criteria->ceilings, "--ceiling", names, err);
+}
+
 void pl_criteria_clear(pl_criteria *criteria)
 {
     clear_bounds(&criteria->budgets);
@@ -89,10 +139,11 @@ void pl_criteria_clear(pl_criteria *criteria)
     pl_replace(&criteria->suppressions, NULL);
 }
 
-#define RUN_STRINGS(run)                                                                           \
-    {                                                                                              \
-        &(run)->name, &(run)->end_detail, &(run)->step_name, &(run)->command, &(run)->directory,   \
-            &(run)->host, &(run)->executable, &(run)->probe, &(run)->log_path, &(run)->last_output \
+#define RUN_STRINGS(run)                                                                         \
+    {                                                                                            \
+        &(run)->name, &(run)->end_detail, &(run)->step_name, &(run)->command, &(run)->directory, \
+            &(run)->host, &(run)->executable, &(run)->probe, &(run)->log_path,                   \
+            &(run)->last_output, &(run)->role                                                    \
     }
 
 pl_run pl_run_copy(const pl_run *run)
@@ -114,8 +165,10 @@ void pl_run_clear(pl_run *run)
 
 void pl_events_clear(pl_events *events)
 {
-    PL_EACH (event, *events)
+    PL_EACH (event, *events) {
         free(event->text);
+        free(event->detail);
+    }
     PL_CLEAR(*events);
 }
 

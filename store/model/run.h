@@ -49,6 +49,7 @@ typedef struct {
     char *command;   /* the shell line that repeats the run */
     char *directory; /* where it was typed */
     char *host;
+    char *role;       /* whose series and stacks the recording holds */
     char *executable; /* the one that held most of the memory */
     char *probe;      /* "off", "counts" or "stacks" */
     char *log_path;
@@ -78,12 +79,15 @@ typedef enum {
     PL_EVENT_MARK,       /* set by the user or a script */
     PL_EVENT_NOTE,       /* what was read or assumed, a suspend, a clock step */
     PL_EVENT_BLIND_SPOT, /* something that this run could not see */
+    PL_EVENT_CRASH,      /* or any other failure of one process */
+    PL_EVENT_SCREENSHOT,
 } pl_event_kind;
 
 typedef struct {
     double time_s;
     pl_event_kind kind;
     char *text;
+    char *detail; /* a crash's call stack, a screenshot as a data: URL; or NULL */
 } pl_event;
 
 typedef PL_LIST(pl_event) pl_events;
@@ -120,6 +124,12 @@ pl_criteria pl_criteria_default(void);
 /* The bound on a series, or NAN. */
 double pl_bound_on(const pl_bounds *bounds, const char *series);
 void pl_bound_set(pl_bounds *bounds, const char *series, double value);
+/* A bound on ROLE:SERIES is for that role alone, and comes before one on SERIES. */
+const char *pl_series_without_role(const char *name);
+pl_criteria pl_criteria_for_role(const pl_criteria *criteria, const char *role); /* a copy */
+/* A bound on a series that is not among the names would never be applied, and the run would pass.
+ */
+bool pl_criteria_check_series(const pl_criteria *criteria, const pl_strings *names, pl_error *err);
 
 pl_run pl_run_copy(const pl_run *run);
 pl_criteria pl_criteria_copy(const pl_criteria *criteria);

@@ -13,12 +13,13 @@ typedef struct {
     pl_strings environment; /* NAME=VALUE, for the target alone */
     char *directory;
     pl_switch pty;
+    char *display; /* the size of a virtual one, as "1280x1024" */
 
     char *script_path, *script_source; /* without them, a built-in script acts on the flags */
     pl_strings parameters;             /* NAME=VALUE */
     int64_t seed;
 
-    char *ready, *send, *expect, *fail, *cycle_command;
+    char *ready, *send, *expect, *fail, *cycle_command, *key;
     pl_strings levels;
     double hold_s, timeout_s;
 } pl_workload;
@@ -27,7 +28,7 @@ typedef struct {
 #define PL_WORKLOAD_TEXTS(w)                                                                       \
     {                                                                                              \
         &(w)->script_path, &(w)->script_source, &(w)->ready, &(w)->send, &(w)->expect, &(w)->fail, \
-            &(w)->cycle_command, &(w)->directory                                                   \
+            &(w)->cycle_command, &(w)->directory, &(w)->key, &(w)->display                         \
     }
 #define PL_WORKLOAD_LISTS(w)                                             \
     {                                                                    \

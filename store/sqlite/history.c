@@ -12,12 +12,12 @@ static bool replace_summary(store *s, void *context, pl_error *err)
               SQL(summary->over_budget), SQL(summary->exit_status), SQL(summary->headline),
               SQL(summary->levels));
     PL_EACH (f, summary->findings)
-        SQL_WRITE(to, "INSERT INTO summary_findings VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        SQL_WRITE(to, "INSERT INTO summary_findings VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
                   SQL(f - summary->findings.items), SQL(f->id), SQL(f->heap), SQL(f->function),
                   SQL(f->module), SQL(pl_unit_name(f->unit)), SQL(pl_verdict_name(f->verdict)),
                   SQL(f->excused), SQL(f->rate_per_hour), SQL(f->rate_low), SQL(f->rate_high),
                   SQL(f->rate_per_cycle), SQL(f->ceiling), SQL(f->last), SQL(f->hidden_per_hour),
-                  SQL(f->onset_s), SQL(f->level));
+                  SQL(f->onset_s), SQL(f->level), SQL(f->role));
     return !to->failed;
 }
 
@@ -57,25 +57,27 @@ static void read_finding(sqlite3_stmt *row, void *context)
                                    .hidden_per_hour = sql_column_real(row, 13),
                                    .onset_s = sql_column_real(row, 14),
                                    .level = sql_column_copy(row, 15),
+                                   .role = sql_column_copy(row, 16),
                                });
 }
 
 static bool load(store *s, int64_t run_id, const char *series, run_summary *summary, pl_error *err)
 {
     *summary = (run_summary){ 0 };
-    bool ok = store_load_run(s, run_id, &summary->run, err) &&
-              sql_each(s,
-                       "SELECT verdict, valid, over_budget, exit_status, headline, levels"
-                       " FROM summaries WHERE run_id = ?",
-                       SQL_WITH(SQL(run_id)), read_summary, summary, err) &&
-              (!summary->headline ||
-               sql_each(s,
-                        "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
-                        " rate_low, rate_high, rate_per_cycle, ceiling, last, hidden_per_hour,"
-                        " onset_s, level FROM summary_findings WHERE run_id = ?1 AND (?2 IS NULL"
-                        " OR position = 0 OR id = ?2 OR id GLOB 'heap/*' OR verdict <> 'bounded')"
-                        " ORDER BY position",
-                        SQL_WITH(SQL(run_id), SQL(series)), read_finding, summary, err));
+    bool ok =
+        store_load_run(s, run_id, &summary->run, err) &&
+        sql_each(s,
+                 "SELECT verdict, valid, over_budget, exit_status, headline, levels"
+                 " FROM summaries WHERE run_id = ?",
+                 SQL_WITH(SQL(run_id)), read_summary, summary, err) &&
+        (!summary->headline ||
+         sql_each(s,
+                  "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
+                  " rate_low, rate_high, rate_per_cycle, ceiling, last, hidden_per_hour,"
+                  " onset_s, level, role FROM summary_findings WHERE run_id = ?1 AND (?2 IS NULL"
+                  " OR position = 0 OR id = ?2 OR id GLOB 'heap/*' OR verdict <> 'bounded')"
+                  " ORDER BY position",
+                  SQL_WITH(SQL(run_id), SQL(series)), read_finding, summary, err));
     if (!ok)
         run_summary_clear(summary);
     return ok;
@@ -97,13 +99,13 @@ bool store_list_summaries(store *s, const summary_filter *filter, run_summaries 
                           pl_error *err)
 {
     run_ids newest_first = { 0 };
-    bool ok =
-        sql_each(s,
-                 "SELECT id FROM runs WHERE (?1 IS NULL OR name = ?1) AND (?2 = 0 OR id < ?2)"
-                 " AND (?3 = 0 OR started_at + duration_s >= ?3) ORDER BY id DESC LIMIT ?4",
-                 SQL_WITH(SQL(filter->name), SQL(filter->before_id), SQL(filter->active_since),
-                          SQL(filter->latest ? filter->latest : INT64_MAX)),
-                 read_id, &newest_first, err);
+    bool ok = sql_each(
+        s,
+        "SELECT id FROM runs WHERE id > 0 AND (?1 IS NULL OR name = ?1) AND (?2 = 0 OR id < ?2)"
+        " AND (?3 = 0 OR started_at + duration_s >= ?3) ORDER BY id DESC LIMIT ?4",
+        SQL_WITH(SQL(filter->name), SQL(filter->before_id), SQL(filter->active_since),
+                 SQL(filter->latest ? filter->latest : INT64_MAX)),
+        read_id, &newest_first, err);
     for (size_t i = newest_first.count; ok && i-- > 0;) {
         run_summary summary;
         ok = load(s, newest_first.items[i], filter->series, &summary, err);
@@ -122,6 +124,7 @@ void run_summary_clear(run_summary *summary)
         free(finding->function);
         free(finding->module);
         free(finding->level);
+        free(finding->role);
     }
     free(summary->findings.items);
     free(summary->headline);

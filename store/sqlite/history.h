@@ -15,6 +15,7 @@ typedef struct {
     double hidden_per_hour; /* of a bounded series: the fastest leak that it could hide */
     double onset_s;
     char *level; /* the one that stands out for a leak, or NULL */
+    char *role;  /* NULL unless the run had several */
 } summary_finding;
 
 /* Owns all that it holds. */
@@ -25,7 +26,8 @@ typedef struct {
     pl_verdict verdict;
     bool valid, over_budget;
     pl_exit_status exit_status;
-    PL_LIST(summary_finding) findings; /* series, with the leading one first; then suspects */
+    PL_LIST(summary_finding)
+    findings; /* series, with the leading one first; then suspects; role by role */
 } run_summary;
 
 typedef PL_LIST(run_summary) run_summaries;

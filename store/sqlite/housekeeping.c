@@ -70,14 +70,14 @@ static bool each_series(store *s, int64_t run_id, series_work *work, pl_error *e
 
 typedef struct {
     const pl_run *run;
-    int64_t kept;
+    int64_t row, kept;
     const char *note;
 } thinning;
 
 static bool thin_samples(store *s, void *context, pl_error *err)
 {
     const thinning *t = context;
-    int64_t id = t->run->id, count = 0;
+    int64_t id = t->row, count = 0;
     double end_s = t->run->duration_s;
     if (!sql_get_integer(s, "SELECT count(*) FROM samples WHERE run_id = ?", SQL_WITH(SQL(id)),
                          &count, err))
@@ -85,16 +85,28 @@ static bool thin_samples(store *s, void *context, pl_error *err)
     if (count <= 2 * t->kept)
         return true;
     sql_writes *to = SQL_WRITES(s, id, err);
-    store_insert_event(to, &(pl_event){ end_s, PL_EVENT_NOTE, (char *)t->note });
+    store_insert_event(to, &(pl_event){ end_s, PL_EVENT_NOTE, (char *)t->note, NULL });
     return !to->failed && store_thin_samples(s, id, end_s, end_s / (double)t->kept, err);
+}
+
+/* Steps from a run's own row through those of its further roles, and then to 0. */
+static bool next_row(store *s, int64_t run_id, int64_t *row, pl_error *err)
+{
+    int64_t before = *row;
+    *row = 0;
+    return sql_get_integer(s, "SELECT max(id) FROM runs WHERE part_of = ? AND id < ?",
+                           SQL_WITH(SQL(run_id), SQL(before)), row, err);
 }
 
 bool store_thin_run(store *s, const pl_run *run, int64_t kept, const char *note, pl_error *err)
 {
-    return sql_transaction(s, thin_samples, &(thinning){ run, kept, note }, err) &&
-           each_series(s, run->id, store_thin_changes, err) &&
-           sql_run(s, "DELETE FROM blocks WHERE run_id = ?", SQL_WITH(SQL(run->id)), err) &&
-           note_stage(s, run->id, "thinned", err);
+    for (int64_t row = run->id; row;)
+        if (!sql_transaction(s, thin_samples, &(thinning){ run, row, kept, note }, err) ||
+            !each_series(s, row, store_thin_changes, err) ||
+            !sql_run(s, "DELETE FROM blocks WHERE run_id = ?", SQL_WITH(SQL(row)), err) ||
+            !next_row(s, run->id, &row, err))
+            return false;
+    return note_stage(s, run->id, "thinned", err);
 }
 
 /* Without its series, a run is reported from its summary. */
@@ -122,6 +134,10 @@ static bool drop_changes(store *s, int64_t run_id, int64_t series, pl_error *err
 
 bool store_drop_run(store *s, int64_t run_id, pl_error *err)
 {
-    return sql_transaction(s, drop_details, &run_id, err) &&
-           each_series(s, run_id, drop_changes, err) && note_stage(s, run_id, "dropped", err);
+    for (int64_t row = run_id; row;)
+        if (!sql_transaction(s, drop_details, &row, err) ||
+            !each_series(s, row, drop_changes, err) || !next_row(s, run_id, &row, err))
+            return false;
+    return sql_run(s, "DELETE FROM runs WHERE part_of = ?", SQL_WITH(SQL(run_id)), err) &&
+           note_stage(s, run_id, "dropped", err);
 }

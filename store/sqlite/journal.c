@@ -28,11 +28,12 @@ journal *journal_begin(store_recorder *recorder, const pl_workload *w)
     sql_writes rows = { 0 };
     SQL_WRITE(&rows,
               "INSERT INTO drives (run_id, script_path, script, ready, send, expect, fail,"
-              " cycle_command, directory, seed, hold_s, timeout_s, pty)"
-              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              " cycle_command, directory, key, display, seed, hold_s, timeout_s, pty)"
+              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
               SQL(w->script_path), SQL(w->script_source), SQL(w->ready), SQL(w->send),
-              SQL(w->expect), SQL(w->fail), SQL(w->cycle_command), SQL(w->directory), SQL(w->seed),
-              SQL(w->hold_s), SQL(w->timeout_s), SQL(w->pty == PL_ON));
+              SQL(w->expect), SQL(w->fail), SQL(w->cycle_command), SQL(w->directory), SQL(w->key),
+              SQL(w->display), SQL(w->seed), SQL(w->hold_s), SQL(w->timeout_s),
+              SQL(w->pty == PL_ON));
     const pl_strings *lists[] = PL_WORKLOAD_LISTS(w);
     for (size_t list = 0; list < PL_COUNT(lists); list++)
         for (size_t i = 0; i < lists[list]->count; i++)
@@ -126,13 +127,14 @@ static void read_action(sqlite3_stmt *row, void *context)
 
 bool store_load_replay(store *s, int64_t run_id, stored_replay *replay, pl_error *err)
 {
-    bool ok = sql_each(s,
-                       "SELECT script_path, script, ready, send, expect, fail, cycle_command,"
-                       " drives.directory, seed, hold_s, timeout_s, pty, name, duration_s,"
-                       " max(cycles, coalesce((SELECT max(cycle) FROM journal WHERE run_id = ?1"
-                       "   AND ending NOT IN ('completed', 'stopped')), 0))"
-                       " FROM drives JOIN runs ON id = run_id WHERE id = ?1",
-                       SQL_WITH(SQL(run_id)), read_workload, replay, err);
+    bool ok =
+        sql_each(s,
+                 "SELECT script_path, script, ready, send, expect, fail, cycle_command,"
+                 " drives.directory, key, display, seed, hold_s, timeout_s, pty, name, duration_s,"
+                 " max(cycles, coalesce((SELECT max(cycle) FROM journal WHERE run_id = ?1"
+                 "   AND ending NOT IN ('completed', 'stopped')), 0))"
+                 " FROM drives JOIN runs ON id = run_id WHERE id = ?1",
+                 SQL_WITH(SQL(run_id)), read_workload, replay, err);
     if (ok && !replay->workload.timeout_s)
         return pl_fail(err, "%s has no run %" PRId64 " that can be replayed", store_path(s),
                        run_id);

@@ -46,8 +46,9 @@ static void read_series(sqlite3_stmt *row, void *context)
 
 static void read_event(sqlite3_stmt *row, void *context)
 {
-    pl_recording_add_event(context, sqlite3_column_double(row, 0),
-                           pl_event_kind_named(sql_column_text(row, 1)), sql_column_text(row, 2));
+    PL_PUSH(((pl_recording *)context)->events,
+            (pl_event){ sqlite3_column_double(row, 0), pl_event_kind_named(sql_column_text(row, 1)),
+                        pl_strdup(sql_column_text(row, 2)), sql_column_copy(row, 3) });
 }
 
 static void read_alert(sqlite3_stmt *row, void *context)
@@ -78,7 +79,7 @@ static void read_cycle(sqlite3_stmt *row, void *context)
     PL_PUSH(l->recording->cycles, cycle);
 }
 
-static bool load_parts(store *s, void *context, pl_error *err)
+static bool load_role(store *s, run_loader *l, pl_error *err)
 {
     static const struct {
         const char *sql;
@@ -91,14 +92,9 @@ static bool load_parts(store *s, void *context, pl_error *err)
         { "SELECT number, name, unit, decides, exact, limit_value, limit_name FROM series"
           " WHERE run_id = ? ORDER BY number",
           read_series },
-        { "SELECT time_s, kind, text FROM events WHERE run_id = ? ORDER BY rowid", read_event },
-        { "SELECT time_s, kind, state = 'firing', series, message, suspect, rate_per_hour,"
-          " time_to_limit_s FROM alerts WHERE run_id = ? ORDER BY rowid",
-          read_alert },
     };
-    run_loader *l = context;
     pl_recording *recording = l->recording;
-    int64_t id = recording->run.id;
+    int64_t id = recording->row;
     for (size_t i = 0; i < PL_COUNT(parts); i++)
         if (!sql_each(s, parts[i].sql, SQL_WITH(SQL(id)), parts[i].reader, recording, err))
             return false;
@@ -118,6 +114,41 @@ static bool load_parts(store *s, void *context, pl_error *err)
                     " WHERE run_id = ? AND end_s >= ? ORDER BY number",
                     SQL_WITH(SQL(id), SQL(from_s)), read_cycle, l, err) &&
            (l->options->without_profile || store_load_profile(s, id, &recording->profile, err));
+}
+
+static void read_role(sqlite3_stmt *row, void *context)
+{
+    pl_recording *whole = context;
+    pl_recording role = { pl_run_copy(&whole->run), .events = whole->events,
+                          .alerts = whole->alerts, .row = sqlite3_column_int64(row, 0) };
+    pl_replace(&role.run.role, sql_column_text(row, 1));
+    pl_replace(&role.run.executable, (const char *)sqlite3_column_text(row, 2));
+    PL_PUSH(whole->other_roles, role);
+}
+
+static bool load_parts(store *s, void *context, pl_error *err)
+{
+    run_loader *l = context;
+    pl_recording *whole = l->recording;
+    int64_t id = whole->row = whole->run.id;
+    bool ok =
+        sql_each(s,
+                 "SELECT time_s, kind, text, iif(?2, NULL, detail) FROM events"
+                 " WHERE run_id = ?1 ORDER BY rowid",
+                 SQL_WITH(SQL(id), SQL(l->options->without_details)), read_event, whole, err) &&
+        sql_each(s,
+                 "SELECT time_s, kind, state = 'firing', series, message, suspect, rate_per_hour,"
+                 " time_to_limit_s FROM alerts WHERE run_id = ? ORDER BY rowid",
+                 SQL_WITH(SQL(id)), read_alert, whole, err) &&
+        sql_each(s, "SELECT id, role, executable FROM runs WHERE part_of = ? ORDER BY id DESC",
+                 SQL_WITH(SQL(id)), read_role, whole, err) &&
+        load_role(s, l, err);
+    PL_EACH (role, whole->other_roles) {
+        pl_index_clear(&l->levels);
+        l->recording = role;
+        ok = ok && load_role(s, l, err);
+    }
+    return ok;
 }
 
 bool store_load(store *s, int64_t id, const store_load_options *options, pl_recording *recording,

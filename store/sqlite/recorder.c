@@ -10,6 +10,7 @@
 
 enum {
     MAX_SERIES = 512,
+    SCREENSHOTS_AT_EACH_END = 8,
     MAX_EVENTS = 10000, /* and as many alerts */
     /* Each time this many samples have come, all before them are thinned to SAMPLES_KEPT. */
     SAMPLES_PER_THINNING = 200000,
@@ -17,7 +18,8 @@ enum {
 };
 
 /* The part of a recorder that the writer's thread uses. Its last job frees it. */
-typedef struct {
+typedef struct stored_run {
+    const struct stored_run *whole; /* for a further role, until it is written */
     pl_run run;
     pl_criteria criteria;
     store *store;       /* where it is marked as live */
@@ -32,6 +34,7 @@ typedef struct {
 
 struct store_recorder {
     store_writer *writer;
+    store_recorder *whole; /* or NULL */
     stored_run *stored;
     pl_index series_names;
     PL_LIST(series_state) series;
@@ -81,11 +84,15 @@ static bool write_beginning(store *s, void *payload, pl_error *err)
 {
     stored_run *stored = payload;
     sql_writes *to = SQL_WRITES(s, 0, err);
-    store_insert_run(to, &stored->run, &stored->criteria);
+    if (stored->whole && stored->whole->lost)
+        return true;
+    store_insert_run(to, &stored->run, stored->whole ? stored->whole->run.id : 0,
+                     &stored->criteria);
     if (to->failed)
         return false;
     stored->store = s;
-    store_mark_live(s, stored->run.id, true);
+    if (!stored->whole)
+        store_mark_live(s, stored->run.id, true);
     return true;
 }
 
@@ -102,15 +109,30 @@ static void settle_beginning(void *payload)
     stored->id = found;
 }
 
-store_recorder *store_recorder_begin(store_writer *writer, const pl_run *run,
-                                     const pl_criteria *criteria)
+static store_recorder *begin(store_writer *writer, const stored_run *whole, const pl_run *run,
+                             const pl_criteria *criteria)
 {
     store_recorder *recorder = PL_NEW(store_recorder);
     recorder->writer = writer;
     recorder->stored = PL_NEW(stored_run);
+    recorder->stored->whole = whole;
     recorder->stored->run = pl_run_copy(run);
     recorder->stored->criteria = pl_criteria_copy(criteria);
     store_writer_add(writer, (store_job){ write_beginning, settle_beginning, recorder->stored, 0 });
+    return recorder;
+}
+
+store_recorder *store_recorder_begin(store_writer *writer, const pl_run *run,
+                                     const pl_criteria *criteria)
+{
+    return begin(writer, NULL, run, criteria);
+}
+
+store_recorder *store_recorder_begin_role(store_recorder *whole, const pl_run *run,
+                                          const pl_criteria *criteria)
+{
+    store_recorder *recorder = begin(whole->writer, whole->stored, run, criteria);
+    recorder->whole = whole;
     return recorder;
 }
 
@@ -122,7 +144,7 @@ int64_t store_recorder_run_id(const store_recorder *recorder)
 static void release_stored_run(void *payload)
 {
     stored_run *stored = payload;
-    if (stored->store)
+    if (stored->store && !stored->whole)
         store_mark_live(stored->store, stored->run.id, false);
     pl_run_clear(&stored->run);
     pl_criteria_clear(&stored->criteria);
@@ -266,6 +288,7 @@ void store_record_cycle(store_recorder *recorder, int32_t number, const char *le
 void store_record_event(store_recorder *recorder, double time_s, pl_event_kind kind,
                         const char *text)
 {
+    recorder = recorder->whole ? recorder->whole : recorder;
     size_t count = ++recorder->events;
     if (count > MAX_EVENTS)
         return;
@@ -274,7 +297,22 @@ void store_record_event(store_recorder *recorder, double time_s, pl_event_kind k
         text = "The run has too many marks and notes; later ones were not recorded.";
     }
     sql_writes rows = { 0 };
-    store_insert_event(&rows, &(pl_event){ time_s, kind, (char *)text });
+    store_insert_event(&rows, &(pl_event){ time_s, kind, (char *)text, NULL });
+    store_record_kept(recorder, &rows);
+}
+
+void store_record_detailed_event(store_recorder *recorder, const pl_event *event)
+{
+    sql_writes rows = { 0 };
+    store_insert_event(&rows, event);
+    if (event->kind == PL_EVENT_SCREENSHOT)
+        SQL_WRITE(
+            &rows,
+            "WITH shots AS (SELECT rowid AS n FROM events WHERE run_id = ?1 AND kind = "
+            "'screenshot')"
+            " DELETE FROM events WHERE rowid = (SELECT n FROM shots ORDER BY n LIMIT 1 OFFSET ?2)"
+            " AND (SELECT count(*) FROM shots) > 2 * ?2",
+            SQL(SCREENSHOTS_AT_EACH_END));
     store_record_kept(recorder, &rows);
 }
 

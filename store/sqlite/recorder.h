@@ -8,6 +8,9 @@ typedef struct store_recorder store_recorder;
 
 store_recorder *store_recorder_begin(store_writer *writer, const pl_run *run,
                                      const pl_criteria *criteria);
+/* For a further role of whole's run. Events and alerts go to the whole. */
+store_recorder *store_recorder_begin_role(store_recorder *whole, const pl_run *run,
+                                          const pl_criteria *criteria);
 int64_t store_recorder_run_id(const store_recorder *recorder); /* 0 until the run is committed */
 
 /* The measures of one moment. A series that has been seen before and is missing has a gap. */
@@ -20,6 +23,8 @@ void store_record_cycle(store_recorder *recorder, int32_t number, const char *le
                         double end_s);
 void store_record_event(store_recorder *recorder, double time_s, pl_event_kind kind,
                         const char *text);
+/* Of many screenshots, the first and the latest few are kept. */
+void store_record_detailed_event(store_recorder *recorder, const pl_event *event);
 void store_record_alert(store_recorder *recorder, const pl_alert *alert);
 void store_record_run(store_recorder *recorder, const pl_run *run); /* its state so far */
 /* Stores that the run ended because writes were lost. If even that cannot be written, it leaves an

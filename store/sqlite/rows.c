@@ -8,12 +8,12 @@ void store_update_run(sql_writes *to, const pl_run *run)
               "UPDATE runs SET name = ?2, ending = ?, end_detail = ?, target_failed = ?,"
               " duration_s = ?, cycles = ?, planned_s = ?, planned_cycles = ?, step_name = ?,"
               " command = ?, directory = ?, host = ?, executable = ?, probe = ?, log_path = ?,"
-              " last_output = ?, awaits_cycle = ? WHERE id = ?1",
+              " last_output = ?, awaits_cycle = ?, role = ? WHERE id = ?1",
               SQL(run->name), SQL(pl_end_name(run->end)), SQL(run->end_detail),
               SQL(run->target_failed), SQL(run->duration_s), SQL(run->cycles), SQL(run->planned_s),
               SQL(run->planned_cycles), SQL(run->step_name), SQL(run->command), SQL(run->directory),
               SQL(run->host), SQL(run->executable), SQL(run->probe), SQL(run->log_path),
-              SQL(run->last_output), SQL(run->awaits_cycle));
+              SQL(run->last_output), SQL(run->awaits_cycle), SQL(run->role));
 }
 
 void store_insert_bound(sql_writes *to, const char *kind, const char *series, double value)
@@ -21,13 +21,16 @@ void store_insert_bound(sql_writes *to, const char *kind, const char *series, do
     SQL_WRITE(to, "REPLACE INTO bounds VALUES (?, ?, ?, ?)", SQL(kind), SQL(series), SQL(value));
 }
 
-void store_insert_run(sql_writes *to, pl_run *run, const pl_criteria *criteria)
+void store_insert_run(sql_writes *to, pl_run *run, int64_t part_of, const pl_criteria *criteria)
 {
     to->failed = !sql_get_integer(
         to->s,
-        "INSERT INTO runs (kind, started_at, name, ending, target_failed, duration_s, cycles,"
-        " planned_s, planned_cycles) VALUES (?, ?, '', '', 0, 0, 0, 0, 0) RETURNING id",
-        SQL_WITH(SQL(pl_run_kind_name(run->kind)), SQL(run->started_at)), &run->id, to->err);
+        "INSERT INTO runs (id, part_of, kind, started_at, name, ending, target_failed, duration_s,"
+        " cycles, planned_s, planned_cycles) VALUES (iif(?1, min((SELECT min(id) FROM runs), 0) - "
+        "1,"
+        " NULL), nullif(?1, 0), ?, ?, '', '', 0, 0, 0, 0, 0) RETURNING id",
+        SQL_WITH(SQL(part_of), SQL(pl_run_kind_name(run->kind)), SQL(run->started_at)), &run->id,
+        to->err);
     to->key = run->id;
     store_update_run(to, run);
     PL_EACH (budget, criteria->budgets)
@@ -68,8 +71,8 @@ void store_insert_cycle(sql_writes *to, const pl_cycle *cycle, const char *level
 
 void store_insert_event(sql_writes *to, const pl_event *event)
 {
-    SQL_WRITE(to, "INSERT INTO events VALUES (?, ?, ?, ?)", SQL(event->time_s),
-              SQL(pl_event_kind_name(event->kind)), SQL(event->text));
+    SQL_WRITE(to, "INSERT INTO events VALUES (?, ?, ?, ?, ?)", SQL(event->time_s),
+              SQL(pl_event_kind_name(event->kind)), SQL(event->text), SQL(event->detail));
 }
 
 void store_insert_alert(sql_writes *to, const pl_alert *alert)

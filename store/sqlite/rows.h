@@ -4,8 +4,8 @@
 #include "store/sqlite/recorder.h"
 #include "store/sqlite/sql.h"
 
-/* Adds the run and its criteria, and sets run->id and the key. */
-void store_insert_run(sql_writes *to, pl_run *run, const pl_criteria *criteria);
+/* Adds the run, or a further role of the run part_of, and sets run->id and the key. */
+void store_insert_run(sql_writes *to, pl_run *run, int64_t part_of, const pl_criteria *criteria);
 void store_update_run(sql_writes *to, const pl_run *run);
 void store_insert_bound(sql_writes *to, const char *kind, const char *series, double value);
 void store_insert_series(sql_writes *to, uint32_t number, const pl_series *series);

@@ -26,6 +26,7 @@ static void read_run(sqlite3_stmt *row, void *context)
         .log_path = sql_column_copy(row, 17),
         .last_output = sql_column_copy(row, 18),
         .awaits_cycle = sqlite3_column_int(row, 19),
+        .role = sql_column_copy(row, 20),
     };
 }
 
@@ -47,7 +48,7 @@ bool store_load_run(store *s, int64_t id, pl_run *run, pl_error *err)
     if (!sql_each(s,
                   "SELECT id, name, kind, ending, end_detail, target_failed, started_at,"
                   " duration_s, cycles, planned_s, planned_cycles, step_name, command, directory,"
-                  " host, executable, probe, log_path, last_output, awaits_cycle"
+                  " host, executable, probe, log_path, last_output, awaits_cycle, role"
                   " FROM runs WHERE id = ?",
                   SQL_WITH(SQL(id)), read_run, run, err))
         return false;
@@ -62,7 +63,7 @@ bool store_find_run(store *s, const char *text, int64_t *id, pl_error *err)
 {
     *id = 0;
     if (!sql_get_integer(s,
-                         "SELECT id FROM runs WHERE ?1 IS NULL OR id = ?1 OR name = ?1"
+                         "SELECT id FROM runs WHERE id > 0 AND (?1 IS NULL OR id = ?1 OR name = ?1)"
                          " ORDER BY id IS ?1 DESC, id DESC LIMIT 1",
                          SQL_WITH(SQL(text)), id, err))
         return false;

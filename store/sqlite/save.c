@@ -44,7 +44,8 @@ static bool save_recording(store *s, void *context, pl_error *err)
 {
     pl_recording *recording = context;
     sql_writes *to = SQL_WRITES(s, 0, err);
-    store_insert_run(to, &recording->run, &recording->criteria);
+    store_insert_run(to, &recording->run, 0, &recording->criteria);
+    recording->row = recording->run.id;
     save_series(to, recording);
     PL_EACH (cycle, recording->cycles)
         store_insert_cycle(to, cycle,

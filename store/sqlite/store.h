@@ -26,7 +26,8 @@ bool store_find_run(store *s, const char *text, int64_t *id, pl_error *err);
 
 typedef struct {
     bool without_profile;
-    double window_s; /* load only this much of the latest readings; 0: all */
+    bool without_details; /* of the events */
+    double window_s;      /* load only this much of the latest readings; 0: all */
 } store_load_options;
 
 /* Fills an empty recording, which fetches its readings through s: clear it before closing s. */

@@ -8,8 +8,8 @@ import socket
 import sqlite3
 from contextlib import closing
 
-from tests.support.daemon import Daemon, write_config, zone_where_it_is
-from tests.support.harness import ROOT, TIMEOUT_S, is_running, wait_until
+from tests.support.daemon import Daemon, zone_where_it_is
+from tests.support.harness import TIMEOUT_S, is_running, wait_until
 from tests.support.puppet import PUPPET, driven, start_outside
 from tests.support.receivers import Webhook
 
@@ -214,12 +214,15 @@ def test_an_old_run_loses_its_readings_and_files_but_not_its_verdict(plateau):
     assert before["verdict"] == after["verdict"] == "leak"
 
 
-def test_systemd_restarts_a_daemon_that_a_stuck_script_has_ended(plateau):
+def test_a_stuck_script_takes_no_other_session_down(plateau):
     (plateau.folder / "stuck.lua").write_text(
         "function cycle() ('a'):rep(300):find(('.-'):rep(20) .. 'b') end")
-    write_config(plateau, {"sessions": [
-        {"name": "stuck", "scenario": "stuck.lua", "timeout": "500ms", **IDLE}]})
-    result = plateau("daemon", "--config", "plateau.json")
-    assert result.status == 70 and "outlasted --timeout" in result.err
-    unit = ROOT / "config/dist/plateau@.service.in"
-    assert "\nRestartPreventExitStatus=2\n" in unit.read_text()
+    with Webhook() as hook:
+        daemon = Daemon(plateau, {"alert-url": hook.url, "sessions": [
+            {"name": "stuck", "scenario": "stuck.lua", "timeout": "500ms", **IDLE},
+            {"name": "sound", **IDLE}]})
+        sound = daemon.live_run("sound")["id"]
+        alert, = wait_until(hook.taken)
+        assert alert["run"]["name"] == "stuck" and "outlasted --timeout" in alert["message"]
+        assert daemon.live_run("sound")["id"] == sound
+        daemon.stop()

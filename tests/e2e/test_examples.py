@@ -70,6 +70,13 @@ def test_openttd_starts_new_games(plateau):
 
 
 @pytest.mark.long
+def test_crispy_doom_warps_from_map_to_map(plateau):
+    result = soak(plateau, "crispy-doom", ["/usr/games/crispy-doom"], "--display", "virtual",
+                  cycles=60)
+    assert_measured_without_a_leak(result)
+
+
+@pytest.mark.long
 def test_mpv_loads_and_stops(plateau):
     assert plateau.spawn("ffmpeg", "-v", "error", "-f", "lavfi", "-i", "testsrc=duration=3",
                          "a.mp4").wait() == 0

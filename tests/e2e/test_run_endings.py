@@ -102,6 +102,21 @@ def test_budget_that_only_warns(plateau):
     assert [alert["kind"] for alert in result.json["alerts"]] == ["budget"]
 
 
+@pytest.mark.parametrize("option, end", [("--budget=process/private=", "budget"),
+                                         ("--guard=", "out-of-memory")])
+def test_forked_workers_hide_nothing_from_a_limit(plateau, option, end):
+    result = plateau(*driven("prefork 1", "--cycles", 100, f"{option}140.5MiB", "--probe", "off",
+                             at_start=["hold 100", "idlers 4"]))
+    assert result.json["run"]["end"] == end and result.json["run"]["cycles"] in (39, 40, 41)
+
+
+@pytest.mark.parametrize("flag", ["--budget", "--ceiling"])
+def test_a_bound_on_a_series_that_never_appears_is_an_error(plateau, flag):
+    result = plateau(*driven("churn 64", "--cycles", 20, flag, "heap/maloc=1K"))
+    assert ending(result) == (2, "error")
+    assert "no series heap/maloc; the nearest is heap/malloc" in result.err
+
+
 def test_guard_ends_a_runaway(plateau):
     result = plateau(*driven("hold 4", "--cycles", 100, "--guard", "40MiB"))
     assert ending(result) == (3, "out-of-memory")

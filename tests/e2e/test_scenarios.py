@@ -119,6 +119,23 @@ def test_shell_commands_report_their_failure_and_never_get_the_probe(plateau):
     assert "test.lua:7:" in result.err and "status 9: no such map" in result.err
 
 
+@pytest.mark.parametrize("code, cause", [
+    ('shell("kill -SEGV " .. io.open("/proc/self/stat"):read("n"))', "process died of SIGSEGV"),
+    ('io.open("/dev/stdout", "w"):write("some words"):flush() sleep(1000)', "standard output"),
+])
+def test_a_script_that_breaks_its_own_process_is_an_error(plateau, code, cause):
+    plateau.env["ASAN_OPTIONS"] += ":handle_segv=0"
+    result = plateau(*script(plateau, f"function cycle() {code} end"), "--", "cat")
+    assert (result.status, cause in result.json["run"]["end_detail"]) == (2, True)
+
+
+def test_a_script_sees_every_line_of_a_flood(plateau):
+    words = script(plateau, 'target.fail_on("^error") function cycle() sleep(1000) end')
+    flood = "yes the quick brown fox | head -n 2000000; echo error; exec cat"
+    result = plateau(*words, "--", "sh", "-c", flood)
+    assert "matches a fail pattern" in result.json["run"]["end_detail"]
+
+
 def test_a_background_job_that_is_stopped_is_an_error(plateau):
     result = plateau("run", *JSON, "--cycles", 3, "--cycle", "sleep 1000 &", "--", "cat")
     assert (result.status, "helper{" in result.err) == (2, True)

@@ -18,9 +18,11 @@ ORDER = """
     probes/process probes/heap probes/symbols probes/symbols/reader
     probes/import/parse probes/import/recording probes/import/table probes/import/dumps
     probes/import/prometheus probes/import/umdh probes/import probes/examples
-    scenarios/engine scenarios/native scenarios scenarios/examples/**
+    scenarios/engine scenarios/native scenarios scenarios/worker scenarios/worker/program
+    scenarios/window scenarios/examples/**
     report/**
-    daemon/snapshots daemon/sampling daemon/session daemon/alerts daemon/control daemon/web
+    daemon/snapshots daemon/sampling daemon/target daemon/session
+    daemon/alerts daemon/control daemon/web
     daemon/service daemon/schedule daemon/cli
 """.split()
 

@@ -149,23 +149,37 @@ static void add_settled(document *d, const findings *found)
     }
 }
 
+static void add_role(document *d, const run_report *r)
+{
+    const findings *found = &r->found;
+    section_role_heading(d, found);
+    document_break(d);
+    add_series(d, found);
+    largest_stacks largest = largest_stacks_find(found);
+    section_over_budget(d, &largest, LARGEST);
+    add_suspects(d, r);
+    add_settled(d, found);
+    if (section_has_custom_heaps(&found->recording->profile)) {
+        document_heading(d, "Custom heaps");
+        section_heaps(d, &found->recording->profile, true, ROWS);
+    }
+    section_shared_addresses(d, found, ROWS);
+    if (found->verdict == PL_LEAK && found->levels.levels.count > 1)
+        section_levels(d, found, ROWS);
+}
+
 char *render_brief(const run_report *r, report_style style)
 {
     const findings *found = &r->found;
     document d = { .style = style };
     add_verdict(&d, r);
-    add_series(&d, found);
-    largest_stacks largest = largest_stacks_find(found);
-    section_over_budget(&d, &largest, LARGEST);
-    add_suspects(&d, r);
-    add_settled(&d, found);
-    if (section_has_custom_heaps(&found->recording->profile)) {
-        document_heading(&d, "Custom heaps");
-        section_heaps(&d, &found->recording->profile, true, ROWS);
+    section_crashes(&d, found->recording, SUSPECTS);
+    section_roles(&d, found);
+    for (size_t i = 0; i < findings_role_count(found); i++) {
+        run_report role = report_of_role(r, i);
+        if (!i || role.found.verdict != PL_BOUNDED)
+            add_role(&d, &role);
     }
-    section_shared_addresses(&d, found, ROWS);
-    if (found->verdict == PL_LEAK && found->levels.levels.count > 1)
-        section_levels(&d, found, ROWS);
     section_alerts_and_marks(&d, found->recording, ROWS);
     if (r->earlier.count && found->lead) {
         document_heading(&d, "Earlier runs, by %s", found->lead->series->name);
@@ -173,6 +187,7 @@ char *render_brief(const run_report *r, report_style style)
     }
     section_sensitivity(&d, found);
     section_notes(&d, found, SERIES);
+    section_screenshots(&d, found->recording);
     section_last_output(&d, found, OUTPUT_LINES);
     if (style.format == FORMAT_MARKDOWN && r->summary.run.command) {
         document_heading(&d, "To repeat the run");

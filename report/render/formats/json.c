@@ -24,6 +24,7 @@ static json_t *series_json(const findings *found, const series_finding *f)
     const pl_run *run = &found->recording->run;
     json_t *o = json_object();
     json_put(o, "name", json_of_text(f->series->name));
+    json_put(o, "role", json_of_text(run->role));
     json_put(o, "unit", json_string(pl_unit_name(f->series->unit)));
     json_put(o, "decides", json_boolean(f->series->decides));
     json_put(o, "samples", json_integer((json_int_t)f->samples));
@@ -47,8 +48,9 @@ static json_t *series_json(const findings *found, const series_finding *f)
     return o;
 }
 
-static json_t *all_series(const findings *found)
+static json_t *all_series(const run_report *r)
 {
+    const findings *found = &r->found;
     json_t *list = json_array();
     series_ranking ranking = ranking_of_series(found);
     PL_EACH (finding, ranking)
@@ -103,6 +105,7 @@ static json_t *suspect_json(const run_report *r, const suspect *s)
     json_t *o = json_object(), *frames = json_array();
     char *function = wording_function(s), *suppression = suspect_suppression(s);
     json_put(o, "id", json_of_text(s->id));
+    json_put(o, "role", json_of_text(r->found.recording->run.role));
     json_put(o, "heap", json_of_text(s->heap));
     json_put(o, "type", json_of_text(s->type));
     json_put(o, "function", json_of_text(function));
@@ -156,11 +159,12 @@ static json_t *largest_stacks_json(const findings *found)
     return list;
 }
 
-static json_t *heaps(const pl_profile *profile)
+static json_t *heaps(const run_report *r)
 {
     json_t *list = json_array();
-    PL_EACH (heap, profile->heaps) {
+    PL_EACH (heap, r->found.recording->profile.heaps) {
         json_t *o = json_object();
+        json_put(o, "role", json_of_text(r->found.recording->run.role));
         json_put(o, "name", json_of_text(heap->name));
         json_put(o, "custom", json_boolean(heap->custom));
         json_put(o, "bytes", json_integer(heap->bytes));
@@ -198,6 +202,8 @@ static json_t *events(const pl_recording *recording)
         json_put(o, "time_s", json_real(event->time_s));
         json_put(o, "kind", json_string(pl_event_kind_name(event->kind)));
         json_put(o, "text", json_of_text(event->text));
+        if (event->kind == PL_EVENT_CRASH)
+            json_put(o, "stack", json_of_text(event->detail));
         json_array_append_new(list, o);
     }
     return list;
@@ -230,6 +236,35 @@ static json_t *sensitivity(const findings *found)
     return o;
 }
 
+static json_t *roles(const findings *found)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; found->recording->run.role && i < findings_role_count(found); i++) {
+        const findings *role = findings_of_role(found, i);
+        json_t *o = json_object();
+        char *headline = wording_role_headline(role);
+        json_put(o, "name", json_of_text(role->recording->run.role));
+        json_put(o, "verdict", json_string(pl_verdict_name(role->verdict)));
+        json_put(o, "headline", json_of_text(headline));
+        json_put(o, "executable", json_of_text(role->recording->run.executable));
+        json_array_append_new(list, o);
+        free(headline);
+    }
+    return list;
+}
+
+static json_t *of_all_roles(const run_report *r, json_t *(*list_of)(const run_report *))
+{
+    json_t *all = json_array();
+    for (size_t i = 0; i < findings_role_count(&r->found); i++) {
+        run_report role = report_of_role(r, i);
+        json_t *list = list_of(&role);
+        json_array_extend(all, list);
+        json_decref(list);
+    }
+    return all;
+}
+
 char *render_json(const run_report *r)
 {
     static const char *const drivers[] = { NULL, "cycles", "time" };
@@ -247,12 +282,13 @@ char *render_json(const run_report *r)
     json_put(o, "lead", json_of_text(found->lead ? found->lead->series->name : NULL));
     json_put(o, "sensitivity", sensitivity(found));
     json_put(o, "growth_follows", json_of_text(drivers[found->levels.follows]));
-    json_put(o, "series", all_series(found));
+    json_put(o, "roles", roles(found));
+    json_put(o, "series", of_all_roles(r, all_series));
     json_put(o, "levels", levels(found));
     json_put(o, "levels_caveat", json_of_text(found->levels.caveat));
-    json_put(o, "suspects", suspects(r));
+    json_put(o, "suspects", of_all_roles(r, suspects));
     json_put(o, "largest_stacks", largest_stacks_json(found));
-    json_put(o, "heaps", heaps(&found->recording->profile));
+    json_put(o, "heaps", of_all_roles(r, heaps));
     json_put(o, "alerts", alerts(found->recording));
     json_put(o, "events", events(found->recording));
     json_put(o, "history", history(r));

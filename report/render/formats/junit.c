@@ -34,6 +34,11 @@ static void add_run(junit_suite *suite, const run_report *r)
     free(validity);
 }
 
+static char *named_by_role(const findings *found, const char *name)
+{
+    return found->role ? pl_format("%s:%s", found->role, name) : pl_strdup(name);
+}
+
 static void add_series(junit_suite *suite, const findings *found, const series_finding *f)
 {
     bool broke_budget = f->over_budget && !found->recording->criteria.budgets_only_warn;
@@ -43,18 +48,21 @@ static void add_series(junit_suite *suite, const findings *found, const series_f
             ? pl_format("over budget: It reached %s, past its budget of %s.",
                         pl_amount(f->peak, unit).text, pl_amount(f->budget, unit).text)
             : pl_format("%s: %s", wording_series_verdict(f), explain_series(found, f).text);
+    char *name = named_by_role(found, f->series->name);
     junit_add(suite, (junit_case){
-                         .name = f->series->name,
+                         .name = name,
                          .outcome = outcome(found, f->fails_run || broke_budget, f->trend.verdict),
                          .message = message,
                      });
+    free(name);
     free(message);
 }
 
 static void add_suspect(junit_suite *suite, const run_report *r, const suspect *s)
 {
     char *function = wording_function(s), *holding = section_holding(r, s);
-    char *name = pl_format("stack %s: %s", s->id, function), *stack = section_stack(s, FRAMES);
+    char *id = named_by_role(&r->found, s->id);
+    char *name = pl_format("stack %s: %s", id, function), *stack = section_stack(s, FRAMES);
     char *message = pl_format("%s: %s. %s", wording_suspect_verdict(s),
                               phrase_suspect_figure(&r->found, s).text, holding);
     bool fails = suspect_is_blamed(s) && r->found.verdict == PL_LEAK;
@@ -65,21 +73,30 @@ static void add_suspect(junit_suite *suite, const run_report *r, const suspect *
     free(message);
     free(stack);
     free(name);
+    free(id);
     free(holding);
     free(function);
 }
 
-char *render_junit(const run_report *r)
+static void add_role(junit_suite *suite, const run_report *r)
 {
     const findings *found = &r->found;
+    PL_EACH (f, found->series)
+        if (f->series->decides || f->over_budget)
+            add_series(suite, found, f);
+    for (size_t i = 0; i < found->suspects.count && i < SUSPECTS; i++)
+        if (found->suspects.items[i].trend.verdict == PL_LEAK)
+            add_suspect(suite, r, &found->suspects.items[i]);
+}
+
+char *render_junit(const run_report *r)
+{
     const pl_run *run = &r->summary.run;
     junit_suite suite = { .name = run->name, .time_s = run->step_name ? 0 : run->duration_s };
     add_run(&suite, r);
-    PL_EACH (f, found->series)
-        if (f->series->decides || f->over_budget)
-            add_series(&suite, found, f);
-    for (size_t i = 0; i < found->suspects.count && i < SUSPECTS; i++)
-        if (found->suspects.items[i].trend.verdict == PL_LEAK)
-            add_suspect(&suite, r, &found->suspects.items[i]);
+    for (size_t i = 0; i < findings_role_count(&r->found); i++) {
+        run_report role = report_of_role(r, i);
+        add_role(&suite, &role);
+    }
     return junit_finish(&suite);
 }

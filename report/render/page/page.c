@@ -6,7 +6,7 @@
 #include "report/render/page/parts.h"
 #include "report/text/wording.h"
 
-enum { LEVELS = 200, TRACES = 40, NOTES = 100, OUTPUT_LINES = 60 };
+enum { LEVELS = 200, TRACES = 40, CRASHES = 10, NOTES = 100, OUTPUT_LINES = 60 };
 
 void page_element(document *d, const char *tag, const char *classes, const char *text)
 {
@@ -40,6 +40,20 @@ static void add_repeat(document *d, const pl_run *run)
     page_copyable(d, run->command);
 }
 
+static void add_role(document *d, const run_report *r)
+{
+    const findings *found = &r->found;
+    section_role_heading(d, found);
+    page_add_lead_chart(d, found);
+    largest_stacks largest = largest_stacks_find(found);
+    section_over_budget(d, &largest, LARGEST_STACKS_MOST);
+    page_add_memory(d, found, &largest);
+    page_add_suspects(d, r);
+    section_shared_addresses(d, found, TRACES);
+    page_add_flame_graphs(d, found);
+    section_levels(d, found, LEVELS);
+}
+
 char *render_page(const run_report *r)
 {
     const findings *found = &r->found;
@@ -53,14 +67,16 @@ char *render_page(const run_report *r)
     free(name);
 
     page_add_verdict(&d, r);
-    page_add_lead_chart(&d, found);
-    largest_stacks largest = largest_stacks_find(found);
-    section_over_budget(&d, &largest, LARGEST_STACKS_MOST);
-    page_add_memory(&d, found, &largest);
-    page_add_suspects(&d, r);
-    section_shared_addresses(&d, found, TRACES);
-    page_add_flame_graphs(&d, found);
-    section_levels(&d, found, LEVELS);
+    section_crashes(&d, found->recording, CRASHES);
+    if (!found->valid)
+        section_screenshots(&d, found->recording);
+    section_roles(&d, found);
+    for (size_t i = 0; i < findings_role_count(found); i++) {
+        run_report role = report_of_role(r, i);
+        add_role(&d, &role);
+    }
+    if (found->valid)
+        section_screenshots(&d, found->recording);
     page_add_cycle_time(&d, found->recording);
     page_add_nights(&d, r);
     section_alerts_and_marks(&d, found->recording, NOTES);

@@ -20,6 +20,10 @@ void section_levels(document *d, const findings *found, size_t most);
 /* The addresses that each snapshot of a UMDH log shares with the last. */
 void section_shared_addresses(document *d, const findings *found, size_t most);
 void section_nights(document *d, const run_report *r, size_t most);
+void section_roles(document *d, const findings *found);
+void section_role_heading(document *d, const findings *found); /* of one among several */
+void section_crashes(document *d, const pl_recording *recording, size_t most);
+void section_screenshots(document *d, const pl_recording *recording);
 void section_alerts_and_marks(document *d, const pl_recording *recording, size_t most);
 void section_sensitivity(document *d, const findings *found);
 void section_notes(document *d, const findings *found, size_t most); /* and what was not seen */

@@ -22,9 +22,6 @@ typedef enum {
 
 double os_time_s(os_clock clock);
 int64_t os_utc_offset_s(int64_t unix_s); /* of local time */
-/* If the calling thread uses this much more CPU time, prints the message and ends the process with
- * pl_fatal_status. 0 lifts the limit. Always call it from one thread. */
-void os_limit_cpu(double cpu_s, const char *message);
 
 typedef struct {
     char text[256];

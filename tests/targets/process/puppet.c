@@ -153,6 +153,66 @@ static void crash_in(long when)
     }
 }
 
+__attribute__((noinline)) static void die_of_a_bug(void)
+{
+    *(volatile char *)kept = 0; // NOLINT(clang-analyzer-core.NullDereference)
+}
+
+/* Its worker lives through this many cycles, and is replaced when it has crashed. */
+static void replace_crashed_worker(long lifetime)
+{
+    static int orders[2];
+    if (cycle % lifetime == 1) {
+        if (pipe(orders) != 0)
+            abort();
+        if (fork() == 0) {
+            kept = NULL;
+            if (read(orders[0], &lifetime, 1) == 1)
+                die_of_a_bug();
+            _exit(0);
+        }
+    } else if (cycle % lifetime == 0) {
+        if (write(orders[1], "", 1) != 1 || wait(NULL) < 0)
+            abort();
+        close(orders[0]);
+        close(orders[1]);
+    }
+}
+
+static void crash_after_reply(long when)
+{
+    if (cycle == when) {
+        puts("done");
+        fflush(stdout);
+        abort();
+    }
+}
+
+static void abort_at_signal(int number)
+{
+    (void)number;
+    abort();
+}
+
+static void crash_on_term(long unused)
+{
+    (void)unused;
+    signal(SIGTERM, abort_at_signal);
+}
+
+/* One of its idlers is replaced, so pages are shared in a new way at each reading. */
+static void replace_idler(long mebibytes)
+{
+    static pid_t idler;
+    if (idler) {
+        kill(idler, SIGKILL);
+        wait(NULL);
+    }
+    hold(mebibytes);
+    if ((idler = fork()) == 0)
+        sleep_for_ever();
+}
+
 static void hang_in(long when)
 {
     if (cycle == when)
@@ -199,6 +259,10 @@ static const struct {
     { "daemonize", daemonize },
     { "flood", flood },
     { "crash", crash_in },
+    { "respawn", replace_crashed_worker },
+    { "parting", crash_after_reply },
+    { "touchy", crash_on_term },
+    { "prefork", replace_idler },
     { "hang", hang_in },
     { "exit", exit_in },
     { "complain", complain_in },

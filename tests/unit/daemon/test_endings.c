@@ -8,18 +8,18 @@ static void a_kill_is_for_memory_only_if_the_kernel_says_so(void **state)
 {
     process_exit killed = { EXIT_KILLED, 137, .cause = "SIGKILL" },
                  crashed = { EXIT_CRASH, 139, .cause = "SIGSEGV" };
-    assert_int_equal(ending_of_exit(&killed, false, false).end, PL_END_CRASHED);
-    assert_int_equal(ending_of_exit(&killed, true, false).end, PL_END_OUT_OF_MEMORY);
-    assert_true(ending_of_exit(&killed, true, false).target_failed);
-    assert_int_equal(ending_of_exit(&crashed, true, false).end, PL_END_CRASHED);
+    assert_int_equal(ending_of_exit("it", &killed, false, false).end, PL_END_CRASHED);
+    assert_int_equal(ending_of_exit("it", &killed, true, false).end, PL_END_OUT_OF_MEMORY);
+    assert_true(ending_of_exit("it", &killed, true, false).target_failed);
+    assert_int_equal(ending_of_exit("it", &crashed, true, false).end, PL_END_CRASHED);
 }
 
 static void a_clean_exit_fails_only_when_it_is_early(void **state)
 {
     process_exit clean = { .kind = EXIT_NORMAL }, failed = { EXIT_NORMAL, .status = 64 };
-    assert_false(ending_of_exit(&clean, false, false).target_failed);
-    assert_true(ending_of_exit(&clean, false, true).target_failed);
-    assert_true(ending_of_exit(&failed, false, false).target_failed);
+    assert_false(ending_of_exit("it", &clean, false, false).target_failed);
+    assert_true(ending_of_exit("it", &clean, false, true).target_failed);
+    assert_true(ending_of_exit("it", &failed, false, false).target_failed);
 }
 
 static void a_stuck_cycle_does_not_pass_when_time_is_up(void **state)
@@ -49,9 +49,8 @@ static void a_long_cycle_is_not_waited_for(void **state)
 
 static bool guard_ends(double guard_bytes, double held_gib, double available_gib)
 {
-    tree_state tree = { .private_bytes = held_gib * PL_GIB,
-                        .machine = { 16 * PL_GIB, available_gib * PL_GIB, 0 } };
-    return ending_by_guard(guard_bytes, &tree).end == PL_END_OUT_OF_MEMORY;
+    machine_memory machine = { 16 * PL_GIB, available_gib * PL_GIB, 0 };
+    return ending_by_guard(guard_bytes, held_gib * PL_GIB, &machine).end == PL_END_OUT_OF_MEMORY;
 }
 
 static void the_guard_blames_only_a_target_that_holds_much(void **state)

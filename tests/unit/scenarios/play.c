@@ -10,119 +10,108 @@ typedef struct {
     play_result result;
     scenario *scenario;
     pl_buffer notes, journal, output;
-    int32_t cycle;
-    bool wants_answer, wants_snapshot, finishing, finished;
+    int32_t cycle, programs;
+    bool has_cycles, wants_answer, wants_snapshot, finishing, finished;
 } fake_host;
 
 #define NOTE(context, ...) pl_buffer_printf(&((fake_host *)(context))->notes, __VA_ARGS__)
 
-static bool launch(void *context, const scenario_launch *request, pl_error *err)
+static int32_t launch(fake_host *t, const scenario_message *request)
 {
-    fake_host *t = context;
-    NOTE(t, "launch");
-    PL_EACH (word, *request->command)
+    NOTE(t, request->kind == HOST_LAUNCH ? "launch" : "helper");
+    PL_EACH (word, request->command)
         NOTE(t, " %s", *word);
-    PL_EACH (variable, *request->environment)
+    PL_EACH (variable, request->environment)
         NOTE(t, " [%s]", *variable);
-    NOTE(t, "\n");
+    NOTE(t, "%s%s\n", request->name ? " as " : "", request->name ? request->name : "");
     pl_buffer_add_text(&t->output, t->setup.greeting ? t->setup.greeting : "");
-    return true;
+    return ++t->programs;
 }
 
-static int pid(void *context)
+static void failed(fake_host *t, pl_end end, const char *detail)
 {
-    return 4242;
-}
-
-static bool send_input(void *context, const char *bytes, size_t size, pl_error *err)
-{
-    fake_host *t = context;
-    NOTE(t, "send %.*s", (int)size, bytes);
-    if (t->setup.reply)
-        pl_buffer_printf(&t->output, t->setup.reply, bytes);
-    return true;
-}
-
-static bool send_signal(void *context, int number, pl_error *err)
-{
-    NOTE(context, "signal %d\n", number);
-    return true;
-}
-
-static void ask_for_answer(void *context)
-{
-    ((fake_host *)context)->wants_answer = true;
-}
-
-static void cycle_began(void *context, int32_t number)
-{
-    ((fake_host *)context)->cycle = number;
-    NOTE(context, "cycle %d\n", number);
-}
-
-static void level(void *context, const char *name)
-{
-    NOTE(context, "level %s\n", name);
-}
-
-static void phase(void *context, const char *name)
-{
-    NOTE(context, "phase %s\n", name);
-}
-
-static void gauge(void *context, const char *name, double value, pl_unit unit, bool decides)
-{
-    NOTE(context, "gauge %s %g %s%s\n", name, value, pl_unit_name(unit), decides ? " decides" : "");
-}
-
-static void mark(void *context, const char *label)
-{
-    NOTE(context, "mark %s\n", label);
-}
-
-static bool snapshot(void *context, const char *label)
-{
-    NOTE(context, "snapshot %s\n", label);
-    ((fake_host *)context)->wants_snapshot = true;
-    return true;
-}
-
-static void action(void *context, const pl_action *done)
-{
-    fake_host *t = context;
-    pl_buffer_printf(&t->journal, "%d %s %s\n", done->cycle, done->kind, done->detail);
-}
-
-static void failed(void *context, pl_end end, const char *detail)
-{
-    fake_host *t = context;
     t->result.end = end;
     snprintf(t->result.detail, sizeof t->result.detail, "%s", detail);
     t->wants_answer = true;
 }
 
-static void finished(void *context)
+static bool call(void *context, const scenario_message *m, int64_t *result, pl_error *err)
 {
-    ((fake_host *)context)->finished = true;
+    fake_host *t = context;
+    switch (m->kind) {
+    case HOST_LAUNCH:
+    case HOST_LAUNCH_HELPER:
+        *result = launch(t, m);
+        break;
+    case HOST_PID:
+        *result = 4242;
+        break;
+    case HOST_WRITE:
+        NOTE(t, "send %.*s", (int)m->text.size, m->text.bytes);
+        if (t->setup.reply)
+            pl_buffer_printf(&t->output, t->setup.reply, m->text.bytes);
+        break;
+    case HOST_SIGNAL:
+        NOTE(t, "signal %d\n", (int)m->number);
+        break;
+    case HOST_READY:
+        t->has_cycles = m->flag;
+        t->wants_answer = true;
+        break;
+    case HOST_CYCLE_BEGAN:
+        NOTE(t, "cycle %d\n", t->cycle = (int32_t)m->number);
+        break;
+    case HOST_CYCLE_ENDED:
+        t->wants_answer = true;
+        break;
+    case HOST_LEVEL:
+    case HOST_PHASE:
+    case HOST_MARK:
+        NOTE(t, "%s %s\n",
+             m->kind == HOST_LEVEL   ? "level"
+             : m->kind == HOST_PHASE ? "phase"
+                                     : "mark",
+             m->name);
+        break;
+    case HOST_GAUGE:
+        NOTE(t, "gauge %s %g %s%s\n", m->name, m->value, pl_unit_name(m->number),
+             m->flag ? " decides" : "");
+        break;
+    case HOST_SNAPSHOT:
+        NOTE(t, "snapshot %s\n", m->name);
+        *result = t->wants_snapshot = true;
+        break;
+    case HOST_ACTION:
+        pl_buffer_printf(&t->journal, "%d %s %s\n", (int)m->number, m->name, m->text.bytes);
+        break;
+    case HOST_FAILED:
+        failed(t, m->number, m->text.bytes);
+        break;
+    default:
+        t->finished |= m->kind == HOST_FINISHED;
+    }
+    return true;
 }
+
+#define TELL(t, ...) scenario_tell((t)->scenario, &(scenario_message){ .kind = __VA_ARGS__ })
 
 static void answer(fake_host *t)
 {
     if (t->wants_snapshot) {
         NOTE(t, "taken\n");
-        scenario_snapshot_taken(t->scenario);
+        TELL(t, SCRIPT_SNAPSHOT_TAKEN);
     }
     if (t->output.size)
-        scenario_feed(t->scenario, 1, t->output.bytes, t->output.size);
+        TELL(t, SCRIPT_OUTPUT, PROGRAM_TARGET, 1, .text = { t->output.bytes, t->output.size });
     pl_buffer_clear(&t->output);
     if (t->wants_answer && !t->finishing) {
         bool sound = t->result.end == PL_END_COMPLETED;
-        t->finishing = !sound || !scenario_has_cycles(t->scenario) ||
-                       t->cycle == (t->setup.cycles ? t->setup.cycles : 1);
+        t->finishing =
+            !sound || !t->has_cycles || t->cycle == (t->setup.cycles ? t->setup.cycles : 1);
         if (t->finishing)
-            scenario_finish(t->scenario, sound);
+            TELL(t, SCRIPT_FINISH, .flag = sound);
         else
-            scenario_next_cycle(t->scenario);
+            TELL(t, SCRIPT_NEXT_CYCLE);
     }
     t->wants_answer = t->wants_snapshot = false;
 }
@@ -156,18 +145,14 @@ play_result play(play_setup setup)
     w.parameters = (pl_strings){ (char **)&setup.parameter, .count = setup.parameter != NULL };
     w.command = (pl_strings){ (char *[]){ "game" }, .count = !setup.without_command };
     w.timeout_s = setup.timeout_s ? setup.timeout_s : 60;
-    scenario_options options = {
-        &loop, &w,
-        .host = { &t, launch, pid, send_input, NULL, send_signal, ask_for_answer, cycle_began,
-                  ask_for_answer, level, phase, gauge, mark, snapshot, action, failed, finished }
-    };
+    scenario_options options = { &loop, &w, .host = { &t, call } };
     pl_error err;
     uv_prepare_t turn = { .data = &t };
     t.scenario = scenario_open(&options, &err);
     if (t.scenario) {
         uv_prepare_init(&loop, &turn);
         uv_prepare_start(&turn, on_turn);
-        scenario_start(t.scenario);
+        TELL(&t, SCRIPT_START);
     } else {
         failed(&t, PL_END_ERROR, err.message);
     }

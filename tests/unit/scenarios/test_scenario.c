@@ -223,7 +223,10 @@ static void the_command_line_replaces_the_scripts_program(void **state)
                         "launch server -p 80 [A=b c]\n");
     assert_contains(play((play_setup){ .source = "x = 1", .without_command = true }).detail,
                     "there is no target");
-    assert_ends("function setup() sleep(0) target.launch { 'x' } end", PL_END_ERROR, "already");
+    source = "target.launch { 'x', role = 'a' } target.launch { 'x', 2 } target.launch { 'y' } "
+             "helper { 'x' }";
+    assert_string_equal(play((play_setup){ .source = source }).notes,
+                        "launch game as a\nlaunch game 2\nlaunch y\nhelper x [PLATEAU_PID=4242]\n");
 }
 
 static void the_private_directory_goes_with_the_run(void **state)

@@ -9,6 +9,8 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "store/base/text.h"
+
 bool os_is_absolute(const char *path)
 {
     return *path == '/';
@@ -36,6 +38,8 @@ char *os_install_path(const char *name)
     char program[PATH_MAX] = "";
     uv_exepath(program, &(size_t){ sizeof program });
     char *folder = dirname(program);
+    if (pl_ends_with(folder, "/" PLATEAU_SUPPORT_PATH)) /* we are one of them */
+        return pl_format("%s/%s", folder, name);
     char *built = pl_format("%s/%s/%s", folder, PLATEAU_SUPPORT_PATH, name);
     if (access(built, F_OK) == 0)
         return built;

@@ -46,29 +46,6 @@ int64_t os_utc_offset_s(int64_t unix_s)
     return localtime_r(&(time_t){ unix_s }, &parts)->tm_gmtoff;
 }
 
-static const char *cpu_limit_message;
-
-static void on_cpu_limit(int signal_number)
-{
-    (void)signal_number;
-    (void)!write(STDERR_FILENO, cpu_limit_message, strlen(cpu_limit_message));
-    _exit(pl_fatal_status);
-}
-
-void os_limit_cpu(double cpu_s, const char *message)
-{
-    static timer_t timer;
-    static bool made;
-    cpu_limit_message = message;
-    if (!made) {
-        signal(SIGVTALRM, on_cpu_limit);
-        struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGVTALRM };
-        made = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
-    }
-    if (made)
-        timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_sec = (time_t)cpu_s }, NULL);
-}
-
 int os_errno_of(int system_code)
 {
     return system_code;

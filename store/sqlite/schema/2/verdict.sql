@@ -17,3 +17,5 @@ ALTER TABLE summary_findings ADD COLUMN hidden_per_hour REAL;
 ALTER TABLE summary_findings ADD COLUMN onset_s REAL;
 ALTER TABLE summary_findings ADD COLUMN level TEXT; -- the one that stands out for the leak
 ALTER TABLE summaries ADD COLUMN levels TEXT;       -- those loaded, each between two line feeds
+
+ALTER TABLE summary_findings ADD COLUMN role TEXT; -- NULL unless the run had several

@@ -1,4 +1,4 @@
-#include "daemon/session/target_log.h"
+#include "daemon/target/target_log.h"
 
 #include <stdio.h>
 
@@ -18,7 +18,7 @@ struct target_log {
     uv_timer_t timer;
     uv_work_t work;
     char *path;
-    pl_buffer tail, pending;
+    pl_buffer pending;
     size_t skipped;
     pl_buffer writing; /* the worker's, while it has any */
     bool closed;
@@ -66,7 +66,7 @@ static void flush(target_log *log)
 {
     if (log->writing.size)
         return;
-    if (log->pending.size) {
+    if (log->pending.size && log->path) {
         if (log->skipped)
             pl_buffer_printf(&log->writing, "\n[plateau skipped %zu bytes]\n", log->skipped);
         pl_buffer_add(&log->writing, log->pending.bytes, log->pending.size);
@@ -74,7 +74,7 @@ static void flush(target_log *log)
         log->skipped = 0;
         uv_queue_work(log->timer.loop, &log->work, write_to_file, on_written);
     } else if (log->closed) {
-        pl_buffer_clear(&log->tail);
+        pl_buffer_clear(&log->pending);
         free(log->path);
         free(log);
     }
@@ -88,33 +88,39 @@ static void on_timer(uv_timer_t *timer)
     flush(log);
 }
 
-target_log *target_log_open(uv_loop_t *loop, const char *path)
+target_log *target_log_open(uv_loop_t *loop)
 {
     target_log *log = PL_NEW(target_log);
-    log->path = pl_strdup(path);
     uv_timer_init(loop, &log->timer);
     log->timer.data = log->work.data = log;
     return log;
 }
 
+void target_log_set_path(target_log *log, const char *path)
+{
+    log->path = pl_strdup(path);
+}
+
 void target_log_add(target_log *log, const char *bytes, size_t size)
 {
-    pl_buffer_add(&log->tail, bytes, size);
-    keep_latest(&log->tail, TAIL_BYTES);
-    if (!log->path)
-        return;
     pl_buffer_add(&log->pending, bytes, size);
     log->skipped += keep_latest(&log->pending, PENDING_BYTES);
     if (!uv_is_active((uv_handle_t *)&log->timer))
         uv_timer_start(&log->timer, on_timer, WRITE_EVERY_MS, WRITE_EVERY_MS);
 }
 
-char *target_log_tail(const target_log *log)
+void output_tail_add(pl_buffer *tail, const char *bytes, size_t size)
 {
-    if (!log->tail.size)
+    pl_buffer_add(tail, bytes, size);
+    keep_latest(tail, TAIL_BYTES);
+}
+
+char *output_tail_text(const pl_buffer *tail)
+{
+    if (!tail->size)
         return NULL;
-    const char *end = log->tail.bytes + log->tail.size, *start = end - 1;
-    for (int lines = 0; start > log->tail.bytes && end - start < TAIL_BYTES; start--)
+    const char *end = tail->bytes + tail->size, *start = end - 1;
+    for (int lines = 0; start > tail->bytes && end - start < TAIL_BYTES; start--)
         if (start[-1] == '\n' && ++lines == TAIL_LINES)
             break;
     return pl_text_block(start, end - start);

@@ -1,0 +1,177 @@
+#include "daemon/session/crashes.h"
+
+#include <string.h>
+
+#include "store/base/loop.h"
+
+#define GATHER_S 0.3 /* for the other sources, and to see whether the run goes on */
+#define PASSED_ON_WITHIN_S 2.0
+enum { MAX_RECENT = 64, MAX_EVENTS = 100, MAX_KINDS = 10, ALERT_AGAIN_FACTOR = 10 };
+
+typedef struct {
+    int pid;
+    const role *role;
+    char *program, *what, *place;
+    double time_s;
+    crash_weight weight;
+    bool ends_run, recorded;
+} crash;
+
+struct crash_log {
+    uv_timer_t timer;
+    run_record *record;
+    monitor *monitor;
+    const target *target;
+    PL_LIST(crash) recent;
+    size_t count, recorded, unknown_ends;
+    size_t untold[CRASH_FAILS_RUN + 1]; /* by weight: those that the ending does not tell of */
+    char *first[CRASH_FAILS_RUN + 1];   /* of them, in words */
+    pl_strings alerted;                 /* programs with their causes */
+    size_t alert_at;                    /* the count at which one is due anyway */
+};
+
+crash_log *crash_log_open(uv_loop_t *loop, run_record *record, monitor *m, const target *t)
+{
+    crash_log *log = PL_NEW(crash_log);
+    *log = (crash_log){ .timer.data = log,
+                        .record = record,
+                        .monitor = m,
+                        .target = t,
+                        .alert_at = ALERT_AGAIN_FACTOR };
+    uv_timer_init(loop, &log->timer);
+    return log;
+}
+
+/* "process 42 (game, role bot) died of SIGSEGV in cycle 12, level swamp" */
+static char *describe(const crash_log *log, const crash *c)
+{
+    pl_buffer text = { 0 };
+    bool has_roles = target_role_count(log->target) > 1;
+    pl_buffer_printf(&text, "process %d", c->pid);
+    if (c->program || has_roles)
+        pl_buffer_printf(&text, " (%s%s%s%s)", c->program ? c->program : "",
+                         c->program && has_roles ? ", " : "", has_roles ? "role " : "",
+                         has_roles ? c->role->name : "");
+    pl_buffer_printf(&text, " %s%s", c->what,
+                     c->weight == CRASH_WHEN_STOPPED ? " while it was being stopped" : c->place);
+    return pl_buffer_take(&text);
+}
+
+/* A worker may crash all night. Each kind of crash is news once, and so is each tenfold. */
+static void alert(crash_log *log, const crash *c, const char *text)
+{
+    char *kind = pl_format("%s %s %s", c->role->name, c->program ? c->program : "", c->what);
+    bool is_new = log->alerted.count < MAX_KINDS && !pl_strings_has(&log->alerted, kind);
+    if (is_new) {
+        pl_strings_add(&log->alerted, kind);
+        monitor_alert_about_target(log->monitor, "P%s.", text + 1);
+    } else if (log->recorded >= log->alert_at) {
+        log->alert_at *= ALERT_AGAIN_FACTOR;
+        monitor_alert_about_target(log->monitor, "%zu processes have crashed. The latest: %s.",
+                                   log->recorded, text);
+    }
+    free(kind);
+}
+
+static void record(crash_log *log, crash *c)
+{
+    char *text = describe(log, c), *sentence = pl_format("P%s.", text + 1);
+    c->recorded = true;
+    if (++log->recorded <= MAX_EVENTS || c->ends_run)
+        store_record_detailed_event(run_record_recorder(log->record),
+                                    &(pl_event){ c->time_s, PL_EVENT_CRASH, sentence, NULL });
+    if (!c->ends_run) {
+        alert(log, c, text);
+        if (!log->untold[c->weight]++) {
+            log->first[c->weight] = pl_strdup(text);
+            if (c->weight == CRASH_FAILS_RUN)
+                run_record_target_failed(log->record, text);
+        }
+    }
+    free(sentence);
+    free(text);
+}
+
+static void record_waiting(uv_timer_t *timer)
+{
+    crash_log *log = timer->data;
+    PL_EACH (c, log->recent)
+        if (!c->recorded)
+            record(log, c);
+}
+
+static void forget_oldest(crash_log *log)
+{
+    crash *oldest = log->recent.items;
+    if (!oldest->recorded)
+        record(log, oldest);
+    free(oldest->program);
+    free(oldest->what);
+    free(oldest->place);
+    memmove(oldest, oldest + 1, --log->recent.count * sizeof *oldest);
+}
+
+static crash *find_known(const crash_log *log, const crash_facts *facts, double time_s)
+{
+    crash *found = NULL;
+    PL_EACH (c, log->recent) {
+        bool is_childs = facts->passed_on && c->role == facts->role &&
+                         !strcmp(c->what, facts->what) && time_s - c->time_s < PASSED_ON_WITHIN_S;
+        if (c->pid == facts->pid)
+            return c;
+        found = is_childs ? c : found;
+    }
+    /* One that has been let pass cannot stand for one that fails the run. */
+    return found && (!found->recorded || found->weight >= facts->weight) ? found : NULL;
+}
+
+size_t crash_log_add(crash_log *log, const crash_facts *facts)
+{
+    double time_s = run_record_now(log->record)->duration_s;
+    crash *known = find_known(log, facts, time_s);
+    if (known) {
+        if (!known->program && known->pid == facts->pid)
+            known->program = pl_strdup(facts->program);
+        known->weight = PL_MAX(known->weight, facts->weight);
+        known->ends_run |= facts->ends_run;
+        return 0;
+    }
+    if (log->recent.count == MAX_RECENT)
+        forget_oldest(log);
+    PL_PUSH(log->recent,
+            (crash){ facts->pid, facts->role, pl_strdup(facts->program), pl_strdup(facts->what),
+                     monitor_place(log->monitor), time_s, facts->weight, facts->ends_run, false });
+    if (!uv_is_active((uv_handle_t *)&log->timer))
+        loop_start_timer(&log->timer, record_waiting, GATHER_S);
+    return ++log->count;
+}
+
+void crash_log_add_unknown_end(crash_log *log)
+{
+    log->unknown_ends++;
+}
+
+void crash_log_close(crash_log *log, ending *how)
+{
+    record_waiting(&log->timer);
+    for (int weight = CRASH_FAILS_RUN; weight >= 0; weight--) {
+        if (log->untold[weight])
+            ending_add(how, "%s%s", *how->detail ? "; " : "", log->first[weight]);
+        if (log->untold[weight] > 1)
+            ending_add(how, ", and %zu more crashed", log->untold[weight] - 1);
+        if (log->untold[weight] && weight == CRASH_ALLOWED)
+            ending_add(how, ", which is allowed");
+        free(log->first[weight]);
+    }
+    if (log->unknown_ends)
+        ending_add(
+            how,
+            "%sthe system did not tell how %zu process%s ended, so a crash may have gone unseen",
+            *how->detail ? "; " : "", log->unknown_ends, log->unknown_ends == 1 ? "" : "es");
+    how->target_failed |= log->untold[CRASH_FAILS_RUN] > 0;
+    while (log->recent.count)
+        forget_oldest(log);
+    free(log->recent.items);
+    pl_strings_clear(&log->alerted);
+    uv_close((uv_handle_t *)&log->timer, loop_free_owner);
+}

@@ -1,0 +1,31 @@
+/* The processes of a run that have crashed or failed: their events, their alerts, and what they
+ * make of its ending. Several sources may tell of one crash, each with a part of the facts. */
+#pragma once
+
+#include "daemon/session/monitor.h"
+
+typedef struct crash_log crash_log;
+
+typedef enum {
+    CRASH_WHEN_STOPPED, /* in answer to our own signal */
+    CRASH_ALLOWED,      /* by --allow-crashes */
+    CRASH_FAILS_RUN,
+} crash_weight;
+
+typedef struct {
+    int pid;
+    const role *role;
+    const char *program; /* or NULL */
+    const char *what;    /* "died of SIGSEGV" */
+    crash_weight weight;
+    bool passed_on; /* it may be a wrapper that repeats its child's crash */
+    bool ends_run;  /* so the ending tells of it */
+} crash_facts;
+
+crash_log *crash_log_open(uv_loop_t *loop, run_record *record, monitor *m,
+                          const target *t); /* borrows */
+/* Returns how many there have been, or 0 if this one was known. */
+size_t crash_log_add(crash_log *log, const crash_facts *facts);
+void crash_log_add_unknown_end(crash_log *log);
+/* Records what waits, and completes the ending. The loop frees the log later. */
+void crash_log_close(crash_log *log, ending *how);

@@ -1,0 +1,69 @@
+#include "daemon/target/program.h"
+
+#include "store/base/os/system.h"
+
+enum { STDIO_BLOCK_BYTES = 4096 };
+
+int program_tree(const program *p)
+{
+    return p->child ? child_tree_id(p->child) : p->watched ? p->pid : 0;
+}
+
+double program_input_wait_s(program *p)
+{
+    if (!p->awaits_reader || !p->child)
+        return -1;
+    size_t unread = child_unread(p->child);
+    double now_s = os_time_s(OS_CLOCK_AWAKE);
+    if (unread < p->unread_bytes)
+        p->read_at_s = now_s;
+    p->unread_bytes = unread;
+    p->awaits_reader = unread > 0;
+    return unread ? now_s - p->read_at_s : -1;
+}
+
+bool program_send(program *p, const char *bytes, size_t size, pl_error *err)
+{
+    if (!p->child || !size)
+        return true; /* its exit says the rest */
+    if (program_input_wait_s(p) < 0)
+        p->read_at_s = os_time_s(OS_CLOCK_AWAKE);
+    p->awaits_reader = true;
+    p->unread_bytes += p->has_terminal ? 0 : size; /* a terminal takes its time to count them */
+    p->printed_before_send = p->printed_bytes;
+    return child_send(p->child, bytes, size, err);
+}
+
+bool program_may_buffer(program *p)
+{
+    return p->child && !p->has_terminal && program_input_wait_s(p) < 0 &&
+           (p->printed_bytes == p->printed_before_send ||
+            p->printed_bytes % STDIO_BLOCK_BYTES == 0);
+}
+
+bool program_signal(program *p, int number, pl_error *err)
+{
+    if (!p->pid)
+        return pl_fail(err, "%s has exited", p->name);
+    int failure = uv_kill(p->pid, number);
+    return !failure || pl_fail(err, "cannot signal process %d: %s", p->pid, uv_strerror(failure));
+}
+
+void program_stop(program *p, stop_manner manner)
+{
+    p->asked_to_stop |= !p->watched;
+    if (p->child)
+        child_stop(p->child, manner);
+}
+
+/* A launcher or a daemon's first process leaves others to carry on. But when the process that held
+ * the memory leaves, its helpers must not be measured in its place. */
+bool program_hands_over(program *p, int pid, const process_exit *how, bool starting)
+{
+    if (pid == p->pid)
+        p->pid = 0;
+    if (how->status && pid == p->first_pid)
+        return false;
+    return !p->role || pid != p->role->largest_pid ||
+           (!how->status && starting && !p->role->has_helpers);
+}

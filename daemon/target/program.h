@@ -1,0 +1,49 @@
+/* One launched process tree, or one watched process. */
+#pragma once
+
+#include "probes/heap/heap_probe.h"
+#include "probes/process/exits.h"
+#include "store/base/buffer.h"
+
+/* The programs that are measured and judged together. */
+typedef struct {
+    struct target *owner;
+    size_t number; /* from 0 */
+    char *name;
+    heap_probe *probe; /* or NULL */
+    exit_watch *exits;
+    int largest_pid;
+    bool has_helpers;       /* the largest process was not alone once start-up was over */
+    process_exit main_exit; /* of the latest process that was the largest when it ended */
+    double main_exit_at_s;  /* by OS_CLOCK_AWAKE */
+} role;
+
+typedef struct {
+    struct target *owner;
+    int32_t number;
+    char *name;           /* of its file */
+    role *role;           /* NULL for a helper */
+    child_process *child; /* NULL if it is watched, or has gone */
+    int first_pid;
+    int pid; /* 0 once that has exited, until a successor is found */
+    bool watched, has_terminal;
+    bool is_transient; /* it was started by a cycle, and so may finish */
+    bool first_exited, exited, asked_to_stop;
+
+    pl_buffer tail;
+    uint64_t printed_bytes, printed_before_send; /* on standard output */
+    bool awaits_reader;                          /* some input may be unread */
+    size_t unread_bytes;
+    double read_at_s; /* when it last took some */
+} program;
+
+int program_tree(const program *p); /* as the meter and the desktop know it; 0 once it has gone */
+bool program_send(program *p, const char *bytes, size_t size, pl_error *err);
+/* For how long its input has waited without any being taken; or -1 if none waits. */
+double program_input_wait_s(program *p);
+/* Whether its silence could well be that of a buffer which is flushed only on a terminal. */
+bool program_may_buffer(program *p);
+bool program_signal(program *p, int number, pl_error *err);
+void program_stop(program *p, stop_manner manner);
+/* For one of its processes that has exited: whether others carry on in its place. */
+bool program_hands_over(program *p, int pid, const process_exit *how, bool starting);

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "scenarios/window/desktop.h"
+
+char *png_data_url(const picture *p); /* the caller frees it */

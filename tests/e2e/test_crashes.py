@@ -1,0 +1,120 @@
+"""Every crash in the tree is noticed, and a target that did no work is no valid test."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+from tests.support.harness import SANITIZED, target, wait_until
+from tests.support.puppet import PUPPET, driven, start_outside, wait_for_samples
+
+KERNEL = tuple(map(int, os.uname().release.split(".")[:2]))
+needs_exit_status = pytest.mark.skipif(KERNEL < (6, 15), reason="the kernel does not tell it")
+
+
+def crashes(result):
+    return [event["text"] for event in result.json["events"] if event["kind"] == "crash"]
+
+
+@needs_exit_status
+@pytest.mark.parametrize("options, status", [([], 3), (["--allow-crashes"], 0)])
+def test_a_worker_that_its_master_replaces(plateau, options, status):
+    result = plateau(*driven("respawn {}", "--each", "20", "--cycles", 219, "--probe", "off",
+                             *options))
+    assert (result.status, result.json["run"]["cycles"]) == (status, 219)
+    assert len(crashes(result)) == 10
+    assert "(puppet) died of SIGSEGV" in crashes(result)[0] and "level 20" in crashes(result)[0]
+    assert "and 9 more crashed" in result.json["run"]["end_detail"]
+    assert [alert["kind"] for alert in result.json["alerts"]] == ["target"] * 2
+    assert "Crashes" in plateau("report").out
+
+
+@needs_exit_status
+def test_a_program_that_its_wrapper_restarts(plateau):
+    wrapper = ("sh", "-c", 'while :; do "$0"; done', PUPPET)
+    result = plateau(*driven("parting 5", "--cycles", 12, command=wrapper))
+    assert (result.status, len(crashes(result))) == (3, 2)
+
+
+@needs_exit_status
+def test_a_program_behind_a_pipe(plateau):
+    result = plateau(*driven("crash 3", command=("sh", "-c", '"$0" "hold 8" | cat', PUPPET)))
+    assert (result.status, result.json["run"]["end"], len(crashes(result))) == (3, "crashed", 1)
+
+
+def test_a_wrapper_that_passes_the_status_on_is_no_second_crash(plateau):
+    wrapper = ("sh", "-c", '"$0"; exit $?', PUPPET)
+    result = plateau(*driven("crash 3", "--cycles", 10, "--allow-crashes", command=wrapper))
+    assert (result.status, len(crashes(result)), len(result.json["alerts"])) == (3, 1, 1)
+
+
+@pytest.mark.parametrize("attempt", range(5))
+def test_a_crash_just_after_the_last_reply(plateau, attempt):
+    result = plateau(*driven("parting 20", "--cycles", 20, "--probe", "off"))
+    assert (result.status, result.json["run"]["end"]) == (3, "crashed")
+
+
+def test_a_crash_in_answer_to_our_signal_is_reported(plateau):
+    result = plateau(*driven("churn 64", "--cycles", 100, at_start=["touchy"]))
+    assert result.status == 0
+    assert "SIGABRT while it was being stopped" in crashes(result)[0]
+
+
+def watch_until_signal(plateau, number):
+    """It is reaped at once, as by a service manager."""
+    plateau.spawn("sh", "-c", "sleep 1000 & echo $! > pid; wait")
+    path = plateau.folder / "pid"
+    pid = int(wait_until(lambda: path.exists() and path.read_text()))
+    watch = plateau.start("watch", "--format", "json", "--interval", "5ms", pid)
+    wait_for_samples(plateau, 100)
+    watch.send_signal(signal.SIGSTOP)
+    os.kill(pid, number)
+    wait_until(lambda: not os.path.exists(f"/proc/{pid}"))
+    watch.send_signal(signal.SIGCONT)
+    return plateau.finish(watch)
+
+
+@needs_exit_status
+@pytest.mark.parametrize("number, status", [(signal.SIGSEGV, 3), (signal.SIGTERM, 0)])
+def test_a_watched_process(plateau, number, status):
+    result = watch_until_signal(plateau, number)
+    assert (result.status, len(crashes(result))) == (status, status == 3)
+    assert number.name in result.json["run"]["end_detail"]
+
+
+def test_an_end_that_the_system_does_not_explain(plateau):
+    plateau.env["LD_PRELOAD"] = str(target("libold_kernel.so"))
+    plateau.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0" * SANITIZED
+    watch_until_signal(plateau, signal.SIGSEGV)
+    validity = plateau("report").out.splitlines()[2]
+    assert "the system does not tell how, so it may have crashed" in validity
+
+
+@pytest.mark.parametrize("options", [[], ["--pty"]])
+def test_input_that_is_never_read(plateau, options):
+    result = plateau("run", "--format", "json", "--send", "load", "--cycles", 100, "--timeout",
+                     "500ms", *options, "--", "sleep", 1000)
+    assert result.status == 3 and "input unread" in result.json["run"]["end_detail"]
+
+
+def test_cycles_do_not_run_ahead_of_a_slow_reader(plateau):
+    slow = "while read -r line; do echo >> lines; sleep 0.03; done"
+    plateau("run", "--send", "load", "--cycles", 30, "--probe", "off", "--", "sh", "-c", slow)
+    assert len((plateau.folder / "lines").read_text()) >= 29
+
+
+def test_a_process_that_is_stopped_throughout(plateau):
+    puppet = start_outside(plateau)
+    puppet.send_signal(signal.SIGSTOP)
+    result = plateau("watch", "--format", "json", "--cycles", 100, "--cycle", "true", puppet.pid)
+    assert result.status == 3 and "stood still" in result.json["run"]["end_detail"]
+
+
+@pytest.mark.parametrize("flushed, suggests", [(False, True), (True, False)])
+def test_a_terminal_is_suggested_where_buffering_is_likely(plateau, flushed, suggests):
+    program = ("import sys, time; print('ready', flush=True); sys.stdin.readline();"
+               f" print('other', flush={flushed}); time.sleep(1000)")
+    result = plateau(*driven("go", "--timeout", "3s", "--probe", "off",
+                             command=(sys.executable, "-ISc", program)))
+    assert (result.status, "--pty" in result.json["run"]["end_detail"]) == (3, suggests)

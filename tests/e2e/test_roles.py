@@ -1,0 +1,124 @@
+"""Several programs in one run: roles, helpers, and watches of several processes."""
+
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+
+from tests.support import reports, servers
+from tests.support.harness import BUILD
+from tests.support.puppet import PUPPET, start_outside
+
+ARENA = BUILD / "lib/plateau/sample-arena"
+BOTS = "run", "--format", "json", "--scenario", servers.EXAMPLES / "bots.lua", "--cycles", 200
+
+
+def roles(result):
+    return {role["name"]: role["verdict"] for role in result.json["roles"]}
+
+
+def play(plateau, source, *options):
+    (plateau.folder / "test.lua").write_text(f"""
+        local function puppet(role)
+          local program = target.launch {{ "{PUPPET}", role = role }}
+          program:expect("^ready")
+          return program
+        end
+        local function ask(program, order) program:send(order) program:expect("^done") end
+        local server = puppet("server")
+        {source}""")
+    return plateau("run", "--format", "json", "--scenario", "test.lua", "--cycles", 30, *options)
+
+
+@pytest.mark.parametrize("leaky", ["server", "bot", "none"])
+def test_a_leak_in_one_binary_is_pinned_on_its_role(plateau, leaky):
+    result = plateau(*BOTS, "--param", f"leak={leaky}", "--report", "r.xml", "--", ARENA)
+    assert roles(result) == {name: "leak" if name == leaky else "bounded"
+                             for name in ("server", "bot")}
+    leaks = [(each["role"], each["function"], round(each["rate_per_cycle"], -3))
+             for each in reports.checked(result)["suspects"] if each["verdict"] == "leak"]
+    assert leaks == {"server": [("server", "spawn_entities", 6000)], "none": [],
+                     "bot": [("bot", "spawn_entities", 18000)]}[leaky]
+    assert result.status == (leaky != "none")
+    assert {alert["series"].split(":")[0] for alert in result.json["alerts"]} == {leaky} - {"none"}
+    failed = ElementTree.parse(plateau.folder / "r.xml").findall(".//testcase[failure]")
+    assert (f"{leaky}:heap/malloc" in [case.get("name") for case in failed]) == (leaky != "none")
+
+
+def test_roles_are_one_run_to_other_commands(plateau):
+    for leaky in ("server", "bot"):
+        plateau(*BOTS, "--param", f"leak={leaky}", "--", ARENA)
+    assert sorted(run["id"] for run in plateau("list", "--format", "json").json["runs"]) == [1, 2]
+    changes = plateau("compare", 1, 2, "--format", "json").json["changes"]
+    assert {(each["role"], each["change"]) for each in changes if each["kind"] == "stack"} == {
+        ("server", "fixed"), ("bot", "new")}
+    grown = "export", "--format", "folded", "--grown", "--role"
+    assert ["spawn_entities" in plateau(*grown, role).out for role in ("server", "bot")] == [
+        False, True]
+    plateau("diff", "--role", "bots").assert_refused("no role 'bots'")
+    assert "In bot: leaks" in plateau("report").out
+
+
+@pytest.mark.parametrize("victim, cycles", [("server", 9), ("bots[1]", 30), ("lone", 9)])
+def test_a_crash_fails_the_run_which_goes_on_while_its_role_does(plateau, victim, cycles):
+    result = play(plateau, f"""
+        local bots, lone = {{ puppet("bot"), puppet("bot") }}, puppet("lone")
+        function cycle(n)
+          ask(server, "churn 64")
+          if n == 10 then {victim}:signal("SEGV") assert(not {victim}:try_expect("never"))
+            sleep({1000 if cycles < 30 else 0}) end
+        end""", "--allow-crashes")
+    assert (result.status, result.json["run"]["cycles"]) == (3, cycles)
+    crash, = [event["text"] for event in result.json["events"] if event["kind"] == "crash"]
+    assert f"role {victim.removesuffix('s[1]')}) died of SIGSEGV in cycle 10" in crash
+
+
+def test_programs_that_are_stopped_or_finish_within_a_cycle_are_no_failure(plateau):
+    result = play(plateau, """
+        local bots = { puppet("bot"), puppet("bot") }
+        function cycle(n)
+          bots[2]:stop()
+          assert(bots[2]:pid() == 0)
+          bots[2] = puppet("bot")
+          helper { "echo", "visited" }:expect("^visited")
+        end""", "--probe", "off")
+    assert (result.json["valid"], result.json["run"]["end"]) == (True, "completed")
+
+
+def test_a_helper_is_not_measured(plateau):
+    result = play(plateau, f"""
+        local load = helper {{ "{PUPPET}" }}
+        function cycle() ask(load, "leak 1000000") ask(server, "churn 64") end""")
+    assert (result.status, roles(result)) == (0, {"server": "bounded"})
+
+
+@pytest.mark.parametrize("code", ["exit 0", "exit 1", "kill -SEGV $$"])
+def test_a_helper_that_ends_breaks_the_test(plateau, code):
+    result = play(plateau, f"""helper {{ "sh", "-c", "echo last words; {code}" }}
+        function cycle() sleep(1000) end""")
+    assert (result.status, result.json["run"]["last_output"]) == (2, "last words\n")
+    assert "the helper sh" in result.err
+
+
+@pytest.mark.parametrize("options, status, end", [
+    (["--budget", "bot:heap/malloc=1MiB"], 1, "budget"),
+    (["--budget", "heap/malloc=1MiB"], 1, "budget"),
+    (["--budget", "heap/malloc=1MiB", "--budget", "bot:heap/malloc=9MiB"], 0, "completed"),
+    (["--budget", "bots:heap/malloc=1MiB"], 2, "error"),
+    (["--guard", "9MiB"], 3, "out-of-memory"),
+])
+def test_budgets_are_for_each_role_and_the_guard_for_all(plateau, options, status, end):
+    result = play(plateau, """local bot = puppet("bot")
+        function setup() ask(bot, "leak 6000000") ask(server, "hold 6") end
+        function cycle() ask(server, "churn 64") end""", *options)
+    assert (result.status, result.json["run"]["end"]) == (status, end)
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_watch_of_several_judges_each(plateau, named):
+    sound, other, leaky = (start_outside(plateau).pid for _ in range(3))
+    operands = [f"a={sound},{other}", f"b={leaky}"] if named else [f"{sound} {other}", leaky]
+    result = plateau("watch", "--format", "json", "--cycles", 100, "--hold", "1ms", "--cycle",
+                     f'echo "leak 65536" > /proc/{leaky}/fd/0', *operands)
+    assert result.status == 1
+    assert roles(result) == ({"a": "bounded", "b": "leak"} if named else {
+        f"puppet-{pid}": "leak" if pid == leaky else "bounded" for pid in (sound, other, leaky)})
