@@ -15,6 +15,7 @@ typedef struct {
     double time_s;
     crash_weight weight;
     bool ends_run, recorded;
+    pl_profile *stack;
 } crash;
 
 struct crash_log {
@@ -22,6 +23,10 @@ struct crash_log {
     run_record *record;
     monitor *monitor;
     const target *target;
+    work_queue *queue; /* whose thread has the stacks */
+    crash_stacks stacks;
+    work_function *closed;
+    void *context;
     PL_LIST(crash) recent;
     size_t count, recorded, unknown_ends;
     size_t untold[CRASH_FAILS_RUN + 1]; /* by weight: those that the ending does not tell of */
@@ -39,6 +44,7 @@ crash_log *crash_log_open(uv_loop_t *loop, run_record *record, monitor *m, const
                         .target = t,
                         .alert_at = ALERT_AGAIN_FACTOR };
     uv_timer_init(loop, &log->timer);
+    log->queue = work_queue_open(loop, false);
     return log;
 }
 
@@ -73,13 +79,38 @@ static void alert(crash_log *log, const crash *c, const char *text)
     free(kind);
 }
 
+typedef struct {
+    crash_log *log;
+    pl_event event;
+    pl_profile *stack;
+} event_task;
+
+static void describe_stack(void *context)
+{
+    event_task *task = context;
+    task->event.detail = (char *)crash_stack_text(&task->log->stacks, task->stack);
+}
+
+static void store_event(void *context)
+{
+    event_task *task = context;
+    store_record_detailed_event(run_record_recorder(task->log->record), &task->event);
+    crash_stack_free(task->stack);
+    free(task->event.text);
+    free(task);
+}
+
 static void record(crash_log *log, crash *c)
 {
-    char *text = describe(log, c), *sentence = pl_format("P%s.", text + 1);
+    char *text = describe(log, c);
     c->recorded = true;
-    if (++log->recorded <= MAX_EVENTS || c->ends_run)
-        store_record_detailed_event(run_record_recorder(log->record),
-                                    &(pl_event){ c->time_s, PL_EVENT_CRASH, sentence, NULL });
+    if (++log->recorded <= MAX_EVENTS || c->ends_run) {
+        event_task task = { log,
+                            { c->time_s, PL_EVENT_CRASH, pl_format("P%s.", text + 1), NULL },
+                            c->stack };
+        work_queue_push(log->queue, describe_stack, store_event, pl_copy(&task, sizeof task));
+        c->stack = NULL;
+    }
     if (!c->ends_run) {
         alert(log, c, text);
         if (!log->untold[c->weight]++) {
@@ -88,7 +119,6 @@ static void record(crash_log *log, crash *c)
                 run_record_target_failed(log->record, text);
         }
     }
-    free(sentence);
     free(text);
 }
 
@@ -108,6 +138,7 @@ static void forget_oldest(crash_log *log)
     free(oldest->program);
     free(oldest->what);
     free(oldest->place);
+    crash_stack_free(oldest->stack);
     memmove(oldest, oldest + 1, --log->recent.count * sizeof *oldest);
 }
 
@@ -134,25 +165,44 @@ size_t crash_log_add(crash_log *log, const crash_facts *facts)
             known->program = pl_strdup(facts->program);
         known->weight = PL_MAX(known->weight, facts->weight);
         known->ends_run |= facts->ends_run;
+        crash_stack_free(
+            facts->stack); /* the probe is the first to tell, so this is a second thread's */
         return 0;
     }
     if (log->recent.count == MAX_RECENT)
         forget_oldest(log);
-    PL_PUSH(log->recent,
-            (crash){ facts->pid, facts->role, pl_strdup(facts->program), pl_strdup(facts->what),
-                     monitor_place(log->monitor), time_s, facts->weight, facts->ends_run, false });
+    PL_PUSH(log->recent, (crash){ facts->pid, facts->role, pl_strdup(facts->program),
+                                  pl_strdup(facts->what), monitor_place(log->monitor), time_s,
+                                  facts->weight, facts->ends_run, false, facts->stack });
     if (!uv_is_active((uv_handle_t *)&log->timer))
         loop_start_timer(&log->timer, record_waiting, GATHER_S);
     return ++log->count;
 }
 
-void crash_log_add_unknown_end(crash_log *log)
+void crash_log_add_unknown_end(crash_log *log, int pid)
 {
+    PL_EACH (c, log->recent)
+        if (c->pid == pid)
+            return;
     log->unknown_ends++;
 }
 
-void crash_log_close(crash_log *log, ending *how)
+static void clear_stacks(void *context)
 {
+    crash_stacks_clear(&((crash_log *)context)->stacks);
+}
+
+static void on_all_stored(void *context)
+{
+    crash_log *log = context;
+    work_queue_close(log->queue);
+    uv_close((uv_handle_t *)&log->timer, loop_free_owner);
+    log->closed(log->context);
+}
+
+void crash_log_close(crash_log *log, ending *how, work_function *done, void *context)
+{
+    uv_timer_stop(&log->timer);
     record_waiting(&log->timer);
     for (int weight = CRASH_FAILS_RUN; weight >= 0; weight--) {
         if (log->untold[weight])
@@ -173,5 +223,7 @@ void crash_log_close(crash_log *log, ending *how)
         forget_oldest(log);
     free(log->recent.items);
     pl_strings_clear(&log->alerted);
-    uv_close((uv_handle_t *)&log->timer, loop_free_owner);
+    log->closed = done;
+    log->context = context;
+    work_queue_push(log->queue, clear_stacks, on_all_stored, log);
 }

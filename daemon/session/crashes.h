@@ -2,6 +2,7 @@
  * make of its ending. Several sources may tell of one crash, each with a part of the facts. */
 #pragma once
 
+#include "daemon/session/crash_stack.h"
 #include "daemon/session/monitor.h"
 
 typedef struct crash_log crash_log;
@@ -18,14 +19,15 @@ typedef struct {
     const char *program; /* or NULL */
     const char *what;    /* "died of SIGSEGV" */
     crash_weight weight;
-    bool passed_on; /* it may be a wrapper that repeats its child's crash */
-    bool ends_run;  /* so the ending tells of it */
+    bool passed_on;    /* it may be a wrapper that repeats its child's crash */
+    bool ends_run;     /* so the ending tells of it */
+    pl_profile *stack; /* as in heap_call, and taken over; or NULL */
 } crash_facts;
 
 crash_log *crash_log_open(uv_loop_t *loop, run_record *record, monitor *m,
                           const target *t); /* borrows */
 /* Returns how many there have been, or 0 if this one was known. */
 size_t crash_log_add(crash_log *log, const crash_facts *facts);
-void crash_log_add_unknown_end(crash_log *log);
-/* Records what waits, and completes the ending. The loop frees the log later. */
-void crash_log_close(crash_log *log, ending *how);
+void crash_log_add_unknown_end(crash_log *log, int pid);
+/* Completes the ending at once, and calls done when all is recorded. The log is freed then. */
+void crash_log_close(crash_log *log, ending *how, work_function *done, void *context);

@@ -130,12 +130,19 @@ void monitor_end_cycle(monitor *m)
         end_cycle(m, NULL);
 }
 
-/* One role's calls end the cycles: the first to make one. */
+/* One role's calls end the cycles: the first to make one. Once the run is over, only a crash is
+ * answered, so that the target waits for its last readings. */
 static void take_calls_of(monitor *m, monitored_role *r)
 {
     heap_probe *probe = r->role->probe;
     heap_call call;
-    while (probe && m->sampler && !m->stopped && heap_probe_next_call(probe, &call)) {
+    while (probe && heap_probe_next_call(probe, &call)) {
+        if (call.kind == HEAP_CALL_CRASH) {
+            m->listener.crashing(m->listener.context, r->role, &call);
+            heap_probe_answer(probe, &call);
+        }
+        if (call.kind == HEAP_CALL_CRASH || m->stopped)
+            continue;
         if (call.kind == HEAP_CALL_CYCLE && (!m->cycling_role || m->cycling_role == r->role) &&
             cycles_accept_call(&m->cycles, call.name)) {
             m->cycling_role = r->role;

@@ -17,6 +17,7 @@ typedef struct {
     void (*last_cycle_ended)(void *context);
     void (*failed)(void *context, const ending *failure);
     void (*watched_role_gone)(void *context, role *r);
+    void (*crashing)(void *context, role *r, const heap_call *call); /* takes its stack */
     void (*clock_jumped)(void *context);
 } monitor_listener;
 

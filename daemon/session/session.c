@@ -70,7 +70,13 @@ static void complete_ending(session *s)
     else if (how->end != PL_END_ERROR && how->end != PL_END_BUDGET &&
              !monitor_check_bounds(s->monitor, &unapplied))
         *how = ending_of(PL_END_ERROR, "%s", unapplied.message);
-    crash_log_close(s->crashes, how);
+}
+
+static void commit_ending(void *context)
+{
+    session *s = context;
+    run_record_end(s->record, &s->ending, s->last_output);
+    run_record_commit(s->record, s->deadline.loop, analyse_once_more, s);
 }
 
 /* An analysis sees only what is committed. */
@@ -82,8 +88,7 @@ static void commit(uv_timer_t *deadline)
     driver_close(s->driver);
     display_close(s->display);
     complete_ending(s);
-    run_record_end(s->record, &s->ending, s->last_output);
-    run_record_commit(s->record, s->deadline.loop, analyse_once_more, s);
+    crash_log_close(s->crashes, &s->ending, commit_ending, s);
 }
 
 void session_note_all_gone(session *s)
@@ -448,7 +453,8 @@ session *session_start(const session_setup *setup, pl_error *err)
     s->monitor = monitor_open(&(monitor_options){
         setup->loop, setup->analyses, setup->writer, &s->settings, s->record, s->target,
         .listener = { s, on_alert, on_cycle_due, on_snapshot_taken, is_last_cycle,
-                      on_last_cycle_ended, conclude, session_on_watched_role_gone, plan_end } });
+                      on_last_cycle_ended, conclude, session_on_watched_role_gone,
+                      session_on_crashing, plan_end } });
     s->crashes = crash_log_open(setup->loop, s->record, s->monitor, s->target);
     driver_listener listener = { s,           on_launch, on_ready, on_action, session_note_failure,
                                  on_torn_down };

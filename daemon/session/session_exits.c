@@ -13,13 +13,14 @@ static void note_crash(session *s, const program *p, crash_facts facts)
                                                        : target_is_stopping(s->target, facts.role));
     bool aborted_by_us = s->settings.abort_over_budget && s->ending.end == PL_END_BUDGET;
     if (s->phase == SESSION_COMMITTING || !run_record_recorder(s->record) || aborted_by_us)
-        return;
+        return crash_stack_free(facts.stack);
     facts.weight = stopping                          ? CRASH_WHEN_STOPPED
                    : !p && s->settings.allow_crashes ? CRASH_ALLOWED
                                                      : CRASH_FAILS_RUN;
     size_t count = crash_log_add(s->crashes, &facts);
     if (count && count <= MOST_CRASH_SCREENSHOTS && !stopping && !p)
-        session_capture(s, target_blamed(s->target), "When a process had crashed", NULL);
+        session_capture(s, target_program(s->target, PROGRAM_TARGET), "When a process had crashed",
+                        NULL);
 }
 
 static void note_death(session *s, role *r, int pid, const char *name, const process_exit *how)
@@ -32,6 +33,17 @@ static void note_death(session *s, role *r, int pid, const char *name, const pro
                             : pl_format("died of %s", how->cause);
     note_crash(s, target_program_with_pid(s->target, pid),
                (crash_facts){ pid, r, name, what, .passed_on = false });
+    free(what);
+}
+
+void session_on_crashing(void *context, role *r, const heap_call *call)
+{
+    session *s = context;
+    char *what = pl_format("died of %s", call->name);
+    char *name = process_program_name(call->pid, &(pl_error){ 0 });
+    note_crash(s, target_program_with_pid(s->target, call->pid),
+               (crash_facts){ call->pid, r, name, what, .stack = call->stack });
+    free(name);
     free(what);
 }
 
@@ -61,7 +73,10 @@ static process_exit true_exit(const session *s, const program *p, process_exit h
         !target_running_in(s->target, r))
         return r->main_exit;
     bool for_memory = how.kind == EXIT_KILLED && monitor_saw_oom_kill(s->monitor);
-    if (p->watched && how.status >= FIRST_SIGNAL_STATUS && !how.fault && !for_memory) {
+    int number = how.status - FIRST_SIGNAL_STATUS;
+    bool was_stopped = number == SIGTERM || number == SIGINT || number == SIGHUP ||
+                       (number == SIGKILL && !for_memory);
+    if (p->watched && was_stopped) {
         how.kind = EXIT_NORMAL;
         how.status = 0;
         if (!*how.cause)
@@ -97,6 +112,8 @@ static void note_program_exit(session *s, program *p, const process_exit *told)
                                   .ends_run = ends_run });
         free(what);
     }
+    if (run_goes_on && death.target_failed && target_blamed(s->target)->number == PROGRAM_TARGET)
+        target_blame(s->target, p);
     if (run_goes_on)
         program_stop(p, STOP_GRACEFULLY); /* what it has left behind */
     if (!ends_run)
@@ -144,7 +161,7 @@ void session_on_member_exited(void *context, role *r, int pid, const char *name,
     else if (how->kind != EXIT_UNKNOWN)
         note_death(s, r, pid, name, how);
     else if (!p && s->phase < SESSION_TEARING_DOWN && !target_is_stopping(s->target, r))
-        crash_log_add_unknown_end(s->crashes);
+        crash_log_add_unknown_end(s->crashes, pid);
 }
 
 /* The exit watch tells more, but only once the process has let go of all that it held. */

@@ -47,5 +47,6 @@ void session_on_child_exited(void *context, program *p, int pid, const process_e
                              bool others_remain);
 void session_on_member_exited(void *context, role *r, int pid, const char *name,
                               const process_exit *how);
+void session_on_crashing(void *context, role *r, const heap_call *call);
 void session_on_program_gone(void *context, program *p);
 void session_on_watched_role_gone(void *context, role *r);

@@ -4,6 +4,7 @@
 #include <uv.h>
 
 #include "probes/process/meter.h"
+#include "store/model/profile.h"
 
 /* Use it from one thread at a time, except where a function says otherwise. */
 typedef struct heap_probe heap_probe;
@@ -43,10 +44,12 @@ void heap_probe_tick(heap_probe *probe);
 
 /* Calls from the target that want an answer. The loop's thread may use these at any time. */
 typedef struct {
-    enum { HEAP_CALL_CYCLE, HEAP_CALL_BUDGET_SET, HEAP_CALL_BUDGET_BROKEN } kind;
-    char name[128]; /* the level (may be empty), or the heap's series */
+    enum { HEAP_CALL_CYCLE, HEAP_CALL_BUDGET_SET, HEAP_CALL_BUDGET_BROKEN, HEAP_CALL_CRASH } kind;
+    char name[128]; /* the level (may be empty), the heap's series, or the cause of a crash */
     double bytes;   /* the budget */
     uint64_t ticket;
+    int pid;           /* that is about to die */
+    pl_profile *stack; /* of its crash, as the only one, without symbols; the caller frees it */
 } heap_call;
 
 bool heap_probe_next_call(heap_probe *probe, heap_call *call);

@@ -1,4 +1,4 @@
-/* Calls from the target: cycles and budgets. */
+/* Calls from the target: cycles, budgets and crashes. */
 #include <stdio.h>
 #include <string.h>
 
@@ -33,11 +33,38 @@ static void collect_budgets(heap_probe *probe, probed_process *process)
     }
 }
 
+/* Through a catalog and numbers of its own, since the probe's belong to the reading thread. */
+static pl_profile *read_crash_stack(const probed_process *process, uint32_t number)
+{
+    catalog known = { 0 };
+    catalog_open(&known);
+    probed_process view = { .segment = process->segment, .header = process->header };
+    uint32_t added = catalog_stack_in(&known, &view, CATALOG_MALLOC, number);
+    pl_profile *profile = PL_NEW(pl_profile);
+    PL_EACH (module, known.modules)
+        PL_PUSH(profile->modules, (pl_module){ .path = pl_strdup(module->path),
+                                               .build_id = pl_strdup(module->build_id) });
+    PL_EACH (frame, known.locations)
+        PL_PUSH(profile->locations,
+                (pl_location){ .module = frame->module, .offset = frame->offset });
+    PL_PUSH(profile->stacks, (pl_stack){ 0 });
+    const catalog_stack *stack = &known.stacks.items[added];
+    for (uint32_t i = 0; i < stack->depth; i++)
+        PL_PUSH(profile->stacks.items->locations, known.stack_locations.items[stack->first + i]);
+    free(view.modules.items);
+    free(view.locations.items);
+    catalog_close(&known);
+    return profile;
+}
+
 static bool translate(const probed_process *process, wire_call *posted, heap_call *call)
 {
     const wire_heap *heap = PROBED_ITEM(wire_heap, process, heaps, posted->heap);
-    if (posted->kind == WIRE_CALL_CYCLE) {
-        *call = (heap_call){ .kind = HEAP_CALL_CYCLE };
+    if (posted->kind == WIRE_CALL_CYCLE || posted->kind == WIRE_CALL_CRASH) {
+        *call = posted->kind == WIRE_CALL_CYCLE
+                    ? (heap_call){ .kind = HEAP_CALL_CYCLE }
+                    : (heap_call){ HEAP_CALL_CRASH, .pid = process->segment.pid,
+                                   .stack = read_crash_stack(process, posted->heap) };
         posted->level[sizeof posted->level - 1] = '\0';
         name_call(call, pl_text_line(posted->level));
         return true;

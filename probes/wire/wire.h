@@ -230,7 +230,12 @@ typedef struct {
 /* Calls. The probe posts one in a ring, connects to the doorbell, hangs up, and waits a bounded
  * time for `answered` to reach it. */
 
-typedef enum { WIRE_CALL_NOTIFY, WIRE_CALL_CYCLE, WIRE_CALL_BUDGET_BROKEN } wire_call_kind;
+typedef enum {
+    WIRE_CALL_NOTIFY,
+    WIRE_CALL_CYCLE,
+    WIRE_CALL_BUDGET_BROKEN,
+    WIRE_CALL_CRASH, /* `heap` is the number of its stack, and `level` names its cause */
+} wire_call_kind;
 
 #define WIRE_CALLS 64
 typedef struct {

@@ -1,6 +1,7 @@
 """Every crash in the tree is noticed, and a target that did no work is no valid test."""
 
 import os
+import re
 import signal
 import sys
 
@@ -30,14 +31,32 @@ def test_a_worker_that_its_master_replaces(plateau, options, status):
     assert "Crashes" in plateau("report").out
 
 
-@needs_exit_status
+def stacks(result):
+    return [event["stack"] for event in result.json["events"] if event["kind"] == "crash"]
+
+
+@pytest.mark.parametrize("at_start", [[], ["handler"]])
+def test_the_probe_tells_of_a_brief_child_and_its_stack(plateau, at_start):
+    result = plateau(*driven("brief 3", "--cycles", 5, at_start=at_start))
+    assert (result.status, result.json["run"]["cycles"]) == (3, 5)
+    assert crashes(result)[0].endswith("(puppet) died of SIGSEGV in cycle 3.")
+    assert re.search(r"^die_of_a_bug at puppet.c:\d+.*\ncrash_in_brief_child", stacks(result)[0],
+                     re.MULTILINE)
+    assert "die_of_a_bug" in plateau("report").out
+
+
+def test_a_smashed_stack_dies_of_its_own_signal(plateau):
+    result = plateau(*driven("smash", command=("sh", "-c", '"$0"; echo $? > status', PUPPET)))
+    assert (plateau.folder / "status").read_text() == f"{128 + signal.SIGABRT}\n"
+    assert result.status == 3 and "smash_stack" in stacks(result)[0]
+
+
 def test_a_program_that_its_wrapper_restarts(plateau):
     wrapper = ("sh", "-c", 'while :; do "$0"; done', PUPPET)
     result = plateau(*driven("parting 5", "--cycles", 12, command=wrapper))
     assert (result.status, len(crashes(result))) == (3, 2)
 
 
-@needs_exit_status
 def test_a_program_behind_a_pipe(plateau):
     result = plateau(*driven("crash 3", command=("sh", "-c", '"$0" "hold 8" | cat', PUPPET)))
     assert (result.status, result.json["run"]["end"], len(crashes(result))) == (3, "crashed", 1)
@@ -49,9 +68,9 @@ def test_a_wrapper_that_passes_the_status_on_is_no_second_crash(plateau):
     assert (result.status, len(crashes(result)), len(result.json["alerts"])) == (3, 1, 1)
 
 
-@pytest.mark.parametrize("attempt", range(5))
-def test_a_crash_just_after_the_last_reply(plateau, attempt):
-    result = plateau(*driven("parting 20", "--cycles", 20, "--probe", "off"))
+@pytest.mark.parametrize("probe", ["off", "stacks"] * 3)
+def test_a_crash_just_after_the_last_reply(plateau, probe):
+    result = plateau(*driven("parting 20", "--cycles", 20, "--probe", probe))
     assert (result.status, result.json["run"]["end"]) == (3, "crashed")
 
 

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
+#include "probes/preload/hooks/crashes.h"
 #include "probes/preload/hooks/descriptors.h"
 #include "probes/preload/originals.h"
 #include "probes/preload/stacks.h"
@@ -15,8 +16,10 @@ static void before_system_call(long number, const long *arguments)
     if (number == SYS_seccomp)
         confines = ((int)arguments[0] == SECCOMP_SET_MODE_STRICT && !(int)arguments[1]) ||
                    ((int)arguments[0] == SECCOMP_SET_MODE_FILTER && arguments[2]);
-    if (UNLIKELY(confines))
+    if (UNLIKELY(confines)) {
+        crashes_stop_watching();
         probe_enter_sandbox();
+    }
 }
 
 /* As libc does, this takes as many as there can be, whether or not they were passed. */

@@ -177,7 +177,8 @@ char *render_brief(const run_report *r, report_style style)
     section_roles(&d, found);
     for (size_t i = 0; i < findings_role_count(found); i++) {
         run_report role = report_of_role(r, i);
-        if (!i || role.found.verdict != PL_BOUNDED)
+        if (!i || role.found.verdict == PL_LEAK ||
+            (found->valid && role.found.verdict == PL_UNDECIDED))
             add_role(&d, &role);
     }
     section_alerts_and_marks(&d, found->recording, ROWS);

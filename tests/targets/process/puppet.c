@@ -179,6 +179,40 @@ static void replace_crashed_worker(long lifetime)
     }
 }
 
+/* The child is gone before any reading can find it. */
+static void crash_in_brief_child(long when)
+{
+    if (cycle == when && fork() == 0) {
+        kept = NULL;
+        die_of_a_bug();
+    }
+    wait(NULL);
+}
+
+/* As a crash reporter does: it insists on the default action, and restores it when it is done. */
+static void restore_default(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void handle_crashes(long unused)
+{
+    (void)unused;
+    struct sigaction before;
+    if (sigaction(SIGABRT, NULL, &before) != 0 || before.sa_handler != SIG_DFL ||
+        signal(SIGSEGV, restore_default) != SIG_DFL)
+        exit(1);
+}
+
+static void smash_stack(long unused)
+{
+    (void)unused;
+    volatile long *frame = __builtin_frame_address(0);
+    frame[0] = frame[1] = 8;
+    abort();
+}
+
 static void crash_after_reply(long when)
 {
     if (cycle == when) {
@@ -260,6 +294,9 @@ static const struct {
     { "flood", flood },
     { "crash", crash_in },
     { "respawn", replace_crashed_worker },
+    { "brief", crash_in_brief_child },
+    { "handler", handle_crashes },
+    { "smash", smash_stack },
     { "parting", crash_after_reply },
     { "touchy", crash_on_term },
     { "prefork", replace_idler },
