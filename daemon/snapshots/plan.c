@@ -13,6 +13,18 @@ static bool affordable(const plan_cost *cost, double time_s)
     return cost->spent_s < ALLOWANCE_S || pl_pacer_due(&cost->pacer, time_s, SHARE);
 }
 
+/* A run without cycles may last hours or seconds. While its work is dear for the time so far, it is
+ * spaced this many times as widely. */
+enum { DEAR_SPACING = 5 };
+static const double CHEAP_S = 0.05, CHEAP_SHARE = 0.005;
+
+static unsigned parts_for(const snapshot_plan *plan, const plan_cost *cost, double time_s,
+                          unsigned parts)
+{
+    bool cheap = plan->counts_cycles || cost->spent_s < CHEAP_S + CHEAP_SHARE * time_s;
+    return cheap ? parts : parts / DEAR_SPACING;
+}
+
 /* Whether one of this many parts of the run, or of its window, has gone by. */
 static bool part_passed(const snapshot_plan *plan, uint64_t tick, double from_s, double time_s,
                         unsigned parts)
@@ -37,7 +49,8 @@ bool plan_snapshot_due(snapshot_plan *plan, double time_s)
     const planned_snapshot *last = &PL_LAST(plan->kept);
     return affordable(&plan->snapshot_cost, time_s) &&
            (time_s - last->time_s >= STALE_S ||
-            part_passed(plan, last->tick, last->time_s, time_s, SNAPSHOT_PARTS));
+            part_passed(plan, last->tick, last->time_s, time_s,
+                        parts_for(plan, &plan->snapshot_cost, time_s, SNAPSHOT_PARTS)));
 }
 
 bool plan_period_over(const snapshot_plan *plan, uint64_t tick, double from_s, double time_s)
@@ -61,7 +74,8 @@ bool plan_census_due(const snapshot_plan *plan, double time_s)
     size_t count = list_censuses(plan, censuses);
     const planned_snapshot *last = count ? censuses[count - 1] : NULL;
     return plan->ticks >= FIRST_CENSUS && affordable(&plan->census_cost, time_s) &&
-           (!last || part_passed(plan, last->tick, last->time_s, time_s, CENSUS_PARTS));
+           (!last || part_passed(plan, last->tick, last->time_s, time_s,
+                                 parts_for(plan, &plan->census_cost, time_s, CENSUS_PARTS)));
 }
 
 static uint32_t add(snapshot_plan *plan, planned_snapshot snapshot)

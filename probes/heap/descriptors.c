@@ -10,12 +10,15 @@
 #define MAX_FOLDER_GROUPS 256 /* further ones are by kind alone */
 #define MAX_GROUPS 512
 #define LEAST_GROWTH 8
+#define MAX_PATH_BYTES 4096
 
 typedef struct {
     heap_probe *probe;
     probed_process *process;
-    pl_index seen;       /* the numbers of the process's descriptors that the probe saw */
-    heap_numbers stacks; /* beside those */
+    pl_index seen;        /* the numbers of the process's descriptors that the probe saw */
+    heap_numbers stacks;  /* beside those */
+    pl_index linked;      /* the types of files that it opened through a link */
+    pl_strings as_opened; /* beside those */
     stack_types types;
 } survey;
 
@@ -25,6 +28,28 @@ static void note_seen(void *context, const wire_block *block)
     if (block->heap == WIRE_HEAP_DESCRIPTORS &&
         pl_index_add(&s->seen, &block->address, sizeof block->address) == s->stacks.count)
         PL_PUSH(s->stacks, catalog_account_stack(&s->probe->known, s->process, block->account));
+}
+
+/* Resolves the path that each stack first opened, so that the file can be called by that. */
+static void note_links(survey *s)
+{
+    const wire_account *shared;
+    for (uint32_t i = 0; (shared = PROBED_ITEM(wire_account, s->process, accounts, i)); i++) {
+        wire_account account = *shared;
+        const char *bytes = probed_bytes(s->process, account.path, account.path_size);
+        if (!bytes || account.held.blocks < 2 || account.path_size > MAX_PATH_BYTES)
+            continue;
+        char *given = pl_format("file %.*s", (int)account.path_size, bytes);
+        uv_fs_t request;
+        if (uv_fs_realpath(NULL, &request, strchr(given, ' ') + 1, NULL) == 0) {
+            char *type = pl_format("file %s", (const char *)request.ptr);
+            if (pl_index_add(&s->linked, type, strlen(type)) == s->as_opened.count)
+                pl_strings_add(&s->as_opened, given);
+            free(type);
+        }
+        uv_fs_req_cleanup(&request);
+        free(given);
+    }
 }
 
 static descriptor_group *group_of(descriptor_groups *groups, const char *type) /* or NULL */
@@ -50,8 +75,10 @@ static void note_open(void *context, uint64_t number, const char *type)
     survey *s = context;
     uint32_t seen = pl_index_find(&s->seen, &number, sizeof number);
     descriptor_group *group = seen == PL_NONE ? group_of(&s->probe->groups, type) : NULL;
+    uint32_t link = pl_index_find(&s->linked, type, strlen(type));
     if (seen != PL_NONE)
-        stack_types_add(&s->types, s->stacks.items[seen], type);
+        stack_types_add(&s->types, s->stacks.items[seen],
+                        link == PL_NONE ? type : s->as_opened.items[link]);
     if (!group)
         return;
     if (++group->count - LEAST_GROWTH >= group->fewest && group->stack == PL_NONE)
@@ -63,10 +90,14 @@ static void survey_process(survey *s, int pid, probed_process *process)
 {
     s->process = process;
     s->stacks.count = 0;
-    if (process && probed_has_stacks(process) && !(process->header->flags & WIRE_STOPPED))
+    if (process && probed_has_stacks(process) && !(process->header->flags & WIRE_STOPPED)) {
         probed_visit_blocks(process, note_seen, s);
+        note_links(s);
+    }
     descriptors_visit(pid, note_open, s);
     pl_index_clear(&s->seen);
+    pl_index_clear(&s->linked);
+    pl_strings_clear(&s->as_opened);
 }
 
 void reader_survey_descriptors(heap_probe *probe, heap_usages *by_stack)

@@ -9,6 +9,7 @@
 /* Past this many, a new pair of stack and epoch joins the stack's first epoch. */
 #define MAX_COHORTS (1u << 20)
 #define FIRST_COHORT_SLOTS 1024
+#define RECENT_TAGS 1024
 /* A wrapper is known by its callers that do not leak, and in a small program they may never be
  * caught holding a block. So a process's first stacks are known whether or not they hold any. */
 #define IDLE_STACKS_KNOWN 256
@@ -124,6 +125,10 @@ typedef struct {
     probed_process *process;
     heap_cohort *slots; /* empty while blocks is 0 */
     size_t slot_count, used;
+    struct {
+        uint64_t tag; /* the stack and stamp of a shadow word */
+        wire_counter held;
+    } recent[RECENT_TAGS];
 } census;
 
 static heap_cohort *slot_for(const census *count, uint32_t stack, uint32_t epoch)
@@ -138,37 +143,56 @@ static heap_cohort *slot_for(const census *count, uint32_t stack, uint32_t epoch
 
 static void grow(census *count)
 {
-    census old = *count;
-    count->slot_count = old.slot_count ? 2 * old.slot_count : FIRST_COHORT_SLOTS;
+    heap_cohort *old = count->slots;
+    size_t old_count = count->slot_count;
+    count->slot_count = old_count ? 2 * old_count : FIRST_COHORT_SLOTS;
     count->slots = pl_alloc(count->slot_count, sizeof *count->slots);
-    for (size_t i = 0; i < old.slot_count; i++)
-        if (old.slots[i].blocks)
-            *slot_for(count, old.slots[i].stack, old.slots[i].epoch) = old.slots[i];
-    free(old.slots);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].blocks)
+            *slot_for(count, old[i].stack, old[i].epoch) = old[i];
+    free(old);
 }
 
-static void add_to_cohort(census *count, uint32_t stack, uint32_t stamp, uint64_t bytes)
+static void add_to_cohort(census *count, uint32_t stack, uint32_t stamp, wire_counter held)
 {
     uint32_t epoch = epoch_of(count->process, stamp);
     heap_cohort *slot = slot_for(count, stack, epoch);
     if (!slot->blocks && count->used >= MAX_COHORTS)
         slot = slot_for(count, stack, epoch = count->process->first_epoch);
     if (slot->blocks) {
-        slot->bytes += bytes;
-        slot->blocks++;
+        slot->bytes += held.bytes;
+        slot->blocks += held.blocks;
         return;
     }
-    *slot = (heap_cohort){ stack, epoch, bytes, 1 };
+    *slot = (heap_cohort){ stack, epoch, held.bytes, held.blocks };
     if (++count->used > count->slot_count / 8 * 5)
         grow(count);
 }
 
+static void flush_recent(census *count, size_t place)
+{
+    uint64_t word = count->recent[place].tag << WIRE_STACK_SHIFT;
+    if (count->recent[place].held.blocks)
+        add_to_cohort(count,
+                      catalog_malloc_stack(count->known, count->process, wire_word_stack(word)),
+                      word >> WIRE_STAMP_SHIFT, count->recent[place].held);
+    count->recent[place].held = (wire_counter){ 0 };
+}
+
+/* Neighbours tend to share a few stacks and epochs, so they are summed before they are looked up.
+ */
 static void count_word(void *context, uint64_t word, uint64_t key)
 {
     (void)key;
     census *count = context;
-    add_to_cohort(count, catalog_malloc_stack(count->known, count->process, wire_word_stack(word)),
-                  word >> WIRE_STAMP_SHIFT, wire_word_size(word));
+    uint64_t tag = word >> WIRE_STACK_SHIFT;
+    size_t place = (tag + (word >> WIRE_STAMP_SHIFT) * 433) % RECENT_TAGS;
+    if (count->recent[place].tag != tag) {
+        flush_recent(count, place);
+        count->recent[place].tag = tag;
+    }
+    count->recent[place].held.bytes += wire_word_size(word);
+    count->recent[place].held.blocks++;
 }
 
 static void count_block(void *context, const wire_block *block)
@@ -176,7 +200,7 @@ static void count_block(void *context, const wire_block *block)
     census *count = context;
     uint32_t stack = catalog_account_stack(count->known, count->process, block->account);
     if (stack != PL_NONE)
-        add_to_cohort(count, stack, block->stamp, block->unfreed_size);
+        add_to_cohort(count, stack, block->stamp, (wire_counter){ block->unfreed_size, 1 });
 }
 
 static int by_stack_and_epoch(const void *a, const void *b)
@@ -206,6 +230,8 @@ bool heap_probe_census(heap_probe *probe, heap_cohorts *cohorts)
         if (!probed_has_stacks(*process))
             continue;
         complete &= visit_shadow(probe, *process, count_word, &count);
+        for (size_t i = 0; i < RECENT_TAGS; i++)
+            flush_recent(&count, i);
         probed_visit_blocks(*process, count_block, &count);
         probed_unload(*process);
     }

@@ -133,9 +133,15 @@ void probed_visit_counters(const probed_process *process, counter_visitor *visit
 
 static void visit_leaf(const uint64_t *words, uint64_t key, shadow_visitor *visit, void *context)
 {
-    for (size_t i = 0; i < WIRE_LEAF_WORDS; i++)
-        if (words[i])
-            visit(context, words[i], key + (i << WIRE_GRANULE_SHIFT));
+    uint16_t used[WIRE_LEAF_WORDS];
+    size_t count = 0;
+    for (size_t i = 0; i < WIRE_LEAF_WORDS;
+         i++) { /* without a branch, which would be mispredicted */
+        used[count] = (uint16_t)i;
+        count += words[i] != 0;
+    }
+    for (size_t i = 0; i < count; i++)
+        visit(context, words[used[i]], key + ((uint64_t)used[i] << WIRE_GRANULE_SHIFT));
 }
 
 bool probed_visit_shadow(const probed_process *process, shadow_visitor *visit, void *context)

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -254,8 +255,14 @@ bool probe_stop_for_good(void)
 static void start_child(void)
 {
     probe_self = NULL;
-    if (!disabled)
-        own_pid = getpid();
+    if (disabled)
+        return;
+    if (probe_header) { /* emulators such as qemu-user accept madvise, and ignore it */
+        shmdt(probe_header);
+        syscall(SYS_mmap, per_process_start, per_process_end - per_process_start,
+                PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0L);
+    }
+    own_pid = getpid();
 }
 
 static void freeze_at_exit(void *unused)

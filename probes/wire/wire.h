@@ -199,6 +199,8 @@ typedef struct {
     uint16_t heap, kind;
     uint32_t stack;
     wire_counter held;
+    wire_offset path; /* of descriptors: the first absolute one that was opened */
+    uint32_t path_size;
 } wire_account;
 
 /* Block 0 is unused, so that 0 ends a list. */

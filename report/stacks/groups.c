@@ -139,10 +139,9 @@ typedef struct {
     const member *latest;
 } caller;
 
-static const location_facts *facts_at(const members *all, const member *m, size_t depth)
+static const pl_stack *stack_of(const members *all, const member *m)
 {
-    const pl_stack *stack = &all->line->recording->profile.stacks.items[m->stack];
-    return depth < stack->locations.count ? &all->locations[stack->locations.items[depth]] : NULL;
+    return &all->line->recording->profile.stacks.items[m->stack];
 }
 
 /* By the functions' numbers. */
@@ -150,8 +149,9 @@ static caller *weigh_callers(const members *all, member_list list)
 {
     caller *found = pl_alloc(all->functions.entries.count, sizeof *found);
     PL_EACH (m, list) {
-        const location_facts *facts;
-        for (size_t depth = 0; (facts = facts_at(all, *m, depth)); depth++) {
+        const pl_stack *stack = stack_of(all, *m);
+        for (size_t depth = 0; depth < stack->locations.count; depth++) {
+            const location_facts *facts = &all->locations[stack->locations.items[depth]];
             caller *c = &found[facts->function_number];
             if (facts->functions[0] && c->latest != *m) /* else it is recursion */
                 *c = (caller){ facts->functions[0], c->gain + (*m)->screened.late_bytes,
@@ -161,13 +161,19 @@ static caller *weigh_callers(const members *all, member_list list)
     return found;
 }
 
-static bool passes_through(const members *all, const member *m, uint64_t function)
+/* For each stack of the list, a bit for each of these callers that it passes through. */
+static uint32_t *callers_of_each(const members *all, member_list list, const caller *callers,
+                                 size_t count)
 {
-    const location_facts *facts;
-    for (size_t depth = 0; (facts = facts_at(all, m, depth)); depth++)
-        if (facts->functions[0] == function)
-            return true;
-    return false;
+    uint32_t *bits = pl_alloc(all->functions.entries.count, sizeof *bits);
+    uint32_t *passes = pl_alloc(list.count, sizeof *passes);
+    for (size_t i = 0; i < count; i++)
+        bits[pl_index_find(&all->functions, &callers[i].function, sizeof(uint64_t))] = 1u << i;
+    for (size_t i = 0; count && i < list.count; i++)
+        PL_EACH (location, stack_of(all, list.items[i])->locations)
+            passes[i] |= bits[all->locations[*location].function_number];
+    free(bits);
+    return passes;
 }
 
 static int by_gain(const void *a, const void *b)
@@ -194,11 +200,12 @@ static void take_leaks_of_callers(void *context, member_list list)
     qsort(found, tried, sizeof *found, by_gain);
     tried = PL_MIN(tried, CALLERS_TRIED);
     qsort(found, tried, sizeof *found, innermost_first);
+    uint32_t *passes = callers_of_each(f->all, list, found, tried);
     member_list beneath = { 0 };
     for (const caller *c = found; c < found + tried; c++) {
         size_t gaining = beneath.count = 0;
         PL_EACH (m, list)
-            if (!(*m)->grouped && passes_through(f->all, *m, c->function)) {
+            if (passes[m - list.items] >> (c - found) & 1 && !(*m)->grouped) {
                 gaining += (*m)->screened.late_bytes > 0;
                 PL_PUSH(beneath, *m);
             }
@@ -206,6 +213,7 @@ static void take_leaks_of_callers(void *context, member_list list)
             take_if_proven(f, beneath, c->function);
     }
     PL_CLEAR(beneath);
+    free(passes);
     free(found);
 }
 

@@ -2,16 +2,30 @@
 
 #include <string.h>
 
-static void add_usage(stack_tally *sum, const timeline *line, const pl_stack *stack)
+static size_t first_moment_from(const timeline *line, uint32_t snapshot)
+{
+    size_t low = 0, high = line->moments.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (line->moments.items[middle].snapshot < snapshot)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Most stacks change at few moments, so their changes are summed first. */
+static void add_changes(stack_tally *sum, const timeline *line, const pl_stack *stack)
 {
     pl_usage held = { 0 };
-    size_t next = 0;
-    for (size_t i = 0; i < line->moments.count; i++) {
-        while (next < stack->usage.count &&
-               stack->usage.items[next].snapshot <= line->moments.items[i].snapshot)
-            held = stack->usage.items[next++];
-        sum->bytes[i].y += (double)held.bytes;
-        sum->blocks[i].y += (double)held.blocks;
+    PL_EACH (next, stack->usage) {
+        size_t moment = first_moment_from(line, next->snapshot);
+        if (moment == line->moments.count)
+            return;
+        sum->bytes[moment].y += (double)next->bytes - (double)held.bytes;
+        sum->blocks[moment].y += (double)next->blocks - (double)held.blocks;
+        held = *next;
     }
 }
 
@@ -43,8 +57,12 @@ stack_history tally_stacks(stack_tally *sum, const timeline *line, stack_list st
         PL_PUSH(sum->cohorts, (cohort){ .from = stretch->from, .to = stretch->to });
     bool aged = false;
     PL_EACH (stack, stacks) {
-        add_usage(sum, line, &profile->stacks.items[*stack]);
+        add_changes(sum, line, &profile->stacks.items[*stack]);
         aged |= add_cohorts(sum, line, &profile->stacks.items[*stack]);
+    }
+    for (size_t i = 1; i < count; i++) {
+        sum->bytes[i].y += sum->bytes[i - 1].y;
+        sum->blocks[i].y += sum->blocks[i - 1].y;
     }
     for (size_t i = 0; i < count; i++)
         if (!profile->partial || sum->bytes[i].y > 0 || i + 1 == count) {

@@ -17,7 +17,7 @@ def leaks(result, heap="fds"):
     ("lose_file", "file /dev/null"), ("lose_stream", "file /dev/null"),
     ("lose_save", "file {}/save*.dat"), ("lose_socket", "socket UDP"), ("lose_pipe_end", "pipe"),
     ("lose_eventfd", "eventfd"), ("lose_memfd", "memfd frame"), ("lose_epoll_copy", "epoll"),
-    ("lose_received", "file /dev/null"),
+    ("lose_received", "file /dev/null"), ("lose_link", "file /dev/fd/../root/dev/null"),
 ])
 def test_lost_descriptor_has_its_stack_and_type(plateau, act, kind):
     result = soak(plateau, act)

@@ -44,6 +44,12 @@ def test_long_stress(plateau, allocator):
     assert_stress_is_counted(plateau, allocator, rounds=500, times=10)
 
 
+@pytest.mark.long
+def test_stress_two_hundred_times(plateau):
+    for turn in range(200):
+        assert_stress_is_counted(plateau, ALLOCATORS[turn % len(ALLOCATORS)], rounds=8, times=1)
+
+
 def test_stress_with_the_portable_unwinder(plateau):
     Outsider(plateau, probe=PORTABLE_PROBE).perform("stress 10")
 

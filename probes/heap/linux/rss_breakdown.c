@@ -46,6 +46,8 @@ typedef struct {
 typedef struct {
     PL_LIST(area) areas; /* by address */
     size_t latest;       /* the area of the block before */
+    area *resident_area;
+    uint64_t resident_start, resident_end; /* a page of it */
     unsigned page_shift;
     uint32_t flags;
     double allocator_bytes; /* resident in what a replaced malloc has mapped */
@@ -161,9 +163,24 @@ static double claim(page_map *s, uint64_t start, uint64_t size)
 static void charge_word(void *context, uint64_t word, uint64_t key)
 {
     page_map *s = context;
-    s->lines[MALLOC] += claim(s, wire_word_address(word, key), wire_word_size(word));
-    if (s->latest < s->areas.count)
-        s->areas.items[s->latest].holds_blocks = true;
+    uint64_t start = wire_word_address(word, key), size = wire_word_size(word);
+    /* Most blocks lie in the page of the one before. */
+    if (start >= s->resident_start && start + size <= s->resident_end) {
+        s->lines[MALLOC] += (double)size;
+        s->resident_area->unclaimed -= (double)size;
+        return;
+    }
+    s->lines[MALLOC] += claim(s, start, size);
+    if (s->latest >= s->areas.count)
+        return;
+    area *place = &s->areas.items[s->latest];
+    place->holds_blocks = true;
+    uint64_t page = start >> s->page_shift << s->page_shift, end = page + (1ull << s->page_shift);
+    if (page >= place->start && page >= place->slack_from && resident_within(s, place, page, end)) {
+        s->resident_area = place;
+        s->resident_start = page;
+        s->resident_end = end;
+    }
 }
 
 static void charge_block(void *context, const wire_block *block)

@@ -6,9 +6,9 @@
 #include "probes/wire/wire.h"
 
 /* `shared` may be 0. */
-void gl_context_created(uintptr_t display, uintptr_t context, uintptr_t shared);
-void gl_context_made_current(uintptr_t display, uintptr_t context);
-void gl_context_destroyed(uintptr_t context);
+void gl_context_created(uintptr_t display, uintptr_t handle, uintptr_t shared);
+void gl_context_made_current(uintptr_t display, uintptr_t handle);
+void gl_context_destroyed(uintptr_t handle);
 void gl_display_closed(uintptr_t display);
 
 typedef struct {

@@ -2,8 +2,8 @@
  * is closed, because another thread may be given its number at once. The reader finds its kind and
  * path. The probe is not busy during the real call, which may block or be cancelled.
  *
- * The arguments are: d a descriptor or the first of a range, e the last, s a stream, f flags,
- * c a command, o and p where descriptors are put, m a message. */
+ * The arguments are: d a descriptor or the first of a range, e the last, s a stream, n a path, f
+ * flags, c a command, o and p where descriptors are put, m a message. */
 #include "probes/preload/hooks/descriptors.h"
 
 #include <dirent.h>
@@ -28,7 +28,18 @@ static probe_thread *enter(void)
     return probe_is_enabled() && !probe_is_in_vfork() ? probe_enter() : NULL;
 }
 
-static void note_descriptor(int fd, call_site site)
+/* The system knows a file only by where its links lead. */
+static void note_path(uint32_t block, const char *path)
+{
+    wire_account *account = SEGMENT_ITEM(wire_account, accounts, blocks_at(block)->account);
+    size_t size = path && !account->path && *path == '/' ? strlen(path) : 0;
+    if (size && (account->path = segment_take(size, 1))) {
+        memcpy(segment_at(account->path), path, size);
+        account->path_size = size;
+    }
+}
+
+static void note_opened(int fd, const char *path, call_site site)
 {
     probe_thread *thread = fd < 0 ? NULL : enter();
     if (!thread)
@@ -36,10 +47,17 @@ static void note_descriptor(int fd, call_site site)
     block_birth birth = { WIRE_HEAP_DESCRIPTORS, unwind_if_wanted(thread, site), fd, .size = 1 };
     if (lock_take()) {
         blocks_remove_at(birth.heap, fd);
-        blocks_add(&birth);
+        uint32_t block = blocks_add(&birth);
+        if (block)
+            note_path(block, path);
         lock_release();
     }
     probe_leave(thread);
+}
+
+static void note_descriptor(int fd, call_site site)
+{
+    note_opened(fd, NULL, site);
 }
 
 static bool is_in_range(const wire_block *block, const void *range)
@@ -99,7 +117,7 @@ static void note_file_if_shared(int fd, call_site site)
 static uintptr_t opens(const hooked_call *call)
 {
     uintptr_t fd = call_real(call);
-    note_descriptor((int)fd, call->site);
+    note_opened((int)fd, (const char *)call_argument(call, 'n'), call->site);
     return fd;
 }
 
@@ -122,7 +140,7 @@ static uintptr_t opens_stream(const hooked_call *call)
 {
     FILE *stream = (FILE *)call_real(call);
     const char *mode = (const char *)call_argument(call, 'f');
-    note_descriptor(descriptor_of(stream), call->site);
+    note_opened(descriptor_of(stream), (const char *)call_argument(call, 'n'), call->site);
     if (stream && mode && *mode != 'r')
         note_file_if_shared(descriptor_of(stream), call->site);
     return (uintptr_t)stream;
@@ -236,13 +254,13 @@ void descriptors_after_system_call(long number, long result, call_site site)
 #define WITH_64(name, handler, arguments) { name, handler, arguments }, { name "64", handler, arguments }
 
 const hook descriptor_hooks[] = {
-    WITH_64("open", opens_file, "-f"), WITH_64("openat", opens_file, "--f"),
+    WITH_64("open", opens_file, "nf"), WITH_64("openat", opens_file, "-nf"),
     WITH_64("creat", opens_file, ""), WITH_64("mkstemp", opens_file, ""),
     WITH_64("mkostemp", opens_file, ""), WITH_64("mkstemps", opens_file, ""),
     WITH_64("mkostemps", opens_file, ""), { "shm_open", opens_file, "-f" },
-    { "__open_2", opens, "" }, { "__open64_2", opens, "" }, { "__openat_2", opens, "" },
+    { "__open_2", opens, "n" }, { "__open64_2", opens, "n" }, { "__openat_2", opens, "" },
     { "__openat64_2", opens, "" }, { "open_by_handle_at", opens, "" },
-    WITH_64("fopen", opens_stream, "-f"), WITH_64("freopen", opens_stream, "-f"),
+    WITH_64("fopen", opens_stream, "nf"), WITH_64("freopen", opens_stream, "-f"),
     WITH_64("tmpfile", opens_stream, ""), { "popen", opens_stream, "" },
     { "setmntent", opens_stream, "" }, { "opendir", opens_folder, "" },
     { "socket", opens, "" }, { "accept", opens, "" }, { "accept4", opens, "" },

@@ -142,7 +142,7 @@ __attribute__((constructor)) void libraries_redirect_new(void)
         return;
     int error = errno;
     redirecting = true;
-    dlsym(RTLD_DEFAULT, "plateau_redirect");
+    (void)dlsym(RTLD_DEFAULT, "plateau_redirect");
     redirecting = false;
     errno = error;
 }

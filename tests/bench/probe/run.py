@@ -1,12 +1,13 @@
 """What the allocation probe costs, beside heaptrack.
 
-Usage: ./dev bench probe [cpu] [memory] [snapshot] [database]
+Usage: ./dev bench probe [cpu] [frames] [memory] [snapshot] [database] [WORKLOAD...]
 
-Times are CPU times, and the least of several interleaved rounds; heaptrack runs once. "In the
-target" is the measured program's own. "In all" adds every process of the tool, from its start to
-its report.
+Times are CPU times. Each workload is repeated within one process, for at least ten seconds alone.
+"In all" counts every process of the tool, from its start to its report. heaptrack would take minutes,
+so it gets a share of the rounds, and what it adds to an empty program is not scaled up.
 """
 
+import math
 import os
 import re
 import subprocess
@@ -18,7 +19,9 @@ from pathlib import Path
 
 from tests.support.harness import BUILD, PLATEAU, Plateau, target
 
-ROUNDS = 7
+LEAST_S = 10
+HEAPTRACK_PARTS = 20
+FRAMES = 2000
 MIB = 1 << 20
 NIGHT_READINGS, NIGHT_CYCLES = 8 * 3600, 960
 WORKLOADS = Path(__file__).parent / "workloads"
@@ -31,8 +34,7 @@ Command = Sequence[object]
 
 @dataclass
 class Workload:
-    name: str
-    command: Command
+    command: Callable[[int], Command]  # for a number of rounds
     least_advantage: int  # over heaptrack
     most_slowdown: float | None = None
 
@@ -43,15 +45,16 @@ class Cost:
     all_s: float
 
 
-CPU_WORKLOADS = [
-    Workload("allocbench churn", [ALLOCBENCH, "churn"], 30),
-    Workload("allocbench cross", [ALLOCBENCH, "cross"], 30),
-    Workload("allocbench live", [ALLOCBENCH, "live"], 10),
-    Workload("sqlite3", ["sqlite3", ":memory:", f".read '{WORKLOADS / 'index.sql'}'"], 10, 1.15),
-    Workload("Lua", ["lua5.4", WORKLOADS / "trees.lua"], 10, 1.5),
-    Workload("Python", PYTHON, 10, 1.6),
-]
-MOST_SLOWDOWN_OF_COUNTS = 1.08
+CPU_WORKLOADS = {
+    "churn": Workload(lambda n: [ALLOCBENCH, "churn", 5_000_000 * n], 35, 1.35),
+    "cross": Workload(lambda n: [ALLOCBENCH, "cross", 5_000_000 * n], 35),
+    "live": Workload(lambda n: [ALLOCBENCH, "live", 5_000_000, n], 10),
+    "sqlite3": Workload(
+        lambda n: ["sqlite3", ":memory:", *[f".read '{WORKLOADS / 'index.sql'}'"] * n], 10, 1.1),
+    "Lua": Workload(lambda n: ["lua5.4", WORKLOADS / "trees.lua", n], 10, 1.35),
+    "Python": Workload(lambda n: [*PYTHON, n], 10, 1.35),
+    "Perl": Workload(lambda n: ["perl", WORKLOADS / "hashes.pl", n], 10),
+}
 
 
 def cpu_s(command: Command, folder: Path) -> float:
@@ -73,32 +76,37 @@ def run(command: Command, probe: str | None) -> tuple[Cost, str]:
         return Cost(target_s, all_s), (folder / "out").read_text()
 
 
-def least_costs(command: Command, probes: Sequence[str | None]) -> list[Cost]:
-    rounds = [[run(command, probe)[0] for probe in probes] for _ in range(ROUNDS)]
-    return [Cost(min(cost.target_s for cost in costs), min(cost.all_s for cost in costs))
-            for costs in zip(*rounds)]
-
-
-def slowdown(cost: Cost, native: Cost, most: float | None) -> str:
-    return f"{cost.target_s / native.target_s:.2f}×" + (f" (at most {most})" if most else "")
+def heaptrack_s(command: Command) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        return cpu_s(["heaptrack", "-o", "profile", *command], Path(folder))
 
 
 def measure_cpu() -> None:
-    print("| Workload | Alone | `counts`, in the target | `stacks`, in the target | heaptrack |"
-          " heaptrack adds this many times what `stacks` adds: in the target | In all |")
-    print("|---|---|---|---|---|---|---|")
-    for work in CPU_WORKLOADS:
-        native, counts, stacks = least_costs(work.command, [None, "counts", "stacks"])
-        with tempfile.TemporaryDirectory() as folder:
-            heaptrack_s = cpu_s(["heaptrack", "-o", "profile", *work.command], Path(folder))
-        added_s = heaptrack_s - native.target_s
-        print(f"| {work.name} | {native.target_s:.2f} s"
-              f" | {slowdown(counts, native, work.most_slowdown and MOST_SLOWDOWN_OF_COUNTS)}"
-              f" | {slowdown(stacks, native, work.most_slowdown)}"
-              f" | {heaptrack_s / native.target_s:.1f}×"
-              f" | {added_s / (stacks.target_s - native.target_s):.0f}"
-              f" (at least {work.least_advantage})"
-              f" | {added_s / (stacks.all_s - native.all_s):.0f} |", flush=True)
+    print("| Workload | Alone | plateau, in the target | In all | heaptrack |"
+          " It adds this many times as much |")
+    print("|---|---|---|---|---|---|")
+    empty_s = heaptrack_s(["/bin/true"])
+    for name in [name for name in CPU_WORKLOADS if name in sys.argv] or CPU_WORKLOADS:
+        work = CPU_WORKLOADS[name]
+        rounds = math.ceil(1.15 * LEAST_S / run(work.command(1), None)[0].all_s)
+        native, probed = (run(work.command(rounds), probe)[0] for probe in (None, "stacks"))
+        share = math.ceil(rounds / HEAPTRACK_PARTS)
+        traced_s = empty_s + (heaptrack_s(work.command(share)) - empty_s) * rounds / share
+        most = f" (at most {work.most_slowdown})" if work.most_slowdown else ""
+        print(f"| {name} | {native.all_s:.1f} s | {probed.target_s / native.target_s:.2f}×"
+              f" | {probed.all_s / native.all_s:.2f}×{most} | {traced_s / native.all_s:.1f}×"
+              f" | {(traced_s - native.all_s) / (probed.all_s - native.all_s):.0f}"
+              f" (at least {work.least_advantage}) |", flush=True)
+
+
+def measure_frames() -> None:
+    """From when a frame is due until its allocations are done."""
+    print("| Frames of 16 ms | Median | 99.9th percentile (within 1 ms of alone) |\n|---|---|---|")
+    for name, probe in (("Alone", None), ("Under plateau", "stacks")):
+        times_ms = sorted(int(line) / 1e6 for line in
+                          run([ALLOCBENCH, "frames", FRAMES], probe)[1].split())
+        print(f"| {name} | {times_ms[FRAMES // 2]:.2f} ms"
+              f" | {times_ms[math.ceil(0.999 * FRAMES) - 1]:.2f} ms |", flush=True)
 
 
 def measure_memory() -> None:
@@ -143,11 +151,11 @@ def measure_database() -> None:
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    "cpu": measure_cpu, "memory": measure_memory, "snapshot": measure_snapshot,
-    "database": measure_database,
+    "cpu": measure_cpu, "frames": measure_frames, "memory": measure_memory,
+    "snapshot": measure_snapshot, "database": measure_database,
 }
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or PARTS:
+    for part in [word for word in sys.argv[1:] if word not in CPU_WORKLOADS] or PARTS:
         PARTS[part]()
         print()

@@ -32,6 +32,11 @@ ACT(lose_file)
     checked(open(FILE_NAME, O_RDONLY));
 }
 
+ACT(lose_link)
+{
+    checked(open("/dev/fd/../root/dev/null", O_RDONLY));
+}
+
 ACT(lose_stream)
 {
     stage_keep(fopen(FILE_NAME, "r"));

@@ -43,6 +43,7 @@ void exchange_blocks(unsigned &seed)
         free(realloc(old, size + 100));
     }
     munmap(map_page(), 1);
+    close(dup(STDIN_FILENO));
 }
 
 void throw_from_plugin()

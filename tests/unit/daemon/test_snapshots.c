@@ -149,9 +149,30 @@ static void endless_levels_cannot_overflow_the_epochs(void **state)
     epochs_clear(&table);
 }
 
+static size_t snapshots_in_ten_seconds(double spent_s, bool counts_cycles)
+{
+    snapshot_plan plan = { .counts_cycles = counts_cycles, .snapshot_cost.spent_s = spent_s };
+    size_t count = 0;
+    for (int tick = 0; tick < 100; tick++)
+        if (plan_snapshot_due(&plan, tick / 10.0)) {
+            PL_PUSH(plan.kept, (planned_snapshot){ .tick = plan.ticks, .time_s = tick / 10.0 });
+            count++;
+        }
+    plan_clear(&plan);
+    return count;
+}
+
+static void dear_snapshots_are_spaced_out_unless_there_are_cycles(void **state)
+{
+    assert_in_range(snapshots_in_ten_seconds(0, false), 90, 100);
+    assert_in_range(snapshots_in_ten_seconds(1, true), 90, 100);
+    assert_in_range(snapshots_in_ten_seconds(1, false), PLAN_FEWEST_SNAPSHOTS, 50);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(dear_snapshots_are_spaced_out_unless_there_are_cycles),
         cmocka_unit_test(any_run_keeps_enough_snapshots_evenly),
         cmocka_unit_test(wherever_a_run_ends_it_has_a_fresh_census_and_an_older_one),
         cmocka_unit_test(a_long_start_up_takes_no_snapshots_from_the_cycles),

@@ -54,7 +54,8 @@ static void write_segment(void)
     PUT_TABLE(heaps, wire_heap,
               [WIRE_FIRST_CUSTOM_HEAP] = {
                   .bytes = 500, .blocks = 1, .allocations = 1, .name = "act\033[31mors" });
-    PUT_TABLE(accounts, wire_account, { WIRE_FIRST_CUSTOM_HEAP, WIRE_NO_KIND, STACK, { 500, 1 } });
+    PUT_TABLE(accounts, wire_account,
+              { WIRE_FIRST_CUSTOM_HEAP, WIRE_NO_KIND, STACK, .held = { 500, 1 } });
     PUT_TABLE(blocks, wire_block, { 0 },
               { 0x9000, 500, 500, .heap = WIRE_FIRST_CUSTOM_HEAP, .live = true });
     PUT_TABLE(gauges, wire_gauge, { 7, "players" });
@@ -261,7 +262,8 @@ static void counters_may_overflow(void **state)
 {
     wire_heap huge = { INT64_MAX, INT64_MAX, .name = "same" };
     PUT_TABLE(heaps, wire_heap, [WIRE_FIRST_CUSTOM_HEAP] = huge, huge);
-    wire_account full = { WIRE_FIRST_CUSTOM_HEAP, WIRE_NO_KIND, STACK, { INT64_MAX, INT64_MAX } };
+    wire_account full = { WIRE_FIRST_CUSTOM_HEAP, WIRE_NO_KIND, STACK,
+                          .held = { INT64_MAX, INT64_MAX } };
     PUT_TABLE(accounts, wire_account, full, full);
     read_everything();
     assert_near(read_series("heap/malloc"), 2 * BLOCK_BYTES, 0);

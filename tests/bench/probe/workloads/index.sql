@@ -4,3 +4,4 @@ INSERT INTO t SELECT x, printf('%08x-%d', x * 2654435761 % 4294967296, x), upper
 CREATE INDEX i ON t (b);
 SELECT count(*), sum(length(g))
 FROM (SELECT group_concat(replace(c, '3', 'xx')) g FROM t GROUP BY substr(b, 1, 4));
+DROP TABLE t;

@@ -26,5 +26,5 @@ if "--driven" in sys.argv:
         kept = work(turn, 100 + turn % 50, inspect.getsource(work))
         print("done", flush=True)
 else:
-    for turn in range(40):
+    for turn in range(40 * int(sys.argv[1])):
         kept = work(turn, 2000, SOURCE)
