@@ -145,6 +145,8 @@ static bool parse_suppressions(void *field, const char *path, pl_error *err)
 const option session_options[] = {
     { "name", "NAME", "The session's name; runs of one name are compared night by night",
       option_text, SESSION(name), false },
+    { "revision", "TEXT", "What is tested (default: the git commit of the target's directory)",
+      option_text, SESSION(revision), false },
     { "duration", "T", "Stop after this long", option_period, SESSION(duration_s), false },
     { "cycles", "N", "Stop after this many cycles", option_count, SESSION(cycles), false },
     { "until", "HH:MM", "Stop at this local time", option_time_of_day, SESSION(until_minute),
@@ -292,6 +294,7 @@ session_settings session_settings_copy(const session_settings *settings)
 {
     session_settings copy = *settings;
     copy.name = pl_strdup(settings->name);
+    copy.revision = pl_strdup(settings->revision);
     copy.replay_run = pl_strdup(settings->replay_run);
     copy.watched.items = NULL;
     PL_CLEAR(copy.watched);
@@ -305,6 +308,7 @@ session_settings session_settings_copy(const session_settings *settings)
 void session_settings_clear(session_settings *settings)
 {
     pl_replace(&settings->name, NULL);
+    pl_replace(&settings->revision, NULL);
     pl_replace(&settings->replay_run, NULL);
     PL_CLEAR(settings->watched);
     pl_workload_clear(&settings->workload);

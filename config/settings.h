@@ -16,7 +16,8 @@ typedef struct {
 
 /* One soak of one target. */
 typedef struct {
-    char *name; /* NULL: after the target */
+    char *name;     /* NULL: after the target */
+    char *revision; /* NULL: that of a launched target's directory, if git knows one */
     pl_workload workload;
     char *replay_run; /* an id or a name, or NULL */
     bool dry_run;

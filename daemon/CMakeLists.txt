@@ -1,4 +1,4 @@
-plateau_part(daemon FOLDERS snapshots sampling target session alerts control web service schedule
+plateau_part(daemon FOLDERS git snapshots sampling target session alerts control web service schedule bisect
              USES plateau_config plateau_store plateau_heap plateau_symbols plateau_scenarios
                   plateau_report
              PACKAGES libmicrohttpd)

@@ -1,6 +1,5 @@
 #include "daemon/cli/commands.h"
 #include "daemon/service/output.h"
-#include "report/render/digest.h"
 
 typedef struct {
     char *name;
@@ -25,11 +24,12 @@ static bool list(void *context, const pl_strings *operands, pl_error *err)
     (void)operands;
     const list_settings *settings = context;
     const output_settings *output = &settings->output;
-    summary_filter filter = { .name = settings->name, .latest = settings->latest, .series = "" };
+    summary_filter filter = { .name = settings->name, .latest = settings->latest };
     digest runs = { 0 };
     store *s = output_check(output, err) ? output_open_store(output, err) : NULL;
     bool ok =
-        s && digest_load(s, &filter, &runs, err) && output_deliver(output, render, &runs, err);
+        s && digest_load(s, &filter, DIGEST_LIST, &runs, err) &&
+        output_deliver(output, render, &(digest_view){ &runs, output_linker(store_path(s)) }, err);
     digest_clear(&runs);
     store_close(s);
     return ok;

@@ -21,6 +21,7 @@ static const command commands[] = {
     { "list", "Stored runs", command_list },
     { "diff", "Two snapshots: every heap's total, then call stacks", command_diff },
     { "compare", "What got better or worse between two runs", command_compare },
+    { "bisect", "The first commit that has a leak", command_bisect },
     { "export", "Readings, profiles or blocks for other tools", command_export },
     { "daemon", "Scheduled sessions, alerts, morning reports, dashboard", command_daemon },
     { "status", "How the live runs are doing", command_status },

@@ -3,7 +3,6 @@
 #include "daemon/cli/commands.h"
 #include "daemon/service/output.h"
 #include "daemon/snapshots/symbol_queue.h"
-#include "report/render/digest.h"
 #include "report/render/report.h"
 
 typedef struct {
@@ -13,7 +12,7 @@ typedef struct {
 } report_settings;
 
 static const option report_options[] = {
-    { "since", "T", "One digest of the runs of the last T, worst first", option_period,
+    { "since", "T", "One digest of the runs of the last T, by session", option_period,
       offsetof(report_settings, since_s), false },
     { "debug-dir", "DIR", "Look here for missing symbols, and keep those found; repeatable",
       option_texts, offsetof(report_settings, debug_folders), true },
@@ -27,10 +26,11 @@ static char *render_digest(const void *runs, report_style style)
 
 static bool report_since(store *s, double since_s, const output_settings *output, pl_error *err)
 {
-    summary_filter filter = { .active_since = (double)time(NULL) - since_s, .series = "" };
+    summary_filter filter = { .active_since = (double)time(NULL) - since_s };
     digest runs = { 0 };
-    bool ok =
-        digest_load(s, &filter, &runs, err) && output_deliver(output, render_digest, &runs, err);
+    bool ok = digest_load(s, &filter, DIGEST_SESSIONS, &runs, err) &&
+              output_deliver(output, render_digest,
+                             &(digest_view){ &runs, output_linker(store_path(s)) }, err);
     digest_clear(&runs);
     return ok;
 }

@@ -18,6 +18,7 @@ typedef struct {
     job_state state;
     double next_start; /* Unix time, or NAN */
     finished_run last;
+    int64_t restarts; /* since its window opened */
 } job_status;
 
 /* Empty when zeroed. Owns all that it holds. */

@@ -7,7 +7,6 @@
 #include "daemon/schedule/calendar.h"
 #include "daemon/schedule/retention.h"
 #include "daemon/service/output.h"
-#include "report/render/digest.h"
 #include "store/sqlite/housekeeping.h"
 
 #define DIGEST_GRACE_S 600.0
@@ -74,7 +73,7 @@ static void remove_old_digests(const char *path, double before)
     pl_strings_clear(&names);
 }
 
-static bool write_digest_page(maintenance_task *task, const digest *runs)
+static bool write_digest_page(maintenance_task *task, const digest_view *runs)
 {
     const char *folder = task->settings.digest_folder;
     if (!os_make_folder(folder, OS_PRIVATE))
@@ -94,11 +93,12 @@ static void make_digest(void *context)
     maintenance_task *task = context;
     digest runs = { 0 };
     store *s = store_open(task->db_path, STORE_UPDATE, &task->failure);
-    if (s && digest_load(s, &(summary_filter){ .active_since = task->since, .series = "" }, &runs,
-                         &task->failure)) {
+    if (s && digest_load(s, &(summary_filter){ .active_since = task->since }, DIGEST_SESSIONS,
+                         &runs, &task->failure)) {
+        const digest_view view = { &runs, output_linker(store_path(s)) };
         task->subject = digest_subject(&runs);
-        task->text = digest_render(&runs, (report_style){ .format = FORMAT_TEXT });
-        task->ok = write_digest_page(task, &runs);
+        task->text = digest_render(&view, (report_style){ .format = FORMAT_TEXT });
+        task->ok = write_digest_page(task, &view);
         task->ok &= store_note_digest(s, task->now, &task->failure);
     }
     digest_clear(&runs);

@@ -220,9 +220,8 @@ void job_tick(scheduled_job *job, process_search *search, double now)
 static void load_last_run(scheduled_job *job, store *history)
 {
     run_summaries latest = { 0 };
-    store_list_summaries(history,
-                         &(summary_filter){ .name = name_of(job), .latest = 1, .series = "" },
-                         &latest, &(pl_error){ 0 });
+    store_list_summaries(history, &(summary_filter){ .name = name_of(job), .latest = 1 }, &latest,
+                         &(pl_error){ 0 });
     PL_EACH (summary, latest) {
         start_policy_note_history(&job->policy, &summary->run);
         job->last.id = summary->headline ? summary->run.id : 0;
@@ -313,8 +312,10 @@ job_status job_status_now(const scheduled_job *job, double now)
     bool blocked = job->blocker || job->policy.state == POLICY_GAVE_UP;
     double next_start = job->session ? NAN : start_policy_next_start(&job->policy, now);
     job_state state = job->session ? JOB_RUNNING : blocked ? JOB_BLOCKED : JOB_WAITING;
-    return (job_status){ pl_strdup(name_of(job)), detail_of(job, next_start), state, next_start,
-                         job->last };
+    return (job_status){
+        pl_strdup(name_of(job)),        detail_of(job, next_start), state, next_start, job->last,
+        PL_MAX(job->policy.runs - 1, 0)
+    };
 }
 
 void job_free(scheduled_job *job)

@@ -1,5 +1,6 @@
 #include "daemon/service/output.h"
 
+#include <curl/curl.h>
 #include <errno.h>
 #include <string.h>
 
@@ -135,6 +136,32 @@ char *output_default_report_path(const char *db_path, int64_t run_id)
     const char *name = pl_file_name(db_path), *dot = strrchr(name, '.');
     size_t stem = dot && dot > name ? (size_t)(dot - db_path) : strlen(db_path);
     return pl_format("%.*s-%lld.html", (int)stem, db_path, (long long)run_id);
+}
+
+static char *locate_report(const void *db_path, int64_t run_id, bool as_url)
+{
+    char *path = output_default_report_path(db_path, run_id), *found = NULL;
+    if (os_can_read(path) && as_url) {
+        /* A Windows path starts with its drive. */
+        char *rooted = pl_format("%s%s", *path == '/' ? "" : "/", path), *text = NULL;
+        CURLU *url = curl_url();
+        curl_url_set(url, CURLUPART_SCHEME, "file", 0);
+        curl_url_set(url, CURLUPART_PATH, rooted, CURLU_URLENCODE);
+        curl_url_get(url, CURLUPART_URL, &text, 0);
+        found = pl_strdup(text);
+        curl_free(text);
+        curl_url_cleanup(url);
+        free(rooted);
+    } else if (os_can_read(path)) {
+        found = pl_strdup(path);
+    }
+    free(path);
+    return found;
+}
+
+run_linker output_linker(const char *db_path)
+{
+    return (run_linker){ locate_report, db_path };
 }
 
 static bool finish(const output_request *request, const run_report *r, output_result *result,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "report/render/digest_render.h"
 #include "report/render/report.h"
 #include "store/base/os/files.h"
 #include "store/sqlite/store.h"
@@ -38,6 +39,8 @@ bool output_finish_run(const output_request *request, output_result *result, pl_
 void output_result_clear(output_result *result);
 /* plateau.db gives plateau-7.html. The caller frees it. */
 char *output_default_report_path(const char *db_path, int64_t run_id);
+/* Finds those of them that exist. It borrows the path, which is absolute. */
+run_linker output_linker(const char *db_path);
 
 /* Stores the summary of a run that has ended, and those of earlier runs of its name that were
  * interrupted before they could store their own. s may be NULL. */

@@ -109,7 +109,7 @@ void monitor_apply_budgets(monitor *m, const sample *taken)
             m->roles.items[i].private_bytes > m->roles.items[largest].private_bytes ? i : largest;
     }
     if (held_bytes > 0)
-        m->status.private_bytes = held_bytes;
+        run_status_note_private(&m->status, taken->time_s, held_bytes);
     ending guarded =
         ending_by_guard(m->settings->guard_bytes, held_bytes, &taken->roles[largest].tree->machine);
     if (guarded.end && !m->settings->watched.count && target_is_running(m->target)) {

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "daemon/git/git.h"
 #include "store/base/os/files.h"
 #include "store/base/os/system.h"
 #include "store/base/work/thread.h"
@@ -49,6 +50,9 @@ static clock_reading read_clocks(void)
 run_record *run_record_open(store_writer *writer, const session_settings *settings,
                             const char *command_line)
 {
+    char *revision = settings->revision || settings->watched.count
+                         ? pl_strdup(settings->revision)
+                         : git_revision_of(settings->workload.directory);
     run_record *r = PL_NEW(run_record);
     *r = (run_record){ .settings = settings, .writer = writer, .start = read_clocks() };
     r->losses_before = store_writer_losses(writer, &(pl_error){ 0 });
@@ -60,6 +64,7 @@ run_record *run_record_open(store_writer *writer, const session_settings *settin
             settings->dry_run && !settings->cycles ? DRY_RUN_CYCLES : settings->cycles,
         .command = pl_strdup(command_line),
         .directory = os_current_folder(),
+        .revision = revision,
         .host = pl_strdup(os_host_name().text),
         .probe = pl_strdup(probe_mode_name(settings->probe)),
     };

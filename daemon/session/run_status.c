@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "report/text/explain.h"
+#include "report/text/wording.h"
 #include "store/base/text.h"
 
-enum { MAX_SERIES = 512 };
+enum { MAX_SERIES = 512, MAX_TRAIL = 128 };
 
 /* NULL if there are too many. Names come in much the same order each time, so the search starts
  * at *next. */
@@ -22,6 +23,22 @@ static series_status *series_named(run_status *status, size_t role, const char *
     PL_PUSH(status->series, (series_status){ pl_strdup(name), role, .value = NAN,
                                              .rate_per_hour = NAN, .time_to_limit_s = NAN });
     return &PL_LAST(status->series);
+}
+
+/* The last point is always the latest, and stays once it is a step away from the one before. */
+void run_status_note_private(run_status *status, double time_s, double bytes)
+{
+    pl_readings *trail = &status->trail;
+    status->private_bytes = bytes;
+    if (trail->count == MAX_TRAIL) {
+        for (size_t i = 1; i < MAX_TRAIL / 2; i++)
+            trail->items[i] = trail->items[2 * i];
+        trail->count = MAX_TRAIL / 2;
+    }
+    if (trail->count > 1 &&
+        PL_LAST(*trail).time_s - trail->items[trail->count - 2].time_s < time_s / MAX_TRAIL)
+        trail->count--;
+    PL_PUSH(*trail, (pl_reading){ .time_s = time_s, .value = bytes });
 }
 
 void run_status_note_sample(run_status *status, const sample *taken)
@@ -40,6 +57,8 @@ void run_status_note_sample(run_status *status, const sample *taken)
 void run_status_note_findings(run_status *status, const findings *found)
 {
     status->verdict = found->verdict;
+    free(status->suspect);
+    status->suspect = found->culprit ? wording_suspect_place(found->culprit) : NULL;
     free(status->reason);
     status->reason =
         found->lead ? pl_format("%s%s%s", found->role ? found->role : "", found->role ? ": " : "",
@@ -82,7 +101,10 @@ run_status run_status_copy(const run_status *status)
                         status->private_bytes,
                         status->verdict,
                         .reason = pl_strdup(status->reason),
+                        .suspect = pl_strdup(status->suspect),
                         .roles = pl_strings_copy(&status->roles) };
+    PL_EACH (reading, status->trail)
+        PL_PUSH(copy.trail, *reading);
     PL_EACH (series, status->series) {
         PL_PUSH(copy.series, *series);
         PL_LAST(copy.series).name = pl_strdup(series->name);
@@ -96,6 +118,8 @@ void run_status_clear(run_status *status)
 {
     pl_run_clear(&status->run);
     free(status->level);
+    free(status->suspect);
+    PL_CLEAR(status->trail);
     free(status->reason);
     pl_strings_clear(&status->roles);
     PL_EACH (series, status->series)
@@ -124,13 +148,13 @@ char *run_status_line(const run_status *status)
         pl_buffer_printf(&line, ", cycle %s", pl_count((double)run->cycles).text);
     if (run->cycles && run->planned_cycles)
         pl_buffer_printf(&line, " of %s", pl_count((double)run->planned_cycles).text);
+    if (status->level)
+        pl_buffer_printf(&line, " (%s)", status->level);
     if (!isnan(status->private_bytes))
         pl_buffer_printf(&line, ", %s", pl_bytes(status->private_bytes).text);
     /* Until it bends, a cache that is filling looks the same as a leak. */
     pl_buffer_printf(&line, ", %s so far",
                      status->verdict == PL_LEAK ? "growing" : pl_verdict_name(status->verdict));
-    if (status->level)
-        pl_buffer_printf(&line, " (%s)", status->level);
     char *clean = pl_text_line(line.bytes);
     pl_buffer_clear(&line);
     return clean;

@@ -6,6 +6,7 @@
 
 #include "daemon/web/access.h"
 #include "daemon/web/pages.h"
+#include "report/render/page/frame.h"
 #include "store/base/os/system.h"
 
 /* A connection that has been dropped still counts until its thread has ended. */
@@ -110,9 +111,7 @@ static enum MHD_Result send_page(struct MHD_Connection *connection, page made)
         { "Cache-Control", "no-store" },
         { "Connection", "close" },
         { "X-Content-Type-Options", "nosniff" },
-        { "Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; script-src "
-                                     "'unsafe-inline'; img-src data:; frame-ancestors 'none'" },
-        { "Refresh", made.refresh_s },
+        { "Content-Security-Policy", FRAME_POLICY FRAME_LIVE_POLICY "; frame-ancestors 'none'" },
         { "Allow", "GET, HEAD" },
         { "WWW-Authenticate",
           made.status == MHD_HTTP_UNAUTHORIZED ? "Basic realm=\"plateau\"" : NULL },

@@ -1,109 +1,107 @@
 #include "daemon/web/overview.h"
 
-#include <inttypes.h>
-
+#include "daemon/web/tiles.h"
+#include "report/history/leak_story.h"
 #include "report/render/page/frame.h"
 #include "report/text/wording.h"
 #include "store/base/os/system.h"
-#include "store/sqlite/history.h"
 
-enum { RUNS_SHOWN = 200 };
+enum { RUNS_READ = 2000, RUNS_SHOWN = 200, LEAKS_SHOWN = 100, REFRESH_S = 10 };
 
 /* The link is relative, so that a proxy may serve the dashboard under any path. */
-static void add_run_cells(document *d, int64_t id, const char *name)
+static char *locate_run(const void *context, int64_t run_id, bool as_url)
 {
-    pl_buffer link = { 0 };
-    pl_buffer_printf(&link, "<a href=\"runs/%" PRId64 "\">", id);
-    document_escape(d, &link, name);
-    pl_buffer_add_text(&link, "</a>");
-    document_add_cell(d, TONE_QUIET, phrase_of("%" PRId64, id).text);
-    document_add_markup_cell(d, &link);
+    (void)context, (void)as_url;
+    return pl_format("runs/%lld", (long long)run_id);
 }
 
-static void add_live_runs(document *d, const service_status *status)
+static const run_linker linker = { .locate = locate_run };
+
+static void add_open_leak(document *d, const session_history *session, const leak_life *life)
 {
-    if (!status->runs.count)
-        return;
-    document_heading(d, "Live");
-    document_add_columns(d, ">Run|Name|Progress|Alert");
-    PL_EACH (live, status->runs) {
-        if (!live->run.id)
-            continue;
-        char *line = run_status_line(live);
-        add_run_cells(d, live->run.id, live->run.name);
-        document_add_cell(d, TONE_PLAIN, line);
-        document_add_cell(d, TONE_BAD, live->firing.count ? live->firing.items->message : "");
-        free(line);
+    int64_t latest_id = PL_LAST(session->leaks.runs)->run.id;
+    char *name = leak_name(life->finding), *story = leak_story(life, latest_id);
+    document_add_cell(d, TONE_BAD, leak_state_name(leak_state_since(life, latest_id)));
+    section_run_cell(d, linker, life->latest->run.id, session->name);
+    document_add_cell(d, TONE_STRONG, name);
+    document_add_cell(d, TONE_PLAIN, leak_pace(life->latest, life->finding).text);
+    document_add_cell(
+        d, TONE_QUIET,
+        story ? story : phrase_of("First seen in %s", phrase_run(&life->first->run).text).text);
+    free(story);
+    free(name);
+}
+
+static void add_open_leaks(document *d, const digest *stored)
+{
+    size_t count = 0;
+    document_add_columns(d, "State|Session|Leak|>Rate|~History");
+    PL_EACH (session, stored->sessions) {
+        leak_list leaks = session_leaks(session);
+        PL_EACH (life, leaks)
+            if (!(*life)->fixed && count++ < LEAKS_SHOWN)
+                add_open_leak(d, session, *life);
+        PL_CLEAR(leaks);
     }
+    if (count)
+        document_heading(
+            d, "Open leaks%s",
+            count > LEAKS_SHOWN ? phrase_of(": the first %d of %zu", LEAKS_SHOWN, count).text : "");
     document_end_table(d);
 }
 
-static void add_waiting_sessions(document *d, const service_status *status)
+static void add_finished_run(document *d, const run_summary *summary)
 {
-    bool begun = false;
-    PL_EACH (job, status->jobs) {
-        if (job->state == JOB_RUNNING)
-            continue;
-        if (!begun) {
-            document_heading(d, "Not running");
-            document_add_columns(d, "Name|Why");
+    const pl_run *run = &summary->run;
+    char *validity = wording_validity(run, false);
+    document_add_cell(d, TONE_QUIET, phrase_of("%lld", (long long)run->id).text);
+    section_run_cell(d, linker, run->id, run->name);
+    document_add_cell(d, TONE_PLAIN, phrase_date(run).text);
+    document_add_cell(d, TONE_PLAIN, phrase_length(run).text);
+    document_add_cell(d, tone_of_summary(summary), summary_outcome(summary));
+    document_add_cell(
+        d, TONE_PLAIN,
+        !summary->headline
+            ? "Cut off before it was judged. Open it for a verdict on what was recorded"
+        : summary->valid ? summary->headline
+                         : validity);
+    free(validity);
+}
+
+static void add_finished_runs(document *d, const run_summaries *runs)
+{
+    size_t count = 0;
+    document_add_columns(d, ">Run|Name|~Started|~>Length|Outcome|~Finding");
+    for (size_t i = runs->count; i-- && count < RUNS_SHOWN;)
+        if (runs->items[i].run.end != PL_END_RUNNING) {
+            add_finished_run(d, &runs->items[i]);
+            count++;
         }
-        begun = true;
-        document_add_cell(d, TONE_PLAIN, job->name);
-        document_add_cell(d, job->state == JOB_BLOCKED ? TONE_BAD : TONE_PLAIN, job->detail);
-    }
-    if (begun)
-        document_end_table(d);
+    if (count)
+        document_heading(d, "Latest runs");
+    document_end_table(d);
 }
 
 /* Nothing is judged here, so the page costs little however many runs are live. */
-static void add_finished_runs(document *d, const run_summaries *summaries)
-{
-    bool begun = false;
-    for (size_t i = summaries->count; i--;) {
-        const run_summary *summary = &summaries->items[i];
-        const pl_run *run = &summary->run;
-        if (run->end == PL_END_RUNNING)
-            continue;
-        if (!begun) {
-            document_heading(d, "Nights");
-            document_add_columns(d, ">Run|Name|Started|~>Length|Outcome|~Finding");
-        }
-        begun = true;
-        add_run_cells(d, run->id, run->name);
-        document_add_cell(d, TONE_PLAIN, phrase_date(run).text);
-        document_add_cell(d, TONE_PLAIN, phrase_length(run).text);
-        if (summary->headline)
-            document_add_cell(d, tone_of_status(summary->exit_status),
-                              wording_outcome(run, summary->verdict, summary->exit_status));
-        else
-            document_add_cell(d, TONE_UNSURE, pl_end_name(run->end));
-        document_add_cell(d, TONE_PLAIN, summary->headline ? summary->headline : "");
-    }
-    if (begun)
-        document_end_table(d);
-}
-
 char *overview_render(store *s, const service_status *status, pl_error *err)
 {
-    summary_filter filter = { .latest = RUNS_SHOWN + status->runs.count, .series = "" };
-    run_summaries summaries = { 0 };
-    if (!store_list_summaries(s, &filter, &summaries, err)) {
-        run_summaries_clear(&summaries);
+    digest stored = { 0 };
+    if (!digest_load(s, &(summary_filter){ .latest = RUNS_READ }, DIGEST_STORED, &stored, err)) {
+        digest_clear(&stored);
         return NULL;
     }
     char *title = pl_format("Soak tests on %s", os_host_name().text);
-    document d = { .style.format = FORMAT_HTML };
+    document d = { .style = { FORMAT_HTML, .refresh_s = REFRESH_S } };
     frame_open(&d, title);
-    frame_title(&d, title);
+    document_markup(&d, "<header class=\"filtered\"><h1>%s</h1></header>\n", title);
     if (status->undelivered)
         document_line(&d, TONE_BAD, "Undelivered alerts: %zu", status->undelivered);
     if (status->reload_failure)
         document_line(&d, TONE_BAD, "The last reload was refused: %s", status->reload_failure);
-    add_live_runs(&d, status);
-    add_waiting_sessions(&d, status);
-    add_finished_runs(&d, &summaries);
-    run_summaries_clear(&summaries);
+    tiles_add(&d, status, &stored, linker);
+    add_open_leaks(&d, &stored);
+    add_finished_runs(&d, &stored.runs);
+    digest_clear(&stored);
     free(title);
-    return frame_close(&d, false);
+    return frame_close(&d, true);
 }

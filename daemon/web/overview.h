@@ -1,4 +1,4 @@
-/* The dashboard's first page: the live runs, the sessions that wait, and the finished runs. */
+/* The dashboard's first page: the sessions, their open leaks, and the latest runs. */
 #pragma once
 
 #include "daemon/control/service_status.h"

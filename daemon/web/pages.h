@@ -6,8 +6,7 @@
 typedef struct {
     unsigned status; /* of HTTP */
     const char *type;
-    char *body;            /* the caller frees it */
-    const char *refresh_s; /* when a browser should ask again, or NULL */
+    char *body; /* the caller frees it */
 } page;
 
 bool page_reads_store(const char *path); /* such a page can take a while */

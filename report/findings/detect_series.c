@@ -60,9 +60,9 @@ void remainder_subtract(pl_readings *rest, pl_readings part)
     rest->count = kept;
 }
 
-/* Keeps the first and the last, and the lowest and highest of each stretch between. */
-static pl_readings thin(const pl_readings *readings, size_t most)
+pl_readings findings_thin(const pl_readings *readings)
 {
+    const size_t most = FINDINGS_CHART_POINTS;
     pl_readings chart = { 0 };
     const pl_reading *all = readings->items;
     if (readings->count <= most) {
@@ -102,7 +102,7 @@ static void describe(series_finding *found, const pl_readings *readings)
             found->over_budget_at_s = reading->time_s;
         }
     }
-    found->chart = thin(readings, FINDINGS_CHART_POINTS);
+    found->chart = findings_thin(readings);
 }
 
 /* A live run's heap appears when it is first used. */

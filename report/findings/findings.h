@@ -88,3 +88,5 @@ bool findings_leaves_doubt(const series_finding *series);
 bool findings_is_backing(const series_finding *series);
 /* Whether its growth lies in the allocator's free space, or in blocks that bypass the probe. */
 bool findings_is_slack(const series_finding *series);
+/* A copy for a chart: the first and last, and the lowest and highest of each stretch between. */
+pl_readings findings_thin(const pl_readings *readings);

@@ -120,11 +120,9 @@ bool summary_complete(store *s, run_summary *summary, pl_error *err)
 bool summary_load_earlier(store *s, const run_summary *summary, run_summaries *earlier,
                           pl_error *err)
 {
-    const summary_finding *lead = summary_lead(summary);
     summary_filter filter = { .name = summary->run.name,
                               .before_id = summary->run.id,
-                              .latest = MOST_EARLIER_RUNS,
-                              .series = lead ? lead->id : "" };
+                              .latest = MOST_EARLIER_RUNS };
     return store_list_summaries(s, &filter, earlier, err);
 }
 
@@ -248,30 +246,4 @@ bool summary_clears(const run_summary *summary, const summary_finding *own,
     bool decided = own || (heap ? heap->verdict == PL_BOUNDED : summary->verdict == PL_BOUNDED) ||
                    (by_stacks && worst && worst->function);
     return (own || probed) && decided && could_have_shown(summary, heap, by_stacks, leaking, leak);
-}
-
-leak_history summary_leak_history(const run_summaries *earlier, const run_summary *own,
-                                  const summary_finding *finding)
-{
-    leak_history past = { 0 };
-    PL_EACH (night, *earlier) {
-        const summary_finding *match = summary_match(night, own, finding);
-        if (match && match->verdict == PL_LEAK) {
-            past.first = past.first ? past.first : night;
-            past.latest = night;
-            past.is_new = false;
-        } else if (summary_clears(night, match, own, finding)) {
-            past.nights_without++;
-            past.is_new = true;
-        }
-    }
-    return past;
-}
-
-const summary_finding *summary_new_leak(const run_summaries *earlier, const run_summary *own)
-{
-    PL_EACH (finding, own->findings)
-        if (summary_is_culprit(own, finding) && summary_leak_history(earlier, own, finding).is_new)
-            return finding;
-    return NULL;
 }

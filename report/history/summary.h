@@ -7,7 +7,7 @@
 run_summary summary_of(const findings *found);
 /* Judges a run that has no stored summary, because it is running or was interrupted. */
 bool summary_complete(store *s, run_summary *summary, pl_error *err);
-/* The earlier runs of the same name, oldest first, with the leading series and all that grew. */
+/* The earlier runs of the same name, oldest first, 400 at most. */
 bool summary_load_earlier(store *s, const run_summary *summary, run_summaries *earlier,
                           pl_error *err);
 
@@ -25,15 +25,3 @@ bool summary_clears(const run_summary *summary, const summary_finding *own,
 const summary_finding *summary_worst_leak(const run_summary *summary);
 /* It fails the run, and is not just a series that the leaking stacks swell. */
 bool summary_is_culprit(const run_summary *summary, const summary_finding *finding);
-
-/* Runs that could not tell, such as a crashed one, count for nothing here. */
-typedef struct {
-    const run_summary *first, *latest; /* of the earlier runs that had the leak; or NULL */
-    size_t nights_without;
-    bool is_new; /* the run before did not have it */
-} leak_history;
-
-leak_history summary_leak_history(const run_summaries *earlier, const run_summary *own,
-                                  const summary_finding *finding);
-/* The worst culprit that is new, or NULL. */
-const summary_finding *summary_new_leak(const run_summaries *earlier, const run_summary *own);

@@ -1,9 +1,11 @@
 /* A comparison of two runs, in every format. */
 #include <math.h>
 
+#include "report/history/leak_story.h"
 #include "report/render/compare_render.h"
 #include "report/render/formats/json_values.h"
 #include "report/render/formats/junit_cases.h"
+#include "report/render/page/chart.h"
 #include "report/render/page/frame.h"
 #include "report/render/sections/sections.h"
 #include "report/text/wording.h"
@@ -11,14 +13,6 @@
 static const summary_finding *subject_of(const change *c)
 {
     return c->after ? c->after : c->before;
-}
-
-static char *label(const summary_finding *f)
-{
-    char *place = f->function ? wording_place(f->function, f->module) : pl_strdup(f->id);
-    char *named = pl_format("%s%s%s", place, f->role ? " in " : "", f->role ? f->role : "");
-    free(place);
-    return named;
 }
 
 static bool is_worse(change_kind kind)
@@ -80,7 +74,7 @@ static char *headline(const comparison *c)
         if (one > c->changes.items && one->kind == one[-1].kind)
             continue;
         pl_buffer_add_text(&out, out.size > start ? "; " : "");
-        char *name = label(subject_of(one));
+        char *name = leak_name(subject_of(one));
         pl_buffer_printf(&out, wording[one->kind], name);
         free(name);
     }
@@ -146,7 +140,7 @@ static char *as_junit(const comparison *c, const char *summary_line)
                                     .outcome = c->after->valid ? JUNIT_PASS : JUNIT_ERROR,
                                     .message = summary_line });
     PL_EACH (one, c->changes) {
-        char *name = label(subject_of(one));
+        char *name = leak_name(subject_of(one));
         char *message =
             pl_format("%s: was %s, is %s", change_name(one->kind),
                       state(c, c->before, one->before).text, state(c, c->after, one->after).text);
@@ -163,23 +157,62 @@ static char *as_junit(const comparison *c, const char *summary_line)
 
 static void add_side(document *d, const char *side, const run_summary *summary)
 {
-    char *title = section_title(&summary->run);
     char *validity = wording_validity(&summary->run, summary->valid);
-    document_item(d, "%s: %s. %s. %s.", side, title, validity, summary->headline);
+    document_item(d, "%s: %s, %s. %s. %s.", side, summary->run.name, phrase_run(&summary->run).text,
+                  validity, summary->headline);
     free(validity);
-    free(title);
 }
 
-static char *as_document(const comparison *c, const char *summary_line, report_style style)
+static void add_curves(document *d, const comparison_view *view)
 {
+    const comparison *c = view->changes;
+    if (d->style.format != FORMAT_HTML || !view->curves[0] || !view->curves[0]->count ||
+        !view->curves[1]->count)
+        return;
+    const summary_finding *lead = summary_lead(c->after);
+    document_markup(d, "<section class=\"card\" id=\"chart\"><h3>%s</h3>", lead->id);
+    chart_add(d, &(chart){ .run = &c->after->run,
+                           .name = lead->id,
+                           .kind = axis_kind_of(lead->unit),
+                           .readings = view->curves[1],
+                           .label = phrase_run(&c->after->run).text,
+                           .earlier = view->curves[0],
+                           .earlier_label = phrase_run(&c->before->run).text });
+    document_markup(d, "</section>\n");
+}
+
+static void add_stories(document *d, const comparison_view *view)
+{
+    size_t count = 0;
+    int64_t before_id = view->changes->before->run.id, after_id = view->changes->after->run.id;
+    PL_EACH (life, view->leaks->all) {
+        char *story = leak_story(life, after_id), *name = leak_name(life->finding);
+        if (story && leak_life_is_culprit(life) &&
+            (!life->fixed || life->fixed->run.id > before_id)) {
+            if (!count++)
+                document_heading(d, "Over the nights");
+            document_item(d, "%s: %s.", name, story);
+        }
+        free(name);
+        free(story);
+    }
+}
+
+static char *as_document(const comparison_view *view, const char *summary_line, report_style style)
+{
+    const comparison *c = view->changes;
+    const char *title = view->title ? view->title : summary_line;
     document d = { .style = style };
-    frame_open(&d, summary_line);
-    frame_title(&d, summary_line);
+    frame_open(&d, title);
+    frame_title(&d, title);
+    if (view->title)
+        document_line(&d, TONE_PLAIN, "%s.", summary_line);
     add_side(&d, "Before", c->before);
     add_side(&d, "After", c->after);
+    add_curves(&d, view);
     document_add_columns(&d, "Change|What|>Before|>After|~>By");
     PL_EACH (one, c->changes) {
-        char *name = label(subject_of(one));
+        char *name = leak_name(subject_of(one));
         double by = 100 * (ratio(c, one) - 1);
         tone t = is_worse(one->kind) ? TONE_BAD : is_better(one->kind) ? TONE_GOOD : TONE_UNSURE;
         document_add_cell(&d, t, change_name(one->kind));
@@ -190,15 +223,18 @@ static char *as_document(const comparison *c, const char *summary_line, report_s
         free(name);
     }
     document_end_table(&d);
-    return frame_close(&d, false);
+    if (view->leaks)
+        add_stories(&d, view);
+    return frame_close(&d, true);
 }
 
-char *comparison_render(const comparison *c, report_style style)
+char *comparison_render(const comparison_view *view, report_style style)
 {
+    const comparison *c = view->changes;
     char *summary_line = headline(c);
     char *text = style.format == FORMAT_JSON    ? as_json(c, summary_line)
                  : style.format == FORMAT_JUNIT ? as_junit(c, summary_line)
-                                                : as_document(c, summary_line, style);
+                                                : as_document(view, summary_line, style);
     free(summary_line);
     return text;
 }

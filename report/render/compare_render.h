@@ -2,6 +2,15 @@
 #pragma once
 
 #include "report/history/compare.h"
+#include "report/history/leak_lives.h"
 #include "report/render/document/style.h"
 
-char *comparison_render(const comparison *c, report_style style); /* the caller frees it */
+/* Only the changes are required. */
+typedef struct {
+    const comparison *changes;
+    const char *title;            /* before the comparison's own headline */
+    const leak_lives *leaks;      /* up to the later run */
+    const pl_readings *curves[2]; /* of the later run's leading series: before, and after */
+} comparison_view;
+
+char *comparison_render(const comparison_view *view, report_style style); /* the caller frees it */

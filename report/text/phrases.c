@@ -66,6 +66,13 @@ phrase phrase_length(const pl_run *run)
     return phrase_span(run, run->duration_s + (run->step_name ? 1 : 0));
 }
 
+phrase phrase_revision(const pl_run *run)
+{
+    const char *revision = run->revision ? run->revision : "";
+    bool is_hash = !revision[strspn(revision, "0123456789abcdef")];
+    return phrase_of("%.*s", is_hash ? 10 : (int)pl_text_fit(revision, 40), revision);
+}
+
 phrase phrase_date(const pl_run *run)
 {
     return phrase_of("%s", run->started_at ? pl_local_time(run->started_at).text : "");

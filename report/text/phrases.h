@@ -20,7 +20,8 @@ phrase phrase_span(const pl_run *run, double span_s);   /* 3 h 10 min, or 6 dump
 phrase phrase_moment(const pl_run *run, double time_s); /* 3 h 10 min, or dump 6 */
 phrase phrase_heap(const char *name);
 phrase phrase_length(const pl_run *run);
-phrase phrase_date(const pl_run *run); /* empty if it has none */
+phrase phrase_revision(const pl_run *run); /* a hash is cut short; empty if it has none */
+phrase phrase_date(const pl_run *run);     /* empty if it has none */
 
 /* What rates over time are quoted per: "hour", "second", or a clockless run's step. */
 const char *wording_period(const pl_run *run);

@@ -142,7 +142,7 @@ void pl_criteria_clear(pl_criteria *criteria)
 #define RUN_STRINGS(run)                                                                         \
     {                                                                                            \
         &(run)->name, &(run)->end_detail, &(run)->step_name, &(run)->command, &(run)->directory, \
-            &(run)->host, &(run)->executable, &(run)->probe, &(run)->log_path,                   \
+            &(run)->revision, &(run)->host, &(run)->executable, &(run)->probe, &(run)->log_path, \
             &(run)->last_output, &(run)->role                                                    \
     }
 

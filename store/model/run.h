@@ -48,6 +48,7 @@ typedef struct {
     char *step_name; /* set when there is no clock: every time_s counts these ("dump") */
     char *command;   /* the shell line that repeats the run */
     char *directory; /* where it was typed */
+    char *revision;  /* of what was tested */
     char *host;
     char *role;       /* whose series and stacks the recording holds */
     char *executable; /* the one that held most of the memory */

@@ -61,7 +61,7 @@ static void read_finding(sqlite3_stmt *row, void *context)
                                });
 }
 
-static bool load(store *s, int64_t run_id, const char *series, run_summary *summary, pl_error *err)
+bool store_load_summary(store *s, int64_t run_id, run_summary *summary, pl_error *err)
 {
     *summary = (run_summary){ 0 };
     bool ok =
@@ -74,18 +74,11 @@ static bool load(store *s, int64_t run_id, const char *series, run_summary *summ
          sql_each(s,
                   "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
                   " rate_low, rate_high, rate_per_cycle, ceiling, last, hidden_per_hour,"
-                  " onset_s, level, role FROM summary_findings WHERE run_id = ?1 AND (?2 IS NULL"
-                  " OR position = 0 OR id = ?2 OR id GLOB 'heap/*' OR verdict <> 'bounded')"
-                  " ORDER BY position",
-                  SQL_WITH(SQL(run_id), SQL(series)), read_finding, summary, err));
+                  " onset_s, level, role FROM summary_findings WHERE run_id = ? ORDER BY position",
+                  SQL_WITH(SQL(run_id)), read_finding, summary, err));
     if (!ok)
         run_summary_clear(summary);
     return ok;
-}
-
-bool store_load_summary(store *s, int64_t run_id, run_summary *summary, pl_error *err)
-{
-    return load(s, run_id, NULL, summary, err);
 }
 
 typedef PL_LIST(int64_t) run_ids;
@@ -108,7 +101,7 @@ bool store_list_summaries(store *s, const summary_filter *filter, run_summaries 
         read_id, &newest_first, err);
     for (size_t i = newest_first.count; ok && i-- > 0;) {
         run_summary summary;
-        ok = load(s, newest_first.items[i], filter->series, &summary, err);
+        ok = store_load_summary(s, newest_first.items[i], &summary, err);
         if (ok)
             PL_PUSH(*summaries, summary);
     }

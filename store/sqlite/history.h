@@ -38,8 +38,6 @@ typedef struct {
     int64_t before_id;
     double active_since; /* Unix time: runs that were under way then or later */
     int64_t latest;      /* only this many, from the end */
-    const char
-        *series; /* of the findings, only the first, this series, heaps and those not bounded */
 } summary_filter;
 
 bool store_save_summary(store *s, const run_summary *summary, pl_error *err);

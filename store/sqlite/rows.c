@@ -8,12 +8,12 @@ void store_update_run(sql_writes *to, const pl_run *run)
               "UPDATE runs SET name = ?2, ending = ?, end_detail = ?, target_failed = ?,"
               " duration_s = ?, cycles = ?, planned_s = ?, planned_cycles = ?, step_name = ?,"
               " command = ?, directory = ?, host = ?, executable = ?, probe = ?, log_path = ?,"
-              " last_output = ?, awaits_cycle = ?, role = ? WHERE id = ?1",
+              " last_output = ?, awaits_cycle = ?, role = ?, revision = ? WHERE id = ?1",
               SQL(run->name), SQL(pl_end_name(run->end)), SQL(run->end_detail),
               SQL(run->target_failed), SQL(run->duration_s), SQL(run->cycles), SQL(run->planned_s),
               SQL(run->planned_cycles), SQL(run->step_name), SQL(run->command), SQL(run->directory),
               SQL(run->host), SQL(run->executable), SQL(run->probe), SQL(run->log_path),
-              SQL(run->last_output), SQL(run->awaits_cycle), SQL(run->role));
+              SQL(run->last_output), SQL(run->awaits_cycle), SQL(run->role), SQL(run->revision));
 }
 
 void store_insert_bound(sql_writes *to, const char *kind, const char *series, double value)

@@ -20,6 +20,7 @@ static void read_run(sqlite3_stmt *row, void *context)
         .step_name = sql_column_copy(row, 11),
         .command = sql_column_copy(row, 12),
         .directory = sql_column_copy(row, 13),
+        .revision = sql_column_copy(row, 21),
         .host = sql_column_copy(row, 14),
         .executable = sql_column_copy(row, 15),
         .probe = sql_column_copy(row, 16),
@@ -48,7 +49,7 @@ bool store_load_run(store *s, int64_t id, pl_run *run, pl_error *err)
     if (!sql_each(s,
                   "SELECT id, name, kind, ending, end_detail, target_failed, started_at,"
                   " duration_s, cycles, planned_s, planned_cycles, step_name, command, directory,"
-                  " host, executable, probe, log_path, last_output, awaits_cycle, role"
+                  " host, executable, probe, log_path, last_output, awaits_cycle, role, revision"
                   " FROM runs WHERE id = ?",
                   SQL_WITH(SQL(id)), read_run, run, err))
         return false;

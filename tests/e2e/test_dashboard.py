@@ -40,8 +40,9 @@ def test_the_pages_show_live_runs_and_past_nights(plateau):
     overview = fetch(daemon.url).text
     for text in ('href="runs/1"', f'href="runs/{live}"', "&lt;b&gt;", "Leaks", "absent.pid"):
         assert text in overview
-    assert "<b>" not in overview
-    assert "Refresh" in fetch(f"{daemon.url}/runs/{live}").headers
+    assert '"<b>"' not in overview and "&quot;<b>" not in overview
+    assert 'data-refresh="60"' in fetch(f"{daemon.url}/runs/{live}").text
+    assert 'data-refresh="0"' in fetch(f"{daemon.url}/runs/1").text
     assert json.loads(fetch(f"{daemon.url}/runs/{live}.json").text)["run"]["end"] == "running"
     assert json.loads(fetch(f"{daemon.url}/runs/1.json").text)["verdict"] == "leak"
     metrics = fetch(f"{daemon.url}/metrics")

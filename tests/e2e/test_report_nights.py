@@ -35,8 +35,11 @@ def test_the_digest_has_recent_runs_worst_first_and_says_what_is_new(plateau):
     assert digest["headline"] == "4 runs: 1 crashed, 2 leak (1 new), 1 bounded"
     assert [(run["name"], run["new_leak"]) for run in digest["runs"]] == [
         ("broken", False), ("chronic", False), ("old", True), ("flat", False)]
+    assert [(each["name"], [leak["state"] for leak in each["leaks"]], each["broken_runs"])
+            for each in digest["sessions"]] == [
+        ("old", ["new"], 0), ("chronic", ["open"], 0), ("broken", [], 1), ("flat", [], 0)]
     entries = plateau("report", "--since", "24h").out.split("\n\n")
-    assert entries[3].startswith("old, run 2: leak\n") and entries[3].endswith("This leak is new.")
+    assert entries[1].startswith("old: leak\n- New leak: import/rss_bytes, +3 MiB/hour")
 
 
 def test_a_report_shows_earlier_nights_and_when_the_leak_began(plateau):

@@ -3,24 +3,17 @@
 import csv
 import io
 import json
+import os
 import re
 import unicodedata
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.browser import Browser
 from tests.support.reports import HOSTILE, MARKUP, change, checked, judge, simulate, soak_game
 
 PLOT = "#chart .plot"
 PHONE = 360
-
-
-@pytest.fixture
-def browser(tmp_path):
-    tab = Browser(tmp_path / "browser")
-    yield tab
-    tab.close()
 
 
 def open_cleanly(browser, page, **options):
@@ -95,8 +88,8 @@ def test_every_kind_of_run_fits_a_phone_in_light_and_dark(plateau, browser):
 
 def poison(plateau):
     """Puts hostile bytes into all text that comes from a user or a target."""
-    change(plateau, "INSERT INTO events SELECT id, 900, column1, '' FROM runs,"
-                    " (VALUES ('mark'), ('note'), ('blind-spot'))")
+    change(plateau, "INSERT INTO events SELECT id, 900, column1, '', '' FROM runs,"
+                    " (VALUES ('mark'), ('note'), ('blind-spot'), ('crash'))")
     change(plateau, "INSERT INTO alerts (run_id, time_s, kind, state)"
                     " SELECT id, 1800, 'growth', 'firing' FROM runs")
     change(plateau, "UPDATE runs SET ending = 'crashed', target_failed = 1 WHERE id = 2")
@@ -161,3 +154,43 @@ def test_hostile_text_from_a_real_run_stays_text(plateau, browser):
     assert MARKUP in ElementTree.parse(plateau.folder / "r.xml").find(".//error").text
     open_cleanly(browser, plateau.folder / "r.html")
     assert MARKUP in browser.texts("#output pre")[0] and MARKUP in browser.value("document.title")
+
+
+def test_the_keyboard_reads_and_zooms_all_charts_and_walks_the_flame_graph(plateau, browser):
+    soak_game(plateau)
+    open_report(browser, plateau)
+    browser.value(f"document.querySelector('{PLOT}').focus()")
+    browser.press("ArrowLeft", "ArrowLeft")
+    assert re.search(r"Cycle 5\d\d, \w+", browser.texts("#chart .tip")[0])
+    browser.press("+")
+    assert len(browser.texts(".reset")) == len(browser.texts(".chart")) > 2
+    browser.press("Escape")
+    assert browser.texts(".reset") == []
+    browser.value("document.querySelector('.flame').focus()")
+    browser.press("ArrowDown")
+    assert re.fullmatch(r"main at \w+\.c:\d+: \+.*, [\d.]+%", browser.texts(".tools span")[0])
+    browser.type(".tools input", "FOLIAGE.c")
+    assert "plant_tree" in browser.texts(".flame .found > b")
+    assert re.fullmatch(r"Matches hold [\d.]+%", browser.texts(".tools span")[0])
+    browser.click(".tools button")
+    assert browser.texts(".flame .found") == []
+    assert "Suspects" in browser.texts(".contents a") and browser.texts("h2")[-1] == "Next step"
+
+
+def test_source_is_quoted_only_if_it_is_code_that_has_not_changed(plateau, browser):
+    simulate(plateau)
+    change(plateau, "UPDATE runs SET started_at = 2000")
+    for name, modified, quoted in (("a.c", 1000, True), ("b.c", 3000, False), ("key", 1000, False)):
+        source = plateau.folder / name
+        source.write_text("".join(f"line <{number}>\r\n" for number in range(1, 20)))
+        os.utime(source, (modified, modified))
+        change(plateau, "UPDATE frames SET file = ?, line = 9", str(source))
+        open_report(browser, plateau)
+        assert browser.texts(".source .blamed")[:1] == (["9line <9>"] if quoted else [])
+
+
+def test_a_run_over_budget_is_never_green(plateau, browser):
+    judge(plateau, "--budget", "import/rss_bytes=100MiB", "--warn-over-budget")
+    open_report(browser, plateau)
+    assert browser.texts(".verdict.unsure .badge") == ["over budget"]
+    assert "its budget" in browser.texts("#chart .rule")[0]

@@ -20,10 +20,13 @@ ORDER = """
     probes/import/prometheus probes/import/umdh probes/import probes/examples
     scenarios/engine scenarios/native scenarios scenarios/worker scenarios/worker/program
     scenarios/window scenarios/examples/**
-    report/**
+    report/stats report/trend report/stacks report/levels report/findings report/text
+    report/history report/alerting report/render/document report/render/sections
+    report/render/page report/render/formats report/render/export report/render
+    daemon/git
     daemon/snapshots daemon/sampling daemon/target daemon/session
     daemon/alerts daemon/control daemon/web
-    daemon/service daemon/schedule daemon/cli
+    daemon/service daemon/schedule daemon/bisect daemon/cli
 """.split()
 
 # What runs inside a target uses nothing else of ours, and plateau itself uses only the wire format.

@@ -61,14 +61,15 @@ class Browser:
     def seen(self, *methods: str) -> list[Any]:
         return [event["params"] for event in self.events if event["method"] in methods]
 
-    def open(self, page: Path, width: int = 1200, dark: bool = False, scripts: bool = True) -> None:
+    def open(self, page: Path | str, width: int = 1200, dark: bool = False,
+             scripts: bool = True) -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=900,
                   deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia", features=[
             {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}])
         self.call("Emulation.setScriptExecutionDisabled", value=not scripts)
         self.events.clear()
-        self.call("Page.navigate", url=page.as_uri())
+        self.call("Page.navigate", url=page if isinstance(page, str) else page.as_uri())
         while not self.seen("Page.loadEventFired"):
             self.receive()
 
@@ -105,6 +106,14 @@ class Browser:
     def click(self, selector: str) -> None:
         self.mouse("Pressed", selector)
         self.mouse("Released", selector)
+
+    def press(self, *keys: str) -> None:
+        for key in keys:
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key)
+
+    def type(self, selector: str, text: str) -> None:
+        self.click(selector)
+        self.call("Input.insertText", text=text)
 
     def screenshot(self, path: Path, height: int | None = None, scale: float = 1) -> None:
         size = self.call("Page.getLayoutMetrics")["cssContentSize"]

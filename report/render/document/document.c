@@ -116,13 +116,14 @@ static void add_wrapped(document *d, tone t, const char *text, const char *inden
 
 static void add_block(document *d, int block, tone t, char *text)
 {
-    const char *tag = block == BLOCK_HEADING ? "h2" : block == BLOCK_ITEM ? "li" : "p";
+    const char *tag = block == BLOCK_ITEM ? "li" : "p";
     pl_buffer escaped = { 0 };
     document_escape(d, &escaped, text);
     document_begin_block(d, block);
-    if (d->style.format == FORMAT_HTML) {
-        pl_buffer_printf(&d->out, "<%s class=\"%s\">%s</%s>\n", tag, tone_class(t), escaped.bytes,
-                         tag);
+    if (d->style.format == FORMAT_HTML && block == BLOCK_HEADING) {
+        html_add(&d->out, "<h2 id=\"section-%zu\">%s</h2>\n", ++d->headings, text);
+    } else if (d->style.format == FORMAT_HTML) {
+        html_add(&d->out, "<%s class=\"%s\">%s</%s>\n", tag, tone_class(t), text, tag);
     } else if (block == BLOCK_HEADING && d->style.format == FORMAT_MARKDOWN) {
         pl_buffer_printf(&d->out, "### %s\n", escaped.bytes);
     } else {
@@ -179,9 +180,12 @@ void document_markup(document *d, const char *template, ...)
     va_end(arguments);
 }
 
-void document_text(document *d, const char *text)
+void document_copyable(document *d, const char *text)
 {
-    document_escape(d, &d->out, text);
+    if (d->style.format == FORMAT_HTML)
+        document_markup(d, "<div class=\"copy\"><pre>%s</pre></div>\n", text);
+    else
+        document_code(d, text);
 }
 
 void document_add_column(document *d, const char *format, ...)

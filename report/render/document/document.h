@@ -24,6 +24,7 @@ typedef struct {
     report_style style;
     pl_buffer out;
     enum { BLOCK_NONE, BLOCK_HEADING, BLOCK_LINE, BLOCK_ITEM, BLOCK_OTHER } last_block;
+    size_t headings;
     PL_LIST(document_column) columns; /* of the table under way */
     PL_LIST(document_cell) cells;
 } document;
@@ -33,10 +34,10 @@ void document_heading(document *d, const char *format, ...) PL_PRINTF(2);
 void document_line(document *d, tone t, const char *format, ...) PL_PRINTF(3);
 void document_item(document *d, const char *format, ...) PL_PRINTF(2); /* of a list */
 void document_code(document *d, const char *text);                     /* lines as they are */
-void document_break(document *d); /* sets the next line apart */
+void document_copyable(document *d, const char *text); /* the same, with a button on a page */
+void document_break(document *d);                      /* sets the next line apart */
 /* For a page alone. As in html_add, every string is escaped. */
 void document_markup(document *d, const char *template, ...) PL_PRINTF(2);
-void document_text(document *d, const char *text);
 char *document_take(document *d); /* the caller frees it */
 
 /* A table is its columns, then its cells row by row, then document_end_table. A column's title

@@ -11,6 +11,8 @@ typedef struct {
     report_format format;
     size_t columns; /* of the terminal that text goes to; 0 gives plain lines */
     bool colour;
+    const char *home; /* of a page that is served: the way back to the dashboard */
+    int refresh_s;    /* of such a page: how often it fetches itself again; 0: never */
 } report_style;
 
 /* The style for standard output, from the word after --format; NULL means text. */

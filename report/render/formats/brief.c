@@ -194,5 +194,6 @@ char *render_brief(const run_report *r, report_style style)
         document_heading(&d, "To repeat the run");
         document_code(&d, r->summary.run.command);
     }
+    section_next_step(&d, r);
     return document_take(&d);
 }

@@ -95,8 +95,8 @@ static json_t *first_leaked(const run_report *r, const suspect *s)
     const summary_finding *own = report_summary_of_suspect(r, s);
     if (!own || s->trend.verdict != PL_LEAK || !r->summary.run.id)
         return json_null();
-    const run_summary *first = summary_leak_history(&r->earlier, &r->summary, own).first;
-    return json_integer((first ? first : &r->summary)->run.id);
+    const leak_life *life = leak_life_of(&r->leaks, own);
+    return json_integer((life ? life->first : &r->summary)->run.id);
 }
 
 static json_t *suspect_json(const run_report *r, const suspect *s)

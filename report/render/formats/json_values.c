@@ -34,6 +34,7 @@ json_t *json_of_run(const pl_run *run)
     json_put(o, "step", json_of_text(run->step_name));
     json_put(o, "started_at",
              json_of_text(run->started_at ? pl_utc_timestamp(run->started_at).text : NULL));
+    json_put(o, "revision", json_of_text(run->revision));
     json_put(o, "host", json_of_text(run->host));
     json_put(o, "executable", json_of_text(run->executable));
     json_put(o, "probe", json_of_text(run->probe));
@@ -88,5 +89,32 @@ json_t *json_of_summary(const run_summary *summary, const summary_finding *serie
     json_put(o, "headline", json_of_text(summary->headline));
     json_put(o, "series", json_of_text(series ? series->id : NULL));
     put_figures(o, &summary->run, series ? series : &unknown);
+    return o;
+}
+
+static json_t *json_of_sighting(const run_summary *summary)
+{
+    if (!summary)
+        return json_null();
+    const pl_run *run = &summary->run;
+    json_t *o = json_object();
+    json_put(o, "run", json_integer(run->id));
+    json_put(o, "started_at",
+             json_of_text(run->started_at ? pl_utc_timestamp(run->started_at).text : NULL));
+    json_put(o, "revision", json_of_text(run->revision));
+    return o;
+}
+
+json_t *json_of_leak(const leak_life *life, int64_t since_run_id)
+{
+    static const char *const states[] = { "new", "returned", "open", "fixed" };
+    json_t *o = json_of_summary_finding(&life->latest->run, life->finding);
+    json_put(o, "name", json_of_text(summary_finding_name(life->finding)));
+    json_put(o, "role", json_of_text(life->finding->role));
+    json_put(o, "state", json_string(states[leak_state_since(life, since_run_id)]));
+    json_put(o, "first", json_of_sighting(life->first));
+    json_put(o, "since", json_of_sighting(life->since));
+    json_put(o, "latest", json_of_sighting(life->latest));
+    json_put(o, "fixed", json_of_sighting(life->fixed));
     return o;
 }

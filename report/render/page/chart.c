@@ -37,6 +37,8 @@ static extent time_extent(const chart *c)
             widen(&e, PL_LAST(*readings).time_s);
         }
     }
+    if (c->earlier)
+        widen(&e, PL_LAST(*c->earlier).time_s);
     return e;
 }
 
@@ -86,6 +88,8 @@ static axis value_axis(const chart *c, const stack_edges *stack, double projecte
     const pl_readings *top = stack->count ? &stack->edges[stack->count - 1] : c->readings;
     PL_EACH (reading, *top)
         widen(&e, reading->value);
+    for (size_t i = 0; c->earlier && i < c->earlier->count; i++)
+        widen(&e, c->earlier->items[i].value);
     for (size_t i = 0; c->trend && i < c->trend->curve_count; i++)
         widen(&e, c->trend->curve[i].value);
     if (c->trend && isfinite(projected_s))
@@ -134,11 +138,12 @@ static bool is_dense(const pl_readings *readings)
 }
 
 /* The line breaks where readings are missing. */
-static void add_readings(document *d, const chart_frame *frame, const pl_readings *readings)
+static void add_readings(document *d, const chart_frame *frame, const pl_readings *readings,
+                         const char *kind)
 {
-    double span_s = frame->last_s - readings->items[0].time_s;
+    double span_s = PL_LAST(*readings).time_s - readings->items[0].time_s;
     double gap_s = fmax(0.02 * span_s, 10 * span_s / readings->count);
-    document_markup(d, "<path class=\"readings%s\" d=\"", is_dense(readings) ? " dense" : "");
+    document_markup(d, "<path class=\"%s%s\" d=\"", kind, is_dense(readings) ? " dense" : "");
     PL_EACH (r, *readings) {
         if (r == readings->items || r->time_s - r[-1].time_s > gap_s) {
             pl_buffer_add_text(&d->out, "M");
@@ -149,7 +154,7 @@ static void add_readings(document *d, const chart_frame *frame, const pl_reading
     document_markup(d, "\"/>\n");
     if (readings->count > FEW_READINGS)
         return;
-    document_markup(d, "<path class=\"readings dots\" d=\"");
+    document_markup(d, "<path class=\"%s dots\" d=\"", kind);
     PL_EACH (r, *readings) {
         pl_buffer_add_text(&d->out, "M");
         add_point(d, frame, r->time_s, r->value);
@@ -172,7 +177,7 @@ static void add_thinned_readings(document *d, const chart_frame *frame, const pl
         PL_PUSH(thinned, (pl_reading){ .time_s = time_s, .value = slices[i].low });
         PL_PUSH(thinned, (pl_reading){ .time_s = time_s, .value = slices[i].high });
     }
-    add_readings(d, frame, &thinned);
+    add_readings(d, frame, &thinned, "readings");
     PL_CLEAR(thinned);
 }
 
@@ -231,7 +236,9 @@ static void add_key(document *d, const char *kind, const char *tone_name, const 
 static void add_legend(document *d, const chart *c, const chart_frame *frame)
 {
     document_markup(d, "<figcaption>");
-    add_key(d, "readings", "", "readings");
+    if (c->earlier)
+        add_key(d, "earlier", "", c->earlier_label);
+    add_key(d, "readings", "", c->label ? c->label : "readings");
     if (c->trend && c->trend->curve_count) {
         add_key(d, "fit", tone_class(c->tone), "fitted curve");
         add_key(d, "interval", tone_class(c->tone), "its interval");
@@ -252,12 +259,13 @@ static double wall_clock_start(const pl_run *run)
 static void open_figure(document *d, const chart *c, const chart_frame *frame)
 {
     document_markup(d,
-                    "<figure class=\"chart %s %s\" data-kind=\"%s\" data-clock=\"%.3f\""
+                    "<figure class=\"chart %s %s%s\" data-kind=\"%s\" data-clock=\"%.3f\""
                     " data-frame=\"%.15g %.15g %.15g %.15g\" data-step=\"%s\"><div "
                     "class=\"plot\"><div class=\"ticks\">",
-                    c->size ? c->size : "large", tone_class(c->tone), axis_kind_name(c->kind),
-                    wall_clock_start(c->run), frame->time.low, frame->time.high, frame->value.low,
-                    frame->value.high, c->run->step_name ? c->run->step_name : "");
+                    c->size ? c->size : "large", tone_class(c->tone), c->apart ? " apart" : "",
+                    axis_kind_name(c->kind), wall_clock_start(c->run), frame->time.low,
+                    frame->time.high, frame->value.low, frame->value.high,
+                    c->run->step_name ? c->run->step_name : "");
     add_ticks(d, frame, &frame->value, 0);
     add_ticks(d, frame, &frame->time, c->run->step_name ? 1 : 0);
     document_markup(d,
@@ -285,12 +293,14 @@ void chart_add(document *d, const chart *c)
     bool fitted = c->trend && c->trend->curve_count, on_top = fitted && is_dense(c->readings);
     if (fitted && !on_top)
         add_trend(d, &frame, c->trend);
+    if (c->earlier)
+        add_readings(d, &frame, c->earlier, "earlier");
     if (stack.count)
         add_layers(d, c, &frame, &stack);
     else if (c->size && c->readings->count > 2 * SLICES)
         add_thinned_readings(d, &frame, c->readings);
     else
-        add_readings(d, &frame, c->readings);
+        add_readings(d, &frame, c->readings, "readings");
     if (on_top)
         add_trend(d, &frame, c->trend);
     document_markup(d, "</svg>");

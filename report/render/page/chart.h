@@ -24,6 +24,9 @@ typedef struct {
     double warm_up_s;
     double limit;
     const char *limit_name;
+    const pl_readings *earlier;        /* another run's curve, drawn beneath; or NULL */
+    const char *label, *earlier_label; /* of the two curves */
+    bool apart; /* its time is not that of the page's other charts, so it zooms alone */
     const pl_recording *marks_from; /* its alerts and events, and how it ended */
 } chart;
 

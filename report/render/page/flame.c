@@ -15,7 +15,8 @@ typedef struct {
     double bytes;
     bool blamed;
     uint32_t locations_passed, frames_passed;
-    uint32_t name; /* of the frame last passed; PL_NONE when there are no more */
+    const pl_frame *source; /* of the frame last passed, or NULL */
+    uint32_t name;          /* of the frame last passed; PL_NONE when there are no more */
 } path;
 
 typedef struct {
@@ -32,7 +33,7 @@ typedef struct {
     uint32_t *first_name; /* by location: 1 + its place in frame_names, or 0 before it is needed */
     PL_LIST(uint32_t) frame_names;
     pl_shown_frames scratch;
-    double least_bytes;
+    double least_bytes, heap_bytes;
     size_t boxes_left;
 } flame;
 
@@ -73,6 +74,9 @@ static void step_inwards(flame *f, path *p)
     uint32_t location = p->stack->locations.items[left - 1];
     size_t frames = f->profile->locations.items[location].frames.count;
     p->name = names_of(f, location)[frames ? frames - 1 - p->frames_passed : 0];
+    p->source =
+        frames ? &f->profile->locations.items[location].frames.items[frames - 1 - p->frames_passed]
+               : NULL;
     if (++p->frames_passed >= frames) {
         p->locations_passed++;
         p->frames_passed = 0;
@@ -124,12 +128,26 @@ static box_list split(path *paths, size_t count)
     return boxes;
 }
 
+/* The line of the box's largest stack. The caller frees it. */
+static char *source_of(const box *b)
+{
+    const path *largest = b->paths;
+    for (size_t i = 1; i < b->count; i++)
+        largest = b->paths[i].bytes > largest->bytes ? &b->paths[i] : largest;
+    return largest->source ? wording_source(largest->source) : pl_strdup("");
+}
+
 static void add_box(flame *f, const box *b, double parent_bytes, size_t depth)
 {
-    char *name = wording_place(f->names.items[b->paths->name], NULL);
-    document_markup(f->d, "<div class=\"%s\" style=\"width:%.2f%%\"><b title=\"%s: +%s\">%s",
+    char *name = wording_place(f->names.items[b->paths->name], NULL), *source = source_of(b);
+    double share = 100 * b->bytes / f->heap_bytes;
+    document_markup(f->d,
+                    "<div class=\"%s\" style=\"width:%.2f%%\" data-share=\"%.3g\"><b "
+                    "title=\"%s%s%s: +%s, %.3g%%\">%s",
                     b->blamed_bytes > b->bytes / 2 ? "leaking" : "", 100 * b->bytes / parent_bytes,
-                    name, pl_bytes(b->bytes).text, name);
+                    share, name, *source ? " at " : "", source, pl_bytes(b->bytes).text, share,
+                    name);
+    free(source);
     free(name);
     if (!depth)
         document_markup(f->d, ", +%s", pl_bytes(b->bytes).text);
@@ -169,6 +187,7 @@ static void add_graphs(flame *f, const box_list *heaps, bool open)
     size_t shown = heaps->count < MOST_HEAPS ? heaps->count : MOST_HEAPS;
     for (size_t i = 0; i < shown; i++) {
         const box *heap = &heaps->items[i];
+        f->heap_bytes = heap->bytes;
         f->least_bytes = LEAST_SHARE * heap->bytes;
         f->boxes_left = i ? MOST_BOXES / 4 : MOST_BOXES;
         document_markup(f->d, "<div class=\"flame\">");

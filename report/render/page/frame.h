@@ -3,6 +3,10 @@
 
 #include "report/render/document/document.h"
 
+#define FRAME_POLICY \
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
+#define FRAME_LIVE_POLICY "; connect-src 'self'"
+
 extern const char page_style[], page_script[];
 
 void frame_open(document *d, const char *title);

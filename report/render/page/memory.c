@@ -24,13 +24,42 @@ static void add_series_chart(document *d, const findings *found, const series_fi
                            .marks_from = found->recording });
 }
 
+/* For the script: the start, end, number and level of each cycle in which a charted reading lies.
+ */
+static void add_cycle_table(document *d, const pl_recording *recording, const pl_readings *charted)
+{
+    const pl_reading *at = charted->items, *end = at + charted->count;
+    document_markup(d, "<div hidden id=\"cycles\" data-cycles=\"");
+    PL_EACH (cycle, recording->cycles) {
+        while (at < end && at->cycle < cycle->number)
+            at++;
+        if (at < end && at->cycle == cycle->number)
+            document_markup(d, "%.7g %.7g %d %d ", cycle->start_s, cycle->end_s, cycle->number,
+                            cycle->level == PL_NONE ? -1 : (int)cycle->level);
+    }
+    document_markup(d, "\">");
+    PL_EACH (level, recording->levels)
+        document_markup(d, "<i>%s</i>", *level);
+    document_markup(d, "</div>\n");
+}
+
+/* A run over budget leads with the series that broke it. */
+static const series_finding *series_to_chart(const findings *found)
+{
+    PL_EACH (series, found->series)
+        if (series->over_budget && !(found->lead && found->lead->over_budget))
+            return series;
+    return found->lead;
+}
+
 void page_add_lead_chart(document *d, const findings *found)
 {
-    if (!found->lead || !found->lead->chart.count)
+    const series_finding *shown = series_to_chart(found);
+    if (!shown || !shown->chart.count)
         return;
-    document_markup(d, "<section class=\"card\" id=\"chart\"><h3>%s</h3>",
-                    found->lead->series->name);
-    add_series_chart(d, found, found->lead);
+    document_markup(d, "<section class=\"card\" id=\"chart\"><h3>%s</h3>", shown->series->name);
+    add_series_chart(d, found, shown);
+    add_cycle_table(d, found->recording, &shown->chart);
     document_markup(d, "</section>\n");
 }
 
@@ -89,7 +118,7 @@ static void add_other_charts(document *d, const findings *found, const series_ra
     size_t count = 0;
     PL_EACH (row, *rows) {
         const series_finding *f = *row;
-        if (f == found->lead || f->chart.count < 2 || !f->series->decides ||
+        if (f == series_to_chart(found) || f->chart.count < 2 || !f->series->decides ||
             count++ >= OTHER_CHARTS)
             continue;
         document_markup(

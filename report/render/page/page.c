@@ -1,33 +1,17 @@
-/* The report as one HTML file, in the order in which a reader asks. */
+#include "report/render/page/page.h"
+
 #include <math.h>
 
-#include "report/render/formats/formats.h"
 #include "report/render/page/frame.h"
 #include "report/render/page/parts.h"
-#include "report/text/wording.h"
+#include "report/render/sections/session_entries.h"
 
 enum { LEVELS = 200, TRACES = 40, CRASHES = 10, NOTES = 100, OUTPUT_LINES = 60 };
 
-void page_element(document *d, const char *tag, const char *classes, const char *text)
-{
-    document_markup(d, *classes ? "<%s class=\"%s\">" : "<%s%s>", tag, classes);
-    document_text(d, text);
-    document_markup(d, "</%s>", tag);
-}
-
-void page_copyable(document *d, const char *text)
-{
-    document_markup(d, "<div class=\"copy\">");
-    document_code(d, text);
-    document_markup(d, "</div>\n");
-}
-
 void page_bar(document *d, tone t, double width, double height, const char *hover_text)
 {
-    document_markup(d, "<i class=\"%s\" style=\"flex-grow:%.4g;height:%.1f%%\" title=\"",
-                    tone_class(t), width, height > 0 ? fmax(100 * height, 2) : 0);
-    document_text(d, hover_text);
-    document_markup(d, "\"></i>");
+    document_markup(d, "<i class=\"%s\" style=\"flex-grow:%.4g;height:%.1f%%\" title=\"%s\"></i>",
+                    tone_class(t), width, height > 0 ? fmax(100 * height, 2) : 0, hover_text);
 }
 
 static void add_repeat(document *d, const pl_run *run)
@@ -37,7 +21,7 @@ static void add_repeat(document *d, const pl_run *run)
     document_heading(d, "To repeat the run");
     if (run->directory)
         document_line(d, TONE_QUIET, "In %s:", run->directory);
-    page_copyable(d, run->command);
+    document_copyable(d, run->command);
 }
 
 static void add_role(document *d, const run_report *r)
@@ -54,14 +38,13 @@ static void add_role(document *d, const run_report *r)
     section_levels(d, found, LEVELS);
 }
 
-char *render_page(const run_report *r)
+char *render_page(const run_report *r, report_style style)
 {
     const findings *found = &r->found;
     const pl_run *run = &r->summary.run;
-    document d = { .style = { .format = FORMAT_HTML } };
+    document d = { .style = style };
     char *name = section_title(run);
-    char *title =
-        pl_format("%s: %s", name, wording_outcome(run, found->verdict, found->exit_status));
+    char *title = pl_format("%s: %s", name, summary_outcome(&r->summary));
     frame_open(&d, title);
     free(title);
     free(name);
@@ -86,5 +69,6 @@ char *render_page(const run_report *r)
     section_last_output(&d, found, OUTPUT_LINES);
     document_markup(&d, "</div>\n");
     add_repeat(&d, run);
+    section_next_step(&d, r);
     return frame_close(&d, true);
 }

@@ -7,12 +7,10 @@ void page_add_verdict(document *d, const run_report *r);
 void page_add_lead_chart(document *d, const findings *found);
 void page_add_memory(document *d, const findings *found, const largest_stacks *largest);
 void page_add_suspects(document *d, const run_report *r);
+void page_add_source(document *d, const pl_run *run, const pl_frame *frame);
 void page_add_flame_graphs(document *d, const findings *found);
 void page_add_cycle_time(document *d, const pl_recording *recording);
 void page_add_nights(document *d, const run_report *r);
 
-/* <tag class="classes">text</tag>, with the text escaped. */
-void page_element(document *d, const char *tag, const char *classes, const char *text);
-void page_copyable(document *d, const char *text);
 /* One of a row of bars in <div class="bars">; height runs from 0 to 1. */
 void page_bar(document *d, tone t, double width, double height, const char *hover_text);

@@ -5,6 +5,7 @@
 #include "report/render/page/chart.h"
 #include "report/render/page/parts.h"
 #include "store/base/text.h"
+#include "store/model/frames.h"
 
 enum {
     CARDS = 20,
@@ -20,9 +21,7 @@ enum { NAME_BYTES = 400 };
 static void add_name(document *d, const char *name)
 {
     size_t fit = pl_text_fit(name, NAME_BYTES);
-    char *shown = pl_format("%.*s%s", (int)fit, name, name[fit] ? "…" : "");
-    document_text(d, shown);
-    free(shown);
+    document_markup(d, "%.*s%s", (int)fit, name, name[fit] ? "…" : "");
 }
 
 /* Only the blamed frame is spelled out, or a stack of templates would fill the page. */
@@ -36,23 +35,38 @@ static void add_frame(document *d, const pl_shown_frame *frame, bool blamed)
         document_markup(d, "\">");
     }
     add_name(d, blamed ? name : outline);
-    document_markup(d, "<span>%s", frame->source.inlined ? "inlined · " : "");
-    document_text(d, source);
-    if (frame->module && frame->source.function) {
-        document_markup(d, "%s", *source ? " · " : "");
-        document_text(d, frame->module);
-    }
-    document_markup(d, "</span></li>\n");
+    bool has_module = frame->module && frame->source.function;
+    document_markup(d, "<span>%s%s%s%s</span></li>\n", frame->source.inlined ? "inlined · " : "",
+                    source, has_module && *source ? " · " : "", has_module ? frame->module : "");
     free(source);
     free(outline);
     free(name);
 }
 
+static size_t end_of_plumbing(const suspect *s, size_t from, size_t to)
+{
+    while (from < to && from != s->headline_frame &&
+           suspect_frame_is_plumbing(&s->frames.items[from]))
+        from++;
+    return from;
+}
+
 static void add_frames(document *d, const suspect *s, size_t from, size_t to)
 {
     document_markup(d, "<ol class=\"stack\">");
-    for (size_t i = from; i < to; i++)
-        add_frame(d, &s->frames.items[i], i == s->headline_frame);
+    for (size_t i = from; i < to;) {
+        size_t end = PL_MAX(end_of_plumbing(s, i, to), i + 1);
+        bool folded = end > i + 1;
+        if (folded)
+            document_markup(d,
+                            "<li class=\"library\"><details "
+                            "class=\"fold\"><summary>%s</summary><ol class=\"stack\">",
+                            phrase_count(end - i, "library frame").text);
+        for (; i < end; i++)
+            add_frame(d, &s->frames.items[i], i == s->headline_frame);
+        if (folded)
+            document_markup(d, "</ol></details></li>");
+    }
     document_markup(d, "</ol>");
 }
 
@@ -131,10 +145,8 @@ static void add_births(document *d, const pl_run *run, const suspect *s)
         page_bar(d, tone_of_suspect(s), width_s / usual_s, bar->bytes / width_s / densest,
                  held.text);
     }
-    document_markup(d, "</div><div class=\"ends\">");
-    page_element(d, "span", "", phrase_moment(run, from_s).text);
-    page_element(d, "span", "", phrase_moment(run, to_s).text);
-    document_markup(d, "</div></div>\n");
+    document_markup(d, "</div><div class=\"ends\"><span>%s</span><span>%s</span></div></div>\n",
+                    phrase_moment(run, from_s).text, phrase_moment(run, to_s).text);
     PL_CLEAR(bars);
 }
 
@@ -146,7 +158,7 @@ static void add_shares(document *d, const survivor_list *groups, const char *by,
     for (size_t i = 0; i < groups->count && i < SHARES; i++) {
         const survivors *group = &groups->items[i];
         document_markup(d, "<div class=\"share %s\">", tone_class(tone_of_suspect(s)));
-        page_element(d, "span", "", group->name ? group->name : "none");
+        document_markup(d, "<span>%s</span>", group->name ? group->name : "none");
         document_markup(d, "<i style=\"width:%.1f%%\"></i><span class=\"num\">%s</span></div>",
                         100.0 * group->bytes / groups->items->bytes,
                         pl_amount(group->bytes, s->unit).text);
@@ -159,13 +171,14 @@ static void add_title(document *d, const findings *found, const suspect *s)
     char *function = wording_function(s);
     document_markup(d, "<summary><span class=\"badge %s\">%s</span><code>",
                     tone_class(tone_of_suspect(s)), wording_suspect_verdict(s));
-    add_name(d, function);
-    document_markup(d, "</code>");
+    char *outline = wording_place(function, NULL);
+    document_markup(d, "%s</code>", outline);
+    free(outline);
     if (wording_module(s) && !strstr(function, "+0x"))
-        page_element(d, "span", "quiet", wording_module(s));
+        document_markup(d, "<span class=\"quiet\">%s</span>", wording_module(s));
     if (pl_starts_with(s->id, "BackTrace"))
-        page_element(d, "span", "quiet", s->id);
-    page_element(d, "span", "rate", phrase_suspect_figure(found, s).text);
+        document_markup(d, "<span class=\"quiet\">%s</span>", s->id);
+    document_markup(d, "<span class=\"rate\">%s</span>", phrase_suspect_figure(found, s).text);
     document_markup(d, "</summary>\n");
     free(function);
 }
@@ -174,10 +187,13 @@ static void add_card(document *d, const run_report *r, const suspect *s, bool op
 {
     const pl_run *run = &r->summary.run;
     char *holding = section_holding(r, s);
-    document_markup(d, "<details class=\"card suspect\"%s>", open ? " open" : "");
+    document_markup(d, "<details class=\"card suspect\" data-key=\"%s\"%s>", s->id,
+                    open ? " open" : "");
     add_title(d, &r->found, s);
     document_line(d, TONE_PLAIN, "%s", holding);
     document_line(d, TONE_QUIET, "%s Id %s.", explain_suspect(&r->found, s).text, s->id);
+    if (s->frames.count && s->trend.verdict != PL_BOUNDED)
+        page_add_source(d, run, &s->frames.items[s->headline_frame].source);
     add_stack(d, &r->found.recording->profile, s);
     document_markup(d, "<div class=\"columns\">");
     add_curve(d, run, s);
@@ -192,7 +208,7 @@ static void add_card(document *d, const run_report *r, const suspect *s, bool op
     if (s->trend.verdict != PL_BOUNDED && !s->suppressed) {
         char *suppression = suspect_suppression(s);
         document_markup(d, "<h4>To accept it, add this line to a file for --suppress</h4>");
-        page_copyable(d, suppression);
+        document_copyable(d, suppression);
         free(suppression);
     }
     document_markup(d, "</details>\n");

@@ -3,18 +3,14 @@
 #include <string.h>
 
 #include "report/render/page/parts.h"
+#include "report/render/sections/session_entries.h"
 #include "report/text/wording.h"
 
 static void add_figure(document *d, const char *name, phrase value, const char *remark)
 {
-    if (!*value.text)
-        return;
-    document_markup(d, "<div>");
-    page_element(d, "dt", "", name);
-    document_markup(d, "<dd>");
-    document_text(d, value.text);
-    page_element(d, "small", "", remark);
-    document_markup(d, "</dd></div>");
+    if (*value.text)
+        document_markup(d, "<div><dt>%s</dt><dd>%s<small>%s</small></dd></div>", name, value.text,
+                        remark);
 }
 
 static phrase interval(const trend_result *trend, double scale, pl_unit unit)
@@ -43,11 +39,11 @@ static void add_culprit(document *d, const suspect *s)
     if (!s || !s->frames.count)
         return;
     char *source = wording_source(&s->frames.items[s->headline_frame].source);
-    if (*source) {
-        document_markup(d, "<div><dt>Allocated at</dt><dd>");
-        document_text(d, source);
-        document_markup(d, "<small><a href=\"#suspects\">See the stack</a></small></dd></div>");
-    }
+    if (*source)
+        document_markup(d,
+                        "<div><dt>Allocated at</dt><dd>%s<small><a href=\"#suspects\">See the "
+                        "stack</a></small></dd></div>",
+                        source);
     free(source);
 }
 
@@ -84,12 +80,7 @@ static void add_headline(document *d, const char *headline)
 {
     const char *rest = strstr(headline, "; ");
     rest = rest ? rest + strlen("; ") : headline + strlen(headline);
-    char *first = pl_format("%.*s", (int)(rest - headline), headline);
-    document_markup(d, "<h1>");
-    document_text(d, first);
-    page_element(d, "span", "", rest);
-    document_markup(d, "</h1>\n");
-    free(first);
+    document_markup(d, "<h1>%.*s<span>%s</span></h1>\n", (int)(rest - headline), headline, rest);
 }
 
 void page_add_verdict(document *d, const run_report *r)
@@ -99,13 +90,15 @@ void page_add_verdict(document *d, const run_report *r)
     char *title = section_title(run), *origin = section_origin(run);
     char *validity = wording_validity(run, found->valid);
     char *novelty = section_news(r);
-    document_markup(d, "<header class=\"masthead\">");
-    page_element(d, "span", "strong", title);
-    page_element(d, "span", "quiet", origin);
-    document_markup(d, "</header>\n<section class=\"card verdict %s\"><p class=\"validity\">",
-                    tone_class(tone_of_status(found->exit_status)));
-    page_element(d, "span", "badge", wording_outcome(run, found->verdict, found->exit_status));
-    page_element(d, "span", found->valid ? "quiet" : "strong", validity);
+    document_markup(d,
+                    "<header class=\"masthead\"><span class=\"strong\">%s</span>"
+                    "<span class=\"quiet\">%s</span></header>\n",
+                    title, origin);
+    document_markup(d,
+                    "<section class=\"card verdict %s\"><p class=\"validity\">"
+                    "<span class=\"badge\">%s</span><span class=\"%s\">%s</span>",
+                    tone_class(tone_of_summary(&r->summary)), summary_outcome(&r->summary),
+                    found->valid ? "quiet" : "strong", validity);
     if (!found->valid && run->last_output && *run->last_output)
         document_markup(d, " <a href=\"#output\">Its last output</a>");
     document_markup(d, "</p>\n");

@@ -1,56 +1,62 @@
 /* What is said about earlier runs of the same name. */
 #include <math.h>
 
+#include "report/history/leak_story.h"
 #include "report/render/sections/sections.h"
+#include "report/render/sections/session_entries.h"
 #include "report/text/wording.h"
 
 char *section_novelty(const run_report *r, const summary_finding *finding)
 {
-    if (!finding || finding->verdict != PL_LEAK)
-        return NULL;
-    leak_history past = summary_leak_history(&r->earlier, &r->summary, finding);
-    if (!past.first)
-        return past.is_new ? pl_format("New: not seen in %s",
-                                       phrase_count(past.nights_without, "earlier run").text)
-                           : NULL;
-    const pl_run *run = past.is_new ? &past.latest->run : &past.first->run;
-    phrase date = phrase_date(run);
-    return pl_format("%s seen in run %lld%s%s", past.is_new ? "Back again: last" : "First",
-                     (long long)run->id, *date.text ? ", on " : "", date.text);
+    const leak_life *life = leak_life_of(&r->leaks, finding);
+    return life ? leak_story(life, r->summary.run.id) : NULL;
+}
+
+static void add_news(pl_buffer *out, const run_report *r, const leak_life *life)
+{
+    char *name = leak_name(life->finding);
+    if (life->fixed)
+        pl_buffer_printf(out, "%sFixed: the leak in %s, first seen in %s", out->size ? ". " : "",
+                         name, phrase_run(&life->first->run).text);
+    else
+        pl_buffer_printf(out, "%sThe leak in %s is %s", out->size ? ". " : "", name,
+                         leak_state_name(leak_state_since(life, r->summary.run.id)));
+    free(name);
 }
 
 char *section_news(const run_report *r)
 {
+    enum { MOST_FIXED = 3 };
     const summary_finding *worst = summary_worst_leak(&r->summary);
-    const summary_finding *fresh = summary_new_leak(&r->earlier, &r->summary);
+    const leak_life *newest = leak_lives_newest(&r->leaks);
     char *novelty = section_novelty(r, worst);
-    if (!fresh || fresh == worst)
-        return novelty;
-    char *place = wording_place(summary_finding_name(fresh), fresh->module);
-    char *news =
-        pl_format("%s%sThe leak in %s is new", novelty ? novelty : "", novelty ? ". " : "", place);
-    free(place);
+    pl_buffer out = { 0 };
+    if (novelty)
+        pl_buffer_add_text(&out, novelty);
     free(novelty);
-    return news;
+    if (newest && newest->finding != worst)
+        add_news(&out, r, newest);
+    size_t fixed = 0;
+    PL_EACH (life, r->leaks.all)
+        if (life->fixed && life->fixed->run.id == r->summary.run.id && leak_life_is_culprit(life) &&
+            fixed++ < MOST_FIXED)
+            add_news(&out, r, life);
+    return out.bytes;
 }
 
 static char *new_leaks(const run_report *r, const run_summary *night)
 {
     enum { MOST_NAMED = 3 };
-    size_t position = night == &r->summary ? r->earlier.count : (size_t)(night - r->earlier.items);
-    run_summaries before = { r->earlier.items, position, position };
-
     pl_buffer out = { 0 };
     size_t count = 0;
-    PL_EACH (finding, night->findings) {
-        if (!summary_is_culprit(night, finding) ||
-            summary_leak_history(&before, night, finding).first)
+    PL_EACH (life, r->leaks.all) {
+        if (life->first->run.id != night->run.id || !leak_life_is_culprit(life))
             continue;
         if (count++ == MOST_NAMED) {
             pl_buffer_add_text(&out, " and more");
             break;
         }
-        char *name = wording_place(summary_finding_name(finding), NULL);
+        char *name = wording_place(summary_finding_name(life->finding), NULL);
         pl_buffer_printf(&out, "%s%s", out.size ? ", " : "", name);
         free(name);
     }
@@ -68,11 +74,8 @@ static void add_night(document *d, const run_report *r, const run_summary *night
     document_add_cell(d, night == &r->summary ? TONE_STRONG : TONE_PLAIN,
                       phrase_of("%lld", (long long)run->id).text);
     document_add_cell(d, TONE_PLAIN, phrase_date(run).text);
-    if (night->headline)
-        document_add_cell(d, tone_of_status(night->exit_status),
-                          wording_outcome(run, night->verdict, night->exit_status));
-    else
-        document_add_cell(d, TONE_QUIET, pl_end_name(run->end));
+    document_add_cell(d, TONE_QUIET, phrase_revision(run).text);
+    document_add_cell(d, tone_of_summary(night), summary_outcome(night));
     document_add_cell(d, TONE_PLAIN, phrase_change(rising ? f->rate_per_cycle : NAN, unit).text);
     document_add_cell(
         d, TONE_PLAIN,
@@ -88,7 +91,7 @@ void section_nights(document *d, const run_report *r, size_t most)
     size_t count = r->earlier.count;
     if (!count)
         return;
-    document_add_columns(d, ">Run|~Started|Verdict|>Per cycle");
+    document_add_columns(d, ">Run|~Started|~Revision|Verdict|>Per cycle");
     document_add_column(d, "%s>Per %s", r->summary.run.cycles ? "~" : "",
                         wording_period(&r->summary.run));
     document_add_columns(d, ">Ceiling|~First leaked");

@@ -67,9 +67,8 @@ void section_screenshots(document *d, const pl_recording *recording)
             continue;
         document_line(d, TONE_QUIET, "At %s: %s",
                       phrase_moment(&recording->run, event->time_s).text, event->text);
-        document_markup(d, "<img class=\"screenshot\" alt=\"The target's window\" src=\"");
-        document_text(d, event->detail);
-        document_markup(d, "\">\n");
+        document_markup(d, "<img class=\"screenshot\" alt=\"The target's window\" src=\"%s\">\n",
+                        event->detail);
     }
     if (count && d->style.format != FORMAT_HTML)
         document_line(d, TONE_QUIET, "The HTML report has %s.",

@@ -35,6 +35,7 @@ char *section_origin(const pl_run *run)
 {
     pl_buffer out = { 0 };
     add_clause(&out, "", phrase_date(run).text);
+    add_clause(&out, "revision ", phrase_revision(run).text);
     add_clause(&out, "on ", run->host);
     add_clause(&out, "measured ", run->executable ? pl_file_name(run->executable) : NULL);
     add_clause(&out, "probe ", run->probe);

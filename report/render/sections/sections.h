@@ -3,8 +3,8 @@
 #pragma once
 
 #include "report/findings/largest_stacks.h"
+#include "report/history/run_report.h"
 #include "report/render/document/document.h"
-#include "report/render/report.h"
 #include "report/text/explain.h"
 #include "report/text/ranking.h"
 
@@ -27,6 +27,7 @@ void section_screenshots(document *d, const pl_recording *recording);
 void section_alerts_and_marks(document *d, const pl_recording *recording, size_t most);
 void section_sensitivity(document *d, const findings *found);
 void section_notes(document *d, const findings *found, size_t most); /* and what was not seen */
+void section_next_step(document *d, const run_report *r);
 void section_last_output(document *d, const findings *found, size_t most);
 
 /* And 3 more levels. */
@@ -44,4 +45,4 @@ char *section_stack(const suspect *s, size_t most); /* a line for each frame */
 char *section_holding(const run_report *r, const suspect *s);
 /* Whether a leak is new or when it first appeared; NULL without earlier runs to tell by. */
 char *section_novelty(const run_report *r, const summary_finding *finding);
-char *section_news(const run_report *r); /* the same for the run as a whole */
+char *section_news(const run_report *r); /* the same for the run as a whole, with what it fixed */

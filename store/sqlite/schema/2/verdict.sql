@@ -19,3 +19,4 @@ ALTER TABLE summary_findings ADD COLUMN level TEXT; -- the one that stands out f
 ALTER TABLE summaries ADD COLUMN levels TEXT;       -- those loaded, each between two line feeds
 
 ALTER TABLE summary_findings ADD COLUMN role TEXT; -- NULL unless the run had several
+ALTER TABLE runs ADD COLUMN revision TEXT;          -- of what was tested

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "report/render/report.h"
+#include "report/history/run_report.h"
 
 static trend_result trend_of(const summary_finding *kept)
 {

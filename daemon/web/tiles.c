@@ -1,0 +1,139 @@
+#include "daemon/web/tiles.h"
+
+#include <string.h>
+
+#include "report/history/leak_story.h"
+#include "report/render/document/html.h"
+#include "report/render/page/chart.h"
+
+/* Any of the three may be NULL. */
+typedef struct {
+    const char *name;
+    const run_status *live;
+    const job_status *job;
+    const session_history *history;
+
+    const run_summary *last; /* that has ended, or NULL */
+    const leak_life *leak;   /* the most pressing that is open, or NULL */
+    const char *state;
+    tone tone;
+} tile;
+
+typedef struct {
+    PL_LIST(tile) all;
+    pl_index names;
+} tiles;
+
+static tile *tile_named(tiles *t, const char *name)
+{
+    uint32_t number = pl_index_add(&t->names, name, strlen(name));
+    if (number == t->all.count)
+        PL_PUSH(t->all, (tile){ .name = name });
+    return &t->all.items[number];
+}
+
+static void read_history(tile *t)
+{
+    PL_EACH (run, t->history->runs)
+        t->last = (*run)->run.end == PL_END_RUNNING ? t->last : *run;
+    leak_list leaks = session_leaks(t->history);
+    t->leak = leaks.count && !leaks.items[0]->fixed ? leaks.items[0] : NULL;
+    PL_CLEAR(leaks);
+}
+
+/* Until it bends, a cache that is filling looks the same as a leak, so growth alone is amber. */
+static void choose_state(tile *t)
+{
+    if (t->job && t->job->state == JOB_BLOCKED) {
+        t->state = "blocked";
+        t->tone = TONE_BAD;
+    } else if (t->live) {
+        pl_verdict verdict = t->live->verdict;
+        t->state = t->live->firing.count   ? "alert"
+                   : verdict == PL_LEAK    ? "growing"
+                   : verdict == PL_BOUNDED ? "level"
+                                           : "running";
+        t->tone = t->live->firing.count   ? TONE_BAD
+                  : verdict == PL_LEAK    ? TONE_UNSURE
+                  : verdict == PL_BOUNDED ? TONE_GOOD
+                                          : TONE_QUIET;
+    } else {
+        t->state = t->last ? summary_outcome(t->last) : "waiting";
+        t->tone = t->last ? tone_of_summary(t->last) : TONE_QUIET;
+    }
+}
+
+static int most_urgent_first(const void *a, const void *b)
+{
+    const tile *x = a, *y = b;
+    int of_x = 2 * (x->tone > TONE_GOOD ? (int)x->tone : 0) + (x->leak != NULL),
+        of_y = 2 * (y->tone > TONE_GOOD ? (int)y->tone : 0) + (y->leak != NULL);
+    return of_x != of_y ? PL_ORDER(of_y, of_x) : strcmp(x->name, y->name);
+}
+
+static void add_live(document *d, const run_status *live)
+{
+    char *line = run_status_line(live);
+    document_line(d, TONE_QUIET, "%s", line);
+    free(line);
+    if (live->trail.count > 1)
+        chart_add(d, &(chart){ .run = &live->run,
+                               .name = "private memory",
+                               .size = "small",
+                               .readings = &live->trail,
+                               .apart = true });
+    if (live->firing.count)
+        document_line(d, TONE_BAD, "%s", live->firing.items->message);
+    else if (live->suspect)
+        document_line(d, TONE_PLAIN, "Top suspect: %s", live->suspect);
+}
+
+static void add_tile(document *d, const tile *t, run_linker linker)
+{
+    int64_t run_id = t->live ? t->live->run.id : t->last ? t->last->run.id : 0;
+    document_markup(d, "<section class=\"card tile %s\" data-key=\"%s\"><header><h3>",
+                    tone_class(t->tone), t->name);
+    html_add_run_link(&d->out, run_id ? linker : (run_linker){ 0 }, run_id, t->name);
+    document_markup(d, "</h3><span class=\"badge\">%s</span></header>", t->state);
+    if (t->live)
+        add_live(d, t->live);
+    else if (t->last && t->last->headline)
+        document_line(d, TONE_PLAIN, "%s.", t->last->headline);
+    if (t->leak && (t->live || t->leak->latest != t->last)) {
+        char *name = leak_name(t->leak->finding);
+        document_line(d, TONE_BAD, "Open leak: %s, %s", name,
+                      leak_pace(t->leak->latest, t->leak->finding).text);
+        free(name);
+    }
+    if (t->job && t->job->state != JOB_RUNNING)
+        document_line(d, t->job->state == JOB_BLOCKED ? TONE_BAD : TONE_QUIET, "%s",
+                      t->job->detail);
+    if (t->job && t->job->restarts)
+        document_line(d, TONE_UNSURE, "%s", phrase_count((double)t->job->restarts, "restart").text);
+    if (t->history)
+        section_night_strip(d, t->history, linker);
+    document_markup(d, "</section>\n");
+}
+
+void tiles_add(document *d, const service_status *status, const digest *stored, run_linker linker)
+{
+    tiles t = { 0 };
+    PL_EACH (live, status->runs)
+        tile_named(&t, live->run.name)->live = live;
+    PL_EACH (job, status->jobs)
+        tile_named(&t, job->name)->job = job;
+    PL_EACH (session, stored->sessions)
+        tile_named(&t, session->name)->history = session;
+    PL_EACH (one, t.all) {
+        if (one->history)
+            read_history(one);
+        choose_state(one);
+    }
+    PL_SORT(t.all, most_urgent_first);
+    document_markup(d, "<div class=\"tiles\">");
+    PL_EACH (one, t.all)
+        add_tile(d, one, linker);
+    document_markup(d, "</div>\n");
+    PL_CLEAR(t.all);
+    pl_index_clear(&t.names);
+}
