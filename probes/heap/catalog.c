@@ -144,6 +144,9 @@ static uint32_t module_number(catalog *known, probed_process *process, uint32_t 
     if (!path || module.path_size > MAX_PATH_BYTES)
         return PL_NONE;
     catalog_module described = describe_module(path, &module);
+    char *own_path = loader_own_path(process->segment.pid, described.path);
+    free(described.path);
+    described.path = own_path;
     char *key = pl_format("%s %s", described.build_id ? described.build_id : "", described.path);
     *number = pl_index_add(&known->module_index, key, strlen(key)) + 1;
     free(key);

@@ -15,7 +15,7 @@
  * same in every process and after dlclose; it and its strings last as long as the probe. */
 
 typedef struct {
-    const char *path;     /* absolute, as the target sees it */
+    const char *path;     /* absolute; for a container, ours if we have one */
     const char *build_id; /* hex, or NULL */
 } heap_module;
 

@@ -17,3 +17,6 @@ bool loader_is_go_program(int pid);
 char *loader_program_name(int pid); /* the caller frees it */
 /* What this system calls one of the heaps that the probe always keeps, such as mmap. */
 const char *loader_heap_name(const char *name);
+/* Where we find a file that the process, perhaps in a container, has at this path. The caller frees
+ * it. */
+char *loader_own_path(int pid, const char *path);

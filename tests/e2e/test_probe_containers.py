@@ -8,7 +8,11 @@ from tests.support.actor import ACTOR, PROBE, assert_changes, blind_spots, perfo
 from tests.support.planted import functions
 
 BUBBLEWRAP = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
-CONTAINERS = {"unshare": ["unshare", "--map-root-user", "--ipc"], "bubblewrap": BUBBLEWRAP}
+CONTAINERS = {
+    "unshare": ["unshare", "--map-root-user", "--ipc", ACTOR],
+    "bubblewrap": [*BUBBLEWRAP, "--tmpfs", "/mnt", "--ro-bind", ACTOR.parent, "/mnt/my game",
+                   "/mnt/my game/actor"],
+}
 
 pytestmark = pytest.mark.skipif(subprocess.run([*BUBBLEWRAP, "true"]).returncode != 0,
                                 reason="this machine does not allow containers")
@@ -16,7 +20,7 @@ pytestmark = pytest.mark.skipif(subprocess.run([*BUBBLEWRAP, "true"]).returncode
 
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_leak_is_named(plateau, container):
-    result = soak(plateau, "leak 48", command=[*CONTAINERS[container], ACTOR])
+    result = soak(plateau, "leak 48", command=CONTAINERS[container])
     assert (result.status, functions(result), blind_spots(result)) == (1, ["act_leak"], [])
 
 
