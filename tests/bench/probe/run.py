@@ -3,8 +3,8 @@
 Usage: ./dev bench probe [cpu] [frames] [memory] [snapshot] [database] [WORKLOAD...]
 
 Times are CPU times. Each workload is repeated within one process, for at least ten seconds alone.
-"In all" counts every process of the tool, from its start to its report. heaptrack would take minutes,
-so it gets a share of the rounds, and what it adds to an empty program is not scaled up.
+"In all" counts every process of the tool, from its start to its report. heaptrack would take
+minutes, so it gets a share of the rounds, and what it adds to an empty program is not scaled up.
 """
 
 import math
@@ -88,7 +88,7 @@ def measure_cpu() -> None:
     empty_s = heaptrack_s(["/bin/true"])
     for name in [name for name in CPU_WORKLOADS if name in sys.argv] or CPU_WORKLOADS:
         work = CPU_WORKLOADS[name]
-        rounds = math.ceil(1.15 * LEAST_S / run(work.command(1), None)[0].all_s)
+        rounds = math.ceil(1.4 * LEAST_S / run(work.command(1), None)[0].all_s)
         native, probed = (run(work.command(rounds), probe)[0] for probe in (None, "stacks"))
         share = math.ceil(rounds / HEAPTRACK_PARTS)
         traced_s = empty_s + (heaptrack_s(work.command(share)) - empty_s) * rounds / share
