@@ -24,16 +24,17 @@ static bool leaks(const series_finding *heap)
     return heap && heap->accounted.verdict == PL_LEAK;
 }
 
-/* What lost blocks of malloc take beyond their own size: headers, rounding and pinned holes. */
+/* What lost blocks of malloc take beyond their own size: headers, rounding and pinned holes, of
+ * which each block makes a page at most. */
 static double overhead_of(const analysis *a, const series_finding *heap)
 {
     if (!leaks(heap) || heap->kind != PL_SERIES_MALLOC)
         return 0;
-    double bytes = PINNED_SHARE * (heap->last - heap->first);
+    double blocks = 0, holes = PINNED_SHARE * fmax(heap->last - heap->first, 0);
     PL_EACH (s, a->found->suspects)
         if (findings_holds(heap, s) && s->accounted.verdict == PL_LEAK)
-            bytes += BLOCK_OVERHEAD * (double)s->blocks;
-    return fmax(bytes, 0);
+            blocks += (double)s->blocks;
+    return BLOCK_OVERHEAD * blocks + (blocks ? fmin(holes, PINNED_BYTES * blocks) : holes);
 }
 
 /* What the heap has gained since then: by the line that fits it best, and by its new highs. */
@@ -184,6 +185,8 @@ static trend_result judge_private(analysis *a, series_finding *private)
             figures, part.verdict == PL_LEAK ? RULE_PART_LEAKS : RULE_PART_IN_DOUBT);
         result.curve_count = figures == own ? own->curve_count : 0;
         result.recent_peak = own->recent_peak;
+        private->of_part =
+            are_heaps_bounded(a->found) ? result : trend_under_rule(&part, result.rule);
         return result;
     }
     double hidden_per_hour = NAN;

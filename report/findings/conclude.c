@@ -71,6 +71,8 @@ static int lead_rank(const series_finding *series)
 /* Among leaks the fastest leads, but exact bytes are preferred to their echo in resident memory. */
 static double lead_score(const series_finding *series)
 {
+    if (series->follows && series->follows->without_suppressed)
+        return 0; /* its rate includes theirs */
     if (series->trend.verdict == PL_LEAK)
         return series->trend.rate_per_hour * (series->series->exact ? 2 : 1);
     return series->kind == PL_SERIES_PRIVATE ? INFINITY : series->peak;

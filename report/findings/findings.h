@@ -24,6 +24,7 @@ struct series_finding {
     /* Of private memory: the heap that accounts for its growth, and the part in which growth lies
      * that no heap accounts for. Either may be NULL. */
     const series_finding *follows, *growing_part;
+    trend_result of_part; /* that part's own share of the growth */
 
     double backing_per_hour; /* its growth that only backs other resources; see suspect */
 

@@ -17,6 +17,35 @@ static bool is_within_tolerance(const pl_recording *recording, const trend_resul
            (float)rate <= (float)tolerate.amount;
 }
 
+/* A rate tells of one kind of growth. Any other, such as a late burst, shows in what is left when
+ * the tolerated line is taken away. */
+static trend_result judge_beyond_tolerance(analysis *a, const series_finding *series)
+{
+    pl_rate tolerate = a->recording->criteria.tolerate;
+    pl_readings rest = remainder_of(a, series);
+    stack_list aside = { 0 };
+    PL_EACH (s, a->found->suspects)
+        if (s->suppressed && analysis_heap_of(a, s) == series)
+            stacks_append(&aside, s->stacks);
+    if (aside.count) {
+        pl_readings suppressed = tally_readings(&a->line, aside);
+        remainder_subtract(&rest, suppressed);
+        PL_CLEAR(suppressed);
+    }
+    int32_t cycle = 0;
+    PL_EACH (reading, rest) {
+        cycle = PL_MAX(cycle, reading->cycle);
+        reading->value -=
+            tolerate.amount * (tolerate.per_cycle ? cycle : reading->time_s / PL_HOUR_S);
+    }
+    trend_input input = analysis_input(a, series, rest);
+    input.exact = input.wants_sensitivity = false;
+    trend_result result = trend_judge(&input);
+    PL_CLEAR(aside);
+    PL_CLEAR(rest);
+    return result;
+}
+
 /* A ceiling on the whole process covers its heaps. NAN if there is none. */
 static double declared_ceiling(const analysis *a, const series_finding *series)
 {
@@ -44,13 +73,20 @@ static bool is_suppressed(const suspect *s)
     return s->suppressed && s->accounted.verdict != PL_BOUNDED;
 }
 
+static bool is_let_pass(const suspect *s)
+{
+    return s->tolerated || is_suppressed(s);
+}
+
 /* A leak that is let pass is still reported as one. */
 static void apply_to_series(analysis *a, series_finding *series)
 {
     trend_result trend = series->weighed;
-    bool has_suppressed = false;
-    PL_EACH (s, a->found->suspects)
+    bool has_suppressed = false, has_tolerated = false;
+    PL_EACH (s, a->found->suspects) {
         has_suppressed |= is_suppressed(s) && analysis_heap_of(a, s) == series;
+        has_tolerated |= s->tolerated && analysis_heap_of(a, s) == series;
+    }
     if (has_suppressed && trend.verdict != PL_BOUNDED) {
         trend_result rest = account_for_heap_without(a, series, is_suppressed);
         series->tolerated = rest.verdict == PL_BOUNDED;
@@ -58,8 +94,20 @@ static void apply_to_series(analysis *a, series_finding *series)
             !series->tolerated && (trend.verdict == PL_LEAK || rest.verdict != PL_LEAK);
         trend = series->without_suppressed ? rest : trend;
     }
-    series->tolerated |=
-        series->series->unit == PL_UNIT_BYTES && is_within_tolerance(a->recording, &trend);
+    if (!series->tolerated && series->series->unit == PL_UNIT_BYTES &&
+        is_within_tolerance(a->recording, &trend)) {
+        trend_result beyond = judge_beyond_tolerance(a, series);
+        if (beyond.verdict == PL_BOUNDED && has_tolerated) {
+            trend_result others = account_for_heap_without(a, series, is_let_pass);
+            beyond = others.verdict == PL_BOUNDED || is_within_tolerance(a->recording, &others)
+                         ? beyond
+                         : others;
+        }
+        series->tolerated = beyond.verdict == PL_BOUNDED || beyond.rule == RULE_FEW_READINGS;
+        beyond.curve_count = 0;
+        beyond.recent_peak = trend.recent_peak;
+        trend = series->tolerated ? trend : beyond;
+    }
     series->trend = series->tolerated ? trend : hold_to_ceiling(a, series, trend);
 }
 

@@ -44,6 +44,23 @@ static double growth_in_many(const stack_history *h)
     return fmax(grown > 2 * curve_drawdown(floor).depth ? grown : 0, new_high_at_the_end(h->bytes));
 }
 
+/* A cache that forgets a few of its entries: its bytes wander, but its count of blocks only rises.
+ */
+static steadiness steadiness_of_count(const stack_history *h)
+{
+    curve warm = curve_since(h->blocks, EARLY_SHARE);
+    double blocks = curve_end(h->blocks)->y, gained = blocks - warm.points->y;
+    if (gained < FEW_BLOCKS || DWARFING_FACTOR * curve_drawdown(warm).depth > gained ||
+        !curve_drawdown(h->bytes).depth)
+        return (steadiness){ .p_value = 1 };
+    steadiness s =
+        steadiness_of_slices(&(stack_history){ h->blocks, h->blocks, .sampled = h->sampled });
+    double size = curve_end(h->bytes)->y / blocks;
+    s.rate *= size;
+    s.rate_margin *= size;
+    return s;
+}
+
 screening screening_of(const stack_history *h, double min_growth)
 {
     const curve_point *last = curve_end(h->bytes);
@@ -55,6 +72,10 @@ screening screening_of(const stack_history *h, double min_growth)
                     .late_bytes = last->y - (middle - (middle->x > 0.5))->y,
                     .handful = is_handful(h, min_growth),
                     .steady = few ? steadiness_of_intervals(h) : steadiness_of_slices(h) };
+    if (!few && s.steady.p_value > FALSE_ALARMS * SMALL_SHARE) {
+        steadiness by_count = steadiness_of_count(h);
+        s.steady = by_count.p_value < s.steady.p_value ? by_count : s.steady;
+    }
     double rises = 0;
     for (const curve_point *p = middle; p < last; p++)
         rises += fmax(p[1].y - p->y, 0);

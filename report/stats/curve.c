@@ -146,15 +146,16 @@ static void measure_pauses(curve c, const double *fit, ascent *a)
 
 static void measure_largest_steps(curve c, const double *fit, ascent *a)
 {
-    size_t at = 0;
-    for (size_t rank = 0; rank < PL_COUNT(a->largest); rank++)
-        for (size_t i = 1, taken = at; i < c.count; i++) {
-            double step = fit[i] - fit[i - 1 - (i > 1)];
-            if (step > a->largest[rank] && (!rank || i + 1 < taken || i > taken + 1)) {
-                a->largest[rank] = step;
-                at = i;
-            }
-        }
+    double left[CURVE_MOST_FITTED] = { 0 }; /* the increments that are in no step yet */
+    for (size_t i = 1; i < c.count; i++)
+        left[i] = fit[i] - fit[i - 1];
+    for (size_t rank = 0; rank < PL_COUNT(a->largest); rank++) {
+        size_t at = 1;
+        for (size_t i = 2; i < c.count; i++)
+            at = left[i - 1] + left[i] > left[at - 1] + left[at] ? i : at;
+        a->largest[rank] = left[at - 1] + left[at];
+        left[at - 1] = left[at] = 0;
+    }
 }
 
 ascent curve_ascent(curve c, bool averaged)

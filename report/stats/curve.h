@@ -66,7 +66,7 @@ void curve_isotonic(curve c, double *fit);
 typedef struct {
     double rise;
     double steps;      /* how many equal ones, in effect: (sum of steps)^2 / sum of their squares */
-    double largest[2]; /* steps, each of which may be spread over two points */
+    double largest[3]; /* steps, each of which may be spread over two points */
     double quarters[4];                /* each one's share of the rise */
     double pause, longest_ended_pause; /* in x: the present one, and the longest between rises */
 } ascent;

@@ -171,7 +171,8 @@ static sentence fill_in(const subject *about, const char *ending)
 sentence explain_series(const findings *found, const series_finding *series)
 {
     const subject about = { &found->recording->run,
-                            &series->trend,
+                            series->trend.rule == RULE_PART_LEAKS ? &series->of_part
+                                                                  : &series->trend,
                             &series->chart,
                             series->samples,
                             series,

@@ -153,7 +153,9 @@ static void add_leak(pl_buffer *out, const findings *found)
     const suspect *culprit = found->culprit;
     if (!lead && !culprit)
         return pl_buffer_add_text(out, "Leaks memory");
-    const trend_result *trend = culprit ? &culprit->trend : &lead->trend;
+    const trend_result *trend = culprit                               ? &culprit->trend
+                                : lead->trend.rule == RULE_PART_LEAKS ? &lead->of_part
+                                                                      : &lead->trend;
     const char *noun = culprit ? NULL : counted_noun(lead);
     pl_buffer_add_text(out, "Leaks ");
     bool by_level = add_rate_of_level(out, found);

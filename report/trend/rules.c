@@ -118,15 +118,21 @@ static bool rose_at_the_end(decision *d)
     return true;
 }
 
-/* It has stood still about as long before, and then gone on: three steps, or two of one size. */
+/* It has stood still about as long before, and then gone on: three steps, or two of like size. */
 static bool may_only_pause(decision *d)
 {
     curve all = view_curve(d->windows->source), warm = curve_from(all, d->windows->first);
     ascent a = curve_ascent(warm, !d->windows->source->minima);
-    bool repeats = a.steps >= DOUBT_STEPS || (a.largest[1] >= SURE_PACE * a.largest[0] &&
-                                              a.largest[0] + a.largest[1] >= MOST_SHARE * a.rise);
-    if (!repeats || a.rise < fmax(d->least_step, SURE_Z * curve_drawdown(warm).depth) ||
-        late_half(a) <= LATE_HALF_SHARE || a.pause >= CLEAR_FACTOR * a.longest_ended_pause ||
+    const double *step = a.largest;
+    bool like = step[1] >= SURE_PACE * step[0] && step[0] + step[1] >= MOST_SHARE * a.rise;
+    /* Without noise, even a small step is one. */
+    bool distinct = d->input->exact && step[2] > TRACE_SHARE * a.rise &&
+                    step[0] + step[1] + step[2] >= (1 - TRACE_SHARE) * a.rise &&
+                    !curve_drawdown(warm).depth;
+    if (!(a.steps >= DOUBT_STEPS || like || distinct) ||
+        a.rise < fmax(d->least_step, SURE_Z * curve_drawdown(warm).depth) ||
+        late_half(a) <= (distinct ? TRACE_SHARE : LATE_HALF_SHARE) ||
+        a.pause >= CLEAR_FACTOR * a.longest_ended_pause ||
         a.longest_ended_pause < START_UP_SHARE * curve_span(warm))
         return false;
     d->rise = a.rise;

@@ -114,6 +114,20 @@ def test_tolerated_leak(plateau, rate, status):
     assert (result.status, functions(result)) == (status, ["forget_session"])
 
 
+def test_a_tolerated_leak_does_not_excuse_a_late_burst(plateau):
+    assert plateau(*planted("steady burst", "--tolerate", "4KiB/cycle")).status in (1, 4)
+
+
+def test_a_cache_that_forgets_entries_is_named_though_its_bytes_wander(plateau):
+    result = plateau(*planted("careless-cache"))
+    assert (result.status, functions(result)) == (1, ["evict_carelessly"])
+
+
+def test_a_few_unequal_steps_do_not_pass(plateau):
+    result = plateau(*planted("unequal-steps", cycles=290))
+    assert (result.status, result.series("process/fds")["rule"]) == (4, "paused")
+
+
 def test_a_broken_budget_names_the_largest_stack(plateau):
     result = plateau(*planted("realloc", "--budget", "heap/malloc=100KiB"))
     assert result.json["run"]["end"] == "budget"

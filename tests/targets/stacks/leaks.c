@@ -245,7 +245,36 @@ static void die_at_300(int number, const char *level)
         raise(SIGKILL);
 }
 
+/* A full cache of unequal entries, which forgets to free one in 200. */
+static NAMED void evict_carelessly(int number, const char *level)
+{
+    static void *entries[1000];
+    static size_t next;
+    for (int i = 0; i < 50; i++) {
+        void **slot = &entries[next++ % 1000];
+        if (random_below(200))
+            free(*slot);
+        *slot = use(malloc(1024 + random_below(63 * 1024)), 1);
+    }
+}
+
+static NAMED void burst_at_the_end(int number, const char *level)
+{
+    if (number > 280)
+        use(malloc(1 << 20), 1 << 20);
+}
+
+static NAMED void open_in_unequal_steps(int number, const char *level)
+{
+    static const int counts[] = { 10, 30, 4, 12 };
+    for (int i = 0; number % 70 == 20 && number < 280 && i < counts[number / 70]; i++)
+        require(dup(0) >= 0, "dup");
+}
+
 const behaviour leaks[] = {
+    { "careless-cache", evict_carelessly },
+    { "burst", burst_at_the_end },
+    { "unequal-steps", open_in_unequal_steps },
     { "wrapper", behind_a_wrapper },
     { "plain-wrapper", behind_a_plain_wrapper },
     { "hot-site", handle_packet },
