@@ -8,5 +8,7 @@ target_compile_definitions(plateau_daemon PRIVATE
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(plateau ${sources})
 target_link_libraries(plateau PRIVATE plateau_daemon plateau_import)
+target_compile_definitions(plateau PRIVATE
+                           PLATEAU_HEAP_CHECK="$<TARGET_NAME_IF_EXISTS:plateau-heap-check>")
 set_target_properties(plateau PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-install(TARGETS plateau DESTINATION bin)
+install(TARGETS plateau DESTINATION "${PLATEAU_PROGRAM_PATH}")

@@ -3,7 +3,9 @@ import pytest
 pytest.register_assert_rewrite("tests.support.harness", "tests.support.actor")
 
 from tests.support.browser import Browser  # noqa: E402
-from tests.support.harness import Plateau  # noqa: E402
+from tests.support.harness import WINDOWS, Plateau  # noqa: E402
+
+collect_ignore = [] if WINDOWS else ["windows"]
 
 
 @pytest.fixture

@@ -8,7 +8,14 @@ string(TOLOWER ${CMAKE_SYSTEM_NAME} PLATEAU_SYSTEM) # the name of its folders
 
 # What the program needs beside itself (the probe, the supervisor, the sample game) is built into
 # PLATEAU_SUPPORT_DIR and installed into PLATEAU_SUPPORT_PATH under the prefix.
-set(PLATEAU_SUPPORT_PATH lib/plateau)
+# On Windows all lies in one folder, which is where the system looks for DLLs.
+if(WIN32)
+  set(PLATEAU_PROGRAM_PATH .)
+  set(PLATEAU_SUPPORT_PATH .)
+else()
+  set(PLATEAU_PROGRAM_PATH bin)
+  set(PLATEAU_SUPPORT_PATH lib/plateau)
+endif()
 set(PLATEAU_SUPPORT_DIR "${PROJECT_BINARY_DIR}/${PLATEAU_SUPPORT_PATH}")
 
 add_compile_definitions(_GNU_SOURCE)
@@ -25,6 +32,10 @@ if(PLATEAU_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(plateau_host INTERFACE ${sanitizers})
   target_link_options(plateau_host INTERFACE ${sanitizers})
+endif()
+
+if(WIN32)
+  include("${CMAKE_CURRENT_LIST_DIR}/windows/host.cmake")
 endif()
 
 # plateau_part(NAME [FOLDERS subfolder...] [USES target...] [PACKAGES pkg-config-name...])

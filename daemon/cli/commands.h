@@ -8,7 +8,8 @@ typedef int command_function(int argc, char **argv);
 
 command_function command_demo, command_run, command_watch, command_judge, command_report,
     command_list, command_diff, command_compare, command_bisect, command_export, command_daemon,
-    command_status, command_snapshot, command_mark, command_stop, command_test_alert;
+    command_status, command_snapshot, command_mark, command_stop, command_test_alert,
+    command_self_test;
 
 /* Prints err as one clean line on standard error and returns PL_EXIT_ERROR. */
 int command_fail(const pl_error *err);

@@ -29,6 +29,7 @@ static const command commands[] = {
     { "mark", "Put a mark on a live run's chart", command_mark },
     { "stop", "End a live run, with a verdict", command_stop },
     { "test-alert", "Send a test alert to the configured receivers", command_test_alert },
+    { "self-test", "Check that plateau works on this machine", command_self_test },
 };
 
 static void print_help(FILE *out)

@@ -271,7 +271,19 @@ uint32_t catalog_account_stack(catalog *known, probed_process *process, uint32_t
     static const char *const kinds[] = { [WIRE_TEXTURE] = "texture",
                                          [WIRE_BUFFER] = "buffer",
                                          [WIRE_RENDERBUFFER] = "renderbuffer",
-                                         [WIRE_DEVICE_MEMORY] = "device memory" };
+                                         [WIRE_DEVICE_MEMORY] = "device memory",
+                                         [WIRE_EVENT] = "event",
+                                         [WIRE_MUTEX] = "mutex",
+                                         [WIRE_SEMAPHORE] = "semaphore",
+                                         [WIRE_TIMER] = "timer",
+                                         [WIRE_SECTION] = "section",
+                                         [WIRE_FILE] = "file",
+                                         [WIRE_KEY] = "key",
+                                         [WIRE_THREAD] = "thread",
+                                         [WIRE_PROCESS] = "process",
+                                         [WIRE_JOB] = "job",
+                                         [WIRE_COMPLETION_PORT] = "completion port",
+                                         [WIRE_TOKEN] = "token" };
     uint32_t kind = shared->kind;
     *number = catalog_stack_in(known, process, heap, shared->stack) + 1;
     if (kind && kind < PL_COUNT(kinds))

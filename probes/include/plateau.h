@@ -7,15 +7,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(PLATEAU_DISABLE) || !defined(__linux__) || !defined(__GNUC__)
+#if defined(PLATEAU_DISABLE) || !(defined(_WIN64) || (defined(__linux__) && defined(__GNUC__)))
 #define PLATEAU_CALL_(call)
 #else
-#define PLATEAU_CALL_(call)                                           \
-    do {                                                              \
-        const struct plateau_calls *calls_ = plateau_find_calls_();   \
-        if (calls_)                                                   \
-            calls_->call;                                             \
-        __asm__ __volatile__(""); /* keeps the caller on the stack */ \
+#ifdef __GNUC__
+#define PLATEAU_KEEP_FRAME_() __asm__ __volatile__("")
+#else
+#define PLATEAU_KEEP_FRAME_() (plateau_looked_ = plateau_looked_)
+#endif
+
+#define PLATEAU_CALL_(call)                                         \
+    do {                                                            \
+        const struct plateau_calls *calls_ = plateau_find_calls_(); \
+        if (calls_)                                                 \
+            calls_->call;                                           \
+        PLATEAU_KEEP_FRAME_(); /* keeps the caller on the stack */  \
     } while (0)
 
 #if defined(__cplusplus) && __cplusplus >= 201103L
@@ -40,7 +46,39 @@ struct plateau_calls {
     void (*cycle)(const char *);
 };
 
-#if defined(__PIC__)
+#if defined(_WIN64)
+/* As <windows.h> declares them, which would bring in much else. */
+#ifdef NO_STRICT
+typedef void *plateau_module_;
+#else
+typedef struct HINSTANCE__ *plateau_module_;
+#endif
+__declspec(dllimport) plateau_module_ __stdcall GetModuleHandleW(const wchar_t *);
+__declspec(dllimport) long long(__stdcall *__stdcall GetProcAddress(plateau_module_,
+                                                                    const char *))(void);
+__declspec(dllimport) unsigned long __stdcall GetLastError(void);
+__declspec(dllimport) void __stdcall SetLastError(unsigned long);
+
+static volatile int plateau_looked_;
+
+static __inline const struct plateau_calls *plateau_find_calls_(void)
+{
+    static const struct plateau_calls *volatile calls;
+    if (!plateau_looked_) {
+        unsigned long error = GetLastError();
+        plateau_module_ probe = GetModuleHandleW(L"plateau-probe.dll");
+        union {
+            long long(__stdcall *symbol)(void);
+            const struct plateau_calls *(*find)(void);
+        } found;
+        found.symbol = probe ? GetProcAddress(probe, "plateau_calls_1") : PLATEAU_NULL_;
+        calls = found.symbol ? found.find() : PLATEAU_NULL_;
+        plateau_looked_ = 1;
+        SetLastError(error);
+    }
+    return calls;
+}
+#elif defined(__PIC__)
 const struct plateau_calls *plateau_calls_1(void) __attribute__((weak, visibility("default")));
 
 static __inline__ const struct plateau_calls *plateau_find_calls_(void)
@@ -76,6 +114,8 @@ static __inline__ const struct plateau_calls *plateau_find_calls_(void)
 
 #ifdef __GNUC__
 #define PLATEAU_INLINE_ static __inline__ __attribute__((always_inline, unused))
+#elif defined(_MSC_VER)
+#define PLATEAU_INLINE_ static __forceinline
 #else
 #define PLATEAU_INLINE_ static inline
 #endif

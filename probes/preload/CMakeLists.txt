@@ -1,3 +1,8 @@
+if(WIN32)
+  add_subdirectory(windows)
+  return()
+endif()
+
 option(PLATEAU_PORTABLE_UNWINDER "Use the portable unwinder even on x86-64" OFF)
 
 set_source_files_properties(hooks/dlsym.c PROPERTIES COMPILE_OPTIONS -foptimize-sibling-calls)

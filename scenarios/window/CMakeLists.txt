@@ -4,6 +4,7 @@ if(sources)
   add_executable(plateau-window main.c png.c ${sources})
   set(linux_packages xcb xcb-xtest xcb-res xkbcommon)
   pkg_check_modules(window REQUIRED IMPORTED_TARGET zlib ${${PLATEAU_SYSTEM}_packages})
-  target_link_libraries(plateau-window PRIVATE plateau_base PkgConfig::window)
+  target_link_libraries(plateau-window PRIVATE plateau_base PkgConfig::window
+                        $<$<BOOL:${WIN32}>:plateau_process>)
   plateau_support(plateau-window)
 endif()

@@ -13,7 +13,7 @@ from tests.support.harness import PLATEAU
 from tests.support.puppet import PUPPET, driven
 
 COMMANDS = ["demo", "run", "watch", "judge", "report", "list", "diff", "compare", "export",
-            "daemon", "status", "snapshot", "mark", "stop", "test-alert"]
+            "daemon", "status", "snapshot", "mark", "stop", "test-alert", "self-test"]
 
 
 def test_help_and_version(plateau):

@@ -6,7 +6,7 @@ import signal
 import time
 from typing import Any
 
-from tests.support.harness import TIMEOUT_S, Plateau, wait_until
+from tests.support.harness import TIMEOUT_S, WINDOWS, Plateau, wait_until
 from tests.support.receivers import fetch
 
 
@@ -14,7 +14,7 @@ def zone_where_it_is(local_time: str) -> str:
     """A value for $TZ under which the time of day is now HH:MM:SS."""
     hours, minutes, seconds = map(int, local_time.split(":"))
     behind_s = (int(time.time()) - (3600 * hours + 60 * minutes + seconds)) % 86400
-    return "TEST" + time.strftime("%H:%M:%S", time.gmtime(behind_s))
+    return "TST" + time.strftime("%H:%M:%S", time.gmtime(behind_s))
 
 
 def write_config(plateau: Plateau, config: object) -> None:
@@ -61,5 +61,5 @@ class Daemon:
         self.process.send_signal(signal.SIGHUP)
 
     def stop(self) -> None:
-        self.process.terminate()
+        self.process.send_signal(signal.SIGINT if WINDOWS else signal.SIGTERM)
         assert self.process.wait(TIMEOUT_S) == 0, self.log

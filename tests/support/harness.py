@@ -15,7 +15,9 @@ from typing import Any, TypeVar
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PLATEAU_BUILD", ROOT / "build"))
 SERVERS = Path(os.environ.get("PLATEAU_SERVERS", ROOT / "build/servers"))
-PLATEAU = BUILD / "plateau"
+WINDOWS = BUILD.name == "windows"  # its programs run under Wine
+EXE = ".exe" if WINDOWS else ""
+PLATEAU = BUILD / f"plateau{EXE}"
 SANITIZED = BUILD.name == "sanitized"
 TIMEOUT_S = 180  # only a broken test ever waits this long
 
@@ -28,7 +30,7 @@ T = TypeVar("T")
 
 def target(name: str) -> Path:
     """A program or library built from tests/targets or tests/bench."""
-    return BUILD / "tests/bin" / name
+    return BUILD / "tests/bin" / (name if "." in name else name + EXE)
 
 
 def wait_until(event: Callable[[], T | None], what: str = "the event") -> T:
@@ -95,6 +97,8 @@ class Plateau:
         options = {"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL, **options}
         words = [word if isinstance(word, bytes) else str(word).encode(errors="surrogateescape")
                  for word in command]
+        if words[0].endswith(b".exe"):
+            words.insert(0, b"wine")
         process: subprocess.Popen[bytes] = subprocess.Popen(words, **options)
         self.started.append(process)
         return process
@@ -105,6 +109,8 @@ class Plateau:
 
     def finish(self, process: subprocess.Popen[bytes]) -> Result:
         out, err = process.communicate(timeout=TIMEOUT_S)
+        if WINDOWS:
+            out, err = ((text or b"").replace(b"\r\n", b"\n") for text in (out, err))
         result = Result(process.returncode, (out or b"").decode(), (err or b"").decode())
         assert result.status != SANITIZER_STATUS, result.err
         return result

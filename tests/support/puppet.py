@@ -15,10 +15,11 @@ def driven(order: str, *options: object, at_start: Iterable[str] = (),
             *options, "--", *command, *at_start]
 
 
-def start_outside(plateau: Plateau, *at_start: str) -> subprocess.Popen[bytes]:
+def start_outside(plateau: Plateau, *at_start: str,
+                  program: object = PUPPET) -> subprocess.Popen[bytes]:
     """A puppet that plateau did not launch."""
-    process = plateau.spawn(PUPPET, *at_start, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    assert process.stdout and process.stdout.readline() == b"ready\n"
+    process = plateau.spawn(program, *at_start, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert process.stdout and process.stdout.readline().rstrip() == b"ready"
     return process
 
 

@@ -1,15 +1,12 @@
 #include "tests/unit/unit.h"
 
-#include <ftw.h>
-#include <limits.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <uv.h>
 
-static char scratch[PATH_MAX];
+#include "store/base/os/files.h"
+
+static char *scratch;
 
 void unit_assert_near(double actual, double expected, double margin, const char *file, int line)
 {
@@ -29,28 +26,27 @@ void unit_assert_contains(const char *text, const char *part, const char *file, 
 
 int unit_enter_scratch(void **state)
 {
-    snprintf(scratch, sizeof scratch, "%s/plateau-unit-XXXXXX", P_tmpdir);
-    return mkdtemp(scratch) ? chdir(scratch) : -1;
-}
-
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
-{
-    return remove(path);
+    scratch = os_make_temporary_folder(&(pl_error){ 0 });
+    return scratch ? uv_chdir(scratch) : -1;
 }
 
 int unit_leave_scratch(void **state)
 {
-    return chdir("/") || nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    int failure = uv_chdir("/");
+    os_remove_tree(scratch);
+    failure |= os_can_read(scratch);
+    free(scratch);
+    return failure;
 }
 
 void unit_write_file(const char *path, const char *text)
 {
-    char folder[PATH_MAX];
+    char folder[4096];
     for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
-        mkdir(folder, 0700);
+        os_make_folder(folder, OS_PRIVATE);
     }
-    FILE *file = fopen(path, "w");
+    FILE *file = fopen(path, "wb");
     assert_non_null(file);
     fputs(text, file);
     assert_int_equal(fclose(file), 0);

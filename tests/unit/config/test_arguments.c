@@ -1,3 +1,5 @@
+#include <uv.h>
+
 #include "config/command_line.h"
 #include "tests/unit/unit.h"
 
@@ -117,7 +119,7 @@ static void a_secret_leaves_the_environment_and_stays_out_of_errors(void **state
     for (int reading = 0; reading < 2; reading++) {
         assert_true(read_words(WORDS("--alert-slack", "env:HOOK")));
         assert_string_equal(session.alerts.addresses[RECEIVER_SLACK].items[0], "http://h/s3");
-        assert_null(getenv("HOOK"));
+        assert_int_equal(uv_os_getenv("HOOK", (char[64]){ 0 }, &(size_t){ 64 }), UV_ENOENT);
     }
     assert_false(read_words(WORDS("--alert-url", "ftp://h/s3")));
     assert_string_equal(err.message,
@@ -163,7 +165,8 @@ static void a_session_adds_to_or_replaces_the_keys_at_the_top(void **state)
     assert_near(workload->hold_s, 2, 0);
     assert_null(workload->send);
     assert_int_equal(session.session.criteria.budgets.count, 2);
-    assert_int_equal(workload->command.count, 3);
+    assert_string_equal(workload->command.items[workload->command.count - 2] + 1,
+                        "c"); /* a shell's */
     assert_string_equal(PL_LAST(workload->command), "./game --fast");
     assert_contains(workload->script_path, "/etc/night.lua");
     assert_contains(workload->script_path, workload->directory);

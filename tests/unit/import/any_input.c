@@ -2,9 +2,8 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "store/base/os/files.h"
 #include "store/base/text.h"
 
 #define MAX_FILES 24
@@ -12,21 +11,21 @@
 bool import_bytes(const import_options *options, const void *bytes, size_t size,
                   pl_recording *recording, pl_error *err)
 {
-    int fds[MAX_FILES] = { 0 };
+    char *folder = os_make_temporary_folder(err);
     pl_strings paths = { 0 };
     const char *at = bytes, *end = at + size;
     do {
         const char *mark = paths.count + 1 < MAX_FILES ? memchr(at, '\f', end - at) : NULL;
         size_t length = (mark ? mark : end) - at;
-        int fd = fds[paths.count] = memfd_create("input", 0);
-        if (write(fd, at, length) != (ssize_t)length)
+        PL_PUSH(paths, pl_format("%s/%zu", folder, paths.count));
+        FILE *file = os_open_for_writing(PL_LAST(paths), OS_PRIVATE, false);
+        if (!file || fwrite(at, 1, length, file) != length || fclose(file) != 0)
             abort();
-        PL_PUSH(paths, pl_format("/proc/self/fd/%d", fd));
         at = mark ? mark + 1 : end;
     } while (at < end);
     bool ok = import_recording(options, &paths, recording, err);
-    for (size_t i = 0; i < paths.count; i++)
-        close(fds[i]);
+    os_remove_tree(folder);
+    free(folder);
     pl_strings_clear(&paths);
     return ok;
 }

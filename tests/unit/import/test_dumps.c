@@ -104,7 +104,7 @@ static void heaptrack_s_export_has_its_header_last_and_empty_trees(void **state)
     pl_recording r = imported(text, NULL);
     assert_int_equal(r.profile.snapshots.count, 0);
     pl_recording_clear(&r);
-    assert_refused("v 10400 3\nX ./game\n", "heaptrack_print -f /");
+    assert_refused("v 10400 3\nX ./game\n", "heaptrack_print -f ");
 }
 
 #define GO(live, ever)                                                            \

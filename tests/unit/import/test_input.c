@@ -10,7 +10,7 @@
 
 static void write_bytes(const void *bytes, size_t size)
 {
-    FILE *file = fopen("in", "w");
+    FILE *file = fopen("in", "wb");
     assert_int_equal(fwrite(bytes, 1, size, file), size);
     fclose(file);
 }

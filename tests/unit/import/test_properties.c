@@ -18,15 +18,15 @@ static size_t below(size_t limit)
 
 typedef struct {
     time_t unix_s[POINTS];
-    long kib[POINTS];
+    long long kib[POINTS];
 } night;
 
 static night random_night(void)
 {
-    night n = { { 1700000000 + (time_t)below(100000000) }, { 1024 + (long)below(9000000) } };
+    night n = { { 1700000000 + (time_t)below(100000000) }, { 1024 + (long long)below(9000000) } };
     for (int i = 1; i < POINTS; i++) {
         n.unix_s[i] = n.unix_s[i - 1] + 1 + (time_t)below(7200);
-        n.kib[i] = n.kib[i - 1] + 1 + (long)below(5000);
+        n.kib[i] = n.kib[i - 1] + 1 + (long long)below(5000);
     }
     return n;
 }
@@ -70,7 +70,7 @@ static void write_table(pl_buffer *text, const night *n)
     for (int row = 0; row < POINTS; row++) {
         int i = reversed ? POINTS - 1 - row : row;
         char *value =
-            in_mib ? pl_format("%.10f", (double)n->kib[i] / PL_KIB) : pl_format("%ld", n->kib[i]);
+            in_mib ? pl_format("%.10f", (double)n->kib[i] / PL_KIB) : pl_format("%lld", n->kib[i]);
         if (in_mib && comma)
             *strchr(value, '.') = ',';
         pl_buffer_printf(text, "%s%s%s%s%zu%s%s%s%s%s", quote, spelled(n->unix_s[i], date).text,
@@ -86,7 +86,7 @@ static void write_pidstat(pl_buffer *text, const night *n)
         if (!i || !below(4))
             pl_buffer_printf(text, "\n%s UID PID minflt/s VSZ RSS Command\n",
                              spelled(n->unix_s[i], clock).text);
-        pl_buffer_printf(text, "%s 0 7 1.00 9 %ld game\n", spelled(n->unix_s[i], clock).text,
+        pl_buffer_printf(text, "%s 0 7 1.00 9 %lld game\n", spelled(n->unix_s[i], clock).text,
                          n->kib[i]);
     }
 }
@@ -94,7 +94,8 @@ static void write_pidstat(pl_buffer *text, const night *n)
 static void write_mprof(pl_buffer *text, const night *n)
 {
     for (int i = 0; i < POINTS; i++)
-        pl_buffer_printf(text, "MEM %f %ld.0000\n", (double)n->kib[i] / PL_KIB, (long)n->unix_s[i]);
+        pl_buffer_printf(text, "MEM %f %lld.0000\n", (double)n->kib[i] / PL_KIB,
+                         (long long)n->unix_s[i]);
 }
 
 static void write_massif(pl_buffer *text, const night *n)
@@ -102,9 +103,9 @@ static void write_massif(pl_buffer *text, const night *n)
     pl_buffer_add_text(text, "desc: (none)\ncmd: game\ntime_unit: ms\n");
     for (int i = 0; i < POINTS; i++)
         pl_buffer_printf(text,
-                         "snapshot=%d\ntime=%ld000\nmem_heap_B=%ld\nheap_tree=detailed\n"
+                         "snapshot=%d\ntime=%lld000\nmem_heap_B=%lld\nheap_tree=detailed\n"
                          "n1: 9 (heap)\n n1: 9 0x1: f (a.c:1)\n  n0: 9 0x2: ??? (in /a.so)\n",
-                         i, (long)(n->unix_s[i] - n->unix_s[0]), 1024 * n->kib[i]);
+                         i, (long long)(n->unix_s[i] - n->unix_s[0]), 1024 * n->kib[i]);
 }
 
 static void write_prometheus(pl_buffer *text, const night *n)
@@ -112,7 +113,7 @@ static void write_prometheus(pl_buffer *text, const night *n)
     const char *space = below(2) ? "" : "\n  ";
     pl_buffer_printf(text, "{%s\"data\"%s:{\"result\":%s[{\"values\":[", space, space, space);
     for (int i = 0; i < POINTS; i++)
-        pl_buffer_printf(text, "%s[%ld,%s\"%ld\"]", i ? "," : "", (long)n->unix_s[i], space,
+        pl_buffer_printf(text, "%s[%lld,%s\"%lld\"]", i ? "," : "", (long long)n->unix_s[i], space,
                          1024 * n->kib[i]);
     pl_buffer_printf(text, "]}%s]}%s}", space, space);
 }

@@ -176,8 +176,15 @@ static void the_awaited_line_and_failures_survive_any_flood(void **state)
 
 static size_t heap_in_use(void)
 {
+#ifdef _WIN32
+    size_t bytes = 0;
+    for (_HEAPINFO entry = { 0 }; _heapwalk(&entry) == _HEAPOK;)
+        bytes += entry._useflag == _USEDENTRY ? entry._size : 0;
+    return bytes;
+#else
     struct mallinfo2 info = mallinfo2();
     return info.uordblks + info.hblkhd;
+#endif
 }
 
 static void memory_is_bounded_whatever_comes(void **state)

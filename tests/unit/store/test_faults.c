@@ -30,6 +30,29 @@ static bool fails_now(int code)
     return true;
 }
 
+#ifdef _WIN32
+#include <windows.h>
+
+static BOOL WINAPI faulty_write(HANDLE file, const void *bytes, DWORD size, DWORD *done,
+                                OVERLAPPED *at)
+{
+    SetLastError(ERROR_DISK_FULL);
+    return (fails_reads || !fails_now(ENOSPC)) && WriteFile(file, bytes, size, done, at);
+}
+
+static BOOL WINAPI faulty_read(HANDLE file, void *bytes, DWORD size, DWORD *done, OVERLAPPED *at)
+{
+    SetLastError(ERROR_IO_DEVICE);
+    return (!fails_reads || !fails_now(EIO)) && ReadFile(file, bytes, size, done, at);
+}
+
+static int hook_system_calls(void **state)
+{
+    sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
+    return vfs->xSetSystemCall(vfs, "WriteFile", (sqlite3_syscall_ptr)faulty_write) |
+           vfs->xSetSystemCall(vfs, "ReadFile", (sqlite3_syscall_ptr)faulty_read);
+}
+#else
 static ssize_t faulty_write(int fd, const void *bytes, size_t size, off_t offset)
 {
     return !fails_reads && fails_now(ENOSPC) ? -1 : pwrite(fd, bytes, size, offset);
@@ -49,6 +72,7 @@ static int hook_system_calls(void **state)
            vfs->xSetSystemCall(vfs, "pread", (sqlite3_syscall_ptr)faulty_read) |
            vfs->xSetSystemCall(vfs, "pread64", (sqlite3_syscall_ptr)faulty_read);
 }
+#endif
 
 static int64_t ask(const char *sql)
 {

@@ -1,0 +1,25 @@
+# Copies the DLLs of the folder FROM that plateau's programs in the folder TO need, directly or not,
+# and lists them in dlls.txt. The C runtime is part of Windows.
+cmake_minimum_required(VERSION 3.18)
+
+set(pending "${TO}/plateau.exe" "${TO}/plateau-symbols.exe")
+set(copied "")
+while(pending)
+  list(POP_FRONT pending file)
+  execute_process(COMMAND "${OBJDUMP}" -p "${file}" OUTPUT_VARIABLE headers)
+  string(REGEX MATCHALL "DLL Name: [^\r\n]+" imports "${headers}")
+  list(TRANSFORM imports REPLACE "DLL Name: " "")
+  foreach(name IN LISTS imports)
+    if(NOT EXISTS "${FROM}/${name}")
+      string(TOLOWER "${name}" name)
+    endif()
+    if(EXISTS "${FROM}/${name}" AND NOT name MATCHES "^(api-ms-|ucrtbase)"
+       AND NOT "${TO}/${name}" IN_LIST copied)
+      file(COPY "${FROM}/${name}" DESTINATION "${TO}")
+      list(APPEND copied "${TO}/${name}")
+      list(APPEND pending "${FROM}/${name}")
+    endif()
+  endforeach()
+endwhile()
+list(JOIN copied "\n" lines)
+file(WRITE dlls.txt "${lines}\n")

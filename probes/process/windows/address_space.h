@@ -1,0 +1,11 @@
+/* What a process has committed, by a walk over its regions. */
+#pragma once
+
+#include "store/base/os/windows/win32.h"
+
+typedef struct {
+    double private_bytes;
+    double shared_bytes; /* in writable views of sections that no file backs */
+} address_space;
+
+address_space address_space_of(HANDLE process); /* NAN if the walk was cut short */

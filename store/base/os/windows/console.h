@@ -1,0 +1,4 @@
+/* The console's part of system.h. */
+#pragma once
+
+void console_start(void); /* UTF-8 and escape sequences, until plateau exits */
