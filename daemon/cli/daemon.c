@@ -18,7 +18,8 @@ enum { EXIT_DAEMON_FAILED = 70 };
 static const char about[] =
     "Runs the sessions of a config file night after night, or around the clock; sends their\n"
     "alerts and a morning digest; thins and drops old runs. It stays in the foreground and\n"
-    "logs to standard error. SIGHUP reloads the file; SIGTERM ends each run with a verdict.";
+    "logs to standard error. SIGTERM or Ctrl-C ends each run with a verdict. On Linux,\n"
+    "SIGHUP reloads the file.";
 
 static const char examples[] = "  plateau daemon --config plateau.json --check\n"
                                "  plateau daemon --config plateau.json\n";

@@ -11,7 +11,7 @@
 
 /* Walks are paced by the clock on the wall: under Wine, most of one is waiting for the target. */
 #define WALK_SHARE_AT_CYCLE_END 0.1
-#define QUICK_WALK_S 0.02 /* a cycle's end is always worth this much */
+#define QUICK_WALK_S 0.02      /* a cycle's end is always worth this much */
 #define GUI_OBJECT_QUOTA 10000 /* of each kind, in each process */
 enum { MAX_EXECUTABLES = 32 };
 
@@ -120,10 +120,12 @@ static double handles_of(const tree_member *member, bool may_search)
 {
     DWORD count = 0;
     GetProcessHandleCount(member->handle, &count);
-    HANDLE source = !count && may_search ? OpenProcess(PROCESS_DUP_HANDLE, FALSE, member->id) : NULL;
+    HANDLE source =
+        !count && may_search ? OpenProcess(PROCESS_DUP_HANDLE, FALSE, member->id) : NULL;
     for (ULONG slot = 1; source && slot <= member->handle_slots; slot++) {
         HANDLE copy;
-        if (DuplicateHandle(source, ULongToHandle(4 * slot), GetCurrentProcess(), &copy, 0, FALSE, 0))
+        if (DuplicateHandle(source, ULongToHandle(4 * slot), GetCurrentProcess(), &copy, 0, FALSE,
+                            0))
             count += CloseHandle(copy) != 0;
     }
     win32_close(source);
@@ -133,13 +135,16 @@ static double handles_of(const tree_member *member, bool may_search)
 static void add_member(process_meter *meter, tree_member *member, bool walking, totals *sum)
 {
     bool needed = member->only_touched && !member->walked;
-    address_space walked = member->readable && (walking || needed) ? address_space_of(member->handle)
-                                                                   : (address_space){ NAN, NAN };
+    address_space walked = member->readable && (walking || needed)
+                               ? address_space_of(member->handle)
+                               : (address_space){ NAN, NAN };
     if (member->only_touched && !isnan(walked.private_bytes)) {
         member->walked = true;
         member->untouched_bytes = walked.private_bytes - member->private_bytes;
     }
-    double private_bytes = member->only_touched && !member->walked ? NAN : member->private_bytes + member->untouched_bytes;
+    double private_bytes = member->only_touched && !member->walked
+                               ? NAN
+                               : member->private_bytes + member->untouched_bytes;
     sum->private_bytes += private_bytes;
     sum->shared_bytes += walked.shared_bytes;
     sum->resident_bytes += member->resident_bytes ? member->resident_bytes : NAN;

@@ -30,7 +30,7 @@ static bool query(int kind, void **answer, ULONG *size)
 static listed_process describe(const SYSTEM_PROCESS_INFORMATION *entry)
 {
     const system_thread *threads = (const system_thread *)(entry + 1);
-    bool suspended = entry->NumberOfThreads, entry->HandleCount, busy = false;
+    bool suspended = entry->NumberOfThreads, busy = false;
     for (ULONG i = 0; i < entry->NumberOfThreads; i++) {
         busy |= threads[i].state && threads[i].state != THREAD_WAITING; /* Wine gives 0 */
         suspended &= threads[i].state == THREAD_WAITING && threads[i].wait_reason == WAIT_SUSPENDED;
@@ -40,6 +40,7 @@ static listed_process describe(const SYSTEM_PROCESS_INFORMATION *entry)
                              HandleToULong(entry->InheritedFromUniqueProcessId),
                              win32_unix_time(created),
                              entry->NumberOfThreads,
+                             entry->HandleCount,
                              suspended,
                              busy,
                              entry->ImageName.Buffer ? entry->ImageName.Buffer : L"" };

@@ -7,7 +7,7 @@ typedef struct {
     DWORD id, parent; /* the parent may have ended, and its id may be another's by now */
     double created_at;
     double threads;
-    ULONG handles; /* under Wine, the size of its table */
+    ULONG handles;       /* under Wine, the size of its table */
     bool suspended;      /* all its threads are */
     bool busy;           /* some thread is not waiting */
     const wchar_t *name; /* the program's file name */

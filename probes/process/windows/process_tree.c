@@ -110,7 +110,8 @@ static bool measure(const process_tree *tree, tree_member *member)
     PROCESS_MEMORY_COUNTERS_EX memory = { 0 };
     GetProcessMemoryInfo(member->handle, (PROCESS_MEMORY_COUNTERS *)&memory, sizeof memory);
     member->only_touched = !memory.PrivateUsage;
-    member->private_bytes = (double)(member->only_touched ? memory.PagefileUsage : memory.PrivateUsage);
+    member->private_bytes =
+        (double)(member->only_touched ? memory.PagefileUsage : memory.PrivateUsage);
     member->resident_bytes = (double)memory.WorkingSetSize;
     member->threads = listed ? listed->threads : 1;
     member->handle_slots = listed ? listed->handles : 0;

@@ -16,7 +16,8 @@ typedef struct {
     ULONG handle_slots;
     double threads, resident_bytes;
     double private_bytes;
-    /* Wine gives only the pages that were touched. The rest of the commit is as of the latest walk. */
+    /* Wine gives only the pages that were touched. The rest of the commit is as of the latest walk.
+     */
     bool only_touched, walked;
     double untouched_bytes;
 } tree_member;

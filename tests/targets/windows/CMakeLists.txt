@@ -13,6 +13,7 @@ add_library(late MODULE late.c)
 add_executable(puppet puppet.c heaps.c)
 target_link_libraries(puppet PRIVATE middleware)
 add_executable(stress stress.cpp)
+add_executable(windowed windowed.c)
 add_executable(allocbench allocbench.c)
 
 # The same again with clang, lld and PDB files, and the old C runtime.

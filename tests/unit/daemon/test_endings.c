@@ -61,15 +61,6 @@ static void the_guard_blames_only_a_target_that_holds_much(void **state)
     assert_false(guard_ends(0, 15, 0.1));
 }
 
-static void until_follows_daylight_saving(void **state)
-{
-    setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
-    tzset();
-    const double evening = 1774731600; /* 2026-03-28 22:00, before the clocks go forward */
-    assert_near(next_time_of_day(7 * 60 + 30, evening) - evening, 8.5 * PL_HOUR_S, 0);
-    assert_near(next_time_of_day(23 * 60, evening) - evening, PL_HOUR_S, 0);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -78,7 +69,6 @@ int main(void)
         cmocka_unit_test(a_stuck_cycle_does_not_pass_when_time_is_up),
         cmocka_unit_test(a_long_cycle_is_not_waited_for),
         cmocka_unit_test(the_guard_blames_only_a_target_that_holds_much),
-        cmocka_unit_test(until_follows_daylight_saving),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

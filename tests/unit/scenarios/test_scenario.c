@@ -80,11 +80,11 @@ static void measuring_reaches_the_host_in_order(void **state)
     play_result r = play((play_setup){
         .source =
             "function cycle() level('a') phase('load') snapshot('s') mark('m') gauge('n', '7')\n"
-            "  gauge('used', 9, { unit = 'bytes', decides = true }) target.signal('SIGHUP') "
+            "  gauge('used', 9, { unit = 'bytes', decides = true }) target.signal('SIGKILL') "
             "idle(0)\n"
             "end function teardown() target.send('quit') end" });
     assert_string_equal(r.notes, "launch\ncycle 1\nlevel a\nphase load\nsnapshot s\ntaken\nmark m\n"
-                                 "gauge n 7 count\ngauge used 9 bytes decides\nsignal 1\n"
+                                 "gauge n 7 count\ngauge used 9 bytes decides\nsignal 9\n"
                                  "level idle\nsend quit\n");
 }
 

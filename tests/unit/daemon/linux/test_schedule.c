@@ -1,6 +1,7 @@
 #include <time.h>
 
 #include "daemon/schedule/start_policy.h"
+#include "daemon/session/run_record.h"
 #include "tests/unit/unit.h"
 
 enum { MONDAY_TO_FRIDAY = 0x3e, NIGHT_START = 22 * 60, NIGHT_END = 7 * 60 + 30 };
@@ -136,9 +137,17 @@ static void a_clock_that_is_set_back_repeats_no_night_and_skips_none(void **stat
     assert_near(start_policy_next_start(&r, now), at("05-01 22:00 +02"), 0);
 }
 
+static void until_follows_daylight_saving(void **state)
+{
+    const double evening = 1774731600; /* 2026-03-28 22:00, before the clocks go forward */
+    assert_near(next_time_of_day(7 * 60 + 30, evening) - evening, 8.5 * PL_HOUR_S, 0);
+    assert_near(next_time_of_day(23 * 60, evening) - evening, PL_HOUR_S, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(until_follows_daylight_saving),
         cmocka_unit_test(a_night_keeps_its_local_hours_when_the_clocks_change),
         cmocka_unit_test(a_skipped_start_comes_late_and_a_repeated_one_once),
         cmocka_unit_test(fridays_night_ends_on_saturday_and_mondays_is_next),
