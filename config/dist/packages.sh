@@ -10,7 +10,8 @@ TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck lua-check node-t
     dpkg-dev chromium-headless-shell fonts-dejavu-core tzdata libjemalloc2 liblzf1
     libtcmalloc-minimal4 libmimalloc2.0 musl-tools bubblewrap libegl-dev libgl-dev libopengl-dev
     libgles2 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers xvfb)
-LONG_PACKAGES=(default-jdk-headless mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0 crispy-doom
+LONG_PACKAGES=(qemu-user g++-aarch64-linux-gnu
+    default-jdk-headless mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0 crispy-doom
     freedoom)
 BENCH_PACKAGES=(heaptrack sqlite3 lua5.4)
 WINDOWS_PACKAGES=(build-essential cmake ninja-build pkg-config dpkg-dev gcc-mingw-w64-x86-64-win32

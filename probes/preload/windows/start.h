@@ -11,8 +11,9 @@ bool threads_start(void); /* finds a TLS slot */
 void threads_begin_recording(void);
 bool modules_start(void);
 bool doorbell_start(void);
+void crashes_start(void);
 
 /* Each ends with an entry that has no name. */
-extern const hook heap_hooks[], memory_hooks[], handle_hooks[], process_hooks[];
+extern const hook heap_hooks[], memory_hooks[], handle_hooks[], process_hooks[], crash_hooks[];
 
 void handles_add(HANDLE handle, wire_kind kind, const uintptr_t *call_site);
