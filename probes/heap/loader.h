@@ -20,3 +20,4 @@ const char *loader_heap_name(const char *name);
 /* Where we find a file that the process, perhaps in a container, has at this path. The caller frees
  * it. */
 char *loader_own_path(int pid, const char *path);
+char *loader_crash_cause(const char *posted); /* from the probe's words; the caller frees it */

@@ -66,7 +66,8 @@ static bool translate(const probed_process *process, wire_call *posted, heap_cal
                     : (heap_call){ HEAP_CALL_CRASH, .pid = process->segment.pid,
                                    .stack = read_crash_stack(process, posted->heap) };
         posted->level[sizeof posted->level - 1] = '\0';
-        name_call(call, pl_text_line(posted->level));
+        name_call(call, call->kind == HEAP_CALL_CRASH ? loader_crash_cause(posted->level)
+                                                      : pl_text_line(posted->level));
         return true;
     }
     if (posted->kind != WIRE_CALL_BUDGET_BROKEN || !heap)

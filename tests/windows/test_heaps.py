@@ -77,6 +77,7 @@ def test_what_a_process_held_is_read_after_its_crash(plateau):
     result = soak(plateau, "crash 20")
     assert (result.status, result.json["run"]["end"]) == (3, "crashed")
     assert "EXCEPTION_ACCESS_VIOLATION (0xC0000005)" in result.json["run"]["end_detail"]
+    assert "crash_in at puppet.c" in plateau("report").out
     held = plateau("export", "--format", "folded").out.splitlines()
     assert [line.split()[-1] for line in held if "crash_in;spawn_actors" in line] == ["320000"]
 

@@ -213,3 +213,8 @@ const char *loader_heap_name(const char *name)
 {
     return name;
 }
+
+char *loader_crash_cause(const char *posted)
+{
+    return pl_text_line(posted);
+}

@@ -163,3 +163,8 @@ const char *loader_heap_name(const char *name)
 {
     return !strcmp(name, "mmap") ? "VirtualAlloc" : !strcmp(name, "fds") ? "handles" : name;
 }
+
+char *loader_crash_cause(const char *posted)
+{
+    return pl_strdup(job_exit_with(strtoul(posted, NULL, 16)).cause);
+}

@@ -67,7 +67,10 @@ static NTSTATUS NTAPI on_terminate(HANDLE process, NTSTATUS status)
                                ? probe_enter()
                                : NULL;
     if (thread) {
-        calls_make(WIRE_CALL_CRASH, (uint32_t)noted, "an exception");
+        char code[9] = "";
+        for (int i = 0; i < 8; i++)
+            code[i] = "0123456789abcdef"[noted >> (60 - 4 * i) & 15];
+        calls_make(WIRE_CALL_CRASH, (uint32_t)noted, code);
         probe_leave(thread);
     }
     return next_terminate(process, status);

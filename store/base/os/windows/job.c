@@ -139,11 +139,8 @@ static const struct {
 
 /* A process that dies of an exception exits with its code. Those of the system are errors of
  * facility 0, which exit(-1) is not. */
-process_exit job_exit_of(HANDLE process)
+process_exit job_exit_with(DWORD code)
 {
-    DWORD code;
-    if (!GetExitCodeProcess(process, &code))
-        return (process_exit){ .kind = EXIT_UNKNOWN };
     const char *name = code >> 16 == 0xC000 ? "an exception" : NULL;
     for (size_t i = 0; i < PL_COUNT(exceptions); i++)
         if (exceptions[i].code == code)
@@ -154,4 +151,11 @@ process_exit job_exit_of(HANDLE process)
     if (name)
         snprintf(how.cause, sizeof how.cause, "%s (0x%08lX)", name, code);
     return how;
+}
+
+process_exit job_exit_of(HANDLE process)
+{
+    DWORD code;
+    return GetExitCodeProcess(process, &code) ? job_exit_with(code)
+                                              : (process_exit){ .kind = EXIT_UNKNOWN };
 }

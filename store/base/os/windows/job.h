@@ -17,3 +17,4 @@ char *job_program_of(HANDLE process); /* its path, which the caller frees; or NU
 /* Whether the system starts this program on a target's behalf, as it does a console's host. */
 bool job_is_system_helper(const char *program);
 process_exit job_exit_of(HANDLE process); /* which has ended */
+process_exit job_exit_with(DWORD code);
