@@ -12,7 +12,7 @@
 #define START_FIRST 101 /* a constructor's priority */
 
 #ifdef _WIN32
-#include "probes/preload/windows/thread_slot.h"
+#include "probes/preload/tls_slot.h"
 #else
 #define EXPORTED __attribute__((visibility("default")))
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))

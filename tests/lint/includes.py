@@ -15,6 +15,7 @@ ORDER = """
     probes/include probes/wire
     probes/preload probes/preload/unwind probes/preload/redirect probes/preload/gl
     probes/preload/hooks
+    probes/preload/windows
     probes/process probes/heap probes/symbols probes/symbols/reader
     probes/import/parse probes/import/recording probes/import/table probes/import/dumps
     probes/import/prometheus probes/import/umdh probes/import probes/examples

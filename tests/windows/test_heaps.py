@@ -44,7 +44,8 @@ def test_leak_has_its_heap_bytes_and_culprit(plateau, build, order, heap, rate, 
     [suspect] = leaks(result)
     assert (result.status, suspect["heap"]) == (1, heap or RUNTIME[build])
     assert suspect["rate_per_cycle"] == pytest.approx(rate, rel=0.02)
-    assert result.series("heap/" + suspect["heap"])["rate_per_cycle"] == pytest.approx(rate, rel=0.02)
+    series = result.series("heap/" + suspect["heap"])
+    assert series["rate_per_cycle"] == pytest.approx(rate, rel=0.02)
     assert callers(suspect)[:len(frames)] == frames
 
 
@@ -91,7 +92,7 @@ def test_program_reports_its_own_allocator(plateau):
     result = soak(plateau, "pool 640")
     [suspect] = leaks(result)
     assert (suspect["heap"], suspect["function"]) == ("pool", "take_from_pool")
-    assert (result.series("heap/pool")["last"], result.series("gauge/levels")["last"]) == (64000, 100)
+    assert [result.series(name)["last"] for name in ("heap/pool", "gauge/levels")] == [64000, 100]
 
 
 def test_program_ends_its_own_cycles(plateau):
@@ -140,8 +141,9 @@ def test_program_built_by_msvc_on_microsofts_runtime(plateau, program, keeps):
                     [CONDA / "Library/bin/sqlite3.exe", "-batch"]),
     }[program]
     overrides = plateau.env["WINEDLLOVERRIDES"] + ";ucrtbase,vcruntime140=n,b"
-    result = plateau("run", "--format", "json", "--cycles", 150, "--send", line, "--expect", "^done",
-                     "--", *command, env={**plateau.env, "WINEDLLOVERRIDES": overrides})
+    result = plateau("run", "--format", "json", "--cycles", 150, "--send", line,
+                     "--expect", "^done", "--", *command,
+                     env={**plateau.env, "WINEDLLOVERRIDES": overrides})
     assert (result.status, result.json["run"]["end"]) == (int(keeps), "completed")
     heap = result.series("heap/ProcessHeap")
     assert heap["verdict"] == ("leak" if keeps else "bounded")

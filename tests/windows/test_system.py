@@ -161,7 +161,8 @@ def test_daemon_finds_processes_and_serves_its_dashboard(plateau):
              "start": "22:00", "cycles": 100}
     with Webhook() as hook:
         daemon = Daemon(plateau, {"alert-url": hook.url, "alert-command": "echo sent > told.txt",
-                                  "sessions": [leaky, {"name": "a", "process": program.stem.upper()},
+                                  "sessions": [leaky,
+                                               {"name": "a", "process": program.stem.upper()},
                                                {"name": "b", "pid-file": "pid"}]},
                         TZ=zone_where_it_is("22:00:00"))
         runs = [daemon.live_run(name) for name in "ab"]

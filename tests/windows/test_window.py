@@ -38,4 +38,5 @@ def test_window_takes_input_and_is_asked_to_close(plateau):
 
 def test_virtual_display_is_refused(plateau):
     result = plateau("run", "--display", "virtual", "--key", "F9", "--", target("windowed"))
-    assert result.status == 2 and "no virtual display" in " ".join((result.out + result.err).split())
+    assert result.status == 2
+    assert "no virtual display" in " ".join((result.out + result.err).split())

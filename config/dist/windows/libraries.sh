@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # libraries.sh PREFIX: gets plateau's libraries for 64-bit Windows. The large ones are conda-forge's
 # builds; the small ones are cross-built from Debian's sources. What is there already is kept.
+# shellcheck disable=SC2317 # the functions are called through `once`
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 prefix=$(realpath -m "$1")
