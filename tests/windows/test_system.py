@@ -68,7 +68,7 @@ def test_shell_words_stay_words(plateau):
     (plateau.folder / "s.lua").write_text(
         f"function cycle() print(shell {{ [[{windows_path(PUPPET)}]], 'show', "
         + ", ".join(f"[[{word}]]" for word in words) + " }) end")
-    result = plateau("run", "--script", "s.lua", "--cycles", 1, "--", PUPPET)
+    result = plateau("run", "--scenario", "s.lua", "--cycles", 1, "--", PUPPET)
     assert "".join(f"<{word}>" for word in words) in result.err
 
 
@@ -139,13 +139,10 @@ def test_control_channel(plateau):
 
 
 def test_watch_judges_and_leaves_the_process_alone(plateau):
-    puppet = start_outside(plateau, "pid-file")
+    puppet = start_outside(plateau, "pid-file", "drip 40000")
     watch = plateau.start("watch", "--format", "json", "--interval", "20ms",
                           (plateau.folder / "pid").read_text())
-    for count in range(1, 200, 4):
-        wait_for_samples(plateau, count)
-        puppet.stdin.write(b"leak 1000000\n")
-        puppet.stdin.flush()
+    wait_for_samples(plateau, 150)
     plateau("stop")
     result = plateau.finish(watch)
     assert (result.status, puppet.poll()) == (1, None)
@@ -177,12 +174,13 @@ def test_daemon_finds_processes_and_serves_its_dashboard(plateau):
         == ["stopped"] * 2
 
 
-def test_pty(plateau):
-    result = plateau(*driven("trees 4", "--cycles", 60, "--pty", "--timeout", "30s"))
-    assert (result.status, result.json["run"]["cycles"]) == (1, 60)
+def test_pty_is_refused(plateau):
+    result = plateau("run", "--pty", "--", PUPPET)
+    assert result.status == 2
+    assert "--pty does not work" in " ".join((result.out + result.err).split())
 
 
 def test_signals_are_refused(plateau):
     (plateau.folder / "s.lua").write_text("function cycle() target.signal('HUP') end")
-    result = plateau("run", "--script", "s.lua", "--cycles", 1, "--", PUPPET)
+    result = plateau("run", "--scenario", "s.lua", "--cycles", 1, "--", PUPPET)
     assert result.status == 2 and "no signal 'HUP' on this system" in result.out + result.err

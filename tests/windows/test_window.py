@@ -24,7 +24,7 @@ end
 
 def test_window_takes_input_and_is_asked_to_close(plateau):
     (plateau.folder / "s.lua").write_text(SCRIPT)
-    result = plateau("run", "--format", "json", "--report", "r.html", "--script", "s.lua",
+    result = plateau("run", "--format", "json", "--report", "r.html", "--scenario", "s.lua",
                      "--cycles", 3, "--", target("windowed"))
     assert result.json["run"]["end"] == "completed", result.json["run"]
     [log] = (plateau.folder / "plateau.db-logs").iterdir()

@@ -57,7 +57,7 @@ static child start_child(const wchar_t *arguments)
     CreatePipe(&c.replies, &start.hStdOutput, &inherited, 0);
     SetHandleInformation(c.orders, HANDLE_FLAG_INHERIT, 0);
     SetHandleInformation(c.replies, HANDLE_FLAG_INHERIT, 0);
-    wchar_t self[1024], line[64] = L"puppet ";
+    wchar_t self[1024], line[64] = L"puppet.exe ";
     GetModuleFileNameW(NULL, self, 1024);
     PROCESS_INFORMATION made;
     if (!CreateProcessW(self, wcscat(line, arguments), NULL, NULL, TRUE, 0, "A=1\0", NULL, &start,
@@ -129,6 +129,18 @@ static void flood(long lines)
         fputs("the quick brown fox jumps over the lazy dog, again and again and again\n", stdout);
 }
 
+static DWORD WINAPI drip(void *bytes)
+{
+    for (;; Sleep(10))
+        touched((long)(intptr_t)bytes);
+    return 0;
+}
+
+static void start_dripping(long bytes)
+{
+    CloseHandle(CreateThread(NULL, 0, drip, (void *)(intptr_t)bytes, 0, NULL));
+}
+
 static void write_pid_file(long unused)
 {
     (void)unused;
@@ -178,6 +190,7 @@ static const order orders[] = {
     { "complain", complain_in },
     { "flood", flood },
     { "pid-file", write_pid_file },
+    { "drip", start_dripping },
     { "show", show_start },
     { 0 },
 };

@@ -20,20 +20,17 @@ static bool set_attributes(LPPROC_THREAD_ATTRIBUTE_LIST list, launch_options *op
 {
     return UpdateProcThreadAttribute(list, 0, PROC_THREAD_ATTRIBUTE_JOB_LIST, &options->job,
                                      sizeof options->job, NULL, NULL) &&
-           (options->terminal
-                ? UpdateProcThreadAttribute(list, 0, PROC_THREAD_ATTRIBUTE_PSEUDOCONSOLE,
-                                            options->terminal, sizeof(HPCON), NULL, NULL)
-                : UpdateProcThreadAttribute(list, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
-                                            options->streams, sizeof options->streams, NULL, NULL));
+           UpdateProcThreadAttribute(list, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, options->streams,
+                                     sizeof options->streams, NULL, NULL);
 }
 
 /* Ctrl-C does not reach a new process group. Without a console of ours to share, the process would
  * open a window for one. */
 static DWORD flags_for(const launch_options *options)
 {
-    DWORD console = options->needs_no_console               ? DETACHED_PROCESS
-                    : !options->terminal && !GetConsoleCP() ? CREATE_NO_WINDOW
-                                                            : 0;
+    DWORD console = options->needs_no_console ? DETACHED_PROCESS
+                    : !GetConsoleCP()         ? CREATE_NO_WINDOW
+                                              : 0;
     return CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT |
            CREATE_NEW_PROCESS_GROUP | console;
 }
@@ -59,8 +56,8 @@ HANDLE launch_process(const launch_options *given, pl_error *err)
     InitializeProcThreadAttributeList(start.lpAttributeList, 2, 0, &size);
     PROCESS_INFORMATION made = { 0 };
     if (set_attributes(start.lpAttributeList, &options) &&
-        CreateProcessW(file, line, NULL, NULL, !options.terminal, flags_for(&options), environment,
-                       directory, &start.StartupInfo, &made)) {
+        CreateProcessW(file, line, NULL, NULL, TRUE, flags_for(&options), environment, directory,
+                       &start.StartupInfo, &made)) {
         if (observer)
             observer(made.hProcess, options.environment);
         ResumeThread(made.hThread);

@@ -7,8 +7,7 @@ typedef struct {
     const pl_strings *command, *environment;
     const char *directory; /* or NULL */
     HANDLE job;
-    HANDLE streams[3]; /* inheritable, and all different; unless there is a terminal */
-    HPCON terminal;
+    HANDLE streams[3];     /* inheritable, and all different */
     bool needs_no_console; /* nor does it start others that might */
 } launch_options;
 

@@ -23,7 +23,6 @@ struct child_process {
     child_options options; /* only its callbacks stay valid */
     bool is_command;
     HANDLE job;
-    HPCON terminal;
     tree_watch *watch; /* NULL once the tree has ended */
     uv_async_t exits;
     uv_timer_t timer; /* the grace before the tree is terminated, then the wait for its output */
@@ -40,8 +39,6 @@ static void on_closed(uv_handle_t *handle)
     child_process *c = handle->data;
     if (--c->open_handles)
         return;
-    if (c->terminal) /* only now, because it waits for its output to be read or dropped */
-        ClosePseudoConsole(c->terminal);
     win32_close(c->job);
     free(c);
 }
@@ -159,22 +156,8 @@ static HANDLE open_output(child_process *c, int stream)
     return c->options.output ? open_pipe(c, stream) : inheritable(GetStdHandle(STD_ERROR_HANDLE));
 }
 
-static bool open_terminal(child_process *c)
-{
-    /* Wide, so that programs do not wrap the lines that patterns wait for. */
-    HANDLE input = open_pipe(c, STREAM_IN), output = open_pipe(c, STREAM_OUT);
-    bool opened =
-        input && output &&
-        SUCCEEDED(CreatePseudoConsole((COORD){ 250, 50 }, input, output, 0, &c->terminal));
-    win32_close(input);
-    win32_close(output);
-    return opened;
-}
-
 static bool open_streams(child_process *c, HANDLE *theirs)
 {
-    if (c->options.pty)
-        return open_terminal(c);
     const char *input = c->options.input ? c->options.input : "";
     theirs[STREAM_IN] =
         c->is_command ? open_pipe(c, STREAM_IN) : win32_temporary_file(input, strlen(input));
@@ -188,7 +171,6 @@ static HANDLE launch(child_process *c, const pl_strings *command, pl_error *err)
                            .job = c->job = job_create(&c->tree_id) };
     bool ready = (c->job && open_streams(c, how.streams)) ||
                  win32_fail(err, "connect to %s", command->items[0]);
-    how.terminal = c->terminal;
     HANDLE process = ready ? launch_process(&how, err) : NULL;
     for (int stream = 0; stream < STREAMS; stream++)
         win32_close(how.streams[stream]);
@@ -197,6 +179,10 @@ static HANDLE launch(child_process *c, const pl_strings *command, pl_error *err)
 
 child_process *child_start(const child_options *options, pl_error *err)
 {
+    if (options->pty) {
+        pl_fail(err, "--pty does not work on Windows; have the target flush its output instead");
+        return NULL;
+    }
     child_process *c = PL_NEW(child_process);
     *c = (child_process){ .options = *options,
                           .is_command = options->command,
@@ -254,12 +240,7 @@ bool child_send(child_process *c, const char *bytes, size_t size, pl_error *err)
     if (child_unsent(c) > MAX_UNSENT)
         return pl_fail(err, "the target has not read the last %s of its input",
                        pl_bytes(MAX_UNSENT).text);
-    char *keys = pl_copy(bytes, size);
-    for (size_t i = 0; c->terminal && i < size; i++)
-        if (keys[i] == '\n')
-            keys[i] = '\r'; /* the Enter key */
-    int failure = loop_write((uv_stream_t *)&c->streams[STREAM_IN], keys, size, NULL);
-    free(keys);
+    int failure = loop_write((uv_stream_t *)&c->streams[STREAM_IN], bytes, size, NULL);
     return !failure || failure == UV_EOF || failure == UV_EPIPE ||
            pl_fail(err, "cannot write to the target: %s", uv_strerror(failure));
 }
@@ -273,7 +254,7 @@ static void on_grace_over(uv_timer_t *timer)
  * Ctrl-Break. A tree that neither reaches gets no grace. */
 static bool ask_to_end(const child_process *c)
 {
-    return job_close_windows(c->job) || (!c->first_ended && !c->terminal && GetConsoleCP() &&
+    return job_close_windows(c->job) || (!c->first_ended && GetConsoleCP() &&
                                          GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, c->pid));
 }
 
