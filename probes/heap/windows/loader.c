@@ -168,3 +168,9 @@ char *loader_crash_cause(const char *posted)
 {
     return pl_strdup(job_exit_with(strtoul(posted, NULL, 16)).cause);
 }
+
+char *loader_own_path(int pid, const char *path)
+{
+    (void)pid;
+    return pl_strdup(path);
+}
