@@ -147,7 +147,7 @@ bool table_take_sample(table *t)
     PL_EACH (r, *rows)
         if (row_values(r))
             PL_PUSH(t->sample, *r);
-    if (t->sample.count)
+    if (t->sample.count && t->names.count)
         return true;
     const char *advice = t->tool ? t->tool->advice : NULL;
     if (t->tool && t->tool != &general_log)
