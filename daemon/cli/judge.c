@@ -6,6 +6,7 @@
 #include "probes/import/import.h"
 #include "probes/symbols/symbols.h"
 #include "report/alerting/alerting.h"
+#include "report/findings/findings.h"
 #include "report/stacks/suppressions.h"
 #include "store/base/os/files.h"
 #include "store/base/text.h"
@@ -206,13 +207,24 @@ static bool check_bounds(const pl_criteria *criteria, const pl_recording *record
     return ok;
 }
 
+/* A leak in one process stands although another cannot be judged. Any other result is refused. */
+static bool check_shows_leak(const pl_recording *recording, const pl_error *no_pass, pl_error *err)
+{
+    findings found = { 0 };
+    bool ok = findings_build(recording, NULL, &found, err) &&
+              (found.verdict == PL_LEAK || pl_fail(err, "%s", no_pass->message));
+    findings_clear(&found);
+    return ok;
+}
+
 static bool judge(const judge_settings *settings, const pl_strings *inputs, pl_recording *recording,
                   pl_exit_status *status, pl_error *err)
 {
     const char *suppressions = settings->criteria.suppressions;
+    pl_error no_pass = { 0 };
     if (!output_check(&settings->output, err) ||
         (suppressions && !suppressions_check(suppressions, err)) ||
-        !import_recording(&settings->import, inputs, recording, err) ||
+        !import_recording(&settings->import, inputs, recording, &no_pass, err) ||
         !check_bounds(&settings->criteria, recording, err))
         return false;
     for (uint32_t i = 0; settings->symbols && i < recording->profile.modules.count; i++)
@@ -220,7 +232,8 @@ static bool judge(const judge_settings *settings, const pl_strings *inputs, pl_r
     if (settings->name)
         pl_replace(&recording->run.name, settings->name);
     recording->criteria = pl_criteria_copy(&settings->criteria);
-    if (settings->alerts && !alerting_replay(recording, err))
+    if ((*no_pass.message && !check_shows_leak(recording, &no_pass, err)) ||
+        (settings->alerts && !alerting_replay(recording, err)))
         return false;
 
     store *s = NULL;

@@ -108,7 +108,7 @@ static bool read_input(import_state *state, const char *path, pl_error *err)
 }
 
 bool import_recording(const import_options *options, const pl_strings *inputs,
-                      pl_recording *recording, pl_error *err)
+                      pl_recording *recording, pl_error *no_pass, pl_error *err)
 {
     if (!inputs->count || inputs->count > MAX_FILES)
         return pl_fail(err, "expected from 1 to %d files", MAX_FILES);
@@ -118,7 +118,7 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
                             "http://localhost:9090");
     recording->run.kind = PL_KIND_JUDGE;
     recording->run.end = PL_END_COMPLETED;
-    import_state state = { .imp = { options, recording, .url = *inputs->items } };
+    import_state state = { .imp = { options, recording, no_pass, .url = *inputs->items } };
     bool ok = true;
     PL_EACH (input, *inputs)
         ok = ok && (!import_is_url(*input) ? read_input(&state, *input, err)

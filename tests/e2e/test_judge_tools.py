@@ -56,6 +56,21 @@ def test_a_vmstat_that_measures_nothing_does_not_pass(plateau):
     judge(plateau, "vmstat-4.0.2-de.txt", "--interval", "1s").assert_refused("never changes")
 
 
+@pytest.mark.parametrize("kib_per_minute", [0, 1024])
+def test_a_size_that_hides_growth_allows_a_leak_but_no_pass(plateau, kib_per_minute):
+    log = plateau.folder / "top.txt"
+    log.write_text("".join(
+        f"top - 21:{minute:02}:00\nPID RES COMMAND\n7 1.2g browser\n"
+        f"8 {200000 + kib_per_minute * minute} game\n" for minute in range(60)))
+    result = plateau("judge", "--format", "json", log)
+    if kib_per_minute:
+        assert result.status == 1
+        assert {series["name"]: series["verdict"] for series in result.json["series"]} == {
+            "import/RES (game 8)": "leak", "import/RES (browser 7)": "undecided"}
+    else:
+        result.assert_refused("but found '1.2g'")
+
+
 def test_a_pattern_reads_a_program_s_own_log(plateau):
     log = plateau.folder / "game.log.gz"
     log.write_bytes(gzip.compress("".join(

@@ -26,8 +26,7 @@ static bool read_header(const char *line, heap_dump *dump)
 }
 
 /* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" as in /proc, or "START-END: PATH". Offsets
- * become what addr2line takes: from where the file was loaded, or bare if it has a fixed address.
- */
+ * become what addr2line takes: from where the file was loaded, or bare if that is fixed. */
 static void read_mapping(const char *at, frame_table *frames, heap_dump *dump)
 {
     const regex_span *g = regex_search(

@@ -15,8 +15,7 @@ typedef struct {
     uint64_t program_start;             /* of the first file that is mapped; 0 if there is no map */
 } heap_dump;
 
-/* Each counts the stacks into frames, and fills a zeroed dump. It may change the file's contents.
- */
+/* Each counts the stacks into frames, and fills a zeroed dump. It may change the contents. */
 typedef bool dump_parser(const pl_input *in, pl_buffer *contents, frame_table *frames,
                          heap_dump *dump, pl_error *err);
 dump_parser heap_dump_parse; /* the text of jemalloc, gperftools or Go */

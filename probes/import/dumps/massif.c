@@ -45,13 +45,13 @@ static uint32_t location_of(frame_table *frames, const char *label)
 }
 
 /* The bytes of a leaf belong to the path down to it, which is a stack, innermost first. */
-static bool count_leaf(massif_file *m, int64_t bytes)
+static bool count_leaf(massif_file *m, double bytes)
 {
     PL_EACH (node, m->open)
         if (node->location != PL_NONE && bytes)
             PL_PUSH(m->frames.path, node->location);
     m->has_leaf |= m->frames.path.count > 0;
-    return !m->frames.path.count || frames_count(&m->frames, (double)bytes, 0);
+    return !m->frames.path.count || frames_count(&m->frames, bytes, 0);
 }
 
 static void finish_tree(massif_file *m)
@@ -69,22 +69,22 @@ static void finish_tree(massif_file *m)
 
 static bool read_node(massif_file *m, const char *line, pl_error *err)
 {
-    const char *at = line;
-    int64_t children, bytes;
-    if (!scan_text(&at, "n") || !scan_whole(&at, &children) || !scan_text(&at, ":") ||
-        !scan_whole(&at, &bytes) || bytes > 1e15)
+    const regex_span *g =
+        regex_search_start("\\A\\h*n(\\d{1,15}):\\h*(\\d{1,15})\\b", line + strspn(line, " "));
+    if (!g)
         return pl_input_expected(m->in, "a node of massif's tree, 'n<children>: <bytes> <caller>'",
                                  line, err);
     if (m->open.count > 4 * IMPORT_MAX_FRAMES)
         return pl_input_fail(m->in, err, "the tree is too deep");
-    at = skip_blanks(at);
+    const char *at = skip_blanks(g->start + g->size);
+    int64_t children = (int64_t)span_number(g[1]);
     bool is_caller =
         !m->awaits_root && !pl_starts_with(at, "in "); /* "in 3 places, all below..." */
     if (m->open.count)
         PL_LAST(m->open).children--;
     m->awaits_root = false;
     PL_PUSH(m->open, (tree_node){ is_caller ? location_of(&m->frames, at) : PL_NONE, children });
-    if (!children && !count_leaf(m, bytes))
+    if (!children && !count_leaf(m, span_number(g[2])))
         return pl_input_fail(m->in, err, IMPORT_TOO_LARGE);
     while (m->open.count && !PL_LAST(m->open).children)
         m->open.count--;
@@ -96,7 +96,6 @@ static bool read_node(massif_file *m, const char *line, pl_error *err)
 static bool read_line(massif_file *m, const char *line, pl_error *err)
 {
     const char *at = skip_blanks(line);
-    int64_t value;
     number time;
     /* heaptrack may promise callers and list none. */
     if (m->open.count == 1 && !m->has_leaf && (*at == '#' || pl_starts_with(at, "desc:")))
@@ -115,9 +114,8 @@ static bool read_line(massif_file *m, const char *line, pl_error *err)
         m->time = time.value;
         if (m->heap.count && m->time < PL_LAST(m->heap).time_s)
             return pl_input_fail(m->in, err, "the time goes backwards");
-    } else if (!isnan(m->time) && scan_text(&at, "mem_heap_B=") && scan_whole(&at, &value) &&
-               !*at) {
-        PL_PUSH(m->heap, (pl_reading){ m->time, (double)value, PL_NO_CYCLE, false });
+    } else if (!isnan(m->time) && scan_text(&at, "mem_heap_B=") && regex_match("\\d{1,18}", at)) {
+        PL_PUSH(m->heap, (pl_reading){ m->time, strtod(at, NULL), PL_NO_CYCLE, false });
     } else if (m->heap.count && !isnan(m->time) && scan_text(&at, "heap_tree=")) {
         m->awaits_root = strcmp(at, "empty") != 0;
         m->time = PL_LAST(m->heap).time_s;

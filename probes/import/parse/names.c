@@ -65,11 +65,6 @@ static const char metrics[] = " name | series| metric| counter| variable | key |
 static const char from_ps[] =
     " rss | vsz | res | virt | vm rss| vmrss| vm size| vmsize| pss | uss | rss anon| rssanon";
 
-static bool mentions(const char *words, const char *pattern)
-{
-    return regex_search(pattern, words);
-}
-
 /* "PrivateBytes_MiB" becomes " private bytes mib ". */
 static char *words_of(const char *name)
 {
@@ -96,7 +91,7 @@ static size_unit unit_among(const char *words)
                    { " kbmem| kbcommit", "KiB" },
                    { " байт| octets| by ", "B" } };
     for (size_t i = 0; i < PL_COUNT(others); i++)
-        if (mentions(words, others[i].patterns))
+        if (regex_search(others[i].patterns, words))
             return size_unit_named(others[i].unit);
     size_unit found = { 0 };
     for (const char *at = words; (at = strchr(at, ' ')) && *++at;) {
@@ -122,7 +117,7 @@ static double time_unit_among(const char *words)
                   { " h | hr | hrs | hour| stunde", PL_HOUR_S },
                   { " day | days | tage ", PL_DAY_S } };
     for (size_t i = 0; i < PL_COUNT(units); i++)
-        if (mentions(words, units[i].patterns))
+        if (regex_search(units[i].patterns, words))
             return units[i].seconds;
     return 0;
 }
@@ -130,20 +125,21 @@ static double time_unit_among(const char *words)
 static name_kind kind_of_memory(const char *words, const name_meaning *meaning)
 {
     /* "Total PSS" and "total used" add up what is in use; other totals are limits or counters. */
-    if (mentions(words, " total") && !mentions(words, " used | usage | in use| rss | pss | privat"))
+    if (regex_search(" total", words) &&
+        !regex_search(" used | usage | in use| rss | pss | privat", words))
         return NAME_OTHER;
-    if (mentions(words, part) ||
-        (!meaning->is_resident && mentions(words, caches) && !mentions(words, owners)))
+    if (regex_search(part, words) ||
+        (!meaning->is_resident && regex_search(caches, words) && !regex_search(owners, words)))
         return NAME_PART;
-    if (!mentions(words, memory) && !mentions(words, virtual_size))
-        return mentions(words, amount)   ? NAME_AMOUNT
-               : mentions(words, stored) ? NAME_OTHER
-                                         : NAME_UNKNOWN;
-    if (mentions(words, " gpu | vram | video "))
+    if (!regex_search(memory, words) && !regex_search(virtual_size, words))
+        return regex_search(amount, words)   ? NAME_AMOUNT
+               : regex_search(stored, words) ? NAME_OTHER
+                                             : NAME_UNKNOWN;
+    if (regex_search(" gpu | vram | video ", words))
         return NAME_GPU;
-    if (!meaning->is_resident && mentions(words, machine))
+    if (!meaning->is_resident && regex_search(machine, words))
         return NAME_MACHINE;
-    if (mentions(words, virtual_size) && !mentions(words, " rss "))
+    if (regex_search(virtual_size, words) && !regex_search(" rss ", words))
         return NAME_VIRTUAL;
     return meaning->unit.percent ? NAME_PERCENT : NAME_MEMORY;
 }
@@ -151,32 +147,32 @@ static name_kind kind_of_memory(const char *words, const name_meaning *meaning)
 static name_kind kind_of(const char *words, const name_meaning *meaning)
 {
     bool sized = meaning->unit.known && !meaning->unit.percent;
-    bool about_memory = mentions(words, memory) || mentions(words, virtual_size);
-    if (!about_memory && mentions(words, pids))
+    bool about_memory = regex_search(memory, words) || regex_search(virtual_size, words);
+    if (!about_memory && regex_search(pids, words))
         return NAME_PID;
-    if (!sized && mentions(words, "^ index $| (container|machine|host|instance|gpu) id "))
+    if (!sized && regex_search("^ index $| (container|machine|host|instance|gpu) id ", words))
         return NAME_SUBJECT;
-    if (!sized && !about_memory && mentions(words, " clock "))
+    if (!sized && !about_memory && regex_search(" clock ", words))
         return NAME_TIME;
-    if ((mentions(words, not_in_use) && !mentions(words, " usage limit ")) || meaning->is_free ||
-        (!about_memory && mentions(words, other_topics)))
+    if ((regex_search(not_in_use, words) && !regex_search(" usage limit ", words)) ||
+        meaning->is_free || (!about_memory && regex_search(other_topics, words)))
         return NAME_OTHER;
-    if (!sized && mentions(words, times))
+    if (!sized && regex_search(times, words))
         return NAME_TIME;
-    if (sized || about_memory || mentions(words, amount) ||
-        mentions(words, " total| cached | buffers | swap "))
+    if (sized || about_memory || regex_search(amount, words) ||
+        regex_search(" total| cached | buffers | swap ", words))
         return kind_of_memory(words, meaning);
-    if (mentions(words, " cycle| iteration| iter | zyklus| loop | round "))
+    if (regex_search(" cycle| iteration| iter | zyklus| loop | round ", words))
         return NAME_CYCLE;
-    if (mentions(words, "^ (level|map|scene) $| (level|map|scene) name "))
+    if (regex_search("^ (level|map|scene) $| (level|map|scene) name ", words))
         return NAME_LEVEL;
-    if (meaning->time_unit_s && mentions(words, "^ \\S+ $"))
+    if (meaning->time_unit_s && regex_search("^ \\S+ $", words))
         return NAME_TIME;
-    if (mentions(words, processes))
+    if (regex_search(processes, words))
         return NAME_PROCESS;
-    if (mentions(words, subjects))
+    if (regex_search(subjects, words))
         return NAME_SUBJECT;
-    if (mentions(words, metrics))
+    if (regex_search(metrics, words))
         return NAME_METRIC;
     return meaning->unit.percent || meaning->time_unit_s ? NAME_OTHER : NAME_UNKNOWN;
 }
@@ -191,7 +187,7 @@ static name_kind kind_of_counter(const char *path, size_t counter_start, name_ki
 {
     if (kind < NAME_PART)
         return kind == NAME_PID || kind == NAME_UNKNOWN ? kind : NAME_OTHER;
-    if (mentions(path, "\\(_Total\\)|\\(_Global_\\)|Disk\\("))
+    if (regex_search("\\(_Total\\)|\\(_Global_\\)|Disk\\(", path))
         return NAME_OTHER;
     bool has_instance = counter_start >= 2 && path[counter_start - 2] == ')';
     return has_instance || kind == NAME_PART ? kind : NAME_MACHINE;
@@ -205,21 +201,23 @@ name_meaning name_interpret(const char *name)
     name_meaning meaning = { .unit = unit_among(words),
                              .time_unit_s = time_unit_among(words),
                              .is_elapsed =
-                                 mentions(words, " elapsed| etime| uptime| duration| runtime"),
-                             .is_free = mentions(words, free_memory),
-                             .is_resident = mentions(words, resident),
-                             .may_be_machine = mentions(
-                                 words, " ram used | used ram | mem used | memory used | physical"),
-                             .from_ps = mentions(words, from_ps) };
+                                 regex_search(" elapsed| etime| uptime| duration| runtime", words),
+                             .is_free = regex_search(free_memory, words),
+                             .is_resident = regex_search(resident, words),
+                             .may_be_machine = regex_search(
+                                 " ram used | used ram | mem used | memory used | physical", words),
+                             .from_ps = regex_search(from_ps, words) };
     /* "B/s", "Bytes/sec", "B / 10 sec" */
-    bool is_rate = mentions(own, "(?i)/[ \\d]*+(se[ck]|с|min|frame|s(?![a-z]))");
+    bool is_rate = regex_search("(?i)/[ \\d]*+(se[ck]|с|min|frame|s(?![a-z]))", own);
     meaning.kind = is_rate ? NAME_OTHER : kind_of(words, &meaning);
     /* "memory_ops" and "live_connections" count something else, unless a unit says otherwise. */
     const regex_span *last = regex_search(" [a-z]\\S* $", words);
     meaning.needs_unit = !start && !meaning.unit.known && !meaning.from_ps && last &&
-                         !mentions(last->start, memory) && !mentions(last->start, amount);
+                         !regex_search(memory, last->start) && !regex_search(amount, last->start);
+    meaning.may_be_total =
+        !meaning.is_resident && !regex_search(" us(ed|age|e )|inuse| heap (?!size)", words);
     char *first = pl_copy(words, strcspn(words + 1, " ") + 2);
-    meaning.is_plain_time = mentions(first, times) || time_unit_among(first);
+    meaning.is_plain_time = regex_search(times, first) || time_unit_among(first);
     free(first);
     if (start) {
         meaning.kind = kind_of_counter(name, start, meaning.kind);
@@ -244,8 +242,8 @@ void name_refine(name_meaning *meaning, bool values_have_unit, bool beside_resid
 subject_likelihood name_as_subject(const char *name, const name_meaning *meaning)
 {
     name_kind kind = meaning->kind;
-    bool like_pod = mentions(name, "^[a-z\\d]*-[a-z\\d-]*$");
-    if (like_pod && mentions(name, "\\d"))
+    bool like_pod = regex_search("^[a-z\\d]*-[a-z\\d-]*$", name);
+    if (like_pod && regex_search("\\d", name))
         return SUBJECT_LIKELY;
     if (meaning->unit.known)
         return SUBJECT_NO;
@@ -258,8 +256,8 @@ bool name_is_only_a_unit(const char *cell)
 {
     char *words = words_of(cell);
     bool only =
-        mentions(words, "^ ((utc|count|b) )?$") ||
-        (mentions(words, "^ \\S+ $") && (unit_among(words).known || time_unit_among(words)));
+        regex_search("^ ((utc|count|b) )?$", words) ||
+        (regex_search("^ \\S+ $", words) && (unit_among(words).known || time_unit_among(words)));
     free(words);
     return only;
 }

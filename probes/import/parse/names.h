@@ -35,6 +35,7 @@ typedef struct {
     bool is_free;        /* it falls as memory is taken */
     bool is_resident;    /* RSS, private bytes and the like, which only a process has */
     bool may_be_machine; /* "RAM used": the machine's, if the process has a figure of its own */
+    bool may_be_total;   /* "RAM": the size of the memory, if it never changes */
     bool needs_unit;     /* it is memory only if its values have a unit of size */
     bool from_ps;        /* RSS, VSZ and the like, which ps and /proc give in KiB */
 } name_meaning;

@@ -53,17 +53,3 @@ static inline bool scan_hex(const char **at, uint64_t *out)
     *at = next;
     return true;
 }
-
-/* Up to 18 decimal digits. */
-static inline bool scan_whole(const char **at, int64_t *out)
-{
-    const char *start = skip_blanks(*at), *next = start;
-    uint64_t value = 0;
-    for (; is_digit(*next); next++)
-        value = 10 * value + (uint64_t)(*next - '0');
-    if (next == start || next - start > 18)
-        return false;
-    *out = (int64_t)value;
-    *at = next;
-    return true;
-}

@@ -155,10 +155,8 @@ static bool fetch_range(request *r, const char *query, metric_set *metrics, pl_e
 static bool fetch_start_times(request *r, metric_set *metrics, pl_error *err)
 {
     const regex_span *plain = regex_match("[\\w:]+(\\{[^}]*\\}|)", r->query);
-    if (!plain)
-        return true;
-    char *query = pl_format(START_TIME_METRIC "%s", plain[1].start);
-    bool ok = fetch_range(r, query, metrics, err);
+    char *query = plain ? pl_format(START_TIME_METRIC "%s", plain[1].start) : NULL;
+    bool ok = !query || fetch_range(r, query, metrics, err);
     free(query);
     return ok;
 }

@@ -1,5 +1,6 @@
 /* Jansson's tree of a fleet takes ten times the text's memory, and most of the time allowed. So the
  * levels down to the points are stepped through here, and Jansson reads every other value. */
+#include "probes/import/parse/scan.h"
 #include "probes/import/prometheus/metrics.h"
 #include "store/base/json.h"
 
@@ -27,7 +28,7 @@ static bool fail_here(const cursor *c, const char *problem, const char *detail)
 
 static bool take(cursor *c, char mark)
 {
-    while (*c->at == ' ' || *c->at == '\n' || *c->at == '\t' || *c->at == '\r')
+    while (is_blank(*c->at) || *c->at == '\n' || *c->at == '\r')
         c->at++;
     bool found = *c->at == mark;
     c->at += found;
@@ -87,12 +88,8 @@ static bool take_number(cursor *c, double *value)
     *value = strtod(c->at, &end);
     bool found = end > c->at;
     c->at = end;
-    if (!found && !quoted && !strncmp(c->at, "null", 4)) {
-        *value = NAN;
-        c->at += 4;
-        return true;
-    }
-    return found && (!quoted || take(c, '"'));
+    *value = found ? *value : NAN;
+    return quoted ? found && take(c, '"') : found || scan_text(&c->at, "null");
 }
 
 static bool read_points(cursor *c)

@@ -12,7 +12,8 @@ typedef PL_LIST(pl_input *) input_list;
 typedef struct {
     const import_options *options;
     pl_recording *recording;
-    const char *url; /* the first input, which may be a server's */
+    pl_error *no_pass; /* as for import_recording */
+    const char *url;   /* the first input, which may be a server's */
     pl_index series_names;
 } importer;
 

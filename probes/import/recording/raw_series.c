@@ -222,10 +222,8 @@ static void split_at_restarts(raw_series *t, raw_series_list *lives, importer *i
 static void note_deep_falls(const char *name, const pl_readings *readings, importer *imp)
 {
     const pl_reading *r = readings->items;
-    double mean_change = 0;
+    double mean_change = total_change(readings, &(bool){ 0 }) / (double)readings->count;
     size_t falls = 0;
-    for (size_t i = 1; i < readings->count; i++)
-        mean_change += fabs(r[i].value - r[i - 1].value) / (double)readings->count;
     for (size_t i = 1; i + BRIEF_READINGS < readings->count; i++) {
         double fall = r[i - 1].value - fmax(r[i].value, r[i + 3].value);
         falls += fall > fmax(DEEP_FALL * r[i - 1].value, DEEP_FALL_IN_STEPS * mean_change);
@@ -336,12 +334,11 @@ void raw_series_rank(raw_series_list *raw, size_t first, importer *imp)
 
 bool raw_series_finish(raw_series_list *raw, importer *imp, pl_error *err)
 {
-    pl_recording *recording = imp->recording;
     PL_EACH (t, *raw)
         if (!put_in_order(t, imp, err))
             return false;
     make_names_unique(raw);
-    start_at_zero(raw, &recording->run);
+    start_at_zero(raw, &imp->recording->run);
     raw_series_list lives = { 0 };
     PL_EACH (t, *raw)
         split_at_restarts(t, &lives, imp);
@@ -355,8 +352,8 @@ bool raw_series_finish(raw_series_list *raw, importer *imp, pl_error *err)
                        IMPORT_MAX_SERIES);
     if (!count)
         return pl_fail(err, "%s: expected readings of memory, but found none above zero", file);
-    if (recording->cycles.count)
-        time_cycles(recording);
+    if (imp->recording->cycles.count)
+        time_cycles(imp->recording);
     return true;
 }
 

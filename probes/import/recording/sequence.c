@@ -12,14 +12,11 @@ static int by_numbered_name(const void *a, const void *b)
     const char *x = pl_input_name(((const sequence_item *)a)->in);
     const char *y = pl_input_name(((const sequence_item *)b)->in);
     while (*x && *y) {
-        int64_t m = (unsigned char)*x, n = (unsigned char)*y;
-        const char *x_end = x, *y_end = y;
-        bool numbers =
-            is_digit(*x) && is_digit(*y) && scan_whole(&x_end, &m) && scan_whole(&y_end, &n);
+        bool numbers = is_digit(*x) && is_digit(*y);
+        uint64_t m = numbers ? strtoull(x, (char **)&x, 10) : (unsigned char)*x++;
+        uint64_t n = numbers ? strtoull(y, (char **)&y, 10) : (unsigned char)*y++;
         if (m != n)
             return PL_ORDER(m, n);
-        x = numbers ? x_end : x + 1;
-        y = numbers ? y_end : y + 1;
     }
     return PL_ORDER(*x != 0, *y != 0);
 }

@@ -119,14 +119,6 @@ typedef struct {
     double unit_bytes; /* 0 until it is needed */
 } bare_numbers;
 
-static void bare_numbers_add(bare_numbers *bare, double value)
-{
-    bare->largest = fmax(bare->largest, value);
-    bare->not_pages = bare->not_pages || fmod(value, PAGE_BYTES);
-    bare->not_pages_in_kib = bare->not_pages_in_kib || fmod(value, PAGE_BYTES / PL_KIB);
-    bare->not_whole |= value != floor(value);
-}
-
 /* Sets the unit of the cells that have none of their own, such as the one in this row. */
 static bool find_bare_unit(const table *t, const column *c, const number_column *numbers,
                            size_t row_number, bare_numbers *bare)
@@ -183,8 +175,7 @@ static double base_of_cell_units(const table *t, const column *c, size_unit larg
 }
 
 /* A level "1.2g" hides any growth of less than 100 MiB, so it shows nothing to be bounded. */
-static bool check_resolution(const table *t, const column *c, const number *cells,
-                             const double *bytes)
+static void mark_coarse(const table *t, const column *c, const number *cells, const double *bytes)
 {
     PL_EACH (s, t->subjects) {
         double least = INFINITY, most = 0, step = 0, rows = 0, coarse_rows = 0;
@@ -201,12 +192,16 @@ static bool check_resolution(const table *t, const column *c, const number *cell
             step = own_step;
             example = i;
         }
-        if (coarse_rows >= fmax(LEAST_COARSE_ROWS, rows / 2) && most - least <= COARSE_STEPS * step)
-            return cell_expected(t, c, example, "a size that can show growth",
-                                 "; record it in a smaller unit, as top -e m and free -m do, or "
-                                 "pick other rows with --column");
+        bool is_level = coarse_rows >= LEAST_COARSE_ROWS && most - least <= COARSE_STEPS * step;
+        s->coarse_from = is_level ? example + 1 : 0;
+        if (!is_level || c->meaning.kind == NAME_VIRTUAL)
+            continue;
+        cell_expected(t, c, example, "a size that can show growth",
+                      "; record it in a smaller unit, as top -e m and free -m do, or "
+                      "pick other rows with --column");
+        *t->imp->no_pass = *t->err;
+        importer_note(t->imp, "Not judged from here on: %s.", t->err->message);
     }
-    return true;
 }
 
 static pl_unit unit_of(const import_options *options, const name_meaning *meaning, size_unit cells)
@@ -224,8 +219,14 @@ bool table_read_memory(table *t, const column *c, double *amounts)
     double base = base_of_cell_units(t, c, numbers.unit);
     bare_numbers *by_label = pl_alloc(t->subjects.count, sizeof *by_label);
     for (size_t i = 0; ok && i < t->rows.count; i++)
-        if (amounts[i] > 0 && !numbers.cells[i].unit.known)
-            bare_numbers_add(&by_label[subject_at(t, i)->label_number], amounts[i]);
+        if (amounts[i] > 0 && !numbers.cells[i].unit.known) {
+            bare_numbers *bare = &by_label[subject_at(t, i)->label_number];
+            bare->largest = fmax(bare->largest, amounts[i]);
+            bare->not_pages = bare->not_pages || fmod(amounts[i], PAGE_BYTES);
+            bare->not_pages_in_kib =
+                bare->not_pages_in_kib || fmod(amounts[i], PAGE_BYTES / PL_KIB);
+            bare->not_whole |= amounts[i] != floor(amounts[i]);
+        }
     for (size_t i = 0; ok && i < t->rows.count; i++) {
         subject *s = subject_at(t, i);
         size_unit own = numbers.cells[i].unit;
@@ -242,7 +243,8 @@ bool table_read_memory(table *t, const column *c, double *amounts)
             ok = find_bare_unit(t, c, &numbers, i, bare);
         amounts[i] *= own.known ? size_unit_bytes(own, base) : bare->unit_bytes;
     }
-    ok = ok && (c->meaning.kind == NAME_VIRTUAL || check_resolution(t, c, numbers.cells, amounts));
+    if (ok)
+        mark_coarse(t, c, numbers.cells, amounts);
     if (numbers.unit.power > 1 && !t->tool)
         importer_note(t->imp, "The cells are rounded, which can hide slow growth.");
     free(by_label);

@@ -143,10 +143,14 @@ bool table_choose_memory(table *t)
     if (!t->memory.count)
         choose_sole(t, &candidates);
     free(candidates.items);
-    PL_EACH (c, t->memory)
+    bool only_totals = !t->tool && t->sample.count > 1;
+    PL_EACH (c, t->memory) {
         (*c)->kept = true;
+        only_totals &= (*c)->meaning.may_be_total && !(*c)->varies && !(*c)->picked &&
+                       regex_search("(?i)(\\b|_)v?ram(\\b|_)", (*c)->name);
+    }
     pair_counters_with_pids(t);
-    return t->memory.count ||
+    return (t->memory.count && !only_totals) ||
            TABLE_REFUSE(t, "no column is known to be memory in use; %s",
                         t->tool && t->tool->advice ? t->tool->advice : "pick one with --column");
 }

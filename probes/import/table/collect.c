@@ -3,6 +3,7 @@
 #include "probes/import/table/table.h"
 
 #define MAX_KEPT_CELLS 50000000
+#define MAX_SEARCHED_LINE_BYTES ((size_t)128 << 10)
 #define SAMPLE_ROWS 300
 #define SAMPLE_BYTES ((size_t)8 << 20)
 
@@ -79,7 +80,7 @@ static bool keep_row(table *t, const row *r, const column_refs *kept)
         return pl_input_fail(t->in, t->err,
                              "more than %s cells, the limit; pick fewer with --column",
                              pl_count(MAX_KEPT_CELLS).text);
-    PL_PUSH(t->rows, (row_origin){ r->line, .run = r->run });
+    PL_PUSH(t->rows, (row_origin){ r->line, .run = r->run, .day = r->time.day });
     PL_EACH (c, *kept)
         row_push(&(*c)->cells, row_cell(r, (*c)->position), strlen(row_cell(r, (*c)->position)));
     return true;
@@ -119,6 +120,8 @@ static bool read_more(table *t)
     size_t give_ups = regex_give_ups();
     const char *line = pl_input_line(t->in);
     reader->at_end = !line;
+    if (line && t->layout != LAYOUT_TEXT && strlen(line) > MAX_SEARCHED_LINE_BYTES)
+        return pl_input_fail(t->in, t->err, "the line is longer than 128 KiB, the limit in a log");
     if (!(!line                      ? pl_input_finished(t->in, t->err)
           : t->layout == LAYOUT_TEXT ? text_reader_take(t, line)
           : t->layout == LAYOUT_TOOL ? tool_reader_take(t, line)

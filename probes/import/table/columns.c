@@ -1,5 +1,4 @@
 /* Which columns of a table tell the time, and which say what a row is about. */
-#include "probes/import/parse/scan.h"
 #include "probes/import/table/table.h"
 
 #define LEAST_TURNS 3
@@ -61,10 +60,8 @@ column_refs columns_named(const table *t, const char *wanted)
     PL_EACH (c, t->columns)
         if (name_matches(c->name, wanted, false))
             PL_PUSH(found, c);
-    int64_t place;
-    const char *rest = wanted;
-    if (!found.count && scan_whole(&rest, &place) && !*rest && place >= 1 &&
-        (size_t)place <= t->columns.count)
+    size_t place = regex_match("\\d+", wanted) ? strtoul(wanted, NULL, 10) : 0;
+    if (!found.count && place && place <= t->columns.count)
         PL_PUSH(found, &t->columns.items[place - 1]);
     if (!found.count)
         PL_EACH (c, t->columns)

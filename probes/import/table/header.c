@@ -258,7 +258,7 @@ static bool take_lines(table *t, head *h)
         head_line taken = { .text = at,
                             .size = size,
                             .cells = { .line = line },
-                            .is_time = line_is_time(at, size, &(line_time){ "" }) };
+                            .is_time = line_is_time(at, size, &(line_time){ .day = 0 }) };
         for (const char *end = at + size; *at && at <= end; at += *at == '\n') {
             taken.last_line = line++;
             at += strcspn(at, "\n");

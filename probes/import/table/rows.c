@@ -56,8 +56,7 @@ void row_split_by(row *r, const char *text, size_t size, const char *pattern)
                                  (cell = regex_search_start(pattern, skip_blanks(at)));) {
         const char *start = cell->start, *time_end = start + (*start == '[');
         at = start + cell->size + strcspn(start + cell->size, " ");
-        /* "Tue Mar 31 9:00:00 PM UTC 2026" is one cell, but top's PID, user and priority are not.
-         */
+        /* "Tue Mar 31 9:00:00 PM UTC 2026" is one cell, but top's PID and user are not. */
         timestamp s;
         if (*at && timestamp_scan(&time_end, &s) && strchr(" ]", *time_end) &&
             (s.has_clock || s.date[2] > 99))
@@ -128,6 +127,12 @@ bool line_ends_in_quotes(const char *line, char separator, bool in_quotes)
     return in_quotes;
 }
 
+/* Finds the day of the month in syslog's "Mar 31", or in another language beside a year. */
+static const char unparsed_date[] =
+    "(?i)(?|\\A\\W*(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz]) +(\\d\\d?) |"
+    "(\\d\\d?) ?[日일]|(?<![\\d:])(\\d\\d?)[^\\d:]{1,24}(?:20\\d\\d[^\\d:]{1,8}\\d\\d?:|"
+    "\\d\\d?:\\d\\d:\\d\\d (?:\\S{2,5} )?20\\d\\d\\b(?! ?[kmg]i?b)))";
+
 const char *line_find_time(const char *line, size_t within, line_time *time)
 {
     const char *first = line + strspn(line, " [=-#*");
@@ -147,6 +152,8 @@ const char *line_find_time(const char *line, size_t within, line_time *time)
             end = numeric && at == first ? at + numeric->size : at;
         if (end > at && end - at < (ptrdiff_t)sizeof *time) {
             snprintf(time->text, sizeof time->text, "%.*s", (int)(end - at), at);
+            const regex_span *g = regex_search_start(unparsed_date, line);
+            time->day = g ? (int)span_number(g[1]) : 0;
             return at;
         }
     }

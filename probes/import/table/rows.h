@@ -16,6 +16,7 @@
 /* A time as it was written, outside the cells: at the start of a line, or on an earlier one. */
 typedef struct {
     char text[64];
+    int day; /* of the month, if the date before the clock is not understood; else 0 */
 } line_time;
 
 /* Cells are trimmed, normalized and without terminal escapes. Empty when zeroed. */

@@ -39,6 +39,7 @@ static void group_rows(table *t, const column *label)
                           : groups || (always_named && is_process))
             PL_PUSH(naming, *key);
     }
+    const column *values = t->memory.items[0];
     pl_index known = { 0 };
     pl_buffer id = { 0 };
     for (size_t i = 0; i < t->rows.count && t->subjects.count <= IMPORT_MAX_SERIES; i++) {
@@ -49,8 +50,12 @@ static void group_rows(table *t, const column *label)
         if ((t->rows.items[i].subject = pl_index_add(&known, id.bytes, id.size)) ==
             t->subjects.count)
             add_subject(t, &naming, label, i);
-        t->rows.items[i].previous = subject_at(t, i)->last_row;
-        subject_at(t, i)->last_row = (uint32_t)i;
+        subject *s = subject_at(t, i);
+        s->has_unit |= values->meaning.unit.known || strpbrk(cell_at(values, i), "BbKkMmGg");
+        uint32_t last = t->rows.items[i].previous = s->last_row;
+        s->is_constant = last != PL_NONE && !strcmp(cell_at(values, i), cell_at(values, last)) &&
+                         (s->is_constant || t->rows.items[last].previous == PL_NONE);
+        s->last_row = (uint32_t)i;
     }
     pl_buffer_clear(&id);
     pl_index_clear(&known);
@@ -118,13 +123,11 @@ static bool choose_labels(table *t)
         any_picked |= s->picked;
         any_resident |= s->meaning.kind == NAME_MEMORY && s->meaning.is_resident;
     }
-    const column *values = t->memory.items[0];
-    for (size_t i = 0; i < t->rows.count; i++)
-        subject_at(t, i)->has_unit |=
-            values->meaning.unit.known || strpbrk(cell_at(values, i), "BbKkMmGg");
     name_kind best = NAME_UNKNOWN;
     PL_EACH (s, t->subjects) {
         name_refine(&s->meaning, s->has_unit, any_resident);
+        if (t->tool == &general_log && s->meaning.may_be_total && s->is_constant)
+            s->meaning.kind = NAME_OTHER;
         best = PL_MAX(best, s->meaning.kind);
     }
     t->labels_decide = !labels_are_subjects(t, name_is_memory(best));

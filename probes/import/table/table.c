@@ -5,7 +5,9 @@
 #define COARSE_TIMES 12
 #define COARSE_ROWS_EACH 10
 /* Without a clock, up to so many processes that take turns are noticed. */
-#define MOST_UNTIMED_SUBJECTS 4
+#define MOST_UNTIMED_SUBJECTS 64
+#define RESIDENT_BEND 0.25 /* one process's RSS does not turn by this share at most readings */
+#define LEAST_BEND 0.05    /* of the level; among five or more, less may be noise that repeats */
 /* How much more neighbours must differ than the rows that start each turn. */
 #define MIXED_RATIO 8
 #define LEAST_TURNS 5
@@ -81,9 +83,11 @@ static bool read_times(table *t, row_facts *facts)
     facts->clock = TIME_ELAPSED;
     for (size_t i = 0; i < t->rows.count; i++) {
         uint32_t previous = t->rows.items[i].previous;
-        times_s[i] = !interval_s           ? facts->cycles[i]
-                     : previous == PL_NONE ? 0
-                                           : times_s[previous] + interval_s;
+        /* A tool lists all the processes of one moment together, and may miss one. */
+        bool in_rounds = t->tool ? t->tool != &general_log : t->separator == SEPARATOR_BLANKS;
+        double now_s = i && in_rounds ? times_s[i - 1] : 0;
+        double next_s = previous == PL_NONE ? 0 : times_s[previous] + interval_s;
+        times_s[i] = interval_s ? fmax(now_s, next_s) : facts->cycles[i];
         if (isnan(times_s[i]))
             return cell_expected(t, t->cycle, i, "a cycle's number", "");
     }
@@ -92,18 +96,16 @@ static bool read_times(table *t, row_facts *facts)
     return true;
 }
 
-/* Whether the readings jump about within each turn: those of one moment, or a fixed number. */
-static bool takes_turns(const pl_readings *readings, size_t rows_in_turn)
+/* Whether the readings jump about within the rows of one moment. */
+static bool takes_turns(const pl_readings *readings)
 {
     double within = 0, between = 0, turns = 0, others = 0;
     const pl_reading *start = NULL, *previous = NULL;
     PL_EACH (r, *readings) {
         if (!(r->value > 0))
             continue;
-        double mean_step_s =
-            fabs(PL_LAST(*readings).time_s - readings->items->time_s) / (double)readings->count;
-        if (previous && (rows_in_turn ? fmod(turns + others, (double)rows_in_turn)
-                                      : fabs(r->time_s - previous->time_s) < mean_step_s / 2)) {
+        double span_s = fabs(PL_LAST(*readings).time_s - readings->items->time_s);
+        if (previous && fabs(r->time_s - previous->time_s) < span_s / (double)readings->count / 2) {
             within += fabs(r->value - previous->value);
             others++;
         } else {
@@ -117,12 +119,32 @@ static bool takes_turns(const pl_readings *readings, size_t rows_in_turn)
            within / others > MIXED_RATIO * between / turns;
 }
 
-/* Refuses rows that jump between several processes which no column tells apart. */
-static bool check_unmixed(const table *t, const pl_readings *readings)
+/* Whether every nth reading is alike, and those between are no ramp or plateau of a sawtooth. */
+static bool takes_turns_of(const pl_readings *readings, size_t n, double surely_bend)
 {
-    bool mixed = t->time && takes_turns(readings, 0);
+    const pl_reading *r = readings->items;
+    double drift = 0;
+    size_t count = readings->count, bends = 0, spikes = 0;
+    for (size_t i = n; i < count; i++)
+        drift += fabs(r[i].value - r[i - n].value) / (double)(count - n);
+    for (size_t i = 1; i + 1 < count; i++) {
+        double in = r[i].value - r[i - 1].value, out = r[i + 1].value - r[i].value;
+        double least = fmax(fmin(MIXED_RATIO * drift, surely_bend * r[i].value),
+                            n > 4 ? LEAST_BEND * r[i].value : 0);
+        bends += fabs(out - in) > fmax(least, fmax(fabs(in), fabs(out)) / 2);
+        spikes += i >= n && fabs(in) > fmax(least, 2 * fmax(fabs(in + out),
+                                                            fabs(r[i].value - r[i - n].value)));
+    }
+    return count >= LEAST_TURNS * n && (2 * bends + 4 >= count || 2 * n * spikes >= count);
+}
+
+/* Refuses rows that jump between several processes which no column tells apart. */
+static bool check_unmixed(const table *t, const raw_series *series)
+{
+    bool mixed = t->time && takes_turns(&series->readings);
+    double surely_bend = name_interpret(series->name).from_ps ? RESIDENT_BEND : INFINITY;
     for (size_t n = 2; !t->time && n <= MOST_UNTIMED_SUBJECTS; n++)
-        mixed |= takes_turns(readings, n);
+        mixed |= takes_turns_of(&series->readings, n, surely_bend);
     return !mixed || t->options->subject_column || t->cycle ||
            (t->layout == LAYOUT_TOOL ? t->keys.count : t->tool && t->tool->is_of_one_process) ||
            TABLE_FAIL(t, t->rows.items->line,
@@ -163,9 +185,10 @@ static bool add_series(const table *t, const column *c, const row_facts *facts,
     size_t *after_latest = pl_alloc(t->subjects.count, sizeof *after_latest);
     for (size_t i = 0; i < t->rows.count; i++) {
         uint32_t place = t->rows.items[i].subject;
+        const subject *s = subject_at(t, i);
         raw_series *to = &raw->items[first + place];
         missing += isnan(amounts[i]);
-        if (isnan(amounts[i]) || !subject_at(t, i)->wanted)
+        if (isnan(amounts[i]) || !s->wanted || (s->coarse_from && i >= s->coarse_from))
             continue;
         if (amounts[i] > 0 && (!c->pid || *cell_at(c->pid, i))) {
             if (after_latest[place] && restarts_between(t, c, after_latest[place] - 1, i))
@@ -184,7 +207,7 @@ static bool add_series(const table *t, const column *c, const row_facts *facts,
                       pl_count((double)missing).text);
     bool ok = true;
     for (size_t i = first; ok && i < raw->count; i++)
-        ok = raw->items[i].is_free || check_unmixed(t, &raw->items[i].readings);
+        ok = raw->items[i].is_free || check_unmixed(t, &raw->items[i]);
     return ok;
 }
 

@@ -40,13 +40,15 @@ typedef struct {
     uint32_t label_number; /* the same for equal labels, and for all unless they decide */
     name_meaning meaning;  /* of the label */
     uint32_t last_row;
-    bool has_unit, wanted, picked;
-    pl_unit unit; /* of the latest column that was read */
+    bool has_unit, is_constant, wanted, picked;
+    size_t coarse_from; /* in the latest column, the row from which growth cannot show; or 0 */
+    pl_unit unit;       /* of the latest column that was read */
 } subject;
 
 typedef struct {
     uint32_t line, run, subject;
     uint32_t previous; /* row of that subject, or PL_NONE */
+    int day;           /* as in line_time */
 } row_origin;
 
 typedef struct {

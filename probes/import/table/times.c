@@ -166,6 +166,22 @@ static bool lacks_am_and_pm(const timestamp *timestamps, size_t count)
     return wraps;
 }
 
+/* A clock alone does not show the days that pass between two rows. */
+static bool check_midnights(const table *t, const double *times_s)
+{
+    for (size_t i = 1; i < t->rows.count; i++) {
+        int day = t->rows.items[i].day, before = t->rows.items[i - 1].day;
+        bool new_month = PL_MIN(day, before) == 1 && PL_MAX(day, before) >= 28;
+        double midnights = floor(times_s[i] / PL_DAY_S) - floor(times_s[i - 1] / PL_DAY_S);
+        if (day && before && day != before &&
+            midnights != (new_month ? PL_ORDER(before, day) : day - before))
+            return TABLE_FAIL(t, t->rows.items[i].line,
+                              "a day may have passed, but the date lacks a year or an English "
+                              "month; record date -Is, or give --time-column none and --interval");
+    }
+    return true;
+}
+
 static bool read_timestamps(const table *t, timestamp *timestamps, double *times_s,
                             clock_kind *clock)
 {
@@ -201,7 +217,7 @@ static bool read_timestamps(const table *t, timestamp *timestamps, double *times
              : timestamps->has_zone                    ? TIME_UNIX
              : bias                                    ? TIME_FIXED_OFFSET
                                                        : TIME_LOCAL;
-    return true;
+    return *clock != TIME_ELAPSED || check_midnights(t, times_s);
 }
 
 bool table_read_times(const table *t, double *times_s, clock_kind *clock)

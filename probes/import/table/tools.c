@@ -7,6 +7,8 @@
 
 #define NUMBER "\\d+(?:[.,]\\d+)*"
 #define SIZE NUMBER "(?: ?[kKmMgGtT]i?[bB]?\\b| ?B\\b)?"
+#define PART_PAGES "(\\d*([13579]|[02468][26]|[13579][048])|[26])\\b" /* in KiB */
+#define VMSTAT_ROW "(^|:\\d\\d)\\h*+(\\d++\\h++){3}"                  /* up to free */
 #define JAVA_SIZE "(?<size>" NUMBER "[BKMG])"
 #define SYSSTAT_HEADER "^\\W*\\p{L}\\S*(\\h+[^\\s\\d]\\S*)+$"
 #define DOCKER_COLUMNS                                                     \
@@ -29,7 +31,7 @@ static const tool tools[] = {
     { "docker stats", "(^|\\h\\h|[\\t,;|]\\h?)(MEM USAGE ?/ ?LIMIT|PRIV WORKING SET)",
       .row = "\\d ?\\w?i?B\\b|-- / --", .has_wide_gaps = true, DOCKER_COLUMNS },
     { "docker stats", "\"(MemUsage|mem_usage)\": ?\"", .is_json = true, DOCKER_COLUMNS },
-    { "top", "\\bPID\\h(.*\\h)?(RES|%VSZ)\\b", .row = "^\\h*\\d+\\h", .unit = "KiB",
+    { "top", "^(?>.*?\\bPID\\h)(.*\\h)?(RES|%VSZ)\\b", .row = "^\\h*\\d+\\h", .unit = "KiB",
       .columns = { { "RES", NAME_MEMORY },
                    { "VIRT|SHR|SWAP|DATA|USED|RS\\w\\w", NAME_OTHER },
                    { "VSZ", NAME_VIRTUAL },
@@ -37,14 +39,14 @@ static const tool tools[] = {
                    { "COMMANDE?|BEFEHL|COMANDO|ORDEN", NAME_PROCESS } } },
     { "macOS's top", "^PID\\h+COMMAND\\h.*\\hMEM\\b", .row = "^\\d+\\*?\\h",
       .columns = { { "MEM", NAME_MEMORY }, { "PID", NAME_PID }, { "COMMAND", NAME_PROCESS } } },
-    { "pidstat", "^(?!\\D+: ).*\\h(PID|TGID)\\h.*\\bminflt/s\\h.*Command",
+    { "pidstat", "^(?!\\D+: )(?>.*?\\h(PID|TGID)\\h)(?>.*?\\bminflt/s\\h).*Command",
       .row = "^\\h*[\\w.-]+\\h+\\d", .other_header = SYSSTAT_HEADER, .unit = "KiB",
       .omits_only_subject = true, .advice = "run pidstat with -r",
       .columns = { { "RSS", NAME_MEMORY },
                    { "VSZ", NAME_OTHER },
                    { "PID|TGID", NAME_PID },
                    { "Command", NAME_PROCESS } } },
-    { "pidstat", "\\h(PID|TGID)\\h.*(%usr|kB_rd/s)\\h.*Command", .row = "(?!)",
+    { "pidstat", "^(?>.*?\\h(PID|TGID)\\h)(?>.*?(%usr|kB_rd/s)\\h).*Command", .row = "(?!)",
       .advice = "run pidstat with -r" },
     { "sar",
       "\\hkbmemfree\\h+(?:kbmemused|kbavail.*\\n.*?\\h(\\d+)\\h+\\d+\\h+(\\d+)\\h+(\\d+)[.,]("
@@ -57,7 +59,10 @@ static const tool tools[] = {
       .header = "\\hkbmemfree\\h+kbavail\\h", SAR, .advice = "run sar with -r",
       .columns = { { "kbmemused", NAME_MACHINE }, { "kb\\w+", NAME_OTHER } } },
     { "vmstat", "\\hb\\h+swpd\\h+\\S+\\h+(buff|Puffer|tampon)\\h", .row = "^\\h*\\d+\\h+\\d",
-      .in_kib = "(^|:\\d\\d)\\h*(\\d+\\h+){3,5}\\d{6}",
+      /* The MiB of a large machine are no whole pages, and its buffers are few. */
+      .in_kib = VMSTAT_ROW "(\\d{7,}\\h+\\d{5}|\\d+\\h+\\d{5,}\\h+\\d{7})|(?s)\\A(?!.*" VMSTAT_ROW
+                           "(\\d+\\h+){0,2}" PART_PAGES ").*?" VMSTAT_ROW
+                           "(\\d{6,} +\\d+ +\\d{5}|\\d+ +\\d+ +\\d{6})",
       .columns = { { "free|frei|libre|buff|Puffer|tampon|cache", NAME_MACHINE, .is_free = true },
                    { "swpd", NAME_MACHINE } } },
     { "vmstat", "\\hb\\h+swpd\\h", .row = "^\\h*\\d+\\h+\\d", .advice = "run vmstat without -a",
@@ -110,8 +115,8 @@ static const tool tools[] = {
     { "free", "\\p{L}[:：](\\h+" SIZE "){6,7}\\h*$",
       .pattern = "\\b(?<subject>Swap|\\p{L}+(?=[:：](\\h+" SIZE "){6}))[:：]\\h+" SIZE
                  "\\h+(?<size>" SIZE ")",
-      .in_kib = "[:：]\\h+\\d{7,9}(\\h+\\d+){5}", .in_mib = "[:：]\\h+\\d{4,5}(\\h+\\d+){5}",
-      .columns = { { "used", NAME_MACHINE } } },
+      .in_kib = "[:：]\\h+(?!(?=[12]\\d{6}\\h)(\\d+\\h+){0,2}" PART_PAGES ")\\d{7,9}(\\h+\\d+){5}",
+      .in_mib = "[:：]\\h+\\d{4,5}(\\h+\\d+){5}", .columns = { { "used", NAME_MACHINE } } },
     { "/proc/meminfo", "\\bMemAvailable:\\h+\\d+ kB",
       .pattern = "\\b(?<label>[\\w()]+):\\h+(?<size>\\d+ kB)",
       .columns = { { "MemAvailable", NAME_MACHINE, .is_free = true }, { "VmRSS", NAME_MEMORY } } },
@@ -142,15 +147,13 @@ static const tool tools[] = {
       .pattern = "\\bgc \\d+ @(?<time>[\\d.]+s) .*\\d->\\d+->(?<size>\\d+ MB)",
       .columns = { { "heap after GC", NAME_MEMORY } } },
 
-/* The same tools' rows without a header, as grep or an option leaves them. */
-#define TOP_ROW                                                                               \
-    "(?<!\\S)(?<pid>\\d+) \\S+ +\\S+ +-?\\d+ +\\S+ +(?<size>\\S+) +\\S+ [A-Zt] +\\S+ +\\S+ +" \
-    "[\\d:.,]+ (?<subject>\\S+)"
-    { "top", TOP_ROW, .pattern = TOP_ROW, .unit = "KiB", .columns = { { "RES", NAME_MEMORY } } },
-#define PS_ROW                                                                \
-    " (?<pid>\\d+)(?: +" NUMBER "){2} +\\d+ +(?<size>\\d+) \\S+ +[A-Z]\\S* +" \
-    "\\S+ +[\\d:]+ (?<subject>\\S+)"
-    { "ps aux", PS_ROW, .pattern = PS_ROW, .unit = "KiB", .columns = { { "RSS", NAME_MEMORY } } },
+    /* The same tools' rows without a header, as grep or an option leaves them. */
+    { "top", .unit = "KiB", .columns = { { "RES", NAME_MEMORY } },
+      .pattern = "(?<!\\S)(?<pid>\\d+) \\S+ +\\S+ +-?\\d+ +\\S+ +(?<size>\\S+) +\\S+ [A-Zt] +\\S+ +"
+                 "\\S+ +[\\d:.,]+ (?<subject>\\S+)" },
+    { "ps aux", .unit = "KiB", .columns = { { "RSS", NAME_MEMORY } },
+      .pattern = " (?<pid>\\d+)(?: +" NUMBER "){2} +\\d+ +(?<size>\\d+) \\S+ +[A-Z]\\S* +"
+                 "\\S+ +[\\d:]+ (?<subject>\\S+)" },
 #define DOCKER_USAGE "(?<size>[\\d.]+[KMGT]?i?B) / [\\d.]+(?:[KMGT]iB|[MG]B(?=\\W+[\\d.]+%))"
     { "docker stats",
       "(^|(:\\d\\d\\S*|\\b20\\d\\d|\\d{10})\\W)\\W*([0-9a-f]{12,}\\W+)?([\\w.-]+\\W+)?([\\d.]+%\\W+"
@@ -158,12 +161,9 @@ static const tool tools[] = {
       .pattern = "^\\W*(?:(?<pid>[0-9a-f]{12,})\\W+)?(?<subject>(?![\\d.]+(%|\\w?i?B\\b))[\\w.-]+)?"
                  ".*?(?<![\\d.])" DOCKER_USAGE,
       .counts_in_thousands = true, .columns = { { "MEM USAGE", NAME_MEMORY } } },
-#define TASKLIST_ROW                                                                         \
-    "^[\\h\"]*(?<subject>\\S.*?)[ \",]+(?<pid>\\d+)[ \",]+(Console|Services|RDP[^\\s\"]*)[ " \
-    "\",]+\\d+"                                                                              \
-    "[ \",]+(?<size>\\d[\\d.,' ]* K)\"?$"
-    { "tasklist", TASKLIST_ROW, .pattern = TASKLIST_ROW,
-      .columns = { { "Mem Usage", NAME_MEMORY } } },
+    { "tasklist", .columns = { { "Mem Usage", NAME_MEMORY } },
+      .pattern = "^[\\h\"]*(?<subject>\\S.*?)[ \",]+(?<pid>\\d+)[ \",]+(Console|Services|RDP"
+                 "[^\\s\"]*)[ \",]+\\d+[ \",]+(?<size>\\d[\\d.,' ]* K)\"?$" },
     { "kubectl top", "\\w\\h+\\d+m\\h+\\d+Mi\\h*$",
       .pattern = "^\\h*(?<subject>[a-z].*?)\\h+\\d+m\\h+(?<size>\\d+Mi)\\h*$",
       .columns = { { "MEMORY", NAME_MEMORY } } },
@@ -173,8 +173,8 @@ static const tool tools[] = {
  * number without a unit counts only after a word for memory. */
 const tool general_log = {
     "a log",
-    "(?i)(rss|pss|mem|heap|alloc|speicher|内存|メモリ)[\\w ()\"']{0,24}[:=]\\h*\"?\\d|"
-    "(?<![\\w-])(rss|heap|mem|memory)(\\h\\p{L}+){0,2}\\h+" NUMBER " ?[kmg]i?b\\b",
+    "(?i)(rss|pss|mem|\\bv?ram\\b|heap|alloc|speicher|内存|メモリ)[\\w ()\"']{0,24}[:=]\\h*\"?\\d|"
+    "(?<![\\w-])(rss|heap|mem|memory|ram)(\\h\\p{L}+){0,2}\\h+" NUMBER " ?[kmg]i?b\\b",
     .pattern =
         "(?i)(?:\\bpid\\W{1,3}|(?<=\\w)\\[(?=\\d+\\]:))(?<pid>\\d+)|(?<![\\w.-])(?=\\pL)"
         "(?<bare>(?=[^:=]{0,60}?(?:rss|pss|mem|heap|alloc)[\\w ()\"']{0,24}[:=]))?"
@@ -189,10 +189,10 @@ const tool general_log = {
 const tool *tool_find(const char *name, const char *head, bool is_log)
 {
     for (const tool *t = tools; t < tools + PL_COUNT(tools); t++) {
-        const regex_span *g =
-            name || !t->pattern == is_log ? NULL : regex_search(t->signature, head);
-        if (name ? !t->pattern != is_log && !strcmp(t->name, name)
-                 : g && (!t->confirms || t->confirms(g)))
+        if (!t->pattern == is_log || (name && strcmp(t->name, name) != 0))
+            continue;
+        const regex_span *g = regex_search(t->signature ? t->signature : t->pattern, head);
+        if (name || (g && (!t->confirms || t->confirms(g))))
             return t;
     }
     return NULL;

@@ -15,7 +15,7 @@ typedef struct {
 /* Every text but the name, the unit and the advice is a regular expression, and may be NULL. */
 typedef struct {
     const char *name;
-    const char *signature;                         /* found in the first lines */
+    const char *signature;                         /* found in the first lines; else the pattern */
     bool (*confirms)(const regex_span *signature); /* by its groups' values; or NULL */
     const char *restart; /* a line after which the readings are of a new process */
 

@@ -1,5 +1,7 @@
 #include "probes/import/umdh/address_matching.h"
 
+#include <string.h>
+
 #define DIGIT_BITS 11
 #define DIGITS (1u << DIGIT_BITS)
 
@@ -8,12 +10,9 @@ void blocks_sort(block_list *blocks)
 {
     size_t count = blocks->count;
     uint64_t differing = 0;
-    bool sorted = true;
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = 1; i < count; i++)
         differing |= blocks->items[i].address ^ blocks->items[0].address;
-        sorted &= blocks->items[i].address >= blocks->items[i - 1].address;
-    }
-    if (sorted)
+    if (!differing)
         return;
     umdh_block *from = blocks->items, *to = pl_resize(NULL, count, sizeof *to);
     while (differing) {
@@ -57,41 +56,24 @@ size_t blocks_inherit_ages(block_list *blocks, const block_list *before, uint32_
     return kept;
 }
 
-/* The blocks' positions, oldest first. The caller frees them. */
-static uint32_t *order_by_age(const block_list *blocks, uint32_t snapshot)
-{
-    size_t *place = pl_alloc(snapshot + 2, sizeof *place);
-    PL_EACH (block, *blocks)
-        place[block->born + 1]++;
-    for (uint32_t epoch = 1; epoch <= snapshot; epoch++)
-        place[epoch] += place[epoch - 1];
-    uint32_t *order = pl_alloc(blocks->count, sizeof *order);
-    for (uint32_t i = 0; i < blocks->count; i++)
-        order[place[blocks->items[i].born]++] = i;
-    free(place);
-    return order;
-}
-
+/* A stack has at most a cohort for each log, so searching them costs less than reading the logs. */
 void blocks_take_census(const block_list *blocks, uint32_t snapshot, pl_profile *profile)
 {
-    uint32_t *order = order_by_age(blocks, snapshot);
-    pl_cohort *youngest = pl_alloc(profile->stacks.count, sizeof *youngest); /* so far, by trace */
-    for (size_t i = 0; i < blocks->count; i++) {
-        const umdh_block *block = &blocks->items[order[i]];
-        pl_cohort *cohort = &youngest[block->trace];
-        if (cohort->blocks && cohort->epoch != block->born)
-            PL_PUSH(profile->stacks.items[block->trace].cohorts, *cohort);
-        if (!cohort->blocks || cohort->epoch != block->born)
-            *cohort = (pl_cohort){ snapshot, block->born, 0, 0 };
-        cohort->bytes += (int64_t)block->size;
-        cohort->blocks++;
+    PL_EACH (block, *blocks) {
+        pl_stack *stack = &profile->stacks.items[block->trace];
+        PL_RESERVE(stack->cohorts, stack->cohorts.count + 1);
+        pl_cohort *first = stack->cohorts.items, *end = first + stack->cohorts.count, *at = end;
+        while (at > first && at[-1].snapshot == snapshot && at[-1].epoch >= block->born)
+            at--;
+        if (at == end || at->epoch != block->born) {
+            memmove(at + 1, at, (end - at) * sizeof *at);
+            *at = (pl_cohort){ snapshot, block->born, 0, 0 };
+            stack->cohorts.count++;
+        }
+        at->bytes += (int64_t)block->size;
+        at->blocks++;
     }
-    for (size_t trace = 0; trace < profile->stacks.count; trace++)
-        if (youngest[trace].blocks)
-            PL_PUSH(profile->stacks.items[trace].cohorts, youngest[trace]);
     profile->snapshots.items[snapshot].has_census = true;
-    free(youngest);
-    free(order);
 }
 
 void blocks_count_shared(const block_list *blocks, const block_list *last, pl_profile *profile)

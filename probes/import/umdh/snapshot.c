@@ -176,7 +176,7 @@ static bool read_other_line(snapshot_reader *r, const char *line, pl_error *err)
         r->framed = PL_NONE;
         return true;
     }
-    if (r->framed == PL_NONE ? traces_is_frame(line) : traces_add_frame(r->traces, r->framed, line))
+    if (traces_add_frame(r->traces, r->framed, line))
         return true;
     /* The old syntax has statistics and lists of addresses between its records. */
     bool among_blocks = r->opened_at ? !r->snapshot->aggregated && r->snapshot->blocks.count

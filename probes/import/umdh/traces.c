@@ -16,16 +16,6 @@ bool traces_scan(frame_table *frames, const char **at, bool add, uint32_t *trace
     return true;
 }
 
-static bool is_address(const char *line, uint64_t *address)
-{
-    return is_blank(*line) && scan_hex(&line, address) && !*skip_blanks(line);
-}
-
-bool traces_is_frame(const char *line)
-{
-    return is_address(line, &(uint64_t){ 0 }) || strchr(line, '!');
-}
-
 /* "module!function+offset", and then perhaps " (c:\src\cache.c, 41)", " [c:\src\cache.c @ 41]" or,
  * without symbols, " : 7FF600036DE2". */
 static uint32_t named_location(frame_table *frames, const char *line)
@@ -46,12 +36,13 @@ static uint32_t named_location(frame_table *frames, const char *line)
 
 bool traces_add_frame(frame_table *frames, uint32_t trace, const char *line)
 {
-    if (!traces_is_frame(line))
-        return false;
-    pl_stack *stack = &frames->profile->stacks.items[trace];
     uint64_t address;
-    if (stack->locations.count < IMPORT_MAX_FRAMES)
-        PL_PUSH(stack->locations, is_address(line, &address) ? frames_at_address(frames, address)
-                                                             : named_location(frames, line));
-    return true;
+    const char *at = line;
+    bool is_address = is_blank(*at) && scan_hex(&at, &address) && !*skip_blanks(at);
+    bool is_frame = is_address || strchr(line, '!');
+    pl_stack *stack = is_frame && trace != PL_NONE ? &frames->profile->stacks.items[trace] : NULL;
+    if (stack && stack->locations.count < IMPORT_MAX_FRAMES)
+        PL_PUSH(stack->locations,
+                is_address ? frames_at_address(frames, address) : named_location(frames, line));
+    return is_frame;
 }

@@ -6,6 +6,5 @@
 
 /* Reads "BackTrace1AF07D3C". A new id gets a stack if `add`, and else gives PL_NONE. */
 bool traces_scan(frame_table *frames, const char **at, bool add, uint32_t *trace);
-/* Appends a frame: a bare address, or module!function+offset (file, line). False for other text. */
+/* Whether the line is a frame, an address or module!function. Unless PL_NONE, the trace gets it. */
 bool traces_add_frame(frame_table *frames, uint32_t trace, const char *line);
-bool traces_is_frame(const char *line);

@@ -1,6 +1,5 @@
 /* A series of UMDH logs into per-heap series and a profile. Only three logs' blocks are in memory
- * at a time: the last, which every other is compared with, the one being read, and the one before.
- */
+ * at a time: the last, which every other is compared with, the current one, and the one before. */
 #include "probes/import/recording/formats.h"
 #include "probes/import/recording/sequence.h"
 #include "probes/import/umdh/comparison.h"
@@ -137,8 +136,7 @@ static bool check_fits_last(const umdh_series *u, uint32_t place, const umdh_sna
     if (snapshot->aggregated != u->last.aggregated)
         return pl_fail(err, "%s and %s are in different syntaxes, so of different versions of UMDH",
                        name, last);
-    /* A process keeps its first heap to the end, so this shows what a reused or missing PID hides.
-     */
+    /* A process keeps its first heap to the end, so this shows what a reused PID hides. */
     for (size_t heap = 0; heap < PL_MIN(snapshot->heaps.count, u->last.heaps.count); heap++)
         if (snapshot->heaps.items[heap].listed && u->last.heaps.items[heap].listed)
             return true;

@@ -23,7 +23,9 @@ bool import_bytes(const import_options *options, const void *bytes, size_t size,
             abort();
         at = mark ? mark + 1 : end;
     } while (at < end);
-    bool ok = import_recording(options, &paths, recording, err);
+    pl_error no_pass = { 0 };
+    bool ok = import_recording(options, &paths, recording, &no_pass, err) &&
+              (!*no_pass.message || pl_fail(err, "%s", no_pass.message));
     os_remove_tree(folder);
     free(folder);
     pl_strings_clear(&paths);

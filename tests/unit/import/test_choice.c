@@ -103,6 +103,30 @@ static void processes_are_never_merged(void **state)
     pl_buffer_clear(&named);
 }
 
+static void many_processes_without_times_are_told_from_a_sawtooth(void **state)
+{
+    pl_buffer come_and_go = { 0 };
+    for (int i = 0; i < 40; i++)
+        pl_buffer_printf(&come_and_go, "VmRSS: 900 kB\nVmRSS: %d kB\n%s", 200 + i,
+                         i * i % 17 < 8 ? "VmRSS: 500 kB\n" : "");
+    assert_refused(come_and_go.bytes, "several processes", .interval_s = 1);
+    pl_buffer_clear(&come_and_go);
+    for (int n = 5; n <= 40; n += 7) {
+        pl_buffer varied = { 0 }, one_grows = { 0 }, sawtooth = { 0 };
+        for (int i = 0; i < 20 * n; i++) {
+            pl_buffer_printf(&varied, "%d\n", i % n ? 1000 + i % n * 3701 % 5000 : 900 + i);
+            pl_buffer_printf(&one_grows, "%d\n", i % n ? 1000 : 1000 + i);
+            pl_buffer_printf(&sawtooth, "%d\n", 1000 + 300 * (i % n));
+        }
+        assert_refused(varied.bytes, "several processes", .interval_s = 1, .unit_bytes = 1);
+        assert_refused(one_grows.bytes, "several processes", .interval_s = 1, .unit_bytes = 1);
+        assert_noted(sawtooth.bytes, "Read", .interval_s = 1, .unit_bytes = 1);
+        pl_buffer_clear(&varied);
+        pl_buffer_clear(&one_grows);
+        pl_buffer_clear(&sawtooth);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -112,6 +136,7 @@ int main(void)
         cmocka_unit_test(free_memory_is_judged_by_its_fall),
         cmocka_unit_test(a_clock_must_run_one_way),
         cmocka_unit_test(processes_are_never_merged),
+        cmocka_unit_test(many_processes_without_times_are_told_from_a_sawtooth),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -85,6 +85,40 @@ static void only_labels_of_memory_in_use_are_judged(void **state)
     assert_series(unknown, "INFO now textures: 0=1048576", COLUMN("textures"));
 }
 
+static void a_constant_that_may_be_a_total_is_not_judged(void **state)
+{
+    assert_refused("21:00:00 RAM: 16384 MB\n21:01:00 RAM: 16384 MB\n", "The rows have 'RAM'");
+    assert_refused("21:00:00 INFO RAM: 9 MB\n21:01:00 INFO RAM: 9 MB\n", "no label is known");
+    assert_refused("21:00:00 heap size: 9 MB\n21:01:00 heap size: 9 MB\n", "no label is known");
+    assert_refused("t,fps,RAM (MB)\n0,60,16384\n1,59,16384\n", "no column is known");
+    assert_series("21:00:00 RAM: 4 kB\n21:01:00 RAM: 8 kB\n", "RAM: 0=4096 60=8192");
+    assert_series("21:00:00 RAM: 4 kB\n21:01:00 RAM: 4 kB\n", "RAM: 0=4096 60=4096", COLUMN("RAM"));
+    assert_series("21:00:00 RAM: 9 MB, rss: 4 kB\n21:01:00 RAM: 9 MB, rss: 4 kB\n",
+                  "rss: 0=4096 60=4096");
+}
+
+static void days_that_the_clock_does_not_show_are_refused(void **state)
+{
+    static const char *const times[][2] = {
+        { "Mo 2. Mär 21:00:00 CET 2026", "Di 3. Mär 22:00:00 CET 2026" },
+        { "jeu. 30 avril 2026 21:00:00 CEST", "ven. 01 mai 2026 21:00:00 CEST" },
+        { "Mar  6 21:00:00", "Mar  9 08:00:00" },
+    };
+    for (size_t i = 0; i < PL_COUNT(times); i++) {
+        char *text = pl_format("%s\nVmRSS: 4 kB\n%s\nVmRSS: 8 kB\n", times[i][0], times[i][1]);
+        assert_refused(text, ":4: a day may have passed");
+        assert_series(text, RSS_SERIES, .time_column = "none", .interval_s = 60);
+        free(text);
+    }
+}
+
+static void a_line_past_the_limit_is_refused(void **state)
+{
+    char *text = pl_format("21:00:00 VmRSS: 4 kB\n21:01:00 VmRSS: 8 kB%*s\n", 128 << 10, ".");
+    assert_refused(text, ":2: the line is longer than 128 KiB");
+    free(text);
+}
+
 static void a_pattern_finds_any_other_readings(void **state)
 {
     const char *text = "21:00:00 größe a=1k b=4k t=0\nnoise\n21:02:00 größe a=2k b=8k t=60\n";
@@ -120,6 +154,9 @@ int main(void)
         cmocka_unit_test(the_time_is_on_the_same_line_or_an_earlier_one),
         cmocka_unit_test(processes_stay_apart),
         cmocka_unit_test(only_labels_of_memory_in_use_are_judged),
+        cmocka_unit_test(a_constant_that_may_be_a_total_is_not_judged),
+        cmocka_unit_test(days_that_the_clock_does_not_show_are_refused),
+        cmocka_unit_test(a_line_past_the_limit_is_refused),
         cmocka_unit_test(a_pattern_finds_any_other_readings),
         cmocka_unit_test(json_objects_are_rows),
     };

@@ -30,6 +30,10 @@ static void what_surrounds_the_table_is_passed_over(void **state)
 static void broken_lines_are_named(void **state)
 {
     assert_refused("t,rss_kib\n0,1000\n1,lots\n2,3\n", ":3: expected a number in column 'rss_kib'");
+    assert_refused(
+        "\"#PDH-CSV 4.0) (Zon\\H\\Process(a)\\Priv,\"8192\"\n\"03/05/2026 00:00:00.4192\"\n"
+        "\"03/05/2026 00:00:00.400\",\"8\",\" \"\n\"03/.000\",\"8\",\"-1.\n",
+        "no readings", .format = "table");
     assert_refused("t,rss_kib\n0,1000\noops\n2,3\n", ":3: expected a row of readings");
     assert_refused("t,rss_kib\n0,1000\n2,3\nnot,a row\n", ":4: expected a row of readings");
     assert_refused("t,rss_kib\n0,1000\nTotal,1\n2,3\n", ":3: expected a row of readings");

@@ -134,11 +134,11 @@ static void top_is_timed_by_its_first_line(void **state)
 static void sizes_too_coarse_to_show_growth_are_refused(void **state)
 {
     pl_buffer text = { 0 };
-    for (int i = 0; i < 20; i++)
+    for (int i = 0; i < 30; i++)
         pl_buffer_printf(&text, "top - 21:%02d:00\nPID RES COMMAND\n7 %s game\n8 4 sshd\n", i,
-                         i < 3 ? "999000" : "1.2g");
+                         i < 19 ? "999000" : "1.2g");
     assert_refused(text.bytes, "but found '1.2g'; record it in a smaller unit");
-    assert_noted(text.bytes, "Read 40 rows", COLUMN("sshd"));
+    assert_noted(text.bytes, "Read 60 rows", COLUMN("sshd"));
     pl_buffer_clear(&text);
     for (int i = 0; i < 20; i++)
         pl_buffer_add_text(&text, "Mem: 31 4 5 0 1 7\n");
@@ -187,15 +187,25 @@ static void free_s_unit_shows_in_the_size_of_the_machine(void **state)
 
 static void vmstat_is_judged_by_what_is_neither_free_nor_cache(void **state)
 {
-    assert_series(VMSTAT " 1 0 0 900000 5 10 0\n 1 0 0 800000 5 100010 0\n" VMSTAT
-                         " 1 0 4 799999 5 100010 0\n",
-                  "swpd: 2=4096; used (the fall in free + buff + cache): 0=1 1=1 2=1025",
+    assert_series(VMSTAT " 1 0 0 900000 4 12 0\n 1 0 0 800000 4 100012 0\n" VMSTAT
+                         " 1 0 4 799996 4 100012 0\n",
+                  "swpd: 2=4096; used (the fall in free + buff + cache): 0=1 1=1 2=4097",
                   .interval_s = 1);
-    assert_refused(VMSTAT " 1 0 0 900000 5 10 0\n 1 0 0 900000 5 10 0\n", "never changes",
+    assert_refused(VMSTAT " 1 0 0 900000 4 90000 0\n 1 0 0 900000 4 90000 0\n", "never changes",
                    .interval_s = 1);
     assert_refused(" r  b swpd free inact active\n 1 0 0 900000 5 10\n", "without -a",
                    .interval_s = 1);
+    assert_refused(VMSTAT " 1 0 0 120000 460 90000 0\n 1 0 0 119999 460 90000 0\n", "give --unit",
+                   .interval_s = 1);
+    assert_refused("Mem: 1031771 40001 900000 5 91770 990000\n", "give --unit", .interval_s = 1);
     assert_refused(VMSTAT " 1 0 0 900 5 10 0\n", "give --unit", .interval_s = 1);
+}
+
+static void a_process_that_a_tool_missed_keeps_its_place_in_time(void **state)
+{
+    assert_series("a 1m 1Mi\nb 1m 1Mi\na 1m 1Mi\na 1m 1Mi\nb 1m 2Mi\n",
+                  "MEMORY (a): 0=1048576 1=1048576 2=1048576; MEMORY (b): 0=1048576 2=2097152",
+                  .interval_s = 1);
 }
 
 static void jstat_s_young_garbage_is_left_out(void **state)
@@ -316,6 +326,7 @@ int main(void)
         cmocka_unit_test(sar_s_page_cache_is_not_in_use),
         cmocka_unit_test(free_s_unit_shows_in_the_size_of_the_machine),
         cmocka_unit_test(vmstat_is_judged_by_what_is_neither_free_nor_cache),
+        cmocka_unit_test(a_process_that_a_tool_missed_keeps_its_place_in_time),
         cmocka_unit_test(jstat_s_young_garbage_is_left_out),
         cmocka_unit_test(the_machine_s_memory_decides_only_without_the_process_s),
         cmocka_unit_test(unreal_s_frame_times_add_up_to_its_clock),
