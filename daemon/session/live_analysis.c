@@ -20,7 +20,6 @@ struct live_analysis {
     /* The worker's, while it works. */
     alerting *rules[SAMPLER_MAX_ROLES]; /* the first is always there */
     pl_pacer pacer;
-    store *store;
     pl_recording recording;
     findings found;
     pl_alerts alerts;
@@ -53,10 +52,10 @@ static void analyse(void *context)
     store_writer_catch_up(a->options.writer);
     pl_pacer_begin(&a->pacer, a->time_s, INFINITY);
     int64_t id = store_recorder_run_id(run_record_recorder(a->options.record));
-    a->store = id ? store_open(store_writer_path(a->options.writer), STORE_READ, &err) : NULL;
+    store *s = id ? store_writer_reader(a->options.writer, &err) : NULL;
     store_load_options load = { .without_details = true,
                                 .window_s = run_record_window_s(a->options.record) };
-    a->has_findings = a->store && store_load(a->store, id, &load, &a->recording, &err) &&
+    a->has_findings = s && store_load(s, id, &load, &a->recording, &err) &&
                       findings_build(&a->recording, &(findings_options){ .deciding_only = true },
                                      &a->found, &err);
     for (size_t i = 0; a->has_findings && i < findings_role_count(&a->found); i++)
@@ -97,7 +96,6 @@ static void on_analysed(void *context)
     }
     pl_alerts_clear(&a->alerts);
     pl_recording_clear(&a->recording);
-    store_close(a->store);
     a->queued = false;
     continue_closing(a);
 }

@@ -7,7 +7,7 @@
 typedef struct live_analysis live_analysis;
 
 typedef struct {
-    work_queue *queue;
+    work_queue *queue; /* the same for all that share the writer */
     store_writer *writer;
     run_record *record;
     void *context;

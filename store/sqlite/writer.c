@@ -14,7 +14,7 @@ enum {
 typedef PL_LIST(store_job) job_list;
 
 struct store_writer {
-    store *store;
+    store *store, *reader;
     uv_thread_t thread;
     uv_mutex_t lock;
     uv_cond_t wake, progressed;
@@ -119,6 +119,7 @@ static void run_thread(void *context)
 
 static void free_writer(store_writer *writer)
 {
+    store_close(writer->reader);
     store_close(writer->store);
     uv_cond_destroy(&writer->wake);
     uv_cond_destroy(&writer->progressed);
@@ -148,6 +149,13 @@ store_writer *store_writer_open(const char *path, pl_error *err)
 const char *store_writer_path(const store_writer *writer)
 {
     return store_path(writer->store);
+}
+
+store *store_writer_reader(store_writer *writer, pl_error *err)
+{
+    if (!writer->reader)
+        writer->reader = store_open(store_path(writer->store), STORE_READ, err);
+    return writer->reader;
 }
 
 void store_writer_add(store_writer *writer, store_job job)

@@ -16,6 +16,9 @@ typedef struct {
 
 store_writer *store_writer_open(const char *path, pl_error *err);
 const char *store_writer_path(const store_writer *writer); /* absolute */
+/* A second connection to the file, which lasts as long as the writer, since opening one costs more
+ * than loading a young run. For one thread at a time. NULL on failure. */
+store *store_writer_reader(store_writer *writer, pl_error *err);
 
 /* Never waits for the disk. Any thread may call it. */
 void store_writer_add(store_writer *writer, store_job job);
