@@ -17,6 +17,16 @@ const char *probe_mode_name(probe_mode mode)
     return probe_modes[mode];
 }
 
+static bool parse_runtimes(void *field, const char *text, pl_error *err)
+{
+    static const char *const modes[] = { "auto", "off", "collect" };
+    int position = pl_name_position(text, modes, PL_COUNT(modes));
+    if (position < 0)
+        return pl_fail(err, "'%s' is not auto, off or collect", text);
+    *(runtimes_mode *)field = (runtimes_mode)position;
+    return true;
+}
+
 static bool parse_probe(void *field, const char *text, pl_error *err)
 {
     int position = pl_name_position(text, probe_modes, PL_COUNT(probe_modes));
@@ -155,6 +165,8 @@ const option session_options[] = {
       SESSION(interval_s), false },
     { "probe", "MODE", "off, counts (exact totals) or stacks (every block; the default)",
       parse_probe, SESSION(probe), false },
+    { "runtimes", "MODE", "Live heaps of scripts: auto, off, or collect (in a watched process too)",
+      parse_runtimes, SESSION(runtimes), false },
     { "no-children", NULL, "Measure a watched process alone, such as a supervisor", option_flag,
       SESSION(no_children), false },
     { "allow-crashes", NULL, "Report crashes of workers and other children, but do not fail",

@@ -6,6 +6,7 @@
 #include "store/model/workload.h"
 
 typedef enum { PROBE_OFF, PROBE_COUNTS, PROBE_STACKS } probe_mode;
+typedef enum { RUNTIMES_MODE_AUTO, RUNTIMES_MODE_OFF, RUNTIMES_MODE_COLLECT } runtimes_mode;
 
 #define NO_TIME_OF_DAY (-1)
 
@@ -25,6 +26,7 @@ typedef struct {
     bool no_children;   /* each watched process alone */
     bool allow_crashes; /* of processes other than those launched or watched */
     probe_mode probe;
+    runtimes_mode runtimes;
     double interval_s;
     double duration_s; /* 0: no limit, as for cycles */
     int64_t cycles;

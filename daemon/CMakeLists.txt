@@ -1,5 +1,5 @@
 plateau_part(daemon FOLDERS git snapshots sampling target session alerts control web service schedule bisect
-             USES plateau_config plateau_store plateau_heap plateau_symbols plateau_scenarios
+             USES plateau_config plateau_store plateau_runtimes plateau_symbols plateau_scenarios
                   plateau_report
              PACKAGES libmicrohttpd)
 target_compile_definitions(plateau_daemon PRIVATE

@@ -8,7 +8,8 @@ BUILD_PACKAGES=(build-essential cmake ninja-build pkg-config libuv1-dev libsqlit
 TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck lua-check node-typescript
     python3-pytest python3-pytest-xdist python3-flake8 python3-mypy python3-jsonschema git file
     dpkg-dev chromium-headless-shell fonts-dejavu-core tzdata libjemalloc2 liblzf1
-    libtcmalloc-minimal4 libmimalloc2.0 musl-tools bubblewrap libegl-dev libgl-dev libopengl-dev
+    libtcmalloc-minimal4 libmimalloc2.0 musl-tools bubblewrap
+    nodejs lua5.1 lua5.2 lua5.3 lua5.4 luajit ruby libegl-dev libgl-dev libopengl-dev
     libgles2 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers xvfb)
 LONG_PACKAGES=(qemu-user g++-aarch64-linux-gnu
     default-jdk-headless mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0 crispy-doom
@@ -21,7 +22,8 @@ WINDOWS_TEST_PACKAGES=(wine wine64 xvfb libxext6 clang clang-tools lld llvm pyth
 
 # Installing these would enable a system service, or bring in a toolchain for the sake of one
 # program, so they are only unpacked into the build folder.
-TEST_SERVERS=(redis-tools nginx prometheus prometheus-alertmanager golang-1.19-go)
+TEST_SERVERS=(redis-tools nginx prometheus prometheus-alertmanager golang-1.19-go
+    golang-1.19-src)
 LONG_SERVERS=(ioquake3-server openarena-server openarena-data openarena-081-maps openarena-081-misc
     openarena-081-players openarena-081-players-mature openarena-081-textures openarena-085-data
     openarena-088-data openttd openttd-data openttd-opengfx)

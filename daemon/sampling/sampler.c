@@ -22,6 +22,7 @@ typedef struct {
     _Atomic double private_limit_bytes;
     _Atomic bool without_gaps;
     double recorded_limits[METER_LIMITS];
+    int64_t asked_at_reading; /* the runtimes, for a collection */
 } role_sampler;
 
 struct sampler {
@@ -39,6 +40,7 @@ typedef struct {
     sampler *sampler;
     sample taken;
     pl_strings blind_spots[SAMPLER_MAX_ROLES];
+    runtimes_answers answers[SAMPLER_MAX_ROLES];
 } sample_task;
 
 static _Atomic size_t open_samplers;
@@ -80,6 +82,19 @@ static void take_snapshot(snapshots *series, sample *taken)
                                         request->label, request->snapshot == SNAPSHOT_LAST });
 }
 
+/* First, so that the other readings come after any collection. */
+static void read_runtimes(sample_task *task, size_t number)
+{
+    const sampled_role *parts = &task->sampler->roles[number]->parts;
+    const sample_request *asked = &task->taken.request;
+    role_sample *taken = &task->taken.roles[number];
+    runtimes_request request = { &taken->tree->with_memory, parts->snapshots ? parts->probe : NULL,
+                                 task->taken.time_s,        asked->cycle,
+                                 asked->ends_cycle,         asked->snapshot == SNAPSHOT_LAST };
+    task->answers[number] =
+        runtimes_read(parts->runtimes, &request, &taken->measures, &task->blind_spots[number]);
+}
+
 static void take_role(sample_task *task, size_t number)
 {
     const role_sampler *r = task->sampler->roles[number];
@@ -92,6 +107,7 @@ static void take_role(sample_task *task, size_t number)
     taken->roles[number].tree = process_meter_find(r->parts.meter);
     if (!taken->roles[number].tree->largest_pid)
         return;
+    read_runtimes(task, number);
     read_series(r, taken, &taken->roles[number], &task->blind_spots[number]);
     if (mode == SNAPSHOT_NEVER)
         return;
@@ -128,6 +144,12 @@ static void record(sample_task *task, size_t number)
         add_gauges(s, &whole->request, &taken->measures);
     store_record_reading(recorder, whole->time_s, whole->request.cycle, whole->request.ends_cycle,
                          &taken->measures);
+    const runtimes_answers *answers = &task->answers[number];
+    store_amend_reading(recorder, r->asked_at_reading, whole->time_s, &answers->late);
+    if (answers->asked)
+        r->asked_at_reading = store_recorder_latest_reading(recorder);
+    PL_EACH (measure, answers->late) /* for budgets and the status */
+        PL_PUSH(taken->measures, *measure);
     PL_EACH (text, task->blind_spots[number]) {
         char *named = pl_format("%s: %s", r->parts.name, *text);
         store_record_event(recorder, whole->time_s, PL_EVENT_BLIND_SPOT,
@@ -180,6 +202,7 @@ static void on_taken(void *context)
     s->backlog--;
     for (size_t i = 0; i < taken->role_count; i++) {
         free(taken->roles[i].measures.items);
+        free(task->answers[i].late.items);
         pl_strings_clear(&task->blind_spots[i]);
     }
     free(taken->largest_stacks);

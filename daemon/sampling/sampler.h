@@ -5,6 +5,7 @@
 #include <uv.h>
 
 #include "daemon/snapshots/snapshots.h"
+#include "probes/runtimes/runtimes.h"
 
 typedef struct sampler sampler;
 
@@ -53,6 +54,7 @@ typedef struct {
     heap_probe *probe; /* or NULL, as is snapshots */
     snapshots *snapshots;
     store_recorder *recorder;
+    runtimes *runtimes;
 } sampled_role;
 
 sampler *sampler_open(const sampler_options *options);

@@ -320,7 +320,7 @@ bool monitor_add_program(monitor *m, const program *p, pl_error *err)
         start_timers(m);
     }
     sampler_add_role(m->sampler, &(sampled_role){ p->role->name, meter, p->role->probe, r.snapshots,
-                                                  r.recorder });
+                                                  r.recorder, p->role->runtimes });
     pl_strings_add(&m->status.roles, p->role->name);
     PL_PUSH(m->roles, r);
     monitor_open_budgets(m, &PL_LAST(m->roles));

@@ -93,6 +93,17 @@ bool snapshots_due(snapshots *s, double time_s, bool ends_cycle)
     return due;
 }
 
+/* A script's frame comes with its names. */
+static pl_location location_of(const heap_probe *probe, heap_frame frame)
+{
+    const pl_frame *script = heap_probe_script_frame(probe, frame);
+    pl_location location = { .module = frame.module, .offset = script ? 0 : frame.offset };
+    if (script)
+        PL_PUSH(location.frames, (pl_frame){ pl_strdup(script->function), pl_strdup(script->file),
+                                             script->line, false });
+    return location;
+}
+
 /* Adds one of the probe's stacks to a profile, with those of its locations that are not in `known`
  * and the modules from *module_count on that it needs. */
 static void add_stack(heap_probe *probe, uint32_t number, pl_profile *profile, pl_index *known,
@@ -112,8 +123,7 @@ static void add_stack(heap_probe *probe, uint32_t number, pl_profile *profile, p
         size_t count = known->entries.count;
         PL_PUSH(stack.locations, pl_index_add(known, key, sizeof key));
         if (PL_LAST(stack.locations) == count)
-            PL_PUSH(profile->locations,
-                    (pl_location){ .module = frame->module, .offset = frame->offset });
+            PL_PUSH(profile->locations, location_of(probe, *frame));
     }
     PL_PUSH(profile->stacks, stack);
 }

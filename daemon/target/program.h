@@ -3,6 +3,7 @@
 
 #include "probes/heap/heap_probe.h"
 #include "probes/process/exits.h"
+#include "probes/runtimes/runtimes.h"
 #include "store/base/buffer.h"
 
 /* The programs that are measured and judged together. */
@@ -11,6 +12,7 @@ typedef struct {
     size_t number; /* from 0 */
     char *name;
     heap_probe *probe; /* or NULL */
+    runtimes *runtimes;
     exit_watch *exits;
     int largest_pid;
     bool has_helpers;       /* the largest process was not alone once start-up was over */

@@ -61,8 +61,21 @@ static void free_program(program *p)
     free(p);
 }
 
+static runtimes *open_runtimes(const session_settings *settings)
+{
+    bool launched = !settings->watched.count;
+    runtimes_access access = launched || settings->runtimes == RUNTIMES_MODE_COLLECT
+                                 ? RUNTIMES_COLLECT
+                                 : RUNTIMES_OBSERVE;
+    if (settings->runtimes == RUNTIMES_MODE_OFF || settings->probe == PROBE_OFF)
+        access = RUNTIMES_RECOGNISE;
+    return runtimes_open(
+        &(runtimes_options){ access, launched, settings->duration_s, settings->cycles });
+}
+
 static void free_role(role *r)
 {
+    runtimes_close(r->runtimes);
     heap_probe_close(r->probe);
     exit_watch_close(r->exits);
     free(r->name);
@@ -112,7 +125,7 @@ static role *find_or_open_role(target *t, const char *name, pl_error *err)
         return pl_fail(err, "a run can have %d roles, and %s is one more", SAMPLER_MAX_ROLES, name),
                NULL;
     r = PL_NEW(role);
-    *r = (role){ t, t->roles.count, pl_strdup(name),
+    *r = (role){ t, t->roles.count, pl_strdup(name), .runtimes = open_runtimes(settings),
                  .exits = exit_watch_open(t->loop, on_member_exited, r) };
     if (settings->probe == PROBE_OFF)
         return r;
@@ -199,6 +212,8 @@ static bool start_child(program *p, const scenario_message *request, const pl_st
     if (p->role)
         set_variables(&environment, &w->environment);
     set_variables(&environment, &request->environment);
+    if (p->role)
+        runtimes_prepare_environment(p->role->runtimes, &environment);
     if (p->role && p->role->probe)
         heap_probe_prepare_environment(p->role->probe, &environment);
     p->child = child_start(&(child_options){ .loop = p->owner->loop,

@@ -105,10 +105,6 @@ void blind_spots_check_probed(blind_spots *spots, probed_process *process)
             spots, process->segment.pid,
             "is built with AddressSanitizer, whose quarantine keeps freed memory: its process "
             "memory can grow for a long time without a leak.");
-    if (first_check && !(flags & WIRE_FORKED) && loader_is_go_program(process->segment.pid))
-        add_sentence_about(
-            spots, process->segment.pid,
-            "is a Go program: the probe sees what its C code allocates, not Go's own heap.");
     if (first_check && process->foreign_stamps)
         add_sentence_about(
             spots, process->segment.pid,

@@ -4,6 +4,7 @@
 
 #include "probes/heap/loader.h"
 #include "store/base/text.h"
+#include "store/model/runtime.h"
 
 #define MAX_STACKS WIRE_MAX_STACKS
 #define MAX_FRAMES_IN_ALL (8u << 20) /* beyond it, new stacks are cut short */
@@ -53,6 +54,11 @@ void catalog_close(catalog *known)
     }
     free(known->modules.items);
     free(known->locations.items);
+    PL_EACH (frame, known->script_frames) {
+        free(frame->function);
+        free(frame->file);
+    }
+    free(known->script_frames.items);
     PL_EACH (stack, known->stacks)
         free(stack->type);
     free(known->stacks.items);
@@ -65,7 +71,8 @@ char *catalog_heap_series(const wire_heap *heap)
     char given[WIRE_NAME_SIZE + 1] = { 0 };
     memcpy(given, heap->name, WIRE_NAME_SIZE);
     char *name = pl_text_line(given);
-    bool taken = pl_name_position(name, built_in, PL_COUNT(built_in)) >= 0;
+    bool taken = pl_name_position(name, built_in, PL_COUNT(built_in)) >= 0 ||
+                 pl_runtime_of_heap(name) != PL_RUNTIMES;
     char *series = *name ? pl_format("%s%s%s", heap_family, taken ? "custom-" : "", name)
                          : pl_format("%scustom-%u", heap_family, heap->id);
     free(name);
@@ -195,7 +202,7 @@ static uint32_t read_stack(const probed_process *process, uint32_t stack, uint32
     return depth;
 }
 
-static uint32_t add_stack(catalog *known, uint32_t heap, const uint32_t *locations, uint32_t depth)
+uint32_t catalog_add_stack(catalog *known, uint32_t heap, const uint32_t *locations, uint32_t depth)
 {
     uint64_t key =
         pl_hash(pl_hash(PL_HASH_START, &heap, sizeof heap), locations, depth * sizeof *locations);
@@ -204,7 +211,7 @@ static uint32_t add_stack(catalog *known, uint32_t heap, const uint32_t *locatio
                                                                         : depth;
     if (depth > room && pl_index_find(&known->stack_index, &key, sizeof key) == PL_NONE) {
         known->lost_stacks = true;
-        return add_stack(known, heap, locations, room);
+        return catalog_add_stack(known, heap, locations, room);
     }
     uint32_t number = pl_index_add(&known->stack_index, &key, sizeof key);
     if (number == known->stacks.count) {
@@ -238,7 +245,7 @@ uint32_t catalog_stack_in(catalog *known, probed_process *process, uint32_t heap
     uint32_t depth = read_stack(process, stack, locations);
     for (uint32_t i = 0; i < depth; i++)
         locations[i] = location_number(known, process, locations[i]);
-    return add_stack(known, heap, locations, depth);
+    return catalog_add_stack(known, heap, locations, depth);
 }
 
 uint32_t catalog_heap_of_stack(catalog *known, probed_process *process, uint32_t stack)

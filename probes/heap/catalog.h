@@ -47,6 +47,7 @@ typedef struct {
     pl_index module_index, location_index, stack_index;
     PL_LIST(catalog_module) modules;
     PL_LIST(heap_frame) locations;
+    PL_LIST(pl_frame) script_frames;
     PL_LIST(catalog_stack) stacks;
     heap_numbers stack_locations, retyped;
     bool lost_stacks, lost_names;
@@ -59,6 +60,8 @@ void catalog_close(catalog *known);
 char *catalog_heap_series(const wire_heap *heap);
 const char *catalog_heap_name(const catalog *known, uint32_t heap); /* past the slash */
 
+uint32_t catalog_add_stack(catalog *known, uint32_t heap, const uint32_t *locations,
+                           uint32_t depth);
 void catalog_set_type(catalog *known, uint32_t stack, const char *type);
 uint32_t catalog_add_frameless(catalog *known, uint32_t heap); /* a new stack */
 

@@ -30,6 +30,7 @@ void heap_probe_close(heap_probe *probe)
     doorbell_close(probe->bell);
     process_table_close(&probe->table);
     catalog_close(&probe->known);
+    free(probe->script_usage.items);
     name_list_clear(&probe->gauges);
     blind_spots_clear(&probe->blind);
     loader_close(probe->loader);

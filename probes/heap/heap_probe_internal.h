@@ -44,6 +44,7 @@ struct heap_probe {
     heap_worker_growths workers; /* by stack */
     descriptor_groups groups;
     shared_heap shared;
+    heap_usages script_usage;
     blind_spots blind;
     double readings;
     pl_pacer library_pacer, breakdown_pacer;

@@ -20,7 +20,7 @@ typedef struct {
 } heap_module;
 
 typedef struct {
-    uint32_t module; /* PL_NONE for generated code, whose offset is 0 */
+    uint32_t module; /* PL_NONE for a script's frame, and for generated code, whose offset is 0 */
     uint64_t offset; /* a return address less the load bias: an address of the ELF file */
 } heap_frame;
 
@@ -48,6 +48,13 @@ uint32_t heap_probe_stack_count(const heap_probe *probe); /* that have been give
  * millisecond for 100,000 stacks. It also lists the descriptors, each of which counts as a byte.
  * When only totals are counted, it has nothing but groups of those. */
 void heap_probe_usage(heap_probe *probe, heap_usages *usages);
+
+/* Scripts' stacks are found by probes/runtimes, and numbered here. The type may be NULL. */
+uint32_t heap_probe_add_script_stack(heap_probe *probe, const char *series, const char *type,
+                                     const pl_frame *frames, size_t depth);
+/* Takes over the list, which is then part of heap_probe_usage. */
+void heap_probe_set_script_usage(heap_probe *probe, heap_usages *usages);
+const pl_frame *heap_probe_script_frame(const heap_probe *probe, heap_frame frame); /* or NULL */
 
 typedef PL_LIST(uint32_t) heap_numbers;
 

@@ -172,4 +172,47 @@ PLATEAU_INLINE_ void plateau_cycle(const char *level)
     PLATEAU_CALL_(cycle(level));
 }
 
+/* Shows plateau the heap of a state of a Lua that is linked into the program: 5.1 to 5.4, or
+ * LuaJIT. Include Lua's headers first, and call it once for each new state. */
+#if defined(PLATEAU_DISABLE) || !defined(__linux__) || !defined(__GNUC__)
+#define plateau_watch_lua(state) ((void)(state))
+#elif defined(LUA_VERSION_NUM) && LUA_VERSION_NUM >= 501
+typedef void (*plateau_function_)(void);
+typedef void plateau_lua_call_(lua_State *, int, const plateau_function_ *);
+extern
+#ifdef __cplusplus
+    "C"
+#endif
+    void *
+    plateau_look_up_(void *, const char *) __asm__("dlsym") __attribute__((weak));
+
+PLATEAU_INLINE_ void plateau_watch_lua(lua_State *state)
+{
+    static const plateau_function_ functions[14] = {
+        (plateau_function_)lua_getallocf,
+        (plateau_function_)lua_setallocf,
+        (plateau_function_)lua_gc,
+        (plateau_function_)lua_gethook,
+        (plateau_function_)lua_sethook,
+        (plateau_function_)lua_getstack,
+        (plateau_function_)lua_getinfo,
+        (plateau_function_)lua_tothread,
+        (plateau_function_)lua_status,
+        (plateau_function_)lua_createtable,
+        (plateau_function_)lua_pushcclosure,
+        (plateau_function_)lua_setfield,
+        (plateau_function_)lua_setmetatable,
+#if LUA_VERSION_NUM == 501
+        (plateau_function_)lua_newuserdata
+#endif
+    };
+    plateau_lua_call_ *watch;
+    void *symbol =
+        plateau_look_up_ ? plateau_look_up_(PLATEAU_NULL_, "plateau_lua_1") : PLATEAU_NULL_;
+    __builtin_memcpy(&watch, &symbol, sizeof watch);
+    if (watch)
+        watch(state, LUA_VERSION_NUM, functions);
+}
+#endif
+
 #endif

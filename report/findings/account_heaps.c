@@ -18,9 +18,32 @@ static bool counts(const question *q, const suspect *s)
     return findings_holds(q->heap, s) && !(q->set_aside && q->set_aside(s));
 }
 
+/* The heap's stacks, less those for which a runtime's live heap decides. */
+static stack_list own_stacks(const question *q, bool *has_managed)
+{
+    stack_list all =
+        stacks_of_heap(&q->a->recording->profile, pl_series_stacks(q->heap->series->name));
+    *has_managed = managed_remove_from(&q->a->managed, &all);
+    return all;
+}
+
+/* A runtime's threads allocate between a reading and its snapshot, so its stacks cannot be taken
+ * from the total: the others are added up. */
+static pl_readings own_readings(const question *q)
+{
+    bool has_managed;
+    stack_list stacks = own_stacks(q, &has_managed);
+    pl_readings readings = !has_managed ? remainder_of(q->a, q->heap)
+                           : q->heap->kind == PL_SERIES_MANAGED_HEAP
+                               ? live_without_known_caches(q->a, q->heap)
+                               : tally_readings(&q->a->line, stacks);
+    PL_CLEAR(stacks);
+    return readings;
+}
+
 static trend_result judge_without(const question *q, stack_list stacks)
 {
-    pl_readings rest = remainder_of(q->a, q->heap), part = tally_readings(&q->a->line, stacks);
+    pl_readings rest = own_readings(q), part = tally_readings(&q->a->line, stacks);
     remainder_subtract(&rest, part);
     trend_input input = analysis_input(q->a, q->heap, rest);
     trend_result result = trend_judge(&input);
@@ -54,7 +77,7 @@ static stack_list innocent_populations(const question *q)
     PL_EACH (s, q->a->found->suspects)
         PL_EACH (stack, s->stacks)
             suspected[*stack] = s->accounted.verdict != PL_BOUNDED || !counts(q, s);
-    stack_list all = stacks_of_heap(profile, pl_series_stacks(q->heap->series->name));
+    stack_list all = own_stacks(q, &(bool){ false });
     size_t kept = 0;
     PL_EACH (stack, all)
         if (!suspected[*stack])
@@ -156,7 +179,9 @@ trend_result account_for_heap_without(analysis *a, const series_finding *heap,
     PL_EACH (s, a->found->suspects)
         if (findings_holds(heap, s) && !counts(&q, s))
             stacks_append(&aside, s->stacks);
-    trend_result total = aside.count ? judge_without(&q, aside) : heap->own;
+    bool has_managed;
+    free(own_stacks(&q, &has_managed).items);
+    trend_result total = aside.count || has_managed ? judge_without(&q, aside) : heap->own;
     total = total.rule == RULE_FEW_READINGS ? judge_by_stacks(&q, total, aside)
                                             : allow_for_turnover(&q, total, aside);
     PL_CLEAR(aside);
@@ -193,6 +218,7 @@ void account_for_heaps(analysis *a)
         trend_result result = has_stacks ? account_for_heap_without(a, series, NULL) : series->own;
         bool questioned =
             result.verdict == PL_LEAK && exceeds_the_process(a->found, series, result.rise);
-        series->accounted = questioned ? trend_under_rule(&result, RULE_EXCEEDS_RESIDENT) : result;
+        series->accounted = questioned ? trend_under_rule(&result, RULE_EXCEEDS_RESIDENT)
+                                       : allow_for_runtimes(a, series, result);
     }
 }

@@ -81,6 +81,8 @@ static trend_result judge_part(analysis *a, const series_finding *line, size_t p
         subtract_lazily_freed(a, &rest);
     trend_input input = analysis_input(a, line, rest);
     input.min_growth += parts[part].contains_heap ? 0 : overhead_of(a, heap);
+    double room = managed_room_in(a, line->kind);
+    input.min_growth += isinf(room) ? 0 : room;
     input.comparisons += PL_COUNT(parts);
     trend_result result = trend_judge(&input);
     PL_CLEAR(rest);
@@ -90,7 +92,7 @@ static trend_result judge_part(analysis *a, const series_finding *line, size_t p
     if (result.verdict == PL_LEAK && line->kind == PL_SERIES_RESIDENT_SLACK && !leaks(heap) &&
         net - PINNED_SHARE * fmax(gain, 0) < CLEAR_FACTOR * input.min_growth)
         result = trend_under_rule(&result, RULE_MAY_GROW);
-    bool counts = net >= fmax(input.min_growth, result.rise / 2);
+    bool counts = !isinf(room) && net >= fmax(input.min_growth, result.rise / 2);
     return counts || result.rule == RULE_FEW_READINGS ? result : trend_of_rule(RULE_LEVEL);
 }
 
@@ -179,8 +181,9 @@ static trend_result judge_private(analysis *a, series_finding *private)
         own->shape == SHAPE_AT_LIMIT)
         return *own;
     trend_result part = judge_parts(a, private);
-    if (private->growing_part && (own->verdict == PL_BOUNDED || part.verdict == PL_LEAK)) {
-        const trend_result *figures = own->verdict == PL_LEAK ? own : &part;
+    if (private->growing_part &&
+        (own->verdict == PL_BOUNDED || part.verdict == PL_LEAK || a->managed.any_live)) {
+        const trend_result *figures = own->verdict == PL_LEAK && !a->managed.any_live ? own : &part;
         trend_result result = trend_under_rule(
             figures, part.verdict == PL_LEAK ? RULE_PART_LEAKS : RULE_PART_IN_DOUBT);
         result.curve_count = figures == own ? own->curve_count : 0;
@@ -189,6 +192,8 @@ static trend_result judge_private(analysis *a, series_finding *private)
             are_heaps_bounded(a->found) ? result : trend_under_rule(&part, result.rule);
         return result;
     }
+    if (a->managed.any_live)
+        return private_of_runtime(a, private);
     double hidden_per_hour = NAN;
     if (own->verdict != PL_BOUNDED && !private->growing_part)
     private->follows = heap_that_explains(a, private, &hidden_per_hour);

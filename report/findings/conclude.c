@@ -4,6 +4,7 @@
 
 #include "report/findings/steps.h"
 #include "report/stats/thresholds.h"
+#include "store/model/frames.h"
 
 enum { MOST_LISTED = 10 }; /* each of the undecided and the bounded */
 
@@ -129,10 +130,35 @@ static void drop_backing(suspect_list *suspects)
     suspects->count = kept;
 }
 
+static bool is_library_alone(const suspect *s)
+{
+    return !s->frames.count || suspect_frame_is_plumbing(&s->frames.items[s->headline_frame]);
+}
+
+/* What a script's library makes, the program keeps. The place where its container grows says more.
+ */
+static void put_keeper_first(suspect_list *suspects)
+{
+    const suspect *worst = suspects->items;
+    if (!suspects->count || pl_runtime_of_heap(worst->heap) == PL_RUNTIMES ||
+        !is_library_alone(worst))
+        return;
+    PL_EACH (s, *suspects)
+        if (s->trend.verdict != PL_BOUNDED && !strcmp(s->heap, worst->heap) &&
+            !is_library_alone(s) &&
+            (double)s->grown_bytes >= SMALL_SHARE * (double)worst->grown_bytes) {
+            suspect keeper = *s;
+            memmove(suspects->items + 1, suspects->items, (size_t)(s - worst) * sizeof *s);
+            *suspects->items = keeper;
+            return;
+        }
+}
+
 static void keep_the_worst(suspect_list *suspects)
 {
     drop_backing(suspects);
     PL_SORT(*suspects, worst_first);
+    put_keeper_first(suspects);
     size_t kept = 0, listed[PL_LEAK + 1] = { 0 };
     PL_EACH (s, *suspects) {
         if (s->trend.verdict == PL_LEAK || listed[s->trend.verdict]++ < MOST_LISTED)

@@ -119,6 +119,7 @@ static double observed_s(const pl_recording *recording, pl_readings readings)
 static bool bears_on_verdict(const series_finding *found)
 {
     return found->series->decides || !isnan(found->budget) || found->kind == PL_SERIES_VIRTUAL ||
+           found->kind == PL_SERIES_UNSEEN || found->kind == PL_SERIES_GO_MAPPED ||
            found->kind >= PL_SERIES_RESIDENT_STATIC;
 }
 

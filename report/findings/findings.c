@@ -64,7 +64,7 @@ static void detect_stacks(analysis *a)
         a->line = timeline_of(a->recording);
     if (!a->line.moments.count)
         return;
-    a->stacks = members_gather(&a->line);
+    a->stacks = members_gather(&a->line, a->managed.accounted);
     a->found->suspects = stacks_detect(&a->stacks, a->found->warm_up_s);
 }
 
@@ -75,6 +75,7 @@ static bool build_for_role(const pl_recording *recording, const findings_options
     analysis a = { out, recording, options ? *options : (findings_options){ 0 }, .err = err };
     a.options.deciding_only |= a.options.until_s > 0;
     detect_series(&a);
+    a.managed = managed_memory_of(out);
     out->warm_up_s = find_warm_up_s(out);
     detect_stacks(&a);
 
@@ -90,6 +91,7 @@ static bool build_for_role(const pl_recording *recording, const findings_options
         measure_sensitivity(&a);
     }
     members_clear(&a.stacks);
+    managed_memory_clear(&a.managed);
     timeline_clear(&a.line);
     PL_CLEAR(a.scratch);
     if (a.failed)

@@ -20,6 +20,7 @@ static double large_blocks(const analysis *a, const series_finding *heap, double
         return 0;
     const pl_profile *profile = &a->recording->profile;
     stack_list stacks = stacks_of_heap(profile, pl_series_heap(heap->series->name));
+    managed_remove_from(&a->managed, &stacks);
     PL_EACH (number, stacks) {
         const pl_stack *stack = &profile->stacks.items[*number];
         pl_usage last = pl_stack_usage_at(stack, PL_LAST(a->line.moments).snapshot);
@@ -37,6 +38,9 @@ static double unseen_bytes(const analysis *a, double private)
     const findings *found = a->found;
     double data = last_of(found, PL_SERIES_RESIDENT_STATIC, 0);
     double unexplained = last_of(found, PL_SERIES_RESIDENT_UNEXPLAINED, 0);
+    if (a->managed.any_live) /* what a fork has copied of a heap, or what Go has mapped */
+        unexplained -=
+            last_of(found, PL_SERIES_MANAGED_HEAP, 0) + last_of(found, PL_SERIES_GO_MAPPED, 0);
     double bytes = large_blocks(a, findings_of_kind(found, PL_SERIES_MALLOC),
                                 last_of(found, PL_SERIES_RESIDENT_MALLOC, private)) +
                    large_blocks(a, findings_of_kind(found, PL_SERIES_MMAP),
@@ -79,5 +83,7 @@ void measure_sensitivity(analysis *a)
         out->rate_per_cycle = out->rate_per_hour * span_s / PL_HOUR_S / (double)cycles->count;
     double private = last_of(found, PL_SERIES_PRIVATE, NAN);
     out->lacks_stacks = !a->line.moments.count || !has_stacks_of_memory(&a->recording->profile);
+    if (a->managed.live[PL_RUNTIME_GO] && out->lacks_stacks)
+    private = fmax(0, private - last_of(found, PL_SERIES_GO_MAPPED, 0));
     out->unseen_bytes = out->lacks_stacks || isnan(private) ? private : unseen_bytes(a, private);
 }

@@ -1,7 +1,7 @@
 /* What the steps of a verdict share. findings.c calls them in this order. */
 #pragma once
 
-#include "report/findings/findings.h"
+#include "report/findings/managed.h"
 #include "report/trend/trend.h"
 
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     findings_options options;
     size_t comparisons; /* the other series that could raise a false alarm */
     timeline line;      /* without moments if there are no stacks to judge */
+    managed_memory managed;
     members stacks;
     pl_readings scratch; /* for fetching readings */
     pl_error *err;
@@ -43,3 +44,16 @@ trend_result account_for_heap_without(analysis *a, const series_finding *heap,
 trend_result private_following(const trend_result *private, const trend_result *heap);
 /* The stack's heap, or NULL if that has no series. */
 const series_finding *analysis_heap_of(const analysis *a, const suspect *s);
+
+/* A copy of a live heap's readings, less the stacks that are accounted for. */
+pl_readings live_without_known_caches(analysis *a, const series_finding *live);
+/* A series' result, once a runtime's warm-up and its own mappings are allowed for. */
+trend_result allow_for_runtimes(const analysis *a, const series_finding *series,
+                                trend_result total);
+/* How much of a line of the ledger the runtimes whose live heaps decide could account for. */
+double managed_room_in(const analysis *a, pl_series_kind line);
+/* Private memory's verdict where a live heap decides, and no line of the ledger grows. */
+trend_result private_of_runtime(analysis *a, series_finding *private);
+/* Each gives the accounted result, unless a collector has a bearing on it. */
+trend_result weigh_managed_suspect(const analysis *a, const suspect *s);
+trend_result weigh_managed_series(const analysis *a, const series_finding *series);

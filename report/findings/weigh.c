@@ -7,7 +7,7 @@
 
 static bool is_uncollected(const suspect *s)
 {
-    return s->weighed.rule == RULE_UNCOLLECTED;
+    return s->weighed.rule == RULE_UNCOLLECTED || s->weighed.rule == RULE_COLLECTOR_SIZING;
 }
 
 static trend_result weigh_suspect(const analysis *a, const suspect *s, bool awaits_collection)
@@ -19,26 +19,29 @@ static trend_result weigh_suspect(const analysis *a, const suspect *s, bool awai
         return trend_under_rule(&s->accounted, RULE_EXCEEDS_RESIDENT);
     bool garbage =
         awaits_collection && garbage_is_collected(&a->recording->profile, s->stacks.items[0]);
-    return garbage ? trend_under_rule(&s->accounted, RULE_UNCOLLECTED) : s->accounted;
+    return garbage ? trend_under_rule(&s->accounted, RULE_UNCOLLECTED)
+                   : weigh_managed_suspect(a, s);
 }
 
 static trend_result weigh_series(analysis *a, const series_finding *series)
 {
     if (series->accounted.verdict != PL_LEAK)
-        return series->accounted;
-    bool has_garbage = false, recycles = false;
+        return weigh_managed_series(a, series);
+    verdict_rule garbage = RULE_NONE;
+    bool recycles = false;
     PL_EACH (s, a->found->suspects) {
-        has_garbage |= is_uncollected(s) && analysis_heap_of(a, s) == series;
+        if (is_uncollected(s) && analysis_heap_of(a, s) == series)
+            garbage = s->weighed.rule;
         recycles |= s->contained;
     }
     bool by_itself = series->accounted.rule == series->own.rule;
     verdict_rule rule = RULE_NONE;
     if (recycles && by_itself && series->own.has_fallen)
         rule = RULE_RECYCLED;
-    else if (has_garbage && account_for_heap_without(a, series, is_uncollected).verdict != PL_LEAK)
-        rule = RULE_UNCOLLECTED;
+    else if (garbage && account_for_heap_without(a, series, is_uncollected).verdict != PL_LEAK)
+        rule = garbage;
     if (!rule)
-        return series->accounted;
+        return weigh_managed_series(a, series);
     trend_result result = trend_under_rule(&series->accounted, rule);
     result.wait_s = a->recording->run.duration_s;
     return result;
@@ -55,6 +58,7 @@ void weigh(analysis *a)
     PL_EACH (series, found->series)
         series->weighed = weigh_series(a, series);
     PL_EACH (series, found->series)
-        if (series->follows && series->follows->weighed.rule != series->follows->accounted.rule)
+        if (series->follows && series->accounted.rule != RULE_MANAGED &&
+            series->follows->weighed.rule != series->follows->accounted.rule)
             series->weighed = private_following(&series->accounted, &series->follows->weighed);
 }

@@ -5,6 +5,7 @@
 #include "report/stats/thresholds.h"
 #include "report/trend/doubling.h"
 #include "report/trend/trend.h"
+#include "store/model/runtime.h"
 
 /* Of the proven, of as many again that are suppressed, and of each other class of growth. */
 enum { MOST_PROVEN = 100, MOST_JUDGED = 40 };
@@ -88,6 +89,12 @@ static trend_result unsteady_in_few(const stack_group *group, const timeline *li
     return r;
 }
 
+/* Its bytes and blocks are estimates. */
+static bool is_sampled(const suspect *s, const timeline *line)
+{
+    return line->recording->profile.sampled || pl_runtime_of_heap(s->heap) != PL_RUNTIMES;
+}
+
 static trend_result judge_curve(const suspect *s, const members *all)
 {
     const pl_recording *recording = all->line->recording;
@@ -95,7 +102,7 @@ static trend_result judge_curve(const suspect *s, const members *all)
                                        .count = s->curve.count,
                                        .cycles = all->line->by_cycle ? &recording->cycles : NULL,
                                        .levels = &recording->levels,
-                                       .exact = !recording->profile.sampled,
+                                       .exact = !is_sampled(s, all->line),
                                        .min_growth = recording->criteria.min_growth_bytes,
                                        .comparisons = (size_t)all->comparisons });
 }
@@ -107,7 +114,7 @@ static void judge(suspect *s, const stack_group *group, const members *all)
     double min_growth = line->recording->criteria.min_growth_bytes;
     bool steady = screened->growth == GROWTH_STEADY && stacks_have_enough_snapshots(line);
     bool warmed_up = is_imported(line) || line->moments.count >= GAINS_MOST;
-    bool measurable = !line->recording->profile.sampled || screened->grown_bytes >= min_growth;
+    bool measurable = !is_sampled(s, line) || screened->grown_bytes >= min_growth;
     s->sure = steady && group->proven && warmed_up && measurable;
     if (s->sure || s->curve.count < FEWEST_READINGS) {
         s->own = steady ? steady_result(&screened->steady, line) : unsteady_in_few(group, line);

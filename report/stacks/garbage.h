@@ -1,9 +1,18 @@
-/* Blocks of a scripting runtime that wait for its collector. */
+/* The blocks that the probe sees a collected runtime take: for its heap, and for its own work, such
+ * as compiling. */
 #pragma once
 
 #include "report/stacks/tally.h"
+#include "store/model/runtime.h"
 
-/* Whether a collector frees this stack's blocks. */
+/* By stack: the runtime that its blocks belong to, or PL_RUNTIMES. What a runtime allocates for the
+ * program outside its heap, and all that native code does, belongs to none. The caller frees it. */
+pl_runtime *garbage_find_owners(const pl_recording *recording);
+
+/* Marks the stacks of frameworks' caches that have a known bound, and are within it. */
+void garbage_mark_known_caches(const pl_profile *profile, bool *marks);
+
+/* Whether a script's collector frees this stack's blocks one by one. */
 bool garbage_is_collected(const pl_profile *profile, uint32_t stack);
 /* Whether those blocks have neither been collected yet nor doubled, when a collector would run. */
 bool garbage_awaits_collection(const timeline *line);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/stats/thresholds.h"
+#include "store/model/runtime.h"
 
 /* How many of the functions further out, and of the largest holdings, are searched. */
 enum { CALLERS_TRIED = 24, MOVES_TRIED = 8 };
@@ -217,6 +218,43 @@ static void take_leaks_of_callers(void *context, member_list list)
     free(found);
 }
 
+/* Java builds one object through factories and constructors. Where most growth is spread over
+ * several of them, the innermost function that they share is the one that made the object. */
+static void take_object_graph(void *context, member_list list)
+{
+    enum { DEEPEST = 7 };
+    finder *f = context;
+    const pl_profile *profile = &f->all->line->recording->profile;
+    if (pl_runtime_of_heap(profile->stacks.items[list.items[0]->stack].heap) != PL_RUNTIME_JVM)
+        return;
+    double gain = 0;
+    PL_EACH (m, list)
+        gain += (*m)->screened.late_bytes;
+    caller *found = weigh_callers(f->all, list);
+    const caller *maker = NULL;
+    for (const caller *c = found; c < found + f->all->functions.entries.count; c++)
+        if (gain > 0 && c->gain >= MOST_SHARE * gain &&
+            c->depth_sum <= DEEPEST * (double)c->stacks &&
+            (!maker || c->gain > (1 + SMALL_SHARE) * maker->gain ||
+             (maker->gain <= (1 + SMALL_SHARE) * c->gain && innermost_first(c, maker) < 0)))
+            maker = c;
+    member_list beneath = { 0 };
+    pl_index sites = { 0 };
+    uint32_t *passes = callers_of_each(f->all, list, maker, maker != NULL);
+    PL_EACH (m, list)
+        if (passes[m - list.items]) {
+            PL_PUSH(beneath, *m);
+            if ((*m)->screened.late_bytes > 0)
+                pl_index_add(&sites, &(*m)->site, sizeof(*m)->site);
+        }
+    if (maker && sites.entries.count >= FEW_PATHS)
+        take_if_proven(f, beneath, maker->function);
+    pl_index_clear(&sites);
+    free(passes);
+    PL_CLEAR(beneath);
+    free(found);
+}
+
 /* A cache that is filled along many paths is judged as one: each path by itself is only noise. */
 static void take_thin_paths(void *context, member_list list)
 {
@@ -241,6 +279,7 @@ stack_groups stack_groups_find(members *all)
         members_visit(all, EACH_FAMILY, take_moved_buffers, &f);
     /* Another tool's stacks keep their own ids, and few snapshots cannot prove a roll-up. */
     if (all->line->moments.count >= FEWEST_READINGS && !profile->ages_estimated) {
+        members_visit(all, EACH_FAMILY, take_object_graph, &f);
         members_visit(all, EACH_SITE, take_leaks_of_site, &f);
         members_visit(all, EACH_FAMILY, take_leaks_of_callers, &f);
         members_visit(all, EACH_SITE, take_thin_paths, &f);

@@ -85,7 +85,7 @@ static void pass_over_wrapper(void *context, member_list list)
     pl_index_clear(&callers);
 }
 
-members members_gather(const timeline *line)
+members members_gather(const timeline *line, const bool *left_out)
 {
     const pl_profile *profile = &line->recording->profile;
     members all = { line, .locations = pl_alloc(profile->locations.count, sizeof(location_facts)) };
@@ -94,6 +94,8 @@ members members_gather(const timeline *line)
     pl_index heaps = { 0 };
     stack_tally sum = { 0 };
     for (uint32_t i = 0; i < profile->stacks.count; i++) {
+        if (left_out && left_out[i])
+            continue;
         const pl_stack *stack = &profile->stacks.items[i];
         member m = { .stack = i, .held = pl_stack_usage_at(stack, last) };
         name_member(&all, &m, stack, &patterns);

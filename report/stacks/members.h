@@ -33,7 +33,8 @@ typedef struct {
     double comparisons; /* how many stacks share the allowance of false alarms */
 } members;
 
-members members_gather(const timeline *line);
+/* left_out is by stack, or NULL. */
+members members_gather(const timeline *line, const bool *left_out);
 void members_clear(members *all);
 
 typedef void member_visitor(void *context, member_list list);

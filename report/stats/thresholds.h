@@ -91,6 +91,15 @@
 #define PINNED_BYTES 4096.0         /* a page */
 #define LARGE_BLOCK (1024.0 * 1024) /* large enough to be an allocator's own zone */
 
+/* Collected runtimes. */
+#define COMPILER_SCRATCH                                                                      \
+    (24 * LARGE_BLOCK)                   /* what a JIT's threads free again, and malloc keeps \
+                                          */
+#define COMPILER_WARM_UP (96.0 * 1024)   /* live: type feedback, resolved constants, lazy tables */
+#define INTERPRETER_WARM_UP (8.0 * 1024) /* live: interned names and inline caches */
+#define SAMPLING_ERROR 0.15              /* three standard errors of 400 samples */
+#define GO_UNTOUCHED (4 * LARGE_BLOCK)   /* Go takes its heap in steps of this size */
+
 /* Levels. */
 #define BLAME_Z 3.5    /* tens of levels are tried, and none should be named by luck */
 #define DISAGREE_Z 2.5 /* between what a level's cycles gained and the blocks born in it */

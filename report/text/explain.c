@@ -64,11 +64,21 @@ static const char *const sentences[RULE_COUNT] = {
     [RULE_PARTS_LEVEL] = "It rose $a in the last $s, though none of its parts keeps growing.",
     [RULE_EXCEEDS_RESIDENT] = "It counts $a more, but the process has not grown by as much: blocks "
                               "may be freed past the probe.",
+    [RULE_MANAGED_LEVEL] = "What rose is memory that a runtime manages, and $h is bounded.",
+    [RULE_WARM_UP] = "It stays under $c, and rose only $a, as a runtime does while it warms up.",
+    [RULE_RUNTIME_MAPPINGS] = "It rose by $a, no more than a runtime has mapped for itself.",
+    [RULE_MANAGED] = "A runtime manages much of it, so $h decides.",
     [RULE_CONTAINED] = "It grows steadily in each worker, by $a, until the worker is replaced.",
     [RULE_RECYCLED] = "It is rising $r, but has fallen too, and workers that leak were replaced "
                       "too seldom to show a bound.",
     [RULE_UNCOLLECTED] =
         "It is rising $r, but in a scripting runtime whose garbage collector has not run yet.",
+    [RULE_COLLECTOR_SIZING] =
+        "It rose $a, but a garbage collector that is still sizing its heap does that too.",
+    [RULE_HEAP_UNSEEN] = "It is level, but $a of it belongs to a garbage-collected runtime whose "
+                         "live heap was not seen, and a leak could hide there.",
+    [RULE_HELD] = "It is rising $r, but what the program still holds could be a cache that has not "
+                  "filled, and $a is less than --min-growth.",
     [RULE_BENEATH_CEILING] = "It is rising $r, but is still beneath the declared ceiling.",
 };
 

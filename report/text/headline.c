@@ -299,6 +299,9 @@ static void add_undecided(pl_buffer *out, const findings *found)
                            "Cannot tell whether it leaks: the target has not been put to work");
     } else if (!lead || !lead->samples) {
         pl_buffer_add_text(out, "Cannot tell whether it leaks: there are no readings");
+    } else if (lead->trend.rule == RULE_HEAP_UNSEEN || lead->trend.rule == RULE_COLLECTOR_SIZING) {
+        pl_buffer_add_text(out, "Cannot tell whether it leaks: a garbage collector manages its "
+                                "memory, and what is live there was not seen");
     } else {
         pl_buffer_printf(out, "Too early to tell whether %s levels off", name_of(lead));
         add_wait(out, found, lead->trend.wait_s);

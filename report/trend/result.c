@@ -46,9 +46,16 @@ static const struct {
     [RULE_PART_IN_DOUBT] = { "part-in-doubt", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_PARTS_LEVEL] = { "parts-level", PL_UNDECIDED, SHAPE_RISING },
     [RULE_EXCEEDS_RESIDENT] = { "exceeds-resident", PL_UNDECIDED, SHAPE_UNKNOWN },
+    [RULE_MANAGED_LEVEL] = { "managed-level", PL_BOUNDED, SHAPE_SETTLED },
+    [RULE_WARM_UP] = { "warm-up", PL_BOUNDED, SHAPE_CREEPING },
+    [RULE_RUNTIME_MAPPINGS] = { "runtime-mappings", PL_BOUNDED, SHAPE_CREEPING },
+    [RULE_MANAGED] = { "managed", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_CONTAINED] = { "contained", PL_LEAK, SHAPE_LINEAR },
     [RULE_RECYCLED] = { "recycled", PL_UNDECIDED, SHAPE_RISING },
     [RULE_UNCOLLECTED] = { "uncollected", PL_UNDECIDED, SHAPE_UNKNOWN },
+    [RULE_COLLECTOR_SIZING] = { "collector-sizing", PL_UNDECIDED, SHAPE_UNKNOWN },
+    [RULE_HEAP_UNSEEN] = { "heap-unseen", PL_UNDECIDED, SHAPE_UNKNOWN },
+    [RULE_HELD] = { "held", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_BENEATH_CEILING] = { "beneath-ceiling", PL_UNDECIDED, SHAPE_UNKNOWN },
 };
 

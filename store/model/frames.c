@@ -111,8 +111,29 @@ bool module_is_graphics_driver(const char *file)
     return has_prefix_among(file, drivers, PL_COUNT(drivers)) || pl_ends_with(file, "_dri.so");
 }
 
+/* The libraries of scripts: their frames have no module. */
+static bool is_script_library(const pl_frame *frame)
+{
+    static const char *const packages[] = { "new ", "java.",    "javax.",  "jdk.",
+                                            "sun.", "com.sun.", "kotlin.", "scala." };
+    static const char *const sources[] = { "[C]", "[native]", "node:", "<frozen " };
+    static const char *const folders[] = { "/lib/python3", "/lib64/python3", "/site-packages/",
+                                           "/node_modules/", "/share/lua/" };
+    bool in_folder = false;
+    for (size_t i = 0; frame->file && i < PL_COUNT(folders); i++)
+        in_folder |= strstr(frame->file, folders[i]) != NULL;
+    /* An installed command is a stub that calls into its package. */
+    bool is_stub = frame->file && frame->function && !strcmp(frame->function, "<module>") &&
+                   strstr(frame->file, "/bin/");
+    return in_folder || is_stub ||
+           has_prefix_among(frame->function, packages, PL_COUNT(packages)) ||
+           has_prefix_among(frame->file, sources, PL_COUNT(sources));
+}
+
 bool suspect_frame_is_plumbing(const pl_shown_frame *frame)
 {
+    if (!frame->module && is_script_library(&frame->source))
+        return true;
     const char *function = frame->source.function, *file = frame->source.file;
     return has_prefix_among(frame->module, RUNTIME_MODULES, PL_COUNT(RUNTIME_MODULES)) ||
            has_prefix_among(function, RUNTIME_PREFIXES, PL_COUNT(RUNTIME_PREFIXES)) ||

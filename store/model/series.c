@@ -1,8 +1,10 @@
 #include "store/model/series.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "store/base/text.h"
+#include "store/model/runtime.h"
 
 /* A name that ends in a slash stands for all that begin with it. The first match counts. */
 static const struct {
@@ -34,6 +36,8 @@ static const struct {
     { "library/", PL_SERIES_BREAKDOWN },
     { "executable/", PL_SERIES_BREAKDOWN },
     { "gauge/", PL_SERIES_GAUGE },
+    { "unseen/", PL_SERIES_UNSEEN },
+    { PL_GO_MAPPED_SERIES, PL_SERIES_GO_MAPPED },
 };
 
 /* On Windows, the heaps that a module has made are named after it. */
@@ -47,11 +51,20 @@ pl_series_kind pl_series_kind_named(const char *name)
 {
     if (is_heap_of_module(name))
         return PL_SERIES_MALLOC;
+    if (pl_starts_with(name, "heap/") && pl_runtime_of_series(name) != PL_RUNTIMES)
+        return PL_SERIES_MANAGED_HEAP;
     for (size_t i = 0; i < PL_COUNT(kinds); i++)
         if (pl_ends_with(kinds[i].name, "/") ? pl_starts_with(name, kinds[i].name)
                                              : !strcmp(name, kinds[i].name))
             return kinds[i].kind;
     return PL_SERIES_OTHER;
+}
+
+pl_series_kind pl_series_kind_of_heap(const char *heap)
+{
+    char name[256];
+    snprintf(name, sizeof name, "heap/%s", heap);
+    return pl_series_kind_named(name);
 }
 
 const char *pl_series_heap(const char *name)

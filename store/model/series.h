@@ -32,11 +32,14 @@ typedef enum {
     PL_SERIES_CHILDREN,
     PL_SERIES_BREAKDOWN, /* one library's or one executable's share of a total */
     PL_SERIES_GAUGE,
+    PL_SERIES_UNSEEN, /* see runtime.h, as for the next */
+    PL_SERIES_GO_MAPPED,
     /* Those that call stacks can make up. */
     PL_SERIES_MALLOC,
     PL_SERIES_MMAP,
     PL_SERIES_THREAD_STACKS,
     PL_SERIES_CUSTOM_HEAP,
+    PL_SERIES_MANAGED_HEAP, /* what is live after a collection */
     PL_SERIES_IMPORTED,
     /* The parts of private memory. */
     PL_SERIES_RESIDENT_STATIC,
@@ -48,6 +51,7 @@ typedef enum {
 } pl_series_kind;
 
 pl_series_kind pl_series_kind_named(const char *name);
+pl_series_kind pl_series_kind_of_heap(const char *heap); /* as in a live run's pl_stack */
 /* What pl_stack calls the heap that the series measures, within the name; or NULL. */
 const char *pl_series_heap(const char *name);
 /* The same, also for the counts that call stacks make up: fds and handles. */

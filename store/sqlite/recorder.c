@@ -228,6 +228,27 @@ static void write_thinning(sql_writes *to, void *payload)
     to->failed = !store_thin_readings(to->s, to->key, before_s, before_s / SAMPLES_KEPT, to->err);
 }
 
+int64_t store_recorder_latest_reading(const store_recorder *recorder)
+{
+    return recorder->samples - 1;
+}
+
+void store_amend_reading(store_recorder *recorder, int64_t reading, double time_s,
+                         const pl_measures *measures)
+{
+    PL_EACH (measure, *measures) {
+        uint32_t number = series_number(recorder, measure, time_s);
+        if (number == PL_NONE)
+            continue;
+        sql_writes rows = { 0 };
+        SQL_WRITE(&rows, "REPLACE INTO changes VALUES (?, ?, ?, ?)", SQL(number), SQL(reading),
+                  SQL(measure->value));
+        SQL_WRITE(&rows, "INSERT OR IGNORE INTO changes VALUES (?, ?, ?, NULL)", SQL(number),
+                  SQL(reading + 1));
+        store_record_kept(recorder, &rows);
+    }
+}
+
 void store_record_reading(store_recorder *recorder, double time_s, int32_t cycle, bool ends_cycle,
                           const pl_measures *measures)
 {

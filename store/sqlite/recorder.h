@@ -32,3 +32,8 @@ void store_record_run(store_recorder *recorder, const pl_run *run); /* its state
 void store_record_failure(store_recorder *recorder, const pl_run *run, const pl_error *cause);
 
 void store_recorder_close(store_recorder *recorder); /* what was recorded is still written */
+
+/* Adds to a reading, other than the latest, series that it lacks. */
+void store_amend_reading(store_recorder *recorder, int64_t reading, double time_s,
+                         const pl_measures *measures);
+int64_t store_recorder_latest_reading(const store_recorder *recorder);

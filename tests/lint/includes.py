@@ -16,7 +16,8 @@ ORDER = """
     probes/preload probes/preload/unwind probes/preload/redirect probes/preload/gl
     probes/preload/hooks
     probes/preload/windows
-    probes/process probes/heap probes/symbols probes/symbols/reader
+    probes/runtimes/agent
+    probes/process probes/heap probes/symbols probes/symbols/reader probes/runtimes
     probes/import/parse probes/import/recording probes/import/table probes/import/dumps
     probes/import/prometheus probes/import/umdh probes/import probes/examples
     scenarios/engine scenarios/native scenarios scenarios/worker scenarios/worker/program
@@ -31,7 +32,8 @@ ORDER = """
 """.split()
 
 # What runs inside a target uses nothing else of ours, and plateau itself uses only the wire format.
-IN_TARGET = ("probes/preload/", "probes/include/", "probes/examples/", "scenarios/examples/")
+IN_TARGET = ("probes/preload/", "probes/include/", "probes/examples/", "scenarios/examples/",
+             "probes/runtimes/agent/")
 SHARED_WITH_TARGET = "probes/wire/"
 
 SYSTEM_FOLDER = re.compile(r"/(linux|windows)/.*")

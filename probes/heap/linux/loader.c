@@ -173,8 +173,7 @@ const char *loader_why_unprobed(int pid, bool launched, unsigned readings)
         return NULL; /* it is about to exec, or has not allocated, or is as its parent was */
     program_kind kind = kind_of(pid);
     if (kind.is_go)
-        return "is a Go program, whose heap the probe cannot see: only its process memory was "
-               "measured.";
+        return NULL; /* probes/runtimes reads it, or says why not */
     if (kind.is_32_bit)
         return "is a 32-bit program and cannot load the probe: only its process memory was "
                "measured.";

@@ -1,0 +1,200 @@
+/* Account: a runtime sizes its own memory, so its live heap decides for that. It explains resident
+ * growth only as far as it has taken memory that could hold it. */
+#include <math.h>
+
+#include "report/findings/steps.h"
+#include "report/stats/thresholds.h"
+
+/* The accounted stacks of a heap, or its others. */
+static stack_list stacks_of_kind(const analysis *a, pl_series_kind kind, bool accounted)
+{
+    const pl_profile *profile = &a->recording->profile;
+    stack_list stacks = { 0 };
+    for (uint32_t i = 0; a->line.moments.count && i < profile->stacks.count; i++)
+        if (managed_accounts_for(&a->managed, i) == accounted &&
+            pl_series_kind_of_heap(profile->stacks.items[i].heap) == kind)
+            PL_PUSH(stacks, i);
+    return stacks;
+}
+
+static double peak_of_stacks(const analysis *a, pl_series_kind kind, bool accounted)
+{
+    stack_list stacks = stacks_of_kind(a, kind, accounted);
+    stack_tally sum = { 0 };
+    double peak = stacks.count ? curve_peak(tally_stacks(&sum, &a->line, stacks).bytes)->y : 0;
+    tally_clear(&sum);
+    PL_CLEAR(stacks);
+    return peak;
+}
+
+static bool compiles(const managed_memory *managed)
+{
+    return managed->live[PL_RUNTIME_JVM] || managed->live[PL_RUNTIME_V8];
+}
+
+static double go_peak(const managed_memory *managed)
+{
+    return managed->live[PL_RUNTIME_GO] && managed->go_mapped ? managed->go_mapped->peak : 0;
+}
+
+static pl_readings known_caches(const analysis *a, const series_finding *live)
+{
+    stack_list stacks = stacks_of_kind(a, live->kind, true);
+    pl_readings caches = stacks.count ? tally_readings(&a->line, stacks) : (pl_readings){ 0 };
+    PL_CLEAR(stacks);
+    return caches;
+}
+
+/* A collection shows in the first snapshot that is no earlier. */
+pl_readings live_without_known_caches(analysis *a, const series_finding *live)
+{
+    pl_readings rest = remainder_of(a, live), caches = known_caches(a, live);
+    const pl_reading *cache = caches.items;
+    for (size_t i = 0; caches.count && i < rest.count; i++) {
+        while (cache < &PL_LAST(caches) && cache->time_s < rest.items[i].time_s)
+            cache++;
+        rest.items[i].value -= cache->value;
+    }
+    PL_CLEAR(caches);
+    return rest;
+}
+
+/* What is taken off for a known cache is only an estimate. */
+static double warm_up_room(const analysis *a, const series_finding *live)
+{
+    pl_runtime runtime = pl_runtime_of_series(live->series->name);
+    pl_readings caches = known_caches(a, live);
+    double room = runtime == PL_RUNTIME_PYTHON || runtime == PL_RUNTIME_LUA ? INTERPRETER_WARM_UP
+                                                                            : COMPILER_WARM_UP;
+    room += caches.count ? SAMPLING_ERROR * PL_LAST(caches).value : 0;
+    PL_CLEAR(caches);
+    return fmin(room, a->recording->criteria.min_growth_bytes);
+}
+
+/* Each region that a runtime maps can split another in two. */
+static double mappings_room(const analysis *a, double since_s)
+{
+    stack_list stacks = stacks_of_kind(a, PL_SERIES_MMAP, true);
+    stack_tally sum = { 0 };
+    double regions = 0;
+    if (stacks.count) {
+        curve blocks = curve_since(tally_stacks(&sum, &a->line, stacks).blocks,
+                                   timeline_position(&a->line, since_s));
+        regions = blocks.count ? curve_peak(blocks)->y - blocks.points->y : 0;
+    }
+    tally_clear(&sum);
+    PL_CLEAR(stacks);
+    return 2 * regions + FEW_BLOCKS;
+}
+
+trend_result allow_for_runtimes(const analysis *a, const series_finding *series, trend_result total)
+{
+    bool is_live = series->kind == PL_SERIES_MANAGED_HEAP,
+         is_count = series->kind == PL_SERIES_MAPPINGS;
+    if (!a->managed.any_live || total.verdict == PL_BOUNDED || !(is_live || is_count))
+        return total;
+    double room = is_live ? warm_up_room(a, series) : mappings_room(a, total.rise_from_s);
+    double span_s = a->recording->run.duration_s;
+    /* Growth that began late has had no time to add up. */
+    double may_total = total.verdict == PL_LEAK ? total.rate_per_hour * span_s / PL_HOUR_S : 0;
+    if (!(total.rise < room) || (is_live && may_total >= room))
+        return total;
+    total = trend_under_rule(&total, is_live ? RULE_WARM_UP : RULE_RUNTIME_MAPPINGS);
+    total.ceiling = series->peak;
+    total.hidden_per_hour = room * PL_HOUR_S / span_s;
+    return total;
+}
+
+double managed_room_in(const analysis *a, pl_series_kind line)
+{
+    const managed_memory *managed = &a->managed;
+    double live = 0, scratch = compiles(managed) ? COMPILER_SCRATCH : 0;
+    for (pl_runtime runtime = 0; runtime < PL_RUNTIMES; runtime++)
+        live += managed->live[runtime] ? managed->live[runtime]->peak : 0;
+    if (!managed->any_live)
+        return 0;
+    switch (line) {
+    case PL_SERIES_RESIDENT_SLACK:
+    case PL_SERIES_RESIDENT_MALLOC:
+        return peak_of_stacks(a, PL_SERIES_MALLOC, true) + scratch;
+    case PL_SERIES_RESIDENT_MMAP: /* what Go maps is held to its own figure instead */
+        return go_peak(managed) ? INFINITY : peak_of_stacks(a, PL_SERIES_MMAP, true);
+    case PL_SERIES_RESIDENT_UNEXPLAINED: /* the agent's tables, and what a fork has copied */
+        return go_peak(managed) ? INFINITY : LARGE_BLOCK + live;
+    case PL_SERIES_RESIDENT_STACKS:
+        return compiles(managed) ? LARGE_BLOCK : 0;
+    default:
+        return 0;
+    }
+}
+
+/* Go's figure includes pages that it has not touched yet. */
+static trend_result judge_beside_go(analysis *a, const series_finding *private)
+{
+    const series_finding *native = findings_of_kind(a->found, PL_SERIES_MALLOC);
+    pl_readings rest = remainder_of(a, private);
+    remainder_subtract(&rest, analysis_readings(a, a->managed.go_mapped));
+    if (native)
+        remainder_subtract(&rest, analysis_readings(a, native));
+    trend_input input = analysis_input(a, private, rest);
+    input.min_growth += GO_UNTOUCHED + PINNED_SHARE * go_peak(&a->managed);
+    trend_result result = trend_judge(&input);
+    result.curve_count = 0;
+    result.recent_peak = private->own.recent_peak;
+    PL_CLEAR(rest);
+    if (result.verdict == PL_BOUNDED || result.rule == RULE_FEW_READINGS ||
+        result.rise >= input.min_growth)
+        return result;
+    return trend_under_rule(&result, RULE_BELOW_FLOOR);
+}
+
+/* The ledger does not say whose mapping a page lies in. */
+static bool may_be_a_native_pool(const analysis *a)
+{
+    const series_finding *resident = findings_of_kind(a->found, PL_SERIES_RESIDENT_MMAP);
+    return compiles(&a->managed) && resident && resident->own.verdict == PL_LEAK &&
+           peak_of_stacks(a, PL_SERIES_MMAP, false) >= fmax(resident->own.rise / 2, LARGE_BLOCK);
+}
+
+static const series_finding *worst_heap(const findings *found)
+{
+    const series_finding *worst = NULL;
+    PL_EACH (heap, found->series) {
+        bool is_native = heap->kind >= PL_SERIES_MALLOC && heap->kind <= PL_SERIES_THREAD_STACKS;
+        if (heap->kind != PL_SERIES_MANAGED_HEAP &&
+            !(is_native && heap->accounted.verdict != PL_BOUNDED))
+            continue;
+        if (!worst || worst->accounted.verdict == PL_BOUNDED ||
+            (heap->accounted.verdict == PL_LEAK && worst->accounted.verdict != PL_LEAK))
+            worst = heap;
+    }
+    return worst;
+}
+
+trend_result private_of_runtime(analysis *a, series_finding *private)
+{
+    const trend_result *own = &private->own;
+    const series_finding *ledger = findings_of_kind(a->found, PL_SERIES_RESIDENT_SLACK);
+    bool has_go = go_peak(&a->managed) > 0;
+    trend_result rest = has_go ? judge_beside_go(a, private) : trend_of_rule(RULE_LEVEL);
+    if (own->verdict == PL_BOUNDED)
+        return *own;
+    const series_finding *heap = worst_heap(a->found);
+    if (heap->accounted.verdict != PL_LEAK && rest.verdict != PL_BOUNDED)
+        return rest;
+    bool is_split = has_go || (ledger && ledger->samples >= FEWEST_READINGS &&
+                               a->line.moments.count && !may_be_a_native_pool(a));
+    if (!is_split && heap->accounted.verdict == PL_BOUNDED)
+        return trend_under_rule(own, RULE_COLLECTOR_SIZING);
+    private->follows = heap;
+    bool is_level = heap->accounted.verdict == PL_BOUNDED;
+    trend_result result = trend_under_rule(own, is_level ? RULE_MANAGED_LEVEL : RULE_MANAGED);
+    result.wait_s = heap->accounted.wait_s;
+    if (is_level) {
+        double room = has_go ? GO_UNTOUCHED : managed_room_in(a, PL_SERIES_RESIDENT_SLACK);
+        result.ceiling = private->peak;
+        result.hidden_per_hour =
+            fmax(rest.hidden_per_hour, room * PL_HOUR_S / a->recording->run.duration_s);
+    }
+    return result;
+}

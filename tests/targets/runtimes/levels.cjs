@@ -1,0 +1,30 @@
+// Loads a level for each line of input. Modes: ok, leak, and worker (a leak in a worker thread).
+const { Worker, isMainThread, parentPort } = require('worker_threads');
+
+const mode = process.argv[2], history = [];
+
+function remember(number) { // leaks
+    history.push(new Array(2000).fill(number));
+}
+
+function loadLevel(number, leaks) {
+    const actors = Array.from({ length: 300 }, (_, id) => ({ id }));
+    if (leaks)
+        remember(number);
+    return actors.length;
+}
+
+if (isMainThread) {
+    const worker = mode === 'worker' && new Worker(__filename).on('message', console.log);
+    let number = 0;
+    require('readline').createInterface({ input: process.stdin }).on('line', () => {
+        loadLevel(++number, mode === 'leak');
+        worker ? worker.postMessage(number) : console.log('done');
+    });
+    console.log('ready');
+} else {
+    parentPort.on('message', number => {
+        loadLevel(number, true);
+        parentPort.postMessage('done');
+    });
+}

@@ -1,0 +1,31 @@
+-- Loads a level for each line of input. Modes: ok, leak (in a coroutine), and stopped (it turns
+-- the collector off).
+local mode, history = arg[1], {}
+
+local function remember(number)
+    local double = math.floor(number * 2)
+    local entry = { number, double, 3, 4, 5, 6, 7, 8 } -- leaks
+    history[#history + 1] = entry
+end
+
+local quest = coroutine.wrap(function()
+    while true do
+        for i = 1, 25 do remember(i) end
+        coroutine.yield()
+    end
+end)
+
+local function load_level()
+    local actors = {}
+    for id = 1, 300 do actors[id] = { id = id } end
+    if mode == "leak" then quest() end
+    return actors
+end
+
+if mode == "stopped" then collectgarbage("stop") end
+io.stdout:setvbuf("no")
+print("ready")
+for _ in io.lines() do
+    load_level()
+    print("done")
+end
