@@ -64,8 +64,11 @@ static double warm_up_room(const analysis *a, const series_finding *live)
 {
     pl_runtime runtime = pl_runtime_of_series(live->series->name);
     pl_readings caches = known_caches(a, live);
-    double room = runtime == PL_RUNTIME_PYTHON || runtime == PL_RUNTIME_LUA ? INTERPRETER_WARM_UP
-                                                                            : COMPILER_WARM_UP;
+    /* LuaJIT, the one Lua that gives no stacks, keeps its traces in its heap. */
+    stack_list stacks = stacks_of_heap(&a->recording->profile, pl_series_heap(live->series->name));
+    bool interprets = runtime == PL_RUNTIME_PYTHON || (runtime == PL_RUNTIME_LUA && stacks.count);
+    PL_CLEAR(stacks);
+    double room = interprets ? INTERPRETER_WARM_UP : COMPILER_WARM_UP;
     room += caches.count ? SAMPLING_ERROR * PL_LAST(caches).value : 0;
     PL_CLEAR(caches);
     return fmin(room, a->recording->criteria.min_growth_bytes);
