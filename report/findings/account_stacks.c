@@ -12,7 +12,8 @@ static bool is_uncounted(const analysis *a, const series_finding *heap)
 {
     const series_finding *private = findings_of_kind(a->found, PL_SERIES_PRIVATE);
     size_t moments = a->line.moments.count;
-    return heap && heap->samples && private && private->samples && moments > 1 &&
+    return heap && heap->kind != PL_SERIES_MANAGED_HEAP && heap->samples && private &&
+           private->samples && moments > 1 &&
            PL_LAST(heap->chart).time_s <
                fmin(PL_LAST(private->chart).time_s, a->line.moments.items[moments - 2].time_s);
 }

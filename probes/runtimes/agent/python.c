@@ -29,6 +29,7 @@ static struct {
     ptrdiff_t (*collect)(void); /* unless the program has turned the collector off */
     void *(*newest_interpreter)(void);
     void *(*main_interpreter)(void);
+    unsigned (*clear_type_cache)(void);
 } python;
 
 static allocator originals[DOMAIN_OBJECT + 1];
@@ -55,6 +56,7 @@ static int collect(void *unused)
 {
     (void)unused;
     uint64_t began_ns = agent_now_ns();
+    python.clear_type_cache(); /* it keeps thousands of names that were looked up once */
     python.collect();
     lost_count |=
         *python.version >= 0x030c0000 && python.newest_interpreter() != python.main_interpreter();
@@ -165,7 +167,7 @@ void python_start(void)
     if (!agent_find_functions(RTLD_DEFAULT,
                               "Py_Version\0Py_GetVersion\0PyMem_GetAllocator\0PyMem_SetAllocator\0"
                               "Py_IsInitialized\0PyGC_Collect\0PyInterpreterState_Head\0"
-                              "PyInterpreterState_Main\0",
+                              "PyInterpreterState_Main\0PyType_ClearCache\0",
                               &python) ||
         *python.version >> 24 != 3 || strstr(python.version_text(), "free-threading") ||
         agent_find(RTLD_DEFAULT, "_Py_NegativeRefcount") /* a debug build */ ||
