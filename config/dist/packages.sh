@@ -4,13 +4,14 @@
 BUILD_PACKAGES=(build-essential cmake ninja-build pkg-config libuv1-dev libsqlite3-dev
     libjansson-dev liblua5.4-dev libdw-dev libelf-dev libcurl4-openssl-dev libmicrohttpd-dev
     libcsv-dev libicu-dev libpcre2-dev zlib1g-dev
-    libxcb1-dev libxcb-xtest0-dev libxcb-res0-dev libxkbcommon-dev)
+    libxcb1-dev libxcb-xtest0-dev libxcb-res0-dev libxkbcommon-dev libiberty-dev)
 TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck lua-check node-typescript
     python3-pytest python3-pytest-xdist python3-flake8 python3-mypy python3-jsonschema git file
     dpkg-dev chromium-headless-shell fonts-dejavu-core tzdata libjemalloc2 liblzf1
     libtcmalloc-minimal4 libmimalloc2.0 musl-tools bubblewrap
     nodejs lua5.1 lua5.2 lua5.3 lua5.4 luajit ruby libegl-dev libgl-dev libopengl-dev
-    libgles2 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers xvfb)
+    libgles2 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers xvfb
+    libdebuginfod1 libarchive13 clang libc++-dev)
 LONG_PACKAGES=(qemu-user g++-aarch64-linux-gnu
     default-jdk-headless mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0 crispy-doom
     freedoom)
@@ -23,7 +24,7 @@ WINDOWS_TEST_PACKAGES=(wine wine64 xvfb libxext6 clang clang-tools lld llvm pyth
 # Installing these would enable a system service, or bring in a toolchain for the sake of one
 # program, so they are only unpacked into the build folder.
 TEST_SERVERS=(redis-tools nginx prometheus prometheus-alertmanager golang-1.19-go
-    golang-1.19-src)
+    golang-1.19-src debuginfod)
 LONG_SERVERS=(ioquake3-server openarena-server openarena-data openarena-081-maps openarena-081-misc
     openarena-081-players openarena-081-players-mature openarena-081-textures openarena-085-data
     openarena-088-data openttd openttd-data openttd-opengfx)

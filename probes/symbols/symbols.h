@@ -1,5 +1,5 @@
 /* Turns addresses within a program or library into functions, files and lines. Nothing is fetched
- * over the network. */
+ * over the network unless DEBUGINFOD_URLS names a server. */
 #pragma once
 
 #include "store/model/profile.h"

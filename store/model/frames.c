@@ -7,6 +7,8 @@
 
 #include "store/base/text.h"
 
+enum { LONGEST_WORD = 64, LONGEST_PREFIX = 3 /* ngx_, av_, Z_, Py */ };
+
 static const char *const RUNTIME_MODULES[] = {
     "libc.so",     "libc-2.",    "ld-linux",  "ld-musl",          "libpthread",
     "libstdc++",   "libc++",     "libgcc_s",  "libjemalloc",      "libtcmalloc",
@@ -15,10 +17,17 @@ static const char *const RUNTIME_MODULES[] = {
 };
 
 static const char *const RUNTIME_PREFIXES[] = {
-    "std::",   "__gnu_cxx::", "operator new", "alloc::",  "<alloc::",        "core::",
-    "<core::", "__rust_",     "__rdl_",       "tcmalloc", "je_prof_",        "prof_backtrace",
-    "_PyMem_", "PyMem_",      "luaM_",        "g_slice_", "plateau_record_", "PIXRecordMemory",
+    "std::",    "__gnu_cxx::",     "operator new",    "__rust_",     "__rustc::", "__rdl_",
+    "tcmalloc", "je_prof_",        "prof_backtrace",  "_PyMem_",     "PyMem_",    "luaM_",
+    "g_slice_", "plateau_record_", "PIXRecordMemory", "AllocSet",    "sds",       "_sds",
+    "boost::",  "absl::",          "eastl::",         "hashbrown::",
 };
+
+/* C++ programs use these names for their own code. */
+static const char *const RUST_PREFIXES[] = { "alloc::", "core::" };
+
+static const char *const RUNTIME_FOLDERS[] = { "/include/c++/", "/usr/include/", "/rustc/",
+                                               "/rust/deps/", "/rustlib/" };
 
 /* A name that ends in one of these only passes a request on: xmalloc, Z_Malloc, g_strdup. */
 static const char *const WRAPPER_ENDINGS[] = {
@@ -30,17 +39,36 @@ static const char *const WRAPPER_PARTS[] = { "malloc", "calloc", "realloc" };
 
 /* Unless the rest of the name says more than that: grow_by_realloc, leaky_alloc. */
 static const char *const PLAIN_WORDS[] = {
-    "aligned", "array",  "checked", "debug",  "default",  "die",    "engine",  "fast",
-    "game",    "heap",   "impl",    "memory", "internal", "or",     "pool",    "arena",
-    "safe",    "try",    "usable",  "wrap",   "zero",     "zeroed", "tracked", "bytes",
-    "block",   "object", "sqlite",  "crypto", "tagged",   "zone",   "hunk",    "util",
-    "slab",    "temp",   "shared",  "common", "must",     "core",   "base",
+    "aligned",  "array",  "checked", "debug",  "default",  "die",    "engine",  "fast",
+    "game",     "heap",   "impl",    "memory", "internal", "or",     "pool",    "arena",
+    "safe",     "try",    "usable",  "wrap",   "zero",     "zeroed", "tracked", "bytes",
+    "block",    "object", "sqlite",  "crypto", "tagged",   "zone",   "hunk",    "util",
+    "slab",     "temp",   "shared",  "common", "must",     "core",   "base",    "context",
+    "extended", "huge",   "raw",     "nn",     "large",    "small",  "set",
 };
 
 /* Whole names that say the same in other words. */
 static const char *const WRAPPER_NAMES[] = {
     "get memory", "get mem", "getmem", "mem get", "new memory", "mem new", "grab memory",
 };
+
+/* A helper of a container is named for the container and then for what it does to it: list_append,
+ * dictAddRaw, TArray<T>::ResizeGrow. A program's own function seldom is: grow_table. */
+static const char *const CONTAINERS[] = {
+    "array", "buf",   "buffer", "deque",  "dict",   "hash", "hashmap", "hashtable",
+    "list",  "slist", "str",    "strbuf", "string", "vec",  "vector",
+};
+
+static const char *const CONTAINER_WORDS[] = {
+    "add",     "append", "assign",   "back",   "cat",    "copy",  "create",  "dup",
+    "emplace", "ensure", "capacity", "expand", "extend", "front", "grow",    "head",
+    "init",    "insert", "make",     "map",    "new",    "node",  "prepend", "push",
+    "put",     "rehash", "reserve",  "resize", "room",   "table", "tail",
+};
+
+/* Those of a class that is called a factory make whatever their callers ask for. */
+static const char *const FACTORY_WORDS[] = { "create", "make",        "new",
+                                             "build",  "instantiate", "operator" };
 
 static bool has_prefix_among(const char *text, const char *const *prefixes, size_t count)
 {
@@ -50,27 +78,63 @@ static bool has_prefix_among(const char *text, const char *const *prefixes, size
     return false;
 }
 
-/* The function's own name in lower case, its words apart: Pool::TryAlloc<T>(int) is "try alloc". */
-static void plain_name(const char *function, char *name, size_t size)
+/* The parts of a function's name, in lower case and their words apart: for void
+ * Game::Pool<T>::TryAlloc(int) they are "game pool" and "try alloc". */
+typedef struct {
+    const char *qualified; /* past the return type */
+    char scope[256], own[256];
+    size_t class_at; /* where the last part of the scope begins */
+} plain_name;
+
+static void end_scope(plain_name *name, size_t length)
 {
+    size_t used = strlen(name->scope);
+    if (length && used + length + 2 < sizeof name->scope) {
+        name->class_at = used;
+        snprintf(name->scope + used, sizeof name->scope - used, "%.*s ", (int)length, name->own);
+    }
+}
+
+static plain_name plain_name_of(const char *function)
+{
+    plain_name name = { .qualified = function };
     size_t length = 0, nesting = 0;
-    for (const char *c = function; *c && length + 2 < size; c++) {
-        if (*c == '(' && c > function && !nesting && c[-1] != ':')
+    for (const char *c = function; *c && length + 2 < sizeof name.own; c++) {
+        if (*c == '(' && c > function && !nesting && c[-1] != ':' && !strstr(c, "::{lambda"))
             break;
-        if (*c == '<' || (*c == '>' && nesting))
-            nesting += *c == '<' ? 1 : (size_t)-1;
-        else if (nesting)
+        if (strchr("<({", *c) || (strchr(">)}", *c) && nesting)) {
+            nesting += strchr("<({", *c) ? 1 : (size_t)-1;
+        } else if (nesting) {
             continue;
-        else if (*c == ':' || *c == '!' || *c == ' ')
+        } else if (*c == ':') {
+            end_scope(&name, length);
             length = 0;
-        else {
-            if (isupper((unsigned char)*c) && c > function && islower((unsigned char)c[-1]))
-                name[length++] = ' ';
-            name[length++] = isalpha((unsigned char)*c) ? (char)tolower((unsigned char)*c) : ' ';
+        } else if (*c == '!' || (*c == ' ' && !pl_starts_with(name.qualified, "operator"))) {
+            name = (plain_name){ .qualified = c + 1 };
+            length = 0;
+        } else {
+            if (isupper((unsigned char)*c) && length &&
+                (islower((unsigned char)c[-1]) || islower((unsigned char)c[1])))
+                name.own[length++] = ' ';
+            name.own[length++] =
+                isalpha((unsigned char)*c) ? (char)tolower((unsigned char)*c) : ' ';
         }
     }
-    name[length] = '\0';
+    name.own[length] = '\0';
+    return name;
 }
+
+/* False at the end of the text. */
+static bool next_word(const char **text, char word[static LONGEST_WORD])
+{
+    *text += strspn(*text, " ");
+    size_t length = strcspn(*text, " ");
+    snprintf(word, LONGEST_WORD, "%.*s", (int)length, *text);
+    *text += length;
+    return length;
+}
+
+#define IS_AMONG(word, words) (pl_name_position(word, words, PL_COUNT(words)) >= 0)
 
 static bool is_allocating_word(const char *word)
 {
@@ -83,32 +147,59 @@ static bool is_allocating_word(const char *word)
     return false;
 }
 
-static bool is_wrapper_name(const char *function)
+static bool is_wrapper(const plain_name *name)
 {
-    enum { LONGEST_PREFIX = 3 }; /* ngx_, av_, Z_, Py */
-    char name[256], *rest = name;
-    plain_name(function, name, sizeof name);
-    if (pl_name_position(name, WRAPPER_NAMES, PL_COUNT(WRAPPER_NAMES)) >= 0)
+    if (IS_AMONG(name->own, WRAPPER_NAMES))
         return true;
     bool allocates = false;
-    for (const char *word; (word = strsep(&rest, " "));) {
+    char word[LONGEST_WORD];
+    for (const char *rest = name->own; next_word(&rest, word);) {
         if (is_allocating_word(word))
             allocates = true;
-        else if (strlen(word) > (allocates ? 1 : LONGEST_PREFIX) &&
-                 pl_name_position(word, PLAIN_WORDS, PL_COUNT(PLAIN_WORDS)) < 0)
+        else if (strlen(word) > (allocates ? 1 : LONGEST_PREFIX) && !IS_AMONG(word, PLAIN_WORDS))
             return false;
     }
     return allocates;
 }
 
-bool module_is_graphics_driver(const char *file)
+static bool is_container_helper(const plain_name *name)
 {
-    static const char *const drivers[] = {
-        "libgallium", "libglapi", "libGL.so",          "libGLX",    "libGLdispatch",
-        "libEGL",     "libGLES",  "libOSMesa",         "libvulkan", "libnvidia",
-        "libdrm",     "amdvlk",   "libvk_swiftshader",
-    };
-    return has_prefix_among(file, drivers, PL_COUNT(drivers)) || pl_ends_with(file, "_dri.so");
+    char words[sizeof name->scope + sizeof name->own], word[LONGEST_WORD];
+    snprintf(words, sizeof words, "%s%s", name->scope + name->class_at, name->own);
+    bool has_container = false, acts = false;
+    for (const char *rest = words; next_word(&rest, word);) {
+        if (IS_AMONG(word, CONTAINERS))
+            has_container = true;
+        else if (IS_AMONG(word, CONTAINER_WORDS) || is_allocating_word(word))
+            acts = true;
+        else if (strlen(word) > (has_container ? 1 : LONGEST_PREFIX) &&
+                 !(has_container && IS_AMONG(word, PLAIN_WORDS)))
+            return false;
+        if (acts && !has_container)
+            return false;
+    }
+    return acts;
+}
+
+static bool is_factory_method(const plain_name *name)
+{
+    char word[LONGEST_WORD];
+    const char *rest = name->own;
+    return strstr(name->scope, "factory ") && next_word(&rest, word) &&
+           IS_AMONG(word, FACTORY_WORDS) && !next_word(&rest, word);
+}
+
+/* A Rust method is <Type as Trait>::name, and the library's if the type is, or has no crate. */
+static bool is_in_standard_library(const char *function, const char *file)
+{
+    const char *path = function + (*function == '<' ? strspn(function, "<&*[(") : 0);
+    if (path > function && strcspn(path, ":") > strcspn(path, " ")) {
+        const char *trait = strstr(path, " as ");
+        path = trait ? trait + strlen(" as ") : path;
+    }
+    return has_prefix_among(path, RUNTIME_PREFIXES, PL_COUNT(RUNTIME_PREFIXES)) ||
+           (has_prefix_among(path, RUST_PREFIXES, PL_COUNT(RUST_PREFIXES)) &&
+            (!file || pl_ends_with(file, ".rs")));
 }
 
 /* The libraries of scripts: their frames have no module. */
@@ -135,9 +226,16 @@ bool suspect_frame_is_plumbing(const pl_shown_frame *frame)
     if (!frame->module && is_script_library(&frame->source))
         return true;
     const char *function = frame->source.function, *file = frame->source.file;
-    return has_prefix_among(frame->module, RUNTIME_MODULES, PL_COUNT(RUNTIME_MODULES)) ||
-           has_prefix_among(function, RUNTIME_PREFIXES, PL_COUNT(RUNTIME_PREFIXES)) ||
-           (file && strstr(file, "/include/c++/")) || (function && is_wrapper_name(function));
+    if (has_prefix_among(frame->module, RUNTIME_MODULES, PL_COUNT(RUNTIME_MODULES)))
+        return true;
+    for (size_t i = 0; file && i < PL_COUNT(RUNTIME_FOLDERS); i++)
+        if (strstr(file, RUNTIME_FOLDERS[i]))
+            return true;
+    if (!function)
+        return false;
+    plain_name name = plain_name_of(function);
+    return is_in_standard_library(name.qualified, file) || is_wrapper(&name) ||
+           is_container_helper(&name) || is_factory_method(&name);
 }
 
 size_t suspect_headline(const pl_shown_frames *frames)
@@ -170,4 +268,14 @@ pl_label suspect_id(const pl_stack *stack, const pl_shown_frames *frames)
     else
         snprintf(id.text, sizeof id.text, "%08" PRIx32, (uint32_t)(hash ^ hash >> 32));
     return id;
+}
+
+bool module_is_graphics_driver(const char *file)
+{
+    static const char *const drivers[] = {
+        "libgallium", "libglapi", "libGL.so",          "libGLX",    "libGLdispatch",
+        "libEGL",     "libGLES",  "libOSMesa",         "libvulkan", "libnvidia",
+        "libdrm",     "amdvlk",   "libvk_swiftshader",
+    };
+    return has_prefix_among(file, drivers, PL_COUNT(drivers)) || pl_ends_with(file, "_dri.so");
 }

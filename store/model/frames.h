@@ -4,7 +4,8 @@
 #include "store/base/units.h"
 #include "store/model/profile.h"
 
-/* By its name, file or module: an allocator, a wrapper of one, or the language's own library. */
+/* By its name, file or module: an allocator, a wrapper of one, a container's helper, a factory's
+ * method, or the language's own library. */
 bool suspect_frame_is_plumbing(const pl_shown_frame *frame);
 
 /* The first frame that is not plumbing, or 0 if all are. */

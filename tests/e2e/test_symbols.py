@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.support.harness import ROOT, target, wait_until
+from tests.support.harness import PLATEAU, ROOT, SERVERS, target, wait_until
 from tests.support.planted import PLANTED, functions, named, planted
 
 SOURCES = ROOT / "tests/targets/stacks"
@@ -106,3 +106,63 @@ def test_other_ways_to_build(plateau, flags):
     frames = named(plateau(*planted("", program=program, cycles=60)))[0]["frames"]
     assert [(frame["function"], frame["line"]) for frame in frames[:2]] == [
         ("first", 4), ("main", 9)]
+
+
+def test_a_debug_file_of_another_build_is_called_that(plateau):
+    program = plateau.folder / "game"
+    objcopy("--strip-all", PLANTED, program)
+    plateau(*planted("steady", program=program, cycles=60))
+    objcopy("--only-keep-debug", target("puppet"), plateau.folder / "nightly.sym")
+    report = " ".join(plateau("report", "--debug-dir", "nightly.sym").out.split())
+    assert "nightly.sym belongs to another build of game" in report
+
+
+def test_the_debug_package_of_a_system_library_is_named(plateau):
+    plateau(*planted("plugin", cycles=30))
+    hints = plateau.query("SELECT hint FROM modules WHERE path LIKE '%/libstdc++%'")
+    assert "Install libstdc++6-dbgsym" in hints[0][0]
+
+
+def test_rust_names_are_demangled(plateau):
+    """The two manglings of Rust, on functions that a C compiler can build."""
+    names = {"first": "_RNvNtCs1234_4game5world11spawn_actor",
+             "second": "_ZN4game6replay13Log$LT$u8$GT$6record17h0123456789abcdefE"}
+    (plateau.folder / "own.c").write_text(r"""#include <stdio.h>
+        #include <stdlib.h>
+        void first(void) { malloc(100); }
+        void second(void) { malloc(10); }
+        int main(void) {
+            char line[99];
+            for (puts("ready"); fflush(stdout), fgets(line, 99, stdin); puts("done"))
+                first(), second();
+        }""")
+    subprocess.run(["cc", "-w", "-fno-builtin", "-o", "own", "own.c"], cwd=plateau.folder, check=True)
+    objcopy(*(f"--redefine-sym={old}={new}" for old, new in names.items()), plateau.folder / "own")
+    result = plateau(*planted("", program=plateau.folder / "own", cycles=60))
+    assert functions(result) == ["game::world::spawn_actor", "game::replay::Log<u8>::record"]
+
+
+# The server listens on every address, so both run in a network that has only loopback.
+WITH_DEBUGINFOD = """
+    "$0" -vvv -p 8002 -d :memory: -F served > server.log 2>&1 &
+    for event in 'started http server' 'recorded buildid'; do
+        until grep -qs "$event" server.log; do kill -0 $! || exit 9; sleep 0.02; done
+    done
+    "$@"
+"""
+
+
+def test_symbols_come_from_debuginfod(plateau):
+    program, served = plateau.folder / "game", plateau.folder / "served"
+    served.mkdir()
+    objcopy("--strip-all", PLANTED, program)
+    objcopy("--only-keep-debug", PLANTED, served / "game.debug")
+    plateau.env |= {"DEBUGINFOD_URLS": "http://127.0.0.1:8002", "no_proxy": "127.0.0.1",
+                    "DEBUGINFOD_CACHE_PATH": str(plateau.folder / "cache")}
+    run = plateau.spawn("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid",
+                        "--proc", "/proc", "--die-with-parent", "sh", "-c", WITH_DEBUGINFOD,
+                        SERVERS / "usr/bin/debuginfod", PLATEAU,
+                        *planted("steady", program=program, cycles=60),
+                        stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    frame = named(plateau.finish(run))[0]["frames"][0]
+    assert (frame["function"], frame["file"].endswith("leaks.c")) == ("forget_session", True)

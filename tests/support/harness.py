@@ -90,6 +90,7 @@ class Plateau:
         self.db = folder / "plateau.db"
         self.env = {**os.environ, **SANITIZER_ENV}
         self.env.pop("PLATEAU_DB", None)
+        self.env.pop("DEBUGINFOD_URLS", None)
         self.started: list[subprocess.Popen[bytes]] = []
 
     def spawn(self, *command: object, **options: Any) -> subprocess.Popen[bytes]:

@@ -11,6 +11,7 @@
 #include "probes/heap/linux/namespaces.h"
 #include "probes/process/linux/procfs.h"
 #include "probes/wire/wire.h"
+#include "store/base/os/files.h"
 #include "store/base/os/system.h"
 #include "store/base/text.h"
 
@@ -165,6 +166,17 @@ static loaded_parts parts_of(pid_t pid)
     return parts;
 }
 
+static const char *how_to_add_probe(void)
+{
+    static _Thread_local char sentence[1024];
+    char *library = os_install_path("libplateau-probe.so");
+    snprintf(sentence, sizeof sentence,
+             "was started without the probe: only its process memory was measured, not its heaps "
+             "or call stacks. To add it, start the program with LD_PRELOAD=%s", library);
+    free(library);
+    return sentence;
+}
+
 /* ld.so maps what is preloaded before it maps libc. */
 const char *loader_why_unprobed(int pid, bool launched, unsigned readings)
 {
@@ -194,8 +206,7 @@ const char *loader_why_unprobed(int pid, bool launched, unsigned readings)
     if (parts.has_libc && !parts.has_probe)
         return launched ? "did not load the probe, as after env -i or in a set-user-id "
                           "program: only its process memory was measured."
-                        : "was started without the probe: only its process memory was "
-                          "measured, not its heaps or call stacks.";
+                        : how_to_add_probe();
     if (readings < READINGS_TO_START)
         return NULL;
     if (!parts.readable)

@@ -3,11 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "store/base/text.h"
+#include "probes/symbols/reader/demangle.h"
 
 enum { MAX_TEXT = 2000 };
-
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 static void put_field(const char *text)
 {
@@ -16,37 +14,10 @@ static void put_field(const char *text)
     putchar('\0');
 }
 
-static bool is_mangled(const char *name)
-{
-    return name && pl_starts_with(name, "_Z");
-}
-
-/* Rust ends a name in a hash that changes from build to build. */
-static void cut_rust_hash(char *name)
-{
-    enum { DIGITS = 16 };
-    size_t length = strlen(name), suffix = strlen("::h") + DIGITS;
-    if (length > suffix && pl_starts_with(name + length - suffix, "::h") &&
-        strspn(name + length - DIGITS, "0123456789abcdef") == DIGITS)
-        name[length - suffix] = '\0';
-}
-
-/* Without a symbol's version, or the suffix of a compiler's copy such as .constprop.0. */
 static void put_symbol(const char *symbol)
 {
-    static const char *const suffixes[] = { "@",     ".constprop", ".isra", ".part",
-                                            ".cold", ".lto_priv",  ".llvm." };
-    char *name = pl_strdup(symbol ? symbol : "");
-    for (size_t i = 0; i < PL_COUNT(suffixes); i++) {
-        char *suffix = strstr(name, suffixes[i]);
-        if (suffix)
-            *suffix = '\0';
-    }
-    char *demangled = is_mangled(name) ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-    if (demangled)
-        cut_rust_hash(demangled);
-    put_field(demangled ? demangled : name);
-    free(demangled);
+    char *name = symbol ? demangle(symbol) : NULL;
+    put_field(name);
     free(name);
 }
 

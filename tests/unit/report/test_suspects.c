@@ -211,6 +211,18 @@ static void knows_wrappers_by_name(void **state)
         "unsigned char* MallocT<unsigned char>(unsigned long)",
         "std::vector<int, std::allocator<int> >::reserve(unsigned long)",
         "Pool::Allocate(unsigned long)",
+        "void std::vector<Decal*>::_M_realloc_insert<Decal* const&>(Decal* const&)",
+        "<alloc::raw_vec::RawVec<u64>>::grow_one",
+        "<u8 as alloc::vec::spec_from_elem::SpecFromElem>::from_elem",
+        "<hashbrown::raw::RawTable<(u64, Actor)>>::reserve_rehash",
+        "MemoryContextAllocZero",
+        "sqlite3DbMallocRawNN",
+        "dictAddRaw",
+        "g_list_append",
+        "ngx_array_push",
+        "TArray<Decal*>::ResizeGrow(int)",
+        "ActorFactory::create(int)",
+        "Factory::add<Decal>(char const*)::{lambda()#1}::operator()() const",
     };
     static const char *const others[] = {
         "plant_tree",
@@ -222,6 +234,13 @@ static void knows_wrappers_by_name(void **state)
         "Cache::insert(std::allocator<int>&)",
         "(anonymous namespace)::load(int)",
         "leak_mmap",
+        "<game::World as core::clone::Clone>::clone",
+        "std::shared_ptr<Node> make_node<int>(int)",
+        "grow_buffer",
+        "add_node",
+        "list_players",
+        "Factory::remember_order(int)",
+        "Level::load()::{lambda()#1}::operator()() const",
     };
     for (size_t i = 0; i < PL_COUNT(wrappers); i++)
         if (!suspect_frame_is_plumbing(&(pl_shown_frame){ .source.function = (char *)wrappers[i] }))

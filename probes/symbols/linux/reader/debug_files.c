@@ -1,6 +1,8 @@
 #include "probes/symbols/linux/reader/debug_files.h"
 
+#include <dlfcn.h>
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <gelf.h>
@@ -81,6 +83,14 @@ static bool is_named_after_module(const search *s, const char *path)
            (pl_starts_with(name, module) && (!name[strlen(module)] || name[strlen(module)] == '.'));
 }
 
+static bool is_named_by_user(const search *s, const char *path)
+{
+    for (char *const *given = s->wanted->debug_dirs; *given; given++)
+        if (!strcmp(*given, path))
+            return true;
+    return false;
+}
+
 /* Takes over path. */
 static void consider(search *s, char *path)
 {
@@ -89,12 +99,13 @@ static void consider(search *s, char *path)
     int fd = worth_opening ? open(path, O_RDONLY) : -1;
     Elf *elf = fd >= 0 ? open_elf(fd) : NULL;
     if (elf && !belongs(s, elf)) {
-        if (is_named_after_module(s, path))
+        if (is_named_after_module(s, path) || is_named_by_user(s, path))
             pl_replace(&s->files.mismatch, path);
     } else if (contents_of(elf) > s->best) {
         s->best = contents_of(elf);
         elf_end(s->files.debug);
         s->files.debug = elf;
+        pl_replace(&s->files.debug_path, path);
         elf = NULL;
         fd = -1; /* libdw finds split and shared debug files relative to it */
     }
@@ -139,6 +150,33 @@ static void consider_debug_dirs(search *s)
     fts_close(tree);
 }
 
+/* Its client is loaded only when asked for, so it need not be installed. It keeps a cache. */
+static void consider_debuginfod(search *s)
+{
+    const char *urls = getenv("DEBUGINFOD_URLS");
+    if (s->best == HOLDS_LINES || !*s->wanted->build_id || !urls || !urls[strspn(urls, " ")])
+        return;
+    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+    if (!library) {
+        s->files.fetch_failure = pl_strdup("its client is not installed (libdebuginfod1)");
+        return;
+    }
+    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+    int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
+    void (*end)(void *) = dlsym(library, "debuginfod_end");
+    void *client = begin();
+    char *path;
+    int fd = client ? find(client, s->wanted->build_id, 0, &path) : -ENOMEM;
+    if (client)
+        end(client);
+    if (fd < 0) {
+        s->files.fetch_failure = pl_strdup(fd == -ENOENT ? "no server has it" : strerror(-fd));
+        return;
+    }
+    close(fd);
+    consider(s, path);
+}
+
 module_files module_files_find(const wanted_module *wanted)
 {
     elf_version(EV_CURRENT);
@@ -154,6 +192,7 @@ module_files module_files_find(const wanted_module *wanted)
     }
     consider_usual_places(&s);
     consider_debug_dirs(&s);
+    consider_debuginfod(&s);
     return s.files;
 }
 
@@ -161,5 +200,7 @@ void module_files_close(module_files *files)
 {
     elf_end(files->module);
     elf_end(files->debug);
+    free(files->debug_path);
+    free(files->fetch_failure);
     free(files->mismatch);
 }

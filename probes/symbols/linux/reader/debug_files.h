@@ -13,10 +13,13 @@ typedef struct {
 } wanted_module;
 
 typedef struct {
-    Elf *module;    /* NULL if it is missing or is another build */
-    bool rebuilt;   /* it is another build */
-    Elf *debug;     /* a separate file, or NULL */
-    char *mismatch; /* a file with the debug file's name that belongs to another build, or NULL */
+    Elf *module;  /* NULL if it is missing or is another build */
+    bool rebuilt; /* it is another build */
+    Elf *debug;   /* a separate file, or NULL */
+    char *debug_path;
+    char *fetch_failure; /* why debuginfod was of no help, if it was asked; or NULL */
+    char *mismatch; /* a file that was meant as its debug file but belongs to another build, or NULL
+                     */
 } module_files;
 
 module_files module_files_find(const wanted_module *wanted);

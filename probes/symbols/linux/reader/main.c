@@ -5,24 +5,43 @@
 
 #include "probes/symbols/linux/reader/debug_files.h"
 #include "probes/symbols/linux/reader/lookup.h"
+#include "probes/symbols/linux/reader/packages.h"
 #include "probes/symbols/protocol.h"
 #include "store/base/text.h"
 
-static char *hint_for(const wanted_module *wanted, const module_files *files)
+static void add_cause(pl_buffer *hint, const wanted_module *wanted, const module_files *files)
 {
     const char *name = pl_file_name(wanted->path);
-    char *why = files->mismatch ? pl_format("%s belongs to another build of %s, so it was not used",
-                                            files->mismatch, name)
-                : files->rebuilt ? pl_format("%s has been rebuilt since it was loaded", name)
-                : !files->module ? pl_format("%s cannot be read", wanted->path)
-                                 : pl_format("%s has no debug information", name);
-    char *hint = *wanted->build_id
-                     ? pl_format("%s. Build it with -g, or put its debug file (build id %s) in a "
-                                 "folder and run: plateau report --debug-dir FOLDER",
-                                 why, wanted->build_id)
-                     : pl_format("%s. Build it with -g -Wl,--build-id and run it again.", why);
-    free(why);
-    return hint;
+    if (files->mismatch)
+        pl_buffer_printf(hint, "%s belongs to another build of %s, so it was not used",
+                         files->mismatch, name);
+    else if (files->rebuilt)
+        pl_buffer_printf(hint, "%s has been rebuilt since it was loaded", name);
+    else if (!files->module)
+        pl_buffer_printf(hint, "%s cannot be read", wanted->path);
+    else
+        pl_buffer_printf(hint, "%s has no debug information", name);
+    if (files->fetch_failure)
+        pl_buffer_printf(hint, " (debuginfod: %s)", files->fetch_failure);
+}
+
+static char *hint_for(const wanted_module *wanted, const module_files *files)
+{
+    pl_buffer hint = { 0 };
+    add_cause(&hint, wanted, files);
+    char *package =
+        *wanted->build_id && !files->rebuilt ? package_with_debug_file(wanted->path) : NULL;
+    if (package)
+        pl_buffer_printf(&hint, ". Install %s, or set DEBUGINFOD_URLS, and run it again.", package);
+    else if (*wanted->build_id)
+        pl_buffer_printf(&hint,
+                         ". Build it with -g, or put its debug file (build id %s) in a "
+                         "folder and run: plateau report --debug-dir FOLDER",
+                         wanted->build_id);
+    else
+        pl_buffer_add_text(&hint, ". Build it with -g -Wl,--build-id and run it again.");
+    free(package);
+    return pl_buffer_take(&hint);
 }
 
 int main(int argc, char **argv)
