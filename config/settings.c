@@ -7,6 +7,7 @@
 #include "store/base/text.h"
 
 #define MAX_SUPPRESSION_BYTES (1 << 20)
+#define DEFAULT_HOLDERS_LIMIT (4.0 * (1 << 30))
 #define MAX_ROLE_BYTES 32
 #define DEFAULT_DISPLAY_SIZE "1280x1024"
 
@@ -33,6 +34,16 @@ static bool parse_probe(void *field, const char *text, pl_error *err)
     if (position < 0)
         return pl_fail(err, "'%s' is not off, counts or stacks", text);
     *(probe_mode *)field = (probe_mode)position;
+    return true;
+}
+
+static bool parse_holders(void *field, const char *text, pl_error *err)
+{
+    static const char *const modes[] = { "auto", "on", "off" };
+    int position = pl_name_position(text, modes, PL_COUNT(modes));
+    if (position < 0)
+        return pl_fail(err, "'%s' is not auto, on or off", text);
+    *(holders_mode *)field = (holders_mode)position;
     return true;
 }
 
@@ -161,12 +172,18 @@ const option session_options[] = {
     { "cycles", "N", "Stop after this many cycles", option_count, SESSION(cycles), false },
     { "until", "HH:MM", "Stop at this local time", option_time_of_day, SESSION(until_minute),
       false },
+    { "extend", "T", "If the verdict is undecided at that end, go on for at most this long",
+      option_duration, SESSION(extend_s), false },
     { "interval", "T", "Sampling period (default 1s); each cycle's end is read too", option_period,
       SESSION(interval_s), false },
     { "probe", "MODE", "off, counts (exact totals) or stacks (every block; the default)",
       parse_probe, SESSION(probe), false },
     { "runtimes", "MODE", "Live heaps of scripts: auto, off, or collect (in a watched process too)",
       parse_runtimes, SESSION(runtimes), false },
+    { "holders", "WHEN", "Find what holds the blocks at the end: auto (not in a watch), on or off",
+      parse_holders, SESSION(holders), false },
+    { "holders-limit", "SIZE", "Leave out a process with more memory than this (default 4GiB)",
+      option_size, SESSION(holders_limit_bytes), false },
     { "no-children", NULL, "Measure a watched process alone, such as a supervisor", option_flag,
       SESSION(no_children), false },
     { "allow-crashes", NULL, "Report crashes of workers and other children, but do not fail",
@@ -262,6 +279,7 @@ session_settings session_settings_default(void)
 {
     return (session_settings){
         .probe = PROBE_STACKS,
+        .holders_limit_bytes = DEFAULT_HOLDERS_LIMIT,
         .interval_s = 1,
         .until_minute = NO_TIME_OF_DAY,
         .guard_bytes = NAN,
@@ -295,6 +313,9 @@ bool session_settings_check(const session_settings *settings, pl_error *err)
     const pl_workload *w = &settings->workload;
     if (settings->watched.count && w->command.count)
         return pl_fail(err, "a session either launches a command or watches a process");
+    if (settings->extend_s && !settings->duration_s && !settings->cycles &&
+        settings->until_minute == NO_TIME_OF_DAY && !settings->replay_run)
+        return pl_fail(err, "--extend needs a planned end: --cycles, --duration or --until");
     if (settings->no_children && !settings->watched.count)
         return pl_fail(err, "--no-children is for a watch; a launched program is measured whole");
     if (!settings->watched.count && !w->command.count && !w->script_path && !settings->replay_run)

@@ -8,6 +8,8 @@
 typedef enum { PROBE_OFF, PROBE_COUNTS, PROBE_STACKS } probe_mode;
 typedef enum { RUNTIMES_MODE_AUTO, RUNTIMES_MODE_OFF, RUNTIMES_MODE_COLLECT } runtimes_mode;
 
+typedef enum { HOLDERS_AUTO, HOLDERS_ON, HOLDERS_OFF } holders_mode;
+
 #define NO_TIME_OF_DAY (-1)
 
 typedef struct {
@@ -27,6 +29,9 @@ typedef struct {
     bool allow_crashes; /* of processes other than those launched or watched */
     probe_mode probe;
     runtimes_mode runtimes;
+    holders_mode holders; /* whether the blocks are marked at the end */
+    double holders_limit_bytes;
+    double extend_s; /* or 0 */
     double interval_s;
     double duration_s; /* 0: no limit, as for cycles */
     int64_t cycles;

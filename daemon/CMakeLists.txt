@@ -1,6 +1,6 @@
 plateau_part(daemon FOLDERS git snapshots sampling target session alerts control web service schedule bisect
-             USES plateau_config plateau_store plateau_runtimes plateau_symbols plateau_scenarios
-                  plateau_report
+             USES plateau_config plateau_store plateau_runtimes plateau_holders plateau_symbols
+                  plateau_scenarios plateau_report
              PACKAGES libmicrohttpd)
 target_compile_definitions(plateau_daemon PRIVATE
                            PLATEAU_PROBE_LIBRARY="$<TARGET_FILE_NAME:plateau-probe>")

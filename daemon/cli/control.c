@@ -19,7 +19,7 @@ enum {
 typedef struct {
     output_settings output;
     char *run;
-    bool all;
+    bool all, holders;
 } control_settings;
 
 typedef struct {
@@ -42,6 +42,11 @@ typedef struct {
 
 static const option run_choice[] = {
     { "run", "RUN", "The run's id or name, if several are live", option_text, CONTROL(run), false },
+    { 0 },
+};
+static const option snapshot_options[] = {
+    { "holders", NULL, "Find what holds the blocks too, which pauses the target briefly",
+      option_flag, CONTROL(holders), false },
     { 0 },
 };
 static const option status_options[] = {
@@ -212,6 +217,7 @@ typedef struct {
 static bool perform(void *settings, const pl_strings *operands, pl_error *err)
 {
     control_context *context = settings;
+    context->verb = context->settings.holders ? "holders" : context->verb;
     context->label = operands->count ? operands->items[0] : NULL;
     bool ok = find_runs(context, err) && (context->verb ? send_to_runs(context, context->verb, err)
                                                         : show_status(context, err));
@@ -254,6 +260,7 @@ int command_snapshot(int argc, char **argv)
                  "Returns once the snapshot is stored.",
         .examples = "  plateau snapshot before\n  plateau snapshot after\n"
                     "  plateau diff before after\n",
+        .options = snapshot_options,
         .most_operands = 1,
     };
     return run_command(&command, argc, argv);

@@ -10,8 +10,8 @@ static const char *const run_words[] = {
 
 static const char about[] =
     "Soaks the bundled sample game for about a minute. Its texture cache fills and\n"
-    "levels off, and its foliage library leaks on one level. The options of `plateau\n"
-    "run` work here too.\n";
+    "levels off, its foliage library loses blocks on one level, and its mixer holds on\n"
+    "to finished voices on another. The options of `plateau run` work here too.\n";
 
 int command_demo(int argc, char **argv)
 {

@@ -79,7 +79,8 @@ static void take_snapshot(snapshots *series, sample *taken)
     int32_t finished = mid_cycle ? request->cycle - 1 : request->cycle;
     snapshots_take(series,
                    &(snapshot_request){ taken->time_s, finished > 0 ? finished : PL_NO_CYCLE,
-                                        request->label, request->snapshot == SNAPSHOT_LAST });
+                                        request->label, request->snapshot == SNAPSHOT_LAST,
+                                        request->snapshot == SNAPSHOT_WITH_HOLDERS });
 }
 
 /* First, so that the other readings come after any collection. */

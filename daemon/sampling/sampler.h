@@ -11,7 +11,13 @@ typedef struct sampler sampler;
 
 enum { SAMPLER_MAX_ROLES = 16 };
 
-typedef enum { SNAPSHOT_NEVER, SNAPSHOT_IF_DUE, SNAPSHOT_NOW, SNAPSHOT_LAST } snapshot_mode;
+typedef enum {
+    SNAPSHOT_NEVER,
+    SNAPSHOT_IF_DUE,
+    SNAPSHOT_NOW,
+    SNAPSHOT_WITH_HOLDERS,
+    SNAPSHOT_LAST
+} snapshot_mode;
 
 /* Its strings are copied. */
 typedef struct {
@@ -20,6 +26,7 @@ typedef struct {
     heap_call call;
     int32_t cycle; /* under way, or PL_NO_CYCLE */
     bool ends_cycle;
+    bool is_look; /* the caller's own too */
     snapshot_mode snapshot;
     const char *label;  /* of the snapshot */
     const char *series; /* whose largest stacks are wanted */

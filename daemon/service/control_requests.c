@@ -74,13 +74,24 @@ static void take_mark(service_run *run, control_call *call, const char *label)
                        pl_format("marked '%s' at %s", label, pl_duration(state->duration_s).text));
 }
 
-static void take_snapshot(service_run *run, control_call *call, const char *label)
+static void ask_for_snapshot(service_run *run, control_call *call, const char *label,
+                             bool with_holders)
 {
     pl_error err;
-    if (session_snapshot(run->session, label, &err))
+    if (session_snapshot(run->session, label, with_holders, &err))
         PL_PUSH(run->snapshots, (pending_call){ call, pl_strdup(label) });
     else
         control_refuse(call, err.message);
+}
+
+static void take_snapshot(service_run *run, control_call *call, const char *label)
+{
+    ask_for_snapshot(run, call, label, false);
+}
+
+static void take_holders(service_run *run, control_call *call, const char *label)
+{
+    ask_for_snapshot(run, call, label, true);
 }
 
 void service_note_snapshot(service_run *run, const char *label)
@@ -127,7 +138,10 @@ void service_take_request(void *context, control_call *call, const json_t *reque
     static const struct {
         const char *verb;
         void (*take)(service_run *run, control_call *call, const char *label);
-    } handlers[] = { { "mark", take_mark }, { "snapshot", take_snapshot }, { "stop", take_stop } };
+    } handlers[] = { { "mark", take_mark },
+                     { "snapshot", take_snapshot },
+                     { "holders", take_holders },
+                     { "stop", take_stop } };
 
     const char *verb = member_text(request, "do"), *label = member_text(request, "label");
     if (!strcmp(verb, "status")) {

@@ -153,7 +153,7 @@ static bool on_call(void *context, const scenario_message *m, int64_t *result, p
         run_record_event(d->parts.record, PL_EVENT_MARK, "%s", m->name);
         break;
     case HOST_SNAPSHOT:
-        *result = monitor_snapshot(measuring, m->name, true, err);
+        *result = monitor_snapshot(measuring, m->name, true, SNAPSHOT_NOW, err);
         break;
     case HOST_ACTION:
         note_action(d, m);

@@ -4,6 +4,7 @@
 
 #include "daemon/sampling/sampler.h"
 #include "report/alerting/alerting.h"
+#include "report/stacks/holding.h"
 #include "store/base/work/pacer.h"
 
 #define CPU_SHARE 0.05      /* of a core at most, which only a run of very fast cycles reaches */
@@ -14,6 +15,7 @@ struct live_analysis {
     live_analysis_options options;
     bool queued, once_more;
     work_function *closed;
+    live_analysis_verdict *next_look, *look; /* for the next analysis, and the one under way */
     size_t new_readings;
     double time_s;
 
@@ -63,11 +65,21 @@ static void analyse(void *context)
     pl_pacer_end(&a->pacer);
 }
 
+static bool leaks_only_held_blocks(const findings *found)
+{
+    PL_EACH (s, found->suspects)
+        if (suspect_is_blamed(s) && holding_of(found->recording, s) != HOLDING_HELD)
+            return false;
+    return found->verdict == PL_LEAK && found->culprit;
+}
+
 static work_function on_analysed;
 
 static void enqueue(live_analysis *a)
 {
     a->queued = true;
+    a->look = a->next_look;
+    a->next_look = NULL;
     a->new_readings = 0;
     work_queue_push(a->options.queue, analyse, on_analysed, a);
 }
@@ -90,13 +102,19 @@ static void continue_closing(live_analysis *a)
 static void on_analysed(void *context)
 {
     live_analysis *a = context;
+    bool only_held = a->has_findings && leaks_only_held_blocks(&a->found);
+    pl_verdict verdict = a->has_findings ? a->found.verdict : PL_UNDECIDED;
     if (a->has_findings) {
         a->options.analysed(a->options.context, &a->found, &a->alerts);
         findings_clear(&a->found);
     }
     pl_alerts_clear(&a->alerts);
     pl_recording_clear(&a->recording);
+    if (a->look && !a->closed)
+        a->look(a->options.context, verdict, only_held);
     a->queued = false;
+    if (a->next_look && !a->closed)
+        enqueue(a);
     continue_closing(a);
 }
 
@@ -117,6 +135,13 @@ void live_analysis_offer(live_analysis *a, const pl_run *run)
         return;
     a->time_s = run->duration_s;
     enqueue(a);
+}
+
+void live_analysis_look(live_analysis *a, live_analysis_verdict *looked)
+{
+    a->next_look = looked;
+    if (!a->queued)
+        enqueue(a);
 }
 
 void live_analysis_close(live_analysis *a, bool once_more, work_function *closed)

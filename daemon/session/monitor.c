@@ -51,7 +51,8 @@ void monitor_read_now(monitor *m, snapshot_mode snapshot)
         monitor_request(m, (sample_request){ FOR_INTERVAL, .snapshot = snapshot });
 }
 
-bool monitor_snapshot(monitor *m, const char *label, bool for_script, pl_error *err)
+bool monitor_snapshot(monitor *m, const char *label, bool for_script, snapshot_mode mode,
+                      pl_error *err)
 {
     if (!m->sampler || (m->stopped && !for_script))
         return pl_fail(err, "the run is starting or ending");
@@ -59,9 +60,33 @@ bool monitor_snapshot(monitor *m, const char *label, bool for_script, pl_error *
         return pl_fail(err, "a snapshot needs --probe stacks");
     if (!for_script && sampler_backlog(m->sampler) > MAX_WAITING_SNAPSHOTS)
         return pl_fail(err, "too many snapshots are waiting already");
-    monitor_request(m, (sample_request){ for_script ? FOR_SCRIPT : FOR_USER,
-                                         .snapshot = SNAPSHOT_NOW, .label = label });
+    monitor_request(m, (sample_request){ for_script ? FOR_SCRIPT : FOR_USER, .snapshot = mode,
+                                         .label = label });
     return true;
+}
+
+static bool marks_at_end(const session_settings *settings)
+{
+    return settings->holders == HOLDERS_ON ||
+           (settings->holders == HOLDERS_AUTO && !settings->watched.count);
+}
+
+static snapshot_mode snapshot_for_look(const monitor *m)
+{
+    return marks_at_end(m->settings) ? SNAPSHOT_WITH_HOLDERS : SNAPSHOT_NOW;
+}
+
+bool monitor_can_look(const monitor *m)
+{
+    return m->analysis && m->sampler && m->cycles.ready;
+}
+
+void monitor_look(monitor *m)
+{
+    m->look = m->cycles.has_cycles ? LOOK_AFTER_CYCLE : LOOKING;
+    if (m->look == LOOKING)
+        monitor_request(
+            m, (sample_request){ FOR_INTERVAL, .is_look = true, .snapshot = snapshot_for_look(m) });
 }
 
 /* Cycles */
@@ -111,15 +136,19 @@ static void end_cycle(monitor *m, const heap_call *call)
     run_record_cycle(m->record, cycles->number, cycles->level, cycles->step_began_s);
     cycles_end(cycles, now_s(m));
     bool last = m->listener.is_last_cycle(m->listener.context);
-    if (call && !last && sampler_backlog(m->sampler) > MAX_WAITING_CYCLES)
+    bool is_look = m->look == LOOK_AFTER_CYCLE && !last;
+    m->look = is_look ? LOOKING : m->look;
+    if (call && !last && !is_look && sampler_backlog(m->sampler) > MAX_WAITING_CYCLES)
         heap_probe_answer(m->cycling_role->probe, call);
     else
-        sampler_request(m->sampler,
-                        &(sample_request){ .purpose = call ? FOR_OWN_CYCLE : FOR_CYCLE,
-                                           .call = call ? *call : (heap_call){ 0 },
-                                           .cycle = cycles->number,
-                                           .ends_cycle = true,
-                                           .snapshot = last ? SNAPSHOT_LAST : SNAPSHOT_IF_DUE });
+        sampler_request(m->sampler, &(sample_request){ .purpose = call ? FOR_OWN_CYCLE : FOR_CYCLE,
+                                                       .call = call ? *call : (heap_call){ 0 },
+                                                       .cycle = cycles->number,
+                                                       .ends_cycle = true,
+                                                       .is_look = is_look,
+                                                       .snapshot = last      ? SNAPSHOT_LAST
+                                                                   : is_look ? snapshot_for_look(m)
+                                                                             : SNAPSHOT_IF_DUE });
     if (last)
         m->listener.last_cycle_ended(m->listener.context);
 }
@@ -164,6 +193,23 @@ void monitor_take_calls(monitor *m)
 
 /* Readings */
 
+/* The snapshot of a breach must see what broke the budget, not the next level. */
+static void release_cycle(monitor *m)
+{
+    if (m->cycle_due && !monitor_awaits_breach(m) && m->look != LOOKING) {
+        m->cycle_due = false;
+        m->listener.cycle_due(m->listener.context);
+    }
+}
+
+static void on_looked(void *context, pl_verdict verdict, bool only_held)
+{
+    monitor *m = context;
+    m->look = NOT_LOOKING;
+    m->listener.looked(m->listener.context, verdict, only_held);
+    release_cycle(m);
+}
+
 static void answer_request(monitor *m, const sample *taken)
 {
     const sample_request *asked = &taken->request;
@@ -175,11 +221,9 @@ static void answer_request(monitor *m, const sample *taken)
     else if (asked->purpose == FOR_USER || (asked->purpose == FOR_SCRIPT && !m->stopped))
         m->listener.snapshot_taken(m->listener.context,
                                    asked->purpose == FOR_USER ? asked->label : NULL);
-    /* The snapshot of a breach must see what broke the budget, not the next level. */
-    if (m->cycle_due && !monitor_awaits_breach(m)) {
-        m->cycle_due = false;
-        m->listener.cycle_due(m->listener.context);
-    }
+    if (asked->is_look && !m->stopped)
+        live_analysis_look(m->analysis, on_looked);
+    release_cycle(m);
 }
 
 static void note_role(monitor *m, monitored_role *r, const tree_state *tree, double time_s)
@@ -314,6 +358,9 @@ bool monitor_add_program(monitor *m, const program *p, pl_error *err)
                          .suspended_since_s = NAN };
     if (m->settings->probe == PROBE_STACKS)
         r.snapshots = snapshots_open(p->role->probe, r.recorder, run_record_window_s(m->record));
+    if (r.snapshots)
+        snapshots_set_marking(r.snapshots, m->settings->holders_limit_bytes,
+                              marks_at_end(m->settings));
     if (!m->sampler) {
         m->sampler = sampler_open(&(sampler_options){
             m->reading_timer.loop, os_time_s(OS_CLOCK_AWAKE) - now_s(m), m, on_sampled });

@@ -19,6 +19,7 @@ typedef struct {
     void (*watched_role_gone)(void *context, role *r);
     void (*crashing)(void *context, role *r, const heap_call *call); /* takes its stack */
     void (*clock_jumped)(void *context);
+    void (*looked)(void *context, pl_verdict verdict, bool only_held); /* after monitor_look */
 } monitor_listener;
 
 /* It borrows all of these. */
@@ -51,7 +52,12 @@ void monitor_set_level(monitor *m, const char *name);
 void monitor_set_phase(monitor *m, const char *name);
 void monitor_set_gauge(monitor *m, const char *name, double value, pl_unit unit, bool decides);
 
-bool monitor_snapshot(monitor *m, const char *label, bool for_script, pl_error *err);
+bool monitor_snapshot(monitor *m, const char *label, bool for_script, snapshot_mode mode,
+                      pl_error *err);
+/* Judges the run as it would be judged if it ended after the cycle under way. The next one waits.
+ */
+void monitor_look(monitor *m);
+bool monitor_can_look(const monitor *m);
 void monitor_read_now(monitor *m, snapshot_mode snapshot);
 void monitor_take_calls(monitor *m); /* from the probe */
 bool monitor_saw_oom_kill(const monitor *m);

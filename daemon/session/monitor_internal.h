@@ -32,6 +32,7 @@ struct monitor {
     run_status status;
     char *breach; /* the first budget that was broken, in words */
     bool stopped, cycle_due;
+    enum { NOT_LOOKING, LOOK_AFTER_CYCLE, LOOKING } look;
     work_function *step_done;
 };
 

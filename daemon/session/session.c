@@ -241,16 +241,49 @@ void session_stop(session *s, pl_end end)
     }
 }
 
+/* At the planned end. Returns whether the verdict is to say if the run ends here. */
+static bool begin_extension(session *s)
+{
+    if (!s->settings.extend_s || !monitor_can_look(s->monitor))
+        return false;
+    uv_timer_stop(&s->deadline);
+    extension_begin(&s->extension, run_record_time_s(s->record), s->settings.extend_s);
+    monitor_look(s->monitor);
+    return true;
+}
+
 static void on_time_up(uv_timer_t *deadline)
 {
-    session_stop(deadline->data, PL_END_COMPLETED);
+    session *s = deadline->data;
+    if (s->extension.begun && !extension_is_spent(&s->extension, run_record_time_s(s->record)))
+        monitor_look(s->monitor);
+    else if (s->extension.begun || !begin_extension(s))
+        session_stop(s, PL_END_COMPLETED);
+}
+
+static void on_looked(void *context, pl_verdict verdict, bool only_held)
+{
+    session *s = context;
+    if (s->phase != SESSION_RUNNING)
+        return;
+    double wait_s =
+        extension_note_look(&s->extension, verdict, only_held, run_record_time_s(s->record));
+    if (wait_s && s->extension.looks == 1)
+        run_record_event(s->record, PL_EVENT_NOTE,
+                         "The verdict was undecided at the planned end, so the run was extended.");
+    if (wait_s)
+        loop_start_timer(&s->deadline, on_time_up, wait_s);
+    else if (monitor_progress(s->monitor).has_cycles)
+        conclude(s, &(ending){ .end = PL_END_COMPLETED });
+    else
+        session_stop(s, PL_END_COMPLETED);
 }
 
 static void plan_end(void *context)
 {
     session *s = context;
     double left_s = run_record_time_left_s(s->record);
-    if (s->phase == SESSION_RUNNING && isfinite(left_s))
+    if (s->phase == SESSION_RUNNING && !s->extension.begun && isfinite(left_s))
         loop_start_timer(&s->deadline, on_time_up, left_s);
 }
 
@@ -258,8 +291,10 @@ static bool is_last_cycle(void *context)
 {
     session *s = context;
     const pl_run *run = session_run(s);
-    return s->phase == SESSION_WINDING_DOWN || run->cycles == INT32_MAX - 1 ||
-           (run->planned_cycles && run->cycles >= run->planned_cycles);
+    if (s->phase == SESSION_WINDING_DOWN || run->cycles == INT32_MAX - 1)
+        return true;
+    return !s->extension.begun && run->planned_cycles && run->cycles >= run->planned_cycles &&
+           !(s->phase == SESSION_RUNNING && begin_extension(s));
 }
 
 /* A target may well exit by itself after the last cycle that was asked of it. */
@@ -401,9 +436,10 @@ void session_mark(session *s, const char *label)
     run_record_event(s->record, PL_EVENT_MARK, "%s", label);
 }
 
-bool session_snapshot(session *s, const char *label, pl_error *err)
+bool session_snapshot(session *s, const char *label, bool with_holders, pl_error *err)
 {
-    return monitor_snapshot(s->monitor, label, false, err);
+    return monitor_snapshot(s->monitor, label, false,
+                            with_holders ? SNAPSHOT_WITH_HOLDERS : SNAPSHOT_NOW, err);
 }
 
 const pl_run *session_run(session *s)
@@ -454,7 +490,7 @@ session *session_start(const session_setup *setup, pl_error *err)
         setup->loop, setup->analyses, setup->writer, &s->settings, s->record, s->target,
         .listener = { s, on_alert, on_cycle_due, on_snapshot_taken, is_last_cycle,
                       on_last_cycle_ended, conclude, session_on_watched_role_gone,
-                      session_on_crashing, plan_end } });
+                      session_on_crashing, plan_end, on_looked } });
     s->crashes = crash_log_open(setup->loop, s->record, s->monitor, s->target);
     driver_listener listener = { s,           on_launch, on_ready, on_action, session_note_failure,
                                  on_torn_down };

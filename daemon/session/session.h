@@ -39,6 +39,7 @@ session *session_start(const session_setup *setup, pl_error *err);
  */
 void session_stop(session *s, pl_end end);
 void session_mark(session *s, const char *label);
-bool session_snapshot(session *s, const char *label, pl_error *err); /* starts one */
+bool session_snapshot(session *s, const char *label, bool with_holders,
+                      pl_error *err);  /* starts one */
 const pl_run *session_run(session *s); /* its id is 0 until it is committed */
 run_status session_status(session *s); /* a copy */

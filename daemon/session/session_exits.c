@@ -89,7 +89,8 @@ static void note_program_exit(session *s, program *p, const process_exit *told)
 {
     const pl_run *run = session_run(s);
     process_exit how = true_exit(s, p, *told);
-    bool plan_left = (run->planned_s || run->planned_cycles) && s->asked_end != PL_END_COMPLETED;
+    bool plan_left = (run->planned_s || run->planned_cycles) && s->asked_end != PL_END_COMPLETED &&
+                     !s->extension.begun;
     bool early = !p->is_transient && (plan_left || !monitor_progress(s->monitor).ready);
     bool alone = p->number == PROGRAM_TARGET && target_role_count(s->target) == 1;
     ending death = ending_of_exit(alone ? "the target" : p->role->name, &how,

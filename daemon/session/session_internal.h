@@ -3,6 +3,7 @@
 
 #include "daemon/session/crashes.h"
 #include "daemon/session/driver.h"
+#include "daemon/session/extension.h"
 #include "daemon/session/session.h"
 
 /* A session only moves down this list. It may skip the second and the third. */
@@ -31,6 +32,7 @@ struct session {
     session_phase phase;
     uv_timer_t deadline; /* of the phase */
     pl_end asked_end;
+    extension extension;
     ending ending;
     double concluded_at_s;
     bool forced;       /* asked to stop twice */

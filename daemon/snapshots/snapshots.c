@@ -8,7 +8,9 @@
 #include "daemon/snapshots/epochs.h"
 #include "daemon/snapshots/plan.h"
 #include "daemon/snapshots/symbol_queue.h"
+#include "probes/holders/holders.h"
 #include "store/model/frames.h"
+#include "store/sqlite/marks.h"
 
 enum { MAX_COHORTS = 100000, LARGEST_NAMED = 3 };
 
@@ -29,6 +31,10 @@ struct snapshots {
     pl_index locations;
     uint32_t module_count, stack_count;
     heap_usages held; /* at the latest snapshot */
+    heap_usages first_held;
+    double mark_limit_bytes;
+    bool marks_at_end;
+    int32_t marked_cycle;
     double census_coverage;
     int32_t cycle;
     bool took_last, clock_stopped;
@@ -55,7 +61,14 @@ void snapshots_close(snapshots *s)
     epochs_clear(&s->epochs);
     pl_index_clear(&s->locations);
     free(s->held.items);
+    free(s->first_held.items);
     free(s);
+}
+
+void snapshots_set_marking(snapshots *s, double limit_bytes, bool at_end)
+{
+    s->mark_limit_bytes = limit_bytes;
+    s->marks_at_end = at_end;
 }
 
 double snapshots_period_s(double planned_s)
@@ -243,6 +256,37 @@ static void charge(snapshots *s, plan_cost *cost, pl_pacer pacer, size_t rows)
     uv_mutex_unlock(&s->lock);
 }
 
+/* Without that there is no suspect. Both lists are in order of their stacks. */
+static bool has_grown(const snapshots *s)
+{
+    const heap_usage *first = s->first_held.items, *end = first + s->first_held.count;
+    PL_EACH (now, s->held) {
+        while (first < end && first->stack < now->stack)
+            first++;
+        if (first == end || first->stack != now->stack || first->bytes < now->bytes)
+            return true;
+    }
+    return false;
+}
+
+static void mark_if_wanted(snapshots *s, const snapshot_request *request)
+{
+    if (!s->first_held.count)
+        PL_EACH (usage, s->held)
+            PL_PUSH(s->first_held, *usage);
+    bool repeats = request->cycle > 0 && request->cycle == s->marked_cycle;
+    if (!s->mark_limit_bytes ||
+        !(request->marks || (request->last && s->marks_at_end && !repeats && has_grown(s))))
+        return;
+    s->marked_cycle = request->label ? PL_NO_CYCLE : request->cycle;
+    holders_found found = holders_find(s->probe, s->mark_limit_bytes);
+    if (found.omission)
+        store_record_event(s->recorder, request->time_s, PL_EVENT_BLIND_SPOT, found.omission);
+    if (found.marks.count)
+        store_record_marks(s->recorder, &found.marks);
+    free(found.omission);
+}
+
 void snapshots_take(snapshots *s, const snapshot_request *request)
 {
     if (s->took_last)
@@ -259,8 +303,8 @@ void snapshots_take(snapshots *s, const snapshot_request *request)
         return pl_profile_clear(&batch.added); /* nothing has loaded the probe yet */
 
     uv_mutex_lock(&s->lock);
-    bool census =
-        !s->epochs.exhausted && (request->last || plan_census_due(&s->plan, request->time_s));
+    bool census = !s->epochs.exhausted &&
+                  (request->last || request->marks || plan_census_due(&s->plan, request->time_s));
     uv_mutex_unlock(&s->lock);
     if (census) {
         timing = start_timing(request->time_s);
@@ -282,6 +326,7 @@ void snapshots_take(snapshots *s, const snapshot_request *request)
         store_blocks blocks = snapshots_list_blocks(s->probe, &s->held, request->time_s);
         store_record_blocks(s->recorder, &blocks);
     }
+    mark_if_wanted(s, request);
 }
 
 void snapshots_stop_clock(snapshots *s, double time_s)

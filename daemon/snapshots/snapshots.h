@@ -9,6 +9,9 @@ typedef struct snapshots snapshots;
 /* Borrows probe and recorder. Unless window_s is 0, only that much of the latest time is judged, so
  * most snapshots are kept there. */
 snapshots *snapshots_open(heap_probe *probe, store_recorder *recorder, double window_s);
+/* Blocks are marked on request, in processes up to this size; and at_end, if any stack has grown.
+ */
+void snapshots_set_marking(snapshots *s, double limit_bytes, bool at_end);
 void snapshots_close(snapshots *s); /* accepts NULL */
 
 /* How often to ask snapshots_due in a run without cycles, which is planned for this long or 0. */
@@ -28,6 +31,7 @@ typedef struct {
     int32_t cycle;
     const char *label; /* or NULL; a labelled snapshot is never thinned away */
     bool last;         /* the target is about to be stopped, or no longer watched */
+    bool marks;        /* find the holders too, which pauses the target */
 } snapshot_request;
 
 void snapshots_take(snapshots *s, const snapshot_request *request);

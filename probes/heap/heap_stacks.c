@@ -115,12 +115,6 @@ void heap_probe_retyped_stacks(heap_probe *probe, heap_numbers *stacks)
     probe->known.retyped = (heap_numbers){ 0 };
 }
 
-static uint32_t epoch_of(const probed_process *process, uint32_t stamp)
-{
-    return stamp > process->stamp_base ? (stamp - process->stamp_base - 1) % HEAP_PROBE_EPOCHS
-                                       : process->first_epoch;
-}
-
 /* Its own hash table, because it is asked millions of times in one census. */
 typedef struct {
     catalog *known;
@@ -157,7 +151,7 @@ static void grow(census *count)
 
 static void add_to_cohort(census *count, uint32_t stack, uint32_t stamp, wire_counter held)
 {
-    uint32_t epoch = epoch_of(count->process, stamp);
+    uint32_t epoch = probed_epoch(count->process, stamp);
     heap_cohort *slot = slot_for(count, stack, epoch);
     if (!slot->blocks && count->used >= MAX_COHORTS)
         slot = slot_for(count, stack, epoch = count->process->first_epoch);
@@ -275,7 +269,7 @@ static void list_word(void *context, uint64_t word, uint64_t key)
         .stack = probed_has_stacks(process)
                      ? catalog_malloc_stack(list->known, process, wire_word_stack(word))
                      : PL_NONE,
-        .epoch = epoch_of(process, word >> WIRE_STAMP_SHIFT),
+        .epoch = probed_epoch(process, word >> WIRE_STAMP_SHIFT),
         .pid = process->segment.pid,
         .address = wire_word_address(word, key),
         .size = wire_word_size(word),
@@ -297,7 +291,7 @@ static void list_block(void *context, const wire_block *shared)
         .stack = probed_has_stacks(process)
                      ? catalog_account_stack(list->known, process, shared->account)
                      : PL_NONE,
-        .epoch = epoch_of(process, shared->stamp),
+        .epoch = probed_epoch(process, shared->stamp),
         .pid = process->segment.pid,
         .address = shared->address,
         .size = shared->size,

@@ -53,6 +53,12 @@ bool probed_has_stacks(const probed_process *process)
     return process->header->flags & WIRE_WITH_STACKS;
 }
 
+uint32_t probed_epoch(const probed_process *process, uint32_t stamp)
+{
+    return stamp > process->stamp_base ? (stamp - process->stamp_base - 1) % HEAP_PROBE_EPOCHS
+                                       : process->first_epoch;
+}
+
 const void *probed_bytes(const probed_process *process, uint64_t offset, size_t size)
 {
     uint64_t end = offset + size; /* reading what the probe has not opened would fill it */

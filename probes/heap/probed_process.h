@@ -42,6 +42,7 @@ void probed_unload(const probed_process *process); /* as transport_unload, if it
 void probed_answer(const probed_process *process, uint32_t call);
 
 bool probed_has_stacks(const probed_process *process);
+uint32_t probed_epoch(const probed_process *process, uint32_t stamp);
 
 /* These give NULL for what lies outside the segment. */
 const void *probed_bytes(const probed_process *process, uint64_t offset, size_t size);

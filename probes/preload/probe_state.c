@@ -88,6 +88,7 @@ static bool start_recording(void)
         return false;
     wire_header *header = probe_header;
     own_pid = getpid();
+    settings_admit_reader();
     header->version = WIRE_VERSION;
     header->flags = settings.flags;
     header->secret = settings.secret;

@@ -1,6 +1,9 @@
 #include "probes/preload/settings.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "probes/preload/originals.h"
 #include "probes/preload/proc_lines.h"
@@ -46,7 +49,22 @@ bool settings_read(void)
     settings.secret = proc_number(&host, 16);
     settings.flags = next_allocator_flags() | (strcmp(mode, "counts") ? WIRE_WITH_STACKS : 0);
     settings.may_gate = strcmp(mode, "full");
+    settings.zeroes =
+        settings.flags & WIRE_WITH_STACKS && strcmp(variable(WIRE_ZEROING_VARIABLE), "0") != 0;
+    const char *reader = variable(WIRE_READER_VARIABLE);
+    settings.reader = proc_number(&reader, 16);
+    settings.reader_namespace = proc_number(&reader, 16);
     settings.records_under_seccomp = *variable(WIRE_SECCOMP_VARIABLE);
     return settings.records_under_seccomp ||
            filters_are_trusted(settings.doorbell, proc_number(&host, 16));
+}
+
+/* In another namespace, that number is another process's. */
+void settings_admit_reader(void)
+{
+    struct stat own;
+    if (settings.reader &&
+        next.syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &own, 0) == 0 &&
+        own.st_ino == settings.reader_namespace)
+        next.prctl(PR_SET_PTRACER, settings.reader, 0, 0, 0);
 }

@@ -32,6 +32,11 @@ static inline bool wire_is_segment_size(uint64_t size)
  */
 #define WIRE_HOST_VARIABLE "PLATEAU_PROBE_HOST"
 
+/* PID:NAMESPACE in hex, set by the launcher: the process whose helpers may pause the program. */
+#define WIRE_READER_VARIABLE "PLATEAU_PROBE_READER"
+
+#define WIRE_ZEROING_VARIABLE "PLATEAU_PROBE_ZEROING" /* 0 leaves new blocks as they are */
+
 /* Set by a user who knows that the program's seccomp filter allows the probe's system calls. */
 #define WIRE_SECCOMP_VARIABLE "PLATEAU_PROBE_UNDER_SECCOMP"
 
@@ -101,6 +106,7 @@ typedef struct {
 
 typedef struct {
     int64_t bytes, allocations, frees;
+    uint64_t resized, resized_bytes; /* the block within realloc, which the shadow then lacks */
     wire_offset heap_totals; /* with WIRE_SYSTEM_HEAPS: wire_totals by heap, in place of those */
     wire_offset counter_pages[WIRE_MAX_STACKS / WIRE_PAGE_COUNTERS]; /* absent for counts */
 } wire_thread;

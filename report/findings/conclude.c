@@ -16,10 +16,18 @@ bool findings_leaves_doubt(const series_finding *series)
            !idle;
 }
 
+static const suspect *worst_held(const findings *found)
+{
+    PL_EACH (s, found->suspects)
+        if (s->trend.rule == RULE_HELD && !s->suppressed && !s->tolerated)
+            return s;
+    return NULL;
+}
+
 static pl_verdict verdict_of(const findings *found)
 {
     const pl_run *run = &found->recording->run;
-    bool doubt = !found->valid || (run->awaits_cycle && !run->cycles);
+    bool doubt = !found->valid || worst_held(found) || (run->awaits_cycle && !run->cycles);
     bool has_memory = false, memory_cleared = false, count_cleared = false;
     PL_EACH (s, found->suspects)
         if (s->confirmed && suspect_is_blamed(s))
@@ -92,8 +100,9 @@ static const series_finding *choose_lead(const findings *found)
 
 static int rank_of(const suspect *s)
 {
-    return s->trend.verdict == PL_LEAK ? !suspect_is_blamed(s)
-                                       : 2 + (s->trend.verdict == PL_BOUNDED);
+    return s->trend.verdict == PL_LEAK
+               ? !suspect_is_blamed(s)
+               : 2 + (s->trend.rule != RULE_HELD) + (s->trend.verdict == PL_BOUNDED);
 }
 
 /* A leak by the least that its rate can be; any other by how much it grew. */
@@ -161,7 +170,7 @@ static void keep_the_worst(suspect_list *suspects)
     put_keeper_first(suspects);
     size_t kept = 0, listed[PL_LEAK + 1] = { 0 };
     PL_EACH (s, *suspects) {
-        if (s->trend.verdict == PL_LEAK || listed[s->trend.verdict]++ < MOST_LISTED)
+        if (trend_grows_steadily(&s->trend) || listed[s->trend.verdict]++ < MOST_LISTED)
             suspects->items[kept++] = *s;
         else
             suspect_clear(s);
@@ -198,4 +207,5 @@ void conclude(findings *found)
     found->exit_status = exit_status_of(found);
     found->lead = choose_lead(found);
     found->culprit = choose_culprit(found);
+    found->held = found->verdict == PL_UNDECIDED ? worst_held(found) : NULL;
 }

@@ -58,6 +58,7 @@ typedef struct findings {
     PL_LIST(series_finding) series; /* in the recording's order */
     const series_finding *lead;     /* the one that best explains the verdict, or NULL */
     const suspect *culprit;         /* the worst stack behind the lead's leak, or NULL */
+    const suspect *held; /* of an undecided run: the held growth nearest to the floor, or NULL */
     double warm_up_s;
     level_findings levels;         /* of all that leaks */
     level_findings culprit_levels; /* of the culprit alone; or, without one, of the lead */

@@ -9,7 +9,7 @@ static bool is_within_tolerance(const pl_recording *recording, const trend_resul
 {
     pl_rate tolerate = recording->criteria.tolerate;
     double seen = trend->rise * PL_HOUR_S / (recording->run.duration_s - trend->rise_from_s);
-    double rate = trend->verdict == PL_LEAK ? trend->rate_per_hour : fmax(trend->rate_high, seen);
+    double rate = trend_grows_steadily(trend) ? trend->rate_per_hour : fmax(trend->rate_high, seen);
     if (tolerate.per_cycle)
         rate *= trend->rate_per_cycle / trend->rate_per_hour;
     bool measured = trend->rule != RULE_FEW_READINGS && trend->rule != RULE_FEW_CYCLES;
@@ -68,14 +68,9 @@ static trend_result hold_to_ceiling(const analysis *a, const series_finding *ser
     return trend;
 }
 
-static bool is_suppressed(const suspect *s)
-{
-    return s->suppressed && s->accounted.verdict != PL_BOUNDED;
-}
-
 static bool is_let_pass(const suspect *s)
 {
-    return s->tolerated || is_suppressed(s);
+    return s->tolerated || suspect_is_suppressed(s);
 }
 
 /* A leak that is let pass is still reported as one. */
@@ -84,11 +79,12 @@ static void apply_to_series(analysis *a, series_finding *series)
     trend_result trend = series->weighed;
     bool has_suppressed = false, has_tolerated = false;
     PL_EACH (s, a->found->suspects) {
-        has_suppressed |= is_suppressed(s) && analysis_heap_of(a, s) == series;
+        has_suppressed |= suspect_is_suppressed(s) && analysis_heap_of(a, s) == series;
         has_tolerated |= s->tolerated && analysis_heap_of(a, s) == series;
     }
     if (has_suppressed && trend.verdict != PL_BOUNDED) {
-        trend_result rest = account_for_heap_without(a, series, is_suppressed);
+        trend_result rest = weigh_held_heap(
+            a, series, account_for_heap_without(a, series, suspect_is_suppressed), true);
         series->tolerated = rest.verdict == PL_BOUNDED;
         series->without_suppressed =
             !series->tolerated && (trend.verdict == PL_LEAK || rest.verdict != PL_LEAK);
@@ -158,11 +154,11 @@ void apply_policy(analysis *a)
     findings *found = a->found;
     PL_EACH (s, found->suspects) {
         s->suppressed |= s->backs && s->backs->suppressed;
-        s->tolerated = s->unit == PL_UNIT_BYTES && s->weighed.verdict == PL_LEAK &&
+        s->tolerated = s->unit == PL_UNIT_BYTES && trend_grows_steadily(&s->weighed) &&
                        is_within_tolerance(a->recording, &s->weighed);
         s->trend =
             s->contained ? s->weighed : hold_to_ceiling(a, analysis_heap_of(a, s), s->weighed);
-        s->confirmed = s->sure && s->trend.verdict == PL_LEAK;
+        s->confirmed = (s->sure || s->trend.rule == RULE_LOST) && s->trend.verdict == PL_LEAK;
     }
     PL_EACH (series, found->series)
         apply_to_series(a, series);

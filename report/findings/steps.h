@@ -19,6 +19,7 @@ typedef struct {
 
 void detect_series(analysis *a);
 void account_for_stacks(analysis *a);
+void account_for_holders(analysis *a);
 void account_for_backing(analysis *a);
 void account_for_heaps(analysis *a);
 void account_for_private(analysis *a);
@@ -40,6 +41,10 @@ void remainder_subtract(pl_readings *rest, pl_readings part);
 /* A heap's verdict on what is left once the suspects that match are set aside. */
 trend_result account_for_heap_without(analysis *a, const series_finding *heap,
                                       bool (*set_aside)(const suspect *));
+/* What the marks make of the result so far. */
+trend_result weigh_held_suspect(const analysis *a, const suspect *s, trend_result trend);
+trend_result weigh_held_heap(analysis *a, const series_finding *heap, trend_result trend,
+                             bool without_suppressed);
 /* Private memory's verdict when a later step has made this of the heap that it follows. */
 trend_result private_following(const trend_result *private, const trend_result *heap);
 /* The stack's heap, or NULL if that has no series. */

@@ -52,11 +52,11 @@ void weigh(analysis *a)
     findings *found = a->found;
     bool awaits_collection = found->suspects.count && garbage_awaits_collection(&a->line);
     PL_EACH (s, found->suspects)
-        s->weighed = weigh_suspect(a, s, awaits_collection);
+        s->weighed = weigh_held_suspect(a, s, weigh_suspect(a, s, awaits_collection));
     if (a->line.moments.count)
         workers_add_contained(&a->stacks, found->warm_up_s, &found->suspects);
     PL_EACH (series, found->series)
-        series->weighed = weigh_series(a, series);
+        series->weighed = weigh_held_heap(a, series, weigh_series(a, series), false);
     PL_EACH (series, found->series)
         if (series->follows && series->accounted.rule != RULE_MANAGED &&
             series->follows->weighed.rule != series->follows->accounted.rule)

@@ -5,6 +5,7 @@
 #include "report/stats/thresholds.h"
 #include "report/trend/doubling.h"
 #include "report/trend/trend.h"
+#include "store/model/frames.h"
 #include "store/model/runtime.h"
 
 /* Of the proven, of as many again that are suppressed, and of each other class of growth. */
@@ -162,7 +163,10 @@ suspect_list stacks_detect(members *all, double warm_up_s)
         if (of_class >= (group->proven ? MOST_PROVEN : MOST_JUDGED))
             continue;
         PL_PUSH(suspects, suspect_of(group, all->line, warm_up_s));
-        judge(&PL_LAST(suspects), group, all);
+        suspect *s = &PL_LAST(suspects);
+        s->calls_others = s->headline_frame == suspect_headline(&s->frames) &&
+                          members_calls_others(all, group->site);
+        judge(s, group, all);
     }
     stack_groups_clear(&groups);
     return suspects;

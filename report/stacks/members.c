@@ -7,27 +7,31 @@
 #include "report/stats/thresholds.h"
 #include "store/model/frames.h"
 
-static location_facts study(members *all, uint32_t location, const pl_strings *patterns)
+static location_facts study(members *all, uint32_t location, const suppression_patterns *patterns)
 {
     const pl_profile *profile = &all->line->recording->profile;
     location_facts facts = { .known = true, .names = PL_HASH_START };
-    facts.suppressed = patterns->count &&
-                       suppressions_match(patterns, profile, &profile->locations.items[location]);
+    facts.suppressed =
+        patterns->leaks.count &&
+        suppressions_match(&patterns->leaks, profile, &profile->locations.items[location]);
     pl_shown_frames frames = { 0 };
     pl_stack_frames(profile, &(pl_stack){ .locations = { &location, 1, 1 } }, &frames);
     facts.innermost = suspect_frame_hash(PL_HASH_START, frames.items);
     size_t found = 0;
     PL_EACH (frame, frames) {
         facts.names = suspect_frame_hash(facts.names, frame);
-        if (found < PL_COUNT(facts.functions) && !suspect_frame_is_plumbing(frame))
-            facts.functions[found++] = suspect_frame_hash(PL_HASH_START, frame);
+        if (found == PL_COUNT(facts.functions) || suspect_frame_is_plumbing(frame))
+            continue;
+        facts.suppressed_as_site |= !found && suppressions_match_site(patterns, frame);
+        facts.functions[found++] = suspect_frame_hash(PL_HASH_START, frame);
     }
     facts.function_number = pl_index_add(&all->functions, facts.functions, sizeof(uint64_t));
     PL_CLEAR(frames);
     return facts;
 }
 
-static void name_member(members *all, member *m, const pl_stack *stack, const pl_strings *patterns)
+static void name_member(members *all, member *m, const pl_stack *stack,
+                        const suppression_patterns *patterns)
 {
     m->names = pl_hash(PL_HASH_START, stack->label, stack->label ? strlen(stack->label) : 0);
     if (!stack->locations.count && stack->type)
@@ -36,12 +40,14 @@ static void name_member(members *all, member *m, const pl_stack *stack, const pl
         location_facts *facts = &all->locations[*location];
         if (!facts->known)
             *facts = study(all, *location, patterns);
-        m->suppressed |= facts->suppressed;
+        m->suppressed |= facts->suppressed || (!m->site && facts->suppressed_as_site);
+        facts->calls_others |= m->site && facts->functions[0] != m->site;
         m->names = pl_hash(m->names, &facts->names, sizeof facts->names);
         for (size_t i = 0; i < PL_COUNT(facts->functions) && !m->caller; i++)
             if (facts->functions[i] && facts->functions[i] != m->site)
                 *(m->site ? &m->caller : &m->site) = facts->functions[i];
     }
+    m->suppressed |= suppressions_match_marks(patterns, all->line->recording, stack);
     if (!m->site)
         m->site =
             stack->locations.count ? all->locations[stack->locations.items[0]].innermost : m->names;
@@ -90,7 +96,7 @@ members members_gather(const timeline *line, const bool *left_out)
     const pl_profile *profile = &line->recording->profile;
     members all = { line, .locations = pl_alloc(profile->locations.count, sizeof(location_facts)) };
     uint32_t first = line->moments.items[0].snapshot, last = PL_LAST(line->moments).snapshot;
-    pl_strings patterns = suppressions_parse(line->recording->criteria.suppressions);
+    suppression_patterns patterns = suppressions_parse(line->recording->criteria.suppressions);
     pl_index heaps = { 0 };
     stack_tally sum = { 0 };
     for (uint32_t i = 0; i < profile->stacks.count; i++) {
@@ -108,9 +114,20 @@ members members_gather(const timeline *line, const bool *left_out)
     all.comparisons = fmax(all.comparisons, 1);
     tally_clear(&sum);
     pl_index_clear(&heaps);
-    pl_strings_clear(&patterns);
+    suppressions_clear(&patterns);
     members_visit(&all, EACH_SITE, pass_over_wrapper, &all);
     return all;
+}
+
+bool members_calls_others(const members *all, uint64_t function)
+{
+    for (size_t i = 0; i < all->line->recording->profile.locations.count; i++) {
+        const location_facts *facts = &all->locations[i];
+        if ((facts->calls_others && facts->functions[0] == function) ||
+            facts->functions[1] == function)
+            return true;
+    }
+    return false;
 }
 
 void members_clear(members *all)

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "report/stacks/holding.h"
+#include "report/stats/thresholds.h"
 #include "store/base/text.h"
 
-static const char BLANKS[] = " \t\r", KIND[] = "leak:";
+static const char BLANKS[] = " \t\r";
 
 static char *trim(char *text)
 {
@@ -15,21 +17,27 @@ static char *trim(char *text)
     return text;
 }
 
-static bool parse_line(char *line, pl_strings *patterns, pl_error *err)
+static bool parse_line(char *line, suppression_patterns *patterns, pl_error *err)
 {
     line = trim(line);
     if (!*line || *line == '#')
         return true;
-    if (!pl_starts_with(line, KIND))
-        return pl_fail(err, "expected leak:PATTERN, not \"%.80s\"", line);
-    const char *pattern = trim(line + strlen(KIND));
+    pl_strings *list = pl_starts_with(line, "leak:")     ? &patterns->leaks
+                       : pl_starts_with(line, "site:")   ? &patterns->sites
+                       : pl_starts_with(line, "holder:") ? &patterns->holders
+                                                         : NULL;
+    if (!list)
+        return pl_fail(err, "expected leak:PATTERN, site:PATTERN or holder:PATTERN, not \"%.80s\"",
+                       line);
+    const char *pattern = trim(strchr(line, ':') + 1);
     if (!*pattern)
-        return pl_fail(err, "leak: needs a function, file or module after it");
-    pl_strings_add(patterns, pattern);
+        return pl_fail(err, "%s needs a %s after it", line,
+                       list == &patterns->leaks ? "function, file or module" : "name");
+    pl_strings_add(list, pattern);
     return true;
 }
 
-static bool parse(const char *text, pl_strings *patterns, pl_error *err)
+static bool parse(const char *text, suppression_patterns *patterns, pl_error *err)
 {
     char *copy = pl_strdup(text);
     bool ok = true;
@@ -43,17 +51,24 @@ static bool parse(const char *text, pl_strings *patterns, pl_error *err)
     return ok;
 }
 
+void suppressions_clear(suppression_patterns *patterns)
+{
+    pl_strings_clear(&patterns->leaks);
+    pl_strings_clear(&patterns->sites);
+    pl_strings_clear(&patterns->holders);
+}
+
 bool suppressions_check(const char *text, pl_error *err)
 {
-    pl_strings patterns = { 0 };
+    suppression_patterns patterns = { 0 };
     bool ok = parse(text, &patterns, err);
-    pl_strings_clear(&patterns);
+    suppressions_clear(&patterns);
     return ok;
 }
 
-pl_strings suppressions_parse(const char *text)
+suppression_patterns suppressions_parse(const char *text)
 {
-    pl_strings patterns = { 0 };
+    suppression_patterns patterns = { 0 };
     parse(text, &patterns, &(pl_error){ 0 });
     return patterns;
 }
@@ -104,4 +119,28 @@ bool suppressions_match(const pl_strings *patterns, const pl_profile *profile,
                  any_matches(patterns, address);
     free(address);
     return found;
+}
+
+bool suppressions_match_site(const suppression_patterns *patterns, const pl_shown_frame *frame)
+{
+    char *name = patterns->sites.count ? pl_frame_name(frame) : NULL;
+    bool found = any_matches(&patterns->sites, name);
+    free(name);
+    return found;
+}
+
+bool suppressions_match_marks(const suppression_patterns *patterns, const pl_recording *recording,
+                              const pl_stack *stack)
+{
+    const pl_marks *marks = &stack->marks;
+    int64_t gained = marks->bytes - pl_stack_usage_at(stack, 0).bytes;
+    int64_t bytes = 0, lost_bytes = 0;
+    PL_EACH (holder, marks->holders)
+        if (holder->kind != PL_HOLDER_LOST && (any_matches(&patterns->holders, holder->variable) ||
+                                               any_matches(&patterns->holders, holder->path))) {
+            bytes += holder->bytes;
+            lost_bytes += holder->kind == PL_HOLDER_CYCLE ? holder->bytes : 0;
+        }
+    return bytes && (double)bytes >= (1 - SMALL_SHARE) * (double)gained &&
+           (lost_bytes || !holding_is_still_losing(recording, marks));
 }

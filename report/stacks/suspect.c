@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "report/stacks/holding.h"
 #include "store/model/frames.h"
 
-enum { BIRTH_BARS = 24 };
+enum { BIRTH_BARS = 24, MOST_SHARES = 256 };
 
 static int64_t bytes_at(const pl_profile *profile, uint32_t stack, uint32_t snapshot)
 {
@@ -24,6 +25,48 @@ static size_t find_site(const pl_shown_frames *frames, uint64_t site)
 static bool same_function(const pl_shown_frame *a, const pl_shown_frame *b)
 {
     return suspect_frame_hash(PL_HASH_START, a) == suspect_frame_hash(PL_HASH_START, b);
+}
+
+void suspect_shares_add(suspect_shares *shares, const pl_shown_frame *frame, int64_t bytes)
+{
+    PL_EACH (share, *shares)
+        if (same_function(&share->frame, frame)) {
+            share->bytes += bytes;
+            return;
+        }
+    if (shares->count < MOST_SHARES)
+        PL_PUSH(*shares, (suspect_share){ *frame, bytes });
+}
+
+static int largest_share_first(const void *a, const void *b)
+{
+    return PL_ORDER(((const suspect_share *)b)->bytes, ((const suspect_share *)a)->bytes);
+}
+
+void suspect_shares_sort(suspect_shares *shares)
+{
+    PL_SORT(*shares, largest_share_first);
+}
+
+/* The first of the program's own functions in each stack, past the `outer` frames that all share.
+ */
+static void find_callers(suspect *s, uint64_t site, size_t outer, const timeline *line)
+{
+    const pl_profile *profile = &line->recording->profile;
+    uint32_t first = line->moments.items[0].snapshot, last = PL_LAST(line->moments).snapshot;
+    pl_shown_frames frames = { 0 };
+    PL_EACH (stack, s->stacks) {
+        if (bytes_at(profile, *stack, last) <= bytes_at(profile, *stack, first))
+            continue;
+        pl_stack_frames(profile, &profile->stacks.items[*stack], &frames);
+        size_t at = find_site(&frames, site) + outer + 1;
+        while (at < frames.count && suspect_frame_is_plumbing(&frames.items[at]))
+            at++;
+        if (at < frames.count)
+            suspect_shares_add(&s->callers, &frames.items[at], bytes_at(profile, *stack, last));
+    }
+    PL_CLEAR(frames);
+    suspect_shares_sort(&s->callers);
 }
 
 /* The frames of its largest stack, cut down on both sides of the site to those that every stack
@@ -58,6 +101,8 @@ static void choose_frames(suspect *s, uint64_t site, const timeline *line)
         outer = out;
     }
     PL_CLEAR(other);
+    if (headline + outer < &PL_LAST(s->frames))
+        find_callers(s, site, outer, line);
     s->headline_frame = inner;
     s->frames.count = inner + 1 + outer;
     memmove(s->frames.items, headline - inner, s->frames.count * sizeof *headline);
@@ -130,14 +175,12 @@ static void count_survivors(suspect *s, const timeline *line)
         count_births(s, line);
 }
 
-suspect suspect_of(const stack_group *group, const timeline *line, double warm_up_s)
+static suspect measure(stack_list stacks, const timeline *line, double warm_up_s)
 {
     const pl_profile *profile = &line->recording->profile;
-    const pl_stack *first = &profile->stacks.items[group->stacks.items[0]];
-    suspect s = { .heap = first->heap,
-                  .unit = pl_heap_unit(first->heap),
-                  .suppressed = group->suppressed };
-    stacks_append(&s.stacks, group->stacks);
+    const char *heap = profile->stacks.items[stacks.items[0]].heap;
+    suspect s = { .heap = heap, .unit = pl_heap_unit(heap) };
+    stacks_append(&s.stacks, stacks);
     s.curve = tally_readings(line, s.stacks);
     const timeline_moment *warm = line->moments.items, *last = &PL_LAST(line->moments);
     while (warm + 1 < last && warm->time_s < warm_up_s)
@@ -148,9 +191,32 @@ suspect suspect_of(const stack_group *group, const timeline *line, double warm_u
         s.blocks += held.blocks;
         s.grown_bytes += held.bytes - bytes_at(profile, *stack, warm->snapshot);
     }
+    count_survivors(&s, line);
+    holding_gather(&s, profile);
+    return s;
+}
+
+suspect suspect_of(const stack_group *group, const timeline *line, double warm_up_s)
+{
+    const pl_stack *first = &line->recording->profile.stacks.items[group->stacks.items[0]];
+    suspect s = measure(group->stacks, line, warm_up_s);
+    s.suppressed = group->suppressed;
     choose_frames(&s, group->site, line);
     snprintf(s.id, sizeof s.id, "%s", suspect_id(first, &s.frames).text);
-    count_survivors(&s, line);
+    return s;
+}
+
+suspect suspect_named_after(const suspect *part, stack_list stacks, const timeline *line,
+                            double warm_up_s)
+{
+    suspect s = measure(stacks, line, warm_up_s);
+    memcpy(s.id, part->id, sizeof s.id);
+    PL_EACH (frame, part->frames)
+        PL_PUSH(s.frames, *frame);
+    PL_EACH (caller, part->callers)
+        PL_PUSH(s.callers, *caller);
+    s.type = part->type;
+    s.headline_frame = part->headline_frame;
     return s;
 }
 
@@ -162,6 +228,9 @@ void suspect_clear(suspect *s)
     free(s->by_birth.items);
     free(s->by_level.items);
     free(s->by_phase.items);
+    free(s->callers.items);
+    free(s->parts.items);
+    pl_marks_clear(&s->marks);
 }
 
 bool suspect_is_blamed(const suspect *s)
@@ -169,17 +238,37 @@ bool suspect_is_blamed(const suspect *s)
     return s->trend.verdict == PL_LEAK && !s->contained && !s->tolerated && !s->suppressed;
 }
 
+bool suspect_is_suppressed(const suspect *s)
+{
+    return s->suppressed && s->accounted.verdict != PL_BOUNDED;
+}
+
+/* Takes over the name. */
+static void add_suppression(pl_buffer *lines, const char *kind, char *name)
+{
+    for (char *c = name; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = '*';
+    pl_buffer_printf(lines, "%s%s:^%s$", lines->size ? "\n" : "", kind, name);
+    free(name);
+}
+
 char *suspect_suppression(const suspect *s)
 {
     if (!s->frames.count)
         return pl_strdup("# no suppression can match a stack without frames");
-    char *name = pl_frame_name(&s->frames.items[s->headline_frame]);
-    for (char *c = name; *c; c++)
-        if ((unsigned char)*c < ' ')
-            *c = '*';
-    char *line = pl_format("leak:^%s$", name);
-    free(name);
-    return line;
+    const pl_holder *lead = holding_lead(s);
+    pl_buffer lines = { 0 };
+    if (s->parts.count && lead && lead->variable &&
+        !strstr(lead->variable, "+0x")) /* no offset lasts */
+        add_suppression(&lines, "holder", pl_strdup(lead->variable));
+    else if (!s->parts.count)
+        add_suppression(&lines, s->calls_others ? "site" : "leak",
+                        pl_frame_name(&s->frames.items[s->headline_frame]));
+    else
+        PL_EACH (part, s->parts)
+            add_suppression(&lines, "site", pl_frame_name(&part->frame));
+    return pl_buffer_take(&lines);
 }
 
 void suspects_clear(suspect_list *suspects)

@@ -13,6 +13,14 @@ typedef struct {
 
 typedef PL_LIST(survivors) survivor_list;
 
+/* The bytes that go with one function. */
+typedef struct {
+    pl_shown_frame frame;
+    int64_t bytes;
+} suspect_share;
+
+typedef PL_LIST(suspect_share) suspect_shares;
+
 /* Borrows its strings from the recording. */
 typedef struct suspect suspect;
 
@@ -28,6 +36,10 @@ struct suspect {
     int64_t grown_bytes;    /* since the end of warm-up */
     pl_readings curve;      /* bytes at each snapshot */
     survivor_list by_birth, by_level, by_phase; /* the last two largest first */
+    suspect_shares callers; /* of a roll-up: where its stacks first differ, outwards */
+    suspect_shares parts;   /* of one that was joined by its holder: the function of each part */
+    pl_marks marks;         /* its own copy, summed over its stacks */
+    bool calls_others;      /* its function is also a caller in stacks that name another */
 
     /* The result of each step. `trend` is the conclusion. */
     trend_result own, accounted, weighed, trend;
@@ -44,9 +56,16 @@ typedef PL_LIST(suspect) suspect_list;
 
 /* All that describes the group, without a verdict. */
 suspect suspect_of(const stack_group *group, const timeline *line, double warm_up_s);
+/* Of more stacks than `part` has, with its name and frames. */
+suspect suspect_named_after(const suspect *part, stack_list stacks, const timeline *line,
+                            double warm_up_s);
+void suspect_shares_add(suspect_shares *shares, const pl_shown_frame *frame, int64_t bytes);
+void suspect_shares_sort(suspect_shares *shares); /* largest first */
 void suspect_clear(suspect *s);
 void suspects_clear(suspect_list *suspects);
 
-bool suspect_is_blamed(const suspect *s); /* it leaks, and nothing excuses it */
-/* The line for --suppress that would silence it. The caller frees it. */
+bool suspect_is_blamed(const suspect *s);     /* it leaks, and nothing excuses it */
+bool suspect_is_suppressed(const suspect *s); /* and would otherwise be in question */
+/* The line for --suppress that would silence it and no other leak, or a line for each of its parts.
+ * The caller frees it. */
 char *suspect_suppression(const suspect *s);

@@ -9,6 +9,7 @@
 /* $r the rate; $a the amount risen; $s the time in which it did; $c the ceiling; $w how long it
  * took to get there; $o the onset; $n the readings; $N how many are needed;
  * $l the system's limit; $h the heap or part in question. */
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): each has its index
 static const char *const sentences[RULE_COUNT] = {
     [RULE_NONE] = "",
     [RULE_FEW_READINGS] = "A trend takes at least $N readings, spread over time, and it has $n.",
@@ -79,8 +80,10 @@ static const char *const sentences[RULE_COUNT] = {
                          "live heap was not seen, and a leak could hide there.",
     [RULE_HELD] = "It is rising $r, but what the program still holds could be a cache that has not "
                   "filled, and $a is less than --min-growth.",
+    [RULE_LOST] = "It keeps growing by $r, and the blocks are lost.",
     [RULE_BENEATH_CEILING] = "It is rising $r, but is still beneath the declared ceiling.",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 /* What a sentence is about. `series` is NULL for a call stack. */
 typedef struct {

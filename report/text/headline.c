@@ -6,6 +6,7 @@
 #include "report/findings/largest_stacks.h"
 #include "report/stats/thresholds.h"
 #include "report/text/explain.h"
+#include "report/text/holding.h"
 #include "report/text/ranking.h"
 #include "report/text/wording.h"
 
@@ -167,12 +168,16 @@ static void add_leak(pl_buffer *out, const findings *found)
             phrase_of_rate(found, trend, lead ? lead->series->unit : culprit->unit, noun).text);
     if (culprit && culprit->type)
         pl_buffer_printf(out, " (%s)", culprit->type);
-    if (culprit && (culprit->frames.count || !culprit->type))
+    char *holding = culprit ? wording_holding(culprit) : NULL;
+    if (holding)
+        pl_buffer_printf(out, ": %s", holding);
+    else if (culprit && (culprit->frames.count || !culprit->type))
         add_place(out, ", in ", culprit);
     else if (!culprit && !noun)
         pl_buffer_printf(out, ", in %s",
                          lead->trend.rule == RULE_PART_LEAKS ? explain_part(lead->growing_part)
                                                              : name_of(lead));
+    free(holding);
     add_nearest_limit(out, found, trend);
     add_other_leaks(out, found, lead);
 }
@@ -218,10 +223,10 @@ static void add_budget(pl_buffer *out, const findings *found)
 static bool has_excused_leak(const findings *found)
 {
     PL_EACH (finding, found->series)
-        if (finding->tolerated && finding->trend.verdict == PL_LEAK)
+        if (finding->tolerated && trend_grows_steadily(&finding->trend))
             return true;
     PL_EACH (s, found->suspects)
-        if (s->trend.verdict == PL_LEAK && (s->tolerated || s->suppressed))
+        if (trend_grows_steadily(&s->trend) && (s->tolerated || s->suppressed))
             return true;
     return false;
 }
@@ -288,6 +293,20 @@ static void add_wait(pl_buffer *out, const findings *found, double wait_s)
         pl_buffer_printf(out, "; about %s more may settle it", phrase_span(run, wait_s).text);
 }
 
+static void add_held(pl_buffer *out, const findings *found)
+{
+    const suspect *s = found->held;
+    char *holding = wording_holding(s);
+    pl_buffer_printf(out, "A leak, or a cache that is still filling, grows %s",
+                     phrase_suspect_figure(found, s).text);
+    if (holding)
+        pl_buffer_printf(out, ": %s", holding);
+    else
+        add_place(out, ", in ", s);
+    free(holding);
+    add_wait(out, found, s->trend.wait_s);
+}
+
 static void add_undecided(pl_buffer *out, const findings *found)
 {
     const pl_run *run = &found->recording->run;
@@ -299,6 +318,8 @@ static void add_undecided(pl_buffer *out, const findings *found)
                            "Cannot tell whether it leaks: the target has not been put to work");
     } else if (!lead || !lead->samples) {
         pl_buffer_add_text(out, "Cannot tell whether it leaks: there are no readings");
+    } else if (found->held) {
+        add_held(out, found);
     } else if (lead->trend.rule == RULE_HEAP_UNSEEN || lead->trend.rule == RULE_COLLECTOR_SIZING) {
         pl_buffer_add_text(out, "Cannot tell whether it leaks: a garbage collector manages its "
                                 "memory, and what is live there was not seen");

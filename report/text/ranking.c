@@ -60,6 +60,8 @@ bool ranking_explains_verdict(const findings *found, const suspect *s)
 {
     if (s->trend.verdict == PL_BOUNDED || s->suppressed || s->tolerated || s->contained)
         return false;
+    if (found->held)
+        return trend_grows_steadily(&s->trend);
     return s->trend.verdict == PL_LEAK ||
            (found->verdict != PL_BOUNDED && found->suspects.items->trend.verdict != PL_LEAK);
 }

@@ -155,6 +155,8 @@ const char *wording_suspect_verdict(const suspect *s)
         return "suppressed";
     if (s->contained)
         return "leak, contained";
+    if (s->trend.rule == RULE_HELD)
+        return s->tolerated ? "held, tolerated" : "undecided";
     return s->tolerated ? "leak, tolerated" : pl_verdict_name(s->trend.verdict);
 }
 
@@ -175,7 +177,8 @@ const char *wording_module(const suspect *s)
     return frame ? frame->module : NULL;
 }
 
-/* Keeps the outline of a long C++ signature: what is inside brackets becomes "...". */
+/* Keeps the outline of a long C++ signature: what is inside brackets becomes "...", but for a short
+ * first template argument, which names the type. */
 static char *abridged(const char *function)
 {
     pl_buffer out = { 0 };
@@ -185,8 +188,14 @@ static char *abridged(const char *function)
         depth -= closes;
         if (!depth)
             pl_buffer_add(&out, at, 1);
-        if (opens && !depth++ && at[1] != ')')
-            pl_buffer_add_text(&out, "...");
+        if (!opens || depth++ || at[1] == ')')
+            continue;
+        size_t first = *at == '<' ? strcspn(at + 1, "<(,>") : 0;
+        first = first <= LONG_NAME / 2 && strchr(",>", at[first + 1]) ? first : 0;
+        pl_buffer_printf(&out, "%.*s%s", (int)first, at + 1,
+                         !first                 ? "..."
+                         : at[first + 1] == ',' ? ", ..."
+                                                : "");
     }
     bool keep = depth || !out.bytes || strlen(function) <= LONG_NAME;
     const char *name = keep ? function : out.bytes;

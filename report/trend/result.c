@@ -56,6 +56,7 @@ static const struct {
     [RULE_COLLECTOR_SIZING] = { "collector-sizing", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_HEAP_UNSEEN] = { "heap-unseen", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_HELD] = { "held", PL_UNDECIDED, SHAPE_UNKNOWN },
+    [RULE_LOST] = { "lost", PL_LEAK, SHAPE_LINEAR },
     [RULE_BENEATH_CEILING] = { "beneath-ceiling", PL_UNDECIDED, SHAPE_UNKNOWN },
 };
 
@@ -81,6 +82,11 @@ trend_result trend_under_rule(const trend_result *earlier, verdict_rule rule)
     if (r.verdict != PL_BOUNDED)
         r.ceiling = r.ceiling_at_s = r.hidden_per_hour = NAN;
     return r;
+}
+
+bool trend_grows_steadily(const trend_result *trend)
+{
+    return trend->verdict == PL_LEAK || trend->rule == RULE_HELD;
 }
 
 const char *verdict_rule_name(verdict_rule rule)

@@ -61,6 +61,7 @@ typedef enum {
     RULE_COLLECTOR_SIZING,
     RULE_HEAP_UNSEEN,
     RULE_HELD,
+    RULE_LOST,
     /* Policy. */
     RULE_BENEATH_CEILING,
     RULE_COUNT,
@@ -115,6 +116,9 @@ trend_result trend_of_rule(verdict_rule rule);
 /* What a later step makes of an earlier one's result: the rule's verdict, with those of the numbers
  * that go with it. */
 trend_result trend_under_rule(const trend_result *earlier, verdict_rule rule);
+
+/* A leak, or what would be one if its blocks were not held. */
+bool trend_grows_steadily(const trend_result *trend);
 
 /* The words of the JSON output. */
 const char *verdict_rule_name(verdict_rule rule);

@@ -84,6 +84,7 @@ static void clear_stack(pl_stack *stack)
     PL_CLEAR(stack->usage);
     PL_CLEAR(stack->cohorts);
     PL_CLEAR(stack->shared_with_last);
+    pl_marks_clear(&stack->marks);
 }
 
 void pl_profile_clear(pl_profile *profile)

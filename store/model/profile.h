@@ -6,6 +6,7 @@
 
 #include "store/base/index.h"
 #include "store/base/units.h"
+#include "store/model/marks.h"
 
 typedef struct {
     char *path;
@@ -71,6 +72,7 @@ typedef struct {
      * it shares with the last one. Otherwise empty. */
     PL_LIST(int64_t) shared_with_last;
     pl_worker_growth in_workers;
+    pl_marks marks;
 } pl_stack;
 
 /* One heap's counters at the latest snapshot. */

@@ -1,5 +1,6 @@
 /* Reads call stacks. Writes that were lost leave holes in the numbers, and the file may have been
  * edited, so every reference is checked. */
+#include "store/sqlite/marks.h"
 #include "store/sqlite/profile.h"
 
 #include "store/sqlite/sql.h"
@@ -246,7 +247,8 @@ bool store_load_profile(store *s, int64_t run_id, pl_profile *profile, pl_error 
     free(l.changes.items);
     free(l.snapshot_numbers.items);
     free(l.scratch.items);
-    return ok && (!l.damaged || pl_fail(err, "the run's call stacks are damaged"));
+    return ok && store_load_marks(s, run_id, profile, err) &&
+           (!l.damaged || pl_fail(err, "the run's call stacks are damaged"));
 }
 
 typedef struct {

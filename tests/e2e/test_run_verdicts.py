@@ -94,7 +94,10 @@ def test_demo_names_the_function_and_the_level(plateau):
     found = result.json
     assert (result.status, found["verdict"]) == (0, "leak")
     leaks = [suspect for suspect in found["suspects"] if suspect["verdict"] == "leak"]
-    assert [suspect["frames"][0]["function"] for suspect in leaks] == ["plant_tree"]
+    assert [suspect["frames"][0]["function"] for suspect in leaks] == [
+        "plant_tree", "mixer_play_echo"]
+    assert leaks[0]["lost_share"] > 0.95
+    assert leaks[1]["holders"][0]["path"] == "g_mixer.finished_voices -> EchoVoice"
     levels = {level["name"]: level["bytes_per_cycle"] for level in found["levels"]}
     assert levels["swamp"] == pytest.approx(122 * 512, rel=0.05)
     assert ".html" in result.err

@@ -9,6 +9,7 @@ from tests.support.harness import wait_until
 from tests.support.planted import functions, named, planted
 
 INNOCENTS = "start-up address-reuse lazy-cache"
+HELD_AND_SMALL = {"realloc": ("--min-growth", "100KiB")}
 
 LEAKS = {  # behaviours: the function, its heap, and the bytes that a cycle leaves
     "wrapper": ("register_listener", "malloc", 48),
@@ -29,7 +30,7 @@ LEAKS = {  # behaviours: the function, its heap, and the bytes that a cycle leav
 @pytest.mark.parametrize("behaviours", LEAKS)
 def test_leak_is_named(plateau, behaviours):
     function, heap, per_cycle = LEAKS[behaviours]
-    result = plateau(*planted(f"{behaviours} {INNOCENTS}"))
+    result = plateau(*planted(f"{behaviours} {INNOCENTS}", *HELD_AND_SMALL.get(behaviours, ())))
     assert (result.status, set(functions(result))) == (1, {function})
     (leak,) = [suspect for suspect in named(result) if suspect["heap"] == heap]
     assert leak == result.json["suspects"][0] and leak["confirmed"]

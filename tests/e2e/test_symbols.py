@@ -136,7 +136,8 @@ def test_rust_names_are_demangled(plateau):
             for (puts("ready"); fflush(stdout), fgets(line, 99, stdin); puts("done"))
                 first(), second();
         }""")
-    subprocess.run(["cc", "-w", "-fno-builtin", "-o", "own", "own.c"], cwd=plateau.folder, check=True)
+    subprocess.run(["cc", "-w", "-fno-builtin", "-o", "own", "own.c"], cwd=plateau.folder,
+                   check=True)
     objcopy(*(f"--redefine-sym={old}={new}" for old, new in names.items()), plateau.folder / "own")
     result = plateau(*planted("", program=plateau.folder / "own", cycles=60))
     assert functions(result) == ["game::world::spawn_actor", "game::replay::Log<u8>::record"]

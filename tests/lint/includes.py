@@ -18,6 +18,7 @@ ORDER = """
     probes/preload/windows
     probes/runtimes/agent
     probes/process probes/heap probes/symbols probes/symbols/reader probes/runtimes
+    probes/holders probes/holders/marker
     probes/import/parse probes/import/recording probes/import/table probes/import/dumps
     probes/import/prometheus probes/import/umdh probes/import probes/examples
     scenarios/engine scenarios/native scenarios scenarios/worker scenarios/worker/program

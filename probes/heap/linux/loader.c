@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -58,6 +59,11 @@ static void prepend_to_variable(pl_strings *environment, const char *name, const
 void loader_prepare_environment(const probe_loader *loader, pl_strings *environment)
 {
     prepend_to_variable(environment, "LD_PRELOAD", loader->preload);
+    os_file_info own;
+    char *reader = pl_format(WIRE_READER_VARIABLE "=%x:%" PRIx64, getpid(),
+                             os_describe("/proc/self/ns/pid", &own) ? own.number : 0);
+    os_environment_set(environment, reader);
+    free(reader);
     /* Else a program built with AddressSanitizer refuses to start after any preloaded library. */
     prepend_to_variable(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
 }
@@ -172,7 +178,8 @@ static const char *how_to_add_probe(void)
     char *library = os_install_path("libplateau-probe.so");
     snprintf(sentence, sizeof sentence,
              "was started without the probe: only its process memory was measured, not its heaps "
-             "or call stacks. To add it, start the program with LD_PRELOAD=%s", library);
+             "or call stacks. To add it, start the program with LD_PRELOAD=%s",
+             library);
     free(library);
     return sentence;
 }

@@ -65,20 +65,27 @@ void free_slowly(void *block)
         probe_leave(thread);
 }
 
-/* Accepts no thread. False when the call failed, and is worth making again. */
-HOT bool finish(probe_thread *thread, void *block, size_t size, call_site site)
+/* Accepts no thread. The block's first `kept` bytes have their contents. False when the call
+ * failed, and is worth making again. */
+HOT bool finish(probe_thread *thread, void *block, size_t kept, size_t size, call_site site)
 {
     if (LIKELY(thread)) {
-        if (LIKELY(block))
-            record_alloc(thread, block, size, site, thread->fine_keys);
+        if (LIKELY(block) && UNLIKELY(record_alloc(thread, block, size, site, thread->fine_keys)))
+            zero_new_block(block, kept, size);
         probe_leave(thread);
     }
     return LIKELY(block) || !size || !limits_make_room(size);
 }
 
+/* No less than the program may have used of a block, having asked malloc_usable_size. */
+HOT size_t glibc_chunk_bytes(const void *block)
+{
+    return (((const size_t *)block)[-1] & ~(size_t)7) - sizeof(size_t);
+}
+
 #define RETURN_RECORDED(thread, call, size) \
     void *made = (call);                    \
-    return finish(thread, made, size, CALL_SITE) ? made : (call)
+    return finish(thread, made, 0, size, CALL_SITE) ? made : (call)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 
@@ -112,10 +119,18 @@ EXPORTED void *realloc(void *block, size_t size)
     if (UNLIKELY(!thread) && !next_resolve())
         return early_alloc(size);
     uint64_t word = thread && block ? record_free(thread, block, thread->fine_keys) : 0;
+    size_t kept = !block ? 0 : word && !thread->fine_keys ? glibc_chunk_bytes(block) : SIZE_MAX;
+    if (word) {
+        thread->shared->resized = (uintptr_t)block;
+        thread->shared->resized_bytes = wire_word_size(word);
+    }
     void *moved = next.realloc(block, size);
     if (UNLIKELY(!moved) && size && word)
         record_restore(thread, block, word, thread->fine_keys);
-    return finish(thread, moved, size, CALL_SITE) ? moved : next.realloc(block, size);
+    bool done = finish(thread, moved, kept, size, CALL_SITE);
+    if (word)
+        thread->shared->resized_bytes = 0;
+    return done ? moved : next.realloc(block, size);
 }
 
 EXPORTED void *reallocarray(void *block, size_t count, size_t size)
@@ -132,7 +147,9 @@ EXPORTED void *calloc(size_t count, size_t size)
     probe_thread *thread = probe_enter();
     if (UNLIKELY(!thread) && !next_resolve())
         return early_alloc(count * size);
-    RETURN_RECORDED(thread, next.calloc(count, size), count * size);
+    void *made = next.calloc(count, size);
+    return finish(thread, made, SIZE_MAX, count * size, CALL_SITE) ? made
+                                                                   : next.calloc(count, size);
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
@@ -151,7 +168,7 @@ EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
 {
     probe_thread *thread = probe_enter();
     int error = NEXT(posix_memalign)(block, alignment, size);
-    if (finish(thread, error ? NULL : *block, error == EINVAL ? 0 : size, CALL_SITE))
+    if (finish(thread, error ? NULL : *block, 0, error == EINVAL ? 0 : size, CALL_SITE))
         return error;
     return next.posix_memalign(block, alignment, size);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probes/preload/hooks/malloc_blocks.h"
+#include "probes/preload/hooks/zeroing.h"
 #include "probes/preload/originals.h"
 
 void *malloc_slowly(size_t size, call_site site);
@@ -13,7 +14,8 @@ HOT void *malloc_within(probe_thread *thread, size_t size, call_site site)
     void *block = next.malloc(size);
     if (UNLIKELY(!block))
         return malloc_failed(thread, size);
-    record_alloc(thread, block, size, site, thread->fine_keys);
+    if (UNLIKELY(record_alloc(thread, block, size, site, thread->fine_keys)))
+        zero_new_block(block, 0, size);
     probe_leave(thread);
     return block;
 }

@@ -49,19 +49,21 @@ HOT uint64_t record_word(const probe_thread *thread, const void *block, uint64_t
 void record_alloc_slowly(probe_thread *thread, const void *block, size_t size, call_site site,
                          bool fine);
 
-HOT void record_alloc(probe_thread *thread, const void *block, size_t size, call_site site,
+/* Returns whether it took the slow way, as for each block whose stack is walked. */
+HOT bool record_alloc(probe_thread *thread, const void *block, size_t size, call_site site,
                       bool fine)
 {
     const gate *closed = gate_if_closed(thread, site);
     uint64_t *place = shadow_find(record_key(block, size, fine));
     if (UNLIKELY(!closed || !place || *place || size - 1 >= WIRE_SIZE_IN_PAGES - 1)) {
         record_alloc_slowly(thread, block, size, site, fine);
-        return;
+        return true;
     }
     *place = record_word(thread, block, size, closed->stack);
     record_count(closed->counter, size, 1);
     thread->shared->bytes += size;
     thread->shared->allocations++;
+    return false;
 }
 
 /* Returns the block's word, or 0 for a block that is not known: one inherited, say. */

@@ -95,6 +95,7 @@ static void add_suspect(document *d, const run_report *r, const suspect *s)
     const char *hint = wording_symbol_hint(&r->found.recording->profile, s);
     document_line(d, tone_of_suspect(s), "%s", line);
     document_line(d, TONE_QUIET, "%s Id %s.", holding, s->id);
+    section_holders(d, s);
     if (*stack)
         document_code(d, stack);
     if (hint && s == r->found.suspects.items)
@@ -112,7 +113,7 @@ static void add_suspects(document *d, const run_report *r)
         bool explains = ranking_explains_verdict(&r->found, s);
         if (s->trend.verdict == PL_BOUNDED)
             continue;
-        if ((s->trend.verdict != PL_LEAK && !explains) || in_full + in_brief == ROWS) {
+        if ((!trend_grows_steadily(&s->trend) && !explains) || in_full + in_brief == ROWS) {
             left_out++;
             continue;
         }

@@ -99,6 +99,41 @@ static json_t *first_leaked(const run_report *r, const suspect *s)
     return json_integer((life ? life->first : &r->summary)->run.id);
 }
 
+static json_t *share_of_marks(const suspect *s, int64_t bytes)
+{
+    return s->marks.bytes ? json_real((double)bytes / (double)s->marks.bytes) : json_null();
+}
+
+static json_t *holders(const suspect *s)
+{
+    json_t *list = json_array();
+    PL_EACH (holder, s->marks.holders) {
+        if (holder->kind == PL_HOLDER_LOST)
+            continue;
+        json_t *o = json_object();
+        json_put(o, "path", json_of_text(holder->path));
+        json_put(o, "share", share_of_marks(s, holder->bytes));
+        json_put(o, "kind", json_string(pl_holder_kind_name(holder->kind)));
+        json_put(o, "variable", json_of_text(holder->variable));
+        json_array_append_new(list, o);
+    }
+    return list;
+}
+
+static json_t *shares(const suspect_shares *all)
+{
+    json_t *list = json_array();
+    PL_EACH (share, *all) {
+        json_t *o = json_object();
+        char *function = pl_frame_name(&share->frame);
+        json_put(o, "function", json_of_text(function));
+        json_put(o, "bytes", json_integer(share->bytes));
+        json_array_append_new(list, o);
+        free(function);
+    }
+    return list;
+}
+
 static json_t *suspect_json(const run_report *r, const suspect *s)
 {
     const pl_run *run = &r->summary.run;
@@ -107,7 +142,7 @@ static json_t *suspect_json(const run_report *r, const suspect *s)
     json_put(o, "id", json_of_text(s->id));
     json_put(o, "role", json_of_text(r->found.recording->run.role));
     json_put(o, "heap", json_of_text(s->heap));
-    json_put(o, "type", json_of_text(s->type));
+    json_put(o, "type", json_of_text(s->type ? s->type : s->marks.type));
     json_put(o, "function", json_of_text(function));
     json_put(o, "verdict", json_string(pl_verdict_name(s->trend.verdict)));
     json_put(o, "confirmed", json_boolean(s->confirmed));
@@ -118,6 +153,10 @@ static json_t *suspect_json(const run_report *r, const suspect *s)
     json_put(o, "blocks", json_integer(s->blocks));
     json_put(o, "grown_bytes", json_integer(s->grown_bytes));
     json_put(o, "backing_bytes", json_integer(s->backing_bytes));
+    json_put(o, "lost_share", share_of_marks(s, s->marks.lost_bytes));
+    json_put(o, "holders", holders(s));
+    json_put(o, "parts", shares(&s->parts));
+    json_put(o, "callers", shares(&s->callers));
     put_trend(o, run, &s->trend, explain_suspect(&r->found, s));
     json_put(o, "first_run", first_leaked(r, s));
     json_put(o, "suppression", json_of_text(suppression));

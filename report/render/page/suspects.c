@@ -191,6 +191,7 @@ static void add_card(document *d, const run_report *r, const suspect *s, bool op
                     open ? " open" : "");
     add_title(d, &r->found, s);
     document_line(d, TONE_PLAIN, "%s", holding);
+    section_holders(d, s);
     document_line(d, TONE_QUIET, "%s Id %s.", explain_suspect(&r->found, s).text, s->id);
     if (s->frames.count && s->trend.verdict != PL_BOUNDED)
         page_add_source(d, run, &s->frames.items[s->headline_frame].source);

@@ -43,6 +43,8 @@ char *section_origin(const pl_run *run); /* when and where it ran, and what was 
 char *section_stack(const suspect *s, size_t most); /* a line for each frame */
 /* Holds 18 MiB in 960 blocks of heap malloc... */
 char *section_holding(const run_report *r, const suspect *s);
+/* What is lost and what holds the rest; the parts of a joined leak; the callers of a roll-up. */
+void section_holders(document *d, const suspect *s);
 /* Whether a leak is new or when it first appeared; NULL without earlier runs to tell by. */
 char *section_novelty(const run_report *r, const summary_finding *finding);
 char *section_news(const run_report *r); /* the same for the run as a whole, with what it fixed */

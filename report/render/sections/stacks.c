@@ -2,6 +2,7 @@
 #include "report/findings/largest_stacks.h"
 #include "report/render/document/escape.h"
 #include "report/render/sections/sections.h"
+#include "report/text/holding.h"
 #include "report/text/wording.h"
 
 size_t section_frame_count(const suspect *s)
@@ -68,6 +69,22 @@ char *section_holding(const run_report *r, const suspect *s)
     pl_buffer_printf(&out, "%s%s.", novelty ? ". " : "", novelty ? novelty : "");
     free(novelty);
     return pl_buffer_take(&out);
+}
+
+void section_holders(document *d, const suspect *s)
+{
+    pl_strings lines = wording_holders(s);
+    PL_EACH (line, lines)
+        document_line(d, TONE_PLAIN, "%s.", *line);
+    pl_strings_clear(&lines);
+    char *parts = wording_shares(&s->parts, s->unit),
+         *callers = wording_shares(&s->callers, s->unit);
+    if (s->parts.count > 1)
+        document_line(d, TONE_QUIET, "Made in %s.", parts);
+    if (s->callers.count)
+        document_line(d, TONE_QUIET, "Called from %s.", callers);
+    free(parts);
+    free(callers);
 }
 
 void section_largest_stacks(document *d, const largest_stacks *largest, size_t most)

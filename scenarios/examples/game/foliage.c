@@ -36,7 +36,7 @@ forest *foliage_grow(int trees, bool in_water)
     return f;
 }
 
-/* The demo's leak: this forgets the roots. */
+/* The demo's lost leak: this forgets the roots. */
 void foliage_clear(forest *f)
 {
     for (int i = 0; f && i < f->count; i++)

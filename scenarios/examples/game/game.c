@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "foliage.h"
+#include "mixer.h"
 #include "textures.h"
 
 enum { ACTOR_BYTES = 4096, TEXTURES = 4000, TEXTURES_PER_LOAD = 3 };
@@ -12,13 +13,13 @@ enum { ACTOR_BYTES = 4096, TEXTURES = 4000, TEXTURES_PER_LOAD = 3 };
 typedef struct {
     const char *name;
     int actors, trees;
-    bool flooded;
+    bool flooded, echoes;
 } level;
 
 static const level levels[] = {
-    { "town", 420, 30, false },
-    { "swamp", 160, 122, true },
-    { "keep", 280, 12, false },
+    { "town", 420, 30, false, false },
+    { "swamp", 160, 122, true, false },
+    { "keep", 280, 12, false, true },
 };
 
 static struct {
@@ -30,6 +31,7 @@ static void unload_level(void)
 {
     free(world.actors);
     foliage_clear(world.trees);
+    mixer_stop_all();
 }
 
 static void load_level(const level *next)
@@ -40,6 +42,8 @@ static void load_level(const level *next)
     if (world.actors)
         memset(world.actors, 'a', (size_t)next->actors * ACTOR_BYTES);
     world.trees = foliage_grow(next->trees, next->flooded);
+    if (next->echoes)
+        mixer_play_echo();
     for (int i = 0; i < TEXTURES_PER_LOAD; i++) {
         seed = seed * 6364136223846793005u + 1;
         textures_use((int)(seed >> 33) % TEXTURES);

@@ -80,6 +80,12 @@ class Target:
         lost = int(report["run"]["last_output"].split()[-1])
         return bool(self.leak and lost >= (10 if self.leak.what in COUNTED else 2 * MIB))
 
+    def is_like_a_cache(self, report: Any) -> bool:
+        """Whether its leak is held, and too small to be more than undecided."""
+        return bool(self.leak and (self.leak.what, self.leak.route) == ("resize", "malloc")
+                    and not self.is_serious(report) and report["verdict"] == "undecided"
+                    and any(suspect["rule"] == "held" for suspect in report["suspects"]))
+
     def with_leak_of(self, bytes_per_cycle: float, rng: Random) -> "Target":
         return replace(self, leak=Leak(rng.choice(("blocks", "list", "resize")),
                                        bytes_per_cycle * self.cycles, route=rng.choice(ROUTES)))

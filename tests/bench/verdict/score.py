@@ -108,8 +108,9 @@ def soak(folder: Path, target: generated.Target) -> Any:
 def score_targets(folder: Path, targets: list[generated.Target]) -> list[Outcome]:
     def score(target: generated.Target) -> Outcome:
         report = soak(folder, target)
+        provable = target.leak and target.leak.steady and not target.is_like_a_cache(report)
         return Outcome(str(target), bool(target.leak), report["verdict"], has_alerted(report),
-                       steady=bool(target.leak and target.leak.steady),
+                       steady=bool(provable),
                        serious=target.is_serious(report))
 
     return in_parallel(score, targets)

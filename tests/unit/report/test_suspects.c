@@ -354,10 +354,10 @@ static bool suppresses(const char *text)
 {
     simulation sim = sim_begin(CYCLES, 2, 1);
     sim_add(&sim, SIM_STEADY, "ui::Menu::open(int)");
-    pl_strings patterns = suppressions_parse(text);
+    suppression_patterns patterns = suppressions_parse(text);
     const pl_profile *profile = &sim.recording.profile;
-    bool found = suppressions_match(&patterns, profile, profile->locations.items);
-    pl_strings_clear(&patterns);
+    bool found = suppressions_match(&patterns.leaks, profile, profile->locations.items);
+    suppressions_clear(&patterns);
     sim_end(&sim);
     return found;
 }

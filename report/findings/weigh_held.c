@@ -1,0 +1,88 @@
+/* Weigh: lost or held. What is lost will never be freed. What is held looks exactly like a cache
+ * that has yet to fill, so it is a leak only once it has passed the floor. */
+#include <math.h>
+
+#include "report/findings/steps.h"
+#include "report/stacks/holding.h"
+
+static trend_result held_until_floor(const analysis *a, const trend_result *leak, double growth)
+{
+    trend_result result = trend_under_rule(leak, RULE_HELD);
+    result.wait_s =
+        (a->recording->criteria.min_growth_bytes - growth) / leak->rate_per_hour * PL_HOUR_S;
+    return result;
+}
+
+trend_result weigh_held_suspect(const analysis *a, const suspect *s, trend_result trend)
+{
+    holding kept = holding_of(a->recording, s);
+    double growth = holding_growth(s);
+    if (trend.verdict == PL_LEAK && kept == HOLDING_HELD &&
+        growth < a->recording->criteria.min_growth_bytes)
+        return held_until_floor(a, &trend, growth);
+    /* Luck can line up blocks that are in use, but it cannot lose them. */
+    if (trend.rule == RULE_UNPROVEN && holding_is_still_losing(a->recording, &s->marks) &&
+        (double)s->marks.lost_bytes >= growth / 2 && trend.rate_per_hour > 0) {
+        trend = trend_under_rule(&trend, RULE_LOST);
+        trend.onset_s = trend.rise_from_s;
+    }
+    return trend;
+}
+
+static bool is_doubted(const suspect *s)
+{
+    return s->accounted.verdict == PL_LEAK && s->weighed.verdict != PL_LEAK;
+}
+
+static bool is_doubted_or_suppressed(const suspect *s)
+{
+    return is_doubted(s) || suspect_is_suppressed(s);
+}
+
+/* Whether the heap was marked, and none of its stacks but those set aside is still losing blocks.
+ */
+static bool is_rest_held(const analysis *a, const series_finding *heap,
+                         bool (*set_aside)(const suspect *))
+{
+    const pl_profile *profile = &a->recording->profile;
+    bool *aside = pl_alloc(profile->stacks.count + 1, sizeof *aside), losing = false;
+    PL_EACH (s, a->found->suspects)
+        PL_EACH (stack, s->stacks)
+            aside[*stack] = set_aside(s);
+    double marked = 0;
+    PL_EACH (stack, profile->stacks) {
+        marked += (double)stack->marks.bytes;
+        losing |= !aside[stack - profile->stacks.items] &&
+                  holding_is_still_losing(a->recording, &stack->marks);
+    }
+    free(aside);
+    return !losing && marked > 0 && marked >= heap->last / 2;
+}
+
+trend_result weigh_held_heap(analysis *a, const series_finding *heap, trend_result trend,
+                             bool without_suppressed)
+{
+    bool (*set_aside)(const suspect *) = without_suppressed ? is_doubted_or_suppressed : is_doubted;
+    if (heap->kind != PL_SERIES_MALLOC || trend.verdict != PL_LEAK ||
+        trend.shape == SHAPE_AT_LIMIT || !a->line.moments.count)
+        return trend;
+    double wait_s = NAN;
+    PL_EACH (s, a->found->suspects) {
+        if (!findings_holds(heap, s) || s->contained ||
+            (without_suppressed && suspect_is_suppressed(s)))
+            continue;
+        if (s->weighed.verdict == PL_LEAK)
+            return trend;
+        wait_s = s->weighed.rule == RULE_HELD ? fmin(wait_s, s->weighed.wait_s) : wait_s;
+    }
+    bool rest_is_held = is_rest_held(a, heap, set_aside);
+    if (isnan(wait_s) && !rest_is_held)
+        return trend;
+    trend_result rest = account_for_heap_without(a, heap, set_aside);
+    if (rest.verdict == PL_LEAK &&
+        !(rest_is_held && rest.rise < a->recording->criteria.min_growth_bytes))
+        return trend;
+    trend = held_until_floor(a, &trend, rest.rise);
+    trend.wait_s = isnan(wait_s) ? trend.wait_s : wait_s;
+    return trend;
+}

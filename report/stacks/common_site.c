@@ -1,0 +1,65 @@
+#include "report/stacks/common_site.h"
+
+#include <string.h>
+
+#include "store/model/frames.h"
+
+#define MOST_OF_IT (2.0 / 3)
+
+static int64_t bytes_of(const timeline *line, uint32_t stack)
+{
+    return pl_stack_usage_at(&line->recording->profile.stacks.items[stack],
+                             PL_LAST(line->moments).snapshot)
+        .bytes;
+}
+
+static bool passes_through(const pl_profile *profile, uint32_t stack, const char *function)
+{
+    PL_EACH (location, profile->stacks.items[stack].locations)
+        PL_EACH (frame, profile->locations.items[*location].frames)
+            if (frame->function && !strcmp(frame->function, function))
+                return true;
+    return false;
+}
+
+static bool is_particular(const timeline *line, const char *function, size_t own_stacks)
+{
+    const pl_profile *profile = &line->recording->profile;
+    size_t count = 0;
+    for (uint32_t stack = 0; stack < profile->stacks.count && count <= 2 * own_stacks; stack++)
+        count += bytes_of(line, stack) && passes_through(profile, stack, function);
+    return count <= 2 * own_stacks && strcmp(function, "main") != 0;
+}
+
+stack_group common_site_find(const timeline *line, stack_list stacks)
+{
+    const pl_profile *profile = &line->recording->profile;
+    uint32_t largest = stacks.items[0];
+    double total = 0;
+    PL_EACH (stack, stacks) {
+        total += (double)bytes_of(line, *stack);
+        largest = bytes_of(line, *stack) > bytes_of(line, largest) ? *stack : largest;
+    }
+    pl_shown_frames frames = { 0 };
+    pl_stack_frames(profile, &profile->stacks.items[largest], &frames);
+    stack_group group = { 0 };
+    PL_EACH (frame, frames) {
+        const char *function = frame->source.function;
+        if (!function || suspect_frame_is_plumbing(frame))
+            continue;
+        double bytes = 0;
+        PL_EACH (stack, stacks)
+            if (bytes_of(line, *stack) && passes_through(profile, *stack, function)) {
+                bytes += (double)bytes_of(line, *stack);
+                PL_PUSH(group.stacks, *stack);
+            }
+        bool is_common = bytes >= MOST_OF_IT * total;
+        group.site = suspect_frame_hash(PL_HASH_START, frame);
+        if (!is_common || !is_particular(line, function, group.stacks.count))
+            PL_CLEAR(group.stacks);
+        if (is_common)
+            break;
+    }
+    PL_CLEAR(frames);
+    return group;
+}

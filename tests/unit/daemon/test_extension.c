@@ -1,0 +1,43 @@
+#include "daemon/session/extension.h"
+#include "tests/unit/unit.h"
+
+/* When a run that was planned for 100 s ends, given a letter for the verdict of each look. */
+static double end_s(const char *verdicts, double most_s)
+{
+    extension e;
+    double now_s = 100;
+    extension_begin(&e, now_s, most_s);
+    for (const char *v = verdicts;; v += v[1] != '\0') {
+        pl_verdict verdict = *v == 'u' ? PL_UNDECIDED : *v == 'b' ? PL_BOUNDED : PL_LEAK;
+        double wait_s = extension_note_look(&e, verdict, *v == 'h', now_s);
+        if (!wait_s)
+            return now_s;
+        now_s += wait_s;
+    }
+}
+
+static void a_decided_plan_is_not_extended(void **state)
+{
+    assert_true(end_s("b", 1e6) == 100 && end_s("l", 1e6) == 100 && end_s("h", 1e6) == 100);
+}
+
+static void one_lucky_look_ends_nothing(void **state)
+{
+    assert_true(end_s("ubb", 1e6) == 156.25);
+    assert_true(end_s("ulubulbu", 1000) == 1100);
+}
+
+static void a_held_leak_must_last_three_times_as_long(void **state)
+{
+    assert_in_range(end_s("uh", 1e6), 375, 470);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_decided_plan_is_not_extended),
+        cmocka_unit_test(one_lucky_look_ends_nothing),
+        cmocka_unit_test(a_held_leak_must_last_three_times_as_long),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
