@@ -93,11 +93,9 @@ static bool act_on_program(driver *d, const scenario_message *m, int64_t *result
         *result = p->child ? (int64_t)child_unsent(p->child) : 0;
         return true;
     case HOST_SIGNAL:
-        p->asked_to_stop |= p->number != PROGRAM_TARGET &&
-                            (m->number == SIGTERM || m->number == SIGINT || m->number == SIGKILL);
-        return program_signal(p, (int)m->number, err);
+        return program_signal(p, (int)m->number, d->workload->timeout_s, err);
     case HOST_STOP:
-        program_stop(p, STOP_GRACEFULLY);
+        program_stop_alone(p);
         return !p->watched || pl_fail(err, "a watched process is not ours to stop");
     default:
         return true;

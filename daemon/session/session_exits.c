@@ -10,7 +10,7 @@ enum { MOST_CRASH_SCREENSHOTS = 3, FIRST_SIGNAL_STATUS = 128 };
 static void note_crash(session *s, const program *p, crash_facts facts)
 {
     bool stopping = s->phase >= SESSION_STOPPING || (p ? p->asked_to_stop && !facts.ends_run
-                                                       : target_is_stopping(s->target, facts.role));
+                                                       : target_is_stopping(s->target, facts.pid));
     bool aborted_by_us = s->settings.abort_over_budget && s->ending.end == PL_END_BUDGET;
     if (s->phase == SESSION_COMMITTING || !run_record_recorder(s->record) || aborted_by_us)
         return crash_stack_free(facts.stack);
@@ -116,7 +116,7 @@ static void note_program_exit(session *s, program *p, const process_exit *told)
     if (run_goes_on && death.target_failed && target_blamed(s->target)->number == PROGRAM_TARGET)
         target_blame(s->target, p);
     if (run_goes_on)
-        program_stop(p, STOP_GRACEFULLY); /* what it has left behind */
+        program_stop_alone(p); /* what it has left behind */
     if (!ends_run)
         return;
     target_blame(s->target, p);
@@ -128,7 +128,8 @@ static void note_program_exit(session *s, program *p, const process_exit *told)
 
 static void note_exit(session *s, program *p, const process_exit *how)
 {
-    bool is_news = !p->exited && !p->asked_to_stop && s->phase < SESSION_STOPPING;
+    bool is_news = !p->exited && !p->asked_to_stop && !program_quit_as_told(p, how) &&
+                   s->phase < SESSION_STOPPING;
     p->exited = true;
     p->pid = 0;
     if (is_news)
@@ -161,7 +162,7 @@ void session_on_member_exited(void *context, role *r, int pid, const char *name,
         note_exit(s, p, how);
     else if (how->kind != EXIT_UNKNOWN)
         note_death(s, r, pid, name, how);
-    else if (!p && s->phase < SESSION_TEARING_DOWN && !target_is_stopping(s->target, r))
+    else if (!p && s->phase < SESSION_TEARING_DOWN && !target_is_stopping(s->target, pid))
         crash_log_add_unknown_end(s->crashes, pid);
 }
 

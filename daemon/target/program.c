@@ -1,8 +1,9 @@
 #include "daemon/target/program.h"
 
+#include "scenarios/engine/host.h"
 #include "store/base/os/system.h"
 
-enum { STDIO_BLOCK_BYTES = 4096 };
+enum { STDIO_BLOCK_BYTES = 4096, FIRST_SIGNAL_STATUS = 128 };
 
 int program_tree(const program *p)
 {
@@ -29,6 +30,7 @@ bool program_send(program *p, const char *bytes, size_t size, pl_error *err)
     if (program_input_wait_s(p) < 0)
         p->read_at_s = os_time_s(OS_CLOCK_AWAKE);
     p->awaits_reader = true;
+    p->quit_signal = 0;
     p->unread_bytes += p->has_terminal ? 0 : size; /* a terminal takes its time to count them */
     p->printed_before_send = p->printed_bytes;
     return child_send(p->child, bytes, size, err);
@@ -41,12 +43,24 @@ bool program_may_buffer(program *p)
             p->printed_bytes % STDIO_BLOCK_BYTES == 0);
 }
 
-bool program_signal(program *p, int number, pl_error *err)
+bool program_signal(program *p, int number, double patience_s, pl_error *err)
 {
     if (!p->pid)
         return pl_fail(err, "%s has exited", p->name);
+    if (p->number != PROGRAM_TARGET &&
+        (number == SIGTERM || number == SIGINT || number == SIGKILL)) {
+        p->quit_signal = number;
+        p->quit_by_s = os_time_s(OS_CLOCK_AWAKE) + patience_s;
+    }
     int failure = uv_kill(p->pid, number);
     return !failure || pl_fail(err, "cannot signal process %d: %s", p->pid, uv_strerror(failure));
+}
+
+bool program_quit_as_told(const program *p, const process_exit *how)
+{
+    return p->quit_signal && os_time_s(OS_CLOCK_AWAKE) < p->quit_by_s &&
+           (how->kind == EXIT_NORMAL || how->kind == EXIT_UNKNOWN ||
+            how->status == FIRST_SIGNAL_STATUS + p->quit_signal);
 }
 
 void program_stop(program *p, stop_manner manner)
@@ -54,6 +68,54 @@ void program_stop(program *p, stop_manner manner)
     p->asked_to_stop |= !p->watched;
     if (p->child)
         child_stop(p->child, manner);
+}
+
+pid_list program_members(const program *p)
+{
+    pid_list members = { 0 };
+    process_meter *meter =
+        p->child ? process_meter_open(program_tree(p), TREE_SUPERVISED, &(pl_error){ 0 }) : NULL;
+    if (!meter)
+        return members;
+    const tree_state *tree = process_meter_find(meter);
+    PL_EACH (pid, tree->with_memory)
+        PL_PUSH(members, *pid);
+    process_meter_close(meter);
+    return members;
+}
+
+static bool is_stopped_member(const program *p, int pid)
+{
+    PL_EACH (member, p->stopped_members)
+        if (*member == pid)
+            return true;
+    return false;
+}
+
+/* A process that has ended can no longer be traced to its tree, so they are noted beforehand. */
+void program_note_stopped_members(program *p)
+{
+    if (!p->asked_to_stop)
+        return;
+    pid_list members = program_members(p);
+    PL_EACH (pid, members)
+        if (!is_stopped_member(p, *pid))
+            PL_PUSH(p->stopped_members, *pid);
+    PL_CLEAR(members);
+}
+
+void program_stop_alone(program *p)
+{
+    p->asked_to_stop |= !p->watched;
+    program_note_stopped_members(p);
+    program_stop(p, STOP_GRACEFULLY);
+}
+
+bool program_is_stopping(program *p, int pid)
+{
+    if (!is_stopped_member(p, pid))
+        program_note_stopped_members(p);
+    return is_stopped_member(p, pid);
 }
 
 /* A launcher or a daemon's first process leaves others to carry on. But when the process that held

@@ -31,6 +31,9 @@ typedef struct {
     bool watched, has_terminal;
     bool is_transient; /* it was started by a cycle, and so may finish */
     bool first_exited, exited, asked_to_stop;
+    pid_list stopped_members; /* of its tree, from when it alone was asked to stop */
+    int quit_signal;          /* the script's, which it may answer by exiting; or 0 */
+    double quit_by_s;         /* by OS_CLOCK_AWAKE */
 
     pl_buffer tail;
     uint64_t printed_bytes, printed_before_send; /* on standard output */
@@ -45,7 +48,13 @@ bool program_send(program *p, const char *bytes, size_t size, pl_error *err);
 double program_input_wait_s(program *p);
 /* Whether its silence could well be that of a buffer which is flushed only on a terminal. */
 bool program_may_buffer(program *p);
-bool program_signal(program *p, int number, pl_error *err);
+bool program_signal(program *p, int number, double patience_s, pl_error *err);
+/* Whether this end answers a signal to quit: in time, with no input since, and by no crash. */
+bool program_quit_as_told(const program *p, const process_exit *how);
 void program_stop(program *p, stop_manner manner);
+void program_stop_alone(program *p); /* while the run goes on */
+void program_note_stopped_members(program *p);
+bool program_is_stopping(program *p, int pid); /* and pid is, or was, of its tree */
+pid_list program_members(const program *p);    /* the caller frees them */
 /* For one of its processes that has exited: whether others carry on in its place. */
 bool program_hands_over(program *p, int pid, const process_exit *how, bool starting);

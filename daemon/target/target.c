@@ -57,6 +57,7 @@ target *target_open(uv_loop_t *loop, const session_settings *settings, target_li
 static void free_program(program *p)
 {
     pl_buffer_clear(&p->tail);
+    free(p->stopped_members.items);
     free(p->name);
     free(p);
 }
@@ -194,6 +195,9 @@ static void on_gone(void *context, int status)
     program *p = context;
     target *t = p->owner;
     p->child = NULL;
+    if (p->stopped_members.count)
+        target_poll_exits(t); /* while they are still known as its members */
+    PL_CLEAR(p->stopped_members);
     t->listener.gone(t->listener.context, p);
     p->pid = 0;
     p->exited = true;
@@ -345,16 +349,18 @@ size_t target_running_in(const target *t, const role *r)
     return count;
 }
 
-bool target_is_stopping(const target *t, const role *r)
+bool target_is_stopping(const target *t, int pid)
 {
     PL_EACH (p, t->programs)
-        if ((*p)->role == r && (*p)->child && (*p)->asked_to_stop)
+        if (program_is_stopping(*p, pid))
             return true;
     return false;
 }
 
 void target_note_sample(target *t, const sample *taken)
 {
+    PL_EACH (p, t->programs)
+        program_note_stopped_members(*p);
     for (size_t i = 0; i < taken->role_count; i++) {
         const tree_state *tree = taken->roles[i].tree;
         role *r = t->roles.items[i];

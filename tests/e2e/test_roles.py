@@ -84,6 +84,40 @@ def test_programs_that_are_stopped_or_finish_within_a_cycle_are_no_failure(plate
     assert (result.json["valid"], result.json["run"]["end"]) == (True, "completed")
 
 
+@pytest.mark.parametrize("stopped, status", [("touchy", 0), ("other", 3)])
+def test_a_stop_excuses_only_crashes_in_its_own_tree(plateau, stopped, status):
+    """Either way it is the wrapped puppet that crashes, while a bot is being stopped."""
+    result = play(plateau, f"""
+        local touchy = target.launch {{ "sh", "-c", "{PUPPET}; sleep 1000", role = "bot" }}
+        local other = target.launch {{ "sh", "-c", [[
+          trap 'kill $(cat victim); until [ ! -e /proc/$(cat victim) ]; do :; done; exit' TERM
+          echo ready; while :; do sleep 1; done]], role = "bot" }}
+        puppet("bot")
+        function setup()
+          touchy:expect("^ready") other:expect("^ready") ask(touchy, "touchy")
+          shell(("cat /proc/%d/task/*/children | tr -d ' ' > victim"):format(touchy:pid()))
+          {stopped}:stop()
+        end
+        function cycle() ask(server, "churn 64") end""")
+    crash = next(event["text"] for event in result.json["events"] if event["kind"] == "crash")
+    assert (result.status, "being stopped" in crash) == (status, not status)
+
+
+@pytest.mark.parametrize("then, status", [
+    ('bot:signal("TERM")', 0), ('bot:signal("SEGV")', 3), ('bot:send("7")', 3)])
+def test_a_signal_that_was_survived_excuses_nothing(plateau, then, status):
+    result = play(plateau, f"""
+        local bot = target.launch {{ "sh", "-c", "trap '' INT; echo ready; read n; exit $n",
+                                    role = "bot" }}
+        puppet("bot")
+        function setup()
+          bot:expect("^ready") bot:signal("INT") {then}
+          while bot:pid() ~= 0 do sleep(0.05) end
+        end
+        function cycle() ask(server, "churn 64") end""")
+    assert result.status == status
+
+
 def test_a_helper_is_not_measured(plateau):
     result = play(plateau, f"""
         local load = helper {{ "{PUPPET}" }}
