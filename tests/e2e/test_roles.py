@@ -118,6 +118,19 @@ def test_a_signal_that_was_survived_excuses_nothing(plateau, then, status):
     assert result.status == status
 
 
+@pytest.mark.parametrize("command", ['"sleep", "1000"', '"sh", "-c", "sleep 1000 | cat"'])
+def test_a_frozen_program_fails_beside_a_larger_one(plateau, command):
+    result = play(plateau, f"""
+        local large, small = puppet("bot"), target.launch {{ {command}, role = "bot" }}
+        function setup()
+          ask(large, "hold 6")
+          shell(("kill -STOP $(cat /proc/%d/task/*/children | grep . || echo %d)")
+                :format(small:pid(), small:pid()))
+        end
+        function cycle() ask(server, "churn 64") sleep(0.01) end""", "--cycles", 60)
+    assert result.status == 3 and "bot stood still" in result.json["run"]["end_detail"]
+
+
 def test_a_helper_is_not_measured(plateau):
     result = play(plateau, f"""
         local load = helper {{ "{PUPPET}" }}

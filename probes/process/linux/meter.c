@@ -14,6 +14,7 @@ struct process_meter {
     process_series *series;
     tree_state state;
     double limits_due_s;
+    pid_t suspended_pid; /* or 0 */
     bool reported_closed_process;
 };
 
@@ -47,6 +48,22 @@ void process_meter_exclude(process_meter *meter, int pid)
     process_tree_forget_members(&meter->tree);
 }
 
+static bool is_suspended(const process *p)
+{
+    return p && p->has_memory && (p->stat.state == 'T' || p->stat.state == 't');
+}
+
+/* Any member counts, but one at a time: the brief stops of many must not add up to a long one. */
+static pid_t find_suspended(const process_tree *tree, pid_t earlier)
+{
+    if (earlier)
+        return is_suspended(process_tree_find(tree, earlier)) ? earlier : 0;
+    PL_EACH (member, tree->members)
+        if (is_suspended(member))
+            return member->pid;
+    return 0;
+}
+
 const tree_state *process_meter_find(process_meter *meter)
 {
     process_tree *tree = &meter->tree;
@@ -54,7 +71,8 @@ const tree_state *process_meter_find(process_meter *meter)
     bool found = process_tree_refresh(tree);
     const process *largest = process_tree_largest(tree);
     state->root_gone = found && tree->scope != TREE_SUPERVISED && !tree->roots.count;
-    state->suspended = largest && (largest->stat.state == 'T' || largest->stat.state == 't');
+    meter->suspended_pid = find_suspended(tree, meter->suspended_pid);
+    state->suspended = meter->suspended_pid != 0;
     state->largest_pid = found && largest && !state->root_gone ? largest->pid : 0;
     state->processes = tree->members.count;
     state->private_bytes = NAN;
