@@ -484,7 +484,7 @@ session *session_start(const session_setup *setup, pl_error *err)
     s->target = target_open(setup->loop, &s->settings,
                             (target_listener){ s, on_output, session_on_child_exited,
                                                session_on_member_exited, session_on_program_gone,
-                                               on_probe_call });
+                                               on_probe_call, session_on_helper_crashed });
     s->display = display_open(setup->loop, &s->settings.workload);
     s->monitor = monitor_open(&(monitor_options){
         setup->loop, setup->analyses, setup->writer, &s->settings, s->record, s->target,

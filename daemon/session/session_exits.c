@@ -1,4 +1,6 @@
 /* What the end of a process means for its session. */
+#include <ctype.h>
+
 #include "daemon/session/session_internal.h"
 #include "store/base/os/system.h"
 
@@ -45,6 +47,26 @@ void session_on_crashing(void *context, role *r, const heap_call *call)
                (crash_facts){ call->pid, r, name, what, .stack = call->stack });
     free(name);
     free(what);
+}
+
+/* The first one ends the run. */
+void session_on_helper_crashed(void *context, int pid, const char *name, const char *cause)
+{
+    session *s = context;
+    if (s->helper_has_crashed || s->phase >= SESSION_CONCLUDED ||
+        target_is_stopping(s->target, pid))
+        return;
+    s->helper_has_crashed = true;
+    program *p = target_program_with_pid(s->target, pid);
+    ending failure = p ? ending_of(PL_END_ERROR, "the helper %s died of %s", p->name, cause)
+                       : ending_of(PL_END_ERROR, "process %d (%s%sof a helper) died of %s", pid,
+                                   name ? name : "", name ? ", " : "", cause);
+    if (run_record_recorder(s->record))
+        run_record_event(s->record, PL_EVENT_CRASH, "%c%s.", toupper(*failure.detail),
+                         failure.detail + 1);
+    if (p && s->phase < SESSION_SETTLING)
+        target_blame(s->target, p);
+    session_note_failure(s, &failure);
 }
 
 static void note_helper_exit(session *s, program *p, const process_exit *how)
@@ -143,6 +165,8 @@ void session_on_child_exited(void *context, program *p, int pid, const process_e
     target_poll_exits(s->target); /* those that it has outlived come first */
     if (p->role)
         note_death(s, p->role, pid, pid == p->first_pid ? p->name : NULL, how);
+    else if (how->fault)
+        session_on_helper_crashed(s, pid, NULL, how->cause);
     if (!p->first_exited)
         return;
     bool starting = !session_run(s)->cycles && run_record_time_s(s->record) < DAEMONIZES_WITHIN_S;

@@ -35,7 +35,8 @@ struct session {
     extension extension;
     ending ending;
     double concluded_at_s;
-    bool forced;       /* asked to stop twice */
+    bool forced; /* asked to stop twice */
+    bool helper_has_crashed;
     char *last_output; /* before our own signal, since the answer to that explains nothing */
 };
 
@@ -50,5 +51,6 @@ void session_on_child_exited(void *context, program *p, int pid, const process_e
 void session_on_member_exited(void *context, role *r, int pid, const char *name,
                               const process_exit *how);
 void session_on_crashing(void *context, role *r, const heap_call *call);
+void session_on_helper_crashed(void *context, int pid, const char *name, const char *cause);
 void session_on_program_gone(void *context, program *p);
 void session_on_watched_role_gone(void *context, role *r);

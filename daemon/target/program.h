@@ -35,6 +35,8 @@ typedef struct {
     int quit_signal;          /* the script's, which it may answer by exiting; or 0 */
     double quit_by_s;         /* by OS_CLOCK_AWAKE */
 
+    double members_due_s; /* of a helper: when to look for them again */
+
     pl_buffer tail;
     uint64_t printed_bytes, printed_before_send; /* on standard output */
     bool awaits_reader;                          /* some input may be unread */

@@ -16,6 +16,7 @@ struct target {
     target_listener listener;
     PL_LIST(program *) programs;
     PL_LIST(role *) roles;
+    helper_watch *helpers; /* NULL until there is one */
     program *blamed;
     int32_t latest_number;
     target_log *log;
@@ -86,6 +87,7 @@ static void free_role(role *r)
 void target_close(target *t)
 {
     target_log_close(t->log);
+    helper_watch_close(t->helpers);
     PL_EACH (p, t->programs)
         free_program(*p);
     PL_EACH (r, t->roles)
@@ -220,6 +222,8 @@ static bool start_child(program *p, const scenario_message *request, const pl_st
         runtimes_prepare_environment(p->role->runtimes, &environment);
     if (p->role && p->role->probe)
         heap_probe_prepare_environment(p->role->probe, &environment);
+    if (!p->role)
+        helper_watch_prepare_environment(p->owner->helpers, &environment);
     p->child = child_start(&(child_options){ .loop = p->owner->loop,
                                              .command = command,
                                              .environment = &environment,
@@ -237,12 +241,22 @@ static bool start_child(program *p, const scenario_message *request, const pl_st
     return p->child != NULL;
 }
 
+static bool watch_helpers(target *t, pl_error *err)
+{
+    if (!t->helpers)
+        t->helpers = helper_watch_open(t->loop, t->settings->probe != PROBE_OFF,
+                                       t->listener.helper_crashed, t->listener.context, err);
+    return t->helpers != NULL;
+}
+
 program *target_launch(target *t, const scenario_message *request, const pl_strings *variables,
                        pl_error *err)
 {
     if (t->programs.count == MAX_PROGRAMS)
         return pl_fail(err, "a run can have %d programs at a time", MAX_PROGRAMS), NULL;
     if (request->name && !role_name_check(request->name, err))
+        return NULL;
+    if (request->kind == HOST_LAUNCH_HELPER && !watch_helpers(t, err))
         return NULL;
     const pl_strings *command =
         request->command.count ? &request->command : &t->settings->workload.command;
@@ -359,8 +373,11 @@ bool target_is_stopping(const target *t, int pid)
 
 void target_note_sample(target *t, const sample *taken)
 {
-    PL_EACH (p, t->programs)
+    PL_EACH (p, t->programs) {
         program_note_stopped_members(*p);
+        if (!(*p)->role)
+            helper_watch_find_members(t->helpers, *p);
+    }
     for (size_t i = 0; i < taken->role_count; i++) {
         const tree_state *tree = taken->roles[i].tree;
         role *r = t->roles.items[i];
@@ -379,6 +396,8 @@ void target_poll_exits(target *t)
 {
     PL_EACH (r, t->roles)
         exit_watch_poll((*r)->exits);
+    if (t->helpers)
+        helper_watch_poll(t->helpers);
 }
 
 bool target_is_busy(const target *t)

@@ -3,7 +3,7 @@
 
 #include "config/settings.h"
 #include "daemon/sampling/sampler.h"
-#include "daemon/target/program.h"
+#include "daemon/target/helper_watch.h"
 #include "scenarios/engine/host.h"
 
 typedef struct target target;
@@ -18,6 +18,7 @@ typedef struct {
                           const process_exit *how);
     void (*gone)(void *context, program *p); /* its tree has ended, and its output is drained */
     void (*called)(void *context);           /* as in heap_probe_options */
+    helper_crash_callback *helper_crashed;
 } target_listener;
 
 /* Refuses a program that is missing, or a process that cannot be watched. */

@@ -146,6 +146,16 @@ def test_a_helper_that_ends_breaks_the_test(plateau, code):
     assert "the helper sh" in result.err
 
 
+@pytest.mark.parametrize("probe, life", [("stacks", ""), ("off", "sleep 0.5;")])
+def test_a_crash_within_a_helper_breaks_the_test(plateau, probe, life):
+    """Its parent never collects it, so that any kernel tells how it ended."""
+    result = play(plateau, f"""
+        helper {{ "sh", "-c", "sh -c '{life} kill -SEGV $$' & exec sleep 1000" }}
+        function cycle() sleep(0.01) end""", "--probe", probe, "--cycles", 2000)
+    crash, = [event["text"] for event in result.json["events"] if event["kind"] == "crash"]
+    assert result.status == 2 and "of a helper) died of SIGSEGV" in crash
+
+
 @pytest.mark.parametrize("options, status, end", [
     (["--budget", "bot:heap/malloc=1MiB"], 1, "budget"),
     (["--budget", "heap/malloc=1MiB"], 1, "budget"),
