@@ -50,7 +50,7 @@ static void end_cycle(uv_timer_t *timer)
     driver *d = timer->data;
     double wait_s;
     if (target_slowest_reader(d->parts.target, &wait_s) &&
-        wait_s < ending_input_patience_s(d->workload->timeout_s))
+        wait_s < ending_input_limit_s(d->workload->timeout_s))
         loop_start_timer(timer, end_cycle, fmax(POLL_S, wait_s / 8));
     else
         monitor_end_cycle(d->parts.monitor);

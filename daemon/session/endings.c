@@ -84,7 +84,7 @@ double guard_limit_bytes(double guard_bytes, const machine_memory *machine)
     return guard_bytes > 0 ? guard_bytes : INFINITY;
 }
 
-double ending_input_patience_s(double timeout_s)
+double ending_input_limit_s(double timeout_s)
 {
     return fmin(timeout_s, STUCK_AFTER_S);
 }

@@ -39,7 +39,7 @@ typedef struct {
  * before --timeout did. Returns `asked` if nothing is wrong. */
 ending ending_when_asked(pl_end asked, const progress_facts *facts);
 /* A target that takes no input, or has been stopped, has flat memory too. */
-double ending_input_patience_s(double timeout_s);
+double ending_input_limit_s(double timeout_s);
 ending ending_by_unread_input(const char *subject, double waited_s);
 ending ending_by_suspension(const char *subject, double suspended_s, double duration_s);
 /* How much longer to wait for the cycle under way, whose end is the best last reading. */

@@ -40,7 +40,7 @@ static void look_at_role(live_analysis *a, size_t number)
     const findings *found = findings_of_role(&a->found, number);
     size_t before = a->alerts.count;
     a->rules[number] = a->rules[number] ? a->rules[number] : alerting_new();
-    alerting_look(a->rules[number], found, &a->alerts);
+    alerting_evaluate(a->rules[number], found, &a->alerts);
     for (size_t i = before; found->role && i < a->alerts.count; i++) {
         prefix(&a->alerts.items[i].series, found->role, ":");
         prefix(&a->alerts.items[i].message, found->role, ": ");
@@ -130,7 +130,7 @@ void live_analysis_offer(live_analysis *a, const pl_run *run)
 {
     if (++a->new_readings < NEW_READINGS || a->queued)
         return;
-    double due_s = fmin(alerting_next_look_s(a->rules[0], run), EARLY_GROWTH * a->time_s);
+    double due_s = fmin(alerting_next_evaluation_s(a->rules[0], run), EARLY_GROWTH * a->time_s);
     if (run->duration_s < due_s || !pl_pacer_due(&a->pacer, run->duration_s, CPU_SHARE))
         return;
     a->time_s = run->duration_s;

@@ -262,11 +262,11 @@ static const char *subject_of(const monitor *m, const role *r)
     return m->roles.count > 1 ? r->name : "the target";
 }
 
-ending monitor_check_input(monitor *m, double patience_s)
+ending monitor_check_input(monitor *m, double limit_s)
 {
     double wait_s;
     program *slowest = target_slowest_reader(m->target, &wait_s);
-    if (!slowest || wait_s < patience_s)
+    if (!slowest || wait_s < limit_s)
         return (ending){ 0 };
     target_blame(m->target, slowest);
     return ending_by_unread_input(subject_of(m, slowest->role), wait_s);

@@ -40,7 +40,7 @@ progress_facts monitor_progress(const monitor *m);
 char *monitor_place(const monitor *m); /* as cycles_place */
 void monitor_alert_about_target(monitor *m, const char *format, ...) PL_PRINTF(2);
 /* An ending if input has waited longer than this, or else none. */
-ending monitor_check_input(monitor *m, double patience_s);
+ending monitor_check_input(monitor *m, double limit_s);
 ending monitor_check_suspension(monitor *m);
 bool monitor_check_bounds(const monitor *m, pl_error *err); /* as pl_criteria_check_series */
 

@@ -169,14 +169,14 @@ static void on_last_screenshot(void *context, const json_t *request, const json_
 static void check_work(session *s)
 {
     ending *how = &s->ending;
-    double patience_s = ending_input_patience_s(s->settings.workload.timeout_s);
+    double limit_s = ending_input_limit_s(s->settings.workload.timeout_s);
     if (how->end == PL_END_COMPLETED)
-        patience_s = fmin(patience_s, fmax(run_record_time_s(s->record) / 2, SETTLE_S));
+        limit_s = fmin(limit_s, fmax(run_record_time_s(s->record) / 2, SETTLE_S));
     if (how->end != PL_END_COMPLETED && how->end != PL_END_STOPPED && how->end != PL_END_HUNG)
         return;
     ending idle = monitor_check_suspension(s->monitor);
     if (!idle.end && (how->end != PL_END_HUNG || !driver_awaited_program(s->driver)))
-        idle = monitor_check_input(s->monitor, patience_s);
+        idle = monitor_check_input(s->monitor, limit_s);
     if (idle.end)
         *how = idle;
 }

@@ -13,16 +13,16 @@ static bool affordable(const plan_cost *cost, double time_s)
     return cost->spent_s < ALLOWANCE_S || pl_pacer_due(&cost->pacer, time_s, SHARE);
 }
 
-/* A run without cycles may last hours or seconds. While its work is dear for the time so far, it is
- * spaced this many times as widely. */
-enum { DEAR_SPACING = 5 };
+/* A run without cycles may last hours or seconds. While its work is expensive for the time so far,
+ * it is spaced this many times as widely. */
+enum { EXPENSIVE_SPACING = 5 };
 static const double CHEAP_S = 0.05, CHEAP_SHARE = 0.005;
 
 static unsigned parts_for(const snapshot_plan *plan, const plan_cost *cost, double time_s,
                           unsigned parts)
 {
     bool cheap = plan->counts_cycles || cost->spent_s < CHEAP_S + CHEAP_SHARE * time_s;
-    return cheap ? parts : parts / DEAR_SPACING;
+    return cheap ? parts : parts / EXPENSIVE_SPACING;
 }
 
 /* Whether one of this many parts of the run, or of its window, has gone by. */

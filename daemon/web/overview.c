@@ -71,7 +71,7 @@ static void add_finished_run(document *d, const run_summary *summary)
 static void add_finished_runs(document *d, const run_summaries *runs)
 {
     size_t count = 0;
-    document_add_columns(d, ">Run|Name|~Started|~>Length|Outcome|~Finding");
+    document_add_columns(d, ">Run|Name|~>Started|~>Length|Outcome|~Finding");
     for (size_t i = runs->count; i-- && count < RUNS_SHOWN;)
         if (runs->items[i].run.end != PL_END_RUNNING) {
             add_finished_run(d, &runs->items[i]);

@@ -228,7 +228,7 @@ static bool is_grace_over(const pl_run *run, const pl_criteria *criteria)
            (run->planned_cycles > 0 && run->cycles >= GRACE_SHARE * run->planned_cycles);
 }
 
-void alerting_look(alerting *state, const findings *found, pl_alerts *alerts)
+void alerting_evaluate(alerting *state, const findings *found, pl_alerts *alerts)
 {
     const pl_run *run = &found->recording->run;
     evaluation now = {
@@ -241,7 +241,7 @@ void alerting_look(alerting *state, const findings *found, pl_alerts *alerts)
     evaluate(state, &now, alerts);
 }
 
-double alerting_next_look_s(const alerting *state, const pl_run *run)
+double alerting_next_evaluation_s(const alerting *state, const pl_run *run)
 {
     double pause_s = EVALUATION_SPACING * fmax(state->evaluated_s, run->planned_s / 16);
     return state->evaluated_s + fmin(fmax(pause_s, SHORTEST_PAUSE_S), LONGEST_PAUSE_S);

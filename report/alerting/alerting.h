@@ -12,9 +12,9 @@ alerting *alerting_new(void);
 /* Evaluates the rule once, and appends the alerts that fire or are withdrawn by it. The evaluation
  * is dated run.duration_s. Take one more when run.end is no longer `running`: that one waits for
  * nothing. */
-void alerting_look(alerting *state, const findings *found, pl_alerts *alerts);
+void alerting_evaluate(alerting *state, const findings *found, pl_alerts *alerts);
 /* When the rule next wants to be evaluated, as a time of the run. */
-double alerting_next_look_s(const alerting *state, const pl_run *run);
+double alerting_next_evaluation_s(const alerting *state, const pl_run *run);
 void alerting_free(alerting *state);
 
 /* Replaces the recording's alerts with those that a live run would have raised. */

@@ -71,7 +71,9 @@ static char *headline(const comparison *c)
         pl_buffer_printf(&out, "only the %s run went over budget",
                          c->after->over_budget ? "later" : "earlier");
     PL_EACH (one, c->changes) {
-        if (one > c->changes.items && one->kind == one[-1].kind)
+        bool is_echo = one->kind == CHANGE_UNCLEAR && !subject_of(one)->function &&
+                       subject_of(c->changes.items)->function;
+        if (is_echo || (one > c->changes.items && one->kind == one[-1].kind))
             continue;
         pl_buffer_add_text(&out, out.size > start ? "; " : "");
         char *name = leak_name(subject_of(one));

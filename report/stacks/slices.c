@@ -58,7 +58,7 @@ static size_t count_slices(double share, double most)
     return (size_t)fmax(fmin(share * GAINS_MOST + 1, most), 0) / 2 * 2;
 }
 
-static bool slice_floor(const stack_history *h, double give_back, sliced_window *w)
+static bool slice_floor(const stack_history *h, double max_drawdown, sliced_window *w)
 {
     curve stretch = curve_since(h->bytes, w->from);
     size_t slices = count_slices(1 - w->from, (double)stretch.count / 2 - 1);
@@ -75,7 +75,7 @@ static bool slice_floor(const stack_history *h, double give_back, sliced_window 
     w->gained_before = points->y - curve_since(h->bytes, START_UP_SHARE).points->y;
     /* Else it may be one more tooth of a saw. */
     return w->tested.count >= FEWEST_SNAPSHOTS &&
-           curve_end(floor)->y - points->y >= DWARFING_FACTOR * give_back;
+           curve_end(floor)->y - points->y >= DWARFING_FACTOR * max_drawdown;
 }
 
 static double share_within(const cohort *c, double from, double to)
@@ -107,7 +107,7 @@ static double count_survivors(const stack_history *h, sliced_window *w, rises *b
     return bytes;
 }
 
-static bool slice_survivors(const stack_history *h, double give_back, sliced_window *w)
+static bool slice_survivors(const stack_history *h, double max_drawdown, sliced_window *w)
 {
     /* Young blocks may be in use, and the earlier census must have seen some of these grow old. */
     double intervals = (double)h->bytes.count - 1, old = h->earlier_census_at - OLD_SHARE;
@@ -127,11 +127,12 @@ static bool slice_survivors(const stack_history *h, double give_back, sliced_win
     curve_point lowest;
     curve_block_minima(stretch, 1, 0, &lowest);
     bool all_along = w->from < 2 * START_UP_SHARE && sum.early > sum.late / SURE_Z;
-    bool stopped = has_stopped(births, w->to) || (!give_back && has_stopped(new_highs(stretch), 1));
+    bool stopped =
+        has_stopped(births, w->to) || (!max_drawdown && has_stopped(new_highs(stretch), 1));
     /* Blocks that only took the place of others are no growth, though a census missed the deaths.
      */
-    return !stopped && curve_end(stretch)->y - lowest.y + give_back >= bytes / 2 &&
-           (all_along || bytes >= DWARFING_FACTOR * give_back) &&
+    return !stopped && curve_end(stretch)->y - lowest.y + max_drawdown >= bytes / 2 &&
+           (all_along || bytes >= DWARFING_FACTOR * max_drawdown) &&
            history_deaths(h, old) <= MOST_DEATHS * sum.mean * (h->census_at - h->earlier_census_at);
 }
 
@@ -212,9 +213,9 @@ static void measure_rate(sliced_window *windows, size_t count, steadiness *s)
     s->onset = starts_late(w, rate) ? w->from - fmax(w->gained_before, 0) / rate : 0;
 }
 
-typedef bool slicer(const stack_history *h, double give_back, sliced_window *w);
+typedef bool slicer(const stack_history *h, double max_drawdown, sliced_window *w);
 
-static steadiness test_windows(const stack_history *h, double give_back, slicer *slice)
+static steadiness test_windows(const stack_history *h, double max_drawdown, slicer *slice)
 {
     enum { WINDOWS = PL_COUNT(window_shares) - 1 }; /* the shortest holds too few snapshots */
     sliced_window windows[WINDOWS];
@@ -223,7 +224,7 @@ static steadiness test_windows(const stack_history *h, double give_back, slicer 
     for (size_t i = 0; i < WINDOWS; i++) {
         windows[count] = (sliced_window){ .from = 1 - window_shares[i] };
         /* The longest window gets half of the allowance, and the others share the rest. */
-        if (slice(h, give_back, &windows[count]))
+        if (slice(h, max_drawdown, &windows[count]))
             s.p_value =
                 fmin(s.p_value, (i ? 2 * (WINDOWS - 1) : 2) * p_of_fading(&windows[count++]));
     }
@@ -235,9 +236,9 @@ static steadiness test_windows(const stack_history *h, double give_back, slicer 
 steadiness steadiness_of_slices(const stack_history *h)
 {
     curve_point points[GAINS_MOST];
-    double give_back = curve_drawdown(history_floor(h, points)).depth;
-    steadiness by_age = test_windows(h, give_back, slice_survivors);
-    steadiness by_floor = test_windows(h, give_back, slice_floor);
+    double max_drawdown = curve_drawdown(history_floor(h, points)).depth;
+    steadiness by_age = test_windows(h, max_drawdown, slice_survivors);
+    steadiness by_floor = test_windows(h, max_drawdown, slice_floor);
     steadiness best = by_age.rate > 0 ? by_age : by_floor;
     best.p_value = fmin(by_age.p_value, by_floor.p_value);
     return best;

@@ -31,7 +31,7 @@ static const char *const sentences[RULE_COUNT] = {
     [RULE_ONE_FALL] =
         "It rose steadily and has fallen only once; it takes a second fall to show a bound.",
     [RULE_NOISY] = "It swings so widely, and ever higher, that a large leak could hide in it.",
-    [RULE_BELOW_FLOOR] = "It stays under $c, and crept up only $a, which is less than counts.",
+    [RULE_BELOW_FLOOR] = "It stays under $c, and crept up only $a, which is too little to count.",
     [RULE_LEVEL] = "It levelled off under $c after $w.",
     [RULE_MET_LIMIT] = "It grew $r until it met $l.",
     [RULE_AT_LIMIT] = "It is pressed against $l, which would hide any growth.",
@@ -53,7 +53,7 @@ static const char *const sentences[RULE_COUNT] = {
     [RULE_UNCOUNTED] = "It grew, and then the probe could no longer count its heap.",
     [RULE_STACKS_LEAK] = "Some of its call stacks kept growing, by $r in all.",
     [RULE_STACKS_IN_DOUBT] =
-        "Its swings hide it, but some of its call stacks rose $a and have not levelled off.",
+        "It fluctuates, but some of its call stacks rose $a and have not levelled off.",
     [RULE_STACKS_LEVEL] =
         "Neither it nor any of its call stacks kept growing over $n snapshots; it stayed under $c.",
     [RULE_TURNOVER] =

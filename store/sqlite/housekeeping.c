@@ -2,7 +2,7 @@
 
 #include "store/base/os/system.h"
 #include "store/sqlite/connection.h"
-#include "store/sqlite/rows.h"
+#include "store/sqlite/row_writes.h"
 
 #define DAEMON_MARK 0 /* no run has this id */
 

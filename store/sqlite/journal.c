@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "store/sqlite/rows.h"
+#include "store/sqlite/row_writes.h"
 
 /* Past the first actions, a fast script would write rows only to delete them again. */
 #define LATEST_WRITE_PERIOD_S 1.0

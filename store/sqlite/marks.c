@@ -1,6 +1,6 @@
 #include "store/sqlite/marks.h"
 
-#include "store/sqlite/rows.h"
+#include "store/sqlite/row_writes.h"
 
 static sql_value number_if(bool known, uint32_t number)
 {

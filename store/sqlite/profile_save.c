@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "store/sqlite/profile.h"
-#include "store/sqlite/rows.h"
+#include "store/sqlite/row_writes.h"
 
 static sql_value unless(int64_t value, int64_t absent)
 {

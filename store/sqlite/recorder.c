@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "store/sqlite/connection.h"
-#include "store/sqlite/rows.h"
+#include "store/sqlite/row_writes.h"
 
 enum {
     MAX_SERIES = 512,

@@ -1,7 +1,7 @@
 /* Stores a recording that is already complete, such as an imported file. */
 #include <math.h>
 
-#include "store/sqlite/rows.h"
+#include "store/sqlite/row_writes.h"
 
 static bool same_moments(const pl_readings *a, const pl_readings *b)
 {

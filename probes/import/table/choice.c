@@ -90,7 +90,7 @@ static bool numbers_the_rows(const column *c)
 static void choose_sole(table *t, const column_refs *candidates)
 {
     column *sole = NULL;
-    size_t numeric = 0, rivals = 0;
+    size_t numeric = 0, amounts = 0;
     PL_EACH (c, *candidates) {
         name_kind kind = (*c)->meaning.kind;
         if (candidates->count > 1 && numbers_the_rows(*c) && !has_evident_unit(*c))
@@ -98,10 +98,10 @@ static void choose_sole(table *t, const column_refs *candidates)
         numeric += (*c)->numbers > 0;
         if (!(*c)->numbers || kind == NAME_OTHER || kind == NAME_TIME)
             continue;
-        rivals += kind == NAME_AMOUNT || (kind != NAME_PART && has_evident_unit(*c));
+        amounts += kind == NAME_AMOUNT || (kind != NAME_PART && has_evident_unit(*c));
         sole = !sole || kind == NAME_AMOUNT ? *c : sole;
     }
-    if (sole && (numeric == 1 || (rivals == 1 && sole->meaning.kind == NAME_AMOUNT)))
+    if (sole && (numeric == 1 || (amounts == 1 && sole->meaning.kind == NAME_AMOUNT)))
         PL_PUSH(t->memory, sole);
 }
 

@@ -5,7 +5,7 @@
 #include "probes/wire/windows/names.h"
 
 /* The event wakes one waiter. Any others look again this often. */
-#define LOOK_MS 10
+#define POLL_MS 10
 
 static HANDLE answered;
 
@@ -35,7 +35,7 @@ bool doorbell_wait_one_slice(uint32_t call)
     while (!doorbell_is_answered(call, probe_header->answered))
         if (probe_now_ns() > until_ns ||
             NtWaitForSingleObject(answered, FALSE,
-                                  &(LARGE_INTEGER){ .QuadPart = -LOOK_MS * TICKS_PER_MS }) < 0)
+                                  &(LARGE_INTEGER){ .QuadPart = -POLL_MS * TICKS_PER_MS }) < 0)
             return false;
     return true;
 }

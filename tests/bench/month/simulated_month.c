@@ -91,7 +91,7 @@ static void look(soak *s)
     pl_alerts alerts = { 0 };
     store *db = load(s, &recording);
     require(findings_build(&recording, &(findings_options){ .deciding_only = true }, &found, &err));
-    alerting_look(s->rule, &found, &alerts);
+    alerting_evaluate(s->rule, &found, &alerts);
     PL_EACH (alert, alerts)
         store_record_alert(s->recorder, alert);
     pl_alerts_clear(&alerts);
@@ -149,7 +149,7 @@ static void tick(soak *s, double now, int day)
     read_memory(s);
     if (start_policy_is_overdue(&s->policy, now))
         end(s, now);
-    else if (s->run.duration_s >= alerting_next_look_s(s->rule, &s->run))
+    else if (s->run.duration_s >= alerting_next_evaluation_s(s->rule, &s->run))
         look(s);
 }
 

@@ -34,13 +34,13 @@ static const pl_alert *watch(size_t expected)
     pl_run *run = &night.run;
     pl_alerts_clear(&night.alerts);
     run->end = PL_END_RUNNING;
-    while ((run->duration_s = fmax(600, alerting_next_look_s(rule, run))) < NIGHT_S) {
+    while ((run->duration_s = fmax(600, alerting_next_evaluation_s(rule, run))) < NIGHT_S) {
         findings found;
         pl_error err;
         run->cycles = NIGHT_CYCLES * run->duration_s / NIGHT_S;
         assert_true(findings_build(&night, &(findings_options){ .until_s = run->duration_s },
                                    &found, &err));
-        alerting_look(rule, &found, &night.alerts);
+        alerting_evaluate(rule, &found, &night.alerts);
         findings_clear(&found);
     }
     alerting_free(rule);

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "store/sqlite/recorder.h"
-#include "store/sqlite/rows.h"
+#include "store/sqlite/row_writes.h"
 #include "tests/unit/unit.h"
 
 #define DB "soak.db"

@@ -4,7 +4,7 @@
 
 /* A job's messages only say when to look: they may be lost, and may come before a process has quite
  * ended. */
-enum { LOOK_MS = 500, LOOK_SOON_MS = 5, MAX_UNREAD_EXITS = 4096, RECENT = 256 };
+enum { POLL_MS = 500, LOOK_SOON_MS = 5, MAX_UNREAD_EXITS = 4096, RECENT = 256 };
 
 typedef struct {
     DWORD id;
@@ -106,7 +106,7 @@ static void follow(void *context)
         bool told = GetQueuedCompletionStatus(watch->port, &message, &key, &id, wait_ms);
         if (told && message == JOB_OBJECT_MSG_ABNORMAL_EXIT_PROCESS)
             note_crash(watch, PtrToUlong(id));
-        wait_ms = told ? LOOK_SOON_MS : PL_MIN(2 * wait_ms, LOOK_MS);
+        wait_ms = told ? LOOK_SOON_MS : PL_MIN(2 * wait_ms, POLL_MS);
         add_new_members(watch);
         while (others_remain && reap_one(watch, &others_remain))
             continue;

@@ -1,4 +1,4 @@
-#include "store/sqlite/rows.h"
+#include "store/sqlite/row_writes.h"
 
 #include <math.h>
 
