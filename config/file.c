@@ -154,10 +154,9 @@ static bool check_layout(const config_file *file, pl_error *err)
 /* Only the folder is resolved: a link to the file may point elsewhere at the next reload. */
 static bool locate(config_file *file, pl_error *err)
 {
-    char *parent = os_parent_folder(file->shown_path);
+    PL_AUTO char *parent = os_parent_folder(file->shown_path);
     file->folder = os_real_path(parent);
     int failure = errno;
-    free(parent);
     if (!file->folder)
         return pl_fail_errno(err, failure, "find the folder of %s", file->shown_path);
     file->path = pl_format("%s/%s", file->folder, pl_file_name(file->shown_path));
@@ -207,11 +206,10 @@ bool config_file_find_session(const config_file *file, const char *name, size_t 
     for (; name && *position < count; ++*position)
         if (!strcmp(name_at(file, *position), name))
             return true;
-    pl_buffer names = { 0 };
+    PL_AUTO pl_buffer names = { 0 };
     for (size_t i = 0; i < count; i++)
         pl_buffer_printf(&names, "%s%s", i ? ", " : "", name_at(file, i));
     pl_fail(err, "%s: choose one of its sessions with --name: %s", file->shown_path, names.bytes);
-    pl_buffer_clear(&names);
     return false;
 }
 
@@ -280,10 +278,9 @@ bool config_file_read_session(const config_file *file, size_t position,
 
 static uint64_t hash_value(uint64_t hash, const char *key, json_t *value)
 {
-    char *text = value ? json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS) : NULL;
+    PL_AUTO char *text = value ? json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS) : NULL;
     if (text)
         hash = pl_hash(pl_hash(hash, key, strlen(key) + 1), text, strlen(text) + 1);
-    free(text);
     return hash;
 }
 

@@ -28,7 +28,7 @@ static void fail_syntax(const char *path, json_error_t *failure, pl_error *err)
 
 json_t *file_values_load(const char *path, pl_error *err)
 {
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     json_t *root = NULL;
     if (pl_buffer_read_text(&text, path, MAX_FILE_BYTES, err)) {
         json_error_t failure;
@@ -37,7 +37,6 @@ json_t *file_values_load(const char *path, pl_error *err)
         if (!root)
             fail_syntax(path, &failure, err);
     }
-    pl_buffer_clear(&text);
     if (!root || json_is_object(root))
         return root;
     json_decref(root);
@@ -72,9 +71,8 @@ static bool apply_text(const option *known, void *field, const char *text, const
     const char *path = path_within(known, text);
     if (!path || !*path || os_is_absolute(path))
         return known->parse(field, text, err);
-    char *anchored = pl_format("%.*s%s/%s", (int)(path - text), text, folder, path);
+    PL_AUTO char *anchored = pl_format("%.*s%s/%s", (int)(path - text), text, folder, path);
     bool ok = known->parse(field, anchored, err);
-    free(anchored);
     return ok;
 }
 

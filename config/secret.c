@@ -60,9 +60,8 @@ static char *trimmed_line(const pl_buffer *value, pl_error *err)
 
 char *secret_resolve(const char *text, pl_error *err)
 {
-    pl_buffer value = { 0 };
+    PL_AUTO pl_buffer value = { 0 };
     char *secret = fetch(text, &value, err) ? trimmed_line(&value, err) : NULL;
-    pl_buffer_clear(&value);
     return secret;
 }
 

@@ -25,12 +25,11 @@ static bool parse_address(void *field, const char *text, pl_error *err)
 {
     web_settings *web = field;
     const char *colon = strrchr(text, ':');
-    char *host = pl_copy(text, colon ? colon - text : 0);
+    PL_AUTO char *host = pl_copy(text, colon ? colon - text : 0);
     int64_t port = 0;
     bool ok = option_whole_number(colon ? colon + 1 : text, 0, UINT16_MAX, &port, err) &&
               set_ip(web, host);
     web->port = (int)port;
-    free(host);
     return ok ||
            pl_fail(err, "'%s' is not a port, or an address and a port: 9464, [::1]:9464", text);
 }

@@ -91,10 +91,9 @@ static bool parse_seed(void *field, const char *text, pl_error *err)
 
 bool role_name_check(const char *name, pl_error *err)
 {
-    char *clean = pl_text_line(name);
+    PL_AUTO char *clean = pl_text_line(name);
     bool ok =
         *name && strlen(name) <= MAX_ROLE_BYTES && !strpbrk(name, ":/=,") && !strcmp(name, clean);
-    free(clean);
     return ok || pl_fail(err, "'%s' cannot be a role: use up to %d bytes, without : / = or a comma",
                          name, MAX_ROLE_BYTES);
 }
@@ -133,28 +132,26 @@ static bool parse_bound(void *field, const char *text, pl_error *err)
     const char *equals = strrchr(text, '=');
     if (!equals)
         return pl_fail(err, "'%s' is not SERIES=SIZE, such as process/private=2GiB", text);
-    char *series = pl_copy(text, equals - text);
+    PL_AUTO char *series = pl_copy(text, equals - text);
     double value;
     bool ok = is_series_name(pl_series_without_role(series)) ||
               pl_fail(err, "'%s' is not a series, such as process/private or heap/malloc", series);
     ok = ok && pl_parse_size(equals + 1, &value, err);
     if (ok)
         pl_bound_set(field, series, value);
-    free(series);
     return ok;
 }
 
 static bool parse_suppressions(void *field, const char *path, pl_error *err)
 {
     char **all = field;
-    pl_buffer file = { 0 };
+    PL_AUTO pl_buffer file = { 0 };
     bool ok = pl_buffer_read_text(&file, path, MAX_SUPPRESSION_BYTES, err);
     if (ok) {
         char *joined = pl_format("%s%s\n", *all ? *all : "", file.bytes);
         free(*all);
         *all = joined;
     }
-    pl_buffer_clear(&file);
     return ok;
 }
 

@@ -26,11 +26,10 @@ static void abandon_step(scenario *s, scenario_stage next)
 
 static void fail(scenario *s, pl_end end, const char *detail, bool by_pattern)
 {
-    char *line = pl_text_line(detail);
+    PL_AUTO char *line = pl_text_line(detail);
     abandon_step(s, s->stage == STAGE_TEARDOWN ? STAGE_FINISHING : STAGE_OVER);
     scenario_notify(s, &(scenario_message){ HOST_FAILED, .number = end, .flag = by_pattern,
                                             .text = span_of_text(line) });
-    free(line);
 }
 
 /* What a target prints while it is being shut down does not break the test. */

@@ -63,9 +63,8 @@ static bool quotes_address(const char *text, const char *url)
 {
     bool quotes = false;
     for (size_t length; *url && !quotes; url += length + !!url[length]) {
-        char *part = pl_copy(url, length = strcspn(url, "/?&=:@"));
+        PL_AUTO char *part = pl_copy(url, length = strcspn(url, "/?&=:@"));
         quotes = length >= SHORTEST_SECRET && strcmp(part, "webhooks") != 0 && strstr(text, part);
-        free(part);
     }
     return quotes;
 }
@@ -76,14 +75,13 @@ static void add_stated_cause(const network_attempt *a, pl_buffer *cause)
     if (!a->answer.size || (a->kind != RECEIVER_SLACK && a->kind != RECEIVER_DISCORD))
         return;
     json_t *body = json_loads(a->answer.bytes, 0, NULL);
-    char *text =
+    PL_AUTO char *text =
         pl_text_line(!body ? a->answer.bytes
                            : member_text(body, a->kind == RECEIVER_SLACK ? "error" : "message"));
     if (*text && *text != '<' && !quotes_address(text, a->url))
         pl_buffer_printf(cause, ": %.*s", (int)pl_text_fit(text, MAX_STATED_BYTES), text);
     if (member_integer(body, "code"))
         pl_buffer_printf(cause, " (code %" PRId64 ")", member_integer(body, "code"));
-    free(text);
     json_decref(body);
 }
 
@@ -96,14 +94,13 @@ static attempt_result result_of_http(const network_attempt *a, long status)
         result = (attempt_result){ ATTEMPT_FAILED, .retry_after_s = requested_pause_s(a) };
     else if (status == 404 && a->kind == RECEIVER_DISCORD) /* it bans those who keep asking */
         result.outcome = ATTEMPT_GONE;
-    pl_buffer cause = { 0 };
+    PL_AUTO pl_buffer cause = { 0 };
     pl_buffer_printf(&cause, "HTTP %ld", status);
     if (status / 100 == 3)
         pl_buffer_add_text(&cause, "; give the address that it redirects to");
     else
         add_stated_cause(a, &cause);
     snprintf(result.cause, sizeof result.cause, "%s", cause.bytes);
-    pl_buffer_clear(&cause);
     return result;
 }
 

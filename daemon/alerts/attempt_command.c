@@ -16,11 +16,10 @@ typedef struct {
 
 static void on_closed(uv_handle_t *timer)
 {
-    command_attempt *a = timer->data;
+    PL_AUTO command_attempt *a = timer->data;
     a->result.outcome = *a->result.cause ? ATTEMPT_FAILED : ATTEMPT_DELIVERED;
     if (a->base.done)
         a->base.done(a->base.context, &a->result);
-    free(a);
 }
 
 static void on_gone(void *context, int status)
@@ -54,7 +53,7 @@ attempt *attempt_command(uv_loop_t *loop, const char *command, const json_t *mes
     *a = (command_attempt){ .base = { done, context, cancel }, .timer.data = a };
     uv_timer_init(loop, &a->timer);
     loop_start_timer(&a->timer, on_timeout, TIMEOUT_S);
-    char *payload = payload_plain(message);
+    PL_AUTO char *payload = payload_plain(message);
     pl_strings environment = os_environment();
     pl_error err;
     a->child = child_start(&(child_options){ .loop = loop,
@@ -65,7 +64,6 @@ attempt *attempt_command(uv_loop_t *loop, const char *command, const json_t *mes
                                              .gone = on_gone },
                            &err);
     pl_strings_clear(&environment);
-    free(payload);
     if (!a->child) {
         snprintf(a->result.cause, sizeof a->result.cause, "%.150s", err.message);
         on_gone(a, 0);

@@ -11,8 +11,8 @@ static json_t *new_message(const char *kind, bool firing, const char *about, con
                            const char *text, double now)
 {
     os_name host = os_host_name();
-    char *title = pl_format("%s on %s: %s", about, host.text, topic);
-    char *clean_text = pl_text_block(text, strlen(text));
+    PL_AUTO char *title = pl_format("%s on %s: %s", about, host.text, topic);
+    PL_AUTO char *clean_text = pl_text_block(text, strlen(text));
 
     json_t *message = json_object();
     json_put(message, "schema", json_integer(JSON_SCHEMA_VERSION));
@@ -27,8 +27,6 @@ static json_t *new_message(const char *kind, bool firing, const char *about, con
                                              "suspect", "rate_per_hour", "time_to_limit_s" };
     for (size_t i = 0; i < PL_COUNT(of_alerts); i++)
         json_put(message, of_alerts[i], json_null());
-    free(clean_text);
-    free(title);
     return message;
 }
 

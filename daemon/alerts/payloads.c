@@ -25,9 +25,8 @@ static char *dump(json_t *value)
 
 char *payload_plain(const json_t *message)
 {
-    char *text = json_dumps(message, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    PL_AUTO char *text = json_dumps(message, JSON_COMPACT | JSON_REAL_PRECISION(15));
     char *line = pl_format("%s\n", text);
-    free(text);
     return line;
 }
 
@@ -46,9 +45,9 @@ typedef void character_escaper(pl_buffer *out, char c);
 static json_t *chat_text(const json_t *message, character_escaper *escape, size_t max_bytes)
 {
     static const char ellipsis[] = "\n[...]";
-    char *body = full_text(message);
-    char *text = pl_format("%s\n%s", member_text(message, "title"), body);
-    pl_buffer out = { 0 };
+    PL_AUTO char *body = full_text(message);
+    PL_AUTO char *text = pl_format("%s\n%s", member_text(message, "title"), body);
+    PL_AUTO pl_buffer out = { 0 };
     size_t fitting = 0;
     for (const char *c = text; *c && out.size <= max_bytes; c++) {
         bool starts_character = (*c & 0xc0) != 0x80;
@@ -61,9 +60,6 @@ static json_t *chat_text(const json_t *message, character_escaper *escape, size_
         pl_buffer_add_text(&out, ellipsis);
     }
     json_t *value = json_string(out.bytes);
-    pl_buffer_clear(&out);
-    free(text);
-    free(body);
     return value;
 }
 
@@ -153,7 +149,7 @@ static bool is_plain_subject(const char *subject)
 /* Beyond ASCII it takes the encoded words of RFC 2047, each of whole characters. */
 static void add_subject(pl_buffer *mail, const char *title)
 {
-    char *subject = pl_copy(title, pl_text_fit(title, SUBJECT_BYTES));
+    PL_AUTO char *subject = pl_copy(title, pl_text_fit(title, SUBJECT_BYTES));
     pl_buffer_add_text(mail, "Subject: [plateau]");
     if (is_plain_subject(subject))
         pl_buffer_printf(mail, " %s", subject);
@@ -165,7 +161,6 @@ static void add_subject(pl_buffer *mail, const char *title)
                                  (unsigned char)*c);
             pl_buffer_add_text(mail, "?=");
         }
-    free(subject);
 }
 
 pl_strings payload_mail_headers(const json_t *message, const char *from, const char *to)
@@ -188,10 +183,9 @@ pl_strings payload_mail_headers(const json_t *message, const char *from, const c
 
 char *payload_mail_text(const json_t *message)
 {
-    char *text = full_text(message);
+    PL_AUTO char *text = full_text(message);
     pl_buffer mail = { 0 };
     for (const char *c = text; *c; c++)
         pl_buffer_add(&mail, *c == '\n' ? "\r\n" : c, *c == '\n' ? 2 : 1);
-    free(text);
     return pl_buffer_take(&mail);
 }

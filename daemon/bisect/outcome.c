@@ -10,7 +10,7 @@
 static char *headline_of(const bisect_outcome *outcome)
 {
     const bisect_result *r = outcome->result;
-    char *place = wording_place(summary_finding_name(r->leak), r->leak->module);
+    PL_AUTO char *place = wording_place(summary_finding_name(r->leak), r->leak->module);
     pl_buffer out = { 0 };
     pl_buffer_printf(&out, "The leak in %s began with %s", place, outcome->description);
     size_t others = 0;
@@ -18,7 +18,6 @@ static char *headline_of(const bisect_outcome *outcome)
         if (strcmp(*commit, r->bad->commit) != 0)
             pl_buffer_printf(&out, "%s%.10s",
                              others++ ? ", " : ", or with one that could not be tested: ", *commit);
-    free(place);
     return pl_buffer_take(&out);
 }
 
@@ -53,15 +52,13 @@ static char *as_json(const bisect_result *r, const char *headline, const char *a
 char *bisect_outcome_render(const bisect_outcome *outcome, report_style style)
 {
     const bisect_result *r = outcome->result;
-    char *headline = headline_of(outcome);
+    PL_AUTO char *headline = headline_of(outcome);
     comparison changes = compare_runs(&r->good->summary, &r->bad->summary);
     char *text = comparison_render(&(comparison_view){ &changes, .title = headline }, style);
     if (style.format == FORMAT_JSON) {
-        char *across = text;
+        PL_AUTO char *across = text;
         text = as_json(r, headline, across);
-        free(across);
     }
     comparison_clear(&changes);
-    free(headline);
     return text;
 }

@@ -51,12 +51,11 @@ void work_tree_close(work_tree *tree)
 
 char *work_tree_resolve(const work_tree *tree, const char *revision, pl_error *err)
 {
-    char *wanted = pl_format("%s^{commit}", revision);
+    PL_AUTO char *wanted = pl_format("%s^{commit}", revision);
     char *commit =
         GIT(tree->runner, tree->origin, err, "rev-parse", "--verify", "--end-of-options", wanted);
     if (!commit)
         pl_fail(err, "'%s' is not a commit of %s", revision, tree->origin);
-    free(wanted);
     return commit;
 }
 
@@ -81,7 +80,7 @@ bool work_tree_check_out(const work_tree *tree, const char *commit, pl_error *er
 bool work_tree_candidates(const work_tree *tree, const char *bad, const pl_strings *good,
                           pl_strings *commits, pl_error *err)
 {
-    PL_LIST(const char *) words = { 0 };
+    PL_AUTO PL_LIST(const char *) words = { 0 };
     const char *const start[] = { "rev-list", "--bisect-all", bad, "--not" };
     for (size_t i = 0; i < PL_COUNT(start); i++)
         PL_PUSH(words, start[i]);
@@ -92,6 +91,5 @@ bool work_tree_candidates(const work_tree *tree, const char *bad, const pl_strin
     char *lines = git_run(tree->runner, tree->root, words.items, err);
     if (lines)
         add_first_words(commits, lines);
-    PL_CLEAR(words);
     return succeeded(lines);
 }

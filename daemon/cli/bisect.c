@@ -28,9 +28,8 @@ static const option bisect_options[] = {
 static void print_step(const bisect_step *step)
 {
     const trial *t = &step->tried;
-    char *line = pl_text_line(t->failure ? t->failure : t->summary.headline);
+    PL_AUTO char *line = pl_text_line(t->failure ? t->failure : t->summary.headline);
     fprintf(stderr, "%.10s %s: %s\n", t->commit, commit_mark_name(step->mark), line);
-    free(line);
 }
 
 static char *render(const void *outcome, report_style style)
@@ -41,8 +40,8 @@ static char *render(const void *outcome, report_style style)
 static bool search(const bisect_settings *s, bisect_plan *plan, int *status, pl_error *err)
 {
     const work_tree *tree = plan->trials.tree;
-    char *good = work_tree_resolve(tree, s->good, err), *description = NULL;
-    char *bad = good ? work_tree_resolve(tree, s->bad ? s->bad : "HEAD", err) : NULL;
+    PL_AUTO char *good = work_tree_resolve(tree, s->good, err), *description = NULL;
+    PL_AUTO char *bad = good ? work_tree_resolve(tree, s->bad ? s->bad : "HEAD", err) : NULL;
     plan->good = good;
     plan->bad = bad;
     bisect_result result = { 0 };
@@ -51,9 +50,6 @@ static bool search(const bisect_settings *s, bisect_plan *plan, int *status, pl_
               output_deliver(&s->output, render, &(bisect_outcome){ &result, description }, err);
     *status = result.candidates.count == 1 ? 0 : PL_EXIT_UNDECIDED;
     bisect_result_clear(&result);
-    free(description);
-    free(bad);
-    free(good);
     return ok;
 }
 
@@ -76,11 +72,12 @@ static bool bisect(const bisect_settings *s, const pl_strings *command, int *sta
     const char *after = s->session.name  ? s->session.name
                         : command->count ? pl_file_name(command->items[0])
                                          : "scenario";
-    char *name = pl_format("%s (bisect)", after); /* so that they do not pass for its nights */
+    PL_AUTO char *name =
+        pl_format("%s (bisect)", after); /* so that they do not pass for its nights */
     command_runner *runner = runner_new(true);
     work_tree tree;
     bool ok = work_tree_open(&tree, runner, err);
-    char *db_path =
+    PL_AUTO char *db_path =
         s->output.db ? pl_strdup(s->output.db) : pl_format("%s/runs.db", ok ? tree.scratch : "");
     bisect_plan plan = { { &tree, s->build, db_path, name, s->session.workload.directory,
                            &s->passed_on, command, s->session.cycles, s->session.duration_s },
@@ -89,8 +86,6 @@ static bool bisect(const bisect_settings *s, const pl_strings *command, int *sta
     ok = ok && search(s, &plan, status, err);
     work_tree_close(&tree);
     runner_free(runner);
-    free(db_path);
-    free(name);
     return ok;
 }
 

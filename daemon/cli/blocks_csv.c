@@ -38,12 +38,11 @@ static void add_origin(exporter *e, uint32_t stack)
     if (!e->frames.count)
         return pl_buffer_add_text(&e->row, ",,,,");
     const pl_shown_frame *frame = &e->frames.items[suspect_headline(&e->frames)];
-    char *name = pl_frame_name(frame);
+    PL_AUTO char *name = pl_frame_name(frame);
     pl_buffer_printf(&e->row, ",%" PRIu32, stack);
     add_cell(&e->row, name);
     add_cell(&e->row, frame->source.file);
     pl_buffer_printf(&e->row, ",%.0" PRIu32, frame->source.line);
-    free(name);
 }
 
 static void export_block(void *context, const pl_block *block)
@@ -79,11 +78,10 @@ static void print_omissions(const exporter *e, const char *wanted)
         int64_t written = e->written[heap - e->profile->heaps.items];
         if ((wanted && strcmp(wanted, heap->name) != 0) || written >= heap->blocks)
             continue;
-        pl_buffer name = { 0 };
+        PL_AUTO pl_buffer name = { 0 };
         escape_line(&name, heap->name);
         fprintf(stderr, "plateau: %s of the %s blocks of heap %s are listed\n",
                 pl_count((double)written).text, pl_count((double)heap->blocks).text, name.bytes);
-        pl_buffer_clear(&name);
     }
 }
 

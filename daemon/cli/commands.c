@@ -4,9 +4,8 @@
 
 int command_fail(const pl_error *err)
 {
-    char *line = pl_text_line(err->message);
+    PL_AUTO char *line = pl_text_line(err->message);
     fprintf(stderr, "plateau: %s\n", line);
-    free(line);
     return PL_EXIT_ERROR;
 }
 

@@ -19,7 +19,7 @@ static bool load_curve(store *s, const run_summary *summary, const summary_findi
                        pl_readings *out, pl_error *err)
 {
     pl_recording whole = { 0 };
-    pl_readings scratch = { 0 };
+    PL_AUTO pl_readings scratch = { 0 };
     bool ok = !of || store_load(s, summary->run.id,
                                 &(store_load_options){ .without_profile = true }, &whole, err);
     const pl_recording *role =
@@ -28,7 +28,6 @@ static bool load_curve(store *s, const run_summary *summary, const summary_findi
     const pl_readings *all = series ? pl_recording_readings(role, series, &scratch, err) : &scratch;
     if (all)
         *out = findings_thin(all);
-    PL_CLEAR(scratch);
     pl_recording_clear(&whole);
     return ok && all;
 }

@@ -161,9 +161,8 @@ static bool show_status(const control_context *context, pl_error *err)
 {
     const char *format = context->settings.output.format ? context->settings.output.format : "text";
     if (!strcmp(format, "json")) {
-        char *text = json_finish(merged_status(context));
+        PL_AUTO char *text = json_finish(merged_status(context));
         fputs(text, stdout);
-        free(text);
         return true;
     }
     if (strcmp(format, "text") != 0)
@@ -194,12 +193,11 @@ static bool send_to_runs(const control_context *context, const char *verb, pl_er
     if (!context->runs.count)
         return pl_fail(err, "no run is live; `plateau status` says when the next one starts");
     if (context->runs.count > 1 && !context->settings.all) {
-        pl_buffer list = { 0 };
+        PL_AUTO pl_buffer list = { 0 };
         PL_EACH (live, context->runs)
             pl_buffer_printf(&list, "%s%" PRId64 " (%s)", list.size ? ", " : "", id_of(live->run),
                              member_text(live->run, "name"));
         pl_fail(err, "several runs are live; choose one with --run: %s", list.bytes);
-        pl_buffer_clear(&list);
         return false;
     }
     bool ok = true;

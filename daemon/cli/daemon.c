@@ -55,14 +55,13 @@ static void print_schedule(const session_config *config, double now)
 {
     start_policy r = start_policy_new(config, now);
     double start = start_policy_next_start(&r, now);
-    char *name = pl_text_line(config->session.name);
+    PL_AUTO char *name = pl_text_line(config->session.name);
     printf("%s: %s ", name, r.watches ? "watches" : "runs");
     if (r.around_the_clock)
         printf("around the clock\n");
     else
         printf("from %s until %s at the latest\n", start > now ? pl_local_time(start).text : "now",
                pl_local_time(calendar_window(&r.calendar, start).closes_at).text);
-    free(name);
 }
 
 static bool check(const daemon_settings *settings, pl_error *err)
@@ -85,9 +84,8 @@ static bool perform(void *context, const pl_strings *operands, pl_error *err)
     (void)operands;
     daemon_settings *settings = context;
     if (settings->schema) {
-        char *text = json_finish(config_file_schema());
+        PL_AUTO char *text = json_finish(config_file_schema());
         bool ok = output_print(text, strlen(text), err);
-        free(text);
         return ok;
     }
     if (!settings->config_path)

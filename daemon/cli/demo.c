@@ -21,7 +21,7 @@ int command_demo(int argc, char **argv)
                about);
         return 0;
     }
-    char *game = os_install_path("sample-game");
+    PL_AUTO char *game = os_install_path("sample-game");
     PL_LIST(char *) words = { 0 };
     for (size_t i = 0; i < PL_COUNT(run_words); i++)
         PL_PUSH(words, (char *)run_words[i]);
@@ -32,6 +32,5 @@ int command_demo(int argc, char **argv)
 
     int status = command_run((int)words.count, words.items);
     free(words.items);
-    free(game);
     return status == PL_EXIT_ERROR || status == PL_EXIT_TARGET_FAILED ? PL_EXIT_ERROR : 0;
 }

@@ -54,7 +54,7 @@ static bool check_settings(const export_settings *settings, pl_error *err)
 static bool find_heap(export_request *request, const char *typed, pl_error *err)
 {
     const pl_recording *recording = request->recording;
-    pl_buffer known = { 0 };
+    PL_AUTO pl_buffer known = { 0 };
     PL_EACH (series, recording->series) {
         const char *heap = pl_series_heap(series->name);
         if (heap && (!strcmp(heap, typed) || !strcmp(series->name, typed)))
@@ -65,7 +65,6 @@ static bool find_heap(export_request *request, const char *typed, pl_error *err)
     if (!request->heap)
         pl_fail(err, "run %lld has no heap '%s'; it has %s", (long long)recording->run.id, typed,
                 known.size ? known.bytes : "none");
-    pl_buffer_clear(&known);
     return request->heap != NULL;
 }
 

@@ -57,9 +57,8 @@ static void on_transcript(void *context, const pl_action *action)
 {
     foreground *f = context;
     if (strcmp(action->kind, "output") != 0) {
-        char *detail = pl_text_line(action->detail);
+        PL_AUTO char *detail = pl_text_line(action->detail);
         printf("%s%4d > %s %s\n", f->mid_line ? "\n" : "", action->cycle, action->kind, detail);
-        free(detail);
         f->mid_line = false;
     } else {
         for (const char *c = action->detail; *c; c++) {

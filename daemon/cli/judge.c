@@ -25,11 +25,10 @@ static bool choose(const char *text, const char *const *words, size_t count, int
 {
     if ((*position = pl_name_position(text, words, count)) >= 0)
         return true;
-    pl_buffer list = { 0 };
+    PL_AUTO pl_buffer list = { 0 };
     for (size_t i = 0; i < count; i++)
         pl_buffer_printf(&list, " %s", words[i]);
     pl_fail(err, "'%s' is none of:%s", text, list.bytes);
-    pl_buffer_clear(&list);
     return false;
 }
 

@@ -23,9 +23,8 @@ struct progress {
 
 static void write_if_possible(const char *before, const char *line, size_t most, const char *after)
 {
-    char *text = pl_format("%s%.*s%s", before, (int)pl_text_fit(line, most), line, after);
+    PL_AUTO char *text = pl_format("%s%.*s%s", before, (int)pl_text_fit(line, most), line, after);
     os_console_write(text);
-    free(text);
 }
 
 static void on_timer(uv_timer_t *timer)
@@ -35,7 +34,7 @@ static void on_timer(uv_timer_t *timer)
     if (!p->terminal && now_s < p->next_line_s)
         return;
     run_status status = session_status(p->session);
-    char *line = run_status_line(&status);
+    PL_AUTO char *line = run_status_line(&status);
     run_status_clear(&status);
     if (p->terminal) {
         int columns = os_terminal_columns(stderr);
@@ -44,7 +43,6 @@ static void on_timer(uv_timer_t *timer)
         write_if_possible("plateau: ", line, OS_CONSOLE_MAX_BYTES, "\n");
         p->next_line_s = now_s + fmin(now_s, MAX_BETWEEN_LINES_S);
     }
-    free(line);
 }
 
 progress *progress_open(uv_loop_t *loop, session *s)
@@ -68,10 +66,9 @@ void progress_print(progress *p, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    char *line = pl_text_line(text);
+    PL_AUTO char *line = pl_text_line(text);
     write_if_possible(p->terminal ? ERASE_LINE "plateau: " : "plateau: ", line,
                       OS_CONSOLE_MAX_BYTES, "\n");
-    free(line);
 }
 
 void progress_close(progress *p)

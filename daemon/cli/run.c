@@ -62,7 +62,7 @@ static int run_or_watch(bool watching, int argc, char **argv)
 {
     foreground_plan plan = { session_config_default(), .process = process_config_default() };
     session_settings *settings = &plan.config.session;
-    char *config_path = NULL;
+    PL_AUTO char *config_path = NULL;
     const option_group groups[] = {
         { watching ? "The watch" : "The run", session_options, settings },
         { NULL, config_options, &config_path },
@@ -95,7 +95,6 @@ static int run_or_watch(bool watching, int argc, char **argv)
         status = ok ? foreground_run(&plan) : command_fail(&err);
     }
     arguments_clear(&given);
-    free(config_path);
     free(plan.command_line);
     session_config_clear(&plan.config);
     process_config_clear(&plan.process);

@@ -64,7 +64,7 @@ static json_t *run_plateau(const char *folder, const char *const *words, const c
 static bool add_gains(const pl_recording *recording, const pl_series *series, double *gains,
                       pl_error *err)
 {
-    pl_readings scratch = { 0 };
+    PL_AUTO pl_readings scratch = { 0 };
     const pl_readings *readings = pl_recording_readings(recording, series, &scratch, err);
     double first = 0;
     for (size_t i = 0; readings && i < readings->count; i++) {
@@ -74,7 +74,6 @@ static bool add_gains(const pl_recording *recording, const pl_series *series, do
         else if (reading.ends_cycle && reading.cycle > 1 && reading.cycle <= CHECK_CYCLES)
             gains[reading.cycle - 1] += reading.value - first;
     }
-    PL_CLEAR(scratch);
     return readings != NULL;
 }
 
@@ -111,7 +110,7 @@ static bool check_heaps(const char *folder, pl_error *err)
                                          "--send", "work", "--expect", "^done",    "--cycles",
                                          "4",      "--",   NULL };
     json_t *report = run_plateau(folder, words, PLATEAU_HEAP_CHECK, err);
-    char *path = pl_format("%s/heaps.db", folder);
+    PL_AUTO char *path = pl_format("%s/heaps.db", folder);
     store *s = report ? store_open(path, STORE_READ, err) : NULL;
     pl_recording recording = { 0 };
     bool ok = s &&
@@ -119,7 +118,6 @@ static bool check_heaps(const char *folder, pl_error *err)
               compare_with_walks(&recording, err);
     pl_recording_clear(&recording);
     store_close(s);
-    free(path);
     json_decref(report);
     return ok;
 }
@@ -148,9 +146,8 @@ static bool perform(const char *title, bool (*check)(const char *, pl_error *), 
     fflush(stdout);
     pl_error err;
     bool passed = check(folder, &err);
-    char *cause = pl_text_line(passed ? "" : err.message);
+    PL_AUTO char *cause = pl_text_line(passed ? "" : err.message);
     printf("  %s%s\n", passed ? "passed" : "FAILED: ", cause);
-    free(cause);
     return passed;
 }
 

@@ -47,7 +47,7 @@ static int test_receivers(const alert_settings *settings)
         pl_fail(&err, "there is no receiver; name one, such as --alert-url URL, or a --config");
         return command_fail(&err);
     }
-    attempt_result *results = pl_alloc(receivers.count, sizeof *results);
+    PL_AUTO attempt_result *results = pl_alloc(receivers.count, sizeof *results);
     try_each(&receivers, results);
     int status = 0;
     for (size_t i = 0; i < receivers.count; i++) {
@@ -58,7 +58,6 @@ static int test_receivers(const alert_settings *settings)
             status = command_fail(&err);
         }
     }
-    free(results);
     receivers_clear(&receivers);
     return status;
 }
@@ -67,7 +66,7 @@ int command_test_alert(int argc, char **argv)
 {
     process_config process = process_config_default();
     session_config session = session_config_default();
-    char *config_path = NULL;
+    PL_AUTO char *config_path = NULL;
     const option_group groups[] = {
         { "Options", config_options, &config_path },
         { NULL, session_choice, &session.session.name },
@@ -84,7 +83,6 @@ int command_test_alert(int argc, char **argv)
                      ? test_receivers(&session.alerts)
                      : command_fail(&err);
     arguments_clear(&given);
-    free(config_path);
     session_config_clear(&session);
     process_config_clear(&process);
     return status;

@@ -20,14 +20,11 @@ static json_t *read_answer(const pl_buffer *text, pl_error *err)
 
 json_t *control_ask(const char *socket_path, json_t *request, int timeout_s, pl_error *err)
 {
-    char *text = json_dumps(request, JSON_COMPACT), *line = pl_format("%s\n", text);
+    PL_AUTO char *text = json_dumps(request, JSON_COMPACT), *line = pl_format("%s\n", text);
     json_decref(request);
-    free(text);
-    pl_buffer reply = { 0 };
+    PL_AUTO pl_buffer reply = { 0 };
     bool answered = endpoint_exchange(socket_path, line, timeout_s, &reply, err);
     json_t *answer = answered ? read_answer(&reply, err) : NULL;
-    pl_buffer_clear(&reply);
-    free(line);
     return answer;
 }
 

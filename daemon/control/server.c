@@ -24,9 +24,8 @@ struct control_call {
 
 static void free_call(uv_handle_t *pipe)
 {
-    control_call *call = pipe->data;
+    PL_AUTO control_call *call = pipe->data;
     pl_buffer_clear(&call->request);
-    free(call);
 }
 
 static void hang_up(control_call *call)
@@ -45,10 +44,9 @@ static void on_answered(void *call, int status)
 
 void control_answer(control_call *call, json_t *answer)
 {
-    char *text = json_dumps(answer, JSON_COMPACT);
+    PL_AUTO char *text = json_dumps(answer, JSON_COMPACT);
     json_decref(answer);
     loop_write((uv_stream_t *)&call->pipe, text, strlen(text), on_answered);
-    free(text);
 }
 
 void control_refuse(control_call *call, const char *cause)

@@ -36,7 +36,7 @@ static json_t *alerts_of(const pl_alerts *firing)
 static json_t *json_of_run_status(const run_status *status)
 {
     const pl_run *run = &status->run;
-    char *progress_text = run_status_line(status);
+    PL_AUTO char *progress_text = run_status_line(status);
     json_t *item = json_object();
     json_put(item, "id", run->id ? json_integer(run->id) : json_null());
     json_put(item, "name", json_of_text(run->name));
@@ -50,7 +50,6 @@ static json_t *json_of_run_status(const run_status *status)
     json_put(item, "progress", json_of_text(progress_text));
     json_put(item, "firing", alerts_of(&status->firing));
     json_put(item, "series", series_of(status));
-    free(progress_text);
     return item;
 }
 

@@ -152,10 +152,9 @@ static void record(sample_task *task, size_t number)
     PL_EACH (measure, answers->late) /* for budgets and the status */
         PL_PUSH(taken->measures, *measure);
     PL_EACH (text, task->blind_spots[number]) {
-        char *named = pl_format("%s: %s", r->parts.name, *text);
+        PL_AUTO char *named = pl_format("%s: %s", r->parts.name, *text);
         store_record_event(recorder, whole->time_s, PL_EVENT_BLIND_SPOT,
                            s->role_count > 1 ? named : *text);
-        free(named);
     }
     for (size_t i = 0; i < METER_LIMITS; i++) {
         const series_limit *limit = &taken->tree->limits[i];
@@ -175,7 +174,7 @@ static void finish_snapshots(void *context)
 
 static void on_finished(void *context)
 {
-    sampler *s = context;
+    PL_AUTO sampler *s = context;
     s->closed(s->options.context);
     PL_EACH (gauge, s->gauges)
         free(gauge->name);
@@ -185,13 +184,12 @@ static void on_finished(void *context)
         free(s->roles[i]);
     }
     work_queue_close(s->queue);
-    free(s);
     open_samplers--;
 }
 
 static void on_taken(void *context)
 {
-    sample_task *task = context;
+    PL_AUTO sample_task *task = context;
     sampler *s = task->sampler;
     sample *taken = &task->taken;
     for (size_t i = 0; i < taken->role_count; i++)
@@ -209,7 +207,6 @@ static void on_taken(void *context)
     free(taken->largest_stacks);
     free((char *)taken->request.label);
     free((char *)taken->request.series);
-    free(task);
 }
 
 sampler *sampler_open(const sampler_options *options)

@@ -64,11 +64,10 @@ static void remove_old_digests(const char *path, double before)
     PL_EACH (name, names) {
         size_t length = 0;
         sscanf(*name, "digest-%*4[0-9]-%*2[0-9]-%*2[0-9].html%zn", &length);
-        char *file = pl_format("%s/%s", path, *name);
+        PL_AUTO char *file = pl_format("%s/%s", path, *name);
         os_file_info info;
         if (length == strlen(*name) && os_describe(file, &info) && info.modified_at < before)
             remove(file);
-        free(file);
     }
     pl_strings_clear(&names);
 }
@@ -81,10 +80,9 @@ static bool write_digest_page(maintenance_task *task, const digest_view *runs)
     if (task->settings.drop_after_s)
         remove_old_digests(folder, task->now - task->settings.drop_after_s);
     task->path = pl_format("%s/digest-%.10s.html", folder, pl_local_time(task->now).text);
-    char *page = digest_render(runs, (report_style){ .format = FORMAT_HTML });
+    PL_AUTO char *page = digest_render(runs, (report_style){ .format = FORMAT_HTML });
     /* The folder decides who may read it. */
     bool ok = output_write_file(task->path, page, strlen(page), OS_SHARED, &task->failure);
-    free(page);
     return ok;
 }
 

@@ -36,11 +36,11 @@ static void remove_files(const store *s, const pl_run *run)
 
 static bool thin(store *s, const run_summary *summary, pl_error *err)
 {
-    char *note = pl_format("The readings of this old run have been thinned. With all of them, the "
-                           "verdict was: %s.",
-                           pl_verdict_name(summary->verdict));
+    PL_AUTO char *note =
+        pl_format("The readings of this old run have been thinned. With all of them, the "
+                  "verdict was: %s.",
+                  pl_verdict_name(summary->verdict));
     bool ok = store_thin_run(s, &summary->run, READINGS_KEPT, note, err);
-    free(note);
     return ok;
 }
 

@@ -42,13 +42,12 @@ static void alert_not_running(scheduled_job *job, int64_t run_id, double time_s,
     if (job->alerted)
         return;
     job->alerted = true;
-    char *text = pl_format("Nothing is being measured: %s.", cause);
+    PL_AUTO char *text = pl_format("Nothing is being measured: %s.", cause);
     pl_run run = { .id = run_id, .name = (char *)name_of(job) };
     pl_alert alert = { time_s, PL_ALERT_TARGET, true, NULL, text, NULL, NAN, NAN };
     dispatcher *c = service_dispatcher(job->shared->service);
     dispatcher_send(c, &job->entry.config.alerts, message_of_alert(&run, &alert, now));
     dispatcher_end_run(c, run_id);
-    free(text);
 }
 
 static void note_blocked(scheduled_job *job, const char *cause, double grace_s, double now)
@@ -81,7 +80,7 @@ static void write_report(void *context)
 
 static void on_report_written(void *context)
 {
-    report_task *r = context;
+    PL_AUTO report_task *r = context;
     scheduled_job *job = r->job;
     logger log = job->shared->log;
     if (r->result.headline)
@@ -95,7 +94,6 @@ static void on_report_written(void *context)
     output_result_clear(&r->result);
     output_settings_clear(&r->output);
     pl_run_clear(&r->run);
-    free(r);
 }
 
 static void queue_report(scheduled_job *job, const pl_run *run, double now)

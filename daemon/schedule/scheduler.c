@@ -128,9 +128,8 @@ static void on_tick(uv_timer_t *tick)
 
 static bool keeps_database(const scheduler *s, const daemon_config *fresh, pl_error *err)
 {
-    char *path = os_real_path(settings_db_path(&fresh->process.output));
+    PL_AUTO char *path = os_real_path(settings_db_path(&fresh->process.output));
     bool same = path && !strcmp(path, s->shared.db_path);
-    free(path);
     return same || pl_fail(err, "%s: another \"db\" needs a restart", s->config_path);
 }
 

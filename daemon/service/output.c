@@ -26,9 +26,8 @@ bool output_check_file(const output_settings *settings, const char *path, pl_err
         return pl_fail_errno(err, EISDIR, "write %s", path);
     if (!exists && failure != ENOENT)
         return pl_fail_errno(err, failure, "write %s", path);
-    char *folder = os_parent_folder(path);
+    PL_AUTO char *folder = os_parent_folder(path);
     bool ok = os_can_write(exists ? path : folder) || pl_fail_errno(err, errno, "write %s", path);
-    free(folder);
     return ok;
 }
 
@@ -71,10 +70,9 @@ bool output_print(const void *bytes, size_t size, pl_error *err)
 static bool deliver(output_renderer *render, const void *subject, report_style style,
                     const char *path, os_privacy privacy, pl_error *err)
 {
-    char *text = render(subject, style);
+    PL_AUTO char *text = render(subject, style);
     bool ok = path ? output_write_file(path, text, strlen(text), privacy, err)
                    : output_print(text, strlen(text), err);
-    free(text);
     return ok;
 }
 
@@ -189,9 +187,8 @@ static bool finish(const output_request *request, const run_report *r, output_re
 
 static void announce(const char *path)
 {
-    char *line = pl_text_line(path);
+    PL_AUTO char *line = pl_text_line(path);
     fprintf(stderr, "%sReport: %s\n", os_is_terminal(stderr) ? "\n" : "", line);
-    free(line);
 }
 
 /* What could not be stored or read back must still replace an earlier night's report files. */

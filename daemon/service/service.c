@@ -117,14 +117,13 @@ static void on_snapshot_taken(void *context, const char *label)
 
 static void on_ended(void *context)
 {
-    service_run *run = context;
+    PL_AUTO service_run *run = context;
     service *svc = run->service;
     send_unsent(run);
     dispatcher_end_run(svc->dispatcher, session_run(run->session)->id);
     service_answer_for_ended(run);
     PL_REMOVE(svc->runs, run);
     session_listener listener = run->listener;
-    free(run);
     listener.ended(listener.context);
 }
 

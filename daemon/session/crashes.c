@@ -66,7 +66,8 @@ static char *describe(const crash_log *log, const crash *c)
 /* A worker may crash all night. Each kind of crash is news once, and so is each tenfold. */
 static void alert(crash_log *log, const crash *c, const char *text)
 {
-    char *kind = pl_format("%s %s %s", c->role->name, c->program ? c->program : "", c->what);
+    PL_AUTO char *kind =
+        pl_format("%s %s %s", c->role->name, c->program ? c->program : "", c->what);
     bool is_new = log->alerted.count < MAX_KINDS && !pl_strings_has(&log->alerted, kind);
     if (is_new) {
         pl_strings_add(&log->alerted, kind);
@@ -76,7 +77,6 @@ static void alert(crash_log *log, const crash *c, const char *text)
         monitor_alert_about_target(log->monitor, "%zu processes have crashed. The latest: %s.",
                                    log->recorded, text);
     }
-    free(kind);
 }
 
 typedef struct {
@@ -93,16 +93,15 @@ static void describe_stack(void *context)
 
 static void store_event(void *context)
 {
-    event_task *task = context;
+    PL_AUTO event_task *task = context;
     store_record_detailed_event(run_record_recorder(task->log->record), &task->event);
     crash_stack_free(task->stack);
     free(task->event.text);
-    free(task);
 }
 
 static void record(crash_log *log, crash *c)
 {
-    char *text = describe(log, c);
+    PL_AUTO char *text = describe(log, c);
     c->recorded = true;
     if (++log->recorded <= MAX_EVENTS || c->ends_run) {
         event_task task = { log,
@@ -119,7 +118,6 @@ static void record(crash_log *log, crash *c)
                 run_record_target_failed(log->record, text);
         }
     }
-    free(text);
 }
 
 static void record_waiting(uv_timer_t *timer)

@@ -45,10 +45,9 @@ void monitor_open_budgets(monitor *m, monitored_role *r)
 static void break_budget(monitor *m, const monitored_role *r, budget *broken)
 {
     broken->awaits_snapshot = true;
-    char *label = pl_format("%s over budget", broken->series);
+    PL_AUTO char *label = pl_format("%s over budget", broken->series);
     monitor_request(m, (sample_request){ FOR_BUDGET, r->role->number, .snapshot = SNAPSHOT_NOW,
                                          .label = label, .series = broken->series });
-    free(label);
     if (!m->settings->criteria.budgets_only_warn)
         m->listener.failed(m->listener.context, &(ending){ .end = PL_END_BUDGET });
 }
@@ -57,16 +56,14 @@ static void report_budget(monitor *m, const monitored_role *r, budget *b,
                           const char *largest_stacks)
 {
     b->awaits_snapshot = false;
-    char *series =
+    PL_AUTO char *series =
         m->roles.count > 1 ? pl_format("%s:%s", r->role->name, b->series) : pl_strdup(b->series);
-    char *text = budget_describe(b, series, largest_stacks), *message = pl_format("%s.", text);
+    PL_AUTO char *text = budget_describe(b, series, largest_stacks),
+                 *message = pl_format("%s.", text);
     if (!m->breach)
         m->breach = pl_strdup(text);
     monitor_deliver_alert(m, &(pl_alert){ run_record_time_s(m->record), PL_ALERT_BUDGET, b->broken,
                                           series, message, NULL, NAN, NAN });
-    free(message);
-    free(text);
-    free(series);
 }
 
 void monitor_report_breach(monitor *m, const sample *taken)

@@ -140,7 +140,7 @@ static double time_left_s(const pl_run *run)
 char *run_status_line(const run_status *status)
 {
     const pl_run *run = &status->run;
-    pl_buffer line = { 0 };
+    PL_AUTO pl_buffer line = { 0 };
     pl_buffer_add_text(&line, pl_duration(floor(run->duration_s)).text);
     if (time_left_s(run) > 0)
         pl_buffer_printf(&line, ", %s left", pl_duration(ceil(time_left_s(run))).text);
@@ -156,6 +156,5 @@ char *run_status_line(const run_status *status)
     pl_buffer_printf(&line, ", %s so far",
                      status->verdict == PL_LEAK ? "growing" : pl_verdict_name(status->verdict));
     char *clean = pl_text_line(line.bytes);
-    pl_buffer_clear(&line);
     return clean;
 }

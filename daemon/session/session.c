@@ -27,14 +27,13 @@ static bool is_live(const session *s)
 
 static void on_closed(uv_handle_t *deadline)
 {
-    session *s = deadline->data;
+    PL_AUTO session *s = deadline->data;
     s->listener.ended(s->listener.context);
     monitor_close(s->monitor);
     target_close(s->target);
     run_record_free(s->record);
     session_settings_clear(&s->settings);
     free(s->last_output);
-    free(s);
 }
 
 static void close_session(void *context)
@@ -184,10 +183,9 @@ static void check_work(session *s)
 static void explain_failure(session *s)
 {
     program *awaited = s->ending.end == PL_END_HUNG ? driver_awaited_program(s->driver) : NULL;
-    char *place = monitor_place(s->monitor);
+    PL_AUTO char *place = monitor_place(s->monitor);
     if (s->ending.target_failed && strchr(place, ','))
         ending_add(&s->ending, ",%s", place);
-    free(place);
     if (awaited)
         target_blame(s->target, awaited);
     if (awaited && !session_run(s)->cycles && program_may_buffer(awaited))
@@ -401,9 +399,8 @@ static void on_output(void *context, program *p, int stream, span bytes)
 {
     session *s = context;
     if (s->listener.transcript) {
-        char *text = pl_text_block(bytes.bytes, bytes.size);
+        PL_AUTO char *text = pl_text_block(bytes.bytes, bytes.size);
         on_action(s, &(pl_action){ PL_NO_CYCLE, "output", text });
-        free(text);
     }
     if (s->phase < SESSION_STOPPING)
         driver_tell(s->driver,

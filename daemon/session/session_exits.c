@@ -31,22 +31,19 @@ static void note_death(session *s, role *r, int pid, const char *name, const pro
                       monitor_saw_oom_kill(s->monitor);
     if (!how->fault && !for_memory)
         return;
-    char *what = for_memory ? pl_strdup("was killed for lack of memory")
-                            : pl_format("died of %s", how->cause);
+    PL_AUTO char *what = for_memory ? pl_strdup("was killed for lack of memory")
+                                    : pl_format("died of %s", how->cause);
     note_crash(s, target_program_with_pid(s->target, pid),
                (crash_facts){ pid, r, name, what, .passed_on = false });
-    free(what);
 }
 
 void session_on_crashing(void *context, role *r, const heap_call *call)
 {
     session *s = context;
-    char *what = pl_format("died of %s", call->name);
-    char *name = process_program_name(call->pid, &(pl_error){ 0 });
+    PL_AUTO char *what = pl_format("died of %s", call->name);
+    PL_AUTO char *name = process_program_name(call->pid, &(pl_error){ 0 });
     note_crash(s, target_program_with_pid(s->target, call->pid),
                (crash_facts){ call->pid, r, name, what, .stack = call->stack });
-    free(name);
-    free(what);
 }
 
 /* The first one ends the run. */
@@ -71,9 +68,8 @@ void session_on_helper_crashed(void *context, int pid, const char *name, const c
 
 static void note_helper_exit(session *s, program *p, const process_exit *how)
 {
-    char *subject = pl_format("the helper %s", p->name);
+    PL_AUTO char *subject = pl_format("the helper %s", p->name);
     ending failure = ending_of_exit(subject, how, false, !p->is_transient);
-    free(subject);
     if (!failure.target_failed || s->phase >= SESSION_CONCLUDED)
         return;
     if (!how->status)
@@ -127,13 +123,13 @@ static void note_program_exit(session *s, program *p, const process_exit *told)
                      s->ending.end == PL_END_STOPPED) &&
                     !ending_is_death(&s->ending);
     if (crashed || (run_goes_on && death.target_failed)) {
-        char *what = death.end == PL_END_OUT_OF_MEMORY ? pl_strdup("was killed for lack of memory")
-                     : crashed                         ? pl_format("died of %s", how.cause)
-                               : pl_format("exited with status %d", how.status);
+        PL_AUTO char *what = death.end == PL_END_OUT_OF_MEMORY
+                                 ? pl_strdup("was killed for lack of memory")
+                             : crashed ? pl_format("died of %s", how.cause)
+                                       : pl_format("exited with status %d", how.status);
         note_crash(s, p,
                    (crash_facts){ p->first_pid, p->role, p->name, what, .passed_on = !told->fault,
                                   .ends_run = ends_run });
-        free(what);
     }
     if (run_goes_on && death.target_failed && target_blamed(s->target)->number == PROGRAM_TARGET)
         target_blame(s->target, p);

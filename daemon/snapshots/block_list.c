@@ -69,7 +69,7 @@ store_blocks snapshots_list_blocks(heap_probe *probe, const heap_usages *usages,
     lister l = { .time_s = time_s,
                  .room = { MAX_OF_OTHERS, MAX_OF_MALLOC },
                  .stack_count = usages->count ? PL_LAST(*usages).stack + 1 : 0 };
-    bool *of_malloc = pl_alloc(usages->count, sizeof *of_malloc);
+    PL_AUTO bool *of_malloc = pl_alloc(usages->count, sizeof *of_malloc);
     for (size_t i = 0; i < usages->count; i++) {
         heap_stack stack;
         heap_probe_stack(probe, usages->items[i].stack, &stack);
@@ -82,7 +82,6 @@ store_blocks snapshots_list_blocks(heap_probe *probe, const heap_usages *usages,
         l.allowed[usages->items[i].stack] = shares[of_malloc[i]];
     heap_probe_blocks(probe, true, list_block, &l);
     PL_SORT(l.list.blocks, oldest_first);
-    free(of_malloc);
     free(l.allowed);
     pl_index_clear(&l.heaps);
     return l.list;

@@ -16,7 +16,7 @@ static uint32_t next_number(const epoch_table *table)
 /* Its number, or PL_NONE if it is new and may not be added. */
 static uint32_t epoch_of(epoch_table *table, const char *level, const char *phase, bool may_add)
 {
-    char *key =
+    PL_AUTO char *key =
         pl_format("%zu %s%s", level ? strlen(level) : 0, level ? level : "", phase ? phase : "");
     uint32_t first = next_number(table) - (uint32_t)table->contexts.entries.count;
     uint32_t context = pl_index_find(&table->contexts, key, strlen(key));
@@ -25,7 +25,6 @@ static uint32_t epoch_of(epoch_table *table, const char *level, const char *phas
         PL_PUSH(table->unsent,
                 (pl_epoch){ table->from_s, NAN, pl_strdup(level), pl_strdup(phase) });
     }
-    free(key);
     return context == PL_NONE ? PL_NONE : first + context;
 }
 

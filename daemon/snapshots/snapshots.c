@@ -170,36 +170,33 @@ static void add_changes(snapshots *s, store_snapshot *batch)
 
 static void add_types(snapshots *s, store_snapshot *batch)
 {
-    heap_numbers retyped = { 0 };
+    PL_AUTO heap_numbers retyped = { 0 };
     heap_probe_retyped_stacks(s->probe, &retyped);
     PL_EACH (number, retyped) {
         heap_stack stack;
         heap_probe_stack(s->probe, *number, &stack);
         PL_PUSH(batch->types, (store_stack_type){ *number, pl_strdup(stack.type) });
     }
-    PL_CLEAR(retyped);
 }
 
 static void add_heaps(snapshots *s, store_snapshot *batch)
 {
-    heap_statistics_list heaps = { 0 };
+    PL_AUTO heap_statistics_list heaps = { 0 };
     heap_probe_statistics(s->probe, &heaps);
     PL_EACH (h, heaps)
         PL_PUSH(batch->added.heaps,
                 (pl_heap){ pl_strdup(h->name), h->custom, h->bytes, h->blocks, h->peak_bytes,
                            h->allocations, h->frees, h->unmatched_frees, h->late_frees });
-    PL_CLEAR(heaps);
 }
 
 static void add_worker_growth(snapshots *s, store_snapshot *batch, double time_s)
 {
-    heap_worker_growths changed = { 0 };
+    PL_AUTO heap_worker_growths changed = { 0 };
     heap_probe_worker_growth(s->probe, &changed);
     PL_EACH (sum, changed) {
         sum->growth.until_s = time_s;
         PL_PUSH(batch->workers, (store_worker_growth){ sum->stack, sum->growth });
     }
-    PL_CLEAR(changed);
 }
 
 /* Appends the cohorts of the stacks that hold at least this much. */
@@ -218,7 +215,7 @@ static void add_cohorts(const heap_cohorts *cohorts, int64_t least_bytes, store_
 /* A census that missed a process must not take the place of one that saw it. */
 static bool add_census(snapshots *s, store_snapshot *batch, bool last)
 {
-    heap_cohorts cohorts = { 0 };
+    PL_AUTO heap_cohorts cohorts = { 0 };
     bool complete = heap_probe_census(s->probe, &cohorts);
     double listed = 0, counted = 1;
     PL_EACH (cohort, cohorts)
@@ -236,7 +233,6 @@ static bool add_census(snapshots *s, store_snapshot *batch, bool last)
         batch->cohorts.count = 0;
         add_cohorts(&cohorts, least_bytes, &batch->cohorts);
     }
-    PL_CLEAR(cohorts);
     return usable;
 }
 
@@ -375,7 +371,7 @@ static heap_usages largest_of(snapshots *s, const char *series)
 
 char *snapshots_largest(snapshots *s, const char *series)
 {
-    heap_usages largest = largest_of(s, series);
+    PL_AUTO heap_usages largest = largest_of(s, series);
     pl_profile profile = { 0 };
     pl_index locations = { 0 };
     uint32_t module_count = 0;
@@ -384,16 +380,14 @@ char *snapshots_largest(snapshots *s, const char *series)
     symbol_queue_resolve_now(s->symbols, &profile);
 
     pl_buffer text = { 0 };
-    pl_shown_frames frames = { 0 };
+    PL_AUTO pl_shown_frames frames = { 0 };
     for (size_t i = 0; i < largest.count; i++) {
         pl_stack_frames(&profile, &profile.stacks.items[i], &frames);
-        char *name = frames.count ? pl_frame_name(&frames.items[suspect_headline(&frames)]) : NULL;
+        PL_AUTO char *name =
+            frames.count ? pl_frame_name(&frames.items[suspect_headline(&frames)]) : NULL;
         pl_buffer_printf(&text, "%s%s (%s)", i ? ", " : "", name ? name : "unrecorded stacks",
                          pl_bytes((double)largest.items[i].bytes).text);
-        free(name);
     }
-    PL_CLEAR(frames);
-    PL_CLEAR(largest);
     pl_index_clear(&locations);
     pl_profile_clear(&profile);
     return text.bytes;

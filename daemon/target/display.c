@@ -131,17 +131,15 @@ void display_request(display *d, const char *name, int tree, const char *text, i
     if (!d->started)
         start(d);
     d->started = true;
-    char *start_of_text = pl_format("%.*s", MAX_TEXT_BYTES, text ? text : "");
+    PL_AUTO char *start_of_text = pl_format("%.*s", MAX_TEXT_BYTES, text ? text : "");
     json_t *request =
         json_pack("{ss si so sI sI}", "request", name, "tree", tree, "text",
                   json_of_text(start_of_text), "x", (json_int_t)x, "y", (json_int_t)y);
-    free(start_of_text);
     PL_PUSH(d->pending, (pending_request){ request, done, context });
-    char *line = json_dumps(request, JSON_COMPACT);
+    PL_AUTO char *line = json_dumps(request, JSON_COMPACT);
     if (!d->child || !child_send(d->child, line, strlen(line), &d->failure) ||
         !child_send(d->child, "\n", 1, &d->failure))
         loop_start_timer(&d->refusal, refuse_all, 0);
-    free(line);
 }
 
 void display_start_virtual(display *d, display_done *done, void *context)

@@ -132,12 +132,11 @@ static role *find_or_open_role(target *t, const char *name, pl_error *err)
                  .exits = exit_watch_open(t->loop, on_member_exited, r) };
     if (settings->probe == PROBE_OFF)
         return r;
-    char *library = settings->watched.count ? NULL : os_install_path(PLATEAU_PROBE_LIBRARY);
+    PL_AUTO char *library = settings->watched.count ? NULL : os_install_path(PLATEAU_PROBE_LIBRARY);
     r->probe = heap_probe_open(&(heap_probe_options){ library, settings->probe == PROBE_STACKS,
                                                       settings->abort_over_budget, t->loop,
                                                       t->listener.context, t->listener.called },
                                err);
-    free(library);
     if (r->probe)
         return r;
     free_role(r);
@@ -172,10 +171,9 @@ static void on_output(void *context, int stream, const char *bytes, size_t size)
     program *p = context;
     target *t = p->owner;
     if (t->logged != p->number) {
-        char *heading = pl_format("\n==> %s, process %d <==\n", p->role ? p->role->name : p->name,
-                                  p->first_pid);
+        PL_AUTO char *heading = pl_format("\n==> %s, process %d <==\n",
+                                          p->role ? p->role->name : p->name, p->first_pid);
         target_log_add(t->log, heading, strlen(heading));
-        free(heading);
         t->logged = p->number;
     }
     target_log_add(t->log, bytes, size);
@@ -263,11 +261,10 @@ program *target_launch(target *t, const scenario_message *request, const pl_stri
     program *p = PL_NEW(program);
     *p = (program){ t, .name = pl_strdup(pl_file_name(command->items[0])),
                     .has_terminal = request->flag };
-    char *usual_role = role_named_after(p->name);
+    PL_AUTO char *usual_role = role_named_after(p->name);
     bool measured = request->kind == HOST_LAUNCH;
     p->role =
         measured ? find_or_open_role(t, request->name ? request->name : usual_role, err) : NULL;
-    free(usual_role);
     if ((p->role || !measured) && start_child(p, request, command, variables, err))
         return add_program(t, p);
     if (p->role && p->role->number == t->roles.count)
@@ -282,11 +279,10 @@ static bool has_namesake(const target *t, const watched_process *process, const 
 {
     bool found = false;
     PL_EACH (other, t->settings->watched) {
-        char *its = other == process || *other->role
-                        ? NULL
-                        : process_program_name(other->pid, &(pl_error){ 0 });
+        PL_AUTO char *its = other == process || *other->role
+                                ? NULL
+                                : process_program_name(other->pid, &(pl_error){ 0 });
         found |= its && !strcmp(its, name);
-        free(its);
     }
     return found;
 }
@@ -296,14 +292,13 @@ program *target_attach(target *t, const watched_process *process, pl_error *err)
     char *name = process_program_name(process->pid, err);
     if (!name)
         return NULL;
-    char *usual = role_named_after(name), *numbered = pl_format("%s-%d", usual, process->pid);
+    PL_AUTO char *usual = role_named_after(name),
+                 *numbered = pl_format("%s-%d", usual, process->pid);
     role *r = find_or_open_role(t,
                                 *process->role                   ? process->role
                                 : has_namesake(t, process, name) ? numbered
                                                                  : usual,
                                 err);
-    free(usual);
-    free(numbered);
     if (!r)
         return free(name), NULL;
     return add_program(

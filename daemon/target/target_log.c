@@ -37,13 +37,11 @@ static void write_to_file(uv_work_t *work)
 {
     target_log *log = work->data;
     os_file_info info;
-    char *older = pl_format("%s.1", log->path), *folder = os_parent_folder(log->path);
+    PL_AUTO char *older = pl_format("%s.1", log->path), *folder = os_parent_folder(log->path);
     if (!os_describe(log->path, &info))
         os_make_folder(folder, OS_PRIVATE);
     else if (info.size + log->writing.size > FILE_BYTES)
         os_replace(log->path, older);
-    free(older);
-    free(folder);
     FILE *file = os_open_for_writing(log->path, OS_PRIVATE, true);
     if (file) {
         fwrite(log->writing.bytes, 1, log->writing.size, file);

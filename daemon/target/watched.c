@@ -16,11 +16,11 @@ static void add(session_settings *settings, int pid, const char *role)
 bool watched_add_operand(session_settings *settings, const char *operand, pl_error *err)
 {
     const char *equals = strchr(operand, '='), *at = equals ? equals + 1 : operand;
-    char *role = pl_copy(operand, equals ? equals - operand : 0);
+    PL_AUTO char *role = pl_copy(operand, equals ? equals - operand : 0);
     bool ok = !equals || role_name_check(role, err);
     at += strspn(at, BETWEEN_IDS);
     do {
-        char *word = pl_copy(at, strcspn(at, BETWEEN_IDS));
+        PL_AUTO char *word = pl_copy(at, strcspn(at, BETWEEN_IDS));
         int64_t pid = 0;
         ok = ok && (option_whole_number(word, 1, INT32_MAX, &pid, err) ||
                     pl_fail(err, "'%s' is not a process id", word));
@@ -28,9 +28,7 @@ bool watched_add_operand(session_settings *settings, const char *operand, pl_err
             add(settings, (int)pid, role);
         at += strlen(word);
         at += strspn(at, BETWEEN_IDS);
-        free(word);
     } while (*at);
-    free(role);
     return ok;
 }
 

@@ -20,10 +20,9 @@ bool access_host_is_ours(const web_settings *settings, const char *host_header)
         return false;
     bool bracketed = *host_header == '[';
     const char *start = host_header + bracketed;
-    char *name = pl_copy(start, strcspn(start, bracketed ? "]" : ":"));
+    PL_AUTO char *name = pl_copy(start, strcspn(start, bracketed ? "]" : ":"));
     bool ours =
         bracketed ? !uv_inet_pton(AF_INET6, name, (char[16]){ 0 }) : is_our_name(settings, name);
-    free(name);
     return ours;
 }
 

@@ -211,7 +211,7 @@ const char *web_url(const web_server *web)
 
 static void free_server(uv_handle_t *ask)
 {
-    web_server *web = ask->data;
+    PL_AUTO web_server *web = ask->data;
     uv_mutex_destroy(&web->making_page);
     uv_mutex_destroy(&web->asking);
     uv_mutex_destroy(&web->lock);
@@ -220,7 +220,6 @@ static void free_server(uv_handle_t *ask)
     free(web->db_path);
     free(web->url);
     free(web->idle.items);
-    free(web);
 }
 
 void web_close(web_server *web)

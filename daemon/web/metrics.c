@@ -35,7 +35,7 @@ static void add_role_sample(exposition *e, const char *session, const char *role
 {
     if (!isfinite(value) || !session)
         return;
-    pl_buffer labels = { 0 };
+    PL_AUTO pl_buffer labels = { 0 };
     add_label(&labels, "session", session);
     if (role)
         add_label(&labels, "role", role);
@@ -44,7 +44,6 @@ static void add_role_sample(exposition *e, const char *session, const char *role
     size_t before = e->written.entries.count;
     if (pl_index_add(&e->written, labels.bytes, labels.size) == before)
         pl_buffer_printf(&e->out, "%s{%s} %.15g\n", e->metric, labels.bytes, value);
-    pl_buffer_clear(&labels);
 }
 
 static void add_sample(exposition *e, const char *session, const char *label, const char *text,

@@ -20,7 +20,7 @@ static const run_linker linker = { .locate = locate_run };
 static void add_open_leak(document *d, const session_history *session, const leak_life *life)
 {
     int64_t latest_id = PL_LAST(session->leaks.runs)->run.id;
-    char *name = leak_name(life->finding), *story = leak_story(life, latest_id);
+    PL_AUTO char *name = leak_name(life->finding), *story = leak_story(life, latest_id);
     document_add_cell(d, TONE_BAD, leak_state_name(leak_state_since(life, latest_id)));
     section_run_cell(d, linker, life->latest->run.id, session->name);
     document_add_cell(d, TONE_STRONG, name);
@@ -28,8 +28,6 @@ static void add_open_leak(document *d, const session_history *session, const lea
     document_add_cell(
         d, TONE_QUIET,
         story ? story : phrase_of("First seen in %s", phrase_run(&life->first->run).text).text);
-    free(story);
-    free(name);
 }
 
 static void add_open_leaks(document *d, const digest *stored)
@@ -37,11 +35,10 @@ static void add_open_leaks(document *d, const digest *stored)
     size_t count = 0;
     document_add_columns(d, "State|Session|Leak|>Rate|~History");
     PL_EACH (session, stored->sessions) {
-        leak_list leaks = session_leaks(session);
+        PL_AUTO leak_list leaks = session_leaks(session);
         PL_EACH (life, leaks)
             if (!(*life)->fixed && count++ < LEAKS_SHOWN)
                 add_open_leak(d, session, *life);
-        PL_CLEAR(leaks);
     }
     if (count)
         document_heading(
@@ -53,7 +50,7 @@ static void add_open_leaks(document *d, const digest *stored)
 static void add_finished_run(document *d, const run_summary *summary)
 {
     const pl_run *run = &summary->run;
-    char *validity = wording_validity(run, false);
+    PL_AUTO char *validity = wording_validity(run, false);
     document_add_cell(d, TONE_QUIET, phrase_of("%lld", (long long)run->id).text);
     section_run_cell(d, linker, run->id, run->name);
     document_add_cell(d, TONE_PLAIN, phrase_date(run).text);
@@ -65,7 +62,6 @@ static void add_finished_run(document *d, const run_summary *summary)
             ? "Cut off before it was judged. Open it for a verdict on what was recorded"
         : summary->valid ? summary->headline
                          : validity);
-    free(validity);
 }
 
 static void add_finished_runs(document *d, const run_summaries *runs)
@@ -90,7 +86,7 @@ char *overview_render(store *s, const service_status *status, pl_error *err)
         digest_clear(&stored);
         return NULL;
     }
-    char *title = pl_format("Soak tests on %s", os_host_name().text);
+    PL_AUTO char *title = pl_format("Soak tests on %s", os_host_name().text);
     document d = { .style = { FORMAT_HTML, .refresh_s = REFRESH_S } };
     frame_open(&d, title);
     document_markup(&d, "<header class=\"filtered\"><h1>%s</h1></header>\n", title);
@@ -102,6 +98,5 @@ char *overview_render(store *s, const service_status *status, pl_error *err)
     add_open_leaks(&d, &stored);
     add_finished_runs(&d, &stored.runs);
     digest_clear(&stored);
-    free(title);
     return frame_close(&d, true);
 }

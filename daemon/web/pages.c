@@ -18,16 +18,15 @@ enum { RUN_REFRESH_S = 60 }; /* each judges the run afresh */
 
 page error_page(unsigned status, const char *cause)
 {
-    char *clean = pl_text_line(cause);
+    PL_AUTO char *clean = pl_text_line(cause);
     page made = { status, "text/plain; charset=utf-8", pl_format("%s\n", clean) };
-    free(clean);
     return made;
 }
 
 /* Links are relative, so that a proxy may serve the dashboard under any path. */
 static page missing_page(const char *path, const char *cause)
 {
-    pl_buffer home = { 0 };
+    PL_AUTO pl_buffer home = { 0 };
     pl_buffer_add_text(&home, "./");
     for (const char *slash = strchr(path + (*path == '/'), '/'); slash;
          slash = strchr(slash + 1, '/'))
@@ -37,7 +36,6 @@ static page missing_page(const char *path, const char *cause)
     frame_title(&d, cause);
     document_line(&d, TONE_QUIET, "The dashboard lists the sessions and runs that there are.");
     page made = { NOT_FOUND, HTML, frame_close(&d, false) };
-    pl_buffer_clear(&home);
     return made;
 }
 

@@ -36,9 +36,8 @@ static void read_history(tile *t)
 {
     PL_EACH (run, t->history->runs)
         t->last = (*run)->run.end == PL_END_RUNNING ? t->last : *run;
-    leak_list leaks = session_leaks(t->history);
+    PL_AUTO leak_list leaks = session_leaks(t->history);
     t->leak = leaks.count && !leaks.items[0]->fixed ? leaks.items[0] : NULL;
-    PL_CLEAR(leaks);
 }
 
 /* Until it bends, a cache that is filling looks the same as a leak, so growth alone is amber. */
@@ -73,9 +72,8 @@ static int most_urgent_first(const void *a, const void *b)
 
 static void add_live(document *d, const run_status *live)
 {
-    char *line = run_status_line(live);
+    PL_AUTO char *line = run_status_line(live);
     document_line(d, TONE_QUIET, "%s", line);
-    free(line);
     if (live->trail.count > 1)
         chart_add(d, &(chart){ .run = &live->run,
                                .name = "private memory",
@@ -100,10 +98,9 @@ static void add_tile(document *d, const tile *t, run_linker linker)
     else if (t->last && t->last->headline)
         document_line(d, TONE_PLAIN, "%s.", t->last->headline);
     if (t->leak && (t->live || t->leak->latest != t->last)) {
-        char *name = leak_name(t->leak->finding);
+        PL_AUTO char *name = leak_name(t->leak->finding);
         document_line(d, TONE_BAD, "Open leak: %s, %s", name,
                       leak_pace(t->leak->latest, t->leak->finding).text);
-        free(name);
     }
     if (t->job && t->job->state != JOB_RUNNING)
         document_line(d, t->job->state == JOB_BLOCKED ? TONE_BAD : TONE_QUIET, "%s",

@@ -19,9 +19,8 @@ static void add_sentence(blind_spots *spots, char *sentence)
 
 static void add_sentence_about(blind_spots *spots, int pid, const char *what)
 {
-    char *name = loader_program_name(pid);
+    PL_AUTO char *name = loader_program_name(pid);
     add_sentence(spots, pl_format("%s %s", name, what));
-    free(name);
 }
 
 void blind_spots_check_unprobed(blind_spots *spots, const pid_list *processes)

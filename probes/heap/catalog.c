@@ -35,9 +35,8 @@ void catalog_open(catalog *known)
 {
     *known = (catalog){ 0 };
     for (size_t i = 0; i < PL_COUNT(built_in); i++) {
-        char *series = pl_format("%s%s", heap_family, loader_heap_name(built_in[i]));
+        PL_AUTO char *series = pl_format("%s%s", heap_family, loader_heap_name(built_in[i]));
         name_list_add(&known->heaps, series, SIZE_MAX);
-        free(series);
     }
 }
 
@@ -70,12 +69,11 @@ char *catalog_heap_series(const wire_heap *heap)
 {
     char given[WIRE_NAME_SIZE + 1] = { 0 };
     memcpy(given, heap->name, WIRE_NAME_SIZE);
-    char *name = pl_text_line(given);
+    PL_AUTO char *name = pl_text_line(given);
     bool taken = pl_name_position(name, built_in, PL_COUNT(built_in)) >= 0 ||
                  pl_runtime_of_heap(name) != PL_RUNTIMES;
     char *series = *name ? pl_format("%s%s%s", heap_family, taken ? "custom-" : "", name)
                          : pl_format("%scustom-%u", heap_family, heap->id);
-    free(name);
     return series;
 }
 
@@ -106,10 +104,9 @@ uint32_t catalog_heap(catalog *known, probed_process *process, uint32_t heap)
         return PL_NONE;
     uint32_t *number = heap_number_at(&process->heaps, heap);
     if (!*number) {
-        char *series = catalog_heap_series(shared);
+        PL_AUTO char *series = catalog_heap_series(shared);
         *number = name_list_add(&known->heaps, series, WIRE_MAX_HEAPS) + 1;
         known->lost_names |= !*number;
-        free(series);
     }
     return *number - 1;
 }
@@ -154,9 +151,9 @@ static uint32_t module_number(catalog *known, probed_process *process, uint32_t 
     char *own_path = loader_own_path(process->segment.pid, described.path);
     free(described.path);
     described.path = own_path;
-    char *key = pl_format("%s %s", described.build_id ? described.build_id : "", described.path);
+    PL_AUTO char *key =
+        pl_format("%s %s", described.build_id ? described.build_id : "", described.path);
     *number = pl_index_add(&known->module_index, key, strlen(key)) + 1;
-    free(key);
     if (*number > known->modules.count) {
         PL_PUSH(known->modules, described);
     } else {
@@ -323,11 +320,9 @@ uint32_t catalog_library(catalog *known, probed_process *process, uint32_t stack
         return PL_NONE;
     catalog_module *module = &known->modules.items[*owner - 1];
     if (module->library == PL_NONE && known->libraries.names.count < MAX_LIBRARIES) {
-        char *name = pl_text_line(pl_file_name(module->path));
-        char *series = pl_format("library/%s", name);
+        PL_AUTO char *name = pl_text_line(pl_file_name(module->path));
+        PL_AUTO char *series = pl_format("library/%s", name);
         module->library = name_list_add(&known->libraries, series, MAX_LIBRARIES);
-        free(series);
-        free(name);
     }
     return module->library;
 }

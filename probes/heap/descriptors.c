@@ -39,16 +39,14 @@ static void note_links(survey *s)
         const char *bytes = probed_bytes(s->process, account.path, account.path_size);
         if (!bytes || account.held.blocks < 2 || account.path_size > MAX_PATH_BYTES)
             continue;
-        char *given = pl_format("file %.*s", (int)account.path_size, bytes);
+        PL_AUTO char *given = pl_format("file %.*s", (int)account.path_size, bytes);
         uv_fs_t request;
         if (uv_fs_realpath(NULL, &request, strchr(given, ' ') + 1, NULL) == 0) {
-            char *type = pl_format("file %s", (const char *)request.ptr);
+            PL_AUTO char *type = pl_format("file %s", (const char *)request.ptr);
             if (pl_index_add(&s->linked, type, strlen(type)) == s->as_opened.count)
                 pl_strings_add(&s->as_opened, given);
-            free(type);
         }
         uv_fs_req_cleanup(&request);
-        free(given);
     }
 }
 

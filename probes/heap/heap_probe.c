@@ -51,8 +51,9 @@ void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environ
 {
     if (!probe->loader)
         return;
-    char *host = pl_format(WIRE_HOST_VARIABLE "=%" PRIx64 ":%" PRIx64 ":%x", probe->table.doorbell,
-                           probe->table.secret, loader_own_filters());
+    PL_AUTO char *host =
+        pl_format(WIRE_HOST_VARIABLE "=%" PRIx64 ":%" PRIx64 ":%x", probe->table.doorbell,
+                  probe->table.secret, loader_own_filters());
     loader_prepare_environment(probe->loader, environment);
     const char *mode = os_environment_get(environment, WIRE_MODE_VARIABLE);
     if (!probe->options.stacks)
@@ -60,7 +61,6 @@ void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environ
     else if (!mode || strcmp(mode, "full") != 0)
         os_environment_set(environment, WIRE_MODE_VARIABLE "=stacks");
     os_environment_set(environment, host);
-    free(host);
 }
 
 void heap_probe_set_epoch(heap_probe *probe, uint32_t epoch)

@@ -159,12 +159,10 @@ static void measure_libraries(heap_probe *probe, pl_measures *measures)
 
 static uint32_t gauge_number(heap_probe *probe, const wire_gauge *gauge)
 {
-    char *given = pl_format("gauge/%.*s", WIRE_NAME_SIZE, gauge->name);
-    char *series = pl_text_line(given);
+    PL_AUTO char *given = pl_format("gauge/%.*s", WIRE_NAME_SIZE, gauge->name);
+    PL_AUTO char *series = pl_text_line(given);
     uint32_t number = name_list_add(&probe->gauges, series, WIRE_MAX_GAUGES);
     probe->known.lost_names |= number == PL_NONE;
-    free(series);
-    free(given);
     return number;
 }
 

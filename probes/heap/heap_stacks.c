@@ -139,14 +139,13 @@ static heap_cohort *slot_for(const census *count, uint32_t stack, uint32_t epoch
 
 static void grow(census *count)
 {
-    heap_cohort *old = count->slots;
+    PL_AUTO heap_cohort *old = count->slots;
     size_t old_count = count->slot_count;
     count->slot_count = old_count ? 2 * old_count : FIRST_COHORT_SLOTS;
     count->slots = pl_alloc(count->slot_count, sizeof *count->slots);
     for (size_t i = 0; i < old_count; i++)
         if (old[i].blocks)
             *slot_for(count, old[i].stack, old[i].epoch) = old[i];
-    free(old);
 }
 
 static void add_to_cohort(census *count, uint32_t stack, uint32_t stamp, wire_counter held)

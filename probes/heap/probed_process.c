@@ -153,7 +153,7 @@ static void visit_leaf(const uint64_t *words, uint64_t key, shadow_visitor *visi
 bool probed_visit_shadow(const probed_process *process, shadow_visitor *visit, void *context)
 {
     enum { LEAVES_AT_ONCE = 16 };
-    uint64_t *words = pl_resize(NULL, LEAVES_AT_ONCE, WIRE_PAGE);
+    PL_AUTO uint64_t *words = pl_resize(NULL, LEAVES_AT_ONCE, WIRE_PAGE);
     wire_batch batch = { .previous = process->header->newest_batch };
     int memory = transport_memory_id(process->segment.pid);
     bool readable = transport_is_in_use(&process->segment);
@@ -171,7 +171,6 @@ bool probed_visit_shadow(const probed_process *process, shadow_visitor *visit, v
                 visit_leaf(words + i * WIRE_LEAF_WORDS, batch.keys[first + i], visit, context);
         }
     }
-    free(words);
     return readable;
 }
 

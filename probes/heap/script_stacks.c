@@ -5,10 +5,10 @@
 
 static uint32_t location_of(catalog *known, const pl_frame *frame)
 {
-    char *text = pl_format("%u\n%s\n%s", frame->line, frame->function ? frame->function : "",
-                           frame->file ? frame->file : "");
+    PL_AUTO char *text =
+        pl_format("%u\n%s\n%s", frame->line, frame->function ? frame->function : "",
+                  frame->file ? frame->file : "");
     uint32_t number = pl_index_add(&known->location_index, text, strlen(text) + 1);
-    free(text);
     if (number == known->locations.count) {
         PL_PUSH(known->script_frames, (pl_frame){ pl_strdup(frame->function),
                                                   pl_strdup(frame->file), frame->line, false });

@@ -32,7 +32,7 @@ void workers_note_exit(heap_probe *probe, probed_process *process)
     double age = (double)process->age;
     if (middle_age < 4)
         return;
-    heap_usages at_exit = { 0 };
+    PL_AUTO heap_usages at_exit = { 0 };
     reader_usage_of(probe, &process, 1, &at_exit);
     size_t cursors[2] = { 0 };
     PL_EACH (held, at_exit) {
@@ -47,7 +47,6 @@ void workers_note_exit(heap_probe *probe, probed_process *process)
         sum->growth.early_bytes += (double)(middle - start) * age / (middle_age / 2);
         sum->growth.late_bytes += (double)(held->bytes - middle) * age / (age - middle_age);
     }
-    PL_CLEAR(at_exit);
 }
 
 void heap_probe_worker_growth(heap_probe *probe, heap_worker_growths *changed)

@@ -52,7 +52,7 @@ static char *run_marker(const heap_segment *segment, double limit_bytes)
     char *words[] = { os_install_path(HOLDERS_MARKER),    pl_format("%d", segment->pid),
                       pl_format("%" PRId64, segment->id), pl_format("%zu", segment->size),
                       pl_format("%.0f", limit_bytes),     NULL };
-    marker_run *run = PL_NEW(marker_run);
+    PL_AUTO marker_run *run = PL_NEW(marker_run);
     uv_loop_t loop;
     if (uv_loop_init(&loop) == 0) {
         uv_pipe_init(&loop, &run->pipe, false);
@@ -79,7 +79,6 @@ static char *run_marker(const heap_segment *segment, double limit_bytes)
     for (char **word = words; *word; word++)
         free(*word);
     char *output = pl_buffer_take(&run->output);
-    free(run);
     return output;
 }
 
@@ -136,15 +135,14 @@ static void omit(holders_found *found, const probed_process *process, const char
 {
     if (found->omission)
         return;
-    char *name = loader_program_name(process->segment.pid);
+    PL_AUTO char *name = loader_program_name(process->segment.pid);
     found->omission = pl_format("What holds the memory of %s was not looked for: %s.", name, why);
-    free(name);
 }
 
 static void mark_process(heap_probe *probe, probed_process *process, double limit_bytes,
                          holders_found *found)
 {
-    char *output = run_marker(&process->segment, limit_bytes);
+    PL_AUTO char *output = run_marker(&process->segment, limit_bytes);
     json_t *answer = last_answer(output);
     const json_t *stacks = json_object_get(answer, "stacks");
     if (!stacks && transport_is_in_use(&process->segment))
@@ -154,7 +152,6 @@ static void mark_process(heap_probe *probe, probed_process *process, double limi
     for (size_t i = 0; i < json_array_size(stacks); i++)
         add_stack(probe, process, json_array_get(stacks, i), &found->marks);
     json_decref(answer);
-    free(output);
 }
 
 typedef struct {
@@ -178,7 +175,7 @@ static bool can_be_marked(const probed_process *process)
 
 holders_found holders_find(heap_probe *probe, double limit_bytes)
 {
-    PL_LIST(candidate) candidates = { 0 };
+    PL_AUTO PL_LIST(candidate) candidates = { 0 };
     PL_EACH (process, probe->found.counted)
         if (can_be_marked(*process))
             PL_PUSH(candidates, (candidate){ *process, probed_totals(*process, 0).bytes });
@@ -194,6 +191,5 @@ holders_found holders_find(heap_probe *probe, double limit_bytes)
     }
     PL_EACH (marks, found.marks)
         pl_marks_keep_largest(marks);
-    PL_CLEAR(candidates);
     return found;
 }

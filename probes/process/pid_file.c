@@ -17,7 +17,7 @@ bool pid_file_read(const char *path, pid_file *file, pl_error *err)
         return pl_fail_errno(err, errno, "read %s", path);
     if (!info.is_file)
         return pl_fail(err, "%s is not a pid file", path);
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     bool ok = pl_buffer_read_text(&text, path, MAX_BYTES, err);
     if (ok) {
         char *end;
@@ -26,7 +26,6 @@ bool pid_file_read(const char *path, pid_file *file, pl_error *err)
         if (pid < 1 || pid > INT32_MAX || (*end && !isspace((unsigned char)*end)))
             ok = pl_fail(err, "%s does not start with a process id", path);
     }
-    pl_buffer_clear(&text);
     return ok;
 }
 

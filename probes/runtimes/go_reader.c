@@ -70,7 +70,7 @@ static bool has_known_version(const char *data, size_t size)
 static bool search(go_reader *r)
 {
     size_t size = PL_MIN(r->data.size, LARGEST_DATA);
-    char *data = pl_alloc(size + 1, 1);
+    PL_AUTO char *data = pl_alloc(size + 1, 1);
     bool readable = process_memory_read(r->memory, r->data.start, data, size);
     r->unknown_version = readable && !has_known_version(data, size);
     size_t reach = LONGEST_GAP * 8 + sizeof(pacer_state);
@@ -83,7 +83,6 @@ static bool search(go_reader *r)
                 r->state = r->settings + gap;
             }
     }
-    free(data);
     return readable;
 }
 

@@ -155,7 +155,7 @@ static void report_unseen(runtimes *r, pl_runtime runtime, pl_measures *measures
 static void report_holdings(const runtimes *r, heap_probe *stacks, pl_measures *measures)
 {
     double mapped_bytes = 0;
-    heap_usages held = { 0 };
+    PL_AUTO heap_usages held = { 0 };
     PL_EACH (host, r->hosts) {
         mapped_bytes += host->runtimes[PL_RUNTIME_GO].heap.mapped_bytes;
         for (pl_runtime runtime = 0; runtime < PL_RUNTIMES; runtime++)
@@ -164,7 +164,6 @@ static void report_holdings(const runtimes *r, heap_probe *stacks, pl_measures *
     }
     if (stacks)
         heap_probe_set_script_usage(stacks, &held);
-    PL_CLEAR(held);
     if (mapped_bytes > 0)
         PL_PUSH(*measures,
                 (pl_measure){ PL_GO_MAPPED_SERIES, PL_UNIT_BYTES, .value = mapped_bytes });

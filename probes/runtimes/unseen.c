@@ -73,13 +73,11 @@ static const char *reason(pl_runtime runtime, unseen_cause cause)
 
 char *unseen_describe(int pid, pl_runtime runtime, unseen_cause cause)
 {
-    char *program = loader_program_name(pid), *name = pl_text_line(program);
+    PL_AUTO char *program = loader_program_name(pid), *name = pl_text_line(program);
     char *text =
         pl_format("%s runs on %s, whose live heap was not seen: %s. %s `plateau judge` "
                   "on %s would show it.",
                   name, pl_runtimes[runtime].title, reason(runtime, cause),
                   cause == UNSEEN_WATCHED ? "`plateau run`, or" : "Running", advice[runtime].tool);
-    free(program);
-    free(name);
     return text;
 }

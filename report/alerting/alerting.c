@@ -96,14 +96,12 @@ static phrase pace_of(const trend_result *trend, pl_unit unit, const evaluation 
 static void describe_suspects(pl_buffer *message, const suspect *top, const evaluation *now)
 {
     const suspect *next = blamed_from(now->known, top + 1);
-    char *name = name_of(top), *next_name = next ? name_of(next) : NULL;
+    PL_AUTO char *name = name_of(top), *next_name = next ? name_of(next) : NULL;
     pl_buffer_printf(message, " Top suspect: %s", name);
     if (next)
         pl_buffer_printf(message, " (%s), then %s (%s)", pace_of(&top->trend, top->unit, now).text,
                          next_name, pace_of(&next->trend, next->unit, now).text);
     pl_buffer_add_text(message, ".");
-    free(name);
-    free(next_name);
 }
 
 static void describe_growth(pl_buffer *message, const trend_result *trend, pl_unit unit,

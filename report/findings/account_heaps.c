@@ -32,25 +32,22 @@ static stack_list own_stacks(const question *q, bool *has_managed)
 static pl_readings own_readings(const question *q)
 {
     bool has_managed;
-    stack_list stacks = own_stacks(q, &has_managed);
+    PL_AUTO stack_list stacks = own_stacks(q, &has_managed);
     pl_readings readings = !has_managed ? remainder_of(q->a, q->heap)
                            : q->heap->kind == PL_SERIES_MANAGED_HEAP
                                ? live_without_known_caches(q->a, q->heap)
                                : tally_readings(&q->a->line, stacks);
-    PL_CLEAR(stacks);
     return readings;
 }
 
 static trend_result judge_without(const question *q, stack_list stacks)
 {
-    pl_readings rest = own_readings(q), part = tally_readings(&q->a->line, stacks);
+    PL_AUTO pl_readings rest = own_readings(q), part = tally_readings(&q->a->line, stacks);
     remainder_subtract(&rest, part);
     trend_input input = analysis_input(q->a, q->heap, rest);
     trend_result result = trend_judge(&input);
     result.curve_count = 0; /* it does not belong on the chart of the whole */
     result.recent_peak = q->heap->own.recent_peak;
-    PL_CLEAR(rest);
-    PL_CLEAR(part);
     return result;
 }
 
@@ -73,26 +70,24 @@ static double per_hour_of_run(const question *q, double amount)
 static stack_list innocent_populations(const question *q)
 {
     const pl_profile *profile = &q->a->recording->profile;
-    bool *suspected = pl_alloc(profile->stacks.count, sizeof *suspected);
+    PL_AUTO bool *suspected = pl_alloc(profile->stacks.count, sizeof *suspected);
     PL_EACH (s, q->a->found->suspects)
         PL_EACH (stack, s->stacks)
             suspected[*stack] = s->accounted.verdict != PL_BOUNDED || !counts(q, s);
-    stack_list all = own_stacks(q, &(bool){ false });
+    PL_AUTO stack_list all = own_stacks(q, &(bool){ false });
     size_t kept = 0;
     PL_EACH (stack, all)
         if (!suspected[*stack])
             all.items[kept++] = *stack;
     all.count = kept;
     stack_list populations = exchange_populations(&q->a->line, all);
-    PL_CLEAR(all);
-    free(suspected);
     return populations;
 }
 
 /* A full cache of entries of unequal size wanders, and can seem to rise. */
 static trend_result allow_for_turnover(const question *q, trend_result total, stack_list aside)
 {
-    stack_list populations = innocent_populations(q);
+    PL_AUTO stack_list populations = innocent_populations(q);
     double rise, room = exchange_wander(&q->a->line, populations, total.rise_from_s, &rise);
     if (total.verdict == PL_BOUNDED) {
         total.hidden_per_hour += per_hour_of_run(q, room);
@@ -103,7 +98,6 @@ static trend_result allow_for_turnover(const question *q, trend_result total, st
             total =
                 cleared(q, &total, RULE_TURNOVER, rest.hidden_per_hour + per_hour_of_run(q, room));
     }
-    PL_CLEAR(populations);
     return total;
 }
 
@@ -121,7 +115,7 @@ static trend_result judge_by_stacks(const question *q, trend_result total, stack
     PL_EACH (s, q->a->found->suspects)
         if (counts(q, s) && s->accounted.verdict != PL_BOUNDED)
             return total;
-    stack_list all =
+    PL_AUTO stack_list all =
         stacks_of_heap(&line->recording->profile, pl_series_stacks(heap->series->name));
     stack_tally sum = { 0 }, left_out = { 0 };
     stack_history h = tally_stacks(&sum, line, all);
@@ -133,7 +127,6 @@ static trend_result judge_by_stacks(const question *q, trend_result total, stack
         total = cleared(q, &total, RULE_STACKS_LEVEL, NAN);
     tally_clear(&sum);
     tally_clear(&left_out);
-    PL_CLEAR(all);
     return total;
 }
 
@@ -175,7 +168,7 @@ trend_result account_for_heap_without(analysis *a, const series_finding *heap,
                                       bool (*set_aside)(const suspect *))
 {
     const question q = { a, heap, set_aside };
-    stack_list aside = { 0 };
+    PL_AUTO stack_list aside = { 0 };
     PL_EACH (s, a->found->suspects)
         if (findings_holds(heap, s) && !counts(&q, s))
             stacks_append(&aside, s->stacks);
@@ -184,7 +177,6 @@ trend_result account_for_heap_without(analysis *a, const series_finding *heap,
     trend_result total = aside.count || has_managed ? judge_without(&q, aside) : heap->own;
     total = total.rule == RULE_FEW_READINGS ? judge_by_stacks(&q, total, aside)
                                             : allow_for_turnover(&q, total, aside);
-    PL_CLEAR(aside);
 
     trend_result leaks = sum_of_stacks(&q, &total, PL_LEAK);
     trend_result doubts = sum_of_stacks(&q, &total, PL_UNDECIDED);

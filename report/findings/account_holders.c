@@ -93,7 +93,7 @@ static bool speaks_for_all(const suspect *main_part, part_list parts)
 /* The parts' own results stay as they were; the whole has their sum. */
 static suspect whole_of(const analysis *a, part_list parts, const suspect *main_part)
 {
-    stack_list stacks = { 0 };
+    PL_AUTO stack_list stacks = { 0 };
     stacks_append(&stacks, main_part->stacks);
     PL_EACH (part, parts)
         if (*part != main_part)
@@ -110,7 +110,6 @@ static suspect whole_of(const analysis *a, part_list parts, const suspect *main_
     whole.accounted = main_part->accounted;
     suspect_clear(&namesake);
     PL_CLEAR(common.stacks);
-    PL_CLEAR(stacks);
     PL_EACH (each, parts) {
         const suspect *part = *each;
         whole.sure |= part->sure;

@@ -19,11 +19,10 @@ static stack_list stacks_of_kind(const analysis *a, pl_series_kind kind, bool ac
 
 static double peak_of_stacks(const analysis *a, pl_series_kind kind, bool accounted)
 {
-    stack_list stacks = stacks_of_kind(a, kind, accounted);
+    PL_AUTO stack_list stacks = stacks_of_kind(a, kind, accounted);
     stack_tally sum = { 0 };
     double peak = stacks.count ? curve_peak(tally_stacks(&sum, &a->line, stacks).bytes)->y : 0;
     tally_clear(&sum);
-    PL_CLEAR(stacks);
     return peak;
 }
 
@@ -39,9 +38,8 @@ static double go_peak(const managed_memory *managed)
 
 static pl_readings known_caches(const analysis *a, const series_finding *live)
 {
-    stack_list stacks = stacks_of_kind(a, live->kind, true);
+    PL_AUTO stack_list stacks = stacks_of_kind(a, live->kind, true);
     pl_readings caches = stacks.count ? tally_readings(&a->line, stacks) : (pl_readings){ 0 };
-    PL_CLEAR(stacks);
     return caches;
 }
 
@@ -63,21 +61,20 @@ pl_readings live_without_known_caches(analysis *a, const series_finding *live)
 static double warm_up_room(const analysis *a, const series_finding *live)
 {
     pl_runtime runtime = pl_runtime_of_series(live->series->name);
-    pl_readings caches = known_caches(a, live);
+    PL_AUTO pl_readings caches = known_caches(a, live);
     /* LuaJIT, the one Lua that gives no stacks, keeps its traces in its heap. */
-    stack_list stacks = stacks_of_heap(&a->recording->profile, pl_series_heap(live->series->name));
+    PL_AUTO stack_list stacks =
+        stacks_of_heap(&a->recording->profile, pl_series_heap(live->series->name));
     bool interprets = runtime == PL_RUNTIME_PYTHON || (runtime == PL_RUNTIME_LUA && stacks.count);
-    PL_CLEAR(stacks);
     double room = interprets ? INTERPRETER_WARM_UP : COMPILER_WARM_UP;
     room += caches.count ? SAMPLING_ERROR * PL_LAST(caches).value : 0;
-    PL_CLEAR(caches);
     return fmin(room, a->recording->criteria.min_growth_bytes);
 }
 
 /* Each region that a runtime maps can split another in two. */
 static double mappings_room(const analysis *a, double since_s)
 {
-    stack_list stacks = stacks_of_kind(a, PL_SERIES_MMAP, true);
+    PL_AUTO stack_list stacks = stacks_of_kind(a, PL_SERIES_MMAP, true);
     stack_tally sum = { 0 };
     double regions = 0;
     if (stacks.count) {
@@ -86,7 +83,6 @@ static double mappings_room(const analysis *a, double since_s)
         regions = blocks.count ? curve_peak(blocks)->y - blocks.points->y : 0;
     }
     tally_clear(&sum);
-    PL_CLEAR(stacks);
     return 2 * regions + FEW_BLOCKS;
 }
 
@@ -135,7 +131,7 @@ double managed_room_in(const analysis *a, pl_series_kind line)
 static trend_result judge_beside_go(analysis *a, const series_finding *private)
 {
     const series_finding *native = findings_of_kind(a->found, PL_SERIES_MALLOC);
-    pl_readings rest = remainder_of(a, private);
+    PL_AUTO pl_readings rest = remainder_of(a, private);
     remainder_subtract(&rest, analysis_readings(a, a->managed.go_mapped));
     if (native)
         remainder_subtract(&rest, analysis_readings(a, native));
@@ -144,7 +140,6 @@ static trend_result judge_beside_go(analysis *a, const series_finding *private)
     trend_result result = trend_judge(&input);
     result.curve_count = 0;
     result.recent_peak = private->own.recent_peak;
-    PL_CLEAR(rest);
     if (result.verdict == PL_BOUNDED || result.rule == RULE_FEW_READINGS ||
         result.rise >= input.min_growth)
         return result;

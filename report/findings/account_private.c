@@ -62,11 +62,10 @@ static void subtract_lazily_freed(analysis *a, pl_readings *rest)
     const series_finding *unexplained = findings_of_kind(a->found, PL_SERIES_RESIDENT_UNEXPLAINED);
     if (!unexplained)
         return;
-    pl_readings excess = remainder_of(a, unexplained);
+    PL_AUTO pl_readings excess = remainder_of(a, unexplained);
     PL_EACH (reading, excess)
         reading->value = fmax(-reading->value, 0);
     remainder_subtract(rest, excess);
-    PL_CLEAR(excess);
 }
 
 /* Bounded also where the part only took over from its heap. */
@@ -74,7 +73,7 @@ static trend_result judge_part(analysis *a, const series_finding *line, size_t p
 {
     const series_finding *heap =
         parts[part].heap ? findings_of_kind(a->found, parts[part].heap) : NULL;
-    pl_readings rest = remainder_of(a, line);
+    PL_AUTO pl_readings rest = remainder_of(a, line);
     if (heap && parts[part].contains_heap)
         remainder_subtract(&rest, analysis_readings(a, heap));
     if (line->kind != PL_SERIES_RESIDENT_SLACK && line->kind != PL_SERIES_RESIDENT_UNEXPLAINED)
@@ -85,7 +84,6 @@ static trend_result judge_part(analysis *a, const series_finding *line, size_t p
     input.min_growth += isinf(room) ? 0 : room;
     input.comparisons += PL_COUNT(parts);
     trend_result result = trend_judge(&input);
-    PL_CLEAR(rest);
     double gain = heap ? gain_since(heap, result.rise_from_s).net : 0,
            net = result.rise + fmin(gain, 0);
     /* Holes open up among the blocks of a heap that is filling. */

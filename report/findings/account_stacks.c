@@ -20,9 +20,8 @@ static bool is_uncounted(const analysis *a, const series_finding *heap)
 
 static bool only_wanders(const analysis *a, const suspect *s)
 {
-    stack_list populations = exchange_populations(&a->line, s->stacks);
+    PL_AUTO stack_list populations = exchange_populations(&a->line, s->stacks);
     double rise, room = exchange_wander(&a->line, populations, s->own.rise_from_s, &rise);
-    PL_CLEAR(populations);
     return !s->sure && s->own.rise <= fmin(room, 2 * rise);
 }
 

@@ -45,13 +45,12 @@ largest_stacks largest_stacks_find(const findings *found)
             (heap ? !strcmp(heap, stack->heap) : pl_heap_unit(stack->heap) == PL_UNIT_BYTES))
             keep_if_large(&list, (large_stack){ .stack = stack, .held = held });
     }
-    pl_shown_frames frames = { 0 };
+    PL_AUTO pl_shown_frames frames = { 0 };
     PL_EACH (one, list) {
         pl_stack_frames(profile, one->stack, &frames);
         if (frames.count)
             one->frame = frames.items[suspect_headline(&frames)];
     }
-    PL_CLEAR(frames);
     return list;
 }
 

@@ -22,15 +22,14 @@ static bool is_within_tolerance(const pl_recording *recording, const trend_resul
 static trend_result judge_beyond_tolerance(analysis *a, const series_finding *series)
 {
     pl_rate tolerate = a->recording->criteria.tolerate;
-    pl_readings rest = remainder_of(a, series);
-    stack_list aside = { 0 };
+    PL_AUTO pl_readings rest = remainder_of(a, series);
+    PL_AUTO stack_list aside = { 0 };
     PL_EACH (s, a->found->suspects)
         if (s->suppressed && analysis_heap_of(a, s) == series)
             stacks_append(&aside, s->stacks);
     if (aside.count) {
-        pl_readings suppressed = tally_readings(&a->line, aside);
+        PL_AUTO pl_readings suppressed = tally_readings(&a->line, aside);
         remainder_subtract(&rest, suppressed);
-        PL_CLEAR(suppressed);
     }
     int32_t cycle = 0;
     PL_EACH (reading, rest) {
@@ -41,8 +40,6 @@ static trend_result judge_beyond_tolerance(analysis *a, const series_finding *se
     trend_input input = analysis_input(a, series, rest);
     input.exact = input.wants_sensitivity = false;
     trend_result result = trend_judge(&input);
-    PL_CLEAR(aside);
-    PL_CLEAR(rest);
     return result;
 }
 

@@ -19,7 +19,7 @@ static double large_blocks(const analysis *a, const series_finding *heap, double
     if (!heap)
         return 0;
     const pl_profile *profile = &a->recording->profile;
-    stack_list stacks = stacks_of_heap(profile, pl_series_heap(heap->series->name));
+    PL_AUTO stack_list stacks = stacks_of_heap(profile, pl_series_heap(heap->series->name));
     managed_remove_from(&a->managed, &stacks);
     PL_EACH (number, stacks) {
         const pl_stack *stack = &profile->stacks.items[*number];
@@ -29,7 +29,6 @@ static double large_blocks(const analysis *a, const series_finding *heap, double
         if ((double)last.bytes >= LARGE_BLOCK * (double)last.blocks)
             bytes += (double)PL_MIN(last.bytes, middle.bytes);
     }
-    PL_CLEAR(stacks);
     return fmin(bytes, resident);
 }
 

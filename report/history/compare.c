@@ -101,7 +101,7 @@ static const summary_finding *sole_series(const run_summary *summary)
 comparison compare_runs(const run_summary *before, const run_summary *after)
 {
     comparison c = { before, after, .per_cycle = has_cycles(before) && has_cycles(after) };
-    bool *paired = pl_alloc(before->findings.count, sizeof *paired);
+    PL_AUTO bool *paired = pl_alloc(before->findings.count, sizeof *paired);
     PL_EACH (finding, after->findings) {
         const summary_finding *match = sole_series(before) && sole_series(after)
                                            ? sole_series(before)
@@ -114,7 +114,6 @@ comparison compare_runs(const run_summary *before, const run_summary *after)
     PL_EACH (finding, before->findings)
         if (!paired[finding - before->findings.items])
             weigh(&c, finding, summary_match(after, before, finding));
-    free(paired);
     PL_SORT(c.changes, worst_first);
     return c;
 }

@@ -7,9 +7,8 @@
 
 char *leak_name(const summary_finding *f)
 {
-    char *place = f->function ? wording_place(f->function, f->module) : pl_strdup(f->id);
+    PL_AUTO char *place = f->function ? wording_place(f->function, f->module) : pl_strdup(f->id);
     char *name = pl_format("%s%s%s", place, f->role ? " in " : "", f->role ? f->role : "");
-    free(place);
     return name;
 }
 

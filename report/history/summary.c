@@ -203,9 +203,8 @@ static double length_of(const run_summary *summary, const run_summary *other)
 
 static bool has_loaded(const run_summary *summary, const char *level)
 {
-    char *line = pl_format("\n%s\n", level);
+    PL_AUTO char *line = pl_format("\n%s\n", level);
     bool loaded = !summary->levels || strstr(summary->levels, line);
-    free(line);
     return loaded;
 }
 

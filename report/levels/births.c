@@ -130,7 +130,7 @@ steps_fit births_fit(const levels_input *input, const level_steps *all)
     s.to_s = census_s - OLD_SHARE * (census_s - s.from_s);
 
     yield **destinations = count_cycles(&s, all);
-    bool *fruitful = pl_alloc(profile->epochs.count, sizeof *fruitful);
+    PL_AUTO bool *fruitful = pl_alloc(profile->epochs.count, sizeof *fruitful);
     PL_EACH (stack, input->stacks)
         PL_EACH (born, profile->stacks.items[*stack].cohorts)
             if (born->snapshot == s.census && born->epoch < profile->epochs.count &&
@@ -139,7 +139,6 @@ steps_fit births_fit(const levels_input *input, const level_steps *all)
                 destinations[born->epoch]->fruitful += born->bytes && !fruitful[born->epoch];
                 fruitful[born->epoch] |= born->bytes > 0;
             }
-    free(fruitful);
     free(destinations);
     return summarise(&s, all);
 }

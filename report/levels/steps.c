@@ -21,7 +21,7 @@ static uint32_t slot_of(const pl_recording *recording, const pl_cycle *cycle)
 static void collect_slots(const pl_recording *recording, const pl_readings *readings, double from_s,
                           uint32_t idle, level_steps *all)
 {
-    bool *seen = pl_alloc(recording->levels.count + 1, sizeof *seen);
+    PL_AUTO bool *seen = pl_alloc(recording->levels.count + 1, sizeof *seen);
     const pl_reading *before = NULL;
     uint32_t loaded = PL_NONE;
     size_t at = 0;
@@ -46,7 +46,6 @@ static void collect_slots(const pl_recording *recording, const pl_readings *read
         seen[slot] = true;
         before = end;
     }
-    free(seen);
 }
 
 static int most_steps_first(const void *a, const void *b)
@@ -58,7 +57,7 @@ static int most_steps_first(const void *a, const void *b)
 /* Fills all->levels, and returns the kind of each slot. */
 static uint32_t *choose_kinds(level_steps *all, size_t slots)
 {
-    slot_count *counts_by_slot = pl_alloc(slots, sizeof *counts_by_slot);
+    PL_AUTO slot_count *counts_by_slot = pl_alloc(slots, sizeof *counts_by_slot);
     uint32_t *kinds = pl_alloc(slots, sizeof *kinds);
     for (uint32_t slot = 0; slot < slots; slot++) {
         counts_by_slot[slot].slot = slot;
@@ -73,7 +72,6 @@ static uint32_t *choose_kinds(level_steps *all, size_t slots)
         PL_PUSH(all->levels,
                 counts_by_slot[i].slot == slots - 1 ? PL_NONE : counts_by_slot[i].slot);
     }
-    free(counts_by_slot);
     return kinds;
 }
 
@@ -104,10 +102,9 @@ level_steps steps_collect(const pl_recording *recording, const pl_readings *read
             idle = level;
     level_steps all = { 0 };
     collect_slots(recording, readings, from_s, idle, &all);
-    uint32_t *kinds = choose_kinds(&all, recording->levels.count + 1);
+    PL_AUTO uint32_t *kinds = choose_kinds(&all, recording->levels.count + 1);
     keep_steps_between_kinds(&all, kinds);
     all.idle = idle == PL_NONE ? PL_NONE : kinds[idle];
-    free(kinds);
     return all;
 }
 

@@ -76,9 +76,8 @@ static char *headline(const comparison *c)
         if (is_echo || (one > c->changes.items && one->kind == one[-1].kind))
             continue;
         pl_buffer_add_text(&out, out.size > start ? "; " : "");
-        char *name = leak_name(subject_of(one));
+        PL_AUTO char *name = leak_name(subject_of(one));
         pl_buffer_printf(&out, wording[one->kind], name);
-        free(name);
     }
     if (out.size == start)
         pl_buffer_add_text(&out, "no leak was found in either run, and no ceiling moved");
@@ -142,8 +141,8 @@ static char *as_junit(const comparison *c, const char *summary_line)
                                     .outcome = c->after->valid ? JUNIT_PASS : JUNIT_ERROR,
                                     .message = summary_line });
     PL_EACH (one, c->changes) {
-        char *name = leak_name(subject_of(one));
-        char *message =
+        PL_AUTO char *name = leak_name(subject_of(one));
+        PL_AUTO char *message =
             pl_format("%s: was %s, is %s", change_name(one->kind),
                       state(c, c->before, one->before).text, state(c, c->after, one->after).text);
         junit_add(&suite, (junit_case){ .name = name,
@@ -151,18 +150,15 @@ static char *as_junit(const comparison *c, const char *summary_line)
                                                    : one->kind == CHANGE_UNCLEAR ? JUNIT_SKIPPED
                                                                                  : JUNIT_PASS,
                                         .message = message });
-        free(message);
-        free(name);
     }
     return junit_finish(&suite);
 }
 
 static void add_side(document *d, const char *side, const run_summary *summary)
 {
-    char *validity = wording_validity(&summary->run, summary->valid);
+    PL_AUTO char *validity = wording_validity(&summary->run, summary->valid);
     document_item(d, "%s: %s, %s. %s. %s.", side, summary->run.name, phrase_run(&summary->run).text,
                   validity, summary->headline);
-    free(validity);
 }
 
 static void add_curves(document *d, const comparison_view *view)
@@ -188,15 +184,13 @@ static void add_stories(document *d, const comparison_view *view)
     size_t count = 0;
     int64_t before_id = view->changes->before->run.id, after_id = view->changes->after->run.id;
     PL_EACH (life, view->leaks->all) {
-        char *story = leak_story(life, after_id), *name = leak_name(life->finding);
+        PL_AUTO char *story = leak_story(life, after_id), *name = leak_name(life->finding);
         if (story && leak_life_is_culprit(life) &&
             (!life->fixed || life->fixed->run.id > before_id)) {
             if (!count++)
                 document_heading(d, "Over the nights");
             document_item(d, "%s: %s.", name, story);
         }
-        free(name);
-        free(story);
     }
 }
 
@@ -214,7 +208,7 @@ static char *as_document(const comparison_view *view, const char *summary_line, 
     add_curves(&d, view);
     document_add_columns(&d, "Change|What|>Before|>After|~>By");
     PL_EACH (one, c->changes) {
-        char *name = leak_name(subject_of(one));
+        PL_AUTO char *name = leak_name(subject_of(one));
         double by = 100 * (ratio(c, one) - 1);
         tone t = is_worse(one->kind) ? TONE_BAD : is_better(one->kind) ? TONE_GOOD : TONE_UNSURE;
         document_add_cell(&d, t, change_name(one->kind));
@@ -222,7 +216,6 @@ static char *as_document(const comparison_view *view, const char *summary_line, 
         document_add_cell(&d, TONE_PLAIN, state(c, c->before, one->before).text);
         document_add_cell(&d, TONE_PLAIN, state(c, c->after, one->after).text);
         document_add_cell(&d, TONE_PLAIN, phrase_change(round(by), PL_UNIT_PERCENT).text);
-        free(name);
     }
     document_end_table(&d);
     if (view->leaks)
@@ -233,10 +226,9 @@ static char *as_document(const comparison_view *view, const char *summary_line, 
 char *comparison_render(const comparison_view *view, report_style style)
 {
     const comparison *c = view->changes;
-    char *summary_line = headline(c);
+    PL_AUTO char *summary_line = headline(c);
     char *text = style.format == FORMAT_JSON    ? as_json(c, summary_line)
                  : style.format == FORMAT_JUNIT ? as_junit(c, summary_line)
                                                 : as_document(view, summary_line, style);
-    free(summary_line);
     return text;
 }

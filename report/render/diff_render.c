@@ -35,14 +35,13 @@ static json_t *json_of_line(const pl_profile *profile, const diff_line *line)
     if (line->stack == DIFF_NO_STACK)
         return o;
     const pl_stack *stack = &profile->stacks.items[line->stack];
-    pl_shown_frames frames = { 0 };
+    PL_AUTO pl_shown_frames frames = { 0 };
     pl_stack_frames(profile, stack, &frames);
     json_put(o, "id", json_of_text(suspect_id(stack, &frames).text));
     json_t *list = json_array();
     PL_EACH (frame, frames)
         json_array_append_new(list, json_of_frame(frame));
     json_put(o, "frames", list);
-    PL_CLEAR(frames);
     return o;
 }
 
@@ -117,14 +116,13 @@ static void add_heaps(document *d, const snapshot_diff *diff)
 
 static void add_origin(document *d, const pl_profile *profile, const pl_stack *stack)
 {
-    pl_shown_frames frames = { 0 };
+    PL_AUTO pl_shown_frames frames = { 0 };
     pl_stack_frames(profile, stack, &frames);
     size_t headline = suspect_headline(&frames);
     pl_buffer callers = { 0 };
     for (size_t i = headline + 1; i < frames.count && i <= headline + CALLERS_SHOWN; i++) {
-        char *name = pl_frame_name(&frames.items[i]);
+        PL_AUTO char *name = pl_frame_name(&frames.items[i]);
         pl_buffer_printf(&callers, "%s%s", callers.size ? " < " : "", name);
-        free(name);
     }
     const pl_shown_frame *frame = frames.count ? &frames.items[headline] : NULL;
     document_add_cell(d, TONE_PLAIN, stack->label ? stack->label : "");
@@ -133,7 +131,6 @@ static void add_origin(document *d, const pl_profile *profile, const pl_stack *s
                          : pl_strdup(stack->type ? stack->type : "(no stack)"));
     add_owned_cell(d, TONE_PLAIN, frame ? wording_source(&frame->source) : pl_strdup(""));
     add_owned_cell(d, TONE_QUIET, pl_buffer_take(&callers));
-    PL_CLEAR(frames);
 }
 
 static void add_stacks(document *d, const snapshot_diff *diff)
@@ -160,10 +157,9 @@ static void add_stacks(document *d, const snapshot_diff *diff)
     document_end_table(d);
     if (diff->stacks.count <= most)
         return;
-    char *sum = signed_amount(others, PL_UNIT_BYTES);
+    PL_AUTO char *sum = signed_amount(others, PL_UNIT_BYTES);
     document_line(d, TONE_QUIET, "%s more changed by %s in all; --top shows them.",
                   pl_count((double)(diff->stacks.count - most)).text, sum);
-    free(sum);
 }
 
 static char *describe_snapshot(const pl_recording *recording, uint32_t position)
@@ -186,12 +182,10 @@ char *diff_render(const snapshot_diff *diff, report_style style)
     const pl_run *run = &diff->recording->run;
     document d = { .style = style };
     frame_open(&d, run->name);
-    char *before = describe_snapshot(diff->recording, diff->before);
-    char *after = describe_snapshot(diff->recording, diff->after);
+    PL_AUTO char *before = describe_snapshot(diff->recording, diff->before);
+    PL_AUTO char *after = describe_snapshot(diff->recording, diff->after);
     document_line(&d, TONE_STRONG, "Run %lld, %s: from %s to %s", (long long)run->id, run->name,
                   before, after);
-    free(before);
-    free(after);
     add_heaps(&d, diff);
     add_stacks(&d, diff);
     return frame_close(&d, false);

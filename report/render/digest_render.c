@@ -56,10 +56,9 @@ static size_t count_fixed(const digest *d)
 {
     size_t count = 0;
     PL_EACH (session, d->sessions) {
-        leak_list leaks = session_leaks(session);
+        PL_AUTO leak_list leaks = session_leaks(session);
         PL_EACH (life, leaks)
             count += (*life)->fixed != NULL;
-        PL_CLEAR(leaks);
     }
     return count;
 }
@@ -112,10 +111,9 @@ static char *as_json(const digest *d, const run_order *order, bool is_digest)
     json_t *o = json_object(), *runs = json_array();
     json_put(o, "schema", json_integer(JSON_SCHEMA_VERSION));
     if (is_digest) {
-        char *subject = digest_subject(d);
+        PL_AUTO char *subject = digest_subject(d);
         json_put(o, "since", json_of_text(pl_utc_timestamp(d->since).text));
         json_put(o, "headline", json_of_text(subject));
-        free(subject);
         json_t *sessions = json_array();
         PL_EACH (session, d->sessions)
             json_array_append_new(sessions, json_of_session(session));
@@ -137,7 +135,7 @@ static char *as_junit(const run_order *order)
     junit_suite suite = { .name = "plateau" };
     PL_EACH (entry, *order) {
         const run_summary *summary = *entry;
-        char *validity = wording_validity(&summary->run, summary->valid);
+        PL_AUTO char *validity = wording_validity(&summary->run, summary->valid);
         double time_s = summary->run.step_name ? 0 : summary->run.duration_s;
         junit_add(&suite, (junit_case){ .name = summary->run.name,
                                         .outcome = junit_outcome_of(summary->exit_status),
@@ -145,7 +143,6 @@ static char *as_junit(const run_order *order)
                                         .details = validity,
                                         .time_s = time_s });
         suite.time_s += time_s;
-        free(validity);
     }
     return junit_finish(&suite);
 }
@@ -184,7 +181,7 @@ static char *as_document(const digest_view *view, const run_order *order, report
 {
     const digest *d = view->runs;
     document doc = { .style = style };
-    char *subject = digest_subject(d);
+    PL_AUTO char *subject = digest_subject(d);
     frame_open(&doc, subject);
     if (is_digest || style.format == FORMAT_HTML || !order->count)
         frame_title(&doc, subject);
@@ -195,7 +192,6 @@ static char *as_document(const digest_view *view, const run_order *order, report
             section_session(&doc, session, view->linker);
     else
         add_list(&doc, view->linker, order);
-    free(subject);
     return frame_close(&doc, false);
 }
 
@@ -203,13 +199,12 @@ static char *render(const digest_view *view, report_style style, bool is_digest)
 {
     const digest *d = view->runs;
     /* The latest run goes where the eye is: at the end of a terminal, at the top of a page. */
-    run_order order = by_age(d, style.format == FORMAT_HTML);
+    PL_AUTO run_order order = by_age(d, style.format == FORMAT_HTML);
     if (is_digest)
         PL_SORT(order, worst_first);
     char *text = style.format == FORMAT_JSON    ? as_json(d, &order, is_digest)
                  : style.format == FORMAT_JUNIT ? as_junit(&order)
                                                 : as_document(view, &order, style, is_digest);
-    PL_CLEAR(order);
     return text;
 }
 

@@ -124,12 +124,11 @@ static int most_grown_first(const void *a, const void *b)
 
 static bool fail_unknown_heap(const snapshot_diff *diff, const char *heap, pl_error *err)
 {
-    pl_buffer names = { 0 };
+    PL_AUTO pl_buffer names = { 0 };
     PL_EACH (line, diff->heaps)
         pl_buffer_printf(&names, "%s%s", names.size ? ", " : "", line->heap);
     pl_fail(err, "this run has no heap named %s, only: %s", heap,
             names.size ? names.bytes : "none");
-    pl_buffer_clear(&names);
     return false;
 }
 

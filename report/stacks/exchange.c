@@ -64,7 +64,7 @@ static int most_lost_first(const void *a, const void *b)
 /* The stacks of the heap that have been falling, and not swinging; most lost first. */
 static stack_list find_donors(exchange *e, const members *all, const suspect *s)
 {
-    member_list falling = { 0 };
+    PL_AUTO member_list falling = { 0 };
     PL_EACH (m, all->changed)
         if (m->screened.falls &&
             !strcmp(e->line->recording->profile.stacks.items[m->stack].heap, s->heap))
@@ -73,14 +73,13 @@ static stack_list find_donors(exchange *e, const members *all, const suspect *s)
     stack_list donors = { 0 };
     PL_EACH (m, falling)
         PL_PUSH(donors, (*m)->stack);
-    PL_CLEAR(falling);
     return donors;
 }
 
 handover exchange_handover(const members *all, const suspect_list *suspects, const suspect *s)
 {
     exchange e = { all->line, .from = timeline_position(all->line, s->own.rise_from_s) };
-    stack_list donors = find_donors(&e, all, s), takers = { 0 };
+    PL_AUTO stack_list donors = find_donors(&e, all, s), takers = { 0 };
     PL_EACH (other, *suspects)
         if (other->own.verdict != PL_BOUNDED && !strcmp(other->heap, s->heap))
             stacks_append(&takers, other->stacks);
@@ -95,8 +94,6 @@ handover exchange_handover(const members *all, const suspect_list *suspects, con
         handover single = test_pair(&e, s->stacks, (stack_list){ &donors.items[i], 1, 1 });
         best = PL_MAX(best, single);
     }
-    PL_CLEAR(donors);
-    PL_CLEAR(takers);
     tally_clear(&e.sum);
     return best;
 }

@@ -118,7 +118,7 @@ static pl_runtime owner_of(const pl_stack *stack, const location_role *roles)
 pl_runtime *garbage_find_owners(const pl_recording *recording)
 {
     const pl_profile *profile = &recording->profile;
-    location_role *roles = pl_alloc(profile->locations.count, sizeof *roles);
+    PL_AUTO location_role *roles = pl_alloc(profile->locations.count, sizeof *roles);
     for (size_t i = 0; i < profile->locations.count; i++)
         roles[i] = role_of(profile, &profile->locations.items[i]);
     bool has_go = pl_recording_find_series(recording, PL_GO_MAPPED_SERIES) ||
@@ -131,7 +131,6 @@ pl_runtime *garbage_find_owners(const pl_recording *recording)
                     : has_go && is_go_mapping(stack)                   ? PL_RUNTIME_GO
                                                                        : owner_of(stack, roles);
     }
-    free(roles);
     return owners;
 }
 
@@ -147,7 +146,7 @@ static bool passes_through(const pl_profile *profile, const pl_stack *stack, con
 void garbage_mark_known_caches(const pl_profile *profile, bool *marks)
 {
     for (size_t cache = 0; cache < PL_COUNT(KNOWN_CACHES); cache++) {
-        stack_list stacks = { 0 };
+        PL_AUTO stack_list stacks = { 0 };
         double bytes = 0;
         PL_EACH (stack, profile->stacks)
             if (stack->usage.count && pl_runtime_of_heap(stack->heap) != PL_RUNTIMES &&
@@ -157,7 +156,6 @@ void garbage_mark_known_caches(const pl_profile *profile, bool *marks)
             }
         PL_EACH (stack, stacks)
             marks[*stack] = bytes <= KNOWN_CACHES[cache].bytes;
-        PL_CLEAR(stacks);
     }
 }
 
@@ -187,7 +185,7 @@ bool garbage_is_collected(const pl_profile *profile, uint32_t stack)
 bool garbage_awaits_collection(const timeline *line)
 {
     const pl_profile *profile = &line->recording->profile;
-    stack_list stacks = { 0 };
+    PL_AUTO stack_list stacks = { 0 };
     for (uint32_t i = 0; i < profile->stacks.count; i++)
         if (garbage_is_collected(profile, i))
             PL_PUSH(stacks, i);
@@ -196,6 +194,5 @@ bool garbage_awaits_collection(const timeline *line)
     double first = warm.count ? warm.points->y : 0, peak = warm.count ? curve_peak(warm)->y : 0;
     bool awaits = peak < 2 * first && curve_drawdown(warm).depth <= SMALL_SHARE * (peak - first);
     tally_clear(&sum);
-    PL_CLEAR(stacks);
     return awaits;
 }

@@ -95,7 +95,7 @@ static void take_moved_buffers(void *context, member_list list)
         const member *holder = list.items[i];
         if (holder->grouped || !holder->held.bytes)
             continue;
-        stack_list stacks =
+        PL_AUTO stack_list stacks =
             moves_trace(&f->all->released, f->all->line, holder->stack, holder->family);
         tried += holder->screened.late_bytes > 0;
         chain.count = 0;
@@ -105,7 +105,6 @@ static void take_moved_buffers(void *context, member_list list)
                     PL_PUSH(chain, *m);
         if (chain.count > 1)
             take(f, chain, group_of(f, chain, holder->site));
-        PL_CLEAR(stacks);
     }
     PL_CLEAR(chain);
 }
@@ -115,7 +114,7 @@ static void take_moved_buffers(void *context, member_list list)
 static void take_leaks_of_site(void *context, member_list list)
 {
     finder *f = context;
-    member_list leaking = { 0 }, rest = { 0 };
+    PL_AUTO member_list leaking = { 0 }, rest = { 0 };
     size_t paths = 0;
     PL_EACH (m, list)
         if (is_proven(f->all, &(*m)->screened)) {
@@ -128,8 +127,6 @@ static void take_leaks_of_site(void *context, member_list list)
     bool many = paths > FEW_PATHS, spread = many || (rest.count > 1 && is_proven_together(f, rest));
     if (!(spread && take_if_proven(f, list, site)) && !(many && take_if_proven(f, leaking, site)))
         take_by_names(f, leaking);
-    PL_CLEAR(leaking);
-    PL_CLEAR(rest);
 }
 
 /* A function anywhere in the stacks of one family, with what they gained beneath it. */
@@ -166,14 +163,13 @@ static caller *weigh_callers(const members *all, member_list list)
 static uint32_t *callers_of_each(const members *all, member_list list, const caller *callers,
                                  size_t count)
 {
-    uint32_t *bits = pl_alloc(all->functions.entries.count, sizeof *bits);
+    PL_AUTO uint32_t *bits = pl_alloc(all->functions.entries.count, sizeof *bits);
     uint32_t *passes = pl_alloc(list.count, sizeof *passes);
     for (size_t i = 0; i < count; i++)
         bits[pl_index_find(&all->functions, &callers[i].function, sizeof(uint64_t))] = 1u << i;
     for (size_t i = 0; count && i < list.count; i++)
         PL_EACH (location, stack_of(all, list.items[i])->locations)
             passes[i] |= bits[all->locations[*location].function_number];
-    free(bits);
     return passes;
 }
 
@@ -193,7 +189,7 @@ static int innermost_first(const void *a, const void *b)
 static void take_leaks_of_callers(void *context, member_list list)
 {
     finder *f = context;
-    caller *found = weigh_callers(f->all, list);
+    PL_AUTO caller *found = weigh_callers(f->all, list);
     size_t tried = 0;
     for (size_t i = 0; i < f->all->functions.entries.count; i++)
         if (found[i].gain > 0 && found[i].stacks > FEW_PATHS)
@@ -201,8 +197,8 @@ static void take_leaks_of_callers(void *context, member_list list)
     qsort(found, tried, sizeof *found, by_gain);
     tried = PL_MIN(tried, CALLERS_TRIED);
     qsort(found, tried, sizeof *found, innermost_first);
-    uint32_t *passes = callers_of_each(f->all, list, found, tried);
-    member_list beneath = { 0 };
+    PL_AUTO uint32_t *passes = callers_of_each(f->all, list, found, tried);
+    PL_AUTO member_list beneath = { 0 };
     for (const caller *c = found; c < found + tried; c++) {
         size_t gaining = beneath.count = 0;
         PL_EACH (m, list)
@@ -213,9 +209,6 @@ static void take_leaks_of_callers(void *context, member_list list)
         if (gaining > FEW_PATHS)
             take_if_proven(f, beneath, c->function);
     }
-    PL_CLEAR(beneath);
-    free(passes);
-    free(found);
 }
 
 /* Java builds one object through factories and constructors. Where most growth is spread over
@@ -230,7 +223,7 @@ static void take_object_graph(void *context, member_list list)
     double gain = 0;
     PL_EACH (m, list)
         gain += (*m)->screened.late_bytes;
-    caller *found = weigh_callers(f->all, list);
+    PL_AUTO caller *found = weigh_callers(f->all, list);
     const caller *maker = NULL;
     for (const caller *c = found; c < found + f->all->functions.entries.count; c++)
         if (gain > 0 && c->gain >= MOST_SHARE * gain &&
@@ -238,9 +231,9 @@ static void take_object_graph(void *context, member_list list)
             (!maker || c->gain > (1 + SMALL_SHARE) * maker->gain ||
              (maker->gain <= (1 + SMALL_SHARE) * c->gain && innermost_first(c, maker) < 0)))
             maker = c;
-    member_list beneath = { 0 };
+    PL_AUTO member_list beneath = { 0 };
     pl_index sites = { 0 };
-    uint32_t *passes = callers_of_each(f->all, list, maker, maker != NULL);
+    PL_AUTO uint32_t *passes = callers_of_each(f->all, list, maker, maker != NULL);
     PL_EACH (m, list)
         if (passes[m - list.items]) {
             PL_PUSH(beneath, *m);
@@ -250,9 +243,6 @@ static void take_object_graph(void *context, member_list list)
     if (maker && sites.entries.count >= FEW_PATHS)
         take_if_proven(f, beneath, maker->function);
     pl_index_clear(&sites);
-    free(passes);
-    PL_CLEAR(beneath);
-    free(found);
 }
 
 /* A cache that is filled along many paths is judged as one: each path by itself is only noise. */
@@ -261,14 +251,13 @@ static void take_thin_paths(void *context, member_list list)
     double total = 0;
     PL_EACH (m, list)
         total += (double)(*m)->held.bytes;
-    member_list thin = { 0 };
+    PL_AUTO member_list thin = { 0 };
     PL_EACH (m, list)
         if ((*m)->screened.growth < GROWTH_RECENT ||
             ((*m)->held.blocks < MANY_BLOCKS && (double)(*m)->held.bytes <= total / FEW_PATHS))
             PL_PUSH(thin, *m);
     if (thin.count > FEW_PATHS)
         take(context, thin, group_of(context, thin, list.items[0]->site));
-    PL_CLEAR(thin);
 }
 
 stack_groups stack_groups_find(members *all)

@@ -150,7 +150,7 @@ static int by_site(const void *a, const void *b)
 
 void members_visit(members *all, member_grouping by, member_visitor *visit, void *context)
 {
-    member_list sorted = { 0 };
+    PL_AUTO member_list sorted = { 0 };
     PL_EACH (m, all->changed)
         if (!m->grouped)
             PL_PUSH(sorted, m);
@@ -161,5 +161,4 @@ void members_visit(members *all, member_grouping by, member_visitor *visit, void
             end++;
         visit(context, (member_list){ sorted.items + start, end - start, 0 });
     }
-    PL_CLEAR(sorted);
 }

@@ -39,7 +39,7 @@ static bool parse_line(char *line, suppression_patterns *patterns, pl_error *err
 
 static bool parse(const char *text, suppression_patterns *patterns, pl_error *err)
 {
-    char *copy = pl_strdup(text);
+    PL_AUTO char *copy = pl_strdup(text);
     bool ok = true;
     size_t number = 1;
     for (char *rest = copy; rest; number++) {
@@ -47,7 +47,6 @@ static bool parse(const char *text, suppression_patterns *patterns, pl_error *er
         if (!parse_line(strsep(&rest, "\n"), patterns, &fault) && ok)
             ok = pl_fail(err, "line %zu: %s", number, fault.message);
     }
-    free(copy);
     return ok;
 }
 
@@ -113,19 +112,17 @@ bool suppressions_match(const pl_strings *patterns, const pl_profile *profile,
     const char *path =
         location->module == PL_NONE ? NULL : profile->modules.items[location->module].path;
     const char *module = path ? pl_file_name(path) : NULL;
-    char *address =
+    PL_AUTO char *address =
         pl_frame_name(&(pl_shown_frame){ .module = module, .offset = location->offset });
     bool found = any_matches(patterns, path) || any_matches(patterns, module) ||
                  any_matches(patterns, address);
-    free(address);
     return found;
 }
 
 bool suppressions_match_site(const suppression_patterns *patterns, const pl_shown_frame *frame)
 {
-    char *name = patterns->sites.count ? pl_frame_name(frame) : NULL;
+    PL_AUTO char *name = patterns->sites.count ? pl_frame_name(frame) : NULL;
     bool found = any_matches(&patterns->sites, name);
-    free(name);
     return found;
 }
 

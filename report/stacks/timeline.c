@@ -81,7 +81,7 @@ static void drop_teardown(timeline *line)
     const pl_recording *recording = line->recording;
     if (recording->profile.ages_estimated)
         return;
-    pl_readings totals = { 0 };
+    PL_AUTO pl_readings totals = { 0 };
     PL_EACH (moment, line->moments) {
         PL_PUSH(totals, (pl_reading){ .time_s = moment->time_s });
         PL_EACH (stack, recording->profile.stacks)
@@ -91,7 +91,6 @@ static void drop_teardown(timeline *line)
     bool fell_at_exit = recording->run.end == PL_END_TARGET_EXITED && count >= GAINS_MOST &&
                         totals.items[count - 1].value < totals.items[count - 2].value;
     line->moments.count = PL_MIN(trend_before_shutdown(totals.items, count), count - fell_at_exit);
-    PL_CLEAR(totals);
 }
 
 /* The latest census, and the one before it that is nearest to a fifth of the run earlier. */

@@ -167,7 +167,7 @@ static const char *template_for(const subject *about)
 
 static sentence fill_in(const subject *about, const char *ending)
 {
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     pl_buffer_add_text(&text, "");
     for (const char *at = template_for(about); *at; at++) {
         if (*at == '$')
@@ -177,7 +177,6 @@ static sentence fill_in(const subject *about, const char *ending)
     }
     sentence out;
     snprintf(out.text, sizeof out.text, "%s%s", text.bytes, ending);
-    pl_buffer_clear(&text);
     return out;
 }
 

@@ -110,9 +110,8 @@ static void add_nearest_limit(pl_buffer *out, const findings *found, const trend
 
 static void add_place(pl_buffer *out, const char *before, const suspect *s)
 {
-    char *place = wording_suspect_place(s);
+    PL_AUTO char *place = wording_suspect_place(s);
     pl_buffer_printf(out, "%s%s", before, place);
-    free(place);
 }
 
 /* Whether a series only shows, once more, a leak that a stack or another series has named. */
@@ -136,11 +135,10 @@ static void add_other_leaks(pl_buffer *out, const findings *found, const series_
     PL_EACH (s, found->suspects)
         if (suspect_is_blamed(s) && s != found->culprit && !count++)
             add_place(out, "; ", s);
-    series_ranking ranking = ranking_of_series(found);
+    PL_AUTO series_ranking ranking = ranking_of_series(found);
     PL_EACH (row, ranking)
         if (*row != lead && (*row)->fails_run && !is_echo(found, *row) && !count++)
             pl_buffer_printf(out, "; %s", name_of(*row));
-    PL_CLEAR(ranking);
     if (count > 1)
         pl_buffer_printf(out, " and %s more leak too", pl_count(count - 1).text);
     else if (count)
@@ -168,7 +166,7 @@ static void add_leak(pl_buffer *out, const findings *found)
             phrase_of_rate(found, trend, lead ? lead->series->unit : culprit->unit, noun).text);
     if (culprit && culprit->type)
         pl_buffer_printf(out, " (%s)", culprit->type);
-    char *holding = culprit ? wording_holding(culprit) : NULL;
+    PL_AUTO char *holding = culprit ? wording_holding(culprit) : NULL;
     if (holding)
         pl_buffer_printf(out, ": %s", holding);
     else if (culprit && (culprit->frames.count || !culprit->type))
@@ -177,7 +175,6 @@ static void add_leak(pl_buffer *out, const findings *found)
         pl_buffer_printf(out, ", in %s",
                          lead->trend.rule == RULE_PART_LEAKS ? explain_part(lead->growing_part)
                                                              : name_of(lead));
-    free(holding);
     add_nearest_limit(out, found, trend);
     add_other_leaks(out, found, lead);
 }
@@ -187,12 +184,10 @@ static void add_largest_stack(pl_buffer *out, const findings *found, const serie
     largest_stacks largest = largest_stacks_find(found);
     if (found->verdict == PL_LEAK || largest.series != over || !largest.count)
         return;
-    char *function = large_stack_function(largest.items);
-    char *place = wording_place(function, largest.items->frame.module);
+    PL_AUTO char *function = large_stack_function(largest.items);
+    PL_AUTO char *place = wording_place(function, largest.items->frame.module);
     pl_buffer_printf(out, "; its largest stack is %s, with %s", place,
                      pl_bytes(largest.items->held.bytes).text);
-    free(place);
-    free(function);
 }
 
 static void add_budget(pl_buffer *out, const findings *found)
@@ -296,14 +291,13 @@ static void add_wait(pl_buffer *out, const findings *found, double wait_s)
 static void add_held(pl_buffer *out, const findings *found)
 {
     const suspect *s = found->held;
-    char *holding = wording_holding(s);
+    PL_AUTO char *holding = wording_holding(s);
     pl_buffer_printf(out, "A leak, or a cache that is still filling, grows %s",
                      phrase_suspect_figure(found, s).text);
     if (holding)
         pl_buffer_printf(out, ": %s", holding);
     else
         add_place(out, ", in ", s);
-    free(holding);
     add_wait(out, found, s->trend.wait_s);
 }
 
@@ -345,10 +339,9 @@ char *wording_role_headline(const findings *found)
 
 static void add_role(pl_buffer *out, const findings *role)
 {
-    char *text = wording_role_headline(role);
+    PL_AUTO char *text = wording_role_headline(role);
     pl_buffer_printf(out, "%sIn %s: %c%s", out->size ? ". " : "", role->role, tolower(*text),
                      text + 1);
-    free(text);
 }
 
 /* Other roles that leak are named too. What a bounded one has to add is in the table of roles. */

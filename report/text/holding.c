@@ -12,14 +12,12 @@ enum { MOST_PATHS = 3, MOST_SHARES = 4 };
 
 static void add_maker(pl_buffer *out, const suspect *s)
 {
-    char *source =
+    PL_AUTO char *source =
         s->frames.count ? wording_source(&s->frames.items[s->headline_frame].source) : NULL;
-    char *function = wording_function(s);
-    char *place = source && *source ? wording_place(function, source) : wording_suspect_place(s);
+    PL_AUTO char *function = wording_function(s);
+    PL_AUTO char *place =
+        source && *source ? wording_place(function, source) : wording_suspect_place(s);
     pl_buffer_printf(out, ", made in %s", place);
-    free(place);
-    free(function);
-    free(source);
 }
 
 char *wording_holding(const suspect *s)
@@ -77,12 +75,10 @@ char *wording_shares(const suspect_shares *shares, pl_unit unit)
 {
     pl_buffer out = { 0 };
     for (size_t i = 0; i < shares->count && i < MOST_SHARES; i++) {
-        char *function = pl_frame_name(&shares->items[i].frame),
-             *place = wording_place(function, NULL);
+        PL_AUTO char *function = pl_frame_name(&shares->items[i].frame),
+                     *place = wording_place(function, NULL);
         pl_buffer_printf(&out, "%s%s (%s)", i ? ", " : "", place,
                          pl_amount((double)shares->items[i].bytes, unit).text);
-        free(place);
-        free(function);
     }
     if (shares->count > MOST_SHARES)
         pl_buffer_printf(&out, " and %zu more", shares->count - MOST_SHARES);

@@ -218,11 +218,10 @@ char *wording_place(const char *function, const char *module)
 char *wording_suspect_place(const suspect *s)
 {
     const pl_shown_frame *frame = headline_frame(s);
-    char *function = wording_function(s);
+    PL_AUTO char *function = wording_function(s);
     /* Without symbols, users of UMDH know a trace by its id. */
     bool by_id = frame && !frame->source.function && pl_starts_with(s->id, "BackTrace");
     char *place = wording_place(function, by_id ? s->id : wording_module(s));
-    free(function);
     return place;
 }
 

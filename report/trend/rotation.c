@@ -110,9 +110,9 @@ static void measure_excess(curve cycles, const uint32_t *groups, uint32_t refere
 /* What each group usually holds above the average. The caller frees it. */
 static double *usual_sizes(curve cycles, const uint32_t *groups, size_t group_count)
 {
-    size_t *ends = pl_alloc(group_count + 1, sizeof *ends);
-    double *excess = pl_resize(NULL, cycles.count, sizeof *excess);
-    double *sorted = pl_resize(NULL, cycles.count, sizeof *sorted);
+    PL_AUTO size_t *ends = pl_alloc(group_count + 1, sizeof *ends);
+    PL_AUTO double *excess = pl_resize(NULL, cycles.count, sizeof *excess);
+    PL_AUTO double *sorted = pl_resize(NULL, cycles.count, sizeof *sorted);
     double *usual = pl_alloc(group_count, sizeof *usual), average = 0;
     uint32_t commonest = 0;
     for (size_t i = 0; i < cycles.count; i++)
@@ -130,9 +130,6 @@ static double *usual_sizes(curve cycles, const uint32_t *groups, size_t group_co
     }
     for (size_t group = 0; group < group_count; group++)
         usual[group] -= average;
-    free(ends);
-    free(excess);
-    free(sorted);
     return usual;
 }
 
@@ -147,7 +144,7 @@ static void try_grouping(curve cycles, const uint32_t *groups, size_t group_coun
 {
     if (group_count < 2 || (group_count - 1) * FEWEST_VISITS > cycles.count)
         return;
-    double *sizes = usual_sizes(cycles, groups, group_count);
+    PL_AUTO double *sizes = usual_sizes(cycles, groups, group_count);
     size_t first = cycles.count > ROTATION_SAMPLE ? cycles.count - ROTATION_SAMPLE : 0;
     curve recent = curve_from(cycles, first);
     curve trial = { pl_copy(recent.points, recent.count * sizeof *recent.points), recent.count };
@@ -155,7 +152,6 @@ static void try_grouping(curve cycles, const uint32_t *groups, size_t group_coun
     if (curve_roughness(trial) < SMOOTHER_SHARE * curve_roughness(recent))
         subtract_sizes(cycles, groups, sizes);
     free(trial.points);
-    free(sizes);
 }
 
 curve rotation_curve(const trend_input *input, cycle_sample sample, curve_point *out)
@@ -165,10 +161,9 @@ curve rotation_curve(const trend_input *input, cycle_sample sample, curve_point 
     if (!cycles.count ||
         last_s - curve_end(cycles)->time_s > EARLY_SHARE * (last_s - input->readings[0].time_s))
         return (curve){ out, 0 };
-    uint32_t *groups = pl_alloc(cycles.count, sizeof *groups);
+    PL_AUTO uint32_t *groups = pl_alloc(cycles.count, sizeof *groups);
     try_grouping(cycles, groups, group_by_level(cycles, input, groups));
     try_grouping(cycles, groups, group_by_place(cycles, groups));
-    free(groups);
     double origin = out[0].x;
     for (size_t i = 0; i < cycles.count; i++)
         out[i].x -= origin;

@@ -85,7 +85,7 @@ trend_result trend_judge(const trend_input *input)
         sane++;
     if (sane == input->count)
         return judge_within_limit(*input);
-    pl_readings kept = { 0 };
+    PL_AUTO pl_readings kept = { 0 };
     for (size_t i = 0; i < input->count; i++)
         if (is_sane(&input->readings[i]))
             PL_PUSH(kept, input->readings[i]);
@@ -93,6 +93,5 @@ trend_result trend_judge(const trend_input *input)
     rest.readings = kept.items;
     rest.count = kept.count;
     trend_result result = judge_within_limit(rest);
-    PL_CLEAR(kept);
     return result;
 }

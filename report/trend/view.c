@@ -52,11 +52,10 @@ static void add_minima(views *out, curve c, view v)
 static void add_troughs(views *out, curve c, view v)
 {
     double deepest = curve_drawdown(curve_from(c, c.count * EARLY_SHARE)).depth;
-    curve_point *points = pl_resize(NULL, c.count / 2 + 1, sizeof *points);
+    PL_AUTO curve_point *points = pl_resize(NULL, c.count / 2 + 1, sizeof *points);
     curve troughs = curve_troughs(c, EARLY_SHARE * deepest, points);
     v.count = curve_block_means(troughs, VIEW_POINTS, v.points).count;
     PL_PUSH(out->all, v);
-    free(points);
 }
 
 static void add_views(views *out, curve c, bool by_cycle)
@@ -123,7 +122,7 @@ views views_take(const trend_input *input)
     views out = { .resolution = resolution_of(input) };
     if (input->count < FEWEST_READINGS)
         return out;
-    curve_point *points = pl_resize(NULL, input->count, sizeof *points);
+    PL_AUTO curve_point *points = pl_resize(NULL, input->count, sizeof *points);
     size_t cycles = add_cycle_views(&out, rotation_curve(input, CYCLE_ENDS, points));
     if (input->count > 2 * cycles) {
         size_t medians = add_cycle_views(&out, rotation_curve(input, CYCLE_MEDIANS, points));
@@ -132,7 +131,6 @@ views views_take(const trend_input *input)
     out.few_cycles = cycles && cycles < FEWEST_READINGS;
     if (input->count > 2 * cycles || out.few_cycles)
         add_views(&out, curve_of_readings(input, cycles, points), false);
-    free(points);
     return out;
 }
 

@@ -112,9 +112,8 @@ void inbox_add_visible(pl_buffer *out, span raw)
     size_t start = out->size;
     for (const char *at = raw.bytes, *end = at + raw.size; at < end;) {
         const char *backspace = memchr(at, '\b', end - at), *stop = backspace ? backspace : end;
-        char *text = pl_text_block(at, stop - at);
+        PL_AUTO char *text = pl_text_block(at, stop - at);
         pl_buffer_add_text(out, text);
-        free(text);
         if (backspace && out->size > start)
             cut_to(out, start + pl_text_fit(out->bytes + start, out->size - start - 1));
         at = stop + 1;

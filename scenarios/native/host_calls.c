@@ -137,11 +137,10 @@ static int action(lua_State *L)
     size_t size;
     const char *kind = luaL_checkstring(L, 1), *bytes = luaL_checklstring(L, 2, &size);
     int32_t awaited = (int32_t)luaL_optinteger(L, 3, 0);
-    char *detail = printable(bytes, size);
+    PL_AUTO char *detail = printable(bytes, size);
     int32_t cycle = s->stage == STAGE_TEARDOWN ? PL_NO_CYCLE : s->cycle;
     scenario_notify(s, &(scenario_message){ HOST_ACTION, awaited, cycle, .name = kind,
                                             .text = span_of_text(detail) });
-    free(detail);
     return 0;
 }
 

@@ -40,7 +40,7 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
 
 static void close_request(void *channel)
 {
-    http_request *r = channel;
+    PL_AUTO http_request *r = channel;
     if (!r->finished)
         transfers_cancel(r->network, &r->transfer);
     curl_easy_cleanup(r->transfer.easy);
@@ -48,7 +48,6 @@ static void close_request(void *channel)
     curl_slist_free_all(r->headers);
     pl_buffer_clear(&r->head);
     pl_buffer_clear(&r->body);
-    free(r);
 }
 
 static void configure(http_request *r)

@@ -99,10 +99,9 @@ static int encode(lua_State *L)
     json_t *value = encode_value(&e, 0);
     if (!value)
         return native_raise(L, &e.err);
-    char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+    PL_AUTO char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
     json_decref(value);
     lua_pushstring(L, text);
-    free(text);
     return 1;
 }
 

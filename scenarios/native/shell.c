@@ -105,10 +105,9 @@ static int shell(lua_State *L)
 
 static int shell_word(lua_State *L)
 {
-    pl_buffer quoted = { 0 };
+    PL_AUTO pl_buffer quoted = { 0 };
     child_quote_shell_word(&quoted, native_check_text(L, 1));
     lua_pushlstring(L, quoted.bytes, quoted.size);
-    pl_buffer_clear(&quoted);
     return 1;
 }
 

@@ -73,10 +73,9 @@ static void on_connected(uv_connect_t *request, int code)
 
 static void on_closed(uv_handle_t *handle)
 {
-    connection *c = handle->data;
+    PL_AUTO connection *c = handle->data;
     pl_buffer_clear(&c->received);
     pl_buffer_clear(&c->visible);
-    free(c);
 }
 
 static void close_connection(void *channel)

@@ -68,9 +68,8 @@ static int clean(lua_State *L)
 {
     size_t size;
     const char *bytes = luaL_checklstring(L, 1, &size);
-    char *text = pl_text_block(bytes, size);
+    PL_AUTO char *text = pl_text_block(bytes, size);
     lua_pushstring(L, text);
-    free(text);
     return 1;
 }
 

@@ -64,9 +64,8 @@ static desktop_outcome capture(int tree, bool or_last, json_t *answer, pl_error 
 {
     picture taken = { 0 };
     desktop_outcome outcome = desktop_capture(current, tree, or_last, &taken, err);
-    char *url = outcome == DESKTOP_DONE ? png_data_url(&taken) : NULL;
+    PL_AUTO char *url = outcome == DESKTOP_DONE ? png_data_url(&taken) : NULL;
     json_put(answer, "picture", json_of_text(url));
-    free(url);
     free(taken.rgb);
     return outcome;
 }

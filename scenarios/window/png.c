@@ -30,10 +30,9 @@ static void add_pixels(pl_buffer *out, const picture *p)
             *to++ = row[i] - (i < BYTES_PER_PIXEL ? 0 : row[i - BYTES_PER_PIXEL]);
     }
     uLongf packed_size = compressBound(size);
-    uint8_t *packed = pl_alloc(packed_size, 1);
+    PL_AUTO uint8_t *packed = pl_alloc(packed_size, 1);
     compress(packed, &packed_size, filtered, size);
     add_chunk(out, "IDAT", packed, packed_size);
-    free(packed);
     free(filtered);
 }
 

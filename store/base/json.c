@@ -10,9 +10,8 @@ json_t *json_of_text(const char *text)
 {
     if (!text)
         return json_null();
-    char *clean = pl_text_block(text, strlen(text));
+    PL_AUTO char *clean = pl_text_block(text, strlen(text));
     json_t *value = json_string(clean);
-    free(clean);
     return value;
 }
 
@@ -31,9 +30,8 @@ void json_put(json_t *object, const char *key, json_t *value)
 
 char *json_finish(json_t *value)
 {
-    char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    PL_AUTO char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     char *line = pl_format("%s\n", text);
-    free(text);
     json_decref(value);
     return line;
 }

@@ -25,10 +25,9 @@ typedef struct {
 
 static void on_written(uv_write_t *request, int status)
 {
-    pending_write *pending = (pending_write *)request;
+    PL_AUTO pending_write *pending = (pending_write *)request;
     if (pending->written)
         pending->written(request->data, status);
-    free(pending);
 }
 
 int loop_write(uv_stream_t *stream, const char *bytes, size_t size, loop_write_callback *written)

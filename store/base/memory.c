@@ -92,3 +92,10 @@ void pl_strings_clear(pl_strings *strings)
         free(*text);
     PL_CLEAR(*strings);
 }
+
+void pl_free_held(void *variable)
+{
+    void *block; /* a list's and a buffer's first member */
+    memcpy(&block, variable, sizeof block);
+    free(block);
+}

@@ -48,9 +48,8 @@ static char *locate(const char *path, store_access access, pl_error *err)
 
 static bool describe_log(const store *s, os_file_info *info)
 {
-    char *log = pl_format("%s-wal", s->path);
+    PL_AUTO char *log = pl_format("%s-wal", s->path);
     bool found = os_describe(log, info);
-    free(log);
     return found;
 }
 
@@ -58,22 +57,20 @@ static bool describe_log(const store *s, os_file_info *info)
  */
 static bool is_frozen(const store *s)
 {
-    char *folder = os_parent_folder(s->path);
+    PL_AUTO char *folder = os_parent_folder(s->path);
     bool frozen = !os_can_write(folder) && !describe_log(s, &(os_file_info){ 0 });
-    free(folder);
     return frozen;
 }
 
 static int open_frozen(store *s)
 {
-    pl_buffer uri = { 0 };
+    PL_AUTO pl_buffer uri = { 0 };
     pl_buffer_add_text(&uri, "file:");
     for (const char *c = s->path; *c; c++)
         pl_buffer_printf(&uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
     pl_buffer_add_text(&uri, "?immutable=1");
     int result = sqlite3_open_v2(
         uri.bytes, &s->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
-    pl_buffer_clear(&uri);
     return result;
 }
 
@@ -157,9 +154,8 @@ char *store_failure_marker(const char *db_path, const pl_run *run)
 static os_locks *liveness_locks(store *s)
 {
     if (!s->liveness) {
-        char *log = pl_format("%s-wal", s->path);
+        PL_AUTO char *log = pl_format("%s-wal", s->path);
         s->liveness = os_locks_open(log);
-        free(log);
     }
     return s->liveness;
 }

@@ -91,7 +91,7 @@ static void read_id(sqlite3_stmt *row, void *context)
 bool store_list_summaries(store *s, const summary_filter *filter, run_summaries *summaries,
                           pl_error *err)
 {
-    run_ids newest_first = { 0 };
+    PL_AUTO run_ids newest_first = { 0 };
     bool ok = sql_each(
         s,
         "SELECT id FROM runs WHERE id > 0 AND (?1 IS NULL OR name = ?1) AND (?2 = 0 OR id < ?2)"
@@ -105,7 +105,6 @@ bool store_list_summaries(store *s, const summary_filter *filter, run_summaries 
         if (ok)
             PL_PUSH(*summaries, summary);
     }
-    PL_CLEAR(newest_first);
     return ok;
 }
 

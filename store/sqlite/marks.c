@@ -28,11 +28,10 @@ static void write_marks(sql_writes *to, void *payload)
 
 static void release_marks(void *payload)
 {
-    pl_marks_list *list = payload;
+    PL_AUTO pl_marks_list *list = payload;
     PL_EACH (marks, *list)
         pl_marks_clear(marks);
     free(list->items);
-    free(list);
 }
 
 void store_record_marks(store_recorder *recorder, pl_marks_list *marks)

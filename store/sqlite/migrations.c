@@ -51,10 +51,9 @@ static bool apply_steps(store *s, void *context, pl_error *err)
     for (; version < LATEST_VERSION; version++)
         if (!store_script(s, steps[version], err))
             return false;
-    char *stamp = pl_format("PRAGMA application_id = %d; PRAGMA user_version = %lld",
-                            APPLICATION_ID, (long long)version);
+    PL_AUTO char *stamp = pl_format("PRAGMA application_id = %d; PRAGMA user_version = %lld",
+                                    APPLICATION_ID, (long long)version);
     bool ok = store_script(s, stamp, err);
-    free(stamp);
     return ok;
 }
 

@@ -46,12 +46,11 @@ store_outbox *store_outbox_open(store_writer *writer)
 
 static void release_outbox(void *payload)
 {
-    store_outbox *outbox = payload;
+    PL_AUTO store_outbox *outbox = payload;
     if (outbox->store)
         store_mark_live(outbox->store, outbox->owner, false);
     pl_strings_clear(&outbox->receivers);
     outbox_rows_clear(&outbox->adopted);
-    free(outbox);
 }
 
 void store_outbox_close(store_outbox *outbox)

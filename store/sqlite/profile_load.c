@@ -155,7 +155,7 @@ static void read_change(sqlite3_stmt *row, void *context)
 static void distribute_changes(const profile_loader *l)
 {
     pl_stack *stacks = l->profile->stacks.items;
-    uint32_t *counts = pl_alloc(l->profile->stacks.count, sizeof *counts);
+    PL_AUTO uint32_t *counts = pl_alloc(l->profile->stacks.count, sizeof *counts);
     PL_EACH (c, l->changes)
         counts[c->stack]++;
     for (size_t i = 0; i < l->profile->stacks.count; i++)
@@ -163,7 +163,6 @@ static void distribute_changes(const profile_loader *l)
             PL_RESERVE(stacks[i].usage, counts[i]);
     PL_EACH (c, l->changes)
         PL_PUSH(stacks[c->stack].usage, (pl_usage){ c->snapshot, c->bytes, c->blocks });
-    free(counts);
 }
 
 static void read_cohort(sqlite3_stmt *row, void *context)

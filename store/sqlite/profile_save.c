@@ -20,7 +20,7 @@ static void write_frames(sql_writes *to, uint32_t number, const pl_location *loc
 
 static void write_stack(sql_writes *to, uint32_t number, const pl_stack *stack)
 {
-    pl_buffer locations = { 0 }, shared = { 0 };
+    PL_AUTO pl_buffer locations = { 0 }, shared = { 0 };
     PL_EACH (location, stack->locations)
         pl_buffer_printf(&locations, "%s%" PRIu32, locations.size ? "," : "", *location);
     PL_EACH (count, stack->shared_with_last)
@@ -30,8 +30,6 @@ static void write_stack(sql_writes *to, uint32_t number, const pl_stack *stack)
               " '[' || ? || ']', ?)",
               SQL(number), SQL(stack->heap), SQL(stack->label), SQL(stack->ambiguous),
               SQL(locations.bytes), SQL(shared.bytes), SQL(stack->type));
-    pl_buffer_clear(&locations);
-    pl_buffer_clear(&shared);
 }
 
 static void write_code(sql_writes *to, const store_snapshot *batch)
@@ -155,7 +153,7 @@ static void write_snapshot(sql_writes *to, void *payload)
 
 static void release_snapshot(void *payload)
 {
-    store_snapshot *batch = payload;
+    PL_AUTO store_snapshot *batch = payload;
     pl_profile_clear(&batch->added);
     free(batch->changes.items);
     free(batch->cohorts.items);
@@ -164,7 +162,6 @@ static void release_snapshot(void *payload)
     free(batch->types.items);
     free(batch->workers.items);
     free(batch->thinned.items);
-    free(batch);
 }
 
 void store_record_snapshot(store_recorder *recorder, store_snapshot *snapshot)
@@ -246,10 +243,9 @@ static void write_blocks(sql_writes *to, void *payload)
 
 static void release_blocks(void *payload)
 {
-    store_blocks *list = payload;
+    PL_AUTO store_blocks *list = payload;
     pl_strings_clear(&list->heaps);
     free(list->blocks.items);
-    free(list);
 }
 
 void store_record_blocks(store_recorder *recorder, store_blocks *blocks)

@@ -71,9 +71,8 @@ static bool fetch(pl_reading_source *source, size_t series, pl_readings *reading
 
 static void close_source(pl_reading_source *source)
 {
-    stored_readings *stored = (stored_readings *)source;
+    PL_AUTO stored_readings *stored = (stored_readings *)source;
     free(stored->samples.items);
-    free(stored);
 }
 
 static void read_sample(sqlite3_stmt *row, void *context)

@@ -61,9 +61,8 @@ static bool write_bound_job(store *s, void *payload, pl_error *err)
 
 static void release_bound_job(void *payload)
 {
-    bound_job *bound = payload;
+    PL_AUTO bound_job *bound = payload;
     bound->job.release(bound->job.payload);
-    free(bound);
 }
 
 void store_record(store_recorder *recorder, store_run_job job)
@@ -143,12 +142,11 @@ int64_t store_recorder_run_id(const store_recorder *recorder)
 
 static void release_stored_run(void *payload)
 {
-    stored_run *stored = payload;
+    PL_AUTO stored_run *stored = payload;
     if (stored->store && !stored->whole)
         store_mark_live(stored->store, stored->run.id, false);
     pl_run_clear(&stored->run);
     pl_criteria_clear(&stored->criteria);
-    free(stored);
 }
 
 void store_recorder_close(store_recorder *recorder)
@@ -364,8 +362,7 @@ void store_record_failure(store_recorder *recorder, const pl_run *run, const pl_
         if (store_writer_flush(recorder->writer, &err))
             return;
     }
-    char *marker = store_failure_marker(store_writer_path(recorder->writer), run);
+    PL_AUTO char *marker = store_failure_marker(store_writer_path(recorder->writer), run);
     if (run->id && store_check_in_place(recorder->stored->store, &err))
         os_make_private_file(marker);
-    free(marker);
 }

@@ -33,12 +33,11 @@ static void read_run(sqlite3_stmt *row, void *context)
 
 static void explain_missing_end(const store *s, pl_run *run)
 {
-    char *marker = store_failure_marker(s->path, run);
+    PL_AUTO char *marker = store_failure_marker(s->path, run);
     bool failed = os_can_read(marker);
     run->end = failed ? PL_END_ERROR : PL_END_INTERRUPTED;
     if (failed)
         pl_replace(&run->end_detail, "the database could not be written");
-    free(marker);
 }
 
 bool store_load_run(store *s, int64_t id, pl_run *run, pl_error *err)

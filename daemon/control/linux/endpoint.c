@@ -69,7 +69,7 @@ static int listen_in(const char *folder_path, const char *name, pl_error *err)
     int folder = open_private_folder(folder_path, err);
     if (folder < 0)
         return -1;
-    char *draft = pl_format("/%s.new", name);
+    PL_AUTO char *draft = pl_format("/%s.new", name);
     struct sockaddr_un address = address_through(folder, draft);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
@@ -81,7 +81,6 @@ static int listen_in(const char *folder_path, const char *name, pl_error *err)
             close(fd);
         fd = -1;
     }
-    free(draft);
     close(folder);
     return fd;
 }
@@ -105,14 +104,13 @@ char *endpoint_bind(uv_pipe_t *listener, const char *db_path, pl_error *err)
 {
     remove_dead_sockets(db_path);
     /* Processes in two containers may have the same pid. */
-    char *folder = pl_format("%s" ENDPOINT_FOLDER_SUFFIX, db_path);
+    PL_AUTO char *folder = pl_format("%s" ENDPOINT_FOLDER_SUFFIX, db_path);
     char *path = pl_format("%s/%d-%08" PRIx32 "%s", folder, (int)getpid(), (uint32_t)os_random(),
                            endpoint_suffix);
     int fd, tries = 0;
     do /* a process that is leaving may take the folder with it */
         fd = listen_in(folder, pl_file_name(path), err);
     while (fd < 0 && err->code == ENOENT && ++tries < LISTEN_TRIES);
-    free(folder);
     if (fd < 0) {
         endpoint_remove(path);
         return NULL;

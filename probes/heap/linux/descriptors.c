@@ -50,9 +50,8 @@ static void visit_entry(int folder_fd, const char *number, void *context)
     if (length <= 0)
         return;
     link[length] = '\0';
-    char *type = type_of(list, number, link);
+    PL_AUTO char *type = type_of(list, number, link);
     list->visit(list->context, strtoull(number, NULL, 10), type);
-    free(type);
 }
 
 void descriptors_visit(int pid, descriptor_visitor *visit, void *context)

@@ -50,20 +50,18 @@ void loader_close(probe_loader *loader)
 static void prepend_to_variable(pl_strings *environment, const char *name, const char *value)
 {
     const char *rest = os_environment_get(environment, name);
-    char *assignment =
+    PL_AUTO char *assignment =
         rest && *rest ? pl_format("%s=%s:%s", name, value, rest) : pl_format("%s=%s", name, value);
     os_environment_set(environment, assignment);
-    free(assignment);
 }
 
 void loader_prepare_environment(const probe_loader *loader, pl_strings *environment)
 {
     prepend_to_variable(environment, "LD_PRELOAD", loader->preload);
     os_file_info own;
-    char *reader = pl_format(WIRE_READER_VARIABLE "=%x:%" PRIx64, getpid(),
-                             os_describe("/proc/self/ns/pid", &own) ? own.number : 0);
+    PL_AUTO char *reader = pl_format(WIRE_READER_VARIABLE "=%x:%" PRIx64, getpid(),
+                                     os_describe("/proc/self/ns/pid", &own) ? own.number : 0);
     os_environment_set(environment, reader);
-    free(reader);
     /* Else a program built with AddressSanitizer refuses to start after any preloaded library. */
     prepend_to_variable(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
 }
@@ -72,12 +70,11 @@ static unsigned filters_of(pid_t pid)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/status", pid);
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     double count = 0;
     if (procfs_read(AT_FDCWD, path, &text) &&
         isnan(count = procfs_value(text.bytes, "Seccomp_filters:")))
         count = procfs_value_or_zero(text.bytes, "Seccomp:"); /* as the probe does */
-    pl_buffer_clear(&text);
     return (unsigned)count;
 }
 
@@ -90,9 +87,8 @@ char *loader_program_name(int pid)
 {
     char link[32];
     snprintf(link, sizeof link, "/proc/%d/exe", mappings_living_thread(pid));
-    char *path = procfs_executable(AT_FDCWD, link);
+    PL_AUTO char *path = procfs_executable(AT_FDCWD, link);
     char *name = pl_strdup(path ? pl_file_name(path) : "A process");
-    free(path);
     return name;
 }
 
@@ -143,11 +139,10 @@ static bool is_fork_without_exec(pid_t pid)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     procfs_stat stat = { .forked = true };
     if (procfs_read(AT_FDCWD, path, &text))
         procfs_parse_stat(text.bytes, &stat);
-    pl_buffer_clear(&text);
     return stat.forked;
 }
 
@@ -175,12 +170,11 @@ static loaded_parts parts_of(pid_t pid)
 static const char *how_to_add_probe(void)
 {
     static _Thread_local char sentence[1024];
-    char *library = os_install_path("libplateau-probe.so");
+    PL_AUTO char *library = os_install_path("libplateau-probe.so");
     snprintf(sentence, sizeof sentence,
              "was started without the probe: only its process memory was measured, not its heaps "
              "or call stacks. To add it, start the program with LD_PRELOAD=%s",
              library);
-    free(library);
     return sentence;
 }
 

@@ -76,14 +76,12 @@ static char *name_by_maker(describer *d, uint32_t block)
 {
     return_address frame;
     for (size_t depth = 0; frame_of(d, block, depth, &frame); depth++) {
-        char *function = names_function_at(d->names, frame);
+        PL_AUTO char *function = names_function_at(d->names, frame);
         pl_shown_frame shown = { .source.function = function,
                                  .module = frame.module ? pl_file_name(frame.module) : NULL };
         bool plumbing = suspect_frame_is_plumbing(&shown);
-        char *shortened = function && !plumbing ? function_name_shorten(function) : NULL;
+        PL_AUTO char *shortened = function && !plumbing ? function_name_shorten(function) : NULL;
         char *name = shortened ? pl_format("block from %s", shortened) : NULL;
-        free(shortened);
-        free(function);
         if (name)
             return name;
         if (!plumbing)
@@ -97,7 +95,7 @@ static object object_of(describer *d, uint32_t number, debug_type pointee)
 {
     const image_block *block = &d->copy->blocks.items[number];
     object o = { 0 };
-    char *name = names_class_of(d->names, image_word_at(d->copy, block->address), &o.type);
+    PL_AUTO char *name = names_class_of(d->names, image_word_at(d->copy, block->address), &o.type);
     return_address frame;
     for (size_t depth = 0;
          !o.type.entry && depth < ALLOCATOR_FRAMES && frame_of(d, number, depth, &frame); depth++)
@@ -112,7 +110,6 @@ static object object_of(describer *d, uint32_t number, debug_type pointee)
         size && room >= 2 * size && room % size == 0 && (!name || o.type.entry != pointee.entry);
     name = name || o.start > MOST_HEADER_BYTES ? name : names_type(o.type);
     o.name = name ? type_name_shorten(name) : NULL;
-    free(name);
     return o;
 }
 
@@ -181,7 +178,7 @@ static route route_from_root(describer *d, const path_step *step, const mark_ori
 /* The links around a cycle, in order; they may be fewer than its blocks. */
 static pl_strings links_of_cycle(describer *d, const mark_origin *origin)
 {
-    PL_LIST(uint32_t) blocks = { 0 };
+    PL_AUTO PL_LIST(uint32_t) blocks = { 0 };
     for (uint32_t block = origin->closer; block < MARK_ORIGIN; block = d->marks->edges[block].from)
         PL_PUSH(blocks, block);
     pl_strings links = { 0 };
@@ -198,7 +195,6 @@ static pl_strings links_of_cycle(describer *d, const mark_origin *origin)
         pointee = word.pointee;
         clear_link(&o, &word);
     }
-    PL_CLEAR(blocks);
     return links;
 }
 
@@ -240,9 +236,9 @@ static route route_from_step(describer *d, const path_step *step)
                r.indirections++ < MOST_INDIRECTIONS) {
         r.text = pl_format("[%s]+0x%" PRIx32, before->text, edge.offset);
     } else {
-        char *link = before->kind == PL_HOLDER_CYCLE ? NULL : name_link(d, edge.from, &o, &word);
+        PL_AUTO char *link =
+            before->kind == PL_HOLDER_CYCLE ? NULL : name_link(d, edge.from, &o, &word);
         r.text = joined(before->text, link);
-        free(link);
         is_single = false;
     }
     r.variable = is_single ? r.text : before->variable;

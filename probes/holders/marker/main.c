@@ -69,14 +69,13 @@ static int youngest_first(const void *a, const void *b)
 /* By stack: whether it is among those most likely to be suspects. */
 static bool *choose_named(stack_sums sums)
 {
-    PL_LIST(stack_sum *) ranking = { 0 };
+    PL_AUTO PL_LIST(stack_sum *) ranking = { 0 };
     PL_EACH (sum, sums)
         PL_PUSH(ranking, sum);
     PL_SORT(ranking, youngest_first);
     bool *named = pl_alloc(sums.count + 1, sizeof *named);
     for (size_t i = 0; i < ranking.count && i < MOST_NAMED; i++)
         named[ranking.items[i]->stack] = ranking.items[i]->stack != IMAGE_NO_STACK;
-    PL_CLEAR(ranking);
     return named;
 }
 

@@ -66,14 +66,13 @@ static bool take_dump(dump_series *d, size_t place, const heap_dump *dump, pl_er
 
 static bool read_dump(pl_input *in, frame_table *frames, heap_dump *dump, pl_error *err)
 {
-    pl_buffer contents = { 0 };
+    PL_AUTO pl_buffer contents = { 0 };
     bool ok = pl_input_resume(in, err), is_pprof = ok && pl_input_is_binary(in);
     frames->mappings.count = 0;
     ok = ok && (!is_pprof || pl_input_limit(in, MAX_PPROF_BYTES, err)) &&
          pl_input_read_all(in, &contents, err) &&
          (contents.size || pl_input_fail(in, err, "the file is empty")) &&
          (is_pprof ? pprof_parse : heap_dump_parse)(in, &contents, frames, dump, err);
-    pl_buffer_clear(&contents);
     pl_input_suspend(in);
     return ok;
 }

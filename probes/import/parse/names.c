@@ -71,12 +71,11 @@ static char *words_of(const char *name)
     /* A capital or a digit after a small letter starts a word, except in KiB and kB. */
     static const char word[] = "(%)|[[:alnum:]\\x{80}-\\x{10ffff}](?:(?<![a-z])[A-Z\\d]|(?<=[ik])B("
                                "?![a-zA-Z])|[a-z\\x{80}-\\x{10ffff}])*+";
-    pl_buffer spaced = { 0 };
+    PL_AUTO pl_buffer spaced = { 0 };
     for (const regex_span *g; (g = regex_search_start(word, name)); name = g->start + g->size)
         pl_buffer_printf(&spaced, g[1].start ? " percent" : " %.*s", (int)g->size, g->start);
     pl_buffer_add_text(&spaced, " ");
     char *words = unicode_folded(spaced.bytes);
-    pl_buffer_clear(&spaced);
     return words;
 }
 
@@ -197,7 +196,7 @@ name_meaning name_interpret(const char *name)
 {
     size_t start = name_counter_start(name);
     /* A Prometheus series is named by its metric, whatever its labels say. */
-    char *own = pl_copy(name + start, strcspn(name + start, "{")), *words = words_of(own);
+    PL_AUTO char *own = pl_copy(name + start, strcspn(name + start, "{")), *words = words_of(own);
     name_meaning meaning = { .unit = unit_among(words),
                              .time_unit_s = time_unit_among(words),
                              .is_elapsed =
@@ -216,16 +215,13 @@ name_meaning name_interpret(const char *name)
                          !regex_search(memory, last->start) && !regex_search(amount, last->start);
     meaning.may_be_total =
         !meaning.is_resident && !regex_search(" us(ed|age|e )|inuse| heap (?!size)", words);
-    char *first = pl_copy(words, strcspn(words + 1, " ") + 2);
+    PL_AUTO char *first = pl_copy(words, strcspn(words + 1, " ") + 2);
     meaning.is_plain_time = regex_search(times, first) || time_unit_among(first);
-    free(first);
     if (start) {
         meaning.kind = kind_of_counter(name, start, meaning.kind);
         /* Bytes, unless the counter says otherwise. */
         meaning.unit.known |= meaning.kind >= NAME_PART;
     }
-    free(own);
-    free(words);
     return meaning;
 }
 
@@ -254,10 +250,9 @@ subject_likelihood name_as_subject(const char *name, const name_meaning *meaning
 
 bool name_is_only_a_unit(const char *cell)
 {
-    char *words = words_of(cell);
+    PL_AUTO char *words = words_of(cell);
     bool only =
         regex_search("^ ((utc|count|b) )?$", words) ||
         (regex_search("^ \\S+ $", words) && (unit_among(words).known || time_unit_among(words)));
-    free(words);
     return only;
 }

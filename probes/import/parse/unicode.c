@@ -10,18 +10,16 @@ static char *normalize(const char *text, const UNormalizer2 *(*form)(UErrorCode 
 {
     UErrorCode status = U_ZERO_ERROR;
     int32_t length = (int32_t)strlen(text) + 1;
-    UChar *wide = pl_alloc(length, sizeof *wide);
+    PL_AUTO UChar *wide = pl_alloc(length, sizeof *wide);
     u_strFromUTF8WithSub(wide, length, &length, text, -1, 0xFFFD, NULL, &status);
 
     const UNormalizer2 *normalizer = form(&status);
     int32_t room = 1 + unorm2_normalize(normalizer, wide, length, NULL, 0, &(UErrorCode){ status });
-    UChar *normal = pl_alloc(room, sizeof *normal);
+    PL_AUTO UChar *normal = pl_alloc(room, sizeof *normal);
     length = unorm2_normalize(normalizer, wide, length, normal, room, &status);
 
     char *result = pl_alloc(room, 3);
     u_strToUTF8(result, 3 * room, NULL, normal, length, &status);
-    free(wide);
-    free(normal);
     return result;
 }
 
@@ -37,9 +35,7 @@ char *unicode_folded(const char *text)
 
 bool name_matches(const char *name, const char *wanted, bool in_part)
 {
-    char *whole = unicode_folded(name), *part = unicode_folded(wanted);
+    PL_AUTO char *whole = unicode_folded(name), *part = unicode_folded(wanted);
     bool matches = in_part ? strstr(whole, part) != NULL : !strcmp(whole, part);
-    free(whole);
-    free(part);
     return matches;
 }

@@ -23,7 +23,7 @@ typedef struct {
 
 static bool read_parameter(request *r, const char *pair, pl_error *err)
 {
-    char *spaced = pl_strdup(pair + strcspn(pair, "="));
+    PL_AUTO char *spaced = pl_strdup(pair + strcspn(pair, "="));
     for (char *at = spaced; (at = strchr(at, '+'));)
         *at = ' ';
     char *value = curl_easy_unescape(r->curl, spaced + (*spaced != 0), 0, NULL);
@@ -39,7 +39,6 @@ static bool read_parameter(request *r, const char *pair, pl_error *err)
     else
         pl_buffer_printf(&r->extras, "&%s", pair);
     curl_free(value);
-    free(spaced);
     return ok || pl_fail_within(err, "in the URL");
 }
 
@@ -48,16 +47,14 @@ static bool read_url(request *r, const char *text, pl_error *err)
     /* The scheme, any user and password, and the server with the path that leads to its API. */
     const regex_span *g =
         regex_match("(\\w+://)([^/?#]*@|)([^/?#]*[^?#]*?)(/api/v1[^?#]*|/|)([?#].*)?", text);
-    char *endpoint = g ? pl_format("%.*s" ENDPOINT, (int)(g[4].start - text), text) : NULL;
+    PL_AUTO char *endpoint = g ? pl_format("%.*s" ENDPOINT, (int)(g[4].start - text), text) : NULL;
     bool ok = endpoint && !curl_url_set(r->url, CURLUPART_URL, endpoint, 0);
-    free(endpoint);
     if (!ok)
         return pl_fail(err, "the URL is malformed; expected one like http://localhost:9090");
     r->shown = pl_format("%.*s%.*s", (int)g[1].size, text, (int)g[3].size, g[3].start);
     for (const char *at = text + strcspn(text, "?"); ok && *at++; at += strcspn(at, "&")) {
-        char *pair = pl_copy(at, strcspn(at, "&"));
+        PL_AUTO char *pair = pl_copy(at, strcspn(at, "&"));
         ok = !*pair || read_parameter(r, pair, err);
-        free(pair);
     }
     return ok;
 }
@@ -118,11 +115,11 @@ static bool fetch_page(request *r, const char *query, double from_s, double to_s
                        metric_set *metrics, pl_error *err)
 {
     char *escaped = curl_easy_escape(r->curl, query, 0);
-    char *parameters = pl_format("query=%s&start=%.3f&end=%.3f&step=%.3f%s", escaped, from_s, to_s,
-                                 r->step_s, r->extras.size ? r->extras.bytes : "");
+    PL_AUTO char *parameters =
+        pl_format("query=%s&start=%.3f&end=%.3f&step=%.3f%s", escaped, from_s, to_s, r->step_s,
+                  r->extras.size ? r->extras.bytes : "");
     curl_url_set(r->url, CURLUPART_QUERY, parameters, 0);
     curl_free(escaped);
-    free(parameters);
 
     pl_buffer_clear(&r->body);
     CURLcode code = curl_easy_perform(r->curl);
@@ -155,9 +152,8 @@ static bool fetch_range(request *r, const char *query, metric_set *metrics, pl_e
 static bool fetch_start_times(request *r, metric_set *metrics, pl_error *err)
 {
     const regex_span *plain = regex_match("[\\w:]+(\\{[^}]*\\}|)", r->query);
-    char *query = plain ? pl_format(START_TIME_METRIC "%s", plain[1].start) : NULL;
+    PL_AUTO char *query = plain ? pl_format(START_TIME_METRIC "%s", plain[1].start) : NULL;
     bool ok = !query || fetch_range(r, query, metrics, err);
-    free(query);
     return ok;
 }
 

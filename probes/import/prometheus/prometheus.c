@@ -119,12 +119,11 @@ static bool make_raw_series(importer *imp, const char *origin, metric_set *metri
 bool prometheus_read(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err)
 {
     const char *origin = in ? pl_input_name(in) : "the server";
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     metric_set metrics = { 0 };
     bool ok =
         in ? pl_input_read_all(in, &text, err) && response_read(imp, origin, &text, &metrics, err)
            : fetch_metrics(imp, imp->url, &metrics, err);
-    pl_buffer_clear(&text);
     ok = ok && make_raw_series(imp, origin, &metrics, raw, err);
     PL_EACH (series, metrics.series) {
         free(series->name);

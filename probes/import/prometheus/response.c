@@ -59,7 +59,7 @@ static metric_series *series_of(metric_set *metrics, json_t *labels)
         if (strcmp(json_object_iter_key(at), "__name__") != 0)
             PL_PUSH(keys, json_object_iter_key(at));
     PL_SORT(keys, by_text);
-    pl_buffer name = { 0 };
+    PL_AUTO pl_buffer name = { 0 };
     pl_buffer_add_text(&name, member_text(labels, "__name__"));
     size_t metric_size = name.size;
     PL_EACH (key, keys)
@@ -75,7 +75,6 @@ static metric_series *series_of(metric_set *metrics, json_t *labels)
                 : pl_strdup(name.bytes + metric_size);
         PL_PUSH(metrics->series, (metric_series){ pl_buffer_take(&name), .target = target });
     }
-    pl_buffer_clear(&name);
     free(keys.items);
     return &metrics->series.items[place];
 }

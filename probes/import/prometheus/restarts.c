@@ -138,7 +138,7 @@ size_t restarts_split(raw_series *to, const pl_readings *points, const pl_readin
                       bool collected)
 {
     sampling r = sampling_of(points);
-    bool *restarts = pl_alloc(points->count, sizeof *restarts);
+    PL_AUTO bool *restarts = pl_alloc(points->count, sizeof *restarts);
     size_t falls = start_times ? 0 : mark_falls(points, &r, collected, restarts);
     if (start_times)
         mark_starts(points, start_times, restarts);
@@ -151,6 +151,5 @@ size_t restarts_split(raw_series *to, const pl_readings *points, const pl_readin
         if (i % r.stride == 0)
             raw_series_add(to, p->time_s, p->value);
     }
-    free(restarts);
     return falls;
 }

@@ -19,18 +19,18 @@ void importer_note(importer *imp, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    char *note = pl_text_line(events->count < MAX_NOTES ? text : "Further notes are left out.");
+    PL_AUTO char *note =
+        pl_text_line(events->count < MAX_NOTES ? text : "Further notes are left out.");
     bool repeated = false;
     PL_EACH (event, *events)
         repeated |= !strcmp(event->text, note);
     if (!repeated)
         pl_recording_add_event(imp->recording, 0, PL_EVENT_NOTE, note);
-    free(note);
 }
 
 pl_series *importer_add_series(importer *imp, const char *name, pl_readings *readings, bool exact)
 {
-    char *clean = pl_text_line(name);
+    PL_AUTO char *clean = pl_text_line(name);
     clean[pl_text_fit(clean, MAX_NAME_BYTES)] = 0;
     char *unique = pl_format("import/%s", clean);
     size_t place = imp->recording->series.count;
@@ -47,6 +47,5 @@ pl_series *importer_add_series(importer *imp, const char *name, pl_readings *rea
     pl_run *run = &imp->recording->run;
     run->duration_s = PL_MAX(run->duration_s, PL_LAST(*readings).time_s);
     *readings = (pl_readings){ 0 };
-    free(clean);
     return &PL_LAST(imp->recording->series);
 }

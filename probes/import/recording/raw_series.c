@@ -166,9 +166,8 @@ static void join_or_rename(raw_series **same, size_t count)
         PL_CLEAR(same[i]->readings);
     }
     for (size_t i = 0; same[0]->file != same[kept]->file && i <= kept; i++) {
-        char *name = same[i]->name;
+        PL_AUTO char *name = same[i]->name;
         same[i]->name = pl_format("%s (%s)", name, same[i]->file);
-        free(name);
     }
 }
 
@@ -304,9 +303,8 @@ static void turn_into_use(raw_series *t)
         most = fmax(most, r->value);
     PL_EACH (r, t->readings)
         r->value = most - r->value + 1; /* zero would mean that there was no reading */
-    char *name = t->name;
+    PL_AUTO char *name = t->name;
     t->name = pl_format("used (the fall in %s)", name);
-    free(name);
 }
 
 void raw_series_rank(raw_series_list *raw, size_t first, importer *imp)

@@ -209,13 +209,12 @@ static bool fill_layout(table *t, const head *h)
     if (!h->header || t->has_header || t->options->columns.count)
         return true;
     /* It may be a title, but not if it says that the numbers are something else. */
-    char *title = pl_copy(h->header->text, h->header->size);
+    PL_AUTO char *title = pl_copy(h->header->text, h->header->size);
     bool ok = name_interpret(title).kind != NAME_OTHER || row_width(&h->body->cells) > 2 ||
               TABLE_FAIL(t, t->header_line,
                          "'%.80s' does not seem to name memory in use; to judge a column "
                          "all the same, give its number with --column",
                          title);
-    free(title);
     return ok;
 }
 

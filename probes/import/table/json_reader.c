@@ -16,12 +16,11 @@ static void flatten(json_t *object, const char *prefix, json_t *flat)
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
-        char *name = pl_format("%s%s%s", prefix, *prefix ? "." : "", key);
+        PL_AUTO char *name = pl_format("%s%s%s", prefix, *prefix ? "." : "", key);
         if (json_is_object(value) && strlen(name) < MAX_NAME_BYTES)
             flatten(value, name, flat);
         else
             json_object_set(flat, name, value);
-        free(name);
     }
 }
 

@@ -43,7 +43,7 @@ static bool find_table_or_log(table *t, const char *head)
 bool table_find_layout(table *t)
 {
     const char *format = t->options->format, *all = pl_input_head(t->in);
-    char *head = pl_text_block(all, pl_text_fit(all, SIGNATURE_WITHIN_BYTES));
+    PL_AUTO char *head = pl_text_block(all, pl_text_fit(all, SIGNATURE_WITHIN_BYTES));
     bool ok = true;
     if (t->options->pattern) {
         t->layout = LAYOUT_LOG;
@@ -65,6 +65,5 @@ bool table_find_layout(table *t)
         t->unit = regex_search(t->tool->in_kib, head)   ? "KiB"
                   : regex_search(t->tool->in_mib, head) ? "MiB"
                                                         : t->tool->unit;
-    free(head);
     return ok && (t->layout != LAYOUT_LOG || log_reader_start(t));
 }

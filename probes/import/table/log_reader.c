@@ -32,10 +32,9 @@ bool log_reader_start(table *t)
 
 static void add_joined(row *r, regex_span first, regex_span second)
 {
-    char *text = pl_format("%.*s %.*s", (int)first.size, first.start ? first.start : "",
-                           (int)second.size, second.start ? second.start : "");
+    PL_AUTO char *text = pl_format("%.*s %.*s", (int)first.size, first.start ? first.start : "",
+                                   (int)second.size, second.start ? second.start : "");
     row_add_cell(r, text, strlen(text));
-    free(text);
 }
 
 /* Its cells are those of log_columns. What a match lacks comes from the others in its line. */
@@ -92,12 +91,12 @@ static void read_line(table *t, const char *line)
 
 bool log_reader_take(table *t, const char *line)
 {
-    char *plain = t->tool ? row_plain_text(line, strlen(line)) : pl_text_block(line, strlen(line));
+    PL_AUTO char *plain =
+        t->tool ? row_plain_text(line, strlen(line)) : pl_text_block(line, strlen(line));
     const char *time = line_find_time(plain, LINE_TIME_WITHIN_BYTES, &t->reader.time);
     if (time && t->tool)
         memset(plain + (time - plain), ' ', strlen(t->reader.time.text));
     t->reader.run += t->tool && regex_search(t->tool->restart, plain);
     read_line(t, plain);
-    free(plain);
     return true;
 }

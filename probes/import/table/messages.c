@@ -6,18 +6,17 @@
 
 void list_add(pl_buffer *list, size_t place, const char *name)
 {
-    char *item =
+    PL_AUTO char *item =
         pl_format(place ? "%zu '%.*s'" : "%.0zu'%.*s'", place, (int)pl_text_fit(name, 120), name);
     if (!list->size)
         pl_buffer_add_text(list, item);
     else if (!pl_ends_with(list->bytes, MORE) && !strstr(list->bytes, item))
         pl_buffer_printf(list, list->size < MAX_LIST_BYTES ? ", %s" : MORE, item);
-    free(item);
 }
 
 bool table_list_choices(const table *t)
 {
-    pl_buffer list = { 0 };
+    PL_AUTO pl_buffer list = { 0 };
     bool by_label = t->subjects.count && (t->layout == LAYOUT_LOG || *t->subjects.items->label);
     for (size_t i = 0; i < (by_label ? t->subjects.count : t->columns.count); i++)
         list_add(&list, by_label ? 0 : i + 1,
@@ -27,7 +26,6 @@ bool table_list_choices(const table *t)
     pl_error problem = *t->err;
     pl_fail(t->err, "%s. The %s %s", problem.message, by_label ? "rows have" : "columns are",
             list.bytes);
-    pl_buffer_clear(&list);
     return false;
 }
 

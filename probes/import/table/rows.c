@@ -36,7 +36,7 @@ void row_push(row *r, const char *text, size_t size)
 
 void row_add_cell(row *r, const char *text, size_t size)
 {
-    char *plain = is_plain(text, size) ? NULL : row_plain_text(text, size);
+    PL_AUTO char *plain = is_plain(text, size) ? NULL : row_plain_text(text, size);
     text = plain ? plain : text;
     for (size = plain ? strlen(plain) : size; size && *text == ' '; size--)
         text++;
@@ -44,13 +44,12 @@ void row_add_cell(row *r, const char *text, size_t size)
         size--;
     if (row_width(r) <= TABLE_MAX_COLUMNS)
         row_push(r, size ? text : "", size);
-    free(plain);
 }
 
 void row_split_by(row *r, const char *text, size_t size, const char *pattern)
 {
     r->text.size = r->starts.count = 0;
-    char *plain = row_plain_text(text, size);
+    PL_AUTO char *plain = row_plain_text(text, size);
     const regex_span *cell;
     for (const char *at = plain; row_width(r) <= TABLE_MAX_COLUMNS &&
                                  (cell = regex_search_start(pattern, skip_blanks(at)));) {
@@ -63,7 +62,6 @@ void row_split_by(row *r, const char *text, size_t size, const char *pattern)
             at = PL_MAX(at, time_end + (*time_end == ']'));
         row_add_cell(r, start, at - start);
     }
-    free(plain);
 }
 
 static void on_cell(void *text, size_t size, void *r)
@@ -164,10 +162,10 @@ bool line_is_time(const char *line, size_t size, line_time *time)
 {
     if (size > 2 * sizeof *time)
         return false;
-    char *plain = row_plain_text(line, size);
+    PL_AUTO char *plain = row_plain_text(line, size);
     line_time found;
     const char *start = line_find_time(plain, size, &found);
-    char *around =
+    PL_AUTO char *around =
         start ? pl_format("%.*s\n%s", (int)(start - plain), plain, start + strlen(found.text))
               : NULL;
     /* Up to two words may lead it. In another language only the clock is understood, beside a day
@@ -177,9 +175,7 @@ bool line_is_time(const char *line, size_t size, line_time *time)
         regex_match("[^\\pL\\d]*((\\pL[^\\s\\d]*+[^\\pL\\d]*?){0,2}\\n|"
                     "\\pL\\D{1,16}\\d\\d?\\D{1,16}(20\\d\\d\\W*\\n|\\n\\W*20\\d\\d))[^\\pL\\d]*",
                     around);
-    free(around);
     if (is_time)
         *time = found;
-    free(plain);
     return is_time;
 }

@@ -41,7 +41,7 @@ static void group_rows(table *t, const column *label)
     }
     const column *values = t->memory.items[0];
     pl_index known = { 0 };
-    pl_buffer id = { 0 };
+    PL_AUTO pl_buffer id = { 0 };
     for (size_t i = 0; i < t->rows.count && t->subjects.count <= IMPORT_MAX_SERIES; i++) {
         id.size = 0;
         pl_buffer_add_text(&id, "");
@@ -57,7 +57,6 @@ static void group_rows(table *t, const column *label)
                          (s->is_constant || t->rows.items[last].previous == PL_NONE);
         s->last_row = (uint32_t)i;
     }
-    pl_buffer_clear(&id);
     pl_index_clear(&known);
     free(identifying.items);
     free(naming.items);

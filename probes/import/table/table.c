@@ -215,8 +215,9 @@ static bool add_series(const table *t, const column *c, const row_facts *facts,
 static bool add_memory(table *t, row_facts *facts, raw_series_list *raw)
 {
     size_t rows = t->rows.count;
-    double *amounts = pl_alloc(rows, sizeof *amounts), *unused = pl_alloc(rows, sizeof *unused);
-    pl_buffer unused_name = { 0 };
+    PL_AUTO double *amounts = pl_alloc(rows, sizeof *amounts),
+                   *unused = pl_alloc(rows, sizeof *unused);
+    PL_AUTO pl_buffer unused_name = { 0 };
     bool ok = true, changes = false;
     PL_EACH (c, t->memory) {
         ok = ok && table_read_memory(t, *c, amounts);
@@ -236,15 +237,12 @@ static bool add_memory(table *t, row_facts *facts, raw_series_list *raw)
                         "the free memory never changes, so it was not measured: the vmstat "
                         "of procps 4.0.2 repeats its first figures. Record free -s or sar -r");
     ok = ok && (!unused_name.size || add_series(t, &sum, facts, unused, raw));
-    pl_buffer_clear(&unused_name);
-    free(amounts);
-    free(unused);
     return ok;
 }
 
 static void note_what_was_read(const table *t)
 {
-    pl_buffer note = { 0 }, memory = { 0 }, left = { 0 };
+    PL_AUTO pl_buffer note = { 0 }, memory = { 0 }, left = { 0 };
     PL_EACH (c, t->memory)
         list_add(&memory, 0, (*c)->name);
     if (t->time == &t->line_time)
@@ -270,9 +268,6 @@ static void note_what_was_read(const table *t)
             list_add(&left, 0, s->label);
     if (left.size && !t->options->columns.count)
         importer_note(t->imp, "Not judged, unless --column asks: %s.", left.bytes);
-    pl_buffer_clear(&note);
-    pl_buffer_clear(&memory);
-    pl_buffer_clear(&left);
 }
 
 static bool make_series(table *t, raw_series_list *raw)

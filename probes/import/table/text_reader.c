@@ -88,8 +88,9 @@ static bool is_row(const table *t, const char *line)
 bool tool_reader_take(table *t, const char *line)
 {
     const tool *known = t->tool;
-    char *plain = strchr(line, '\t') && !known->other_header ? pl_strdup(line)
-                                                             : row_plain_text(line, strlen(line));
+    PL_AUTO char *plain = strchr(line, '\t') && !known->other_header
+                              ? pl_strdup(line)
+                              : row_plain_text(line, strlen(line));
     const char *rest = strpbrk(plain, ",;|\t") && t->separator != SEPARATOR_BLANKS
                            ? plain
                            : skip_leading_time(t, plain);
@@ -109,6 +110,5 @@ bool tool_reader_take(table *t, const char *line)
                !t->has_header) {
         timestamp_scan(&(const char *){ banner->start }, &t->start_date);
     }
-    free(plain);
     return ok;
 }

@@ -231,8 +231,7 @@ bool table_read_times(const table *t, double *times_s, clock_kind *clock)
         return true;
     if (c->numbers > c->dates + c->clocks)
         return read_numeric_times(t, times_s, clock);
-    timestamp *timestamps = pl_alloc(t->rows.count, sizeof *timestamps);
+    PL_AUTO timestamp *timestamps = pl_alloc(t->rows.count, sizeof *timestamps);
     bool ok = read_timestamps(t, timestamps, times_s, clock);
-    free(timestamps);
     return ok;
 }

@@ -62,11 +62,9 @@ static size_t position_of(const exit_watch *watch, int pid)
 
 static bool read_stat(int folder_fd, const char *entry, procfs_stat *stat)
 {
-    char *path = pl_format("%s/stat", entry);
-    pl_buffer text = { 0 };
+    PL_AUTO char *path = pl_format("%s/stat", entry);
+    PL_AUTO pl_buffer text = { 0 };
     bool read = procfs_read(folder_fd, path, &text) && procfs_parse_stat(text.bytes, stat);
-    pl_buffer_clear(&text);
-    free(path);
     return read;
 }
 
@@ -130,10 +128,9 @@ static void read_name(watched_process *p)
         return;
     char link[32];
     snprintf(link, sizeof link, "/proc/%d/exe", p->pid);
-    char *path = procfs_executable(AT_FDCWD, link);
+    PL_AUTO char *path = procfs_executable(AT_FDCWD, link);
     if (path)
         snprintf(p->program, sizeof p->program, "%s", pl_file_name(path));
-    free(path);
 }
 
 void exit_watch_add(exit_watch *watch, const pid_list *processes)

@@ -26,7 +26,7 @@ static void list_process(int proc_fd, const char *entry, void *context)
     char path[32], link[32];
     snprintf(link, sizeof link, "%s/exe", entry);
     snprintf(path, sizeof path, "%s/stat", entry);
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     struct stat folder;
     bool present = procfs_read(proc_fd, path, &text) && fstatat(proc_fd, entry, &folder, 0) == 0;
     /* 42 (title) S 1 ... */
@@ -44,7 +44,6 @@ static void list_process(int proc_fd, const char *entry, void *context)
         if (last - first - 1 == TITLE_BYTES)
             procfs_read(proc_fd, path, &PL_LAST(search->processes).command_line);
     }
-    pl_buffer_clear(&text);
 }
 
 static bool has_name(const named_process *p, const char *name)
@@ -99,14 +98,12 @@ static pid_t find_by_file(const char *path, pl_error *err)
     pid_file file;
     if (!pid_file_read(path, &file, err))
         return 0;
-    char *stat_path = pl_format("/proc/%d/stat", file.pid);
-    pl_buffer text = { 0 };
+    PL_AUTO char *stat_path = pl_format("/proc/%d/stat", file.pid);
+    PL_AUTO pl_buffer text = { 0 };
     procfs_stat process = { 0 };
     bool running = procfs_read(AT_FDCWD, stat_path, &text) &&
                    procfs_parse_stat(text.bytes, &process) &&
                    (process.state != 'Z' || process.threads > 1);
-    pl_buffer_clear(&text);
-    free(stat_path);
     return pid_file_check(&file, running, start_time_of(&process), err);
 }
 

@@ -24,9 +24,8 @@ static double lowest_along(const char *mount, const char *group, const char *fil
     for (int length = (int)strcspn(group, "\n"); length >= 0; length--) {
         if (group[length] != '/' && group[length] != '\n')
             continue;
-        char *path = pl_format("%s%.*s/%s", mount, length, group, file);
+        PL_AUTO char *path = pl_format("%s%.*s/%s", mount, length, group, file);
         lowest = fmin(lowest, read_number(AT_FDCWD, path, &text));
-        free(path);
     }
     pl_buffer_clear(&text);
     return lowest;
@@ -37,9 +36,8 @@ static double cgroup_limit(const char *groups, const char *cgroup_path)
     static const char version_1[] = ":memory:", version_2[] = "0::";
     const char *group = strstr(groups, version_1);
     if (group) {
-        char *mount = pl_format("%s/memory", cgroup_path);
+        PL_AUTO char *mount = pl_format("%s/memory", cgroup_path);
         double limit = lowest_along(mount, group + strlen(version_1), "memory.limit_in_bytes");
-        free(mount);
         return limit;
     }
     group = strstr(groups, version_2);

@@ -46,7 +46,7 @@ static bool read_file(int pid, const char *name, pl_buffer *text)
 
 static void read_identity(int pid, process_survey *found)
 {
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     procfs_stat stat = { .forked = true };
     if (read_file(pid, "stat", &text))
         procfs_parse_stat(text.bytes, &stat);
@@ -55,7 +55,6 @@ static void read_identity(int pid, process_survey *found)
     char *ids = read_file(pid, "status", &text) ? strstr(text.bytes, "\nNSpid:") : NULL;
     for (ids = ids ? ids + strlen("\nNSpid:") : NULL; ids && *ids == '\t';)
         found->own_pid = (int)strtol(ids, &ids, 10);
-    pl_buffer_clear(&text);
 }
 
 process_survey process_survey_of(int pid)
@@ -87,11 +86,10 @@ process_survey process_survey_of(int pid)
 
 double process_private_bytes(int pid)
 {
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     double resident = 0, shared = 0;
     if (read_file(mappings_living_thread(pid), "statm", &text))
         sscanf(text.bytes, "%*f %lf %lf", &resident, &shared);
-    pl_buffer_clear(&text);
     return (resident - shared) * getpagesize();
 }
 
@@ -126,8 +124,7 @@ bool process_memory_write(process_memory *memory, uint64_t address, const void *
 
 probe_loader *process_agent_loader(void)
 {
-    char *library = os_install_path(PLATEAU_AGENT_LIBRARY);
+    PL_AUTO char *library = os_install_path(PLATEAU_AGENT_LIBRARY);
     probe_loader *loader = loader_open(library, &(pl_error){ 0 });
-    free(library);
     return loader;
 }

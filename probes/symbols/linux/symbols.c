@@ -33,20 +33,19 @@ void module_file_close(module_file *file)
 
 static bool write_addresses(int fd, const pl_location *locations, size_t count, pl_error *err)
 {
-    uint64_t *addresses = pl_alloc(count, sizeof *addresses);
+    PL_AUTO uint64_t *addresses = pl_alloc(count, sizeof *addresses);
     for (size_t i = 0; i < count; i++)
         addresses[i] = locations[i].offset;
     size_t size = count * sizeof *addresses;
     bool ok = pwrite(fd, addresses, size, 0) == (ssize_t)size ||
               pl_fail_errno(err, errno, "pass addresses to %s", SYMBOLS_READER);
-    free(addresses);
     return ok;
 }
 
 /* In a process group of its own, so that the Ctrl-C which ends a run spares its symbols. */
 static int spawn_reader(const symbols_source *source, int input, int output, pid_t *pid)
 {
-    PL_LIST(char *) words = { 0 };
+    PL_AUTO PL_LIST(char *) words = { 0 };
     PL_PUSH(words, os_install_path(SYMBOLS_READER));
     PL_PUSH(words, source->module->path);
     PL_PUSH(words, source->module->build_id ? source->module->build_id : "");
@@ -74,7 +73,6 @@ static int spawn_reader(const symbols_source *source, int input, int output, pid
     posix_spawn_file_actions_destroy(&files);
     module_file_close(opened);
     free(words.items[0]);
-    PL_CLEAR(words);
     return code;
 }
 

@@ -16,9 +16,8 @@ static void put_field(const char *text)
 
 static void put_symbol(const char *symbol)
 {
-    char *name = symbol ? demangle(symbol) : NULL;
+    PL_AUTO char *name = symbol ? demangle(symbol) : NULL;
     put_field(name);
-    free(name);
 }
 
 static void put_lookup(lookup *l)

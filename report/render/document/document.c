@@ -117,7 +117,7 @@ static void add_wrapped(document *d, tone t, const char *text, const char *inden
 static void add_block(document *d, int block, tone t, char *text)
 {
     const char *tag = block == BLOCK_ITEM ? "li" : "p";
-    pl_buffer escaped = { 0 };
+    PL_AUTO pl_buffer escaped = { 0 };
     document_escape(d, &escaped, text);
     document_begin_block(d, block);
     if (d->style.format == FORMAT_HTML && block == BLOCK_HEADING) {
@@ -130,7 +130,6 @@ static void add_block(document *d, int block, tone t, char *text)
         pl_buffer_add_text(&d->out, block == BLOCK_ITEM ? "- " : "");
         add_wrapped(d, t, escaped.bytes, block == BLOCK_ITEM ? "  " : "");
     }
-    pl_buffer_clear(&escaped);
     free(text);
 }
 
@@ -154,7 +153,7 @@ void document_item(document *d, const char *format, ...)
 
 void document_code(document *d, const char *text)
 {
-    char *block = pl_text_block(text, strlen(text));
+    PL_AUTO char *block = pl_text_block(text, strlen(text));
     document_begin_block(d, BLOCK_OTHER);
     if (d->style.format == FORMAT_HTML) {
         html_add(&d->out, "<pre>%s</pre>\n", block);
@@ -168,7 +167,6 @@ void document_code(document *d, const char *text)
             pl_buffer_printf(&d->out, "%s%s\n", indent, line);
         pl_buffer_add_text(&d->out, fence);
     }
-    free(block);
 }
 
 void document_markup(document *d, const char *template, ...)

@@ -1,23 +1,22 @@
 #include "report/render/document/escape.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "store/base/memory.h"
 #include "store/base/text.h"
 
 void escape_line(pl_buffer *out, const char *text)
 {
-    char *line = pl_text_line(text);
+    PL_AUTO char *line = pl_text_line(text);
     pl_buffer_add_text(out, line);
-    free(line);
 }
 
 void escape_markup(pl_buffer *out, const char *text)
 {
     static const char special[] = "&<>\"'";
     static const char *const references[] = { "&amp;", "&lt;", "&gt;", "&quot;", "&#39;" };
-    char *block = pl_text_block(text, strlen(text));
+    PL_AUTO char *block = pl_text_block(text, strlen(text));
     for (const char *at = block; *at;) {
         size_t plain = strcspn(at, special);
         pl_buffer_add(out, at, plain);
@@ -25,7 +24,6 @@ void escape_markup(pl_buffer *out, const char *text)
         if (*at)
             pl_buffer_add_text(out, references[strchr(special, *at++) - special]);
     }
-    free(block);
 }
 
 /* Forges and chats turn these into mentions, references, emoji and links even when escaped. */
@@ -50,7 +48,7 @@ static bool is_markdown_syntax(const char *line, const char *at)
 
 void escape_markdown(pl_buffer *out, const char *text)
 {
-    char *clean = pl_text_line(text);
+    PL_AUTO char *clean = pl_text_line(text);
     const char *line = clean + strspn(clean, " ");
     for (const char *at = line; *at; at++) {
         if (is_markdown_syntax(line, at))
@@ -59,12 +57,11 @@ void escape_markdown(pl_buffer *out, const char *text)
         if (starts_autolink(line, at))
             pl_buffer_add_text(out, "\u2060"); /* a word joiner, which has no width */
     }
-    free(clean);
 }
 
 void escape_csv(pl_buffer *out, const char *text)
 {
-    char *line = pl_text_line(text);
+    PL_AUTO char *line = pl_text_line(text);
     bool quoted = strpbrk(line, "\",;");
     char first = line[strspn(line, " ")];
     if (quoted)
@@ -75,5 +72,4 @@ void escape_csv(pl_buffer *out, const char *text)
         pl_buffer_add(out, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1);
     if (quoted)
         pl_buffer_add_text(out, "\"");
-    free(line);
 }

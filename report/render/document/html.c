@@ -10,9 +10,8 @@ static void add_conversion(pl_buffer *out, const char *conversion, va_list *argu
     char type = conversion[strlen(conversion) - 1];
     if (type == 's') {
         int most = strchr(conversion, '*') ? va_arg(*arguments, int) : -1;
-        char *text = pl_format("%.*s", most, va_arg(*arguments, const char *));
+        PL_AUTO char *text = pl_format("%.*s", most, va_arg(*arguments, const char *));
         escape_markup(out, text);
-        free(text);
     } else if (type == '%') {
         pl_buffer_add_text(out, "%");
     } else if (type == 'u') {

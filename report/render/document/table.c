@@ -141,13 +141,11 @@ static void add_table(document *d, const document_cell *titles, const size_t *wi
 void document_end_table(document *d)
 {
     if (d->cells.count && d->columns.count) {
-        PL_LIST(document_cell) titles = { 0 };
+        PL_AUTO PL_LIST(document_cell) titles = { 0 };
         PL_EACH (column, d->columns)
             PL_PUSH(titles, (document_cell){ column->title, TONE_QUIET });
-        size_t *widths = measure(d);
+        PL_AUTO size_t *widths = measure(d);
         add_table(d, titles.items, widths);
-        free(widths);
-        PL_CLEAR(titles);
     }
     PL_EACH (column, d->columns)
         free(column->title);

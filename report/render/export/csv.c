@@ -55,7 +55,7 @@ static void fill_column(column *c, const pl_readings *moments, const pl_readings
 
 static bool fill_table(table *t, const pl_recording *recording, pl_error *err)
 {
-    pl_readings scratch = { 0 };
+    PL_AUTO pl_readings scratch = { 0 };
     bool ok = true;
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; ok && i < t->columns.count; i++) {
@@ -69,7 +69,6 @@ static bool fill_table(table *t, const pl_recording *recording, pl_error *err)
                 fill_column(c, &t->moments, readings);
         }
     }
-    PL_CLEAR(scratch);
     return ok;
 }
 
@@ -102,7 +101,7 @@ static const char *cell_at(column *c, size_t row)
 
 static void write_table(table *t, const pl_recording *recording, FILE *out)
 {
-    pl_buffer line = { 0 };
+    PL_AUTO pl_buffer line = { 0 };
     escape_csv(&line, recording->run.step_name ? recording->run.step_name : "time_s");
     pl_buffer_add_text(&line, recording->cycles.count ? ",cycle,level,ends_cycle" : "");
     PL_EACH (c, t->columns) {
@@ -122,7 +121,6 @@ static void write_table(table *t, const pl_recording *recording, FILE *out)
         }
         fprintf(out, "%s\n", line.bytes);
     }
-    pl_buffer_clear(&line);
 }
 
 bool export_csv(const export_request *request, FILE *out, pl_error *err)

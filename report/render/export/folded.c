@@ -15,11 +15,10 @@ pl_usage export_usage(const export_request *request, const pl_stack *stack)
 /* The format has no way to quote its separator. */
 static void put_name(const char *name, FILE *out)
 {
-    char *line = pl_text_line(name);
+    PL_AUTO char *line = pl_text_line(name);
     for (char *at = line; (at = strchr(at, ';'));)
         *at = ':';
     fputs(line, out);
-    free(line);
 }
 
 void export_folded(const export_request *request, FILE *out)
@@ -34,10 +33,9 @@ void export_folded(const export_request *request, FILE *out)
         put_name(stack->heap, out);
         pl_stack_frames(profile, stack, &frames);
         for (size_t i = frames.count; i-- > 0;) {
-            char *name = pl_frame_name(&frames.items[i]);
+            PL_AUTO char *name = pl_frame_name(&frames.items[i]);
             fputc(';', out);
             put_name(name, out);
-            free(name);
         }
         fprintf(out, " %lld\n", (long long)usage.bytes);
     }

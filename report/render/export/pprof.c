@@ -72,13 +72,12 @@ static void put_message(pl_buffer *out, unsigned field, pl_buffer *message)
 
 static uint32_t string_number(encoder *e, const char *text)
 {
-    pl_buffer line = { 0 };
+    PL_AUTO pl_buffer line = { 0 };
     escape_line(&line, text ? text : "");
     size_t known = e->strings.entries.count;
     uint32_t number = pl_index_add(&e->strings, line.bytes, line.size);
     if (number == known)
         put_message(&e->bytes, PROFILE_STRING, &line);
-    pl_buffer_clear(&line);
     return number;
 }
 
@@ -121,11 +120,10 @@ static void put_mappings(encoder *e, const char *executable)
 
 static uint32_t function_id(encoder *e, const pl_shown_frame *frame)
 {
-    char *name = pl_frame_name(frame);
+    PL_AUTO char *name = pl_frame_name(frame);
     uint32_t key[2];
     key[0] = string_number(e, name);
     key[1] = string_number(e, frame->source.file);
-    free(name);
     size_t known = e->functions.entries.count;
     uint32_t id = pl_index_add(&e->functions, key, sizeof key) + 1;
     if (id > known) {
@@ -147,14 +145,13 @@ static void put_location(encoder *e, uint32_t number)
     put_number(&message, LOCATION_ID, number + 1);
     put_number(&message, LOCATION_MAPPING, mapping);
     put_number(&message, LOCATION_ADDRESS, mapping * MODULE_SPAN + location->offset);
-    pl_shown_frames frames = { 0 };
+    PL_AUTO pl_shown_frames frames = { 0 };
     pl_stack_frames(e->profile, &(pl_stack){ .locations = { &number, 1, 1 } }, &frames);
     PL_EACH (frame, frames) {
         put_number(&line, LINE_FUNCTION, function_id(e, frame));
         put_number(&line, LINE_NUMBER, frame->source.line);
         put_message(&message, LOCATION_LINE, &line);
     }
-    PL_CLEAR(frames);
     put_message(&e->bytes, PROFILE_LOCATION, &message);
     e->location_written[number] = true;
 }
@@ -183,11 +180,10 @@ static bool write_gzip(const pl_buffer *bytes, FILE *out, pl_error *err)
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return pl_fail(err, "cannot compress the profile");
     stream.avail_out = deflateBound(&stream, bytes->size);
-    Bytef *packed = stream.next_out = pl_alloc(stream.avail_out, 1);
+    PL_AUTO Bytef *packed = stream.next_out = pl_alloc(stream.avail_out, 1);
     bool ok =
         deflate(&stream, Z_FINISH) == Z_STREAM_END || pl_fail(err, "cannot compress the profile");
     fwrite(packed, 1, stream.total_out, out);
-    free(packed);
     deflateEnd(&stream);
     return ok;
 }

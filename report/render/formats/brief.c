@@ -20,9 +20,9 @@ static void add_verdict(document *d, const run_report *r)
 {
     const findings *found = &r->found;
     const pl_run *run = &r->summary.run;
-    char *title = section_title(run), *origin = section_origin(run);
-    char *validity = wording_validity(run, found->valid);
-    char *novelty = section_news(r);
+    PL_AUTO char *title = section_title(run), *origin = section_origin(run);
+    PL_AUTO char *validity = wording_validity(run, found->valid);
+    PL_AUTO char *novelty = section_news(r);
     document_heading(d, "%s", title);
     if (*origin)
         document_line(d, TONE_QUIET, "%s", origin);
@@ -38,16 +38,12 @@ static void add_verdict(document *d, const run_report *r)
                       explain_series(found, found->lead).text);
     section_clues(d, found);
     document_break(d);
-    free(novelty);
-    free(validity);
-    free(origin);
-    free(title);
 }
 
 static void add_unlisted(document *d, const size_t counts[PL_LEAK + 1])
 {
     static const pl_verdict order[] = { PL_LEAK, PL_UNDECIDED, PL_BOUNDED };
-    pl_buffer list = { 0 };
+    PL_AUTO pl_buffer list = { 0 };
     for (size_t i = 0; i < PL_COUNT(order); i++)
         if (counts[order[i]])
             pl_buffer_printf(&list, "%s%s %s", list.size ? ", " : "",
@@ -55,12 +51,11 @@ static void add_unlisted(document *d, const size_t counts[PL_LEAK + 1])
                              order[i] == PL_LEAK ? "leaking" : pl_verdict_name(order[i]));
     if (list.size)
         document_line(d, TONE_QUIET, "Other series: %s.", list.bytes);
-    pl_buffer_clear(&list);
 }
 
 static void add_series(document *d, const findings *found)
 {
-    series_ranking ranking = ranking_of_series(found), shown = { 0 };
+    PL_AUTO series_ranking ranking = ranking_of_series(found), shown = { 0 };
     size_t left[PL_LEAK + 1] = { 0 };
     PL_EACH (row, ranking) {
         const series_finding *f = *row;
@@ -75,23 +70,20 @@ static void add_series(document *d, const findings *found)
     section_series_table(d, found, &shown);
     d->last_block = BLOCK_LINE;
     add_unlisted(d, left);
-    PL_CLEAR(shown);
-    PL_CLEAR(ranking);
 }
 
 static char *suspect_line(const run_report *r, const suspect *s)
 {
-    char *place = wording_suspect_place(s);
+    PL_AUTO char *place = wording_suspect_place(s);
     char *line = pl_format("%s: %s, %s", place, wording_suspect_verdict(s),
                            phrase_suspect_figure(&r->found, s).text);
-    free(place);
     return line;
 }
 
 static void add_suspect(document *d, const run_report *r, const suspect *s)
 {
-    char *line = suspect_line(r, s), *holding = section_holding(r, s);
-    char *stack = section_stack(s, FRAMES);
+    PL_AUTO char *line = suspect_line(r, s), *holding = section_holding(r, s);
+    PL_AUTO char *stack = section_stack(s, FRAMES);
     const char *hint = wording_symbol_hint(&r->found.recording->profile, s);
     document_line(d, tone_of_suspect(s), "%s", line);
     document_line(d, TONE_QUIET, "%s Id %s.", holding, s->id);
@@ -101,9 +93,6 @@ static void add_suspect(document *d, const run_report *r, const suspect *s)
     if (hint && s == r->found.suspects.items)
         document_line(d, TONE_QUIET, "%s", hint);
     document_break(d);
-    free(stack);
-    free(holding);
-    free(line);
 }
 
 static void add_suspects(document *d, const run_report *r)
@@ -124,9 +113,8 @@ static void add_suspects(document *d, const run_report *r)
             in_full++;
             continue;
         }
-        char *line = suspect_line(r, s);
+        PL_AUTO char *line = suspect_line(r, s);
         document_item(d, "%s", line);
-        free(line);
         in_brief++;
     }
     if (left_out && in_full + in_brief)
@@ -144,9 +132,8 @@ static void add_settled(document *d, const findings *found)
             continue;
         if (!count++)
             document_heading(d, "Grew, but levelled off");
-        char *place = wording_suspect_place(s);
+        PL_AUTO char *place = wording_suspect_place(s);
         document_item(d, "%s, at %s", place, phrase_suspect_amount(s, (double)s->bytes).text);
-        free(place);
     }
 }
 

@@ -52,10 +52,9 @@ static json_t *all_series(const run_report *r)
 {
     const findings *found = &r->found;
     json_t *list = json_array();
-    series_ranking ranking = ranking_of_series(found);
+    PL_AUTO series_ranking ranking = ranking_of_series(found);
     PL_EACH (finding, ranking)
         json_array_append_new(list, series_json(found, *finding));
-    PL_CLEAR(ranking);
     return list;
 }
 
@@ -125,11 +124,10 @@ static json_t *shares(const suspect_shares *all)
     json_t *list = json_array();
     PL_EACH (share, *all) {
         json_t *o = json_object();
-        char *function = pl_frame_name(&share->frame);
+        PL_AUTO char *function = pl_frame_name(&share->frame);
         json_put(o, "function", json_of_text(function));
         json_put(o, "bytes", json_integer(share->bytes));
         json_array_append_new(list, o);
-        free(function);
     }
     return list;
 }
@@ -138,7 +136,7 @@ static json_t *suspect_json(const run_report *r, const suspect *s)
 {
     const pl_run *run = &r->summary.run;
     json_t *o = json_object(), *frames = json_array();
-    char *function = wording_function(s), *suppression = suspect_suppression(s);
+    PL_AUTO char *function = wording_function(s), *suppression = suspect_suppression(s);
     json_put(o, "id", json_of_text(s->id));
     json_put(o, "role", json_of_text(r->found.recording->run.role));
     json_put(o, "heap", json_of_text(s->heap));
@@ -167,8 +165,6 @@ static json_t *suspect_json(const run_report *r, const suspect *s)
     json_put(o, "by_birth", births(run, &s->by_birth));
     json_put(o, "by_level", births(run, &s->by_level));
     json_put(o, "by_phase", births(run, &s->by_phase));
-    free(function);
-    free(suppression);
     return o;
 }
 
@@ -186,14 +182,13 @@ static json_t *largest_stacks_json(const findings *found)
     largest_stacks largest = largest_stacks_find(found);
     PL_EACH (one, largest) {
         json_t *o = json_object();
-        char *function = large_stack_function(one);
+        PL_AUTO char *function = large_stack_function(one);
         json_put(o, "heap", json_of_text(one->stack->heap));
         json_put(o, "function", json_of_text(function));
         json_put(o, "bytes", json_integer(one->held.bytes));
         json_put(o, "blocks", json_integer(one->held.blocks));
         json_put(o, "frame", json_of_frame(&one->frame));
         json_array_append_new(list, o);
-        free(function);
     }
     return list;
 }
@@ -281,13 +276,12 @@ static json_t *roles(const findings *found)
     for (size_t i = 0; found->recording->run.role && i < findings_role_count(found); i++) {
         const findings *role = findings_of_role(found, i);
         json_t *o = json_object();
-        char *headline = wording_role_headline(role);
+        PL_AUTO char *headline = wording_role_headline(role);
         json_put(o, "name", json_of_text(role->recording->run.role));
         json_put(o, "verdict", json_string(pl_verdict_name(role->verdict)));
         json_put(o, "headline", json_of_text(headline));
         json_put(o, "executable", json_of_text(role->recording->run.executable));
         json_array_append_new(list, o);
-        free(headline);
     }
     return list;
 }

@@ -18,8 +18,8 @@ static void add_run(junit_suite *suite, const run_report *r)
 {
     const findings *found = &r->found;
     const pl_run *run = &r->summary.run;
-    char *validity = wording_validity(run, found->valid);
-    char *brief = render_brief(r, (report_style){ .format = FORMAT_TEXT });
+    PL_AUTO char *validity = wording_validity(run, found->valid);
+    PL_AUTO char *brief = render_brief(r, (report_style){ .format = FORMAT_TEXT });
     junit_add(suite, (junit_case){ .name = "the test is valid",
                                    .outcome = found->valid ? JUNIT_PASS : JUNIT_ERROR,
                                    .message = validity,
@@ -30,8 +30,6 @@ static void add_run(junit_suite *suite, const run_report *r)
                                    .message = r->summary.headline,
                                    .details = brief,
                                    .time_s = suite->time_s });
-    free(brief);
-    free(validity);
 }
 
 static char *named_by_role(const findings *found, const char *name)
@@ -43,39 +41,31 @@ static void add_series(junit_suite *suite, const findings *found, const series_f
 {
     bool broke_budget = f->over_budget && !found->recording->criteria.budgets_only_warn;
     pl_unit unit = f->series->unit;
-    char *message =
+    PL_AUTO char *message =
         f->over_budget
             ? pl_format("over budget: It reached %s, past its budget of %s.",
                         pl_amount(f->peak, unit).text, pl_amount(f->budget, unit).text)
             : pl_format("%s: %s", wording_series_verdict(f), explain_series(found, f).text);
-    char *name = named_by_role(found, f->series->name);
+    PL_AUTO char *name = named_by_role(found, f->series->name);
     junit_add(suite, (junit_case){
                          .name = name,
                          .outcome = outcome(found, f->fails_run || broke_budget, f->trend.verdict),
                          .message = message,
                      });
-    free(name);
-    free(message);
 }
 
 static void add_suspect(junit_suite *suite, const run_report *r, const suspect *s)
 {
-    char *function = wording_function(s), *holding = section_holding(r, s);
-    char *id = named_by_role(&r->found, s->id);
-    char *name = pl_format("stack %s: %s", id, function), *stack = section_stack(s, FRAMES);
-    char *message = pl_format("%s: %s. %s", wording_suspect_verdict(s),
-                              phrase_suspect_figure(&r->found, s).text, holding);
+    PL_AUTO char *function = wording_function(s), *holding = section_holding(r, s);
+    PL_AUTO char *id = named_by_role(&r->found, s->id);
+    PL_AUTO char *name = pl_format("stack %s: %s", id, function), *stack = section_stack(s, FRAMES);
+    PL_AUTO char *message = pl_format("%s: %s. %s", wording_suspect_verdict(s),
+                                      phrase_suspect_figure(&r->found, s).text, holding);
     bool fails = suspect_is_blamed(s) && r->found.verdict == PL_LEAK;
     junit_add(suite, (junit_case){ .name = name,
                                    .outcome = fails ? JUNIT_FAILURE : JUNIT_SKIPPED,
                                    .message = message,
                                    .details = stack });
-    free(message);
-    free(stack);
-    free(name);
-    free(id);
-    free(holding);
-    free(function);
 }
 
 static void add_role(junit_suite *suite, const run_report *r)

@@ -5,11 +5,10 @@
 
 static void add_attribute(pl_buffer *out, const char *name, const char *value)
 {
-    char *line = pl_text_line(value);
+    PL_AUTO char *line = pl_text_line(value);
     pl_buffer_printf(out, " %s=\"", name);
     escape_markup(out, line);
     pl_buffer_add_text(out, "\"");
-    free(line);
 }
 
 void junit_add(junit_suite *suite, junit_case test)

@@ -7,11 +7,10 @@
 
 static double median_s(const pl_reading *lengths, size_t count)
 {
-    double *values = pl_alloc(count, sizeof *values);
+    PL_AUTO double *values = pl_alloc(count, sizeof *values);
     for (size_t i = 0; i < count; i++)
         values[i] = lengths[i].value;
     double median = sample_median(values, count);
-    free(values);
     return median;
 }
 
@@ -19,7 +18,7 @@ void page_add_cycle_time(document *d, const pl_recording *recording)
 {
     if (recording->cycles.count < FEWEST_CYCLES || recording->run.kind == PL_KIND_JUDGE)
         return;
-    pl_readings lengths = { 0 };
+    PL_AUTO pl_readings lengths = { 0 };
     PL_EACH (cycle, recording->cycles)
         PL_PUSH(lengths,
                 (pl_reading){ .time_s = cycle->end_s, .value = cycle->end_s - cycle->start_s });
@@ -36,5 +35,4 @@ void page_add_cycle_time(document *d, const pl_recording *recording)
                            .kind = AXIS_SECONDS,
                            .readings = &lengths });
     document_markup(d, "</section>\n");
-    PL_CLEAR(lengths);
 }

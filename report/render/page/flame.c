@@ -52,14 +52,12 @@ static const uint32_t *names_of(flame *f, uint32_t location)
 {
     if (!f->first_name[location]) {
         f->first_name[location] = 1 + f->frame_names.count;
-        pl_shown_frames frames = { 0 };
+        PL_AUTO pl_shown_frames frames = { 0 };
         pl_stack_frames(f->profile, &(pl_stack){ .locations = { &location, 1, 1 } }, &frames);
         PL_EACH (frame, frames) {
-            char *name = pl_frame_name(frame);
+            PL_AUTO char *name = pl_frame_name(frame);
             PL_PUSH(f->frame_names, number_name(f, name));
-            free(name);
         }
-        PL_CLEAR(frames);
     }
     return &f->frame_names.items[f->first_name[location] - 1];
 }
@@ -139,7 +137,8 @@ static char *source_of(const box *b)
 
 static void add_box(flame *f, const box *b, double parent_bytes, size_t depth)
 {
-    char *name = wording_place(f->names.items[b->paths->name], NULL), *source = source_of(b);
+    PL_AUTO char *name = wording_place(f->names.items[b->paths->name], NULL),
+                 *source = source_of(b);
     double share = 100 * b->bytes / f->heap_bytes;
     document_markup(f->d,
                     "<div class=\"%s\" style=\"width:%.2f%%\" data-share=\"%.3g\"><b "
@@ -147,8 +146,6 @@ static void add_box(flame *f, const box *b, double parent_bytes, size_t depth)
                     b->blamed_bytes > b->bytes / 2 ? "leaking" : "", 100 * b->bytes / parent_bytes,
                     share, name, *source ? " at " : "", source, pl_bytes(b->bytes).text, share,
                     name);
-    free(source);
-    free(name);
     if (!depth)
         document_markup(f->d, ", +%s", pl_bytes(b->bytes).text);
     document_markup(f->d, "</b><div class=\"callees\">");
@@ -157,14 +154,13 @@ static void add_box(flame *f, const box *b, double parent_bytes, size_t depth)
             step_to_main(f, &b->paths[i]);
         step_inwards(f, &b->paths[i]);
     }
-    box_list callees = depth < DEEPEST ? split(b->paths, b->count) : (box_list){ 0 };
+    PL_AUTO box_list callees = depth < DEEPEST ? split(b->paths, b->count) : (box_list){ 0 };
     PL_EACH (callee, callees) {
         if (callee->bytes >= f->least_bytes && f->boxes_left) {
             f->boxes_left--;
             add_box(f, callee, b->bytes, depth + 1);
         }
     }
-    PL_CLEAR(callees);
     document_markup(f->d, "</div></div>");
 }
 
@@ -206,20 +202,17 @@ void page_add_flame_graphs(document *d, const findings *found)
     flame f = { .d = d,
                 .profile = profile,
                 .first_name = pl_alloc(profile->locations.count, sizeof *f.first_name) };
-    PL_LIST(path) paths = { 0 };
-    bool *blamed = mark_blamed(found);
+    PL_AUTO PL_LIST(path) paths = { 0 };
+    PL_AUTO bool *blamed = mark_blamed(found);
     PL_EACH (stack, profile->stacks) {
         double bytes = (double)growth_of(stack, baseline).bytes;
         if (bytes > 0 && pl_heap_unit(stack->heap) == PL_UNIT_BYTES)
             PL_PUSH(paths, (path){ stack, bytes, blamed[stack - profile->stacks.items],
                                    .name = number_name(&f, phrase_heap(stack->heap).text) });
     }
-    box_list heaps = split(paths.items, paths.count);
+    PL_AUTO box_list heaps = split(paths.items, paths.count);
     if (heaps.count)
         add_graphs(&f, &heaps, found->verdict != PL_BOUNDED);
-    PL_CLEAR(heaps);
-    PL_CLEAR(paths);
-    free(blamed);
     free(f.first_name);
     PL_CLEAR(f.frame_names);
     PL_CLEAR(f.scratch);

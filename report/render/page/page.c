@@ -43,11 +43,9 @@ char *render_page(const run_report *r, report_style style)
     const findings *found = &r->found;
     const pl_run *run = &r->summary.run;
     document d = { .style = style };
-    char *name = section_title(run);
-    char *title = pl_format("%s: %s", name, summary_outcome(&r->summary));
+    PL_AUTO char *name = section_title(run);
+    PL_AUTO char *title = pl_format("%s: %s", name, summary_outcome(&r->summary));
     frame_open(&d, title);
-    free(title);
-    free(name);
 
     page_add_verdict(&d, r);
     section_crashes(&d, found->recording, CRASHES);

@@ -27,8 +27,8 @@ static void add_name(document *d, const char *name)
 /* Only the blamed frame is spelled out, or a stack of templates would fill the page. */
 static void add_frame(document *d, const pl_shown_frame *frame, bool blamed)
 {
-    char *name = pl_frame_name(frame), *outline = wording_place(name, NULL);
-    char *source = wording_source(&frame->source);
+    PL_AUTO char *name = pl_frame_name(frame), *outline = wording_place(name, NULL);
+    PL_AUTO char *source = wording_source(&frame->source);
     document_markup(d, blamed ? "<li class=\"blamed\" title=\"" : "<li>");
     if (blamed) {
         add_name(d, frame->source.file ? frame->source.file : "");
@@ -38,9 +38,6 @@ static void add_frame(document *d, const pl_shown_frame *frame, bool blamed)
     bool has_module = frame->module && frame->source.function;
     document_markup(d, "<span>%s%s%s%s</span></li>\n", frame->source.inlined ? "inlined · " : "",
                     source, has_module && *source ? " · " : "", has_module ? frame->module : "");
-    free(source);
-    free(outline);
-    free(name);
 }
 
 static size_t end_of_plumbing(const suspect *s, size_t from, size_t to)
@@ -128,7 +125,7 @@ static void add_births(document *d, const pl_run *run, const suspect *s)
     const survivor_list *births = &s->by_birth;
     if (births->count < 2 || !(PL_LAST(*births).to_s > births->items->from_s))
         return;
-    survivor_list bars = merge_births(births);
+    PL_AUTO survivor_list bars = merge_births(births);
     /* The last stretch runs on through the target's shutdown. */
     double to_s = PL_LAST(bars).to_s =
         fmin(PL_LAST(bars).to_s, fmax(run->duration_s, PL_LAST(bars).from_s));
@@ -147,7 +144,6 @@ static void add_births(document *d, const pl_run *run, const suspect *s)
     }
     document_markup(d, "</div><div class=\"ends\"><span>%s</span><span>%s</span></div></div>\n",
                     phrase_moment(run, from_s).text, phrase_moment(run, to_s).text);
-    PL_CLEAR(bars);
 }
 
 static void add_shares(document *d, const survivor_list *groups, const char *by, const suspect *s)
@@ -168,25 +164,23 @@ static void add_shares(document *d, const survivor_list *groups, const char *by,
 
 static void add_title(document *d, const findings *found, const suspect *s)
 {
-    char *function = wording_function(s);
+    PL_AUTO char *function = wording_function(s);
     document_markup(d, "<summary><span class=\"badge %s\">%s</span><code>",
                     tone_class(tone_of_suspect(s)), wording_suspect_verdict(s));
-    char *outline = wording_place(function, NULL);
+    PL_AUTO char *outline = wording_place(function, NULL);
     document_markup(d, "%s</code>", outline);
-    free(outline);
     if (wording_module(s) && !strstr(function, "+0x"))
         document_markup(d, "<span class=\"quiet\">%s</span>", wording_module(s));
     if (pl_starts_with(s->id, "BackTrace"))
         document_markup(d, "<span class=\"quiet\">%s</span>", s->id);
     document_markup(d, "<span class=\"rate\">%s</span>", phrase_suspect_figure(found, s).text);
     document_markup(d, "</summary>\n");
-    free(function);
 }
 
 static void add_card(document *d, const run_report *r, const suspect *s, bool open)
 {
     const pl_run *run = &r->summary.run;
-    char *holding = section_holding(r, s);
+    PL_AUTO char *holding = section_holding(r, s);
     document_markup(d, "<details class=\"card suspect\" data-key=\"%s\"%s>", s->id,
                     open ? " open" : "");
     add_title(d, &r->found, s);
@@ -207,13 +201,11 @@ static void add_card(document *d, const run_report *r, const suspect *s, bool op
     }
     document_markup(d, "</div>");
     if (s->trend.verdict != PL_BOUNDED && !s->suppressed) {
-        char *suppression = suspect_suppression(s);
+        PL_AUTO char *suppression = suspect_suppression(s);
         document_markup(d, "<h4>To accept it, add this line to a file for --suppress</h4>");
         document_copyable(d, suppression);
-        free(suppression);
     }
     document_markup(d, "</details>\n");
-    free(holding);
 }
 
 static void add_cards(document *d, const run_report *r, bool settled)

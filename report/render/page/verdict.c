@@ -38,13 +38,12 @@ static void add_culprit(document *d, const suspect *s)
 {
     if (!s || !s->frames.count)
         return;
-    char *source = wording_source(&s->frames.items[s->headline_frame].source);
+    PL_AUTO char *source = wording_source(&s->frames.items[s->headline_frame].source);
     if (*source)
         document_markup(d,
                         "<div><dt>Allocated at</dt><dd>%s<small><a href=\"#suspects\">See the "
                         "stack</a></small></dd></div>",
                         source);
-    free(source);
 }
 
 static void add_figures(document *d, const findings *found)
@@ -87,9 +86,9 @@ void page_add_verdict(document *d, const run_report *r)
 {
     const findings *found = &r->found;
     const pl_run *run = &r->summary.run;
-    char *title = section_title(run), *origin = section_origin(run);
-    char *validity = wording_validity(run, found->valid);
-    char *novelty = section_news(r);
+    PL_AUTO char *title = section_title(run), *origin = section_origin(run);
+    PL_AUTO char *validity = wording_validity(run, found->valid);
+    PL_AUTO char *novelty = section_news(r);
     document_markup(d,
                     "<header class=\"masthead\"><span class=\"strong\">%s</span>"
                     "<span class=\"quiet\">%s</span></header>\n",
@@ -109,8 +108,4 @@ void page_add_verdict(document *d, const run_report *r)
     if (found->lead && found->lead->samples)
         add_figures(d, found);
     document_markup(d, "</section>\n");
-    free(novelty);
-    free(validity);
-    free(origin);
-    free(title);
 }

@@ -48,15 +48,13 @@ static const char *without_a_culprit(const findings *found)
 
 static void add_for_culprit(document *d, const suspect *s)
 {
-    char *place = wording_suspect_place(s);
-    char *source =
+    PL_AUTO char *place = wording_suspect_place(s);
+    PL_AUTO char *source =
         s->frames.count ? wording_source(&s->frames.items[s->headline_frame].source) : NULL;
     document_line(d, TONE_PLAIN,
                   "Open %s%s%s, and see what should release what it makes. After the fix, run "
                   "again under the same name: the report will say whether the leak is gone.",
                   place, source && *source ? " at " : "", source ? source : "");
-    free(source);
-    free(place);
 }
 
 void section_next_step(document *d, const run_report *r)
@@ -69,10 +67,9 @@ void section_next_step(document *d, const run_report *r)
         document_line(d, TONE_PLAIN, "%s", without_a_culprit(found));
     const leak_life *life = leak_lives_newest(&r->leaks);
     life = life ? life : leak_life_of(&r->leaks, summary_worst_leak(&r->summary));
-    char *command = life ? leak_bisect_command(life) : NULL;
+    PL_AUTO char *command = life ? leak_bisect_command(life) : NULL;
     if (command) {
         document_line(d, TONE_PLAIN, "To find the commit that began it:");
         document_copyable(d, command);
     }
-    free(command);
 }

@@ -14,14 +14,13 @@ char *section_novelty(const run_report *r, const summary_finding *finding)
 
 static void add_news(pl_buffer *out, const run_report *r, const leak_life *life)
 {
-    char *name = leak_name(life->finding);
+    PL_AUTO char *name = leak_name(life->finding);
     if (life->fixed)
         pl_buffer_printf(out, "%sFixed: the leak in %s, first seen in %s", out->size ? ". " : "",
                          name, phrase_run(&life->first->run).text);
     else
         pl_buffer_printf(out, "%sThe leak in %s is %s", out->size ? ". " : "", name,
                          leak_state_name(leak_state_since(life, r->summary.run.id)));
-    free(name);
 }
 
 char *section_news(const run_report *r)
@@ -29,11 +28,10 @@ char *section_news(const run_report *r)
     enum { MOST_FIXED = 3 };
     const summary_finding *worst = summary_worst_leak(&r->summary);
     const leak_life *newest = leak_lives_newest(&r->leaks);
-    char *novelty = section_novelty(r, worst);
+    PL_AUTO char *novelty = section_novelty(r, worst);
     pl_buffer out = { 0 };
     if (novelty)
         pl_buffer_add_text(&out, novelty);
-    free(novelty);
     if (newest && newest->finding != worst)
         add_news(&out, r, newest);
     size_t fixed = 0;
@@ -56,9 +54,8 @@ static char *new_leaks(const run_report *r, const run_summary *night)
             pl_buffer_add_text(&out, " and more");
             break;
         }
-        char *name = wording_place(summary_finding_name(life->finding), NULL);
+        PL_AUTO char *name = wording_place(summary_finding_name(life->finding), NULL);
         pl_buffer_printf(&out, "%s%s", out.size ? ", " : "", name);
-        free(name);
     }
     return pl_buffer_take(&out);
 }
@@ -70,7 +67,7 @@ static void add_night(document *d, const run_report *r, const run_summary *night
     const summary_finding *f = lead ? summary_match(night, &r->summary, lead) : NULL;
     bool rising = f && f->verdict != PL_BOUNDED;
     pl_unit unit = f ? f->unit : PL_UNIT_BYTES;
-    char *leaks = new_leaks(r, night);
+    PL_AUTO char *leaks = new_leaks(r, night);
     document_add_cell(d, night == &r->summary ? TONE_STRONG : TONE_PLAIN,
                       phrase_of("%lld", (long long)run->id).text);
     document_add_cell(d, TONE_PLAIN, phrase_date(run).text);
@@ -83,7 +80,6 @@ static void add_night(document *d, const run_report *r, const run_summary *night
             .text);
     document_add_cell(d, TONE_PLAIN, phrase_amount(f ? f->ceiling : NAN, unit).text);
     document_add_cell(d, TONE_PLAIN, leaks);
-    free(leaks);
 }
 
 void section_nights(document *d, const run_report *r, size_t most)

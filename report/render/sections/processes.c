@@ -11,13 +11,12 @@ void section_roles(document *d, const findings *found)
     document_add_columns(d, "Role|Verdict|~>Private memory|~Worst suspect");
     PL_EACH (role, found->roles) {
         const series_finding *private = findings_of_kind(role, PL_SERIES_PRIVATE);
-        char *place = role->culprit ? wording_suspect_place(role->culprit) : NULL;
+        PL_AUTO char *place = role->culprit ? wording_suspect_place(role->culprit) : NULL;
         document_add_cell(d, TONE_PLAIN, role->role);
         document_add_cell(d, tone_of_verdict(role->verdict), pl_verdict_name(role->verdict));
         document_add_cell(d, TONE_PLAIN,
                           private ? phrase_amount(private->last, PL_UNIT_BYTES).text : "");
         document_add_cell(d, TONE_PLAIN, place ? place : "");
-        free(place);
     }
     document_end_table(d);
 }
@@ -26,10 +25,9 @@ void section_role_heading(document *d, const findings *found)
 {
     if (!found->role)
         return;
-    char *headline = wording_role_headline(found);
+    PL_AUTO char *headline = wording_role_headline(found);
     document_heading(d, "Role %s", found->role);
     document_line(d, tone_of_verdict(found->verdict), "%s.", headline);
-    free(headline);
 }
 
 /* The same stack is shown once. */

@@ -119,12 +119,11 @@ static void add_events(document *d, const pl_events *events, pl_event_kind kind,
 
 void section_sensitivity(document *d, const findings *found)
 {
-    char *sensitivity = wording_sensitivity(found);
+    PL_AUTO char *sensitivity = wording_sensitivity(found);
     if (sensitivity) {
         document_heading(d, "How small a leak this run could see");
         document_line(d, TONE_PLAIN, "%s", sensitivity);
     }
-    free(sensitivity);
 }
 
 void section_notes(document *d, const findings *found, size_t most)

@@ -38,12 +38,11 @@ static char *locate(run_linker linker, int64_t run_id, bool as_url)
 
 void html_add_run_link(pl_buffer *out, run_linker linker, int64_t run_id, const char *text)
 {
-    char *url = locate(linker, run_id, true);
+    PL_AUTO char *url = locate(linker, run_id, true);
     if (url)
         html_add(out, "<a href=\"%s\">%s</a>", url, text);
     else
         html_add(out, "%s", text);
-    free(url);
 }
 
 void section_run_cell(document *d, run_linker linker, int64_t run_id, const char *text)
@@ -62,7 +61,7 @@ void section_night_strip(document *d, const session_history *session, run_linker
     document_markup(d, "<div class=\"strip\">");
     for (size_t i = count - PL_MIN(count, STRIP_NIGHTS); i < count; i++) {
         const run_summary *night = session->leaks.runs.items[i];
-        char *url = locate(linker, night->run.id, true);
+        PL_AUTO char *url = locate(linker, night->run.id, true);
         phrase label = phrase_of("%s: %s", summary_outcome(night), phrase_run(&night->run).text);
         document_markup(d, "<a class=\"%s\" title=\"%s\" aria-label=\"%s\"",
                         tone_class(tone_of_summary(night)), label.text, label.text);
@@ -70,7 +69,6 @@ void section_night_strip(document *d, const session_history *session, run_linker
             document_markup(d, " href=\"%s\"", url);
         document_markup(d, ">%s</a>",
                         night->exit_status == PL_EXIT_LEAK ? "↑" : signs[tone_of_summary(night)]);
-        free(url);
     }
     document_markup(d, "</div>\n");
 }
@@ -83,11 +81,10 @@ static void add_point(document *d, run_linker linker, int64_t run_id, tone t, co
         return document_item(d, "%s: %s.", label, text);
     document_markup(d, "<p class=\"point\"><b class=\"%s\">%s</b> <span>%s. ", tone_class(t), label,
                     text);
-    char *url = locate(linker, run_id, true);
+    PL_AUTO char *url = locate(linker, run_id, true);
     if (url)
         document_markup(d, "<a href=\"%s\">Run %lld</a>", url, (long long)run_id);
     document_markup(d, "</span></p>\n");
-    free(url);
 }
 
 static void add_leak(document *d, const session_history *session, const leak_life *life,
@@ -95,17 +92,14 @@ static void add_leak(document *d, const session_history *session, const leak_lif
 {
     static const char *const labels[] = { "New leak", "Leak is back", "Open leak", "Fixed" };
     leak_state state = session_leak_state(session, life);
-    char *name = leak_name(life->finding),
-         *story = leak_story(life, PL_LAST(session->runs)->run.id);
-    char *text =
+    PL_AUTO char *name = leak_name(life->finding),
+                 *story = leak_story(life, PL_LAST(session->runs)->run.id);
+    PL_AUTO char *text =
         pl_format("%s, %s%s. %s%s", name, life->fixed ? "was " : "",
                   leak_pace(life->latest, life->finding).text, story ? story : "First seen in ",
                   story ? "" : phrase_run(&life->first->run).text);
     add_point(d, linker, (life->fixed ? life->fixed : life->latest)->run.id,
               tone_of_leak_state(state), labels[state], text);
-    free(text);
-    free(story);
-    free(name);
 }
 
 /* However many there are, as in a crash loop, they are one entry. */
@@ -120,31 +114,27 @@ static void add_broken_runs(document *d, const session_history *session, run_lin
         }
     if (!last)
         return;
-    char *validity = wording_validity(&last->run, false);
-    char *text =
+    PL_AUTO char *validity = wording_validity(&last->run, false);
+    PL_AUTO char *text =
         count == 1
             ? pl_format("%s. %s", phrase_run(&last->run).text, validity)
             : pl_format("%s, from %s to run %lld. The last: %s", phrase_count(count, "run").text,
                         phrase_run(&first->run).text, (long long)last->run.id, validity);
     add_point(d, linker, last->run.id, TONE_BAD, "Broken", text);
-    free(text);
-    free(validity);
 }
 
 static void add_latest_run(document *d, const run_summary *latest, run_linker linker)
 {
-    char *text = pl_format("%s. %s", phrase_run(&latest->run).text, latest->headline);
+    PL_AUTO char *text = pl_format("%s. %s", phrase_run(&latest->run).text, latest->headline);
     if (latest->valid)
         add_point(d, linker, latest->run.id, TONE_QUIET, "Latest", text);
-    free(text);
     if (d->style.format == FORMAT_HTML)
         return;
-    char *path = locate(linker, latest->run.id, false);
+    PL_AUTO char *path = locate(linker, latest->run.id, false);
     if (path)
         document_item(d, "Report: %s", path);
     else
         document_item(d, "Report: plateau report %lld", (long long)latest->run.id);
-    free(path);
 }
 
 void section_session(document *d, const session_history *session, run_linker linker)
@@ -161,11 +151,10 @@ void section_session(document *d, const session_history *session, run_linker lin
     } else {
         document_heading(d, "%s: %s", session->name, summary_outcome(latest));
     }
-    leak_list leaks = session_leaks(session);
+    PL_AUTO leak_list leaks = session_leaks(session);
     for (size_t i = 0; i < PL_MIN(leaks.count, MOST_LEAKS); i++)
         add_leak(d, session, leaks.items[i], linker);
     section_remainder(d, leaks.count, MOST_LEAKS, "more leak");
-    PL_CLEAR(leaks);
     add_broken_runs(d, session, linker);
     add_latest_run(d, latest, linker);
     if (is_page)

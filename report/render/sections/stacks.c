@@ -19,17 +19,14 @@ char *section_stack(const suspect *s, size_t most)
     size_t first = count > most ? s->headline_frame : 0, i = first;
     for (; i < count && i - first < most; i++) {
         const pl_shown_frame *frame = &s->frames.items[i];
-        char *function = pl_frame_name(frame), *name = wording_place(function, NULL);
-        char *source = wording_source(&frame->source);
+        PL_AUTO char *function = pl_frame_name(frame), *name = wording_place(function, NULL);
+        PL_AUTO char *source = wording_source(&frame->source);
         const char *module = frame->source.function && frame->module ? frame->module : "";
-        char *line = pl_format("%s%s%s%s%s%s", name, frame->source.inlined ? " (inlined)" : "",
-                               *source ? " at " : "", source, *module ? " in " : "", module);
+        PL_AUTO char *line =
+            pl_format("%s%s%s%s%s%s", name, frame->source.inlined ? " (inlined)" : "",
+                      *source ? " at " : "", source, *module ? " in " : "", module);
         escape_line(&out, line);
         pl_buffer_add_text(&out, "\n");
-        free(line);
-        free(source);
-        free(name);
-        free(function);
     }
     if (i < count)
         pl_buffer_printf(&out, "and %s\n", phrase_count(count - i, "more caller").text);
@@ -65,9 +62,8 @@ char *section_holding(const run_report *r, const suspect *s)
     if (r->found.recording->levels.count > 1)
         add_birthplace(&out, &s->by_level, "level");
     add_birthplace(&out, &s->by_phase, "phase");
-    char *novelty = section_novelty(r, report_summary_of_suspect(r, s));
+    PL_AUTO char *novelty = section_novelty(r, report_summary_of_suspect(r, s));
     pl_buffer_printf(&out, "%s%s.", novelty ? ". " : "", novelty ? novelty : "");
-    free(novelty);
     return pl_buffer_take(&out);
 }
 
@@ -77,14 +73,12 @@ void section_holders(document *d, const suspect *s)
     PL_EACH (line, lines)
         document_line(d, TONE_PLAIN, "%s.", *line);
     pl_strings_clear(&lines);
-    char *parts = wording_shares(&s->parts, s->unit),
-         *callers = wording_shares(&s->callers, s->unit);
+    PL_AUTO char *parts = wording_shares(&s->parts, s->unit),
+                 *callers = wording_shares(&s->callers, s->unit);
     if (s->parts.count > 1)
         document_line(d, TONE_QUIET, "Made in %s.", parts);
     if (s->callers.count)
         document_line(d, TONE_QUIET, "Called from %s.", callers);
-    free(parts);
-    free(callers);
 }
 
 void section_largest_stacks(document *d, const largest_stacks *largest, size_t most)
@@ -92,17 +86,14 @@ void section_largest_stacks(document *d, const largest_stacks *largest, size_t m
     document_add_columns(d, "Function|Source|~Heap|~>Blocks|>Holds");
     for (size_t i = 0; i < largest->count && i < most; i++) {
         const large_stack *one = &largest->items[i];
-        char *function = large_stack_function(one),
-             *place = wording_place(function, one->frame.module);
-        char *source = wording_source(&one->frame.source);
+        PL_AUTO char *function = large_stack_function(one),
+                     *place = wording_place(function, one->frame.module);
+        PL_AUTO char *source = wording_source(&one->frame.source);
         document_add_cell(d, TONE_PLAIN, place);
         document_add_cell(d, TONE_QUIET, source);
         document_add_cell(d, TONE_PLAIN, one->stack->heap);
         document_add_cell(d, TONE_PLAIN, one->held.blocks ? pl_count(one->held.blocks).text : "");
         document_add_cell(d, TONE_PLAIN, pl_bytes(one->held.bytes).text);
-        free(source);
-        free(place);
-        free(function);
     }
     document_end_table(d);
 }

@@ -52,7 +52,7 @@ static bool add_key(desktop *d, xkb_keysym_t symbol, key_codes *codes)
 {
     const xcb_setup_t *setup = xcb_get_setup(d->x);
     int count = setup->max_keycode - setup->min_keycode + 1;
-    xcb_get_keyboard_mapping_reply_t *map = xcb_get_keyboard_mapping_reply(
+    PL_AUTO xcb_get_keyboard_mapping_reply_t *map = xcb_get_keyboard_mapping_reply(
         d->x, xcb_get_keyboard_mapping(d->x, setup->min_keycode, count), NULL);
     xcb_keycode_t plain = 0, shifted = 0, shift = 0, spare = 0;
     for (int i = count; map && map->keysyms_per_keycode >= 2 && i--;) {
@@ -64,7 +64,6 @@ static bool add_key(desktop *d, xkb_keysym_t symbol, key_codes *codes)
         shift = symbols[0] == XKB_KEY_Shift_L ? code : shift;
         spare = !spare && !symbols[0] && !symbols[1] ? code : spare;
     }
-    free(map);
     if (!plain && shifted)
         PL_PUSH(*codes, shift);
     PL_PUSH(*codes, plain ? plain : shifted ? shifted : bind_spare_key(d, spare, symbol));

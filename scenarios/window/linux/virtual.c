@@ -71,7 +71,7 @@ static void add_backdrop(desktop *d)
 desktop *desktop_open_virtual(int width, int height, const char *folder, pl_strings *environment,
                               pl_error *err)
 {
-    char *authority = pl_format("%s/Xauthority", folder);
+    PL_AUTO char *authority = pl_format("%s/Xauthority", folder);
     int number = write_cookie(authority, err) ? start_server(width, height, authority, err) : -1;
     char name[16];
     snprintf(name, sizeof name, ":%d", number);
@@ -82,7 +82,6 @@ desktop *desktop_open_virtual(int width, int height, const char *folder, pl_stri
     pl_strings_add(environment, "XDG_SESSION_TYPE=x11");
     setenv("DISPLAY", name, true);
     setenv("XAUTHORITY", authority, true);
-    free(authority);
     desktop *d = number < 0 ? NULL : desktop_open(err);
     if (d) {
         d->is_virtual = true;

@@ -56,13 +56,12 @@ static int parent_of(int pid)
 static bool belongs_to(desktop *d, xcb_window_t window, int tree)
 {
     xcb_res_client_id_spec_t wanted = { window, XCB_RES_CLIENT_ID_MASK_LOCAL_CLIENT_PID };
-    xcb_res_query_client_ids_reply_t *ids =
+    PL_AUTO xcb_res_query_client_ids_reply_t *ids =
         xcb_res_query_client_ids_reply(d->x, xcb_res_query_client_ids(d->x, 1, &wanted), NULL);
     int pid =
         ids && ids->num_ids
             ? (int)*xcb_res_client_id_value_value(xcb_res_query_client_ids_ids_iterator(ids).data)
             : 0;
-    free(ids);
     while (pid > 1 && pid != tree)
         pid = parent_of(pid);
     return pid && pid == tree;
@@ -70,19 +69,16 @@ static bool belongs_to(desktop *d, xcb_window_t window, int tree)
 
 bool x11_place_of(desktop *d, xcb_window_t window, xcb_rectangle_t *place)
 {
-    xcb_get_window_attributes_reply_t *state =
+    PL_AUTO xcb_get_window_attributes_reply_t *state =
         xcb_get_window_attributes_reply(d->x, xcb_get_window_attributes(d->x, window), NULL);
-    xcb_get_geometry_reply_t *size =
+    PL_AUTO xcb_get_geometry_reply_t *size =
         xcb_get_geometry_reply(d->x, xcb_get_geometry(d->x, window), NULL);
-    xcb_translate_coordinates_reply_t *corner = xcb_translate_coordinates_reply(
+    PL_AUTO xcb_translate_coordinates_reply_t *corner = xcb_translate_coordinates_reply(
         d->x, xcb_translate_coordinates(d->x, window, d->screen->root, 0, 0), NULL);
     bool shown = state && size && corner && state->map_state == XCB_MAP_STATE_VIEWABLE &&
                  state->_class == XCB_WINDOW_CLASS_INPUT_OUTPUT;
     if (shown)
         *place = (xcb_rectangle_t){ corner->dst_x, corner->dst_y, size->width, size->height };
-    free(state);
-    free(size);
-    free(corner);
     return shown;
 }
 
@@ -122,24 +118,22 @@ xcb_window_t x11_find_window(desktop *d, int tree, xcb_rectangle_t *place)
 
 static xcb_atom_t atom_named(desktop *d, const char *name)
 {
-    xcb_intern_atom_reply_t *reply =
+    PL_AUTO xcb_intern_atom_reply_t *reply =
         xcb_intern_atom_reply(d->x, xcb_intern_atom(d->x, false, strlen(name), name), NULL);
     xcb_atom_t atom = reply ? reply->atom : XCB_NONE;
-    free(reply);
     return atom;
 }
 
 static bool answers_pings(desktop *d, xcb_window_t window)
 {
     xcb_atom_t ping = atom_named(d, "_NET_WM_PING");
-    xcb_get_property_reply_t *protocols = xcb_get_property_reply(
+    PL_AUTO xcb_get_property_reply_t *protocols = xcb_get_property_reply(
         d->x,
         xcb_get_property(d->x, false, window, atom_named(d, "WM_PROTOCOLS"), XCB_ATOM_ATOM, 0, 64),
         NULL);
     bool listed = false;
     for (uint32_t i = 0; protocols && protocols->format == 32 && i < protocols->value_len; i++)
         listed |= ((xcb_atom_t *)xcb_get_property_value(protocols))[i] == ping;
-    free(protocols);
     return listed;
 }
 
@@ -185,10 +179,9 @@ bool x11_ping(desktop *d, int timeout_ms)
 
 static xcb_window_t focused_window(desktop *d)
 {
-    xcb_get_input_focus_reply_t *reply =
+    PL_AUTO xcb_get_input_focus_reply_t *reply =
         xcb_get_input_focus_reply(d->x, xcb_get_input_focus(d->x), NULL);
     xcb_window_t window = reply ? reply->focus : XCB_NONE;
-    free(reply);
     return window;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 
 static void send_message(const scenario_message *message)
 {
-    pl_buffer frame = { 0 };
+    PL_AUTO pl_buffer frame = { 0 };
     frame_add_message(&frame, message);
     int written = 0;
     for (size_t at = 0; at < frame.size && written >= 0; at += written) {
@@ -30,7 +30,6 @@ static void send_message(const scenario_message *message)
         written = uv_fs_write(NULL, &request, 1, &rest, 1, -1, NULL);
         uv_fs_req_cleanup(&request);
     }
-    pl_buffer_clear(&frame);
 }
 
 static bool call_host(void *context, const scenario_message *message, int64_t *result,
@@ -78,7 +77,7 @@ static void read_input(void *context)
 {
     worker *w = context;
     static char bytes[READ_BYTES];
-    pl_buffer input = { 0 };
+    PL_AUTO pl_buffer input = { 0 };
     for (bool first = true, ended = false; !ended;) {
         uv_fs_t request;
         uv_buf_t room = uv_buf_init(bytes, sizeof bytes);
@@ -95,7 +94,6 @@ static void read_input(void *context)
             uv_cond_wait(&w->changed, &w->lock);
         uv_mutex_unlock(&w->lock);
     }
-    pl_buffer_clear(&input);
 }
 
 static void open_scenario(worker *w, span frame)
@@ -126,7 +124,7 @@ static void on_arrived(uv_async_t *arrived)
 {
     worker *w = arrived->data;
     uv_mutex_lock(&w->lock);
-    pl_buffer frames = w->queued;
+    PL_AUTO pl_buffer frames = w->queued;
     w->queued = (pl_buffer){ 0 };
     w->closed = w->input_ended;
     uv_cond_broadcast(&w->changed);
@@ -135,7 +133,6 @@ static void on_arrived(uv_async_t *arrived)
     for (int64_t size; (size = frame_size(rest)) > 0;
          rest = (span){ rest.bytes + size, rest.size - size })
         (w->opened ? take_frame : open_scenario)(w, (span){ rest.bytes, size });
-    pl_buffer_clear(&frames);
     if (!w->closed)
         return;
     if (w->scenario)

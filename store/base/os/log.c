@@ -17,10 +17,8 @@ void log_printf(logger log, const char *format, ...)
 
 void log_write(const char *prefix, const char *line)
 {
-    char *clean = pl_text_line(line);
-    char *text =
+    PL_AUTO char *clean = pl_text_line(line);
+    PL_AUTO char *text =
         pl_format("%s%.*s\n", prefix, (int)pl_text_fit(clean, OS_CONSOLE_MAX_BYTES), clean);
     os_console_write(text);
-    free(text);
-    free(clean);
 }

@@ -140,7 +140,7 @@ static bool find_in_variable(const search *s, Dwarf_Die *die, local_variable *fo
 static bool find_in_frame(search *s, module *m, local_variable *found)
 {
     s->program_counter = s->frame->program_counter - m->bias;
-    scope_list scopes = module_scopes_at(m, s->program_counter);
+    PL_AUTO scope_list scopes = module_scopes_at(m, s->program_counter);
     Dwarf_Op *ops;
     s->base = scopes.count && location_of(s, scopes.items, DW_AT_frame_base, &ops) == 1
                   ? evaluate(s, ops)
@@ -158,7 +158,6 @@ static bool find_in_frame(search *s, module *m, local_variable *found)
             *found = is_found ? candidate : *found;
         }
     }
-    PL_CLEAR(scopes);
     return is_found;
 }
 

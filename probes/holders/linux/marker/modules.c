@@ -19,7 +19,7 @@ static int find_debug_file(Dwfl_Module *handle, void **context, const char *name
         return -1;
     m->sought_debug_file = true;
     const unsigned char *bits;
-    pl_buffer id = { 0 };
+    PL_AUTO pl_buffer id = { 0 };
     pl_buffer_add_text(&id, "");
     for (int i = 0, size = dwfl_module_build_id(handle, &bits, &(GElf_Addr){ 0 }); i < size; i++)
         pl_buffer_printf(&id, "%02x", bits[i]);
@@ -27,19 +27,17 @@ static int find_debug_file(Dwfl_Module *handle, void **context, const char *name
         module_files_find(&(wanted_module){ m->path, id.bytes, m->fd, (char *[]){ NULL } });
     *found = pl_strdup(files.debug_path);
     module_files_close(&files);
-    pl_buffer_clear(&id);
     return *found ? open(*found, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 /* As the process sees it. Of files that were replaced, only the program itself can still be had. */
 static int open_mapped_file(pid_t pid, const char *name)
 {
-    char *link = pl_format("/proc/%d/exe", pid), *path = pl_format("/proc/%d/root%s", pid, name);
+    PL_AUTO char *link = pl_format("/proc/%d/exe", pid),
+                 *path = pl_format("/proc/%d/root%s", pid, name);
     char program[4096] = "";
     bool is_program = readlink(link, program, sizeof program - 1) > 0 && !strcmp(program, name);
     int fd = open(is_program ? link : path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    free(link);
-    free(path);
     return fd;
 }
 

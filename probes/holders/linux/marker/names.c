@@ -101,16 +101,14 @@ static named_root name_local(names *n, uint32_t thread, uint64_t address)
     if (local.name)
         return variable_named(pl_format("%s()::%s", local.function, local.name), local.type,
                               local.offset);
-    char *function = NULL;
+    PL_AUTO char *function = NULL;
     PL_EACH (frame, *frames)
         if (!function && address >= frame->registers[STACK_POINTER] &&
             address < frame->caller_stack)
             function =
                 function_at(modules_at(&n->all, frame->program_counter), frame->program_counter);
-    char *shortened = function_name_shorten(function ? function : "a thread");
+    PL_AUTO char *shortened = function_name_shorten(function ? function : "a thread");
     named_root root = { .kind = NAMED_PLACE, .text = pl_format("the stack of %s", shortened) };
-    free(shortened);
-    free(function);
     return root;
 }
 
@@ -170,27 +168,24 @@ char *names_class_of(names *n, uint64_t first_word, debug_type *type)
 {
     static const char PREFIX[] = "vtable for ";
     module *m = first_word % IMAGE_WORD ? NULL : modules_at(&n->all, first_word);
-    char *mangled = m ? mangled_class_of(n, m, first_word) : NULL;
-    char *table = mangled ? demangle(mangled) : NULL;
+    PL_AUTO char *mangled = m ? mangled_class_of(n, m, first_word) : NULL;
+    PL_AUTO char *table = mangled ? demangle(mangled) : NULL;
     char *name = table && pl_starts_with(table, PREFIX) ? pl_strdup(table + strlen(PREFIX)) : NULL;
     if (name)
         *type = type_named(m, without_namespace(name));
-    free(mangled);
-    free(table);
     return name;
 }
 
 debug_type names_allocated_at(names *n, return_address frame)
 {
     module *m = modules_named(&n->all, frame.module);
-    scope_list scopes = m ? module_scopes_at(m, frame.offset - 1) : (scope_list){ 0 };
+    PL_AUTO scope_list scopes = m ? module_scopes_at(m, frame.offset - 1) : (scope_list){ 0 };
     debug_type type = { 0 };
     PL_EACH (scope, scopes) {
         const char *name = dwarf_diename(scope);
         if (!type.entry && name && !strcmp(name, "allocate"))
             type = type_pointed_to(type_of_entry(m, scope));
     }
-    PL_CLEAR(scopes);
     return type;
 }
 

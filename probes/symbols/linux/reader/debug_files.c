@@ -28,11 +28,10 @@ static bool has_build_id(Elf *elf, const char *wanted)
 {
     const void *bytes;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-    pl_buffer hex = { 0 };
+    PL_AUTO pl_buffer hex = { 0 };
     for (ssize_t i = 0; i < size; i++)
         pl_buffer_printf(&hex, "%02x", ((const unsigned char *)bytes)[i]);
     bool same = hex.bytes && !strcasecmp(hex.bytes, wanted);
-    pl_buffer_clear(&hex);
     return same;
 }
 

@@ -29,7 +29,7 @@ static char *hint_for(const wanted_module *wanted, const module_files *files)
 {
     pl_buffer hint = { 0 };
     add_cause(&hint, wanted, files);
-    char *package =
+    PL_AUTO char *package =
         *wanted->build_id && !files->rebuilt ? package_with_debug_file(wanted->path) : NULL;
     if (package)
         pl_buffer_printf(&hint, ". Install %s, or set DEBUGINFOD_URLS, and run it again.", package);
@@ -40,7 +40,6 @@ static char *hint_for(const wanted_module *wanted, const module_files *files)
                          wanted->build_id);
     else
         pl_buffer_add_text(&hint, ". Build it with -g -Wl,--build-id and run it again.");
-    free(package);
     return pl_buffer_take(&hint);
 }
 
@@ -64,9 +63,8 @@ int main(int argc, char **argv)
     if (dwarf)
         lookup_scopes(dwarf, &list);
 
-    char *hint = dwarf ? NULL : hint_for(&wanted, &files);
+    PL_AUTO char *hint = dwarf ? NULL : hint_for(&wanted, &files);
     int status = lookups_answer(&list, hint);
-    free(hint);
     dwarf_end(dwarf);
     module_files_close(&files);
     return status;

@@ -48,10 +48,9 @@ char *package_with_debug_file(const char *path)
     enum { LIKELY_LETTERS = 4 }; /* most packages begin like their files */
     if (!pl_starts_with(path, "/usr/") && !pl_starts_with(path, "/lib") && !strstr(path, "bin/"))
         return NULL;
-    char *owner = owner_among(pl_file_name(path), LIKELY_LETTERS, path);
+    PL_AUTO char *owner = owner_among(pl_file_name(path), LIKELY_LETTERS, path);
     owner = owner ? owner : owner_among("", 0, path);
     char *package =
         owner ? pl_format("%s-%s", owner, strcmp(owner, "libc6") ? "dbgsym" : "dbg") : NULL;
-    free(owner);
     return package;
 }

@@ -93,11 +93,10 @@ char *os_make_temporary_folder(pl_error *err)
 {
     char parent[PATH_MAX] = "";
     uv_os_tmpdir(parent, &(size_t){ sizeof parent });
-    char *path = pl_format("%s/plateau-XXXXXX", parent);
+    PL_AUTO char *path = pl_format("%s/plateau-XXXXXX", parent);
     char *made = mkdtemp(path) ? realpath(path, NULL) : NULL;
     if (!made)
         pl_fail_errno(err, errno, "make a directory in %s", parent);
-    free(path);
     return made;
 }
 

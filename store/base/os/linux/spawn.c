@@ -40,10 +40,9 @@ typedef struct {
 static bool is_program(const char *directory, const char *folder, int length, const char *name)
 {
     bool absolute = *(length ? folder : name) == '/';
-    char *path = pl_format("%s/%.*s/%s", absolute ? "" : directory, length, folder, name);
+    PL_AUTO char *path = pl_format("%s/%.*s/%s", absolute ? "" : directory, length, folder, name);
     struct stat info;
     bool found = stat(path, &info) == 0 && access(path, X_OK) == 0;
-    free(path);
     if (found && S_ISDIR(info.st_mode))
         errno = EISDIR;
     return found && !S_ISDIR(info.st_mode);
@@ -255,7 +254,7 @@ static bool spawn_supervisor(child_process *c, const child_options *options, con
  * one exec, as uv_spawn itself does; a shell that cannot start shows in its status. */
 static bool start_program(child_process *c, const child_options *options, int socket, pl_error *err)
 {
-    pl_buffer block = { 0 };
+    PL_AUTO pl_buffer block = { 0 };
     PL_EACH (entry, *options->environment)
         pl_buffer_add(&block, *entry, strlen(*entry) + 1);
     supervisor_message answer = { .event = SUPERVISOR_STARTED };
@@ -264,7 +263,6 @@ static bool start_program(child_process *c, const child_options *options, int so
         (!block.size ||
          send(socket, block.bytes, block.size, MSG_NOSIGNAL) == (ssize_t)block.size) &&
         (!options->command || recv(socket, &answer, sizeof answer, MSG_WAITALL) == sizeof answer);
-    pl_buffer_clear(&block);
     if (!answered)
         return pl_fail(err, "plateau-supervisor did not answer");
     c->pid = answer.pid;
