@@ -94,11 +94,18 @@ void agent_start_thread(agent_runtime runtime, void (*serve)(void))
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+/* Or the program would find the message. The second call frees it. */
+void agent_forget_error(void)
+{
+    dlerror();
+    dlerror();
+}
+
 void *agent_find(void *library, const char *name)
 {
     void *found = dlsym(library, name);
     if (!found)
-        dlerror(); /* or the program would find the message */
+        agent_forget_error();
     return found;
 }
 

@@ -47,3 +47,5 @@ void agent_start_thread(agent_runtime runtime, void (*serve)(void));
  * whether all were found. */
 bool agent_find_functions(void *library, const char *names, void *functions);
 void *agent_find(void *library, const char *name); /* or NULL */
+
+void agent_forget_error(void); /* of the dynamic loader */

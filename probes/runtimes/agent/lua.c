@@ -46,7 +46,7 @@ static void *module_of(const void *code)
                        ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
                        : NULL;
     if (!module && dlerror)
-        dlerror();
+        agent_forget_error();
     return module;
 }
 
