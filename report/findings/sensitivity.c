@@ -16,8 +16,6 @@ static double last_of(const findings *found, pl_series_kind kind, double otherwi
 static double large_blocks(const analysis *a, const series_finding *heap, double resident)
 {
     double bytes = 0;
-    if (!heap)
-        return 0;
     const pl_profile *profile = &a->recording->profile;
     PL_AUTO stack_list stacks = stacks_of_heap(profile, pl_series_heap(heap->series->name));
     managed_remove_from(&a->managed, &stacks);
@@ -40,10 +38,13 @@ static double unseen_bytes(const analysis *a, double private)
     if (a->managed.any_live) /* what a fork has copied of a heap, or what Go has mapped */
         unexplained -=
             last_of(found, PL_SERIES_MANAGED_HEAP, 0) + last_of(found, PL_SERIES_GO_MAPPED, 0);
-    double bytes = large_blocks(a, findings_of_kind(found, PL_SERIES_MALLOC),
-                                last_of(found, PL_SERIES_RESIDENT_MALLOC, private)) +
-                   large_blocks(a, findings_of_kind(found, PL_SERIES_MMAP),
-                                last_of(found, PL_SERIES_RESIDENT_MMAP, private));
+    double bytes = 0;
+    PL_EACH (heap, found->series) /* Windows has several of the first kind */
+        if (heap->kind == PL_SERIES_MALLOC || heap->kind == PL_SERIES_MMAP) {
+            pl_series_kind line = heap->kind == PL_SERIES_MALLOC ? PL_SERIES_RESIDENT_MALLOC
+                                                                 : PL_SERIES_RESIDENT_MMAP;
+            bytes += large_blocks(a, heap, last_of(found, line, private));
+        }
     return fmin(private, bytes + (data >= LARGE_BLOCK ? data : 0) +
                              (unexplained >= LARGE_BLOCK ? unexplained : 0));
 }

@@ -15,9 +15,9 @@ static double per_second(const trend_window *w, double per_x)
     return per_x * curve_pace(window_curve(w));
 }
 
-static double fastest_possible(const trend_window *w)
+static double steepest_possible(const trend_window *w)
 {
-    return per_second(w, fmax(0, w->line.slope) + SURE_Z * w->line.error);
+    return fmax(0, w->line.slope) + SURE_Z * w->line.error;
 }
 
 static double margin_for_a_leak(const decision *d)
@@ -36,7 +36,8 @@ static bool is_large_enough(const trend_window *w, const decision *d)
 static bool has_stopped(const trend_window *w, const decision *d)
 {
     for (const trend_window *later = w + 1; later < d->windows + d->count; later++)
-        if (fastest_possible(later) < (1 - MAJORITY) * per_second(w, w->line.slope))
+        if (per_second(later, steepest_possible(later)) <
+            (1 - MAJORITY) * per_second(w, w->line.slope))
             return true;
     return false;
 }
@@ -278,7 +279,7 @@ void rules_decide(const trend_input *input, const views *seen, decision *d)
     d->least_growth = input->exact ? visible : d->least_step;
     /* The longest window may hold warm-up. */
     for (const trend_window *w = d->windows + (d->count > 1); w < d->windows + d->count; w++)
-        d->uncertain_rise = fmin(d->uncertain_rise, fastest_possible(w) * seen->span_s);
+        d->uncertain_rise = fmin(d->uncertain_rise, steepest_possible(w) * w->view.length);
     if (d->count)
         rest_on(d, &d->windows[d->count / 2]);
     d->rule = first_rule_that_holds(d);

@@ -60,6 +60,7 @@ def shared_folder():
         yield Path(folder)
 
 
+@pytest.mark.long
 def test_installs_from_a_clone_and_from_its_package(shared_folder):
     clone, build = shared_folder / "the clone", shared_folder / "the build"
     sh("git", "-c", "safe.directory=*", "clone", "--depth=1", ROOT.as_uri(), clone)

@@ -28,7 +28,7 @@ def test_a_custom_heap_has_its_counters_and_both_leaks_are_in_the_headline(plate
     held = 300 * 20480 + 40000
     assert pool == {"name": "particles", "custom": True, "bytes": held, "peak_bytes": held,
                     "blocks": 301, "allocations": 301, "frees": 0, "unmatched_frees": 1,
-                    "late_frees": 0}
+                    "late_frees": 0, "role": "engine"}
     assert "Unmatched frees particles 5.9 MiB 5.9 MiB 301 301 0 1" in text
     assert "<details class=\"fold\" open><summary>Each heap's counters" in page
     for shown in (text, page):
@@ -71,8 +71,8 @@ def test_leaks_are_followed_across_builds_and_nights(plateau):
     assert sound["frames"][0]["offset"] != first["frames"][0]["offset"]
     assert (sound["id"], sound["first_run"], sparks["first_run"]) == (first["id"], 1, 2)
     assert stack_changes(plateau, 1, 2) == {"decode_sound": "faster", "spawn_sparks": "new"}
-    for shown in (report(plateau)[1], plateau("report", "--since", "1h").out):
-        assert "The leak in spawn_sparks (engine_rebuilt) is new." in shown
+    assert "The leak in spawn_sparks (engine_rebuilt) is new." in report(plateau)[1]
+    assert "New leak: spawn_sparks (engine_rebuilt)" in plateau("report", "--since", "1h").out
 
     assert soak_engine(plateau, 0, 0).status == 0
     assert stack_changes(plateau, 2, 3) == {"decode_sound": "fixed", "spawn_sparks": "fixed"}

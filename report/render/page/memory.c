@@ -1,5 +1,7 @@
 /* The night's chart, and where the memory went. */
 
+#include <math.h>
+
 #include "report/render/document/html.h"
 #include "report/render/page/chart.h"
 #include "report/render/page/parts.h"
@@ -33,8 +35,11 @@ static void add_cycle_table(document *d, const pl_recording *recording, const pl
     PL_EACH (cycle, recording->cycles) {
         while (at < end && at->cycle < cycle->number)
             at++;
-        if (at < end && at->cycle == cycle->number)
-            document_markup(d, "%.7g %.7g %d %d ", cycle->start_s, cycle->end_s, cycle->number,
+        double end_s = NAN; /* a cycle's own reading is taken just after it */
+        for (; at < end && at->cycle == cycle->number; at++)
+            end_s = fmax(cycle->end_s, at->time_s);
+        if (!isnan(end_s))
+            document_markup(d, "%.7g %.7g %d %d ", cycle->start_s, end_s, cycle->number,
                             cycle->level == PL_NONE ? -1 : (int)cycle->level);
     }
     document_markup(d, "\">");
