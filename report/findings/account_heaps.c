@@ -192,12 +192,12 @@ trend_result account_for_heap_without(analysis *a, const series_finding *heap,
  * space. */
 static bool exceeds_the_process(const findings *found, const series_finding *heap, double rise)
 {
-    const series_finding *private = findings_of_kind(found, PL_SERIES_PRIVATE);
+    const series_finding *memory = findings_of_kind(found, PL_SERIES_PRIVATE);
     const series_finding *space = findings_of_kind(found, PL_SERIES_VIRTUAL);
-    if (heap->kind != PL_SERIES_MALLOC || !private || !space || heap->last <= private->peak)
+    if (heap->kind != PL_SERIES_MALLOC || !memory || !space || heap->last <= memory->peak)
         return false;
     const series_finding *slack = findings_of_kind(found, PL_SERIES_RESIDENT_SLACK);
-    double room = slack ? slack->peak : private->peak;
+    double room = slack ? slack->peak : memory->peak;
     return rise >
            2 * (space->peak - space->first) + room + found->recording->criteria.min_growth_bytes;
 }

@@ -128,18 +128,18 @@ double managed_room_in(const analysis *a, pl_series_kind line)
 }
 
 /* Go's figure includes pages that it has not touched yet. */
-static trend_result judge_beside_go(analysis *a, const series_finding *private)
+static trend_result judge_beside_go(analysis *a, const series_finding *memory)
 {
     const series_finding *native = findings_of_kind(a->found, PL_SERIES_MALLOC);
-    PL_AUTO pl_readings rest = remainder_of(a, private);
+    PL_AUTO pl_readings rest = remainder_of(a, memory);
     remainder_subtract(&rest, analysis_readings(a, a->managed.go_mapped));
     if (native)
         remainder_subtract(&rest, analysis_readings(a, native));
-    trend_input input = analysis_input(a, private, rest);
+    trend_input input = analysis_input(a, memory, rest);
     input.min_growth += GO_UNTOUCHED + PINNED_SHARE * go_peak(&a->managed);
     trend_result result = trend_judge(&input);
     result.curve_count = 0;
-    result.recent_peak = private->own.recent_peak;
+    result.recent_peak = memory->own.recent_peak;
     if (result.verdict == PL_BOUNDED || result.rule == RULE_FEW_READINGS ||
         result.rise >= input.min_growth)
         return result;
@@ -169,12 +169,12 @@ static const series_finding *worst_heap(const findings *found)
     return worst;
 }
 
-trend_result private_of_runtime(analysis *a, series_finding *private)
+trend_result private_of_runtime(analysis *a, series_finding *memory)
 {
-    const trend_result *own = &private->own;
+    const trend_result *own = &memory->own;
     const series_finding *ledger = findings_of_kind(a->found, PL_SERIES_RESIDENT_SLACK);
     bool has_go = go_peak(&a->managed) > 0;
-    trend_result rest = has_go ? judge_beside_go(a, private) : trend_of_rule(RULE_LEVEL);
+    trend_result rest = has_go ? judge_beside_go(a, memory) : trend_of_rule(RULE_LEVEL);
     if (own->verdict == PL_BOUNDED)
         return *own;
     const series_finding *heap = worst_heap(a->found);
@@ -184,13 +184,13 @@ trend_result private_of_runtime(analysis *a, series_finding *private)
                                a->line.moments.count && !may_be_a_native_pool(a));
     if (!is_split && heap->accounted.verdict == PL_BOUNDED)
         return trend_under_rule(own, RULE_COLLECTOR_SIZING);
-    private->follows = heap;
+    memory->follows = heap;
     bool is_level = heap->accounted.verdict == PL_BOUNDED;
     trend_result result = trend_under_rule(own, is_level ? RULE_MANAGED_LEVEL : RULE_MANAGED);
     result.wait_s = heap->accounted.wait_s;
     if (is_level) {
         double room = has_go ? GO_UNTOUCHED : managed_room_in(a, PL_SERIES_RESIDENT_SLACK);
-        result.ceiling = private->peak;
+        result.ceiling = memory->peak;
         result.hidden_per_hour =
             fmax(rest.hidden_per_hour, room * PL_HOUR_S / a->recording->run.duration_s);
     }

@@ -96,7 +96,7 @@ static trend_result judge_part(analysis *a, const series_finding *line, size_t p
 
 /* The worst of the parts that grow, which becomes private->growing_part; else bounded, if every
  * part was read often enough to say. */
-static trend_result judge_parts(analysis *a, series_finding *private)
+static trend_result judge_parts(analysis *a, series_finding *memory)
 {
     trend_result worst = trend_of_rule(RULE_LEVEL);
     bool all_read = true;
@@ -112,10 +112,10 @@ static trend_result judge_parts(analysis *a, series_finding *private)
                          : part.verdict == PL_LEAK || worst.verdict == PL_BOUNDED;
         if (part.verdict != PL_BOUNDED && worse) {
             worst = part;
-            private->growing_part = line;
+            memory->growing_part = line;
         }
     }
-    return all_read || private->growing_part ? worst : trend_of_rule(RULE_FEW_READINGS);
+    return all_read || memory->growing_part ? worst : trend_of_rule(RULE_FEW_READINGS);
 }
 
 static bool are_heaps_bounded(const findings *found)
@@ -129,88 +129,97 @@ static bool are_heaps_bounded(const findings *found)
 
 /* A heap that levels off must have risen by what private memory did, and by not much more: pages
  * that it never touched would cancel growth elsewhere. */
-static bool amounts_agree(const series_finding *private, const series_finding *heap, double floor)
+static bool amounts_agree(const series_finding *memory, const series_finding *heap, double floor)
 {
-    double live = gain_since(heap, private->own.rise_from_s).rise;
-    return private->own.rise - live <= floor && live <= 2 * private->own.rise + floor;
+    double live = gain_since(heap, memory->own.rise_from_s).rise;
+    return memory->own.rise - live <= floor && live <= 2 * memory->own.rise + floor;
+}
+
+static bool is_worse(const series_finding *heap, const series_finding *other)
+{
+    if (heap->accounted.verdict != other->accounted.verdict)
+        return leaks(heap) || other->accounted.verdict == PL_BOUNDED;
+    return leaks(heap) ? heap->accounted.rate_per_hour > other->accounted.rate_per_hour
+                       : heap->last - heap->first > other->last - other->first;
 }
 
 /* The worst of the heaps, if private memory is level without them; else NULL. */
-static const series_finding *heap_that_explains(analysis *a, const series_finding *private,
+static const series_finding *heap_that_explains(analysis *a, const series_finding *memory,
                                                 double *hidden_per_hour)
 {
     const series_finding *worst = NULL;
-    pl_readings rest = remainder_of(a, private);
+    pl_readings rest = remainder_of(a, memory);
     double overhead = 0;
-    for (pl_series_kind kind = PL_SERIES_MALLOC; kind <= PL_SERIES_THREAD_STACKS; kind++) {
-        const series_finding *heap = findings_of_kind(a->found, kind);
-        /* Mappings and thread stacks are often far larger than what is resident of them. */
-        if (!heap || heap->accounted.rule == RULE_EXCEEDS_RESIDENT ||
-            (kind != PL_SERIES_MALLOC && !leaks(heap)))
+    PL_EACH (heap, a->found->series) {
+        /* Mappings and thread stacks are often far larger than what is resident of them, and a heap
+         * that came late would cut the remainder short. */
+        if (heap->kind < PL_SERIES_MALLOC || heap->kind > PL_SERIES_THREAD_STACKS ||
+            heap->accounted.rule == RULE_EXCEEDS_RESIDENT ||
+            ((heap->kind != PL_SERIES_MALLOC || 2 * heap->samples < memory->samples) &&
+             !leaks(heap)))
             continue;
         remainder_subtract(&rest, analysis_readings(a, heap));
         overhead += overhead_of(a, heap);
-        if (!leaks(worst) ||
-            (leaks(heap) && heap->accounted.rate_per_hour > worst->accounted.rate_per_hour))
+        if (!worst || is_worse(heap, worst))
             worst = heap;
     }
-    trend_input input = analysis_input(a, private, rest);
+    trend_input input = analysis_input(a, memory, rest);
     input.min_growth += overhead;
-    bool may_explain = worst && (leaks(worst) || amounts_agree(private, worst, input.min_growth));
-    trend_result level = may_explain ? trend_judge(&input) : private->own;
+    bool may_explain = worst && (leaks(worst) || amounts_agree(memory, worst, input.min_growth));
+    trend_result level = may_explain ? trend_judge(&input) : memory->own;
     PL_CLEAR(rest);
     *hidden_per_hour = level.hidden_per_hour;
     return level.verdict == PL_BOUNDED ? worst : NULL;
 }
 
-trend_result private_following(const trend_result *private, const trend_result *heap)
+trend_result private_following(const trend_result *memory, const trend_result *heap)
 {
     if (heap->verdict == PL_LEAK)
-        return *private;
-    trend_result result = trend_under_rule(private, RULE_FOLLOWS_HEAP);
+        return *memory;
+    trend_result result = trend_under_rule(memory, RULE_FOLLOWS_HEAP);
     result.wait_s = heap->wait_s;
     return result;
 }
 
-static trend_result judge_private(analysis *a, series_finding *private)
+static trend_result judge_private(analysis *a, series_finding *memory)
 {
-    const trend_result *own = &private->own;
+    const trend_result *own = &memory->own;
     if (own->rule == RULE_FEW_READINGS || own->rule == RULE_FEW_CYCLES ||
         own->shape == SHAPE_AT_LIMIT)
         return *own;
-    trend_result part = judge_parts(a, private);
-    if (private->growing_part &&
+    trend_result part = judge_parts(a, memory);
+    if (memory->growing_part &&
         (own->verdict == PL_BOUNDED || part.verdict == PL_LEAK || a->managed.any_live)) {
         const trend_result *figures = own->verdict == PL_LEAK && !a->managed.any_live ? own : &part;
         trend_result result = trend_under_rule(
             figures, part.verdict == PL_LEAK ? RULE_PART_LEAKS : RULE_PART_IN_DOUBT);
         result.curve_count = figures == own ? own->curve_count : 0;
         result.recent_peak = own->recent_peak;
-        private->of_part =
+        memory->of_part =
             are_heaps_bounded(a->found) ? result : trend_under_rule(&part, result.rule);
         return result;
     }
     if (a->managed.any_live)
-        return private_of_runtime(a, private);
+        return private_of_runtime(a, memory);
     double hidden_per_hour = NAN;
-    if (own->verdict != PL_BOUNDED && !private->growing_part)
-    private->follows = heap_that_explains(a, private, &hidden_per_hour);
-    if (!private->follows) {
+    if (own->verdict != PL_BOUNDED && !memory->growing_part)
+        memory->follows = heap_that_explains(a, memory, &hidden_per_hour);
+    if (!memory->follows) {
         bool contradicted =
             own->verdict == PL_LEAK && part.verdict == PL_BOUNDED && are_heaps_bounded(a->found);
         return contradicted ? trend_under_rule(own, RULE_PARTS_LEVEL) : *own;
     }
-    if (private->follows->accounted.verdict != PL_BOUNDED)
-        return private_following(own, &private->follows->accounted);
+    if (memory->follows->accounted.verdict != PL_BOUNDED)
+        return private_following(own, &memory->follows->accounted);
     trend_result result = trend_under_rule(own, RULE_HEAP_LEVEL);
-    result.ceiling = private->peak;
-    result.hidden_per_hour = fmax(hidden_per_hour, private->follows->accounted.hidden_per_hour);
+    result.ceiling = memory->peak;
+    result.hidden_per_hour = fmax(hidden_per_hour, memory->follows->accounted.hidden_per_hour);
     return result;
 }
 
 void account_for_private(analysis *a)
 {
-    series_finding *private = (series_finding *)findings_of_kind(a->found, PL_SERIES_PRIVATE);
-    if (private)
-    private->accounted = judge_private(a, private);
+    series_finding *memory = (series_finding *)findings_of_kind(a->found, PL_SERIES_PRIVATE);
+    if (memory)
+        memory->accounted = judge_private(a, memory);
 }

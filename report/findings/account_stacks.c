@@ -10,12 +10,12 @@
  * its stacks standing still whatever they do. */
 static bool is_uncounted(const analysis *a, const series_finding *heap)
 {
-    const series_finding *private = findings_of_kind(a->found, PL_SERIES_PRIVATE);
+    const series_finding *memory = findings_of_kind(a->found, PL_SERIES_PRIVATE);
     size_t moments = a->line.moments.count;
-    return heap && heap->kind != PL_SERIES_MANAGED_HEAP && heap->samples && private &&
-           private->samples && moments > 1 &&
+    return heap && heap->kind != PL_SERIES_MANAGED_HEAP && heap->samples && memory &&
+           memory->samples && moments > 1 &&
            PL_LAST(heap->chart).time_s <
-               fmin(PL_LAST(private->chart).time_s, a->line.moments.items[moments - 2].time_s);
+               fmin(PL_LAST(memory->chart).time_s, a->line.moments.items[moments - 2].time_s);
 }
 
 static bool only_wanders(const analysis *a, const suspect *s)

@@ -47,10 +47,10 @@ static trend_result judge_beyond_tolerance(analysis *a, const series_finding *se
 static double declared_ceiling(const analysis *a, const series_finding *series)
 {
     const pl_bounds *ceilings = &a->recording->criteria.ceilings;
-    const series_finding *private = findings_of_kind(a->found, PL_SERIES_PRIVATE);
+    const series_finding *memory = findings_of_kind(a->found, PL_SERIES_PRIVATE);
     double ceiling = pl_bound_on(ceilings, series->series->name);
-    bool is_covered = private && isnan(ceiling) && pl_series_heap(series->series->name);
-    return is_covered ? pl_bound_on(ceilings, private->series->name) : ceiling;
+    bool is_covered = memory && isnan(ceiling) && pl_series_heap(series->series->name);
+    return is_covered ? pl_bound_on(ceilings, memory->series->name) : ceiling;
 }
 
 static trend_result hold_to_ceiling(const analysis *a, const series_finding *series,
@@ -104,14 +104,14 @@ static void apply_to_series(analysis *a, series_finding *series)
     series->trend = series->tolerated ? trend : hold_to_ceiling(a, series, trend);
 }
 
-static void follow_heap(series_finding *private)
+static void follow_heap(series_finding *memory)
 {
-    const series_finding *heap = private->follows;
-    if (private->trend.verdict == PL_BOUNDED || private->tolerated)
+    const series_finding *heap = memory->follows;
+    if (memory->trend.verdict == PL_BOUNDED || memory->tolerated)
         return;
-    private->tolerated = heap->tolerated;
-    if (!heap->tolerated && private->trend.verdict == PL_LEAK)
-    private->trend = private_following(&private->weighed, &heap->trend);
+    memory->tolerated = heap->tolerated;
+    if (!heap->tolerated && memory->trend.verdict == PL_LEAK)
+        memory->trend = private_following(&memory->weighed, &heap->trend);
 }
 
 /* Each lost thread or mapping also shows in a count, and a thread's guard page in one more. */

@@ -30,7 +30,7 @@ static double large_blocks(const analysis *a, const series_finding *heap, double
     return fmin(bytes, resident);
 }
 
-static double unseen_bytes(const analysis *a, double private)
+static double unseen_bytes(const analysis *a, double memory)
 {
     const findings *found = a->found;
     double data = last_of(found, PL_SERIES_RESIDENT_STATIC, 0);
@@ -43,10 +43,10 @@ static double unseen_bytes(const analysis *a, double private)
         if (heap->kind == PL_SERIES_MALLOC || heap->kind == PL_SERIES_MMAP) {
             pl_series_kind line = heap->kind == PL_SERIES_MALLOC ? PL_SERIES_RESIDENT_MALLOC
                                                                  : PL_SERIES_RESIDENT_MMAP;
-            bytes += large_blocks(a, heap, last_of(found, line, private));
+            bytes += large_blocks(a, heap, last_of(found, line, memory));
         }
-    return fmin(private, bytes + (data >= LARGE_BLOCK ? data : 0) +
-                             (unexplained >= LARGE_BLOCK ? unexplained : 0));
+    return fmin(memory, bytes + (data >= LARGE_BLOCK ? data : 0) +
+                            (unexplained >= LARGE_BLOCK ? unexplained : 0));
 }
 
 static bool has_stacks_of_memory(const pl_profile *profile)
@@ -81,9 +81,9 @@ void measure_sensitivity(analysis *a)
     }
     if (cycles->count)
         out->rate_per_cycle = out->rate_per_hour * span_s / PL_HOUR_S / (double)cycles->count;
-    double private = last_of(found, PL_SERIES_PRIVATE, NAN);
+    double memory = last_of(found, PL_SERIES_PRIVATE, NAN);
     out->lacks_stacks = !a->line.moments.count || !has_stacks_of_memory(&a->recording->profile);
     if (a->managed.live[PL_RUNTIME_GO] && out->lacks_stacks)
-    private = fmax(0, private - last_of(found, PL_SERIES_GO_MAPPED, 0));
-    out->unseen_bytes = out->lacks_stacks || isnan(private) ? private : unseen_bytes(a, private);
+        memory = fmax(0, memory - last_of(found, PL_SERIES_GO_MAPPED, 0));
+    out->unseen_bytes = out->lacks_stacks || isnan(memory) ? memory : unseen_bytes(a, memory);
 }

@@ -46,7 +46,7 @@ trend_result weigh_held_suspect(const analysis *a, const suspect *s, trend_resul
 trend_result weigh_held_heap(analysis *a, const series_finding *heap, trend_result trend,
                              bool without_suppressed);
 /* Private memory's verdict when a later step has made this of the heap that it follows. */
-trend_result private_following(const trend_result *private, const trend_result *heap);
+trend_result private_following(const trend_result *memory, const trend_result *heap);
 /* The stack's heap, or NULL if that has no series. */
 const series_finding *analysis_heap_of(const analysis *a, const suspect *s);
 
@@ -58,7 +58,7 @@ trend_result allow_for_runtimes(const analysis *a, const series_finding *series,
 /* How much of a line of the ledger the runtimes whose live heaps decide could account for. */
 double managed_room_in(const analysis *a, pl_series_kind line);
 /* Private memory's verdict where a live heap decides, and no line of the ledger grows. */
-trend_result private_of_runtime(analysis *a, series_finding *private);
+trend_result private_of_runtime(analysis *a, series_finding *memory);
 /* Each gives the accounted result, unless a collector has a bearing on it. */
 trend_result weigh_managed_suspect(const analysis *a, const suspect *s);
 trend_result weigh_managed_series(const analysis *a, const series_finding *series);

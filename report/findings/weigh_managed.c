@@ -23,10 +23,10 @@ static const struct {
 static double sizing_room(const analysis *a, pl_runtime runtime)
 {
     const series_finding *unseen = a->managed.unseen[runtime];
-    const series_finding *private = findings_of_kind(a->found, PL_SERIES_PRIVATE);
+    const series_finding *memory = findings_of_kind(a->found, PL_SERIES_PRIVATE);
     if (!unseen)
         return 0;
-    double machine = private && private->series->limit > 0 ? private->series->limit : INFINITY;
+    double machine = memory && memory->series->limit > 0 ? memory->series->limit : INFINITY;
     double share = collectors[runtime].machine_share;
     return collectors[runtime].times * unseen->first + collectors[runtime].bytes +
            (share > 0 ? share * machine : 0);

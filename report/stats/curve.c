@@ -122,7 +122,7 @@ static void measure_quarters(curve c, const double *fit, ascent *a)
 {
     double before = 0;
     for (size_t quarter = 0, i = 1; quarter < PL_COUNT(a->quarters); quarter++) {
-        double x = c.points[0].x + curve_span(c) * (quarter + 1) / PL_COUNT(a->quarters);
+        double x = c.points[0].x + curve_span(c) * (quarter + 1) / 4;
         while (i + 1 < c.count && c.points[i].x < x)
             i++;
         double short_by = (c.points[i].x - x) / (c.points[i].x - c.points[i - 1].x);

@@ -77,7 +77,7 @@ static bool keeps_climbing(const trend_window *w, decision *d)
     const double *q = w->ascent.quarters;
     bool in_every_quarter = fmin(fmin(q[0], q[1]), fmin(q[2], q[3])) > SMALL_SHARE;
     bool wanders = w == d->windows && w->ascent.rise <= WANDERING_FACTOR * w->drawdown &&
-                   w->over_settling >= -USUAL_MARGIN / 2;
+                   w->over_settling >= -USUAL_MARGIN / 2.0;
     return w->share > LONG_WINDOW && !w->may_be_a_swing && is_large_enough(w, d) &&
            w->ascent.steps >= LEAK_STEPS && w->over_flat >= margin_for_a_leak(d) - USUAL_MARGIN &&
            w->ascent.rise >= CLEAR_FACTOR * w->drawdown && late_half(w->ascent) > LATE_HALF_SHARE &&
@@ -158,7 +158,7 @@ static bool is_fading(decision *d)
 {
     const trend_window *middle = &d->windows[d->count / 2];
     for (const trend_window *later = middle; later < d->windows + d->count; later++)
-        if (later->over_settling > USUAL_MARGIN / 2 && later->over_flat >= DOUBT_MARGIN)
+        if (later->over_settling > USUAL_MARGIN / 2.0 && later->over_flat >= DOUBT_MARGIN)
             return false;
     return d->windows->ascent.quarters[3] < LATE_SHARE &&
            d->windows->over_settling < -USUAL_MARGIN &&
@@ -202,7 +202,7 @@ static bool is_too_noisy(decision *d)
     double peak =
         d->input->magnitude > 0 ? d->input->magnitude : fabs(curve_peak(views_fine(d->seen))->y);
     return d->uncertain_rise > fmax(d->least_step, MOST_HIDDEN * peak) &&
-           longest->over_flat >= USUAL_MARGIN && longest->over_settling > -USUAL_MARGIN / 2;
+           longest->over_flat >= USUAL_MARGIN && longest->over_settling > -USUAL_MARGIN / 2.0;
 }
 
 static bool has_no_window(decision *d)

@@ -331,9 +331,9 @@ static unwind_rule rule_of(const cfi_row *found)
     return rule;
 }
 
-unwind_rule unwind_rule_at(const void *eh_frame_header, uintptr_t code)
+unwind_rule unwind_rule_at(const void *unwind_table, uintptr_t code)
 {
-    const uint8_t *header = eh_frame_header;
+    const uint8_t *header = unwind_table;
     intptr_t offset = code - (uintptr_t)header;
     const table_entry *found = header ? search_table(header, offset) : NULL;
     machine state = { .wanted = found ? offset - found->function : 0 };

@@ -6,9 +6,9 @@
 #include "probes/preload/stacks.h"
 #include "probes/preload/unwind/unwind.h"
 
-unwind_rule unwind_rule_at(const void *eh_frame_header, uintptr_t code)
+unwind_rule unwind_rule_at(const void *unwind_table, uintptr_t code)
 {
-    (void)eh_frame_header;
+    (void)unwind_table;
     (void)code;
     return (unwind_rule){ .step = STEP_NONE };
 }

@@ -78,9 +78,8 @@ static void a_second_leak_through_the_same_function_is_new(void **state)
 static void only_a_run_that_could_have_seen_a_leak_fixes_it(void **state)
 {
     summary_finding stack = leak("a", "f", 1000, 10), total = leak("heap/malloc", NULL, 1000, 10);
-    run_summary clean = run_with(NULL, 0), broken = clean, brief = clean;
+    run_summary clean = run_with(NULL, 0), broken = clean, brief = run_with(NULL, 0);
     broken.valid = false;
-    brief = run_with(NULL, 0);
     brief.verdict = brief.findings.items->verdict = PL_UNDECIDED;
     assert_changes(run_with(&stack, 1), clean, "fixed");
     assert_changes(run_with(&stack, 1), broken, "unclear");

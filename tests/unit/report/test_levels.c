@@ -120,7 +120,7 @@ static void no_level_stands_out_where_all_lose_alike(void **state)
 {
     for (unsigned short seed = 0; seed < 50; seed++) {
         level_findings found =
-            attribute((tour){ UNEQUAL_SIZES, .leaks = { LEAK, LEAK, LEAK, LEAK / 20 * 19 },
+            attribute((tour){ UNEQUAL_SIZES, .leaks = { LEAK, LEAK, LEAK, 0.95 * LEAK },
                               .leak_spread = 1, .seed = seed, .with_births = seed % 2 });
         assert_true(found.levels.items->leaks);
         PL_EACH (level, found.levels)
