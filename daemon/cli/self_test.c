@@ -163,13 +163,12 @@ int command_self_test(int argc, char **argv)
     }
     if (argc)
         pl_fail(&err, "unknown option '%s'; self-test takes none", argv[0]);
-    char *folder = argc ? NULL : os_make_temporary_folder(&err);
+    PL_AUTO char *folder = argc ? NULL : os_make_temporary_folder(&err);
     if (!folder)
         return command_fail(&err);
     bool passed =
         !*PLATEAU_HEAP_CHECK || perform("The probe against HeapWalk", check_heaps, folder);
     passed &= perform("The sample game's leak", check_game, folder);
     os_remove_tree(folder);
-    free(folder);
     return !passed;
 }

@@ -8,7 +8,7 @@
 
 bool endpoint_list(const char *db_path, pl_strings *paths, pl_error *err)
 {
-    char *absolute = os_real_path(db_path);
+    PL_AUTO char *absolute = os_real_path(db_path);
     if (!absolute)
         return errno == ENOENT || pl_fail_errno(err, errno, "find %s", db_path);
     PL_AUTO char *folder = pl_format("%s" ENDPOINT_FOLDER_SUFFIX, absolute);
@@ -19,6 +19,5 @@ bool endpoint_list(const char *db_path, pl_strings *paths, pl_error *err)
         if (pl_ends_with(*name, endpoint_suffix))
             PL_PUSH(*paths, pl_format("%s/%s", folder, *name));
     pl_strings_clear(&names);
-    free(absolute);
     return ok;
 }

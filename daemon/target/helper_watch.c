@@ -25,9 +25,8 @@ static void on_called(void *context)
     heap_call call;
     while (heap_probe_next_call(watch->probe, &call)) {
         if (call.kind == HEAP_CALL_CRASH) {
-            char *name = process_program_name(call.pid, &(pl_error){ 0 });
+            PL_AUTO char *name = process_program_name(call.pid, &(pl_error){ 0 });
             watch->crashed(watch->context, call.pid, name, call.name);
-            free(name);
             pl_profile_clear(call.stack);
             free(call.stack);
         }
@@ -42,10 +41,9 @@ helper_watch *helper_watch_open(uv_loop_t *loop, bool with_probe, helper_crash_c
     *watch = (helper_watch){ crashed, context, .exits = exit_watch_open(loop, on_ended, watch) };
     if (!with_probe)
         return watch;
-    char *library = os_install_path(PLATEAU_PROBE_LIBRARY);
+    PL_AUTO char *library = os_install_path(PLATEAU_PROBE_LIBRARY);
     watch->probe = heap_probe_open(
         &(heap_probe_options){ library, .loop = loop, .context = watch, .called = on_called }, err);
-    free(library);
     if (watch->probe)
         return watch;
     helper_watch_close(watch);
@@ -73,9 +71,8 @@ void helper_watch_find_members(helper_watch *watch, program *helper)
     if (now_s < helper->members_due_s)
         return;
     helper->members_due_s = now_s + FIND_EVERY_S;
-    pid_list members = program_members(helper);
+    PL_AUTO pid_list members = program_members(helper);
     exit_watch_add(watch->exits, &members);
-    PL_CLEAR(members);
 }
 
 void helper_watch_poll(helper_watch *watch)

@@ -97,11 +97,10 @@ void program_note_stopped_members(program *p)
 {
     if (!p->asked_to_stop)
         return;
-    pid_list members = program_members(p);
+    PL_AUTO pid_list members = program_members(p);
     PL_EACH (pid, members)
         if (!is_stopped_member(p, *pid))
             PL_PUSH(p->stopped_members, *pid);
-    PL_CLEAR(members);
 }
 
 void program_stop_alone(program *p)

@@ -33,10 +33,9 @@ bool target_check(const session_settings *settings, pl_error *err)
 {
     const pl_workload *w = &settings->workload;
     PL_EACH (process, settings->watched) {
-        char *name = process_program_name(process->pid, err);
+        PL_AUTO char *name = process_program_name(process->pid, err);
         if (!name)
             return false;
-        free(name);
     }
     /* A script may set up the folder, or the PATH, in which its program is found. */
     if (!w->command.count || w->script_path)

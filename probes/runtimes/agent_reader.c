@@ -64,7 +64,7 @@ static void read_stacks(agent_reader *r, const agent_header *header, heap_probe 
 {
     const agent_mailbox *box = &header->mailboxes[r->runtime];
     uint32_t count = PL_MIN(box->usage_count, AGENT_MAX_STACKS);
-    agent_usage *usage = pl_alloc(count, sizeof *usage);
+    PL_AUTO agent_usage *usage = pl_alloc(count, sizeof *usage);
     if (process_memory_read(r->memory, box->usage, usage, count * sizeof *usage))
         held->count = 0;
     else
@@ -78,7 +78,6 @@ static void read_stacks(agent_reader *r, const agent_header *header, heap_probe 
             r->numbers.items[i] = add_stack(r, header, probe, i) + 1;
         PL_PUSH(*held, (heap_usage){ r->numbers.items[i] - 1, usage[i].bytes, usage[i].blocks });
     }
-    free(usage);
 }
 
 static reader_state read_heap(runtime_reader *reader, heap_probe *stacks, live_heap *heap)
@@ -124,7 +123,7 @@ runtime_reader *agent_reader_open(process_memory *memory, const process_survey *
                                   pl_runtime runtime)
 {
     size_t size = PL_MIN(process->agent_data.size, LARGEST_DATA);
-    char *data = pl_alloc(size, 1);
+    PL_AUTO char *data = pl_alloc(size, 1);
     agent_reader *r = NULL;
     bool readable = process_memory_read(memory, process->agent_data.start, data, size);
     for (size_t at = 0; readable && !r && at + sizeof(agent_header) <= size; at += 8) {
@@ -141,6 +140,5 @@ runtime_reader *agent_reader_open(process_memory *memory, const process_survey *
             .taken = header->mailboxes[runtime].answered,
         };
     }
-    free(data);
     return r ? &r->reader : NULL;
 }

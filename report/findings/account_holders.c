@@ -128,8 +128,8 @@ static suspect whole_of(const analysis *a, part_list parts, const suspect *main_
 void account_for_holders(analysis *a)
 {
     suspect_list *suspects = &a->found->suspects, joined = { 0 };
-    bool *taken = pl_alloc(suspects->count + 1, sizeof *taken);
-    part_list parts = { 0 };
+    PL_AUTO bool *taken = pl_alloc(suspects->count + 1, sizeof *taken);
+    PL_AUTO part_list parts = { 0 };
     PL_EACH (first, *suspects) {
         if (taken[first - suspects->items])
             continue;
@@ -151,8 +151,6 @@ void account_for_holders(analysis *a)
                 PL_PUSH(joined, **part);
         }
     }
-    free(taken);
-    PL_CLEAR(parts);
     PL_CLEAR(*suspects);
     *suspects = joined;
 }

@@ -148,7 +148,7 @@ static const series_finding *heap_that_explains(analysis *a, const series_findin
                                                 double *hidden_per_hour)
 {
     const series_finding *worst = NULL;
-    pl_readings rest = remainder_of(a, memory);
+    PL_AUTO pl_readings rest = remainder_of(a, memory);
     double overhead = 0;
     PL_EACH (heap, a->found->series) {
         /* Mappings and thread stacks are often far larger than what is resident of them, and a heap
@@ -167,7 +167,6 @@ static const series_finding *heap_that_explains(analysis *a, const series_findin
     input.min_growth += overhead;
     bool may_explain = worst && (leaks(worst) || amounts_agree(memory, worst, input.min_growth));
     trend_result level = may_explain ? trend_judge(&input) : memory->own;
-    PL_CLEAR(rest);
     *hidden_per_hour = level.hidden_per_hour;
     return level.verdict == PL_BOUNDED ? worst : NULL;
 }

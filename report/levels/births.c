@@ -61,7 +61,7 @@ static yield **count_cycles(survey *s, const level_steps *all)
     const pl_recording *recording = s->recording;
     const pl_cycles *cycles = &recording->cycles;
     yield **destinations = pl_alloc(recording->profile.epochs.count, sizeof *destinations);
-    bool *counted = pl_alloc(cycles->count, sizeof *counted);
+    PL_AUTO bool *counted = pl_alloc(cycles->count, sizeof *counted);
     PL_EACH (epoch, recording->profile.epochs) {
         uint32_t kind = kind_named(recording, all, epoch->level);
         if (kind == PL_NONE ||
@@ -78,7 +78,6 @@ static yield **count_cycles(survey *s, const level_steps *all)
             }
         }
     }
-    free(counted);
     return destinations;
 }
 

@@ -79,24 +79,15 @@ static void add_owned_cell(document *d, tone t, char *text)
     free(text);
 }
 
-static char *signed_amount(int64_t change, pl_unit unit)
-{
-    return pl_format("%s%s",
-                     change > 0   ? "+"
-                     : change < 0 ? "-"
-                                  : "",
-                     pl_amount(fabs((double)change), unit).text);
-}
-
 static void add_change(document *d, const diff_line *line)
 {
-    int64_t bytes = line->after.bytes - line->before.bytes;
-    bool counted = line->before.blocks || line->after.blocks;
-    add_owned_cell(d, bytes > 0 ? TONE_STRONG : TONE_QUIET,
-                   signed_amount(bytes, pl_heap_unit(line->heap)));
-    add_owned_cell(d, TONE_PLAIN,
-                   counted ? signed_amount(line->after.blocks - line->before.blocks, PL_UNIT_COUNT)
-                           : pl_strdup(""));
+    double bytes = (double)(line->after.bytes - line->before.bytes);
+    double blocks = line->before.blocks || line->after.blocks
+                        ? (double)(line->after.blocks - line->before.blocks)
+                        : NAN;
+    document_add_cell(d, bytes > 0 ? TONE_STRONG : TONE_QUIET,
+                      phrase_change(bytes, pl_heap_unit(line->heap)).text);
+    document_add_cell(d, TONE_PLAIN, phrase_change(blocks, PL_UNIT_COUNT).text);
 }
 
 static void add_heaps(document *d, const snapshot_diff *diff)
@@ -155,11 +146,10 @@ static void add_stacks(document *d, const snapshot_diff *diff)
         add_origin(d, profile, &profile->stacks.items[line->stack]);
     }
     document_end_table(d);
-    if (diff->stacks.count <= most)
-        return;
-    PL_AUTO char *sum = signed_amount(others, PL_UNIT_BYTES);
-    document_line(d, TONE_QUIET, "%s more changed by %s in all; --top shows them.",
-                  pl_count((double)(diff->stacks.count - most)).text, sum);
+    if (diff->stacks.count > most)
+        document_line(d, TONE_QUIET, "%s more changed by %s in all; --top shows them.",
+                      pl_count((double)(diff->stacks.count - most)).text,
+                      phrase_change((double)others, PL_UNIT_BYTES).text);
 }
 
 static char *describe_snapshot(const pl_recording *recording, uint32_t position)

@@ -67,7 +67,7 @@ char *digest_subject(const digest *d)
 {
     if (!d->runs.count)
         return pl_strdup("No runs");
-    run_order order = by_age(d, false);
+    PL_AUTO run_order order = by_age(d, false);
     PL_SORT(order, worst_first);
     pl_buffer out = { 0 };
     pl_index named = { 0 };
@@ -85,7 +85,6 @@ char *digest_subject(const digest *d)
     if (count_fixed(d))
         pl_buffer_printf(&out, "; %s fixed", phrase_count(count_fixed(d), "leak").text);
     pl_index_clear(&named);
-    PL_CLEAR(order);
     return pl_buffer_take(&out);
 }
 

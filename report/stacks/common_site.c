@@ -40,7 +40,7 @@ stack_group common_site_find(const timeline *line, stack_list stacks)
         total += (double)bytes_of(line, *stack);
         largest = bytes_of(line, *stack) > bytes_of(line, largest) ? *stack : largest;
     }
-    pl_shown_frames frames = { 0 };
+    PL_AUTO pl_shown_frames frames = { 0 };
     pl_stack_frames(profile, &profile->stacks.items[largest], &frames);
     stack_group group = { 0 };
     PL_EACH (frame, frames) {
@@ -60,6 +60,5 @@ stack_group common_site_find(const timeline *line, stack_list stacks)
         if (is_common)
             break;
     }
-    PL_CLEAR(frames);
     return group;
 }

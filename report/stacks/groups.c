@@ -90,7 +90,7 @@ static void take_moved_buffers(void *context, member_list list)
 {
     finder *f = context;
     PL_SORT(list, most_held_first);
-    member_list chain = { 0 };
+    PL_AUTO member_list chain = { 0 };
     for (size_t i = 0, tried = 0; i < list.count && tried < MOVES_TRIED; i++) {
         const member *holder = list.items[i];
         if (holder->grouped || !holder->held.bytes)
@@ -106,7 +106,6 @@ static void take_moved_buffers(void *context, member_list list)
         if (chain.count > 1)
             take(f, chain, group_of(f, chain, holder->site));
     }
-    PL_CLEAR(chain);
 }
 
 /* The stacks of a roll-up are never picked for having grown: those that hold a cache's entries at

@@ -14,7 +14,7 @@ static location_facts study(members *all, uint32_t location, const suppression_p
     facts.suppressed =
         patterns->leaks.count &&
         suppressions_match(&patterns->leaks, profile, &profile->locations.items[location]);
-    pl_shown_frames frames = { 0 };
+    PL_AUTO pl_shown_frames frames = { 0 };
     pl_stack_frames(profile, &(pl_stack){ .locations = { &location, 1, 1 } }, &frames);
     facts.innermost = suspect_frame_hash(PL_HASH_START, frames.items);
     size_t found = 0;
@@ -26,7 +26,6 @@ static location_facts study(members *all, uint32_t location, const suppression_p
         facts.functions[found++] = suspect_frame_hash(PL_HASH_START, frame);
     }
     facts.function_number = pl_index_add(&all->functions, facts.functions, sizeof(uint64_t));
-    PL_CLEAR(frames);
     return facts;
 }
 

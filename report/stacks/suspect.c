@@ -54,7 +54,7 @@ static void find_callers(suspect *s, uint64_t site, size_t outer, const timeline
 {
     const pl_profile *profile = &line->recording->profile;
     uint32_t first = line->moments.items[0].snapshot, last = PL_LAST(line->moments).snapshot;
-    pl_shown_frames frames = { 0 };
+    PL_AUTO pl_shown_frames frames = { 0 };
     PL_EACH (stack, s->stacks) {
         if (bytes_at(profile, *stack, last) <= bytes_at(profile, *stack, first))
             continue;
@@ -65,7 +65,6 @@ static void find_callers(suspect *s, uint64_t site, size_t outer, const timeline
         if (at < frames.count)
             suspect_shares_add(&s->callers, &frames.items[at], bytes_at(profile, *stack, last));
     }
-    PL_CLEAR(frames);
     suspect_shares_sort(&s->callers);
 }
 
@@ -86,7 +85,7 @@ static void choose_frames(suspect *s, uint64_t site, const timeline *line)
         return;
     const pl_shown_frame *headline = &s->frames.items[find_site(&s->frames, site)];
     size_t inner = (size_t)(headline - s->frames.items), outer = s->frames.count - inner - 1;
-    pl_shown_frames other = { 0 };
+    PL_AUTO pl_shown_frames other = { 0 };
     PL_EACH (stack, s->stacks) {
         if (bytes_at(profile, *stack, last) <= bytes_at(profile, *stack, first))
             continue;
@@ -100,7 +99,6 @@ static void choose_frames(suspect *s, uint64_t site, const timeline *line)
         inner = in;
         outer = out;
     }
-    PL_CLEAR(other);
     if (headline + outer < &PL_LAST(s->frames))
         find_callers(s, site, outer, line);
     s->headline_frame = inner;

@@ -50,7 +50,7 @@ static void add_loss(trend_result *r, const pl_worker_growth *g, const timeline 
 void workers_add_contained(const members *all, double warm_up_s, suspect_list *suspects)
 {
     const timeline *line = all->line;
-    PL_LIST(candidate) steady = { 0 };
+    PL_AUTO PL_LIST(candidate) steady = { 0 };
     PL_EACH (m, all->changed) {
         const pl_worker_growth *g = &line->recording->profile.stacks.items[m->stack].in_workers;
         if (is_steady(g) && g->until_s > line->moments.items->time_s)
@@ -75,5 +75,4 @@ void workers_add_contained(const members *all, double warm_up_s, suspect_list *s
         s->contained = true;
         add_loss(&s->weighed, c->growth, line);
     }
-    PL_CLEAR(steady);
 }

@@ -14,7 +14,7 @@
 static curve sample_cycles(const trend_input *input, cycle_sample sample, curve_point *out)
 {
     const pl_reading *readings = input->readings;
-    double *values = pl_resize(NULL, input->count, sizeof *values);
+    PL_AUTO double *values = pl_resize(NULL, input->count, sizeof *values);
     curve cycles = { out, 0 };
     for (size_t first = 0, end; first < input->count; first = end) {
         int32_t cycle = readings[first].cycle;
@@ -32,7 +32,6 @@ static curve sample_cycles(const trend_input *input, cycle_sample sample, curve_
             out[cycles.count++] = (curve_point){ cycle, sample_median(values, end - first),
                                                  readings[first + (end - first - 1) / 2].time_s };
     }
-    free(values);
     return cycles;
 }
 

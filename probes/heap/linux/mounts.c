@@ -26,7 +26,7 @@ static void unescape(char *text)
  * system, or the other way. */
 static void add_moved(const char *mountinfo, const char *path, bool inwards, pl_strings *moved)
 {
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     char ends[2][4096]; /* the root within the file system, and the mount point */
     for (const char *line = procfs_read(AT_FDCWD, mountinfo, &text) ? text.bytes : NULL; line;
          line = procfs_next_line(line)) {
@@ -39,7 +39,6 @@ static void add_moved(const char *mountinfo, const char *path, bool inwards, pl_
         if (!strncmp(path, from, length) && (path[length] == '/' || !path[length]))
             PL_PUSH(*moved, pl_format("%s%s", strcmp(to, "/") ? to : "", path + length));
     }
-    pl_buffer_clear(&text);
 }
 
 char *loader_own_path(int pid, const char *path)

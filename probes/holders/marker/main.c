@@ -81,7 +81,7 @@ static bool *choose_named(stack_sums sums)
 
 static void name_stacks(stack_sums sums, const path_tree *tree, describer *d)
 {
-    bool *named = choose_named(sums);
+    PL_AUTO bool *named = choose_named(sums);
     PL_EACH (tally, tree->tallies) {
         stack_sum *sum = &sums.items[tally->stack];
         if (!named[tally->stack] || tally->bytes * LEAST_SHARE < sum->marks.bytes)
@@ -98,7 +98,6 @@ static void name_stacks(stack_sums sums, const path_tree *tree, describer *d)
         free(holder.path);
         free(holder.variable);
     }
-    free(named);
 }
 
 static json_t *json_of_stack(stack_sum *sum)

@@ -195,7 +195,7 @@ static uint32_t next_unvisited(const marker *m, visit *v)
 static uint32_t *lost_by_finish(marker *m, size_t count)
 {
     uint32_t *finished = pl_resize(NULL, count + 1, sizeof *finished), *next = finished;
-    PL_LIST(visit) path = { 0 };
+    PL_AUTO PL_LIST(visit) path = { 0 };
     for (uint32_t first = 0; first < m->copy->blocks.count; first++)
         for (uint32_t block = m->ranks[first] == RANKS ? first : PL_NONE;
              block != PL_NONE || path.count;
@@ -207,7 +207,6 @@ static uint32_t *lost_by_finish(marker *m, size_t count)
             m->ranks[block] = VISITING;
             PL_PUSH(path, (visit){ block, 0 });
         }
-    PL_CLEAR(path);
     for (size_t i = 0; i < count; i++)
         m->ranks[finished[i]] = RANKS;
     return finished;
@@ -216,7 +215,7 @@ static uint32_t *lost_by_finish(marker *m, size_t count)
 static void mark_lost(marker *m)
 {
     size_t count = m->copy->blocks.count - m->ordered;
-    uint32_t *finished = lost_by_finish(m, count);
+    PL_AUTO uint32_t *finished = lost_by_finish(m, count);
     while (count--) {
         m->head = finished[count];
         if (m->ranks[m->head] == DONE)
@@ -226,7 +225,6 @@ static void mark_lost(marker *m)
         PL_PUSH(m->queues[NEAR].blocks, m->head);
         follow_edges(m);
     }
-    free(finished);
 }
 
 marking mark_image(const image *copy)

@@ -217,7 +217,7 @@ bool table_read_memory(table *t, const column *c, double *amounts)
     number_column numbers;
     bool ok = read_numbers(t, c, &numbers, amounts);
     double base = base_of_cell_units(t, c, numbers.unit);
-    bare_numbers *by_label = pl_alloc(t->subjects.count, sizeof *by_label);
+    PL_AUTO bare_numbers *by_label = pl_alloc(t->subjects.count, sizeof *by_label);
     for (size_t i = 0; ok && i < t->rows.count; i++)
         if (amounts[i] > 0 && !numbers.cells[i].unit.known) {
             bare_numbers *bare = &by_label[subject_at(t, i)->label_number];
@@ -247,7 +247,6 @@ bool table_read_memory(table *t, const column *c, double *amounts)
         mark_coarse(t, c, numbers.cells, amounts);
     if (numbers.unit.power > 1 && !t->tool)
         importer_note(t->imp, "The cells are rounded, which can hide slow growth.");
-    free(by_label);
     free(numbers.cells);
     return ok;
 }

@@ -182,7 +182,7 @@ static bool add_series(const table *t, const column *c, const row_facts *facts,
     size_t first = raw->count, missing = 0;
     PL_EACH (s, t->subjects)
         PL_PUSH(*raw, empty_series(t, c, s, facts->clock));
-    size_t *after_latest = pl_alloc(t->subjects.count, sizeof *after_latest);
+    PL_AUTO size_t *after_latest = pl_alloc(t->subjects.count, sizeof *after_latest);
     for (size_t i = 0; i < t->rows.count; i++) {
         uint32_t place = t->rows.items[i].subject;
         const subject *s = subject_at(t, i);
@@ -201,7 +201,6 @@ static bool add_series(const table *t, const column *c, const row_facts *facts,
             PL_LAST(to->readings).ends_cycle = facts->row_per_cycle;
         }
     }
-    free(after_latest);
     if (missing && t->memory.count <= 4 && t->layout != LAYOUT_JSON)
         importer_note(t->imp, "'%s' has no value in %s of the rows.", c->name,
                       pl_count((double)missing).text);

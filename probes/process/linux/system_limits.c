@@ -20,14 +20,13 @@ static double read_number(int folder_fd, const char *name, pl_buffer *text)
 static double lowest_along(const char *mount, const char *group, const char *file)
 {
     double lowest = NAN;
-    pl_buffer text = { 0 };
+    PL_AUTO pl_buffer text = { 0 };
     for (int length = (int)strcspn(group, "\n"); length >= 0; length--) {
         if (group[length] != '/' && group[length] != '\n')
             continue;
         PL_AUTO char *path = pl_format("%s%.*s/%s", mount, length, group, file);
         lowest = fmin(lowest, read_number(AT_FDCWD, path, &text));
     }
-    pl_buffer_clear(&text);
     return lowest;
 }
 

@@ -63,7 +63,7 @@ process_survey process_survey_of(int pid)
     mappings maps;
     if (!mappings_open(&maps, pid))
         return found;
-    char *program = loader_program_name(pid);
+    PL_AUTO char *program = loader_program_name(pid);
     note_file(&found, program, true);
     while (mappings_next(&maps)) {
         const char *file = pl_file_name(maps.name);
@@ -79,7 +79,6 @@ process_survey process_survey_of(int pid)
             found.data.size += range.size;
     }
     mappings_close(&maps);
-    free(program);
     read_identity(pid, &found);
     return found;
 }

@@ -24,7 +24,7 @@ static void put_name(const char *name, FILE *out)
 void export_folded(const export_request *request, FILE *out)
 {
     const pl_profile *profile = &request->recording->profile;
-    pl_shown_frames frames = { 0 };
+    PL_AUTO pl_shown_frames frames = { 0 };
     PL_EACH (stack, profile->stacks) {
         pl_usage usage = export_usage(request, stack);
         if (!usage.bytes)
@@ -39,5 +39,4 @@ void export_folded(const export_request *request, FILE *out)
         }
         fprintf(out, " %lld\n", (long long)usage.bytes);
     }
-    PL_CLEAR(frames);
 }

@@ -167,7 +167,7 @@ static void add_readings(document *d, const chart_frame *frame, const pl_reading
 static void add_thinned_readings(document *d, const chart_frame *frame, const pl_readings *readings)
 {
     slice slices[SLICES];
-    pl_readings thinned = { 0 };
+    PL_AUTO pl_readings thinned = { 0 };
     double from_s = readings->items[0].time_s;
     slices_of(readings, from_s, frame->last_s, slices, SLICES);
     for (size_t i = 0; i < SLICES; i++) {
@@ -178,7 +178,6 @@ static void add_thinned_readings(document *d, const chart_frame *frame, const pl
         PL_PUSH(thinned, (pl_reading){ .time_s = time_s, .value = slices[i].high });
     }
     add_readings(d, frame, &thinned, "readings");
-    PL_CLEAR(thinned);
 }
 
 static void add_layers(document *d, const chart *c, const chart_frame *frame,

@@ -157,7 +157,8 @@ void page_add_memory(document *d, const findings *found, const largest_stacks *l
 {
     if (found->series.count < 2 && found->lead && found->lead->chart.count && !largest->count)
         return;
-    series_ranking ranking = ranking_of_series(found), open = { 0 }, rest = { 0 }, level = { 0 };
+    PL_AUTO series_ranking ranking = ranking_of_series(found), open = { 0 }, rest = { 0 },
+                           level = { 0 };
     PL_EACH (row, ranking) {
         if ((*row)->kind >= PL_SERIES_RESIDENT_STATIC && !(*row)->over_budget)
             continue;
@@ -177,8 +178,4 @@ void page_add_memory(document *d, const findings *found, const largest_stacks *l
     add_folded(d, found, level, "more that stayed level");
     add_largest_stacks(d, largest);
     add_heap_counters(d, &found->recording->profile);
-    PL_CLEAR(level);
-    PL_CLEAR(rest);
-    PL_CLEAR(open);
-    PL_CLEAR(ranking);
 }

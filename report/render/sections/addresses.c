@@ -88,7 +88,7 @@ static void add_trace(document *d, const trace *t, size_t columns)
 
 void section_shared_addresses(document *d, const findings *found, size_t most)
 {
-    trace_list traces = list_traces(found);
+    PL_AUTO trace_list traces = list_traces(found);
     if (!traces.count)
         return;
     size_t earlier = traces.items->stack->shared_with_last.count;
@@ -112,5 +112,4 @@ void section_shared_addresses(document *d, const findings *found, size_t most)
                       phrase_count(traces.count, "trace").text, pl_count(counts[INCREASING]).text,
                       pl_count(counts[VARIABLE]).text,
                       pl_count(counts[STATIC] + counts[NONE_SHARED]).text);
-    PL_CLEAR(traces);
 }

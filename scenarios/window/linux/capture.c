@@ -62,7 +62,7 @@ desktop_outcome desktop_capture(desktop *d, int tree, bool or_last, picture *tak
                             area.width, area.height, UINT32_MAX)
             : xcb_get_image(d->x, XCB_IMAGE_FORMAT_Z_PIXMAP, window, (int16_t)(area.x - place.x),
                             (int16_t)(area.y - place.y), area.width, area.height, UINT32_MAX);
-    xcb_get_image_reply_t *image = xcb_get_image_reply(d->x, asked, NULL);
+    PL_AUTO xcb_get_image_reply_t *image = xcb_get_image_reply(d->x, asked, NULL);
     if (!image)
         return DESKTOP_WAIT;
     bool is_true_colour =
@@ -72,7 +72,6 @@ desktop_outcome desktop_capture(desktop *d, int tree, bool or_last, picture *tak
     if (is_true_colour)
         *taken = picture_of(image, area.width,
                             window ? part : painted_part(image, area.width, area.height));
-    free(image);
     if (!is_true_colour)
         return pl_fail(err, "a screenshot needs a display with 24 bits of colour"), DESKTOP_ERROR;
     return taken->width && taken->height ? DESKTOP_DONE : DESKTOP_WAIT;

@@ -91,7 +91,8 @@ typedef struct {
 /* Children come from the bottom up, so of two of one size the upper wins. */
 static void search_below(desktop *d, xcb_window_t parent, int depth, window_search *best)
 {
-    xcb_query_tree_reply_t *listed = xcb_query_tree_reply(d->x, xcb_query_tree(d->x, parent), NULL);
+    PL_AUTO xcb_query_tree_reply_t *listed =
+        xcb_query_tree_reply(d->x, xcb_query_tree(d->x, parent), NULL);
     for (int i = 0; listed && i < listed->children_len; i++) {
         xcb_window_t window = xcb_query_tree_children(listed)[i];
         xcb_rectangle_t place;
@@ -105,7 +106,6 @@ static void search_below(desktop *d, xcb_window_t parent, int depth, window_sear
             *best = (window_search){ best->tree, window, place };
         }
     }
-    free(listed);
 }
 
 xcb_window_t x11_find_window(desktop *d, int tree, xcb_rectangle_t *place)
