@@ -54,7 +54,7 @@ attempt *attempt_command(uv_loop_t *loop, const char *command, const json_t *mes
     uv_timer_init(loop, &a->timer);
     loop_start_timer(&a->timer, on_timeout, TIMEOUT_S);
     PL_AUTO char *payload = payload_plain(message);
-    pl_strings environment = os_environment();
+    PL_AUTO_OF(pl_strings) environment = os_environment();
     pl_error err;
     a->child = child_start(&(child_options){ .loop = loop,
                                              .shell_line = command,
@@ -63,7 +63,6 @@ attempt *attempt_command(uv_loop_t *loop, const char *command, const json_t *mes
                                              .context = a,
                                              .gone = on_gone },
                            &err);
-    pl_strings_clear(&environment);
     if (!a->child) {
         snprintf(a->result.cause, sizeof a->result.cause, "%.150s", err.message);
         on_gone(a, 0);

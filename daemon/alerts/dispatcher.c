@@ -151,13 +151,12 @@ static void take_adopted(dispatcher *d)
 
 static void begin_round(dispatcher *d)
 {
-    pl_strings keys = { 0 };
+    PL_AUTO_OF(pl_strings) keys = { 0 };
     PL_EACH (r, d->routes) {
         pl_strings_add(&keys, (*r)->to.key);
         reminders_repeat(&(*r)->reminders, &(*r)->queue, now_s(d));
     }
     store_outbox_adopt(d->outbox, &keys, (double)time(NULL));
-    pl_strings_clear(&keys);
     d->adopting = true;
     d->next_round_s = now_s(d) + REMINDER_PERIOD_S;
 }

@@ -53,7 +53,7 @@ static receiver receiver_at(const alert_settings *settings, receiver_kind kind, 
 receiver_list receivers_of(const alert_settings *settings)
 {
     receiver_list receivers = { 0 };
-    pl_index keys = { 0 };
+    PL_AUTO_OF(pl_index) keys = { 0 };
     for (receiver_kind kind = 0; kind < RECEIVER_KINDS; kind++)
         for (size_t i = 0; i < settings->addresses[kind].count; i++) {
             receiver r = receiver_at(settings, kind, i);
@@ -62,7 +62,6 @@ receiver_list receivers_of(const alert_settings *settings)
             else
                 receiver_clear(&r);
         }
-    pl_index_clear(&keys);
     return receivers;
 }
 

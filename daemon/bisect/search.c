@@ -113,14 +113,13 @@ static const char *first_untried(const bisect_result *result)
 
 static bool find_candidates(const bisect_plan *plan, bisect_result *result, pl_error *err)
 {
-    pl_strings good = { 0 };
+    PL_AUTO_OF(pl_strings) good = { 0 };
     PL_EACH (step, result->steps)
         if ((*step)->mark == COMMIT_GOOD)
             pl_strings_add(&good, (*step)->tried.commit);
     pl_strings_clear(&result->candidates);
     bool ok = work_tree_candidates(plan->trials.tree, result->bad->commit, &good,
                                    &result->candidates, err);
-    pl_strings_clear(&good);
     return ok;
 }
 

@@ -68,12 +68,11 @@ static bool soak(const trial_plan *plan, trial *t, pl_error *err)
     int code = uv_exepath(program, &(size_t){ sizeof program });
     if (code)
         return pl_fail(err, "find plateau itself: %s", uv_strerror(code));
-    pl_strings words = words_of_run(plan, t, program);
+    PL_AUTO_OF(pl_strings) words = words_of_run(plan, t, program);
     command_result result;
     bool ok = runner_run(plan->tree->runner, (command_request){ .words = &words }, &result, err) &&
               read_run(plan, &result, t, err);
     command_result_clear(&result);
-    pl_strings_clear(&words);
     return ok;
 }
 

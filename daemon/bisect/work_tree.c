@@ -20,12 +20,11 @@ static void add_first_words(pl_strings *words, char *lines)
 static bool forget_repository(const work_tree *tree, pl_error *err)
 {
     char *lines = GIT(tree->runner, NULL, err, "rev-parse", "--local-env-vars");
-    pl_strings names = { 0 };
+    PL_AUTO_OF(pl_strings) names = { 0 };
     if (lines)
         add_first_words(&names, lines);
     PL_EACH (name, names)
         uv_os_unsetenv(*name);
-    pl_strings_clear(&names);
     return succeeded(lines);
 }
 

@@ -198,11 +198,10 @@ static void print_notes(const output_settings *output, const pl_recording *recor
 
 static bool check_bounds(const pl_criteria *criteria, const pl_recording *recording, pl_error *err)
 {
-    pl_strings names = { 0 };
+    PL_AUTO_OF(pl_strings) names = { 0 };
     PL_EACH (series, recording->series)
         pl_strings_add(&names, series->name);
     bool ok = pl_criteria_check_series(criteria, &names, err);
-    pl_strings_clear(&names);
     return ok;
 }
 

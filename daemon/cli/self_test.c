@@ -32,7 +32,7 @@ static json_t *run_plateau(const char *folder, const char *const *words, const c
 {
     char self[4096] = "";
     uv_exepath(self, &(size_t){ sizeof self });
-    pl_strings command = { 0 }, environment = os_environment();
+    PL_AUTO_OF(pl_strings) command = { 0 }, environment = os_environment();
     pl_strings_add(&command, self);
     for (; *words; words++)
         pl_strings_add(&command, *words);
@@ -55,8 +55,6 @@ static json_t *run_plateau(const char *folder, const char *const *words, const c
         pl_fail(err, "%s", outputs[1].bytes ? outputs[1].bytes : "plateau gave no report");
     pl_buffer_clear(&outputs[0]);
     pl_buffer_clear(&outputs[1]);
-    pl_strings_clear(&environment);
-    pl_strings_clear(&command);
     return report;
 }
 

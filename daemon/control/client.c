@@ -30,7 +30,7 @@ json_t *control_ask(const char *socket_path, json_t *request, int timeout_s, pl_
 
 bool control_find_processes(const char *db_path, live_processes *found, pl_error *err)
 {
-    pl_strings paths = { 0 };
+    PL_AUTO_OF(pl_strings) paths = { 0 };
     bool ok = endpoint_list(db_path, &paths, err);
     PL_EACH (path, paths) {
         pl_error cause;
@@ -41,7 +41,6 @@ bool control_find_processes(const char *db_path, live_processes *found, pl_error
         else if (cause.code != ESRCH)
             ok = pl_fail(err, "%s", cause.message);
     }
-    pl_strings_clear(&paths);
     return ok || found->count;
 }
 

@@ -12,12 +12,11 @@ bool endpoint_list(const char *db_path, pl_strings *paths, pl_error *err)
     if (!absolute)
         return errno == ENOENT || pl_fail_errno(err, errno, "find %s", db_path);
     PL_AUTO char *folder = pl_format("%s" ENDPOINT_FOLDER_SUFFIX, absolute);
-    pl_strings names = { 0 };
+    PL_AUTO_OF(pl_strings) names = { 0 };
     bool ok = os_list_folder(folder, &names) || errno == ENOENT ||
               pl_fail_errno(err, errno, "read %s", folder);
     PL_EACH (name, names)
         if (pl_ends_with(*name, endpoint_suffix))
             PL_PUSH(*paths, pl_format("%s/%s", folder, *name));
-    pl_strings_clear(&names);
     return ok;
 }

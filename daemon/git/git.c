@@ -5,7 +5,7 @@
 char *git_run(command_runner *runner, const char *directory, const char *const *words,
               pl_error *err)
 {
-    pl_strings command = { 0 };
+    PL_AUTO_OF(pl_strings) command = { 0 };
     pl_strings_add(&command, "git");
     for (const char *const *word = words; *word; word++)
         pl_strings_add(&command, *word);
@@ -21,7 +21,6 @@ char *git_run(command_runner *runner, const char *directory, const char *const *
                     result.err.bytes);
     }
     command_result_clear(&result);
-    pl_strings_clear(&command);
     return output;
 }
 

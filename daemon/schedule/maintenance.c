@@ -59,7 +59,7 @@ static void free_task(maintenance_task *task)
 
 static void remove_old_digests(const char *path, double before)
 {
-    pl_strings names = { 0 };
+    PL_AUTO_OF(pl_strings) names = { 0 };
     os_list_folder(path, &names);
     PL_EACH (name, names) {
         size_t length = 0;
@@ -69,7 +69,6 @@ static void remove_old_digests(const char *path, double before)
         if (length == strlen(*name) && os_describe(file, &info) && info.modified_at < before)
             remove(file);
     }
-    pl_strings_clear(&names);
 }
 
 static bool write_digest_page(maintenance_task *task, const digest_view *runs)

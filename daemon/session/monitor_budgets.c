@@ -138,12 +138,11 @@ void monitor_take_budget_call(monitor *m, monitored_role *r, const heap_call *ca
 
 bool monitor_check_bounds(const monitor *m, pl_error *err)
 {
-    pl_strings names = { 0 };
+    PL_AUTO_OF(pl_strings) names = { 0 };
     PL_EACH (series, m->status.series) {
         pl_strings_add(&names, series->name);
         PL_PUSH(names, pl_format("%s:%s", m->status.roles.items[series->role], series->name));
     }
     bool ok = pl_criteria_check_series(&m->settings->criteria, &names, err);
-    pl_strings_clear(&names);
     return ok;
 }

@@ -373,7 +373,7 @@ char *snapshots_largest(snapshots *s, const char *series)
 {
     PL_AUTO heap_usages largest = largest_of(s, series);
     pl_profile profile = { 0 };
-    pl_index locations = { 0 };
+    PL_AUTO_OF(pl_index) locations = { 0 };
     uint32_t module_count = 0;
     PL_EACH (usage, largest)
         add_stack(s->probe, usage->stack, &profile, &locations, &module_count);
@@ -388,7 +388,6 @@ char *snapshots_largest(snapshots *s, const char *series)
         pl_buffer_printf(&text, "%s%s (%s)", i ? ", " : "", name ? name : "unrecorded stacks",
                          pl_bytes((double)largest.items[i].bytes).text);
     }
-    pl_index_clear(&locations);
     pl_profile_clear(&profile);
     return text.bytes;
 }

@@ -108,7 +108,7 @@ static void on_gone(void *context, int status)
 /* With the target's variables, which may name its display. */
 static void start(display *d)
 {
-    pl_strings command = { 0 }, environment = os_environment();
+    PL_AUTO_OF(pl_strings) command = { 0 }, environment = os_environment();
     PL_PUSH(command, os_install_path("plateau-window"));
     PL_EACH (assignment, d->workload->environment)
         if (pl_starts_with(*assignment, "DISPLAY=") || pl_starts_with(*assignment, "XAUTHORITY="))
@@ -121,8 +121,6 @@ static void start(display *d)
                                              .exited = on_exited,
                                              .gone = on_gone },
                            &d->failure);
-    pl_strings_clear(&command);
-    pl_strings_clear(&environment);
 }
 
 void display_request(display *d, const char *name, int tree, const char *text, int64_t x, int64_t y,

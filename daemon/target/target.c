@@ -40,10 +40,9 @@ bool target_check(const session_settings *settings, pl_error *err)
     /* A script may set up the folder, or the PATH, in which its program is found. */
     if (!w->command.count || w->script_path)
         return true;
-    pl_strings environment = os_environment();
+    PL_AUTO_OF(pl_strings) environment = os_environment();
     set_variables(&environment, &w->environment);
     bool found = child_check_program(w->command.items[0], w->directory, &environment, err);
-    pl_strings_clear(&environment);
     return found;
 }
 
@@ -210,7 +209,7 @@ static bool start_child(program *p, const scenario_message *request, const pl_st
                         const pl_strings *variables, pl_error *err)
 {
     const pl_workload *w = &p->owner->settings->workload;
-    pl_strings environment = os_environment();
+    PL_AUTO_OF(pl_strings) environment = os_environment();
     set_variables(&environment, variables);
     if (p->role)
         set_variables(&environment, &w->environment);
@@ -233,7 +232,6 @@ static bool start_child(program *p, const scenario_message *request, const pl_st
                                              .exited = on_exited,
                                              .gone = on_gone },
                            err);
-    pl_strings_clear(&environment);
     p->pid = p->child ? child_pid(p->child) : 0;
     return p->child != NULL;
 }

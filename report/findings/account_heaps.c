@@ -117,7 +117,7 @@ static trend_result judge_by_stacks(const question *q, trend_result total, stack
             return total;
     PL_AUTO stack_list all =
         stacks_of_heap(&line->recording->profile, pl_series_stacks(heap->series->name));
-    stack_tally sum = { 0 }, left_out = { 0 };
+    PL_AUTO_OF(stack_tally) sum = { 0 }, left_out = { 0 };
     stack_history h = tally_stacks(&sum, line, all);
     curve set_aside = tally_stacks(&left_out, line, aside).bytes;
     for (size_t i = 0; set_aside.count == h.bytes.count && i < h.bytes.count; i++)
@@ -125,8 +125,6 @@ static trend_result judge_by_stacks(const question *q, trend_result total, stack
     h.cohort_count = 0;
     if (steadiness_of_intervals(&h).p_value > LIKELY_P)
         total = cleared(q, &total, RULE_STACKS_LEVEL, NAN);
-    tally_clear(&sum);
-    tally_clear(&left_out);
     return total;
 }
 

@@ -20,9 +20,8 @@ static stack_list stacks_of_kind(const analysis *a, pl_series_kind kind, bool ac
 static double peak_of_stacks(const analysis *a, pl_series_kind kind, bool accounted)
 {
     PL_AUTO stack_list stacks = stacks_of_kind(a, kind, accounted);
-    stack_tally sum = { 0 };
+    PL_AUTO_OF(stack_tally) sum = { 0 };
     double peak = stacks.count ? curve_peak(tally_stacks(&sum, &a->line, stacks).bytes)->y : 0;
-    tally_clear(&sum);
     return peak;
 }
 
@@ -75,14 +74,13 @@ static double warm_up_room(const analysis *a, const series_finding *live)
 static double mappings_room(const analysis *a, double since_s)
 {
     PL_AUTO stack_list stacks = stacks_of_kind(a, PL_SERIES_MMAP, true);
-    stack_tally sum = { 0 };
+    PL_AUTO_OF(stack_tally) sum = { 0 };
     double regions = 0;
     if (stacks.count) {
         curve blocks = curve_since(tally_stacks(&sum, &a->line, stacks).blocks,
                                    timeline_position(&a->line, since_s));
         regions = blocks.count ? curve_peak(blocks)->y - blocks.points->y : 0;
     }
-    tally_clear(&sum);
     return 2 * regions + FEW_BLOCKS;
 }
 

@@ -72,7 +72,7 @@ static bool may_double(const stack_history *h, size_t jumps)
 
 static trend_result unsteady_in_few(const stack_group *group, const timeline *line)
 {
-    stack_tally sum = { 0 };
+    PL_AUTO_OF(stack_tally) sum = { 0 };
     stack_history h = tally_stacks(&sum, line, group->stacks);
     double grown = group->screened.grown_bytes;
     bool enough = stacks_have_enough_snapshots(line) && h.bytes.count >= FEWEST_SNAPSHOTS;
@@ -86,7 +86,6 @@ static trend_result unsteady_in_few(const stack_group *group, const timeline *li
         r.ceiling = curve_peak(h.bytes)->y;
         r.warm_up_s = r.ceiling_at_s = curve_knee(h.bytes)->time_s;
     }
-    tally_clear(&sum);
     return r;
 }
 

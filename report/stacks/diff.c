@@ -139,7 +139,7 @@ bool diff_build(const pl_recording *recording, uint32_t before, uint32_t after, 
     *diff = (snapshot_diff){ .recording = recording, .before = before, .after = after };
     if (heap && (pl_starts_with(heap, "heap/") || pl_starts_with(heap, "import/")))
         heap = strchr(heap, '/') + 1;
-    pl_index names = { 0 };
+    PL_AUTO_OF(pl_index) names = { 0 };
     PL_EACH (known, profile->heaps)
         heap_line(diff, &names, known->name);
     for (uint32_t i = 0; i < profile->stacks.count; i++) {
@@ -154,7 +154,6 @@ bool diff_build(const pl_recording *recording, uint32_t before, uint32_t after, 
             PL_PUSH(diff->stacks, line);
     }
     bool known = !heap || pl_index_find(&names, heap, strlen(heap)) != PL_NONE;
-    pl_index_clear(&names);
     PL_SORT(diff->heaps, most_grown_first);
     PL_SORT(diff->stacks, most_grown_first);
     return known || fail_unknown_heap(diff, heap, err);

@@ -94,7 +94,7 @@ handover exchange_handover(const members *all, const suspect_list *suspects, con
         handover single = test_pair(&e, s->stacks, (stack_list){ &donors.items[i], 1, 1 });
         best = PL_MAX(best, single);
     }
-    tally_clear(&e.sum);
+    stack_tally_clear(&e.sum);
     return best;
 }
 
@@ -112,7 +112,7 @@ stack_list exchange_populations(const timeline *line, stack_list stacks)
         if (history_deaths(&h, INFINITY) >= MOST_DEATHS * (double)held.blocks)
             PL_PUSH(populations, *stack);
     }
-    tally_clear(&sum);
+    stack_tally_clear(&sum);
     return populations;
 }
 
@@ -129,6 +129,6 @@ double exchange_wander(const timeline *line, stack_list populations, double from
     for (const curve_point *p = bytes.points; p < curve_end(bytes); p++)
         fallen += fmax(p->y - p[1].y, 0);
     *rise = curve_ascent(bytes, false).rise;
-    tally_clear(&e.sum);
+    stack_tally_clear(&e.sum);
     return fmin(SURE_Z * sqrt(variance), fallen);
 }

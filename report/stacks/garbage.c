@@ -189,10 +189,9 @@ bool garbage_awaits_collection(const timeline *line)
     for (uint32_t i = 0; i < profile->stacks.count; i++)
         if (garbage_is_collected(profile, i))
             PL_PUSH(stacks, i);
-    stack_tally sum = { 0 };
+    PL_AUTO_OF(stack_tally) sum = { 0 };
     curve warm = curve_since(tally_stacks(&sum, line, stacks).bytes, START_UP_SHARE);
     double first = warm.count ? warm.points->y : 0, peak = warm.count ? curve_peak(warm)->y : 0;
     bool awaits = peak < 2 * first && curve_drawdown(warm).depth <= SMALL_SHARE * (peak - first);
-    tally_clear(&sum);
     return awaits;
 }

@@ -231,7 +231,7 @@ static void take_object_graph(void *context, member_list list)
              (maker->gain <= (1 + SMALL_SHARE) * c->gain && innermost_first(c, maker) < 0)))
             maker = c;
     PL_AUTO member_list beneath = { 0 };
-    pl_index sites = { 0 };
+    PL_AUTO_OF(pl_index) sites = { 0 };
     PL_AUTO uint32_t *passes = callers_of_each(f->all, list, maker, maker != NULL);
     PL_EACH (m, list)
         if (passes[m - list.items]) {
@@ -241,7 +241,6 @@ static void take_object_graph(void *context, member_list list)
         }
     if (maker && sites.entries.count >= FEW_PATHS)
         take_if_proven(f, beneath, maker->function);
-    pl_index_clear(&sites);
 }
 
 /* A cache that is filled along many paths is judged as one: each path by itself is only noise. */
@@ -273,7 +272,7 @@ stack_groups stack_groups_find(members *all)
         members_visit(all, EACH_SITE, take_thin_paths, &f);
     }
     members_visit(all, EACH_SITE, take_by_names, &f);
-    tally_clear(&f.sum);
+    stack_tally_clear(&f.sum);
     return f.groups;
 }
 

@@ -111,7 +111,7 @@ members members_gather(const timeline *line, const bool *left_out)
             screen_member(&all, m, &sum);
     }
     all.comparisons = fmax(all.comparisons, 1);
-    tally_clear(&sum);
+    stack_tally_clear(&sum);
     pl_index_clear(&heaps);
     suppressions_clear(&patterns);
     members_visit(&all, EACH_SITE, pass_over_wrapper, &all);

@@ -47,11 +47,10 @@ stack_list moves_trace(const releases *all, const timeline *line, uint32_t stack
             break;
         add_once(&chain, stack = before->stack);
     }
-    stack_tally sum = { 0 };
+    PL_AUTO_OF(stack_tally) sum = { 0 };
     curve bytes = tally_stacks(&sum, line, chain).bytes;
     double grown = curve_end(bytes)->y - bytes.points->y;
     if (chain.count < 2 || grown <= 0 || curve_drawdown(bytes).depth > EARLY_SHARE * grown)
         PL_CLEAR(chain);
-    tally_clear(&sum);
     return chain;
 }

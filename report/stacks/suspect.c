@@ -147,7 +147,7 @@ static void count_births(suspect *s, const timeline *line)
         bar->bytes += (int64_t)sum.cohorts.items[i].bytes;
         bar->blocks += (int64_t)sum.cohorts.items[i].blocks;
     }
-    tally_clear(&sum);
+    stack_tally_clear(&sum);
 }
 
 static void count_survivors(suspect *s, const timeline *line)

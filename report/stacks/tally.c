@@ -80,7 +80,7 @@ stack_history tally_stacks(stack_tally *sum, const timeline *line, stack_list st
     };
 }
 
-void tally_clear(stack_tally *sum)
+void stack_tally_clear(stack_tally *sum)
 {
     PL_CLEAR(sum->cohorts);
 }
@@ -97,7 +97,7 @@ pl_readings tally_readings(const timeline *line, stack_list stacks)
         int32_t cycle = line->by_cycle ? snapshot->cycle : PL_NO_CYCLE;
         PL_PUSH(readings, (pl_reading){ moment->time_s, point++->y, cycle, cycle != PL_NO_CYCLE });
     }
-    tally_clear(&sum);
+    stack_tally_clear(&sum);
     return readings;
 }
 

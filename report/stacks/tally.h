@@ -14,7 +14,7 @@ typedef struct {
 /* The result borrows from the tally. Of a partial profile, it has only the points that are known.
  */
 stack_history tally_stacks(stack_tally *sum, const timeline *line, stack_list stacks);
-void tally_clear(stack_tally *sum);
+void stack_tally_clear(stack_tally *sum);
 
 /* The same bytes as a series, which the caller clears. */
 pl_readings tally_readings(const timeline *line, stack_list stacks);

@@ -23,7 +23,7 @@ static desktop_outcome outcome_of(bool ok)
 
 static bool start_virtual(const json_t *request, json_t *answer, pl_error *err)
 {
-    pl_strings environment = { 0 };
+    PL_AUTO_OF(pl_strings) environment = { 0 };
     current =
         desktop_open_virtual((int)member_integer(request, "x"), (int)member_integer(request, "y"),
                              member_text(request, "text"), &environment, err);
@@ -31,21 +31,19 @@ static bool start_virtual(const json_t *request, json_t *answer, pl_error *err)
     PL_EACH (variable, environment)
         json_array_append_new(list, json_of_text(*variable));
     json_put(answer, "environment", list);
-    pl_strings_clear(&environment);
     return current != NULL;
 }
 
 /* "ctrl+n", or "ctrl++". */
 static bool press(const char *text, pl_error *err)
 {
-    pl_strings keys = { 0 };
+    PL_AUTO_OF(pl_strings) keys = { 0 };
     for (const char *at = text; *at;) {
         size_t length = 1 + strcspn(at + 1, "+");
         PL_PUSH(keys, pl_copy(at, length));
         at += length + (at[length] && at[length + 1]);
     }
     bool ok = keys.count ? desktop_press(current, &keys, err) : pl_fail(err, "a key needs a name");
-    pl_strings_clear(&keys);
     return ok;
 }
 

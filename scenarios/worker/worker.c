@@ -146,7 +146,7 @@ script_worker *script_worker_open(const scenario_options *options, pl_error *err
     script_worker *w = PL_NEW(script_worker);
     *w =
         (script_worker){ options->host, .timeout_s = options->workload->timeout_s, .tick.data = w };
-    pl_strings command = { 0 }, environment = os_environment();
+    PL_AUTO_OF(pl_strings) command = { 0 }, environment = os_environment();
     PL_PUSH(command, os_install_path("plateau-script"));
     w->child = child_start(&(child_options){ .loop = options->loop,
                                              .command = &command,
@@ -156,8 +156,6 @@ script_worker *script_worker_open(const scenario_options *options, pl_error *err
                                              .exited = on_exited,
                                              .gone = on_gone },
                            err);
-    pl_strings_clear(&command);
-    pl_strings_clear(&environment);
     if (!w->child) {
         free(w);
         return NULL;

@@ -55,6 +55,7 @@ void pl_replace(char **field, const char *text);
 #define PL_CLEAR(list) (free((list).items), (list).items = NULL, (list).count = (list).capacity = 0)
 /* Before a local pointer, list or buffer: frees its memory when it goes out of scope. */
 #define PL_AUTO __attribute__((cleanup(pl_free_held)))
+#define PL_AUTO_OF(type) __attribute__((cleanup(type##_clear))) type /* for one that owns more */
 void pl_free_held(void *variable);
 /* -1, 0 or 1, for comparison functions. */
 #define PL_ORDER(a, b) (((a) > (b)) - ((a) < (b)))

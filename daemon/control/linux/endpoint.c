@@ -87,7 +87,7 @@ static int listen_in(const char *folder_path, const char *name, pl_error *err)
 
 static void remove_dead_sockets(const char *db_path)
 {
-    pl_strings paths = { 0 };
+    PL_AUTO_OF(pl_strings) paths = { 0 };
     pl_error err;
     endpoint_list(db_path, &paths, &err);
     PL_EACH (path, paths) {
@@ -97,7 +97,6 @@ static void remove_dead_sockets(const char *db_path)
         else if (err.code == ESRCH)
             unlink(*path);
     }
-    pl_strings_clear(&paths);
 }
 
 char *endpoint_bind(uv_pipe_t *listener, const char *db_path, pl_error *err)

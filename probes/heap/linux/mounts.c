@@ -46,7 +46,7 @@ char *loader_own_path(int pid, const char *path)
     char *theirs = pl_format("/proc/%d/root%s", pid, path), mountinfo[32];
     snprintf(mountinfo, sizeof mountinfo, "/proc/%d/mountinfo", pid);
     struct stat wanted, found;
-    pl_strings inner = { 0 }, ours = { 0 };
+    PL_AUTO_OF(pl_strings) inner = { 0 }, ours = { 0 };
     if (namespace_if_foreign(pid, "mnt") && stat(theirs, &wanted) == 0) {
         pl_strings_add(&ours, path);
         add_moved(mountinfo, path, true, &inner);
@@ -58,8 +58,6 @@ char *loader_own_path(int pid, const char *path)
         if (!own && stat(*each, &found) == 0 && found.st_dev == wanted.st_dev &&
             found.st_ino == wanted.st_ino)
             own = pl_strdup(*each);
-    pl_strings_clear(&inner);
-    pl_strings_clear(&ours);
     free(theirs);
     return own ? own : pl_strdup(path);
 }

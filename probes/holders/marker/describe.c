@@ -202,7 +202,7 @@ static pl_strings links_of_cycle(describer *d, const mark_origin *origin)
  * block it was entered. */
 static route route_from_lost(describer *d, const mark_origin *origin)
 {
-    pl_strings links = links_of_cycle(d, origin);
+    PL_AUTO_OF(pl_strings) links = links_of_cycle(d, origin);
     route r = { .kind = links.count > 1 ? PL_HOLDER_CYCLE : PL_HOLDER_LOST };
     size_t first = 0;
     for (size_t i = 1; i < links.count; i++)
@@ -213,7 +213,6 @@ static route route_from_lost(describer *d, const mark_origin *origin)
                          links.items[(first + i) % links.count]);
     r.text = text.bytes;
     r.variable = pl_strdup(r.text);
-    pl_strings_clear(&links);
     return r;
 }
 

@@ -107,7 +107,7 @@ static void choose_sole(table *t, const column_refs *candidates)
 
 static void pair_counters_with_pids(table *t)
 {
-    pl_index instances = { 0 };
+    PL_AUTO_OF(pl_index) instances = { 0 };
     column_refs pids = { 0 };
     PL_EACH (c, t->columns)
         if (c->meaning.kind == NAME_PID && name_counter_start(c->name) &&
@@ -121,7 +121,6 @@ static void pair_counters_with_pids(table *t)
         }
     }
     free(pids.items);
-    pl_index_clear(&instances);
 }
 
 bool table_choose_memory(table *t)

@@ -164,7 +164,7 @@ static bool tells_rows_apart(table *t, const column *c)
     const row *rows = t->sample.items;
     const column *time = t->time;
     size_t count = t->sample.count, changes = 0, at_one_time = 0;
-    pl_index values = { 0 };
+    PL_AUTO_OF(pl_index) values = { 0 };
     for (size_t i = 1; i < count; i++) {
         const char *cell = row_cell(&rows[i], c->position);
         bool changed = strcmp(cell, row_cell(&rows[i - 1], c->position)) != 0;
@@ -175,7 +175,6 @@ static bool tells_rows_apart(table *t, const column *c)
             !strcmp(row_cell(&rows[i], time->position), row_cell(&rows[i - 1], time->position));
     }
     bool repeat = values.entries.count * LEAST_TURNS <= count;
-    pl_index_clear(&values);
     if (t->layout == LAYOUT_LOG) /* its prefix may hold a counter */
         return repeat && 5 * changes > count;
     return 3 * at_one_time > count || (repeat && 4 * changes > 3 * count);

@@ -4,11 +4,10 @@
 /* Neither the same in every row nor, like a row's number, new in each. */
 static bool groups_rows(const table *t, const column *c)
 {
-    pl_index seen = { 0 };
+    PL_AUTO_OF(pl_index) seen = { 0 };
     for (size_t i = 0; i < t->rows.count && seen.entries.count <= IMPORT_MAX_SERIES; i++)
         pl_index_add(&seen, cell_at(c, i), strlen(cell_at(c, i)));
     size_t distinct = seen.entries.count;
-    pl_index_clear(&seen);
     return distinct > 1 &&
            (c->texts || t->tool || (distinct < t->rows.count && distinct <= IMPORT_MAX_SERIES));
 }
@@ -40,7 +39,7 @@ static void group_rows(table *t, const column *label)
             PL_PUSH(naming, *key);
     }
     const column *values = t->memory.items[0];
-    pl_index known = { 0 };
+    PL_AUTO_OF(pl_index) known = { 0 };
     PL_AUTO pl_buffer id = { 0 };
     for (size_t i = 0; i < t->rows.count && t->subjects.count <= IMPORT_MAX_SERIES; i++) {
         id.size = 0;
@@ -57,7 +56,6 @@ static void group_rows(table *t, const column *label)
                          (s->is_constant || t->rows.items[last].previous == PL_NONE);
         s->last_row = (uint32_t)i;
     }
-    pl_index_clear(&known);
     free(identifying.items);
     free(naming.items);
 }
@@ -130,7 +128,7 @@ static bool choose_labels(table *t)
         best = PL_MAX(best, s->meaning.kind);
     }
     t->labels_decide = !labels_are_subjects(t, name_is_memory(best));
-    pl_index labels = { 0 };
+    PL_AUTO_OF(pl_index) labels = { 0 };
     PL_EACH (s, t->subjects) {
         if (t->labels_decide)
             s->label_number = pl_index_add(&labels, s->label, strlen(s->label));
@@ -138,7 +136,6 @@ static bool choose_labels(table *t)
             any_picked ? s->picked : !t->labels_decide || name_is_shown(s->meaning.kind, best);
         any_wanted |= s->wanted;
     }
-    pl_index_clear(&labels);
     return any_wanted ||
            TABLE_REFUSE(t, "no label is known to be memory in use; pick one with --column");
 }

@@ -69,10 +69,9 @@ char *section_holding(const run_report *r, const suspect *s)
 
 void section_holders(document *d, const suspect *s)
 {
-    pl_strings lines = wording_holders(s);
+    PL_AUTO_OF(pl_strings) lines = wording_holders(s);
     PL_EACH (line, lines)
         document_line(d, TONE_PLAIN, "%s.", *line);
-    pl_strings_clear(&lines);
     PL_AUTO char *parts = wording_shares(&s->parts, s->unit),
                  *callers = wording_shares(&s->callers, s->unit);
     if (s->parts.count > 1)

@@ -61,7 +61,7 @@ bool runner_run(command_runner *r, command_request request, command_result *resu
     *result = (command_result){ .status = -1 };
     pl_buffer_add_text(&result->out, "");
     pl_buffer_add_text(&result->err, "");
-    pl_strings environment = os_environment();
+    PL_AUTO_OF(pl_strings) environment = os_environment();
     const child_options options = { &r->loop,
                                     request.words,
                                     request.shell_line,
@@ -77,7 +77,6 @@ bool runner_run(command_runner *r, command_request request, command_result *resu
                                                           request.directory, &environment, err)) &&
                    (r->child = child_start(&options, err));
     uv_run(&r->loop, UV_RUN_DEFAULT);
-    pl_strings_clear(&environment);
     return r->interrupted ? pl_fail(err, "interrupted") : started;
 }
 

@@ -137,7 +137,7 @@ static bool await_stops(stopped_threads *threads, size_t first, pl_error *err)
 
 bool threads_stop(pid_t pid, stopped_threads *threads, pl_error *err)
 {
-    pl_index seen = { 0 };
+    PL_AUTO_OF(pl_index) seen = { 0 };
     bool ok = true;
     alarm(STOP_TIMEOUT_S);
     /* Until a listing shows no thread that was started meanwhile. */
@@ -148,7 +148,6 @@ bool threads_stop(pid_t pid, stopped_threads *threads, pl_error *err)
         ok &= await_stops(threads, first, err);
     }
     alarm(0);
-    pl_index_clear(&seen);
     return ok && (threads->count || pl_fail(err, "it has ended"));
 }
 

@@ -213,7 +213,7 @@ static void on_supervisor_exit(uv_process_t *process, int64_t status, int signal
 static bool spawn_supervisor(child_process *c, const child_options *options, const int *fds,
                              pl_error *err)
 {
-    pl_strings words = { 0 };
+    PL_AUTO_OF(pl_strings) words = { 0 };
     PL_PUSH(words, os_install_path("plateau-supervisor"));
     pl_strings_add(&words, options->command ? "--tree" : "--process");
     if (options->command) {
@@ -246,7 +246,6 @@ static bool spawn_supervisor(child_process *c, const child_options *options, con
     } else if (original_file_limit.rlim_max) { /* programs that use select rely on it */
         prlimit(c->supervisor.pid, RLIMIT_NOFILE, &original_file_limit, NULL);
     }
-    pl_strings_clear(&words);
     return !failure;
 }
 
