@@ -1,5 +1,7 @@
 #include "config/command_line.h"
 
+#include <string.h>
+
 #include "store/base/text.h"
 
 const option config_options[] = {
@@ -44,6 +46,9 @@ char *config_command_line(const char *command, int argc, char **argv, const pars
             secret |= at >= each->first_word && at < each->first_word + each->word_count &&
                       (is_in_table(each->known, alert_options) ||
                        is_in_table(each->known, service_options));
+        if (given->has_command && at == argc - (int)given->operands.count &&
+            (!at || strcmp(argv[at - 1], "--") != 0))
+            pl_buffer_add_text(&line, " --");
         if (!secret) {
             pl_buffer_add_text(&line, " ");
             pl_add_shell_word(&line, argv[at]);

@@ -276,6 +276,40 @@ bool config_file_read_session(const config_file *file, size_t position,
     return true;
 }
 
+typedef struct {
+    const char *name;
+    pl_strings *words;
+} word_sink;
+
+static bool add_option_word(void *field, const char *text, pl_error *err)
+{
+    const word_sink *sink = field;
+    (void)err;
+    PL_PUSH(*sink->words, pl_format("--%s=%s", sink->name, text));
+    return true;
+}
+
+bool config_file_read_words(const config_file *file, size_t position,
+                            const parsed_arguments *overridden, pl_strings *options,
+                            pl_strings *command, pl_error *err)
+{
+    const option_group of_command[] = { { NULL, command_key, command }, { 0 } };
+    bool ok = read_groups(file, position, of_command, overridden, err);
+    if (command->count && !arguments_value(overridden, "directory"))
+        PL_PUSH(*options, pl_format("--directory=%s", file->folder));
+    for (const option_group *group = session_keys + 1; group->options != job_options; group++)
+        for (const option *known = group->options; ok && known->name; known++) {
+            const option as_word[] = { { known->name, known->value_name, NULL, add_option_word, 0,
+                                         known->repeatable },
+                                       { 0 } };
+            const option_group one[] = { { NULL, as_word, &(word_sink){ known->name, options } },
+                                         { 0 } };
+            ok = known->parse == option_time_of_day ||
+                 read_groups(file, position, one, overridden, err);
+        }
+    return ok;
+}
+
 static uint64_t hash_value(uint64_t hash, const char *key, json_t *value)
 {
     PL_AUTO char *text = value ? json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS) : NULL;

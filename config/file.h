@@ -47,6 +47,11 @@ bool config_file_read_process(const config_file *file, const parsed_arguments *o
 bool config_file_read_session(const config_file *file, size_t position,
                               const parsed_arguments *overridden, session_config *config,
                               pl_error *err);
+/* How the session is run and judged, as words for a command line, and its command. Its schedule,
+ * alerts and reports are left out. */
+bool config_file_read_words(const config_file *file, size_t position,
+                            const parsed_arguments *overridden, pl_strings *options,
+                            pl_strings *command, pl_error *err);
 /* Prefixes err with the file and the session, and returns false. */
 bool config_file_blame(const config_file *file, size_t position, pl_error *err);
 

@@ -2,15 +2,14 @@
 
 #include <string.h>
 
-#include "report/history/summary.h"
+#include "report/history/leak_story.h"
 #include "report/render/compare_render.h"
-#include "report/text/wording.h"
 #include "store/base/json.h"
 
 static char *headline_of(const bisect_outcome *outcome)
 {
     const bisect_result *r = outcome->result;
-    PL_AUTO char *place = wording_place(summary_finding_name(r->leak), r->leak->module);
+    PL_AUTO char *place = leak_name(r->leak.finding);
     pl_buffer out = { 0 };
     pl_buffer_printf(&out, "The leak in %s began with %s", place, outcome->description);
     size_t others = 0;
@@ -43,7 +42,7 @@ static char *as_json(const bisect_result *r, const char *headline, const char *a
     json_put(o, "headline", json_of_text(headline));
     json_put(o, "first_bad", json_of_text(r->candidates.count == 1 ? r->bad->commit : NULL));
     json_put(o, "candidates", candidates);
-    json_put(o, "leak", json_of_text(summary_finding_name(r->leak)));
+    json_put(o, "leak", json_of_text(summary_finding_name(r->leak.finding)));
     json_put(o, "steps", steps);
     json_put(o, "comparison", json_loads(across, 0, NULL));
     return json_finish(o);

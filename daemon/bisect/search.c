@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-#include "report/history/summary.h"
-
-enum { MOST_STRETCH = 8, MOST_STEPS = 200 };
+enum { MOST_STEPS = 200 };
+enum { BAD_END, GOOD_END }; /* the first two steps */
 
 const char *commit_mark_name(commit_mark mark)
 {
@@ -12,22 +11,27 @@ const char *commit_mark_name(commit_mark mark)
     return names[mark];
 }
 
-static commit_mark mark_for(const trial *t, const run_summary *leaking, const summary_finding *leak)
+/* By name, if it has one: far apart in history, two leaks that look alike may well be two. */
+static const summary_finding *match_in(const trial *t, sighting leak)
 {
-    const summary_finding *match = summary_match(&t->summary, leaking, leak);
+    return (leak_is_unnamed(leak.finding) ? leak_follow : leak_find)(&t->summary, leak);
+}
+
+static commit_mark mark_for(const trial *t, sighting leak)
+{
+    const summary_finding *match = match_in(t, leak);
     if (t->failure)
         return COMMIT_SKIPPED;
     if (match && match->verdict == PL_LEAK)
         return COMMIT_BAD;
-    return summary_clears(&t->summary, match, leaking, leak) ? COMMIT_GOOD : COMMIT_SKIPPED;
+    return leak_is_cleared(&t->summary, match, leak) ? COMMIT_GOOD : COMMIT_SKIPPED;
 }
 
-static bool is_wanted(const bisect_plan *plan, const run_summary *summary, const summary_finding *f)
+static bool is_wanted(const bisect_plan *plan, const summary_finding *f)
 {
     if (!plan->leak)
-        return summary_is_culprit(summary, f);
-    return f->verdict == PL_LEAK &&
-           (!strcmp(f->id, plan->leak) || !strcmp(summary_finding_name(f), plan->leak));
+        return summary_is_culprit(f);
+    return !strcmp(f->id, plan->leak) || !strcmp(summary_finding_name(f), plan->leak);
 }
 
 /* Each of these marks a step, or leaves it skipped if its run cannot tell. */
@@ -35,33 +39,36 @@ typedef commit_mark marker(const bisect_plan *plan, bisect_result *result, const
 
 static commit_mark mark_the_bad_end(const bisect_plan *plan, bisect_result *result, const trial *t)
 {
-    result->leaking = &t->summary;
-    PL_EACH (f, t->summary.findings)
-        if (!t->failure && is_wanted(plan, &t->summary, f))
+    (void)result;
+    bool in_doubt = t->summary.verdict == PL_UNDECIDED;
+    PL_EACH (f, t->summary.findings) {
+        if (!t->failure && is_wanted(plan, f) && f->verdict == PL_LEAK)
             return COMMIT_BAD;
-    return !t->failure && t->summary.verdict != PL_UNDECIDED ? COMMIT_GOOD : COMMIT_SKIPPED;
+        in_doubt |= is_wanted(plan, f) && f->verdict == PL_UNDECIDED;
+    }
+    return t->failure || in_doubt ? COMMIT_SKIPPED : COMMIT_GOOD;
 }
 
-/* This chooses the leak: the worst that the good end does not have. */
+/* This chooses the leak: the worst that the good end does not have, and a stack before a series. */
 static commit_mark mark_the_good_end(const bisect_plan *plan, bisect_result *result, const trial *t)
 {
     commit_mark mark = COMMIT_BAD;
-    PL_EACH (f, result->leaking->findings) {
+    PL_EACH (f, result->bad->summary.findings) {
+        const sighting leak = { &result->bad->summary, f };
         commit_mark own =
-            is_wanted(plan, result->leaking, f) ? mark_for(t, result->leaking, f) : COMMIT_BAD;
-        if (own == COMMIT_GOOD) {
-            result->leak = f;
-            return own;
-        }
+            is_wanted(plan, f) && f->verdict == PL_LEAK ? mark_for(t, leak) : COMMIT_BAD;
+        if (own == COMMIT_GOOD &&
+            (!result->leak.run || (f->function && !result->leak.finding->function)))
+            result->leak = leak;
         mark = own == COMMIT_SKIPPED ? own : mark;
     }
-    return mark;
+    return result->leak.run ? COMMIT_GOOD : mark;
 }
 
 static commit_mark mark_between(const bisect_plan *plan, bisect_result *result, const trial *t)
 {
     (void)plan;
-    return mark_for(t, result->leaking, result->leak);
+    return mark_for(t, result->leak);
 }
 
 static bisect_step *take_step(const bisect_plan *plan, bisect_result *result, const char *commit,
@@ -70,17 +77,18 @@ static bisect_step *take_step(const bisect_plan *plan, bisect_result *result, co
     bisect_step *step = PL_NEW(bisect_step);
     trial *t = &step->tried;
     PL_PUSH(result->steps, step);
-    bool ok = trial_begin(&plan->trials, commit, t, err);
+    bool ok = trial_begin(&plan->trials, commit,
+                          result->bad ? &result->steps.items[BAD_END]->tried : NULL, t, err);
     while (ok && (step->mark = mark(plan, result, t)) == COMMIT_SKIPPED && !t->failure) {
-        if (t->stretch < MOST_STRETCH)
+        if (t->stretch < TRIAL_MOST_STRETCH)
             ok = trial_extend(&plan->trials, t, err);
         else
             t->failure = pl_format("it could not tell, even in %d times as long", t->stretch);
     }
     if (!ok)
         return NULL;
-    if (step->mark != COMMIT_SKIPPED)
-        *(step->mark == COMMIT_BAD ? &result->bad : &result->good) = t;
+    if (step->mark == COMMIT_BAD && !result->bad)
+        result->bad = t;
     plan->progress(step);
     return step;
 }
@@ -93,21 +101,28 @@ static bool check_end(const bisect_step *step, commit_mark expected, const bisec
     const char *end = commit_mark_name(expected);
     if (step->tried.failure)
         return pl_fail(err, "the %s commit cannot be used: %s", end, step->tried.failure);
+    if (expected == COMMIT_GOOD && step->mark == COMMIT_SKIPPED)
+        return pl_fail(err, "the good commit could not tell; give a longer soak");
     if (expected == COMMIT_GOOD)
-        return pl_fail(err, "the good commit has the same leak; give an earlier --good");
+        return pl_fail(err, "the good commit has the same leak; give an earlier --good, and see "
+                            "that the target is what --build makes");
     return pl_fail(err, "the bad commit has no leak%s%s: %s", plan->leak ? " in " : "",
                    plan->leak ? plan->leak : "", step->tried.summary.headline);
 }
 
+static bisect_step *step_of(const bisect_result *result, const char *commit)
+{
+    PL_EACH (step, result->steps)
+        if (!strcmp((*step)->tried.commit, commit))
+            return *step;
+    return NULL;
+}
+
 static const char *first_untried(const bisect_result *result)
 {
-    PL_EACH (commit, result->candidates) {
-        bool tried = false;
-        PL_EACH (step, result->steps)
-            tried |= !strcmp((*step)->tried.commit, *commit);
-        if (!tried)
+    PL_EACH (commit, result->candidates)
+        if (!step_of(result, *commit))
             return *commit;
-    }
     return NULL;
 }
 
@@ -118,9 +133,79 @@ static bool find_candidates(const bisect_plan *plan, bisect_result *result, pl_e
         if ((*step)->mark == COMMIT_GOOD)
             pl_strings_add(&good, (*step)->tried.commit);
     pl_strings_clear(&result->candidates);
-    bool ok = work_tree_candidates(plan->trials.tree, result->bad->commit, &good,
-                                   &result->candidates, err);
-    return ok;
+    return work_tree_candidates(plan->trials.tree, result->bad->commit, &good, &result->candidates,
+                                err);
+}
+
+static void move_bad_end(bisect_result *result, bisect_step *step)
+{
+    const run_summary *run = &step->tried.summary;
+    step->mark = COMMIT_BAD;
+    result->bad = &step->tried;
+    result->leak = (sighting){ run, leak_follow(run, result->leak) };
+}
+
+/* The parent, which past a merge may not have been run yet; else the latest that was good. */
+static bisect_step *step_before_bad(const bisect_plan *plan, bisect_result *result, pl_error *err)
+{
+    bisect_step *good = NULL;
+    PL_EACH (step, result->steps)
+        if ((*step)->mark == COMMIT_GOOD &&
+            work_tree_descends(plan->trials.tree, result->bad->commit, (*step)->tried.commit) &&
+            (!good ||
+             !work_tree_descends(plan->trials.tree, good->tried.commit, (*step)->tried.commit)))
+            good = *step;
+    good = good ? good : result->steps.items[GOOD_END];
+    PL_AUTO char *name = pl_format("%s^", result->bad->commit);
+    PL_AUTO char *commit = work_tree_resolve(plan->trials.tree, name, &(pl_error){ 0 });
+    bisect_step *parent =
+        commit && result->steps.count < MOST_STEPS ? step_of(result, commit) : good;
+    if (!parent && !(parent = take_step(plan, result, commit, mark_between, err)))
+        return NULL;
+    return parent->mark == COMMIT_SKIPPED ? good : parent;
+}
+
+/* The commit that was found only renamed the leak, so those that seemed good may have it too. */
+static bool follow_rename(const bisect_plan *plan, bisect_result *result, bisect_step *before,
+                          pl_error *err)
+{
+    move_bad_end(result, before);
+    PL_EACH (each, result->steps) {
+        bisect_step *step = *each;
+        if (step->mark == COMMIT_GOOD)
+            step->mark = mark_for(&step->tried, result->leak);
+        if (step->mark == COMMIT_BAD &&
+            work_tree_descends(plan->trials.tree, result->bad->commit, step->tried.commit))
+            result->bad = &step->tried;
+    }
+    result->leak =
+        (sighting){ &result->bad->summary, leak_follow(&result->bad->summary, result->leak) };
+    return check_end(result->steps.items[GOOD_END], COMMIT_GOOD, plan, err);
+}
+
+/* Takes one step, or sets result->good if none is left to take. */
+static bool narrow(const bisect_plan *plan, bisect_result *result, pl_error *err)
+{
+    if (!find_candidates(plan, result, err))
+        return false;
+    if (!result->candidates.count)
+        return pl_fail(err,
+                       "the leak comes and goes: %.10s has it, and a later commit has not; give an "
+                       "earlier --good, and that commit as --bad",
+                       result->bad->commit);
+    const char *next = result->steps.count < MOST_STEPS ? first_untried(result) : NULL;
+    bisect_step *step = next ? take_step(plan, result, next, mark_between, err)
+                             : step_before_bad(plan, result, err);
+    if (!step)
+        return false;
+    const summary_finding *renamed = leak_follow(&step->tried.summary, result->leak);
+    if (step->mark == COMMIT_BAD)
+        move_bad_end(result, step);
+    else if (!next && renamed && renamed->verdict == PL_LEAK)
+        return follow_rename(plan, result, step, err);
+    else if (!next)
+        result->good = &step->tried;
+    return true;
 }
 
 bool bisect_search(const bisect_plan *plan, bisect_result *result, pl_error *err)
@@ -134,14 +219,10 @@ bool bisect_search(const bisect_plan *plan, bisect_result *result, pl_error *err
         !check_end(take_step(plan, result, plan->good, mark_the_good_end, err), COMMIT_GOOD, plan,
                    err))
         return false;
-    while (find_candidates(plan, result, err)) {
-        const char *next = first_untried(result);
-        if (!next || result->steps.count >= MOST_STEPS)
-            return true;
-        if (!take_step(plan, result, next, mark_between, err))
-            break;
-    }
-    return false;
+    while (!result->good)
+        if (!narrow(plan, result, err))
+            return false;
+    return true;
 }
 
 void bisect_result_clear(bisect_result *result)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/bisect/trial.h"
+#include "report/history/leak_match.h"
 
 typedef enum { COMMIT_SKIPPED, COMMIT_GOOD, COMMIT_BAD } commit_mark;
 
@@ -12,8 +13,7 @@ typedef struct {
 
 typedef struct {
     PL_LIST(bisect_step *) steps; /* in the order in which they were tried */
-    const run_summary *leaking;   /* the run of the commit that was given as bad */
-    const summary_finding *leak;  /* the one that is followed, in that run */
+    sighting leak;                /* the one that is followed, in the run of `bad` */
     const trial *bad, *good;      /* the earliest known to have it, and the latest known not to */
     pl_strings candidates;        /* for the first bad commit: one, unless skipped ones adjoin it */
 } bisect_result;

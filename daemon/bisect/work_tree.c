@@ -64,6 +64,24 @@ char *work_tree_describe(const work_tree *tree, const char *commit, pl_error *er
                "--format=%h %s (%an, %as)", commit, "--");
 }
 
+char *work_tree_locate(const work_tree *tree, const char *path)
+{
+    if (!os_is_absolute(path))
+        return pl_format("%s/%s", tree->root, path);
+    /* The checkout may be reached through a link, and what is built may not be there yet. */
+    PL_AUTO char *origin = os_real_path(tree->origin), *start = pl_strdup(path);
+    for (size_t end = 1; origin && end <= strlen(path); end++) {
+        if (!strchr("/\\", path[end]))
+            continue;
+        start[end] = 0;
+        PL_AUTO char *real = os_real_path(start);
+        if (real && !strcmp(real, origin))
+            return pl_format("%s%s", tree->root, path + end);
+        start[end] = path[end];
+    }
+    return NULL;
+}
+
 bool work_tree_descends(const work_tree *tree, const char *commit, const char *ancestor)
 {
     return succeeded(GIT(tree->runner, tree->root, &(pl_error){ 0 }, "merge-base", "--is-ancestor",

@@ -21,6 +21,9 @@ char *work_tree_resolve(const work_tree *tree, const char *revision,
 char *work_tree_describe(const work_tree *tree, const char *commit,
                          pl_error *err); /* on one line */
 
+/* Of a path from the root, or an absolute one within the user's checkout; else NULL. */
+char *work_tree_locate(const work_tree *tree, const char *path);
+
 bool work_tree_descends(const work_tree *tree, const char *commit, const char *ancestor);
 /* What a build left stays, so that the next need not start afresh. */
 bool work_tree_check_out(const work_tree *tree, const char *commit, pl_error *err);

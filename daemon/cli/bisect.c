@@ -1,13 +1,13 @@
 #include <string.h>
 
-#include "config/settings.h"
+#include "config/command_line.h"
 #include "daemon/bisect/outcome.h"
 #include "daemon/cli/commands.h"
 #include "daemon/service/output.h"
 #include "store/base/text.h"
 
 typedef struct {
-    char *good, *bad, *build, *leak;
+    char *good, *bad, *build, *leak, *config;
     output_settings output;
     session_settings session;
     pl_strings passed_on; /* the options of `run` that are not ours to set */
@@ -55,15 +55,12 @@ static bool search(const bisect_settings *s, bisect_plan *plan, int *status, pl_
 
 static bool check(const bisect_settings *s, pl_error *err)
 {
-    const char *directory = s->session.workload.directory;
     if (!s->good || !s->build)
         return pl_fail(err, "bisect needs --good and --build");
     if (s->session.until_minute != NO_TIME_OF_DAY ||
         (!s->session.cycles && !(s->session.duration_s > 0)))
         return pl_fail(
             err, "give each commit's soak a length, with --cycles or --duration, and no --until");
-    if (directory && os_is_absolute(directory))
-        return pl_fail(err, "--directory must be relative here: to the root of the repository");
     return output_check(&s->output, err);
 }
 
@@ -79,8 +76,18 @@ static bool bisect(const bisect_settings *s, const pl_strings *command, int *sta
     bool ok = work_tree_open(&tree, runner, err);
     PL_AUTO char *db_path =
         s->output.db ? pl_strdup(s->output.db) : pl_format("%s/runs.db", ok ? tree.scratch : "");
-    bisect_plan plan = { { &tree, s->build, db_path, name, s->session.workload.directory,
-                           &s->passed_on, command, s->session.cycles, s->session.duration_s },
+    const char *given = s->session.workload.directory;
+    PL_AUTO char *directory = ok ? work_tree_locate(&tree, given ? given : ".") : NULL;
+    PL_AUTO_OF(pl_strings) words = { 0 };
+    if (ok && !directory)
+        ok = pl_fail(err, "the target's directory, %s, is not in the repository", given);
+    for (size_t i = 0; ok && i < command->count; i++) {
+        const char *word = command->items[i];
+        char *moved = os_is_absolute(word) ? work_tree_locate(&tree, word) : NULL;
+        PL_PUSH(words, moved ? moved : pl_strdup(word));
+    }
+    bisect_plan plan = { { &tree, s->build, db_path, name, directory, &s->passed_on, &words,
+                           s->session.cycles, s->session.duration_s, s->session.extend_s > 0 },
                          .leak = s->leak,
                          .progress = print_step };
     ok = ok && search(s, &plan, status, err);
@@ -100,6 +107,25 @@ static void pass_on(bisect_settings *s, const parsed_arguments *given, char **ar
     }
 }
 
+/* The file's keys become options, so that no trial alerts its receivers or writes its reports. */
+static bool read_config(bisect_settings *s, const option_syntax *syntax, parsed_arguments *given,
+                        pl_error *err)
+{
+    const char *path = arguments_value(given, "config");
+    config_file *file = path ? config_file_open(path, err) : NULL;
+    if (!file)
+        return !path;
+    size_t position;
+    parsed_arguments keys = { 0 };
+    bool ok = config_file_find_session(file, arguments_value(given, "name"), &position, err) &&
+              config_file_read_words(file, position, given, &s->passed_on, &given->operands, err) &&
+              arguments_parse(syntax, (int)s->passed_on.count, s->passed_on.items, &keys, err) &&
+              (arguments_apply(&keys, err) || config_file_blame(file, position, err));
+    arguments_clear(&keys);
+    config_file_close(file);
+    return ok;
+}
+
 int command_bisect(int argc, char **argv)
 {
     bisect_settings s = { .session = session_settings_default() };
@@ -114,6 +140,7 @@ int command_bisect(int argc, char **argv)
                     "      --send 'load {}' --expect '^loaded' --each town,swamp -- ./game\n",
         .groups = (const option_group[]){ { "The search", bisect_options, &s },
                                           { "Each run", session_options, &s.session },
+                                          { NULL, config_options, &s.config },
                                           { "The target", launch_options, &s.session },
                                           { "Cycles", cycle_options, &s.session },
                                           { "The verdict", criteria_options, &s.session.criteria },
@@ -128,13 +155,15 @@ int command_bisect(int argc, char **argv)
     pl_error err;
     int status;
     if (command_parse(&syntax, argc, argv, &given, &status)) {
+        bool ok = read_config(&s, &syntax, &given, &err);
         pass_on(&s, &given, argv);
-        if (!arguments_apply(&given, &err) || !check(&s, &err) ||
+        if (!ok || !arguments_apply(&given, &err) || !check(&s, &err) ||
             !bisect(&s, &given.operands, &status, &err))
             status = command_fail(&err);
     }
     arguments_clear(&given);
     options_clear_texts((const option_group[]){ *syntax.groups, { 0 } });
+    free(s.config);
     pl_strings_clear(&s.passed_on);
     session_settings_clear(&s.session);
     output_settings_clear(&s.output);

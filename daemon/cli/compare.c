@@ -38,10 +38,10 @@ static bool deliver(store *s, const run_summary *before, const run_summary *afte
     run_summaries earlier = { 0 };
     pl_readings curves[2] = { 0 };
     const summary_finding *lead = summary_lead(after);
-    bool ok =
-        summary_load_earlier(s, after, &earlier, err) &&
-        load_curve(s, before, lead ? summary_match(before, after, lead) : NULL, &curves[0], err) &&
-        load_curve(s, after, lead, &curves[1], err);
+    bool ok = summary_load_earlier(s, after, &earlier, err) &&
+              load_curve(s, before, lead ? leak_find(before, (sighting){ after, lead }) : NULL,
+                         &curves[0], err) &&
+              load_curve(s, after, lead, &curves[1], err);
     leak_lives leaks = { 0 };
     PL_EACH (run, earlier)
         leak_lives_add(&leaks, run);

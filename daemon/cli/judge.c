@@ -15,7 +15,7 @@ typedef struct {
     import_options import;
     pl_criteria criteria;
     output_settings output;
-    char *name;
+    char *name, *revision;
     bool alerts, symbols;
 } judge_settings;
 
@@ -154,6 +154,8 @@ static const option result_options[] = {
       option_text, offsetof(judge_settings, output.db), false },
     { "name", "NAME", "The stored run's name (default: the file's)", option_text,
       offsetof(judge_settings, name), false },
+    { "revision", "TEXT", "What was recorded, such as a commit or a version", option_text,
+      offsetof(judge_settings, revision), false },
     { 0 },
 };
 
@@ -229,6 +231,7 @@ static bool judge(const judge_settings *settings, const pl_strings *inputs, pl_r
         name_frames(&recording->profile, i);
     if (settings->name)
         pl_replace(&recording->run.name, settings->name);
+    pl_replace(&recording->run.revision, settings->revision);
     recording->criteria = pl_criteria_copy(&settings->criteria);
     if ((*no_pass.message && !check_shows_leak(recording, &no_pass, err)) ||
         (settings->alerts && !alerting_replay(recording, err)))
@@ -284,5 +287,6 @@ int command_judge(int argc, char **argv)
     pl_criteria_clear(&settings.criteria);
     output_settings_clear(&settings.output);
     free(settings.name);
+    free(settings.revision);
     return status;
 }

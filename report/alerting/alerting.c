@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report/alerting/alert_rule.h"
-#include "report/text/phrases.h"
+#include "report/text/wording.h"
 #include "store/base/buffer.h"
 
 #define GRACE_SHARE (2.0 / 3)
@@ -79,11 +79,10 @@ static const suspect *blamed_from(const findings *found, const suspect *first)
     return NULL;
 }
 
-static char *name_of(const suspect *s)
+static char *short_name_of(const suspect *s)
 {
-    if (s->headline_frame < s->frames.count)
-        return pl_frame_name(&s->frames.items[s->headline_frame]);
-    return pl_strdup(s->type ? s->type : s->id);
+    PL_AUTO char *function = wording_function(s);
+    return wording_place(function, NULL);
 }
 
 static phrase pace_of(const trend_result *trend, pl_unit unit, const evaluation *now)
@@ -96,7 +95,7 @@ static phrase pace_of(const trend_result *trend, pl_unit unit, const evaluation 
 static void describe_suspects(pl_buffer *message, const suspect *top, const evaluation *now)
 {
     const suspect *next = blamed_from(now->known, top + 1);
-    PL_AUTO char *name = name_of(top), *next_name = next ? name_of(next) : NULL;
+    PL_AUTO char *name = short_name_of(top), *next_name = next ? short_name_of(next) : NULL;
     pl_buffer_printf(message, " Top suspect: %s", name);
     if (next)
         pl_buffer_printf(message, " (%s), then %s (%s)", pace_of(&top->trend, top->unit, now).text,
@@ -152,7 +151,7 @@ static pl_alert growth_alert(const evaluation *now, pl_alert_kind kind,
         .firing = true,
         .series = pl_strdup(series->series->name),
         .message = pl_buffer_take(&message),
-        .suspect = culprit ? name_of(culprit) : NULL,
+        .suspect = culprit ? wording_function(culprit) : NULL,
         .rate_per_hour = series->trend.rate_per_hour,
         .time_to_limit_s = series->trend.time_to_limit_s,
     };

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/history/summary.h"
+#include "report/history/leak_match.h"
 
 /* Two nights of one build differ by about this much, however narrow each one's own interval. */
 #define RATE_SHARE 0.10
@@ -28,11 +28,27 @@ static double margin(const comparison *c, const summary_finding *finding)
     return isfinite(share) ? fabs(share * comparison_rate(c, finding)) : 0;
 }
 
+static bool leaks(const summary_finding *finding)
+{
+    return finding && finding->verdict == PL_LEAK;
+}
+
+/* With that of the other parts, if this run has split what the other tells as one suspect. */
+static double whole_rate(const comparison *c, sighting part, sighting whole)
+{
+    double rate = comparison_rate(c, part.finding);
+    PL_EACH (f, part.run->findings)
+        if (f != part.finding && leaks(f) && leak_is_same((sighting){ part.run, f }, whole))
+            rate += comparison_rate(c, f);
+    return rate;
+}
+
 static change_kind compare_rates(const comparison *c, const change *pair)
 {
     if (!c->before->run.step_name != !c->after->run.step_name)
         return CHANGE_SAME;
-    double before = comparison_rate(c, pair->before), after = comparison_rate(c, pair->after);
+    const sighting was = { c->before, pair->before }, is = { c->after, pair->after };
+    double before = whole_rate(c, was, is), after = whole_rate(c, is, was);
     double doubt = fmax(hypot(margin(c, pair->before), margin(c, pair->after)),
                         RATE_SHARE * fmin(before, after));
     return after - before > doubt   ? CHANGE_FASTER
@@ -47,22 +63,19 @@ static bool ceiling_moved(const change *pair)
     return fabs(after - before) >= fmax(least, CEILING_SHARE * fmin(before, after));
 }
 
-static bool leaks(const summary_finding *finding)
-{
-    return finding && finding->verdict == PL_LEAK;
-}
-
 static void weigh(comparison *c, const summary_finding *before, const summary_finding *after)
 {
     change pair = { .before = before, .after = after };
     if (leaks(before) && leaks(after))
         pair.kind = compare_rates(c, &pair);
     else if (leaks(after))
-        pair.kind =
-            summary_clears(c->before, before, c->after, after) ? CHANGE_NEW : CHANGE_UNCLEAR;
+        pair.kind = leak_is_cleared(c->before, before, (sighting){ c->after, after })
+                        ? CHANGE_NEW
+                        : CHANGE_UNCLEAR;
     else if (leaks(before))
-        pair.kind =
-            summary_clears(c->after, after, c->before, before) ? CHANGE_FIXED : CHANGE_UNCLEAR;
+        pair.kind = leak_is_cleared(c->after, after, (sighting){ c->before, before })
+                        ? CHANGE_FIXED
+                        : CHANGE_UNCLEAR;
     else if (before && after && ceiling_moved(&pair))
         pair.kind = after->ceiling > before->ceiling ? CHANGE_HIGHER : CHANGE_LOWER;
     else
@@ -105,7 +118,7 @@ comparison compare_runs(const run_summary *before, const run_summary *after)
     PL_EACH (finding, after->findings) {
         const summary_finding *match = sole_series(before) && sole_series(after)
                                            ? sole_series(before)
-                                           : summary_match(before, after, finding);
+                                           : leak_follow(before, (sighting){ after, finding });
         if (match)
             paired[match - before->findings.items] = true;
         weigh(&c, match, finding);
@@ -113,7 +126,7 @@ comparison compare_runs(const run_summary *before, const run_summary *after)
     /* Several stacks may have become one; that does not fix any of them. */
     PL_EACH (finding, before->findings)
         if (!paired[finding - before->findings.items])
-            weigh(&c, finding, summary_match(after, before, finding));
+            weigh(&c, finding, leak_follow(after, (sighting){ before, finding }));
     PL_SORT(c.changes, worst_first);
     return c;
 }

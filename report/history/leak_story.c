@@ -1,5 +1,6 @@
 #include "report/history/leak_story.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "report/text/wording.h"
@@ -7,19 +8,20 @@
 
 char *leak_name(const summary_finding *f)
 {
-    PL_AUTO char *place = f->function ? wording_place(f->function, f->module) : pl_strdup(f->id);
-    char *name = pl_format("%s%s%s", place, f->role ? " in " : "", f->role ? f->role : "");
-    return name;
+    PL_AUTO char *place =
+        f->function ? wording_place(f->function, f->module) : wording_series(f->id);
+    return pl_format("%s%s%s", place, f->role ? " in " : "", f->role ? f->role : "");
 }
 
 phrase leak_pace(const run_summary *summary, const summary_finding *f)
 {
     const pl_run *run = &summary->run;
-    if (run->cycles && !run->step_name && f->rate_per_cycle > 0)
-        return phrase_of("%s/cycle", phrase_change(f->rate_per_cycle, f->unit).text);
-    return phrase_of("%s/%s",
-                     phrase_change(wording_per_period(run, f->rate_per_hour), f->unit).text,
-                     wording_period(run));
+    bool in_cycles = run->cycles && !run->step_name && f->rate_per_cycle > 0;
+    phrase rate = phrase_change(
+        in_cycles ? f->rate_per_cycle : wording_per_period(run, f->rate_per_hour), f->unit);
+    const char *counted = f->function && f->unit == PL_UNIT_COUNT ? f->heap : NULL;
+    return phrase_of("%s%s%s/%s", rate.text, counted ? " " : "", counted ? counted : "",
+                     in_cycles ? "cycle" : wording_period(run));
 }
 
 phrase phrase_run(const pl_run *run)
@@ -29,7 +31,7 @@ phrase phrase_run(const pl_run *run)
                      run->revision ? ", at revision " : "", phrase_revision(run).text);
 }
 
-char *leak_story(const leak_life *life, int64_t run_id)
+static char *dates_of(const leak_life *life, int64_t run_id)
 {
     phrase first = phrase_run(&life->first->run), since = phrase_run(&life->since->run);
     bool is_fresh = life->since->run.id == run_id;
@@ -52,6 +54,45 @@ char *leak_story(const leak_life *life, int64_t run_id)
     return pl_format("First seen in %s", first.text);
 }
 
+char *leak_story(const leak_life *life, int64_t run_id)
+{
+    PL_AUTO char *dates = dates_of(life, run_id);
+    if (!dates || !life->earlier_name)
+        return pl_strdup(dates);
+    PL_AUTO char *name = wording_place(life->earlier_name, NULL);
+    return pl_format("%s; it was in %s before", dates, name);
+}
+
+/* Of a word as pl_add_shell_word quotes it, with the space after it. */
+static size_t word_length(const char *word)
+{
+    const char *at = word;
+    for (bool quoted = false; *at && (quoted || *at != ' '); at++)
+        if (*at == '\'')
+            quoted = !quoted;
+        else if (*at == '\\' && !quoted && at[1])
+            at++;
+    return (size_t)(at - word) + (*at == ' ');
+}
+
+/* How much of the line is taken by an option of the night that a search must not repeat. */
+static size_t unwanted_at(const char *line)
+{
+    static const char *const options[] = { "--until",  "--duration", "--cycles",  "--db",
+                                           "--report", "--format",   "--revision" };
+    size_t length = word_length(line);
+    for (size_t i = 0; i < PL_COUNT(options); i++) {
+        const char *word = line + (*line == '\'');
+        if (!pl_starts_with(word, options[i]))
+            continue;
+        if (word[strlen(options[i])] == '=')
+            return length;
+        if (word[strlen(options[i])] == ' ')
+            return length + word_length(line + length);
+    }
+    return 0;
+}
+
 char *leak_bisect_command(const leak_life *life)
 {
     static const char run_command[] = "plateau run ";
@@ -60,18 +101,28 @@ char *leak_bisect_command(const leak_life *life)
         !strcmp(good->revision, bad->revision) || !bad->command ||
         !pl_starts_with(bad->command, run_command))
         return NULL;
+    const summary_finding *leak =
+        leak_follow(life->since, (sighting){ life->latest, life->finding });
     const char *const words[] = { "plateau", "bisect",
                                   "--good",  good->revision,
                                   "--bad",   bad->revision,
                                   "--build", "YOUR BUILD COMMAND",
-                                  "--leak",  summary_finding_name(life->finding) };
+                                  "--leak",  summary_finding_name(leak ? leak : life->finding) };
     pl_buffer out = { 0 };
     for (size_t i = 0; i < PL_COUNT(words); i++) {
         pl_add_shell_word(&out, words[i]);
         pl_buffer_add_text(&out, " ");
     }
-    if (!bad->planned_cycles && !strstr(bad->command, " --duration"))
-        pl_buffer_printf(&out, "--duration %.0fs ", bad->duration_s + 0.5);
-    pl_buffer_add_text(&out, bad->command + strlen(run_command));
+    if (bad->cycles)
+        pl_buffer_printf(&out, "--cycles %lld ", (long long)bad->cycles);
+    else
+        pl_buffer_printf(&out, "--duration %.0fs ", ceil(bad->duration_s));
+    const char *rest = bad->command + strlen(run_command);
+    while (*rest && !pl_starts_with(rest, "-- ")) {
+        size_t skipped = unwanted_at(rest), length = skipped ? skipped : word_length(rest);
+        pl_buffer_add(&out, rest, skipped ? 0 : length);
+        rest += length;
+    }
+    pl_buffer_add_text(&out, rest);
     return pl_buffer_take(&out);
 }

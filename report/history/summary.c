@@ -1,12 +1,14 @@
 #include "report/history/summary.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "report/stats/thresholds.h"
+#include "report/text/ranking.h"
 #include "report/text/wording.h"
+#include "store/model/frames.h"
 
-enum { MOST_SUSPECTS = 200, MOST_EARLIER_RUNS = 400, MOST_LEVEL_BYTES = 16384 };
+enum { MOST_SUSPECTS = 200, MOST_PATHS = 64, MOST_EARLIER_RUNS = 400, MOST_LEVEL_BYTES = 16384 };
 
 static summary_finding from_trend(const char *id, const trend_result *trend, double last)
 {
@@ -34,6 +36,9 @@ static summary_finding from_series(const findings *found, const series_finding *
     finding.unit = series->series->unit;
     finding.level = pl_strdup(finding.verdict == PL_LEAK ? level_that_stands_out(found) : NULL);
     finding.excused = finding.verdict == PL_LEAK && !series->fails_run;
+    bool in_headline = series == found->lead && !found->culprit;
+    finding.explained = series->fails_run && !in_headline &&
+                        (series == found->lead || ranking_is_repeat(found, series));
     return finding;
 }
 
@@ -59,14 +64,49 @@ static char *list_levels(const pl_recording *recording)
     return list.bytes;
 }
 
-static summary_finding from_suspect(const suspect *s)
+/* Library frames are left out, as they change with the compiler's options. */
+static phrase call_path(const pl_shown_frames *frames, size_t innermost, size_t *depth)
+{
+    uint64_t hash = PL_HASH_START;
+    *depth = 0;
+    for (size_t i = wording_frames_within_main(frames); i-- > innermost;)
+        if (!suspect_frame_is_plumbing(&frames->items[i])) {
+            hash = suspect_frame_hash(hash, &frames->items[i]);
+            ++*depth;
+        }
+    return phrase_of("%08" PRIx32 " ", (uint32_t)(hash ^ hash >> 32));
+}
+
+static char *list_paths(const pl_profile *profile, const suspect *s)
+{
+    PL_AUTO pl_shown_frames frames = { 0 };
+    pl_buffer list = { 0 };
+    for (size_t i = 0, depth; i < s->stacks.count && i < MOST_PATHS; i++) {
+        pl_stack_frames(profile, &profile->stacks.items[s->stacks.items[i]], &frames);
+        phrase path = call_path(&frames, 0, &depth);
+        if (depth && !(list.size && strstr(list.bytes, path.text)))
+            pl_buffer_add_text(&list, path.text);
+    }
+    return list.bytes;
+}
+
+static summary_finding from_suspect(const pl_profile *profile, const suspect *s)
 {
     summary_finding finding = from_trend(s->id, &s->trend, (double)s->bytes);
+    finding.unit = s->unit;
     finding.heap = pl_strdup(s->heap ? s->heap : "");
     finding.function = wording_function(s);
     finding.module = pl_strdup(wording_module(s));
     finding.level = pl_strdup(sole_level(s));
     finding.excused = s->tolerated || s->suppressed || s->contained;
+    if (!s->frames.count || finding.verdict == PL_BOUNDED)
+        return finding;
+    size_t depth;
+    phrase callers = call_path(&s->frames, s->headline_frame + 1, &depth);
+    const pl_frame *site = &s->frames.items[s->headline_frame].source;
+    finding.paths = list_paths(profile, s);
+    finding.callers = pl_strdup(depth > 1 ? callers.text : NULL);
+    finding.source = site->file && site->line ? wording_source(site) : NULL;
     return finding;
 }
 
@@ -79,7 +119,8 @@ static void add_findings(run_summary *summary, const findings *found)
         if (series != found->lead && series->series->decides)
             PL_PUSH(summary->findings, from_series(found, series));
     for (size_t i = 0; i < found->suspects.count && i < MOST_SUSPECTS; i++)
-        PL_PUSH(summary->findings, from_suspect(&found->suspects.items[i]));
+        PL_PUSH(summary->findings,
+                from_suspect(&found->recording->profile, &found->suspects.items[i]));
     for (size_t i = first; i < summary->findings.count; i++)
         summary->findings.items[i].role = pl_strdup(found->role);
 }
@@ -137,112 +178,20 @@ const char *summary_finding_name(const summary_finding *finding)
     return finding->function ? finding->function : finding->id;
 }
 
-static bool same_text(const char *a, const char *b)
+bool summary_is_culprit(const summary_finding *finding)
 {
-    return a && b ? !strcmp(a, b) : a == b;
-}
-
-static const summary_finding *with_id(const run_summary *summary, const summary_finding *finding)
-{
-    PL_EACH (other, summary->findings)
-        if (!strcmp(other->id, finding->id) && same_text(other->function, finding->function) &&
-            same_text(other->role, finding->role))
-            return other;
-    return NULL;
-}
-
-const summary_finding *summary_match(const run_summary *other, const run_summary *own,
-                                     const summary_finding *finding)
-{
-    const summary_finding *exact = with_id(other, finding);
-    if (exact || !finding->function)
-        return exact;
-    PL_EACH (candidate, other->findings)
-        if (same_text(candidate->function, finding->function) &&
-            same_text(candidate->module, finding->module) &&
-            same_text(candidate->role, finding->role) && !with_id(own, candidate))
-            return candidate;
-    return NULL;
+    return finding->verdict == PL_LEAK && !finding->excused && !finding->explained;
 }
 
 const summary_finding *summary_worst_leak(const run_summary *summary)
 {
     const summary_finding *series = NULL;
     PL_EACH (finding, summary->findings) {
-        if (finding->verdict != PL_LEAK || finding->excused)
+        if (!summary_is_culprit(finding))
             continue;
         if (finding->function)
             return finding;
         series = series ? series : finding;
     }
     return series;
-}
-
-bool summary_is_culprit(const run_summary *summary, const summary_finding *finding)
-{
-    return finding->verdict == PL_LEAK && !finding->excused &&
-           (finding->function || !summary_worst_leak(summary)->function);
-}
-
-/* The series of the heap that a leaking stack is in, or NULL. */
-static const summary_finding *heap_of(const run_summary *summary, const summary_finding *leak)
-{
-    PL_EACH (finding, summary->findings)
-        if (!finding->function && same_text(pl_series_heap(finding->id), leak->heap) &&
-            same_text(finding->role, leak->role))
-            return finding;
-    return NULL;
-}
-
-/* How much work a run did, in the cycles that both runs count, or else in seconds. */
-static double length_of(const run_summary *summary, const run_summary *other)
-{
-    return summary->run.cycles && other->run.cycles ? (double)summary->run.cycles
-                                                    : summary->run.duration_s;
-}
-
-static bool has_loaded(const run_summary *summary, const char *level)
-{
-    PL_AUTO char *line = pl_format("\n%s\n", level);
-    bool loaded = !summary->levels || strstr(summary->levels, line);
-    return loaded;
-}
-
-/* Whether the run's work would have set the leak off, and its series, which may be NULL, or else
- * its call stacks would have shown it. */
-static bool could_have_shown(const run_summary *summary, const summary_finding *series,
-                             bool by_stacks, const run_summary *leaking,
-                             const summary_finding *leak)
-{
-    double share = length_of(summary, leaking) / length_of(leaking, summary);
-    double onset = fmax(leak->onset_s / leaking->run.duration_s, 0);
-    if ((leak->level && !has_loaded(summary, leak->level)) ||
-        (share < onset + (1 - onset) / 2 && share < 2 * onset))
-        return false;
-    double lost = leak->rate_per_hour * leaking->run.duration_s * (share - onset);
-    double hidden = series ? series->hidden_per_hour * summary->run.duration_s : NAN;
-    return hidden <= lost || ((by_stacks || isnan(hidden)) && !(share < 0.5));
-}
-
-bool summary_clears(const run_summary *summary, const summary_finding *own,
-                    const run_summary *leaking, const summary_finding *leak)
-{
-    if (!summary->valid || (own && own->verdict != PL_BOUNDED))
-        return false;
-    bool imported = summary->run.kind == PL_KIND_JUDGE;
-    if (!leak->function) {
-        /* A heap is absent from a probed run that never used it. */
-        bool unused = imported || (pl_series_heap(leak->id) &&
-                                   heap_of(summary, &(summary_finding){ .heap = "malloc" }));
-        return (own || (unused && summary->verdict == PL_BOUNDED)) &&
-               could_have_shown(summary, own, false, leaking, leak);
-    }
-    /* Only suspects are listed, so a stack's absence counts if the run could have named it. */
-    const summary_finding *heap = heap_of(summary, leak);
-    bool probed = heap || heap_of(summary, &(summary_finding){ .heap = "malloc" });
-    bool by_stacks = own || (probed && (imported || same_text(summary->run.probe, "stacks")));
-    const summary_finding *worst = summary_worst_leak(summary);
-    bool decided = own || (heap ? heap->verdict == PL_BOUNDED : summary->verdict == PL_BOUNDED) ||
-                   (by_stacks && worst && worst->function);
-    return (own || probed) && decided && could_have_shown(summary, heap, by_stacks, leaking, leak);
 }

@@ -7,6 +7,7 @@
 #include "report/render/formats/junit_cases.h"
 #include "report/render/page/chart.h"
 #include "report/render/page/frame.h"
+#include "report/render/page/parts.h"
 #include "report/render/sections/sections.h"
 #include "report/text/wording.h"
 
@@ -36,8 +37,7 @@ static const char *direction(const comparison *c)
         better |= is_better(one->kind);
         bool leaked = one->before && one->before->verdict == PL_LEAK;
         unclear |=
-            one->kind == CHANGE_UNCLEAR &&
-            summary_is_culprit(leaked ? c->before : c->after, leaked ? one->before : one->after);
+            one->kind == CHANGE_UNCLEAR && summary_is_culprit(leaked ? one->before : one->after);
     }
     /* A run is not better while it cannot tell of a leak that the other has. */
     better &= !unclear;
@@ -168,7 +168,8 @@ static void add_curves(document *d, const comparison_view *view)
         !view->curves[1]->count)
         return;
     const summary_finding *lead = summary_lead(c->after);
-    document_markup(d, "<section class=\"card\" id=\"chart\"><h3>%s</h3>", lead->id);
+    document_markup(d, "<section class=\"card\" id=\"chart\">");
+    page_series_title(d, lead->id);
     chart_add(d, &(chart){ .run = &c->after->run,
                            .name = lead->id,
                            .kind = axis_kind_of(lead->unit),

@@ -24,11 +24,10 @@ static const char *counted_noun(const series_finding *series)
     return series->kind < PL_COUNT(nouns) ? nouns[series->kind] : NULL;
 }
 
-/* An imported column is best known by its own name. */
-static const char *name_of(const series_finding *finding)
+static void add_series(pl_buffer *out, const char *before, const char *name)
 {
-    const char *name = finding->series->name;
-    return finding->kind == PL_SERIES_IMPORTED ? pl_series_heap(name) : name;
+    PL_AUTO char *plain = wording_series(name);
+    pl_buffer_printf(out, "%s%s", before, plain);
 }
 
 static phrase quantity(double amount, pl_unit unit, const char *noun)
@@ -93,13 +92,19 @@ static void add_nearest_limit(pl_buffer *out, const findings *found, const trend
         return;
     pl_unit unit = nearest->series->unit;
     pl_label limit = pl_amount(nearest->limit, unit);
-    bool alike = fabs(nearest->trend.rate_per_hour / shown->rate_per_hour - 1) < SMALL_SHARE;
-    pl_buffer_add_text(out, "; ");
-    if (!alike || unit != found->lead->series->unit)
-        pl_buffer_printf(out, "%s, at %s, ", nearest->series->name,
-                         phrase_of_rate(found, &nearest->trend, unit, NULL).text);
-    else if (found->lead != nearest && nearest->limit == nearest->budget)
-        pl_buffer_printf(out, "%s ", nearest->series->name);
+    double ratio = wording_counts_cycles(found) && isfinite(shown->rate_per_cycle)
+                       ? nearest->trend.rate_per_cycle / shown->rate_per_cycle
+                       : nearest->trend.rate_per_hour / shown->rate_per_hour;
+    bool alike = fabs(ratio - 1) < SMALL_SHARE && unit == found->lead->series->unit;
+    if (alike && (found->lead == nearest || nearest->limit != nearest->budget)) {
+        pl_buffer_add_text(out, "; ");
+    } else {
+        add_series(out, "; ", nearest->series->name);
+        if (!alike)
+            pl_buffer_printf(out, ", at %s,",
+                             phrase_of_rate(found, &nearest->trend, unit, NULL).text);
+        pl_buffer_add_text(out, " ");
+    }
     if (nearest->limit == nearest->budget)
         pl_buffer_printf(out, "reaches its %s budget", limit.text);
     else
@@ -114,21 +119,6 @@ static void add_place(pl_buffer *out, const char *before, const suspect *s)
     pl_buffer_printf(out, "%s%s", before, place);
 }
 
-/* Whether a series only shows, once more, a leak that a stack or another series has named. */
-static bool is_echo(const findings *found, const series_finding *finding)
-{
-    if ((finding->kind == PL_SERIES_PRIVATE && !finding->growing_part) ||
-        finding->kind == PL_SERIES_MAPPINGS || findings_is_backing(finding))
-        return true;
-    PL_EACH (s, found->suspects)
-        if (suspect_is_blamed(s) && finding->kind != PL_SERIES_PRIVATE &&
-            (findings_holds(finding, s) ||
-             (finding->kind == PL_SERIES_THREADS && !strcmp(s->heap, "stacks"))))
-            return true;
-    return pl_series_heap(finding->series->name) && found->lead->kind == PL_SERIES_PRIVATE &&
-           !found->lead->growing_part;
-}
-
 static void add_other_leaks(pl_buffer *out, const findings *found, const series_finding *lead)
 {
     size_t count = 0;
@@ -137,8 +127,8 @@ static void add_other_leaks(pl_buffer *out, const findings *found, const series_
             add_place(out, "; ", s);
     PL_AUTO series_ranking ranking = ranking_of_series(found);
     PL_EACH (row, ranking)
-        if (*row != lead && (*row)->fails_run && !is_echo(found, *row) && !count++)
-            pl_buffer_printf(out, "; %s", name_of(*row));
+        if (*row != lead && (*row)->fails_run && !ranking_is_repeat(found, *row) && !count++)
+            add_series(out, "; ", (*row)->series->name);
     if (count > 1)
         pl_buffer_printf(out, " and %s more leak too", pl_count(count - 1).text);
     else if (count)
@@ -171,10 +161,10 @@ static void add_leak(pl_buffer *out, const findings *found)
         pl_buffer_printf(out, ": %s", holding);
     else if (culprit && (culprit->frames.count || !culprit->type))
         add_place(out, ", in ", culprit);
+    else if (!culprit && !noun && lead->trend.rule == RULE_PART_LEAKS)
+        pl_buffer_printf(out, ", in %s", explain_part(lead->growing_part));
     else if (!culprit && !noun)
-        pl_buffer_printf(out, ", in %s",
-                         lead->trend.rule == RULE_PART_LEAKS ? explain_part(lead->growing_part)
-                                                             : name_of(lead));
+        add_series(out, ", in ", lead->series->name);
     add_nearest_limit(out, found, trend);
     add_other_leaks(out, found, lead);
 }
@@ -196,8 +186,9 @@ static void add_budget(pl_buffer *out, const findings *found)
         if (!finding->over_budget)
             continue;
         pl_unit unit = finding->series->unit;
-        pl_buffer_printf(out, "Over budget: %s reached %s, past its budget of %s",
-                         finding->series->name, pl_amount(finding->peak, unit).text,
+        add_series(out, "Over budget: ", finding->series->name);
+        pl_buffer_printf(out, " reached %s, past its budget of %s",
+                         pl_amount(finding->peak, unit).text,
                          pl_amount(finding->budget, unit).text);
         add_largest_stack(out, found, finding);
         return;
@@ -210,7 +201,8 @@ static void add_budget(pl_buffer *out, const findings *found)
     }
     PL_EACH (alert, found->recording->alerts)
         if (alert->kind == PL_ALERT_BUDGET && alert->series) {
-            pl_buffer_printf(out, ": %s went over its budget between two readings", alert->series);
+            add_series(out, ": ", alert->series);
+            pl_buffer_add_text(out, " went over its budget between two readings");
             return;
         }
 }
@@ -243,9 +235,11 @@ static void add_bounded(pl_buffer *out, const findings *found)
         pl_buffer_add_text(out, "No leak beyond what is tolerated or suppressed");
     } else {
         pl_buffer_add_text(out, contained ? "No leak that adds up" : "No leak");
-        if (lead && isfinite(lead->trend.ceiling))
-            pl_buffer_printf(out, ": %s stays under %s", name_of(lead),
+        if (lead && isfinite(lead->trend.ceiling)) {
+            add_series(out, ": ", lead->series->name);
+            pl_buffer_printf(out, " stays under %s",
                              pl_amount(lead->trend.ceiling, lead->series->unit).text);
+        }
     }
     pl_buffer_printf(out, "%s%s", *unseen.text ? "; " : "", unseen.text);
     if (contained) {
@@ -318,7 +312,8 @@ static void add_undecided(pl_buffer *out, const findings *found)
         pl_buffer_add_text(out, "Cannot tell whether it leaks: a garbage collector manages its "
                                 "memory, and what is live there was not seen");
     } else {
-        pl_buffer_printf(out, "Too early to tell whether %s levels off", name_of(lead));
+        add_series(out, "Too early to tell whether ", lead->series->name);
+        pl_buffer_add_text(out, " levels off");
         add_wait(out, found, lead->trend.wait_s);
     }
 }

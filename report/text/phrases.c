@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "store/base/text.h"
+#include "store/model/series.h"
 
 phrase phrase_of(const char *format, ...)
 {
@@ -58,6 +59,42 @@ phrase phrase_moment(const pl_run *run, double time_s)
 phrase phrase_heap(const char *name)
 {
     return phrase_of("%s%s", pl_starts_with(name, "heap") ? "" : "heap ", name);
+}
+
+char *wording_series(const char *name)
+{
+    static const char *const plain[][2] = {
+        { "process/private", "private memory" },
+        { "process/rss", "resident memory" },
+        { "process/shared", "shared memory" },
+        { "process/gpu", "graphics memory" },
+        { "process/virtual", "address space" },
+        { "process/fds", "the descriptor count" },
+        { "process/handles", "the handle count" },
+        { "process/gdi", "the GDI object count" },
+        { "process/user", "the USER object count" },
+        { "process/threads", "the thread count" },
+        { "process/mappings", "the mapping count" },
+        { "process/children", "the number of child processes" },
+        { "heap/mmap", "mapped memory" },
+        { "heap/stacks", "thread stack memory" },
+        { "heap/ProcessHeap", "the process heap" },
+        { "heap/VirtualAlloc", "VirtualAlloc memory" },
+        { "heap/gl", "OpenGL memory" },
+        { "heap/vulkan", "Vulkan memory" },
+        { "heap/jvm", "the Java heap" },
+        { "heap/v8", "the JavaScript heap" },
+        { "heap/python", "the Python heap" },
+        { "heap/lua", "the Lua heap" },
+        { "heap/go", "the Go heap" },
+    };
+    for (size_t i = 0; i < PL_COUNT(plain); i++)
+        if (!strcmp(name, plain[i][0]))
+            return pl_strdup(plain[i][1]);
+    pl_series_kind kind = pl_series_kind_named(name);
+    if (kind == PL_SERIES_IMPORTED || kind == PL_SERIES_GAUGE)
+        return pl_strdup(strchr(name, '/') + 1);
+    return pl_series_heap(name) ? pl_format("the %s heap", pl_series_heap(name)) : pl_strdup(name);
 }
 
 phrase phrase_length(const pl_run *run)

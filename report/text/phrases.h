@@ -23,6 +23,9 @@ phrase phrase_length(const pl_run *run);
 phrase phrase_revision(const pl_run *run); /* a hash is cut short; empty if it has none */
 phrase phrase_date(const pl_run *run);     /* empty if it has none */
 
+/* A series in plain words, which take a verb in the singular. The caller frees it. */
+char *wording_series(const char *name);
+
 /* What rates over time are quoted per: "hour", "second", or a clockless run's step. */
 const char *wording_period(const pl_run *run);
 double wording_per_period(const pl_run *run, double rate_per_hour);

@@ -1,6 +1,7 @@
 #include "report/text/ranking.h"
 
 #include <math.h>
+#include <string.h>
 
 #define FEW_SERIES 8
 
@@ -54,6 +55,20 @@ bool ranking_shows_all(const findings *found)
 bool ranking_is_total(const series_finding *finding)
 {
     return finding->kind == PL_SERIES_PRIVATE || finding->kind == PL_SERIES_MALLOC;
+}
+
+bool ranking_is_repeat(const findings *found, const series_finding *finding)
+{
+    if ((finding->kind == PL_SERIES_PRIVATE && !finding->growing_part) ||
+        finding->kind == PL_SERIES_MAPPINGS || findings_is_backing(finding))
+        return true;
+    PL_EACH (s, found->suspects)
+        if (suspect_is_blamed(s) && finding->kind != PL_SERIES_PRIVATE &&
+            (findings_holds(finding, s) ||
+             (finding->kind == PL_SERIES_THREADS && !strcmp(s->heap, "stacks"))))
+            return true;
+    return pl_series_heap(finding->series->name) && found->lead->kind == PL_SERIES_PRIVATE &&
+           !found->lead->growing_part;
 }
 
 bool ranking_explains_verdict(const findings *found, const suspect *s)

@@ -13,6 +13,8 @@ bool ranking_is_notable(const findings *found, const series_finding *finding);
 bool ranking_shows_all(const findings *found);
 /* It is one that readers look for whatever its verdict. */
 bool ranking_is_total(const series_finding *finding);
+/* It only shows, once more, a leak that a stack or another series has named. */
+bool ranking_is_repeat(const findings *found, const series_finding *finding);
 /* It deserves to be shown in full: a leak in a run that leaks, or a doubt in one in doubt. */
 bool ranking_explains_verdict(const findings *found, const suspect *s);
 /* Worst first, by exit status. */

@@ -177,17 +177,35 @@ const char *wording_module(const suspect *s)
     return frame ? frame->module : NULL;
 }
 
-/* Keeps the outline of a long C++ signature: what is inside brackets becomes "...", but for a short
- * first template argument, which names the type. */
-static char *abridged(const char *function)
+/* What the demangler adds that no programmer wrote. */
+static size_t noise_at(const char *at)
 {
-    pl_buffer out = { 0 };
+    static const char *const noise[] = { "(anonymous namespace)::", "[abi:cxx11]",
+                                         "__cxx11::", "__1::" };
+    for (size_t i = 0; i < PL_COUNT(noise); i++)
+        if (pl_starts_with(at, noise[i]))
+            return strlen(noise[i]);
+    return 0;
+}
+
+/* The length of the next token. The sign of an operator is no bracket. */
+static size_t token_at(const char *at)
+{
+    static const char word[] = "operator";
+    return pl_starts_with(at, word) ? strlen(word) + strspn(at + strlen(word), "<>=-") : 1;
+}
+
+/* What is inside brackets becomes "...", but for a short first template argument, which names the
+ * type. NULL if the brackets do not pair. */
+static char *outline(const char *function)
+{
+    PL_AUTO pl_buffer out = { 0 };
     int depth = 0;
-    for (const char *at = function; *at && depth >= 0; at++) {
+    for (const char *at = function; *at && depth >= 0; at += token_at(at)) {
         bool opens = strchr("<(", *at), closes = strchr(">)", *at);
         depth -= closes;
         if (!depth)
-            pl_buffer_add(&out, at, 1);
+            pl_buffer_add(&out, at, token_at(at));
         if (!opens || depth++ || at[1] == ')')
             continue;
         size_t first = *at == '<' ? strcspn(at + 1, "<(,>") : 0;
@@ -197,12 +215,22 @@ static char *abridged(const char *function)
                          : at[first + 1] == ',' ? ", ..."
                                                 : "");
     }
-    bool keep = depth || !out.bytes || strlen(function) <= LONG_NAME;
-    const char *name = keep ? function : out.bytes;
+    return depth ? NULL : pl_strdup(out.bytes);
+}
+
+static char *abridged(const char *function)
+{
+    PL_AUTO pl_buffer plain = { 0 };
+    pl_buffer_add_text(&plain, "");
+    for (const char *at = function; *at;)
+        if (noise_at(at))
+            at += noise_at(at);
+        else
+            pl_buffer_add(&plain, at++, 1);
+    PL_AUTO char *shorter = plain.size > LONG_NAME ? outline(plain.bytes) : NULL;
+    const char *name = shorter ? shorter : plain.bytes;
     size_t fit = pl_text_fit(name, 2 * LONG_NAME);
-    char *shown = pl_format("%.*s%s", (int)fit, name, name[fit] ? "..." : "");
-    pl_buffer_clear(&out);
-    return shown;
+    return pl_format("%.*s%s", (int)fit, name, name[fit] ? "..." : "");
 }
 
 char *wording_place(const char *function, const char *module)

@@ -12,12 +12,15 @@ static bool replace_summary(store *s, void *context, pl_error *err)
               SQL(summary->over_budget), SQL(summary->exit_status), SQL(summary->headline),
               SQL(summary->levels));
     PL_EACH (f, summary->findings)
-        SQL_WRITE(to, "INSERT INTO summary_findings VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        SQL_WRITE(to,
+                  "INSERT INTO summary_findings"
+                  " VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
                   SQL(f - summary->findings.items), SQL(f->id), SQL(f->heap), SQL(f->function),
                   SQL(f->module), SQL(pl_unit_name(f->unit)), SQL(pl_verdict_name(f->verdict)),
                   SQL(f->excused), SQL(f->rate_per_hour), SQL(f->rate_low), SQL(f->rate_high),
                   SQL(f->rate_per_cycle), SQL(f->ceiling), SQL(f->last), SQL(f->hidden_per_hour),
-                  SQL(f->onset_s), SQL(f->level), SQL(f->role));
+                  SQL(f->onset_s), SQL(f->level), SQL(f->role), SQL(f->paths), SQL(f->callers),
+                  SQL(f->source), SQL(f->explained));
     return !to->failed;
 }
 
@@ -58,24 +61,28 @@ static void read_finding(sqlite3_stmt *row, void *context)
                                    .onset_s = sql_column_real(row, 14),
                                    .level = sql_column_copy(row, 15),
                                    .role = sql_column_copy(row, 16),
+                                   .paths = sql_column_copy(row, 17),
+                                   .callers = sql_column_copy(row, 18),
+                                   .source = sql_column_copy(row, 19),
+                                   .explained = sqlite3_column_int(row, 20),
                                });
 }
 
 bool store_load_summary(store *s, int64_t run_id, run_summary *summary, pl_error *err)
 {
     *summary = (run_summary){ 0 };
-    bool ok =
-        store_load_run(s, run_id, &summary->run, err) &&
-        sql_each(s,
-                 "SELECT verdict, valid, over_budget, exit_status, headline, levels"
-                 " FROM summaries WHERE run_id = ?",
-                 SQL_WITH(SQL(run_id)), read_summary, summary, err) &&
-        (!summary->headline ||
-         sql_each(s,
-                  "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
-                  " rate_low, rate_high, rate_per_cycle, ceiling, last, hidden_per_hour,"
-                  " onset_s, level, role FROM summary_findings WHERE run_id = ? ORDER BY position",
-                  SQL_WITH(SQL(run_id)), read_finding, summary, err));
+    bool ok = store_load_run(s, run_id, &summary->run, err) &&
+              sql_each(s,
+                       "SELECT verdict, valid, over_budget, exit_status, headline, levels"
+                       " FROM summaries WHERE run_id = ?",
+                       SQL_WITH(SQL(run_id)), read_summary, summary, err) &&
+              (!summary->headline ||
+               sql_each(s,
+                        "SELECT id, heap, function, module, unit, verdict, excused, rate_per_hour,"
+                        " rate_low, rate_high, rate_per_cycle, ceiling, last, hidden_per_hour,"
+                        " onset_s, level, role, paths, callers, source, explained"
+                        " FROM summary_findings WHERE run_id = ? ORDER BY position",
+                        SQL_WITH(SQL(run_id)), read_finding, summary, err));
     if (!ok)
         run_summary_clear(summary);
     return ok;
@@ -117,6 +124,9 @@ void run_summary_clear(run_summary *summary)
         free(finding->module);
         free(finding->level);
         free(finding->role);
+        free(finding->paths);
+        free(finding->callers);
+        free(finding->source);
     }
     free(summary->findings.items);
     free(summary->headline);

@@ -9,13 +9,18 @@ typedef struct {
     char *heap, *function, *module; /* heap and function are NULL only for a series */
     pl_unit unit;
     pl_verdict verdict;
-    bool excused; /* tolerated, suppressed or contained */
+    bool excused;   /* tolerated, suppressed or contained */
+    bool explained; /* a series that only shows another finding's leak once more */
     double rate_per_hour, rate_low, rate_high, rate_per_cycle;
     double ceiling, last;
     double hidden_per_hour; /* of a bounded series: the fastest leak that it could hide */
     double onset_s;
     char *level; /* the one that stands out for a leak, or NULL */
     char *role;  /* NULL unless the run had several */
+    /* Of a suspect, or NULL. A call path is a hash of the program's own functions in a stack. */
+    char *paths;   /* those of its stacks, each followed by a space */
+    char *callers; /* the path to its function's caller, if that is more than one function */
+    char *source;  /* foliage.c:41 */
 } summary_finding;
 
 /* Owns all that it holds. */

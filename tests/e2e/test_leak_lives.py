@@ -6,7 +6,7 @@ import time
 from tests.support.daemon import Daemon
 from tests.support.harness import free_port, wait_until
 from tests.support.puppet import PUPPET
-from tests.support.reports import KIB, change, checked, simulate
+from tests.support.reports import KIB, change, checked, simulate, soak_engine
 
 UPDATE = "document.dispatchEvent(new Event('visibilitychange'))"
 
@@ -30,7 +30,7 @@ def test_four_nights_end_with_the_fix(plateau, browser):
     nights(plateau, 0, 0, 1, 0)
     third = plateau("report", 3).out
     assert re.search(r"New: not seen in 2 earlier runs, the last being run 2, on .* rev2", third)
-    assert re.search(r"plateau bisect --good rev2 --bad rev3 .* --cycles 9 -- \./game", third)
+    assert re.search(r"plateau bisect --good rev2 --bad rev3 .* --cycles 120 -- \./game", third)
     open_digest(plateau, browser)
     assert browser.texts("h1") == ["4 runs: 1 leak (1 new), 3 bounded; 1 leak fixed"]
     fixed, latest = browser.texts(".point")
@@ -57,6 +57,20 @@ def test_a_leak_returns_and_a_broken_night_clears_nothing(plateau, browser):
     assert re.search(r"Back again: last seen in run 1, .*; gone in run 2", plateau("report", 3).out)
     open_digest(plateau, browser)
     assert browser.texts(".point b") == ["Leak is back", "Broken"]
+
+
+def test_one_leak_stays_one_through_a_rename_and_nights_without_stacks(plateau):
+    soak_engine(plateau, 20000, 0, options=("--probe", "off"))
+    assert "First seen in run 1" in soak_engine(plateau, 20000, 0).out
+    renamed = soak_engine(plateau, 20000, 0, build="engine_renamed").out
+    assert "still open after 3 runs; it was in decode_sound before." in renamed
+    assert plateau("compare", 2, 3, "--format", "json").json["direction"] == "same"
+    blind = soak_engine(plateau, 0, 0, options=("--probe", "off"))
+    assert blind.status == 0 and "Nothing to fix" not in blind.out
+    assert "Still open, as this run could not tell: the leak in decode_audio" in blind.out
+    [session] = plateau("report", "--since", "1d", "--format", "json").json["sessions"]
+    assert [(leak["name"], leak["state"], leak["first"]["run"]) for leak in session["leaks"]] == [
+        ("decode_audio", "open", 1)]
 
 
 def test_a_crash_loop_is_one_entry_after_the_leak(plateau, browser):

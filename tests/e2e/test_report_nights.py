@@ -39,7 +39,7 @@ def test_the_digest_has_recent_runs_worst_first_and_says_what_is_new(plateau):
             for each in digest["sessions"]] == [
         ("old", ["new"], 0), ("chronic", ["open"], 0), ("broken", [], 1), ("flat", [], 0)]
     entries = plateau("report", "--since", "24h").out.split("\n\n")
-    assert entries[1].startswith("old: leak\n- New leak: import/rss_bytes, +3 MiB/hour")
+    assert entries[1].startswith("old: leak\n- New leak: rss_bytes, +3 MiB/hour")
 
 
 def test_a_report_shows_earlier_nights_and_when_the_leak_began(plateau):
@@ -73,7 +73,7 @@ def test_compare_tells_rates_and_ceilings_apart(plateau):
             (4, 5, "same", "same"), (3, 6, "unclear", "unclear")):
         assert changes(plateau, before, after) == (direction, [(kind, "series")])
     assert changes(plateau, 1, 1) == ("same", [])
-    assert "Better: import/rss_bytes no longer leaks" in plateau("compare", 3, 1).out
+    assert "Better: rss_bytes no longer leaks" in plateau("compare", 3, 1).out
     assert "<failure" in plateau("compare", 1, 3, "--format", "junit").out
 
 

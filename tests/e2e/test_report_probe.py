@@ -40,7 +40,7 @@ def test_a_custom_heap_has_its_counters_and_both_leaks_are_in_the_headline(plate
 def test_a_broken_budget_names_its_largest_stacks(plateau, options):
     soak_engine(plateau, 0, 20480, 100000, options=options)
     found, text, page = report(plateau)
-    assert found["headline"].startswith("Over budget: heap/particles reached")
+    assert found["headline"].startswith("Over budget: the particles heap reached")
     assert "spawn_sparks (engine)" in found["headline"]
     sparks, emitters = found["largest_stacks"]
     assert (sparks["function"], emitters["function"]) == ("spawn_sparks", "place_emitters")

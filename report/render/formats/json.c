@@ -249,7 +249,8 @@ static json_t *history(const run_report *r)
     const summary_finding *lead = summary_lead(&r->summary);
     for (size_t i = report_first_shown_night(r); i < r->earlier.count; i++) {
         const run_summary *night = &r->earlier.items[i];
-        const summary_finding *same = lead ? summary_match(night, &r->summary, lead) : NULL;
+        const summary_finding *same =
+            lead ? leak_find(night, (sighting){ &r->summary, lead }) : NULL;
         json_array_append_new(list, json_of_summary(night, same));
     }
     return list;

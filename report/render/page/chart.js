@@ -35,7 +35,7 @@ function percent(share) {
  * @param {number} leeway
  */
 function cycleAt(time, leeway) {
-  const table = document.getElementById("cycles");
+  const table = all(document, "[data-cycles]")[0];
   const numbers = (table?.dataset.cycles ?? "").split(" ").map(Number);
   let best = -1;
   let least = leeway;

@@ -31,7 +31,7 @@ static void add_series_chart(document *d, const findings *found, const series_fi
 static void add_cycle_table(document *d, const pl_recording *recording, const pl_readings *charted)
 {
     const pl_reading *at = charted->items, *end = at + charted->count;
-    document_markup(d, "<div hidden id=\"cycles\" data-cycles=\"");
+    document_markup(d, "<div hidden data-cycles=\"");
     PL_EACH (cycle, recording->cycles) {
         while (at < end && at->cycle < cycle->number)
             at++;
@@ -62,7 +62,8 @@ void page_add_lead_chart(document *d, const findings *found)
     const series_finding *shown = series_to_chart(found);
     if (!shown || !shown->chart.count)
         return;
-    document_markup(d, "<section class=\"card\" id=\"chart\"><h3>%s</h3>", shown->series->name);
+    document_markup(d, "<section class=\"card\" id=\"%s\">", page_id(found, "chart").text);
+    page_series_title(d, shown->series->name);
     add_series_chart(d, found, shown);
     add_cycle_table(d, found->recording, &shown->chart);
     document_markup(d, "</section>\n");
@@ -85,8 +86,8 @@ static void add_ledger(document *d, const findings *found)
         document_add_cell(d, TONE_PLAIN, phrase_change(part->growth, PL_UNIT_BYTES).text);
         layers[i] = (chart_layer){ part->meaning, &part->finding->chart };
     }
-    document_markup(d, "<section class=\"card\" id=\"ledger\"><h3>What makes up"
-                       " process/private</h3><div class=\"beside\">");
+    document_markup(d, "<section class=\"card\"><h3>What makes up"
+                       " private memory</h3><div class=\"beside\">");
     chart_add(d, &(chart){ .run = &found->recording->run,
                            .name = "the parts of private memory",
                            .size = "medium",

@@ -18,7 +18,8 @@ static bool in_cycles(const run_report *r)
 
 static double value_of(const run_report *r, const run_summary *night, measure m)
 {
-    const summary_finding *f = summary_match(night, &r->summary, summary_lead(&r->summary));
+    const summary_finding *f =
+        leak_find(night, (sighting){ &r->summary, summary_lead(&r->summary) });
     if (!f || m == CEILING)
         return f ? f->ceiling : NAN;
     if (f->verdict == PL_BOUNDED)
@@ -56,8 +57,9 @@ void page_add_nights(document *d, const run_report *r)
     if (!r->earlier.count || !lead)
         return;
     document_heading(d, "Night by night");
-    document_markup(d, "<section class=\"card\" id=\"nights\"><h3>%s</h3><div class=\"columns\">",
-                    lead->id);
+    document_markup(d, "<section class=\"card\" id=\"nights\">");
+    page_series_title(d, lead->id);
+    document_markup(d, "<div class=\"columns\">");
     add_bars(
         d, r, RATE,
         phrase_of("Growth per %s", in_cycles(r) ? "cycle" : wording_period(&r->summary.run)).text);

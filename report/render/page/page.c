@@ -5,6 +5,7 @@
 #include "report/render/page/frame.h"
 #include "report/render/page/parts.h"
 #include "report/render/sections/session_entries.h"
+#include "store/base/text.h"
 
 enum { LEVELS = 200, TRACES = 40, CRASHES = 10, NOTES = 100, OUTPUT_LINES = 60 };
 
@@ -12,6 +13,21 @@ void page_bar(document *d, tone t, double width, double height, const char *hove
 {
     document_markup(d, "<i class=\"%s\" style=\"flex-grow:%.4g;height:%.1f%%\" title=\"%s\"></i>",
                     tone_class(t), width, height > 0 ? fmax(100 * height, 2) : 0, hover_text);
+}
+
+phrase page_id(const findings *found, const char *name)
+{
+    bool is_worst = !found->role || found->roles.count;
+    return is_worst ? phrase_of("%s", name) : phrase_of("%s-%s", name, found->role);
+}
+
+void page_series_title(document *d, const char *name)
+{
+    PL_AUTO char *plain = wording_series(name);
+    document_markup(d, "<h3 class=\"series\">%s", plain);
+    if (!pl_ends_with(name, plain))
+        document_markup(d, " <code>%s</code>", name);
+    document_markup(d, "</h3>");
 }
 
 static void add_repeat(document *d, const pl_run *run)

@@ -226,7 +226,7 @@ static void add_cards(document *d, const run_report *r, bool settled)
 
 void page_add_suspects(document *d, const run_report *r)
 {
-    document_markup(d, "<div id=\"suspects\">");
+    document_markup(d, "<div id=\"%s\">", page_id(&r->found, "suspects").text);
     add_cards(d, r, false);
     document_markup(d, "</div>\n");
     add_cards(d, r, true);

@@ -60,16 +60,24 @@ static void add_for_culprit(document *d, const suspect *s)
 void section_next_step(document *d, const run_report *r)
 {
     const findings *found = &r->found;
+    const leak_life *untested = leak_lives_untested(&r->leaks);
     document_heading(d, "Next step");
     if (found->valid && found->culprit)
         add_for_culprit(d, found->culprit);
+    else if (untested && found->exit_status == PL_EXIT_BOUNDED)
+        document_line(d, TONE_PLAIN,
+                      "To see whether the open leak is gone, repeat run %lld, with its length, "
+                      "levels and probe.",
+                      (long long)untested->latest->run.id);
     else
         document_line(d, TONE_PLAIN, "%s", without_a_culprit(found));
     const leak_life *life = leak_lives_newest(&r->leaks);
     life = life ? life : leak_life_of(&r->leaks, summary_worst_leak(&r->summary));
     PL_AUTO char *command = life ? leak_bisect_command(life) : NULL;
     if (command) {
-        document_line(d, TONE_PLAIN, "To find the commit that began it:");
+        document_line(
+            d, TONE_PLAIN,
+            "To find the commit that began it (a shorter soak will do if it shows the leak):");
         document_copyable(d, command);
     }
 }

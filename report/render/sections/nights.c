@@ -18,6 +18,10 @@ static void add_news(pl_buffer *out, const run_report *r, const leak_life *life)
     if (life->fixed)
         pl_buffer_printf(out, "%sFixed: the leak in %s, first seen in %s", out->size ? ". " : "",
                          name, phrase_run(&life->first->run).text);
+    else if (life->latest != &r->summary)
+        pl_buffer_printf(
+            out, "%sStill open, as this run could not tell: the leak in %s, first seen in %s",
+            out->size ? ". " : "", name, phrase_run(&life->first->run).text);
     else
         pl_buffer_printf(out, "%sThe leak in %s is %s", out->size ? ". " : "", name,
                          leak_state_name(leak_state_since(life, r->summary.run.id)));
@@ -39,6 +43,9 @@ char *section_news(const run_report *r)
         if (life->fixed && life->fixed->run.id == r->summary.run.id && leak_life_is_culprit(life) &&
             fixed++ < MOST_FIXED)
             add_news(&out, r, life);
+    const leak_life *untested = leak_lives_untested(&r->leaks);
+    if (untested)
+        add_news(&out, r, untested);
     return out.bytes;
 }
 
@@ -54,7 +61,8 @@ static char *new_leaks(const run_report *r, const run_summary *night)
             pl_buffer_add_text(&out, " and more");
             break;
         }
-        PL_AUTO char *name = wording_place(summary_finding_name(life->finding), NULL);
+        const summary_finding *f = life->finding;
+        PL_AUTO char *name = f->function ? wording_place(f->function, NULL) : wording_series(f->id);
         pl_buffer_printf(&out, "%s%s", out.size ? ", " : "", name);
     }
     return pl_buffer_take(&out);
@@ -64,7 +72,7 @@ static void add_night(document *d, const run_report *r, const run_summary *night
 {
     const pl_run *run = &night->run;
     const summary_finding *lead = summary_lead(&r->summary);
-    const summary_finding *f = lead ? summary_match(night, &r->summary, lead) : NULL;
+    const summary_finding *f = lead ? leak_find(night, (sighting){ &r->summary, lead }) : NULL;
     bool rising = f && f->verdict != PL_BOUNDED;
     pl_unit unit = f ? f->unit : PL_UNIT_BYTES;
     PL_AUTO char *leaks = new_leaks(r, night);

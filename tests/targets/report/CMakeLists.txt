@@ -1,4 +1,4 @@
-# One program as three builds would give it: each has its code at other addresses.
+# One program as several builds would give it: each has its code at other addresses.
 function(engine_build name)
   add_executable(${name} engine.c)
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/probes/include")
@@ -6,5 +6,6 @@ function(engine_build name)
 endfunction()
 engine_build(engine)
 engine_build(engine_rebuilt -fstack-protector-all)
+engine_build(engine_renamed -Ddecode_sound=decode_audio)
 engine_build(engine_stripped)
 target_link_options(engine_stripped PRIVATE -s)

@@ -35,7 +35,7 @@ static void names_the_level_the_function_and_the_budget(void **state)
 {
     scene s;
     set_leak(&s, "heap/malloc", PL_UNIT_BYTES, 20 * PL_KIB);
-    assert_headline(&s, "Leaks 20 KiB per cycle, in heap/malloc");
+    assert_headline(&s, "Leaks 20 KiB per cycle, in the malloc heap");
 
     char *names[] = { "town", "swamp" };
     level_finding levels[] = { { .level = 1, .bytes_per_cycle = 61 * PL_KIB, .stands_out = true },
@@ -59,7 +59,7 @@ static void names_the_level_the_function_and_the_budget(void **state)
     s.found.culprit = NULL;
     levels[0].stands_out = false;
     s.lead.trend.time_to_limit_s = 9000 * PL_DAY_S;
-    assert_headline(&s, "Leaks 20 KiB per cycle, in heap/malloc");
+    assert_headline(&s, "Leaks 20 KiB per cycle, in the malloc heap");
 }
 
 static void every_leak_is_owned_up_to_and_none_is_blamed_for_another(void **state)
@@ -72,7 +72,7 @@ static void every_leak_is_owned_up_to_and_none_is_blamed_for_another(void **stat
         stacks[i] =
             (suspect){ .heap = "malloc", .frames = { &frames[i], 1, 1 }, .trend.verdict = PL_LEAK };
     s.found.suspects = (suspect_list){ stacks, 2, 2 };
-    assert_headline(&s, "Leaks 100 KiB per cycle, in process/private; plant and 1 more leak too");
+    assert_headline(&s, "Leaks 100 KiB per cycle, in private memory; plant and 1 more leak too");
 
     s.found.culprit = stacks;
     stacks[0].trend.rate_per_cycle = 60 * PL_KIB;
@@ -82,7 +82,7 @@ static void every_leak_is_owned_up_to_and_none_is_blamed_for_another(void **stat
     s.lead.limit = PL_GIB;
     s.lead.limit_name = "its limit";
     s.lead.trend.time_to_limit_s = 3 * PL_DAY_S;
-    assert_headline(&s, "Leaks 60 KiB per cycle, in plant; process/private, at 100 KiB per cycle,"
+    assert_headline(&s, "Leaks 60 KiB per cycle, in plant; private memory, at 100 KiB per cycle,"
                         " reaches its limit (1 GiB) in 3 days; spawn leaks too");
     s.lead.limit_name = NULL;
 
@@ -93,7 +93,7 @@ static void every_leak_is_owned_up_to_and_none_is_blamed_for_another(void **stat
     s.found.series.count = 2;
     s.found.lead = both;
     s.found.suspects.count = 1;
-    assert_headline(&s, "Leaks 60 KiB per cycle, in plant; process/fds leaks too");
+    assert_headline(&s, "Leaks 60 KiB per cycle, in plant; the descriptor count leaks too");
 }
 
 static void growth_that_follows_time_is_quoted_by_the_clock(void **state)
@@ -102,9 +102,9 @@ static void growth_that_follows_time_is_quoted_by_the_clock(void **state)
     set_leak(&s, "process/private", PL_UNIT_BYTES, PL_MIB);
     s.found.levels.follows = GROWTH_FOLLOWS_TIME;
     s.recording.run.duration_s = PL_HOUR_S;
-    assert_headline(&s, "Leaks 100 MiB per hour, in process/private");
+    assert_headline(&s, "Leaks 100 MiB per hour, in private memory");
     s.recording.run.duration_s = 20;
-    assert_headline(&s, "Leaks 28.4 KiB per second, in process/private");
+    assert_headline(&s, "Leaks 28.4 KiB per second, in private memory");
 }
 
 static void a_count_is_named_for_what_it_counts(void **state)
@@ -123,8 +123,8 @@ static void a_broken_budget_comes_first(void **state)
     s.found.over_budget = s.lead.over_budget = true;
     s.lead.peak = 3 * PL_MIB;
     s.lead.budget = 2 * PL_MIB;
-    assert_headline(&s, "Over budget: heap/malloc reached 3 MiB, past its budget of 2 MiB."
-                        " Leaks 1 KiB per cycle, in heap/malloc");
+    assert_headline(&s, "Over budget: the malloc heap reached 3 MiB, past its budget of 2 MiB."
+                        " Leaks 1 KiB per cycle, in the malloc heap");
 }
 
 static void tolerated_growth_is_not_called_no_leak(void **state)
@@ -149,6 +149,11 @@ static void a_long_signature_keeps_its_outline(void **state)
     assert_place("Pool<int>::grow(size_t)", "game", "Pool<int>::grow(size_t) (game)");
     assert_place("Cache<std::pair<int, long>, std::less<int> >::put(std::vector<char> const&)::f()",
                  NULL, "Cache<...>::put(...)::f()");
+    assert_place("(anonymous namespace)::name[abi:cxx11](int)", NULL, "name(int)");
+    assert_place("ui::operator<<(std::basic_ostream<char, std::char_traits<char> >&, Hud const&)",
+                 NULL, "ui::operator<<(...)");
+    assert_place("Handle<std::vector<Mesh, std::allocator<Mesh> >, std::less<int> >::operator->()",
+                 NULL, "Handle<...>::operator->()");
     assert_place("game+0x1f0", "game", "game+0x1f0");
     assert_place("game_tick", "game", "game_tick (game)");
 }

@@ -19,4 +19,13 @@ ALTER TABLE summary_findings ADD COLUMN level TEXT; -- the one that stands out f
 ALTER TABLE summaries ADD COLUMN levels TEXT;       -- those loaded, each between two line feeds
 
 ALTER TABLE summary_findings ADD COLUMN role TEXT; -- NULL unless the run had several
+-- How a suspect is known in another run, as in store/sqlite/history.h.
+ALTER TABLE summary_findings ADD COLUMN paths TEXT;
+ALTER TABLE summary_findings ADD COLUMN callers TEXT;
+ALTER TABLE summary_findings ADD COLUMN source TEXT;
+-- A series that only shows another finding's leak once more.
+ALTER TABLE summary_findings ADD COLUMN explained INTEGER NOT NULL DEFAULT 0;
+UPDATE summary_findings SET explained = 1 WHERE function IS NULL AND verdict = 'leak' AND run_id IN
+    (SELECT run_id FROM summary_findings
+     WHERE function IS NOT NULL AND verdict = 'leak' AND NOT excused);
 ALTER TABLE runs ADD COLUMN revision TEXT;          -- of what was tested
