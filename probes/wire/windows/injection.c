@@ -1,6 +1,7 @@
 /* Part of the probe too, so it uses ntdll and kernel32 alone. */
 #include "probes/wire/windows/injection.h"
 
+#include <stddef.h>
 #include <string.h>
 #include <winternl.h>
 

@@ -21,7 +21,7 @@ static KEEP void replace_block(void)
     static KEEP void name(void) \
     {                           \
         replace_block();        \
-        kept = (void *)name;    \
+        kept = (void *)(name);  \
     }
 PATH(first)
 PATH(second)

@@ -101,7 +101,7 @@ static KEEP void crash_in(long when)
         puts("last words");
         fflush(stdout);
         kept = NULL;
-        *(volatile int *)kept = 1;
+        *(volatile int *)kept = 1; // NOLINT(clang-analyzer-core.NullDereference)
     }
 }
 

@@ -1,5 +1,6 @@
 #include "probes/symbols/windows/reader/debug_files.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "probes/symbols/windows/reader/pdb.h"
@@ -15,12 +16,10 @@ typedef struct {
 
 static bool is_wanted_id(const search *s, const uint8_t *id, size_t size)
 {
-    pl_buffer hex = { 0 };
+    char hex[2 * WIRE_GUID_ID_SIZE + 1] = "";
     for (size_t i = 0; i < size; i++)
-        pl_buffer_printf(&hex, "%02x", id[i]);
-    bool same = !strcasecmp(hex.bytes, s->wanted->build_id);
-    pl_buffer_clear(&hex);
-    return same;
+        sprintf(hex + 2 * i, "%02x", id[i]);
+    return !strcasecmp(hex, s->wanted->build_id);
 }
 
 static bool is_wanted_image(const search *s, const image *pe)

@@ -11,7 +11,7 @@ typedef struct {
     bool needs_no_console; /* nor does it start others that might */
 } launch_options;
 
-HANDLE launch_process(const launch_options *options, pl_error *err); /* or NULL */
+HANDLE launch_process(const launch_options *given, pl_error *err); /* or NULL */
 
 /* Is shown each new process before its first instruction. This is how the probe gets in. */
 typedef void launch_observer(HANDLE process, const pl_strings *environment);
