@@ -45,16 +45,40 @@ void block_index_clear(block_index *index)
     PL_CLEAR(index->spans);
 }
 
-uint32_t block_index_find(const block_index *index, uint64_t address)
+static const uint32_t *bucket_of(const block_index *index, uint64_t address) /* or NULL */
 {
     const block_span *span = index->spans.items;
     for (size_t count = index->spans.count; count > 1; count -= count / 2)
         span += span[count / 2].start <= address ? count / 2 : 0;
     if (!span || address < span->start || address > span->end)
+        return NULL;
+    return &span->last_before[(address - span->start) >> span->shift];
+}
+
+static uint32_t find_in(const block_index *index, const uint32_t *bucket, uint64_t address)
+{
+    if (!bucket)
         return PL_NONE;
-    const uint32_t *bucket = &span->last_before[(address - span->start) >> span->shift];
     const image_block *block = index->blocks + bucket[0];
     for (size_t count = bucket[1] - bucket[0] + 1; count > 1; count -= count / 2)
         block += block[count / 2].address <= address ? count / 2 : 0;
     return address <= end_of(block) ? (uint32_t)(block - index->blocks) : PL_NONE;
+}
+
+uint32_t block_index_find(const block_index *index, uint64_t address)
+{
+    return find_in(index, bucket_of(index, address), address);
+}
+
+void block_index_find_all(const block_index *index, const uint64_t *addresses, size_t count,
+                          uint32_t *blocks)
+{
+    const uint32_t *buckets[BLOCK_INDEX_BATCH];
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(buckets[i] = bucket_of(index, addresses[i]));
+    for (size_t i = 0; i < count; i++)
+        if (buckets[i])
+            __builtin_prefetch(index->blocks + *buckets[i]);
+    for (size_t i = 0; i < count; i++)
+        blocks[i] = find_in(index, buckets[i], addresses[i]);
 }

@@ -27,3 +27,7 @@ static inline bool block_index_covers(const block_index *index, uint64_t address
 
 /* The block that holds the address or ends at it, or PL_NONE. */
 uint32_t block_index_find(const block_index *index, uint64_t address);
+/* The same for up to a batch of addresses, whose waits for memory then overlap. */
+#define BLOCK_INDEX_BATCH 64
+void block_index_find_all(const block_index *index, const uint64_t *addresses, size_t count,
+                          uint32_t *blocks);

@@ -16,6 +16,22 @@ typedef struct {
     size_t taken;
 } queue;
 
+/* What is being scanned: a block or a root. */
+typedef struct {
+    uint32_t block, root;
+    rank least;
+    bool is_slack; /* past the size that was asked for, where nothing was cleared */
+} source;
+
+/* Most of a mark's time goes in waiting for memory, so words are looked up in batches, and blocks
+ * are fetched ahead of their turn. */
+enum { BATCH_WORDS = BLOCK_INDEX_BATCH, BLOCKS_AHEAD = 8 };
+
+typedef struct {
+    source from;
+    uint64_t address;
+} found_word;
+
 typedef struct {
     const image *copy;
     block_index index;
@@ -24,14 +40,10 @@ typedef struct {
     uint8_t *ranks; /* by block: of its best edge so far, RANKS for none, or beyond */
     queue queues[RANKS];
     uint32_t head; /* the lost block whose descendants are being found, or PL_NONE */
+    found_word batch[BATCH_WORDS];
+    uint64_t values[BATCH_WORDS];
+    size_t batched;
 } marker;
-
-/* What is being scanned: a block or a root. */
-typedef struct {
-    uint32_t block, root;
-    rank least;
-    bool is_slack; /* past the size that was asked for, where nothing was cleared */
-} source;
 
 static const rank ROOT_RANKS[] = {
     [ROOT_STACK] = NEAR_ON_STACK,
@@ -62,9 +74,9 @@ static void note_way_back(marker *m, const source *from, uint64_t address)
         *origin = (mark_origin){ PL_NONE, from->block, address };
 }
 
-static void offer(marker *m, const source *from, uint64_t address, uint64_t value, bool only_near)
+static void offer(marker *m, const source *from, uint64_t address, uint64_t value, uint32_t to)
 {
-    uint32_t to = block_index_find(&m->index, value);
+    bool only_near = from->is_slack || address % IMAGE_WORD;
     if (to == PL_NONE || to == from->block || (m->ranks[to] == DONE && to != m->head))
         return;
     const image_block *block = &m->copy->blocks.items[to];
@@ -85,7 +97,19 @@ static void offer(marker *m, const source *from, uint64_t address, uint64_t valu
     PL_PUSH(m->marks.origins, (mark_origin){ from->root, PL_NONE, address });
 }
 
-/* A weak scan takes tagged and packed pointers. */
+static void offer_batch(marker *m)
+{
+    uint32_t blocks[BATCH_WORDS];
+    block_index_find_all(&m->index, m->values, m->batched, blocks);
+    for (size_t i = 0; i < m->batched; i++)
+        if (blocks[i] != PL_NONE)
+            __builtin_prefetch(&m->ranks[blocks[i]]);
+    for (size_t i = 0; i < m->batched; i++)
+        offer(m, &m->batch[i].from, m->batch[i].address, m->values[i], blocks[i]);
+    m->batched = 0;
+}
+
+/* A weak scan takes what the first did not: tagged and packed pointers, and those in slack. */
 static void scan(marker *m, const source *from, uint64_t start, uint64_t end)
 {
     bool weak = from->least == WEAK;
@@ -98,8 +122,13 @@ static void scan(marker *m, const source *from, uint64_t start, uint64_t end)
         for (uint64_t stop = PL_MIN(end, run->end); at + IMAGE_WORD <= stop; at += step) {
             uint64_t value;
             memcpy(&value, run->bytes + (at - run->start), sizeof value);
-            if (block_index_covers(&index, value & mask))
-                offer(m, from, at, value & mask, from->is_slack || at % IMAGE_WORD);
+            if (!block_index_covers(&index, value & mask) ||
+                (weak && !from->is_slack && at % IMAGE_WORD == 0 && value <= mask))
+                continue;
+            m->batch[m->batched] = (found_word){ *from, at };
+            m->values[m->batched] = value & mask;
+            if (++m->batched == BATCH_WORDS)
+                offer_batch(m);
         }
     }
 }
@@ -131,14 +160,30 @@ static void scan_roots(marker *m, bool weak)
     }
 }
 
+static void fetch_ahead(const marker *m, const queue *q)
+{
+    if (q->taken + 2 * (size_t)BLOCKS_AHEAD >= q->blocks.count)
+        return;
+    const uint32_t *ahead = q->blocks.items + q->taken + BLOCKS_AHEAD;
+    __builtin_prefetch(&m->copy->blocks.items[ahead[BLOCKS_AHEAD]]);
+    __builtin_prefetch(&m->ranks[ahead[BLOCKS_AHEAD]]);
+    uint64_t address = m->copy->blocks.items[*ahead].address;
+    const image_run *run = image_run_from(m->copy, address);
+    if (run < m->copy->runs.items + m->copy->runs.count && run->start <= address)
+        __builtin_prefetch(run->bytes + (address - run->start));
+}
+
 static void follow_edges(marker *m)
 {
     for (queue *q = m->queues; q < m->queues + RANKS;) {
+        if (q->taken == q->blocks.count && m->batched) /* only the first queue comes before those */
+            offer_batch(m);
         if (q->taken == q->blocks.count) {
             q->taken = q->blocks.count = 0;
             q++;
             continue;
         }
+        fetch_ahead(m, q);
         uint32_t block = q->blocks.items[q->taken++];
         if (m->ranks[block] == DONE)
             continue;
@@ -157,8 +202,13 @@ static void mark_reachable(marker *m)
     if (m->ordered < count)
         scan_roots(m, true);
     follow_edges(m);
-    for (size_t i = 0; i < m->ordered && m->ordered < count; i++) {
-        scan_block(m, m->marks.order[i], WEAK);
+    size_t scanned = m->ordered;
+    for (uint32_t block = 0; block < count && m->ordered < count; block++) /* by address: faster */
+        if (m->ranks[block] == DONE)
+            scan_block(m, block, WEAK);
+    follow_edges(m);
+    for (; scanned < m->ordered && m->ordered < count; scanned++) {
+        scan_block(m, m->marks.order[scanned], WEAK);
         follow_edges(m);
     }
     m->marks.reached = m->ordered;

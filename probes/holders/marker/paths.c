@@ -6,6 +6,7 @@ enum {
     MOST_MEMBERS = 8,
     ROOT_WORDS_PER_STEP = 32, /* a step ends where an array may have: within a 32nd of its words */
     MOST_CYCLE_LENGTH = 64,
+    BLOCKS_AHEAD = 8, /* that are fetched before their turn */
 };
 
 typedef struct {
@@ -128,11 +129,22 @@ static void tally(folder *f, uint32_t step, uint32_t block, bool lost)
     f->tree.steps.items[step].blocks++;
 }
 
+static void fetch_ahead(const folder *f, const uint32_t *ahead)
+{
+    __builtin_prefetch(&f->marks->edges[ahead[BLOCKS_AHEAD]]);
+    __builtin_prefetch(block_at(f, *ahead));
+    __builtin_prefetch(&f->step_of[*ahead]);
+    if (f->marks->edges[*ahead].from < MARK_ORIGIN)
+        __builtin_prefetch(&f->step_of[f->marks->edges[*ahead].from]);
+}
+
 path_tree paths_fold(const image *copy, const marking *marks)
 {
     folder f = { .copy = copy, .marks = marks };
     f.step_of = pl_resize(NULL, copy->blocks.count + 1, sizeof *f.step_of);
     for (size_t i = 0; i < copy->blocks.count; i++) {
+        if (i + 2 * (size_t)BLOCKS_AHEAD < copy->blocks.count)
+            fetch_ahead(&f, marks->order + i + BLOCKS_AHEAD);
         uint32_t block = marks->order[i];
         mark_edge edge = marks->edges[block];
         f.step_of[block] =
