@@ -11,7 +11,7 @@ TEST_PACKAGES=(libcmocka-dev clang-format clang-tidy shellcheck lua-check node-t
     libtcmalloc-minimal4 libmimalloc2.0 musl-tools bubblewrap
     nodejs lua5.1 lua5.2 lua5.3 lua5.4 luajit ruby libegl-dev libgl-dev libopengl-dev
     libgles2 libgl1-mesa-dri libvulkan-dev mesa-vulkan-drivers xvfb
-    libdebuginfod1 libarchive13 clang libc++-dev)
+    libdebuginfod1 libarchive13 clang libc++-dev libc++abi-dev)
 LONG_PACKAGES=(qemu-user g++-aarch64-linux-gnu
     default-jdk-headless mpv ffmpeg libfluidsynth3 liblzo2-2 libsdl2-2.0-0 crispy-doom
     freedoom)
