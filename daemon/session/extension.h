@@ -2,8 +2,9 @@
  * the caller's.
  *
  * To stop at the first look that happens to be decided would add up the errors of all looks. So
- * looks are few, and past the planned end a verdict must be the same at two in a row. Going on also
- * carries a cache past the floor, so a leak of held blocks must last for much longer. */
+ * past the planned end a verdict must last until the run is twice as long: a leak can rest, or hide
+ * behind the end of a warm-up. Going on also carries a cache past the floor, so a leak of held
+ * blocks must last longer still. */
 #pragma once
 
 #include "store/model/run.h"

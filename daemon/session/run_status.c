@@ -147,7 +147,8 @@ char *run_status_line(const run_status *status)
     if (run->cycles)
         pl_buffer_printf(&line, ", cycle %s", pl_count((double)run->cycles).text);
     if (run->cycles && run->planned_cycles)
-        pl_buffer_printf(&line, " of %s", pl_count((double)run->planned_cycles).text);
+        pl_buffer_printf(&line, run->cycles > run->planned_cycles ? ", extended from %s" : " of %s",
+                         pl_count((double)run->planned_cycles).text);
     if (status->level)
         pl_buffer_printf(&line, " (%s)", status->level);
     if (!isnan(status->private_bytes))

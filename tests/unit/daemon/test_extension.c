@@ -1,4 +1,5 @@
 #include "daemon/session/extension.h"
+#include "daemon/session/run_status.h"
 #include "tests/unit/unit.h"
 
 /* When a run that was planned for 100 s ends, given a letter for the verdict of each look. */
@@ -21,23 +22,35 @@ static void a_decided_plan_is_not_extended(void **state)
     assert_true(end_s("b", 1e6) == 100 && end_s("l", 1e6) == 100 && end_s("h", 1e6) == 100);
 }
 
-static void one_lucky_look_ends_nothing(void **state)
+static void a_verdict_must_last_twice_as_long(void **state)
 {
-    assert_true(end_s("ubb", 1e6) == 156.25);
+    assert_true(end_s("ub", 1e6) == 250 && end_s("ul", 1e6) == 250);
+    assert_true(end_s("ubbbbul", 1e6) == 625);
     assert_true(end_s("ulubulbu", 1000) == 1100);
 }
 
 static void a_held_leak_must_last_three_times_as_long(void **state)
 {
-    assert_in_range(end_s("uh", 1e6), 375, 470);
+    assert_true(end_s("uh", 1e6) == 375);
+}
+
+static void the_progress_line_tells_of_it(void **state)
+{
+    run_status status = { .run = { .cycles = 400, .planned_cycles = 400 } };
+    PL_AUTO char *planned = run_status_line(&status);
+    assert_contains(planned, "cycle 400 of 400");
+    status.run.cycles = 1397;
+    PL_AUTO char *extended = run_status_line(&status);
+    assert_contains(extended, "cycle 1,397, extended from 400");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_decided_plan_is_not_extended),
-        cmocka_unit_test(one_lucky_look_ends_nothing),
+        cmocka_unit_test(a_verdict_must_last_twice_as_long),
         cmocka_unit_test(a_held_leak_must_last_three_times_as_long),
+        cmocka_unit_test(the_progress_line_tells_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,2 @@
+add_executable(extend_looks looks.c)
+target_link_libraries(extend_looks PRIVATE plateau_daemon plateau_import)
