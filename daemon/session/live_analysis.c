@@ -39,7 +39,7 @@ static void look_at_role(live_analysis *a, size_t number)
 {
     const findings *found = findings_of_role(&a->found, number);
     size_t before = a->alerts.count;
-    a->rules[number] = a->rules[number] ? a->rules[number] : alerting_new();
+    a->rules[number] = a->rules[number] ? a->rules[number] : alerting_new(a->options.ends_in_mark);
     alerting_evaluate(a->rules[number], found, &a->alerts);
     for (size_t i = before; found->role && i < a->alerts.count; i++) {
         prefix(&a->alerts.items[i].series, found->role, ":");
@@ -122,7 +122,7 @@ live_analysis *live_analysis_open(const live_analysis_options *options)
 {
     live_analysis *a = PL_NEW(live_analysis);
     a->options = *options;
-    a->rules[0] = alerting_new();
+    a->rules[0] = alerting_new(a->options.ends_in_mark);
     return a;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     void *context;
     /* Not called if the run could not be read. Both are valid during the call. */
     void (*analysed)(void *context, const findings *found, const pl_alerts *alerts);
+    bool ends_in_mark;
 } live_analysis_options;
 
 live_analysis *live_analysis_open(const live_analysis_options *options);

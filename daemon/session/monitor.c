@@ -341,7 +341,8 @@ monitor *monitor_open(const monitor_options *options)
     m->reading_timer.data = m->snapshot_timer.data = m;
     if (options->analyses)
         m->analysis = live_analysis_open(&(live_analysis_options){
-            options->analyses, options->writer, m->record, m, on_analysed });
+            options->analyses, options->writer, m->record, m, on_analysed,
+            m->settings->probe == PROBE_STACKS && marks_at_end(m->settings) });
     return m;
 }
 

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "report/alerting/alert_rule.h"
+#include "report/stacks/holding.h"
+#include "report/stacks/suppressions.h"
 #include "report/text/wording.h"
 #include "store/base/buffer.h"
 
@@ -19,6 +21,7 @@ struct alerting {
     alert_rule rule;
     double evaluated_s;
     pl_alerts firing; /* to be withdrawn */
+    bool ends_in_mark;
 };
 
 /* One evaluation. Live, `known` is `found`; in a replay it is the whole recording's findings,
@@ -29,9 +32,9 @@ typedef struct {
     bool grace_over, last;
 } evaluation;
 
-alerting *alerting_new(void)
+alerting *alerting_new(bool ends_in_mark)
 {
-    return PL_NEW(alerting);
+    return pl_copy(&(alerting){ .ends_in_mark = ends_in_mark }, sizeof(alerting));
 }
 
 void alerting_free(alerting *state)
@@ -225,14 +228,44 @@ static bool is_grace_over(const pl_run *run, const pl_criteria *criteria)
            (run->planned_cycles > 0 && run->cycles >= GRACE_SHARE * run->planned_cycles);
 }
 
+static bool suppresses_holders(const pl_criteria *criteria)
+{
+    suppression_patterns patterns = suppressions_parse(criteria->suppressions);
+    bool any = patterns.holders.count;
+    suppressions_clear(&patterns);
+    return any;
+}
+
+/* Whether the mark at the run's end may yet clear what leaks: as held and under the floor, or as
+ * kept by a holder that is suppressed. */
+static bool may_be_cleared_by_mark(const findings *found)
+{
+    const pl_run *run = &found->recording->run;
+    const pl_criteria *criteria = &found->recording->criteria;
+    PL_EACH (s, found->suspects)
+        if (suspect_is_blamed(s) && holding_of(found->recording, s) == HOLDING_LOST)
+            return false;
+    bool in_malloc = false, is_small = true;
+    PL_EACH (series, found->series) {
+        if (!series->fails_run)
+            continue;
+        in_malloc |= series->kind == PL_SERIES_MALLOC;
+        is_small &=
+            series->kind == PL_SERIES_MALLOC && series->trend.rise < criteria->min_growth_bytes;
+    }
+    bool ends = run->planned_s > 0 || run->planned_cycles > 0;
+    return in_malloc && (is_small || (ends && suppresses_holders(criteria)));
+}
+
 void alerting_evaluate(alerting *state, const findings *found, pl_alerts *alerts)
 {
     const pl_run *run = &found->recording->run;
+    bool waits = state->ends_in_mark && run->end == PL_END_RUNNING && may_be_cleared_by_mark(found);
     evaluation now = {
         .found = found,
         .known = found,
         .time_s = run->duration_s,
-        .grace_over = is_grace_over(run, &found->recording->criteria),
+        .grace_over = !waits && is_grace_over(run, &found->recording->criteria),
         .last = run->end != PL_END_RUNNING,
     };
     evaluate(state, &now, alerts);

@@ -8,7 +8,8 @@
 
 typedef struct alerting alerting;
 
-alerting *alerting_new(void);
+/* ends_in_mark: what holds the blocks will be found when the run ends. */
+alerting *alerting_new(bool ends_in_mark);
 /* Evaluates the rule once, and appends the alerts that fire or are withdrawn by it. The evaluation
  * is dated run.duration_s. Take one more when run.end is no longer `running`: that one waits for
  * nothing. */

@@ -5,6 +5,7 @@
 #include "store/model/frames.h"
 
 #define MOST_OF_IT (2.0 / 3)
+#define MORE_OF_IT (1.0 / 6) /* that a caller must add: half of what can be left */
 
 static int64_t bytes_of(const timeline *line, uint32_t stack)
 {
@@ -43,22 +44,26 @@ stack_group common_site_find(const timeline *line, stack_list stacks)
     PL_AUTO pl_shown_frames frames = { 0 };
     pl_stack_frames(profile, &profile->stacks.items[largest], &frames);
     stack_group group = { 0 };
+    double needed = MOST_OF_IT * total;
     PL_EACH (frame, frames) {
         const char *function = frame->source.function;
         if (!function || suspect_frame_is_plumbing(frame))
             continue;
         double bytes = 0;
+        PL_AUTO stack_list beneath = { 0 };
         PL_EACH (stack, stacks)
             if (bytes_of(line, *stack) && passes_through(profile, *stack, function)) {
                 bytes += (double)bytes_of(line, *stack);
-                PL_PUSH(group.stacks, *stack);
+                PL_PUSH(beneath, *stack);
             }
-        bool is_common = bytes >= MOST_OF_IT * total;
-        group.site = suspect_frame_hash(PL_HASH_START, frame);
-        if (!is_common || !is_particular(line, function, group.stacks.count))
-            PL_CLEAR(group.stacks);
-        if (is_common)
+        if (bytes < needed)
+            continue;
+        if (!is_particular(line, function, beneath.count))
             break;
+        group.site = suspect_frame_hash(PL_HASH_START, frame);
+        group.stacks.count = 0;
+        stacks_append(&group.stacks, beneath);
+        needed = bytes + MORE_OF_IT * total;
     }
     return group;
 }

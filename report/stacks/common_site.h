@@ -3,7 +3,7 @@
 
 #include "report/stacks/groups.h"
 
-/* The innermost named function beneath which most of the stacks' bytes are made, with those stacks;
- * unless it is one that much else goes through too, such as the main loop. Then it has no stacks.
- */
+/* The innermost named function beneath which most of the stacks' bytes are made, or a caller that
+ * makes much of the rest too, with those stacks. It is none that much else goes through, such as
+ * the main loop. If there is no such function, it has no stacks. */
 stack_group common_site_find(const timeline *line, stack_list stacks);

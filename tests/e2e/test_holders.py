@@ -6,13 +6,13 @@ import subprocess
 import pytest
 
 from tests.support.harness import ROOT, SANITIZED, target, wait_until
-from tests.support.planted import planted
+from tests.support.planted import named, planted
 
 KEEPER = target("keeper")
 HELD = {"add_material": "g_registry.materials", "spawn_monster": "world()::instance.entities",
         "name_entity": "world()::instance.names", "listen": "ui::bus.listeners",
         "subscribe": "ui::bus.callbacks", "log_command": "main()::session.history",
-        "keep_scratch": "t_scratch"}
+        "chat": "g_chat", "keep_scratch": "t_scratch"}
 
 
 def keep(ways, *options, cycles=100):
@@ -103,7 +103,7 @@ def test_lost_growth_is_a_leak_at_any_size(plateau, ways):
 
 
 def test_pointers_that_are_hard_to_see(plateau):
-    ways = ["tagged", "past_the_end", "packed", "mapped", "polled"]
+    ways = ["tagged", "past_the_end", "packed", "mapped", "in_file", "polled"]
     result = plateau(*keep(" ".join(ways)))
     assert {name: s["lost_share"] for name, s in growing(result).items()} == dict.fromkeys(ways, 0)
     assert result.status == 4
@@ -123,6 +123,30 @@ def test_each_offered_suppression_matches_its_own_leak_alone(plateau):
     (plateau.folder / "known").write_text("\n".join(offered[name] for name in chosen))
     found = growing(plateau(run[0], "--suppress", "known", *run[1:]))
     assert {name for name, suspect in found.items() if suspect["suppressed"]} == chosen
+
+
+@pytest.mark.parametrize("ways, offered", [
+    ("greet shout", ["leak:^greet$", "leak:^shout$"]),
+    ("archive queue_up", ["holder:^g_mixer.finished$", "holder:^g_mixer.playing$"])], ids=str)
+def test_leaks_through_one_function_are_offered_different_suppressions(plateau, ways, offered):
+    suspects = plateau(*keep(ways)).json["suspects"]
+    assert sorted(s["suppression"] for s in suspects if s["function"] == "load_voice") == offered
+
+
+def test_lost_cycles_without_names_are_not_one_leak(plateau):
+    subprocess.run(["strip", "-o", "bare", KEEPER], cwd=plateau.folder, check=True)
+    leaks = named(plateau(*planted("rings", program="./bare", cycles=100)))
+    assert sorted(round(s["rate_per_cycle"]) for s in leaks) == [700, 1100]
+    assert not any("holder:" in s["suppression"] for s in leaks)
+
+
+@pytest.mark.parametrize("ways, options, status, alerts", [
+    ("finish", (), 4, 0), ("lose", (), 1, 1), ("finish", ("--holders", "off"), 1, 1),
+    ("finish", ("--min-growth", 0, "--suppress", "known"), 0, 0)], ids=str)
+def test_an_alert_waits_for_a_mark_that_could_clear_it(plateau, ways, options, status, alerts):
+    (plateau.folder / "known").write_text("holder:^g_mixer.finished$\n")
+    result = plateau(*keep(ways, "--hold", "3ms", "--alert-after", "1ms", *options, cycles=250))
+    assert (result.status, len(result.json["alerts"])) == (status, alerts)
 
 
 def test_a_lost_leak_that_is_suppressed_does_not_make_a_held_one_fail(plateau):

@@ -13,6 +13,8 @@ enum {
     MOST_CYCLE_MEMBERS = 8,
 };
 
+static const char NAMELESS[] = "block";
+
 /* What a block is. */
 typedef struct {
     char *name;      /* or NULL */
@@ -87,7 +89,7 @@ static char *name_by_maker(describer *d, uint32_t block)
         if (!plumbing)
             break;
     }
-    return pl_strdup("block");
+    return pl_strdup(NAMELESS);
 }
 
 /* By its virtual table, else by what its allocator returns, else by the pointer that led to it. */
@@ -198,12 +200,15 @@ static pl_strings links_of_cycle(describer *d, const mark_origin *origin)
     return links;
 }
 
-/* One link alone is a container whose nodes point back to it. A cycle reads the same from whichever
- * block it was entered. */
+/* One link alone is a container whose nodes point back to it, and links without names would make
+ * all cycles one. A cycle reads the same from whichever block it was entered. */
 static route route_from_lost(describer *d, const mark_origin *origin)
 {
     PL_AUTO_OF(pl_strings) links = links_of_cycle(d, origin);
-    route r = { .kind = links.count > 1 ? PL_HOLDER_CYCLE : PL_HOLDER_LOST };
+    bool is_named = false;
+    PL_EACH (link, links)
+        is_named |= strcmp(*link, NAMELESS) != 0;
+    route r = { .kind = links.count > 1 && is_named ? PL_HOLDER_CYCLE : PL_HOLDER_LOST };
     size_t first = 0;
     for (size_t i = 1; i < links.count; i++)
         first = strcmp(links.items[i], links.items[first]) < 0 ? i : first;

@@ -136,7 +136,8 @@ static json_t *suspect_json(const run_report *r, const suspect *s)
 {
     const pl_run *run = &r->summary.run;
     json_t *o = json_object(), *frames = json_array();
-    PL_AUTO char *function = wording_function(s), *suppression = suspect_suppression(s);
+    PL_AUTO char *function = wording_function(s),
+                 *suppression = suspect_suppression(s, &r->found.suspects);
     json_put(o, "id", json_of_text(s->id));
     json_put(o, "role", json_of_text(r->found.recording->run.role));
     json_put(o, "heap", json_of_text(s->heap));

@@ -69,7 +69,7 @@ static void begin(soak *s, double now, int day)
     s->criteria = pl_criteria_default();
     s->criteria.window_s = fitted.duration_s ? 0 : PL_DAY_S;
     s->recorder = store_recorder_begin(writer, &s->run, &s->criteria);
-    s->rule = alerting_new();
+    s->rule = alerting_new(false);
     s->began_on_day = day;
 }
 

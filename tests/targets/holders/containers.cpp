@@ -57,6 +57,7 @@ struct Bus {
 } bus;
 } // namespace ui
 
+std::vector<std::string> g_chat;
 thread_local std::vector<int *> t_scratch;
 static void *volatile sink;
 
@@ -105,6 +106,11 @@ NAMED void subscribe()
 NAMED void log_command(Session &session)
 {
     session.history.emplace_back(60, 'h');
+}
+
+NAMED void chat()
+{
+    g_chat.emplace_back(60, 'c');
 }
 
 NAMED void keep_scratch()
@@ -162,6 +168,7 @@ int main()
             listen();
             subscribe();
             log_command(session);
+            chat();
             keep_scratch();
             make_family();
             churn();

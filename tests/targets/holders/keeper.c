@@ -97,6 +97,59 @@ NAMED void mapped(void)
     table[cycle] = list_prepend(NULL);
 }
 
+NAMED void in_file(void)
+{
+    static Voice **table;
+    if (!table) {
+        int file = fileno(tmpfile());
+        if (ftruncate(file, SLOTS * sizeof *table) != 0)
+            abort();
+        table = mmap(NULL, SLOTS * sizeof *table, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    }
+    table[cycle] = list_prepend(NULL);
+}
+
+/* Several leaks come through this one function. */
+NAMED Voice *load_voice(Voice *next)
+{
+    Voice *voice = list_prepend(next);
+    voice->samples[0] = 1;
+    return voice;
+}
+
+NAMED void greet(void)
+{
+    load_voice(NULL)->samples[1] = 1;
+}
+
+NAMED void shout(void)
+{
+    load_voice(NULL)->samples[2] = 1;
+}
+
+NAMED void queue_up(void)
+{
+    g_mixer->playing = load_voice(g_mixer->playing);
+}
+
+NAMED void archive(void)
+{
+    g_mixer->finished = load_voice(g_mixer->finished);
+}
+
+/* Two kinds of lost rings, which nothing but their stacks tells apart in a stripped program. */
+NAMED void rings(void)
+{
+    Voice *ring = sink = calloc(1, 300);
+    ring->next = calloc(1, 400);
+    ring->next->next = ring;
+    ring = sink = calloc(1, 500);
+    ring->next = calloc(1, 600);
+    ring->next->next = ring;
+    fflush(stdout); /* so that the compiler keeps those stores */
+    sink = NULL;
+}
+
 NAMED void polled(void)
 {
     static int source = -1;
@@ -132,11 +185,14 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*act)(void);
-    } ways[] = { { "finish", finish }, { "lose", lose },
-                 { "mixed", mixed },   { "cache", cache },
-                 { "tagged", tagged }, { "past_the_end", past_the_end },
-                 { "packed", packed }, { "mapped", mapped },
-                 { "polled", polled }, { "uninitialised", uninitialised } };
+    } ways[] = { { "finish", finish },   { "lose", lose },
+                 { "mixed", mixed },     { "cache", cache },
+                 { "tagged", tagged },   { "past_the_end", past_the_end },
+                 { "packed", packed },   { "mapped", mapped },
+                 { "polled", polled },   { "uninitialised", uninitialised },
+                 { "in_file", in_file }, { "greet", greet },
+                 { "shout", shout },     { "queue_up", queue_up },
+                 { "archive", archive }, { "rings", rings } };
     g_mixer = calloc(1, sizeof *g_mixer);
     if (argc > 1 && !strcmp(argv[1], "fork") && fork())
         return wait(NULL) < 0;

@@ -30,7 +30,7 @@ static const pl_alert *replay(size_t expected)
 /* Evaluates when the rule asks to, at a run that is still going on. */
 static const pl_alert *watch(size_t expected)
 {
-    alerting *rule = alerting_new();
+    alerting *rule = alerting_new(false);
     pl_run *run = &night.run;
     pl_alerts_clear(&night.alerts);
     run->end = PL_END_RUNNING;

@@ -289,7 +289,7 @@ static void criteria_excuse_a_leak(void **state)
     add_leak_from(&sim, 1, 2, "slow main");
     pl_criteria *criteria = &sim.recording.criteria;
     suspect_list suspects = sim_suspects(&sim);
-    criteria->suppressions = suspect_suppression(suspects.items);
+    criteria->suppressions = suspect_suppression(suspects.items, &suspects);
     suspects_clear(&suspects);
 
     suspects = sim_suspects(&sim);

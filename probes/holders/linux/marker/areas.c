@@ -60,17 +60,18 @@ static bool *find_shadow(const probed_process *process, const process_image *sys
     return is_shadow;
 }
 
-/* Of shared mappings, those that are plain memory; a device's may not bear reading. */
+/* A device's mapping may not bear reading. */
 static bool may_hold_pointers(const area *place, const probed_process *process)
 {
-    if (!place->readable || pl_starts_with(place->name, "[v"))
+    const char *name = place->name;
+    bool is_device = (pl_starts_with(name, "/dev/") && !pl_starts_with(name, "/dev/zero") &&
+                      !pl_starts_with(name, "/dev/shm/")) ||
+                     pl_starts_with(name, "/sys/") || pl_starts_with(name, "/dmabuf");
+    if (!place->readable || is_device || pl_starts_with(name, "[v"))
         return false;
-    if (!place->shared)
-        return !pl_starts_with(place->name, "/dev/") || pl_starts_with(place->name, "/dev/zero");
-    bool is_segment = place->end - place->start - process->segment.size < (uint64_t)getpagesize();
-    return place->writable &&
-           (pl_starts_with(place->name, "/dev/zero") || pl_starts_with(place->name, "/memfd:") ||
-            (pl_starts_with(place->name, "/SYSV") && !is_segment));
+    bool is_segment = pl_starts_with(name, "/SYSV") &&
+                      place->end - place->start - process->segment.size < (uint64_t)getpagesize();
+    return !place->shared || (place->writable && *name == '/' && !is_segment);
 }
 
 static bool add_written_pages(image *copy, const area *place, int pagemap, pl_error *err)

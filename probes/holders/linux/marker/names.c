@@ -32,12 +32,15 @@ static named_root variable_named(char *name, debug_type type, uint64_t offset)
     return root;
 }
 
-/* Without the number that tells a C function's static variable from others: ring.0 */
+/* Without the number that tells a C function's static variable from others (ring.0), and without
+ * the tag that GCC gives one that holds a string (names[abi:cxx11]). */
 static char *variable_name(const char *symbol)
 {
     char *name = demangle(symbol), *dot = strrchr(name, '.');
     if (dot && isdigit((unsigned char)dot[1]))
         *dot = '\0';
+    for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     return name;
 }
 
