@@ -143,6 +143,7 @@ static void record(sample_task *task, size_t number)
     store_recorder *recorder = r->parts.recorder;
     if (!number)
         add_gauges(s, &whole->request, &taken->measures);
+    s->options.recording(s->options.context, number, &taken->measures);
     store_record_reading(recorder, whole->time_s, whole->request.cycle, whole->request.ends_cycle,
                          &taken->measures);
     const runtimes_answers *answers = &task->answers[number];

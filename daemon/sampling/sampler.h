@@ -52,6 +52,8 @@ typedef struct {
     double start_s; /* of the run, by OS_CLOCK_AWAKE */
     void *context;
     void (*sampled)(void *context, const sample *taken);
+    /* May append to a role's reading, just before it is recorded. */
+    void (*recording)(void *context, size_t role, pl_measures *measures);
 } sampler_options;
 
 /* All is borrowed but the meter. */

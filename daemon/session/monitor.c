@@ -257,6 +257,22 @@ static void on_sampled(void *context, const sample *taken)
     monitor_take_calls(m);
 }
 
+/* Most roles keep their programs, and have no such series. */
+static void count_programs(void *context, size_t number, pl_measures *measures)
+{
+    monitor *m = context;
+    monitored_role *r = &m->roles.items[number];
+    size_t staying = target_staying_in(m->target, r->role);
+    if (!r->was_read_when_ready)
+        r->launched = r->at_start = staying;
+    r->was_read_when_ready |= m->cycles.ready;
+    double joined = (double)(r->launched - r->at_start), left = (double)(r->launched - staying);
+    if (joined + left == 0)
+        return;
+    PL_PUSH(*measures, (pl_measure){ "programs/joined", PL_UNIT_COUNT, false, true, joined });
+    PL_PUSH(*measures, (pl_measure){ "programs/left", PL_UNIT_COUNT, false, true, left });
+}
+
 static const char *subject_of(const monitor *m, const role *r)
 {
     return m->roles.count > 1 ? r->name : "the target";
@@ -350,6 +366,7 @@ bool monitor_add_program(monitor *m, const program *p, pl_error *err)
 {
     if (p->role->number < m->roles.count) {
         sampler_add_root(m->sampler, p->role->number, program_tree(p));
+        m->roles.items[p->role->number].launched++;
         return true;
     }
     process_meter *meter = target_open_meter(m->target, p, err);
@@ -364,7 +381,7 @@ bool monitor_add_program(monitor *m, const program *p, pl_error *err)
                               marks_at_end(m->settings));
     if (!m->sampler) {
         m->sampler = sampler_open(&(sampler_options){
-            m->reading_timer.loop, os_time_s(OS_CLOCK_AWAKE) - now_s(m), m, on_sampled });
+            m->reading_timer.loop, os_time_s(OS_CLOCK_AWAKE) - now_s(m), m, on_sampled, count_programs });
         start_timers(m);
     }
     sampler_add_role(m->sampler, &(sampled_role){ p->role->name, meter, p->role->probe, r.snapshots,

@@ -15,6 +15,8 @@ typedef struct {
     budget_list budgets;
     double private_bytes;                          /* the latest known */
     double suspended_since_s, longest_suspended_s; /* the first is NAN while it runs */
+    size_t at_start, launched; /* its programs when it was first read, and with those since */
+    bool was_read_when_ready;
 } monitored_role;
 
 struct monitor {

@@ -355,6 +355,14 @@ size_t target_running_in(const target *t, const role *r)
     return count;
 }
 
+size_t target_staying_in(const target *t, const role *r)
+{
+    size_t count = 0;
+    PL_EACH (p, t->programs)
+        count += (*p)->role == r && !(*p)->exited && !(*p)->asked_to_stop;
+    return count;
+}
+
 bool target_is_stopping(const target *t, int pid)
 {
     PL_EACH (p, t->programs)

@@ -39,6 +39,7 @@ program *target_program_with_pid(const target *t, int pid);
 size_t target_role_count(const target *t);
 role *target_role(const target *t, size_t number);
 size_t target_running_in(const target *t, const role *r);
+size_t target_staying_in(const target *t, const role *r); /* and not asked to end */
 bool target_is_stopping(const target *t, int pid); /* as in program_is_stopping */
 
 void target_note_sample(target *t, const sample *taken);

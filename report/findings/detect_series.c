@@ -115,11 +115,11 @@ static double observed_s(const pl_recording *recording, pl_readings readings)
     return recording->criteria.window_s > 0 ? fmin(span_s, recording->criteria.window_s) : span_s;
 }
 
-/* The steps that follow also need address space and the parts of private memory. */
+/* The steps that follow also need address space, the parts of private memory, and what ran. */
 static bool bears_on_verdict(const series_finding *found)
 {
     return found->series->decides || !isnan(found->budget) || found->kind == PL_SERIES_VIRTUAL ||
-           found->kind == PL_SERIES_UNSEEN || found->kind == PL_SERIES_GO_MAPPED ||
+           (found->kind >= PL_SERIES_PROGRAMS_JOINED && found->kind <= PL_SERIES_GO_MAPPED) ||
            found->kind >= PL_SERIES_RESIDENT_STATIC;
 }
 

@@ -41,6 +41,10 @@ void remainder_subtract(pl_readings *rest, pl_readings part);
 /* A heap's verdict on what is left once the suspects that match are set aside. */
 trend_result account_for_heap_without(analysis *a, const series_finding *heap,
                                       bool (*set_aside)(const suspect *));
+/* What it makes of a result that the role's programs came and went. */
+trend_result weigh_joined(analysis *a, const series_finding *series, pl_readings readings,
+                          trend_result trend);
+trend_result weigh_left(analysis *a, const series_finding *series, trend_result trend);
 /* What the marks make of the result so far. */
 trend_result weigh_held_suspect(const analysis *a, const suspect *s, trend_result trend);
 trend_result weigh_held_heap(analysis *a, const series_finding *heap, trend_result trend,

@@ -72,6 +72,10 @@ static const char *const sentences[RULE_COUNT] = {
     [RULE_CONTAINED] = "It grows steadily in each worker, by $a, until the worker is replaced.",
     [RULE_RECYCLED] = "It is rising $r, but has fallen too, and workers that leak were replaced "
                       "too seldom to show a bound.",
+    [RULE_PROGRAM_LEFT] = "It was rising $r until one of its programs ended, and a leak may have "
+                          "gone with that. Keep them running.",
+    [RULE_PROGRAMS_JOINED] = "It rose by $a, but so did the number of its programs. Keep that "
+                             "constant, or start them all in setup.",
     [RULE_UNCOLLECTED] =
         "It is rising $r, but in a scripting runtime whose garbage collector has not run yet.",
     [RULE_COLLECTOR_SIZING] =

@@ -52,6 +52,8 @@ static const struct {
     [RULE_MANAGED] = { "managed", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_CONTAINED] = { "contained", PL_LEAK, SHAPE_LINEAR },
     [RULE_RECYCLED] = { "recycled", PL_UNDECIDED, SHAPE_RISING },
+    [RULE_PROGRAM_LEFT] = { "program-left", PL_UNDECIDED, SHAPE_RISING },
+    [RULE_PROGRAMS_JOINED] = { "programs-joined", PL_UNDECIDED, SHAPE_RISING },
     [RULE_UNCOLLECTED] = { "uncollected", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_COLLECTOR_SIZING] = { "collector-sizing", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_HEAP_UNSEEN] = { "heap-unseen", PL_UNDECIDED, SHAPE_UNKNOWN },

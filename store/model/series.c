@@ -36,6 +36,8 @@ static const struct {
     { "library/", PL_SERIES_BREAKDOWN },
     { "executable/", PL_SERIES_BREAKDOWN },
     { "gauge/", PL_SERIES_GAUGE },
+    { "programs/joined", PL_SERIES_PROGRAMS_JOINED },
+    { "programs/left", PL_SERIES_PROGRAMS_LEFT },
     { "unseen/", PL_SERIES_UNSEEN },
     { PL_GO_MAPPED_SERIES, PL_SERIES_GO_MAPPED },
 };

@@ -32,6 +32,9 @@ typedef enum {
     PL_SERIES_CHILDREN,
     PL_SERIES_BREAKDOWN, /* one library's or one executable's share of a total */
     PL_SERIES_GAUGE,
+    /* How many of a role's programs have been started, and have ended, since it was ready. */
+    PL_SERIES_PROGRAMS_JOINED,
+    PL_SERIES_PROGRAMS_LEFT,
     PL_SERIES_UNSEEN, /* see runtime.h, as for the next */
     PL_SERIES_GO_MAPPED,
     /* Those that call stacks can make up. */

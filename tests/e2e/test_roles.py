@@ -84,6 +84,37 @@ def test_programs_that_are_stopped_or_finish_within_a_cycle_are_no_failure(plate
     assert (result.json["valid"], result.json["run"]["end"]) == (True, "completed")
 
 
+CHANGES = {
+    "stopped": "if n == 40 then table.remove(bots, 1):stop() end",
+    "rotated": "if n % 20 == 0 then table.remove(bots, 1):stop() bots[2] = puppet('bot') end",
+    "restarted": "if n % 16 == 0 then for i = 1, 2 do bots[i]:stop() bots[i] = puppet('bot') end end",
+}
+
+
+@pytest.mark.parametrize("probe", ["off", "stacks"])
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("order", ["leak 200000", "churn 64"])
+def test_a_leak_does_not_leave_with_its_program(plateau, order, change, probe):
+    result = play(plateau, f"""
+        local bots = {{ puppet("bot"), puppet("bot") }}
+        function cycle(n)
+          {CHANGES[change]}
+          ask(bots[1], #bots == 2 and "{order}" or "churn 64")
+        end""", "--cycles", 100, "--probe", probe)
+    assert (roles(result)["bot"] == "bounded") == order.startswith("churn")
+
+
+@pytest.mark.parametrize("order, verdict", [("leak 200000", "leak"), ("churn 64", "undecided")])
+def test_programs_that_keep_joining_are_no_leak(plateau, order, verdict):
+    result = play(plateau, f"""
+        local bot = puppet("bot")
+        function cycle(n)
+          if n % 6 == 0 and n <= 80 then ask(puppet("bot"), "leak 1000000") end
+          ask(bot, "{order}")
+        end""", "--cycles", 100)
+    assert roles(result)["bot"] == verdict
+
+
 @pytest.mark.parametrize("stopped, status", [("touchy", 0), ("other", 3)])
 def test_a_stop_excuses_only_crashes_in_its_own_tree(plateau, stopped, status):
     """Either way it is the wrapped puppet that crashes, while a bot is being stopped."""
