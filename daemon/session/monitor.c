@@ -380,8 +380,9 @@ bool monitor_add_program(monitor *m, const program *p, pl_error *err)
         snapshots_set_marking(r.snapshots, m->settings->holders_limit_bytes,
                               marks_at_end(m->settings));
     if (!m->sampler) {
-        m->sampler = sampler_open(&(sampler_options){
-            m->reading_timer.loop, os_time_s(OS_CLOCK_AWAKE) - now_s(m), m, on_sampled, count_programs });
+        m->sampler = sampler_open(&(sampler_options){ m->reading_timer.loop,
+                                                      os_time_s(OS_CLOCK_AWAKE) - now_s(m), m,
+                                                      on_sampled, count_programs });
         start_timers(m);
     }
     sampler_add_role(m->sampler, &(sampled_role){ p->role->name, meter, p->role->probe, r.snapshots,

@@ -40,7 +40,7 @@ size_t target_role_count(const target *t);
 role *target_role(const target *t, size_t number);
 size_t target_running_in(const target *t, const role *r);
 size_t target_staying_in(const target *t, const role *r); /* and not asked to end */
-bool target_is_stopping(const target *t, int pid); /* as in program_is_stopping */
+bool target_is_stopping(const target *t, int pid);        /* as in program_is_stopping */
 
 void target_note_sample(target *t, const sample *taken);
 void target_poll_exits(target *t);

@@ -53,13 +53,15 @@ void weigh(analysis *a)
     bool awaits_collection = found->suspects.count && garbage_awaits_collection(&a->line);
     PL_EACH (s, found->suspects) {
         trend_result trend = weigh_suspect(a, s, awaits_collection);
-        s->weighed = weigh_joined(a, analysis_heap_of(a, s), s->curve, weigh_held_suspect(a, s, trend));
+        s->weighed =
+            weigh_joined(a, analysis_heap_of(a, s), s->curve, weigh_held_suspect(a, s, trend));
     }
     if (a->line.moments.count)
         workers_add_contained(&a->stacks, found->warm_up_s, &found->suspects);
     PL_EACH (series, found->series) {
         trend_result trend = weigh_held_heap(a, series, weigh_series(a, series), false);
-        PL_AUTO pl_readings readings = trend.verdict == PL_LEAK ? remainder_of(a, series) : (pl_readings){ 0 };
+        PL_AUTO pl_readings readings =
+            trend.verdict == PL_LEAK ? remainder_of(a, series) : (pl_readings){ 0 };
         series->weighed = weigh_left(a, series, weigh_joined(a, series, readings, trend));
     }
     PL_EACH (series, found->series)

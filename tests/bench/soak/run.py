@@ -1,6 +1,6 @@
 """Soaks plateau with plateau.
 
-An installed daemon drives five real programs at once, one with a planted leak, sends its alerts and
+An installed daemon drives seven programs at once, one with a planted leak, sends its alerts and
 its digest to a webhook, and is itself watched by a second plateau. Root runs both as `nobody`.
 
 Usage: ./dev bench soak [MINUTES]
@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.support import servers
-from tests.support.harness import BUILD, free_port, target
+from tests.support.harness import BUILD, ROOT, free_port, target
 from tests.support.receivers import Webhook, fetch
 
 PLANTED_SESSION, PLANTED_FUNCTION = "redis-planted", "remember_request"
@@ -56,6 +56,7 @@ def sessions(home: Installation) -> list[dict[str, Any]]:
     subprocess.run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "testsrc=duration=3", "a.mp4"],
                    cwd=home.folder, check=True)
     leak = shutil.copy(target("librequest_log.so"), home.folder)
+    script = shutil.copy(ROOT / "tests/targets/runtimes/levels.cjs", home.folder)
     redis = servers.redis_program(home.folder)
     return [
         session("redis", "redis", redis, hold="1s"),
@@ -63,6 +64,10 @@ def sessions(home: Installation) -> list[dict[str, Any]]:
         session("nginx", "nginx", servers.nginx_program(), hold="2s"),
         session("openarena", "openarena", servers.openarena_program(), param={"play": "5s"}),
         session("mpv", "mpv", ["mpv"], param={"files": "a.mp4", "play": "2s"}),
+        session("crispy-doom", "crispy-doom", ["/usr/games/crispy-doom"], hold="3s",
+                display="virtual"),
+        {"name": "node", "command": ["node", script, "ok"], "ready": "^ready", "send": "load",
+         "expect": "^done", "hold": "1s"},
     ]
 
 
