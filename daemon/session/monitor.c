@@ -228,6 +228,7 @@ static void answer_request(monitor *m, const sample *taken)
 
 static void note_role(monitor *m, monitored_role *r, const tree_state *tree, double time_s)
 {
+    monitor_note_unread_programs(m, r, tree);
     if (tree->root_gone)
         m->listener.watched_role_gone(m->listener.context, r->role);
     run_record_executable(m->record, r->role->number, tree->executable);
@@ -255,22 +256,6 @@ static void on_sampled(void *context, const sample *taken)
     }
     answer_request(m, taken);
     monitor_take_calls(m);
-}
-
-/* Most roles keep their programs, and have no such series. */
-static void count_programs(void *context, size_t number, pl_measures *measures)
-{
-    monitor *m = context;
-    monitored_role *r = &m->roles.items[number];
-    size_t staying = target_staying_in(m->target, r->role);
-    if (!r->was_read_when_ready)
-        r->launched = r->at_start = staying;
-    r->was_read_when_ready |= m->cycles.ready;
-    double joined = (double)(r->launched - r->at_start), left = (double)(r->launched - staying);
-    if (joined + left == 0)
-        return;
-    PL_PUSH(*measures, (pl_measure){ "programs/joined", PL_UNIT_COUNT, false, true, joined });
-    PL_PUSH(*measures, (pl_measure){ "programs/left", PL_UNIT_COUNT, false, true, left });
 }
 
 static const char *subject_of(const monitor *m, const role *r)
@@ -382,7 +367,7 @@ bool monitor_add_program(monitor *m, const program *p, pl_error *err)
     if (!m->sampler) {
         m->sampler = sampler_open(&(sampler_options){ m->reading_timer.loop,
                                                       os_time_s(OS_CLOCK_AWAKE) - now_s(m), m,
-                                                      on_sampled, count_programs });
+                                                      on_sampled, monitor_count_programs });
         start_timers(m);
     }
     sampler_add_role(m->sampler, &(sampled_role){ p->role->name, meter, p->role->probe, r.snapshots,

@@ -16,7 +16,8 @@ typedef struct {
     double private_bytes;                          /* the latest known */
     double suspended_since_s, longest_suspended_s; /* the first is NAN while it runs */
     size_t at_start, launched; /* its programs when it was first read, and with those since */
-    bool was_read_when_ready;
+    size_t launched_when_read;
+    bool was_read_when_ready, told_unread;
 } monitored_role;
 
 struct monitor {
@@ -48,3 +49,7 @@ void monitor_apply_budgets(monitor *m, const sample *taken); /* and the guard */
 void monitor_report_breach(monitor *m, const sample *taken); /* of a FOR_BUDGET request */
 void monitor_take_budget_call(monitor *m, monitored_role *r, const heap_call *call);
 bool monitor_awaits_breach(const monitor *m);
+
+/* monitor_programs.c */
+void monitor_count_programs(void *context, size_t number, pl_measures *measures);
+void monitor_note_unread_programs(monitor *m, monitored_role *r, const tree_state *tree);

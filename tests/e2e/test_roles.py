@@ -84,6 +84,12 @@ def test_programs_that_are_stopped_or_finish_within_a_cycle_are_no_failure(plate
     assert (result.json["valid"], result.json["run"]["end"]) == (True, "completed")
 
 
+def test_programs_that_live_within_a_cycle_are_not_passed_unseen(plateau):
+    result = play(plateau, "function cycle() puppet('visitor'):stop() end", "--interval", "1h")
+    assert roles(result) == {"server": "bounded", "visitor": "undecided"}
+    assert sum("start them with helper" in event["text"] for event in result.json["events"]) == 1
+
+
 CHANGES = {
     "stopped": "if n == 40 then table.remove(bots, 1):stop() end",
     "rotated": "if n % 20 == 0 then table.remove(bots, 1):stop() bots[2] = puppet('bot') end",
