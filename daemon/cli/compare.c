@@ -37,17 +37,19 @@ static bool deliver(store *s, const run_summary *before, const run_summary *afte
 {
     run_summaries earlier = { 0 };
     pl_readings curves[2] = { 0 };
-    const summary_finding *lead = summary_lead(after);
+    /* After a fix, the series to see is the one that leaked. */
+    const run_summary *worse =
+        before->verdict == PL_LEAK && after->verdict != PL_LEAK ? before : after;
+    const sighting lead = { worse, summary_lead(worse) };
     bool ok = summary_load_earlier(s, after, &earlier, err) &&
-              load_curve(s, before, lead ? leak_find(before, (sighting){ after, lead }) : NULL,
-                         &curves[0], err) &&
-              load_curve(s, after, lead, &curves[1], err);
+              (!lead.finding || (load_curve(s, before, leak_find(before, lead), &curves[0], err) &&
+                                 load_curve(s, after, leak_find(after, lead), &curves[1], err)));
     leak_lives leaks = { 0 };
     PL_EACH (run, earlier)
         leak_lives_add(&leaks, run);
     leak_lives_add(&leaks, after);
     comparison changes = compare_runs(before, after);
-    const comparison_view view = { &changes, .leaks = &leaks,
+    const comparison_view view = { &changes, .leaks = &leaks, .charted = lead.finding,
                                    .curves = { &curves[0], &curves[1] } };
     ok = ok && output_deliver(output, render, &view, err);
     comparison_clear(&changes);

@@ -9,6 +9,7 @@
 #include "daemon/snapshots/plan.h"
 #include "daemon/snapshots/symbol_queue.h"
 #include "probes/holders/holders.h"
+#include "report/text/names.h"
 #include "store/model/frames.h"
 #include "store/sqlite/marks.h"
 
@@ -385,7 +386,8 @@ char *snapshots_largest(snapshots *s, const char *series)
         pl_stack_frames(&profile, &profile.stacks.items[i], &frames);
         PL_AUTO char *name =
             frames.count ? pl_frame_name(&frames.items[suspect_headline(&frames)]) : NULL;
-        pl_buffer_printf(&text, "%s%s (%s)", i ? ", " : "", name ? name : "unrecorded stacks",
+        PL_AUTO char *brief = wording_place(name ? name : "unrecorded stacks", NULL);
+        pl_buffer_printf(&text, "%s%s (%s)", i ? ", " : "", brief,
                          pl_bytes((double)largest.items[i].bytes).text);
     }
     pl_profile_clear(&profile);

@@ -82,7 +82,8 @@ static void add_finished_runs(document *d, const run_summaries *runs)
 char *overview_render(store *s, const service_status *status, pl_error *err)
 {
     digest stored = { 0 };
-    if (!digest_load(s, &(summary_filter){ .latest = RUNS_READ }, DIGEST_STORED, &stored, err)) {
+    if (!digest_load(s, &(summary_filter){ .latest = RUNS_READ, .few_broken = true }, DIGEST_STORED,
+                     &stored, err)) {
         digest_clear(&stored);
         return NULL;
     }

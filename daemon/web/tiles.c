@@ -1,5 +1,7 @@
 #include "daemon/web/tiles.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "report/history/leak_story.h"
@@ -15,6 +17,7 @@ typedef struct {
 
     const run_summary *last; /* that has ended, or NULL */
     const leak_life *leak;   /* the most pressing that is open, or NULL */
+    size_t open_leaks;
     const char *state;
     tone tone;
 } tile;
@@ -38,6 +41,8 @@ static void read_history(tile *t)
         t->last = (*run)->run.end == PL_END_RUNNING ? t->last : *run;
     PL_AUTO leak_list leaks = session_leaks(t->history);
     t->leak = leaks.count && !leaks.items[0]->fixed ? leaks.items[0] : NULL;
+    PL_EACH (life, leaks)
+        t->open_leaks += !(*life)->fixed;
 }
 
 /* Until it bends, a cache that is filling looks the same as a leak, so growth alone is amber. */
@@ -60,14 +65,46 @@ static void choose_state(tile *t)
         t->state = t->last ? summary_outcome(t->last) : "waiting";
         t->tone = t->last ? tone_of_summary(t->last) : TONE_QUIET;
     }
+    if (t->leak && t->tone == TONE_GOOD)
+        t->tone = TONE_UNSURE;
+}
+
+static int urgency(const tile *t)
+{
+    return 4 * (t->tone > TONE_GOOD ? (int)t->tone : 0) + 2 * (t->live != NULL) + (t->leak != NULL);
 }
 
 static int most_urgent_first(const void *a, const void *b)
 {
     const tile *x = a, *y = b;
-    int of_x = 2 * (x->tone > TONE_GOOD ? (int)x->tone : 0) + (x->leak != NULL),
-        of_y = 2 * (y->tone > TONE_GOOD ? (int)y->tone : 0) + (y->leak != NULL);
-    return of_x != of_y ? PL_ORDER(of_y, of_x) : strcmp(x->name, y->name);
+    return urgency(x) != urgency(y) ? PL_ORDER(urgency(y), urgency(x)) : strcmp(x->name, y->name);
+}
+
+static void add_stat(document *d, const char *figure, const char *remark)
+{
+    document_markup(d, "<p class=\"stat\">%s <small>%s</small></p>", figure, remark);
+}
+
+/* A figure where one says it all, else the headline. */
+static void add_last_run(document *d, const tile *t)
+{
+    const run_summary *last = t->last;
+    const summary_finding *lead = summary_lead(last);
+    bool is_plain = last->valid && !last->over_budget;
+    if (is_plain && t->leak && t->leak->latest == last) {
+        PL_AUTO char *name = leak_name(t->leak->finding);
+        add_stat(d, leak_pace(last, t->leak->finding).text,
+                 t->open_leaks > 1
+                     ? phrase_of("and %s", phrase_count(t->open_leaks - 1, "more leak").text).text
+                     : "");
+        document_line(d, TONE_STRONG, "%s", name);
+    } else if (is_plain && last->verdict == PL_BOUNDED && lead && isfinite(lead->ceiling)) {
+        add_stat(d, phrase_amount(lead->ceiling, lead->unit).text, "at most");
+        document_line(d, TONE_PLAIN, "%s.", last->headline);
+    } else if (last->headline) {
+        document_line(d, TONE_PLAIN, "%s.", last->headline);
+    }
+    document_line(d, TONE_QUIET, "Last: %s", phrase_run(&last->run).text);
 }
 
 static void add_live(document *d, const run_status *live)
@@ -95,16 +132,16 @@ static void add_tile(document *d, const tile *t, run_linker linker)
     document_markup(d, "</h3><span class=\"badge\">%s</span></header>", t->state);
     if (t->live)
         add_live(d, t->live);
-    else if (t->last && t->last->headline)
-        document_line(d, TONE_PLAIN, "%s.", t->last->headline);
+    else if (t->last)
+        add_last_run(d, t);
     if (t->leak && (t->live || t->leak->latest != t->last)) {
         PL_AUTO char *name = leak_name(t->leak->finding);
         document_line(d, TONE_BAD, "Open leak: %s, %s", name,
                       leak_pace(t->leak->latest, t->leak->finding).text);
     }
-    if (t->job && t->job->state != JOB_RUNNING)
-        document_line(d, t->job->state == JOB_BLOCKED ? TONE_BAD : TONE_QUIET, "%s",
-                      t->job->detail);
+    if (t->job && t->job->state != JOB_RUNNING && t->job->detail && *t->job->detail)
+        document_line(d, t->job->state == JOB_BLOCKED ? TONE_BAD : TONE_QUIET, "%c%s",
+                      toupper((unsigned char)*t->job->detail), t->job->detail + 1);
     if (t->job && t->job->restarts)
         document_line(d, TONE_UNSURE, "%s", phrase_count((double)t->job->restarts, "restart").text);
     if (t->history)

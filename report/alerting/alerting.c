@@ -1,6 +1,7 @@
 #include "report/alerting/alerting.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "report/alerting/alert_rule.h"
 #include "report/stacks/holding.h"
@@ -100,7 +101,7 @@ static void describe_suspects(pl_buffer *message, const suspect *top, const eval
     const suspect *next = blamed_from(now->known, top + 1);
     PL_AUTO char *name = short_name_of(top), *next_name = next ? short_name_of(next) : NULL;
     pl_buffer_printf(message, " Top suspect: %s", name);
-    if (next)
+    if (next && strcmp(name, next_name) != 0)
         pl_buffer_printf(message, " (%s), then %s (%s)", pace_of(&top->trend, top->unit, now).text,
                          next_name, pace_of(&next->trend, next->unit, now).text);
     pl_buffer_add_text(message, ".");

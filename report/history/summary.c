@@ -163,7 +163,8 @@ bool summary_load_earlier(store *s, const run_summary *summary, run_summaries *e
 {
     summary_filter filter = { .name = summary->run.name,
                               .before_id = summary->run.id,
-                              .latest = MOST_EARLIER_RUNS };
+                              .latest = MOST_EARLIER_RUNS,
+                              .few_broken = true };
     return store_list_summaries(s, &filter, earlier, err);
 }
 

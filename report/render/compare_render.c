@@ -9,6 +9,7 @@
 #include "report/render/page/frame.h"
 #include "report/render/page/parts.h"
 #include "report/render/sections/sections.h"
+#include "report/render/sections/session_entries.h"
 #include "report/text/wording.h"
 
 static const summary_finding *subject_of(const change *c)
@@ -157,6 +158,13 @@ static char *as_junit(const comparison *c, const char *summary_line)
 static void add_side(document *d, const char *side, const run_summary *summary)
 {
     PL_AUTO char *validity = wording_validity(&summary->run, summary->valid);
+    if (d->style.format == FORMAT_HTML)
+        return document_markup(
+            d,
+            "<section class=\"card\"><h2><span class=\"badge %s\">%s</span> %s: %s, %s</h2>"
+            "<p>%s.</p><p class=\"quiet\">%s.</p></section>\n",
+            tone_class(tone_of_summary(summary)), summary_outcome(summary), side, summary->run.name,
+            phrase_run(&summary->run).text, summary->headline, validity);
     document_item(d, "%s: %s, %s. %s. %s.", side, summary->run.name, phrase_run(&summary->run).text,
                   validity, summary->headline);
 }
@@ -167,7 +175,7 @@ static void add_curves(document *d, const comparison_view *view)
     if (d->style.format != FORMAT_HTML || !view->curves[0] || !view->curves[0]->count ||
         !view->curves[1]->count)
         return;
-    const summary_finding *lead = summary_lead(c->after);
+    const summary_finding *lead = view->charted;
     document_markup(d, "<section class=\"card\" id=\"chart\">");
     page_series_title(d, lead->id);
     chart_add(d, &(chart){ .run = &c->after->run,
@@ -204,8 +212,13 @@ static char *as_document(const comparison_view *view, const char *summary_line, 
     frame_title(&d, title);
     if (view->title)
         document_line(&d, TONE_PLAIN, "%s.", summary_line);
+    bool is_page = style.format == FORMAT_HTML;
+    if (is_page)
+        document_markup(&d, "<div class=\"sides\">");
     add_side(&d, "Before", c->before);
     add_side(&d, "After", c->after);
+    if (is_page)
+        document_markup(&d, "</div>\n");
     add_curves(&d, view);
     document_add_columns(&d, "Change|What|>Before|>After|~>By");
     PL_EACH (one, c->changes) {

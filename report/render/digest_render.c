@@ -40,27 +40,33 @@ static run_order by_age(const digest *d, bool newest_first)
     return order;
 }
 
-static size_t count_alike(const digest *d, const char *word, size_t *new_ones)
+static size_t count_alike(const digest *d, const char *word)
 {
-    size_t count = *new_ones = 0;
-    PL_EACH (summary, d->runs) {
-        if (!strcmp(summary_outcome(summary), word)) {
-            count++;
-            *new_ones += new_leak(d, summary) && summary->exit_status == PL_EXIT_LEAK;
-        }
-    }
+    size_t count = 0;
+    PL_EACH (summary, d->runs)
+        count += !strcmp(summary_outcome(summary), word);
     return count;
 }
 
-static size_t count_fixed(const digest *d)
+/* As the leaks stand now, whatever the runs on the way have said. */
+static void add_leak_counts(pl_buffer *out, const digest *d)
 {
-    size_t count = 0;
+    size_t counts[LEAK_FIXED + 1] = { 0 };
     PL_EACH (session, d->sessions) {
         PL_AUTO leak_list leaks = session_leaks(session);
         PL_EACH (life, leaks)
-            count += (*life)->fixed != NULL;
+            counts[session_leak_state(session, *life)]++;
     }
-    return count;
+    size_t open = counts[LEAK_NEW] + counts[LEAK_RETURNED] + counts[LEAK_OPEN];
+    if (!open && !counts[LEAK_FIXED])
+        return;
+    pl_buffer_add_text(out, open ? phrase_count(open, "open leak").text : "No open leak");
+    for (leak_state state = LEAK_NEW; state <= LEAK_RETURNED; state++)
+        if (counts[state])
+            pl_buffer_printf(out, " (%zu %s)", counts[state], leak_state_name(state));
+    if (counts[LEAK_FIXED])
+        pl_buffer_printf(out, ", %zu fixed", counts[LEAK_FIXED]);
+    pl_buffer_add_text(out, "; ");
 }
 
 char *digest_subject(const digest *d)
@@ -71,19 +77,15 @@ char *digest_subject(const digest *d)
     PL_SORT(order, worst_first);
     pl_buffer out = { 0 };
     pl_index named = { 0 };
+    add_leak_counts(&out, d);
     pl_buffer_add_text(&out, phrase_count(order.count, "run").text);
     PL_EACH (summary, order) {
         const char *word = summary_outcome(*summary);
-        size_t before = named.entries.count, new_ones;
+        size_t before = named.entries.count;
         if (pl_index_add(&named, word, strlen(word)) < before)
             continue;
-        size_t count = count_alike(d, word, &new_ones);
-        pl_buffer_printf(&out, "%s %zu %s", before ? "," : ":", count, word);
-        if (new_ones)
-            pl_buffer_printf(&out, " (%zu new)", new_ones);
+        pl_buffer_printf(&out, "%s %zu %s", before ? "," : ":", count_alike(d, word), word);
     }
-    if (count_fixed(d))
-        pl_buffer_printf(&out, "; %s fixed", phrase_count(count_fixed(d), "leak").text);
     pl_index_clear(&named);
     return pl_buffer_take(&out);
 }

@@ -20,10 +20,23 @@ static void add_maker(pl_buffer *out, const suspect *s)
     pl_buffer_printf(out, ", made in %s", place);
 }
 
-char *wording_holding(const suspect *s)
+char *wording_holder(const suspect *s)
 {
     const pl_holder *lead = holding_lead(s);
     if (!lead || !lead->path || lead->kind == PL_HOLDER_LOST)
+        return NULL;
+    const char *how = lead->kind == PL_HOLDER_CYCLE       ? "lost in a"
+                      : lead->kind == PL_HOLDER_UNCERTAIN ? "perhaps held by"
+                                                          : "held by";
+    const char *by = lead->variable ? lead->variable : lead->path,
+               *arrow = lead->variable ? NULL : strstr(by, " -> ");
+    return pl_format("%s %.*s", how, (int)(arrow ? (size_t)(arrow - by) : strlen(by)), by);
+}
+
+char *wording_holding(const suspect *s)
+{
+    PL_AUTO char *holder = wording_holder(s);
+    if (!holder)
         return NULL;
     const char *type = s->marks.type;
     pl_buffer out = { 0 };
@@ -31,12 +44,7 @@ char *wording_holding(const suspect *s)
         pl_buffer_printf(&out, "arrays of %.*s, ", (int)(strlen(type) - strlen("[]")), type);
     else if (type)
         pl_buffer_printf(&out, "%s objects, ", type);
-    const char *how = lead->kind == PL_HOLDER_CYCLE       ? "lost in a"
-                      : lead->kind == PL_HOLDER_UNCERTAIN ? "perhaps held by"
-                                                          : "held by";
-    const char *by = lead->variable ? lead->variable : lead->path,
-               *arrow = lead->variable ? NULL : strstr(by, " -> ");
-    pl_buffer_printf(&out, "%s %.*s", how, (int)(arrow ? (size_t)(arrow - by) : strlen(by)), by);
+    pl_buffer_add_text(&out, holder);
     add_maker(&out, s);
     return pl_buffer_take(&out);
 }

@@ -3,6 +3,8 @@
 
 #include "report/stacks/suspect.h"
 
+/* "held by g_registry.all", or NULL as for the next. */
+char *wording_holder(const suspect *s);
 /* "Decal objects, held by g_registry.all, made in Level::load() (level.cpp:17)", for the headline.
  * NULL if neither a holder nor a cycle is known. */
 char *wording_holding(const suspect *s);

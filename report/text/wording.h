@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/findings/findings.h"
+#include "report/text/names.h"
 #include "report/text/phrases.h"
 
 /* Its rate; where that is unknown or over, what it holds. */
@@ -29,8 +30,6 @@ const char *wording_series_verdict(const series_finding *finding);
 const char *wording_suspect_verdict(const suspect *s);
 char *wording_function(const suspect *s);     /* the one to open */
 const char *wording_module(const suspect *s); /* its module, or NULL */
-/* plant_tree (libfoliage.so), with a long name cut short. module may be NULL. */
-char *wording_place(const char *function, const char *module);
 char *wording_suspect_place(const suspect *s);
 /* How many frames are left without the C library's start of the process or thread. */
 size_t wording_frames_within_main(const pl_shown_frames *frames);

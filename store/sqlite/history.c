@@ -101,10 +101,13 @@ bool store_list_summaries(store *s, const summary_filter *filter, run_summaries 
     PL_AUTO run_ids newest_first = { 0 };
     bool ok = sql_each(
         s,
-        "SELECT id FROM runs WHERE id > 0 AND (?1 IS NULL OR name = ?1) AND (?2 = 0 OR id < ?2)"
-        " AND (?3 = 0 OR started_at + duration_s >= ?3) ORDER BY id DESC LIMIT ?4",
+        "SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY name ORDER BY id DESC) AS age"
+        " FROM runs WHERE id > 0 AND (?1 IS NULL OR name = ?1) AND (?2 = 0 OR id < ?2)"
+        " AND (?3 = 0 OR started_at + duration_s >= ?3)) LEFT JOIN summaries ON run_id = id"
+        " WHERE NOT ?5 OR age <= 30 OR valid IS NOT 0 OR verdict = 'leak' ORDER BY id DESC LIMIT "
+        "?4",
         SQL_WITH(SQL(filter->name), SQL(filter->before_id), SQL(filter->active_since),
-                 SQL(filter->latest ? filter->latest : INT64_MAX)),
+                 SQL(filter->latest ? filter->latest : INT64_MAX), SQL(filter->few_broken)),
         read_id, &newest_first, err);
     for (size_t i = newest_first.count; ok && i-- > 0;) {
         run_summary summary;

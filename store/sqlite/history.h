@@ -43,6 +43,9 @@ typedef struct {
     int64_t before_id;
     double active_since; /* Unix time: runs that were under way then or later */
     int64_t latest;      /* only this many, from the end */
+    /* Leave out broken runs without a leak, but for the latest 30 of each name, so that a crash
+     * loop does not push all else past `latest`. */
+    bool few_broken;
 } summary_filter;
 
 bool store_save_summary(store *s, const run_summary *summary, pl_error *err);

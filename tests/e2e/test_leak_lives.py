@@ -32,7 +32,7 @@ def test_four_nights_end_with_the_fix(plateau, browser):
     assert re.search(r"New: not seen in 2 earlier runs, the last being run 2, on .* rev2", third)
     assert re.search(r"plateau bisect --good rev2 --bad rev3 .* --cycles 120 -- \./game", third)
     open_digest(plateau, browser)
-    assert browser.texts("h1") == ["4 runs: 1 leak (1 new), 3 bounded; 1 leak fixed"]
+    assert browser.texts("h1") == ["No open leak, 1 fixed; 4 runs: 1 leak, 3 bounded"]
     fixed, latest = browser.texts(".point")
     story = re.search(r"Fixed in run 4, on .* rev4; first seen in run 3, on .* rev3", fixed)[0]
     assert fixed.startswith("Fixed ") and latest.startswith("Latest run 4")

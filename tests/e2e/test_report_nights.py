@@ -32,7 +32,7 @@ def test_the_digest_has_recent_runs_worst_first_and_says_what_is_new(plateau):
     change(plateau, "UPDATE runs SET started_at = ? - IIF(id IN (1, 3), 3e5, 3e4)", time.time())
     plateau("run", "--name", "broken", "--duration", "1h", "--", "sh", "-c", "kill -SEGV $$")
     digest = checked(plateau("report", "--since", "24h", "--format", "json"), "runs")
-    assert digest["headline"] == "4 runs: 1 crashed, 2 leak (1 new), 1 bounded"
+    assert digest["headline"] == "2 open leaks (1 new); 4 runs: 1 crashed, 2 leak, 1 bounded"
     assert [(run["name"], run["new_leak"]) for run in digest["runs"]] == [
         ("broken", False), ("chronic", False), ("old", True), ("flat", False)]
     assert [(each["name"], [leak["state"] for leak in each["leaks"]], each["broken_runs"])

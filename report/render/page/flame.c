@@ -4,6 +4,7 @@
 #include "report/render/page/parts.h"
 #include "report/stacks/baseline.h"
 #include "report/text/wording.h"
+#include "store/model/frames.h"
 
 /* Boxes are left out below this share of their heap's growth, and past these counts. */
 #define LEAST_SHARE 0.004
@@ -30,6 +31,7 @@ typedef struct {
     const pl_profile *profile;
     pl_index name_numbers;
     pl_strings names;
+    PL_LIST(bool) is_library; /* for each name */
     uint32_t *first_name; /* by location: 1 + its place in frame_names, or 0 before it is needed */
     PL_LIST(uint32_t) frame_names;
     pl_shown_frames scratch;
@@ -39,11 +41,13 @@ typedef struct {
 
 typedef PL_LIST(box) box_list;
 
-static uint32_t number_name(flame *f, const char *name)
+static uint32_t number_name(flame *f, const char *name, const pl_shown_frame *frame)
 {
     uint32_t number = pl_index_add(&f->name_numbers, name, strlen(name));
-    if (number == f->names.count)
+    if (number == f->names.count) {
         pl_strings_add(&f->names, name);
+        PL_PUSH(f->is_library, frame && suspect_frame_is_plumbing(frame));
+    }
     return number;
 }
 
@@ -56,7 +60,7 @@ static const uint32_t *names_of(flame *f, uint32_t location)
         pl_stack_frames(f->profile, &(pl_stack){ .locations = { &location, 1, 1 } }, &frames);
         PL_EACH (frame, frames) {
             PL_AUTO char *name = pl_frame_name(frame);
-            PL_PUSH(f->frame_names, number_name(f, name));
+            PL_PUSH(f->frame_names, number_name(f, name, frame));
         }
     }
     return &f->frame_names.items[f->first_name[location] - 1];
@@ -93,6 +97,15 @@ static void step_to_main(flame *f, path *p)
     pl_stack_frames(f->profile, &outermost, &f->scratch);
     for (size_t i = wording_frames_within_main(&f->scratch); i < f->scratch.count; i++)
         step_inwards(f, p);
+}
+
+/* Of library frames in a row, the outermost stands for all. */
+static void step_to_next_box(flame *f, path *p)
+{
+    bool in_library = f->is_library.items[p->name];
+    do
+        step_inwards(f, p);
+    while (in_library && p->name != PL_NONE && f->is_library.items[p->name]);
 }
 
 static int by_name(const void *a, const void *b)
@@ -150,8 +163,11 @@ static void add_box(flame *f, const box *b, double parent_bytes, size_t depth)
         document_markup(f->d, ", +%s", pl_bytes(b->bytes).text);
     document_markup(f->d, "</b><div class=\"callees\">");
     for (size_t i = 0; i < b->count; i++) {
-        if (!depth)
-            step_to_main(f, &b->paths[i]);
+        if (depth) {
+            step_to_next_box(f, &b->paths[i]);
+            continue;
+        }
+        step_to_main(f, &b->paths[i]);
         step_inwards(f, &b->paths[i]);
     }
     PL_AUTO box_list callees = depth < DEEPEST ? split(b->paths, b->count) : (box_list){ 0 };
@@ -208,13 +224,14 @@ void page_add_flame_graphs(document *d, const findings *found)
         double bytes = (double)growth_of(stack, baseline).bytes;
         if (bytes > 0 && pl_heap_unit(stack->heap) == PL_UNIT_BYTES)
             PL_PUSH(paths, (path){ stack, bytes, blamed[stack - profile->stacks.items],
-                                   .name = number_name(&f, phrase_heap(stack->heap).text) });
+                                   .name = number_name(&f, phrase_heap(stack->heap).text, NULL) });
     }
     PL_AUTO box_list heaps = split(paths.items, paths.count);
     if (heaps.count)
         add_graphs(&f, &heaps, found->verdict != PL_BOUNDED);
     free(f.first_name);
     PL_CLEAR(f.frame_names);
+    PL_CLEAR(f.is_library);
     PL_CLEAR(f.scratch);
     pl_strings_clear(&f.names);
     pl_index_clear(&f.name_numbers);

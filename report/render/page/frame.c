@@ -1,6 +1,7 @@
 #include "report/render/page/frame.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "report/text/phrases.h"
 #include "store/base/os/system.h"
@@ -43,10 +44,13 @@ void frame_open(document *d, const char *title)
     document_markup(d, "</nav>\n");
 }
 
+/* On a page, what follows the first clause is set smaller. */
 void frame_title(document *d, const char *title)
 {
+    const char *rest = strstr(title, "; ");
+    rest = rest ? rest + strlen("; ") : title + strlen(title);
     if (d->style.format == FORMAT_HTML)
-        document_markup(d, "<h1>%s</h1>\n", title);
+        document_markup(d, "<h1>%.*s<span>%s</span></h1>\n", (int)(rest - title), title, rest);
     else
         document_heading(d, "%s", title);
 }

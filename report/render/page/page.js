@@ -53,6 +53,9 @@ function enable(main) {
   for (const graph of all(main, ".flame")) new Flame(graph);
   all(main, ".copy").forEach(enableCopy);
   all(main, ".filtered").forEach(enableFilter);
+  // Not every browser lets the keyboard scroll these by itself.
+  for (const box of all(main, ".source, .table"))
+    if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
   addContents(main);
   return charts;
 }

@@ -1,9 +1,10 @@
 /* The top of the page: whether the test was valid, what it found, and the figures that count. */
 #include <math.h>
-#include <string.h>
 
+#include "report/render/page/frame.h"
 #include "report/render/page/parts.h"
 #include "report/render/sections/session_entries.h"
+#include "report/text/holding.h"
 #include "report/text/wording.h"
 
 static void add_figure(document *d, const char *name, phrase value, const char *remark)
@@ -40,10 +41,11 @@ static void add_culprit(document *d, const suspect *s)
         return;
     PL_AUTO char *source = wording_source(&s->frames.items[s->headline_frame].source);
     if (*source)
-        document_markup(d,
-                        "<div><dt>Allocated at</dt><dd>%s<small><a href=\"#suspects\">See the "
-                        "stack</a></small></dd></div>",
-                        source);
+        document_markup(
+            d,
+            "<div class=\"site\"><dt>Allocated at</dt><dd>%s<small><a href=\"#suspects\">See the "
+            "stack</a></small></dd></div>",
+            source);
 }
 
 static void add_figures(document *d, const findings *found)
@@ -74,12 +76,30 @@ static void add_figures(document *d, const findings *found)
     document_markup(d, "</dl>\n");
 }
 
-/* What follows the first clause is set smaller. */
-static void add_headline(document *d, const char *headline)
+/* The headline has room for one. */
+static void add_several_leaks(document *d, const findings *found)
 {
-    const char *rest = strstr(headline, "; ");
-    rest = rest ? rest + strlen("; ") : headline + strlen(headline);
-    document_markup(d, "<h1>%.*s<span>%s</span></h1>\n", (int)(rest - headline), headline, rest);
+    enum { MOST_LISTED = 4 };
+    size_t count = 0, listed = 0;
+    PL_EACH (s, found->suspects)
+        count += suspect_is_blamed(s);
+    if (count < 2)
+        return;
+    document_add_columns(d, "Leaks in|Its blocks are|>Rate");
+    PL_EACH (s, found->suspects) {
+        if (!suspect_is_blamed(s) || listed++ >= MOST_LISTED)
+            continue;
+        PL_AUTO char *place = wording_suspect_place(s), *holder = wording_holder(s);
+        bool lost = s->marks.lost_bytes > s->marks.bytes / 2;
+        document_add_cell(d, TONE_STRONG, place);
+        document_add_cell(d, TONE_PLAIN,
+                          holder ? holder
+                          : lost ? "lost: no variable leads to them"
+                                 : "");
+        document_add_cell(d, TONE_PLAIN, phrase_suspect_figure(found, s).text);
+    }
+    document_end_table(d);
+    section_remainder(d, count, MOST_LISTED, "more leak");
 }
 
 void page_add_verdict(document *d, const run_report *r)
@@ -101,11 +121,12 @@ void page_add_verdict(document *d, const run_report *r)
     if (!found->valid && run->last_output && *run->last_output)
         document_markup(d, " <a href=\"#output\">Its last output</a>");
     document_markup(d, "</p>\n");
-    add_headline(d, r->summary.headline);
+    frame_title(d, r->summary.headline);
     if (novelty)
         document_line(d, TONE_PLAIN, "%s.", novelty);
     section_clues(d, found);
     if (found->lead && found->lead->samples)
         add_figures(d, found);
+    add_several_leaks(d, found);
     document_markup(d, "</section>\n");
 }

@@ -1,6 +1,7 @@
 /* What to do about a run: every report ends with it. */
 #include "report/history/leak_story.h"
 #include "report/render/sections/sections.h"
+#include "report/text/holding.h"
 #include "report/text/wording.h"
 
 static const char *for_a_broken_test(const pl_run *run)
@@ -51,10 +52,12 @@ static void add_for_culprit(document *d, const suspect *s)
     PL_AUTO char *place = wording_suspect_place(s);
     PL_AUTO char *source =
         s->frames.count ? wording_source(&s->frames.items[s->headline_frame].source) : NULL;
+    PL_AUTO char *holder = wording_holder(s);
     document_line(d, TONE_PLAIN,
-                  "Open %s%s%s, and see what should release what it makes. After the fix, run "
+                  "Open %s%s%s, and see what should release what it makes%s%s. After the fix, run "
                   "again under the same name: the report will say whether the leak is gone.",
-                  place, source && *source ? " at " : "", source ? source : "");
+                  place, source && *source ? " at " : "", source ? source : "",
+                  holder ? ", which is " : "", holder ? holder : "");
 }
 
 void section_next_step(document *d, const run_report *r)

@@ -73,17 +73,19 @@ void section_night_strip(document *d, const session_history *session, run_linker
     document_markup(d, "</div>\n");
 }
 
-/* "Label: text", and on a page a link to the run that it is about. */
+/* "Label: subject. Detail.", and on a page a link to the run that it is about. */
 static void add_point(document *d, run_linker linker, int64_t run_id, tone t, const char *label,
-                      const char *text)
+                      const char *subject, const char *detail)
 {
     if (d->style.format != FORMAT_HTML)
-        return document_item(d, "%s: %s.", label, text);
-    document_markup(d, "<p class=\"point\"><b class=\"%s\">%s</b> <span>%s. ", tone_class(t), label,
-                    text);
+        return document_item(d, "%s: %s. %s.", label, subject, detail);
+    document_markup(d,
+                    "<p class=\"point\"><b class=\"%s\">%s</b> <span class=\"%s\">%s</span> <span "
+                    "class=\"quiet\">%s. ",
+                    tone_class(t), label, t == TONE_QUIET ? "" : "strong", subject, detail);
     PL_AUTO char *url = locate(linker, run_id, true);
     if (url)
-        document_markup(d, "<a href=\"%s\">Run %lld</a>", url, (long long)run_id);
+        document_markup(d, "<a href=\"%s\">Report of run %lld</a>", url, (long long)run_id);
     document_markup(d, "</span></p>\n");
 }
 
@@ -94,12 +96,12 @@ static void add_leak(document *d, const session_history *session, const leak_lif
     leak_state state = session_leak_state(session, life);
     PL_AUTO char *name = leak_name(life->finding),
                  *story = leak_story(life, PL_LAST(session->runs)->run.id);
-    PL_AUTO char *text =
-        pl_format("%s, %s%s. %s%s", name, life->fixed ? "was " : "",
-                  leak_pace(life->latest, life->finding).text, story ? story : "First seen in ",
-                  story ? "" : phrase_run(&life->first->run).text);
+    PL_AUTO char *subject = pl_format("%s, %s%s", name, life->fixed ? "was " : "",
+                                      leak_pace(life->latest, life->finding).text);
     add_point(d, linker, (life->fixed ? life->fixed : life->latest)->run.id,
-              tone_of_leak_state(state), labels[state], text);
+              tone_of_leak_state(state), labels[state], subject,
+              story ? story
+                    : phrase_of("First seen in %s", phrase_run(&life->first->run).text).text);
 }
 
 /* However many there are, as in a crash loop, they are one entry. */
@@ -115,19 +117,18 @@ static void add_broken_runs(document *d, const session_history *session, run_lin
     if (!last)
         return;
     PL_AUTO char *validity = wording_validity(&last->run, false);
-    PL_AUTO char *text =
-        count == 1
-            ? pl_format("%s. %s", phrase_run(&last->run).text, validity)
-            : pl_format("%s, from %s to run %lld. The last: %s", phrase_count(count, "run").text,
-                        phrase_run(&first->run).text, (long long)last->run.id, validity);
-    add_point(d, linker, last->run.id, TONE_BAD, "Broken", text);
+    PL_AUTO char *runs = count == 1
+                             ? pl_strdup(phrase_run(&last->run).text)
+                             : pl_format("%s, from %s to run %lld", phrase_count(count, "run").text,
+                                         phrase_run(&first->run).text, (long long)last->run.id);
+    add_point(d, linker, last->run.id, TONE_BAD, "Broken", runs, validity);
 }
 
 static void add_latest_run(document *d, const run_summary *latest, run_linker linker)
 {
-    PL_AUTO char *text = pl_format("%s. %s", phrase_run(&latest->run).text, latest->headline);
     if (latest->valid)
-        add_point(d, linker, latest->run.id, TONE_QUIET, "Latest", text);
+        add_point(d, linker, latest->run.id, TONE_QUIET, "Latest", phrase_run(&latest->run).text,
+                  latest->headline);
     if (d->style.format == FORMAT_HTML)
         return;
     PL_AUTO char *path = locate(linker, latest->run.id, false);
