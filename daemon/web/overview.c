@@ -95,7 +95,7 @@ char *overview_render(store *s, const service_status *status, pl_error *err)
         document_line(&d, TONE_BAD, "Undelivered alerts: %zu", status->undelivered);
     if (status->reload_failure)
         document_line(&d, TONE_BAD, "The last reload was refused: %s", status->reload_failure);
-    tiles_add(&d, status, &stored, linker);
+    tiles_add(&d, s, status, &stored, linker);
     add_open_leaks(&d, &stored);
     add_finished_runs(&d, &stored.runs);
     digest_clear(&stored);

@@ -1,12 +1,13 @@
 #include "daemon/web/tiles.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <string.h>
 
 #include "report/history/leak_story.h"
 #include "report/render/document/html.h"
 #include "report/render/page/chart.h"
+
+enum { MOST_CHARTED = 100 };
 
 /* Any of the three may be NULL. */
 typedef struct {
@@ -55,7 +56,7 @@ static void choose_state(tile *t)
         pl_verdict verdict = t->live->verdict;
         t->state = t->live->firing.count   ? "alert"
                    : verdict == PL_LEAK    ? "growing"
-                   : verdict == PL_BOUNDED ? "level"
+                   : verdict == PL_BOUNDED ? "bounded"
                                            : "running";
         t->tone = t->live->firing.count   ? TONE_BAD
                   : verdict == PL_LEAK    ? TONE_UNSURE
@@ -65,7 +66,9 @@ static void choose_state(tile *t)
         t->state = t->last ? summary_outcome(t->last) : "waiting";
         t->tone = t->last ? tone_of_summary(t->last) : TONE_QUIET;
     }
-    if (t->leak && t->tone == TONE_GOOD)
+    /* An open leak or a crash loop is never green, whatever this run has seen so far. */
+    bool troubled = t->leak || (t->live && t->last && t->last->headline && !t->last->valid);
+    if (troubled && t->tone <= TONE_GOOD)
         t->tone = TONE_UNSURE;
 }
 
@@ -80,30 +83,36 @@ static int most_urgent_first(const void *a, const void *b)
     return urgency(x) != urgency(y) ? PL_ORDER(urgency(y), urgency(x)) : strcmp(x->name, y->name);
 }
 
-static void add_stat(document *d, const char *figure, const char *remark)
+static void add_outline(document *d, store *s, const run_summary *run)
 {
-    document_markup(d, "<p class=\"stat\">%s <small>%s</small></p>", figure, remark);
+    const summary_finding *lead = summary_lead(run);
+    PL_AUTO pl_readings outline = { 0 };
+    if (!s || !lead || !store_load_outline(s, run->run.id, lead, &outline, &(pl_error){ 0 }) ||
+        outline.count < 2)
+        return;
+    PL_AUTO char *name = wording_series(lead->id);
+    chart_add(d, &(chart){ .run = &run->run,
+                           .name = name,
+                           .size = "small",
+                           .kind = axis_kind_of(lead->unit),
+                           .readings = &outline,
+                           .apart = true });
 }
 
 /* A figure where one says it all, else the headline. */
-static void add_last_run(document *d, const tile *t)
+static void add_last_run(document *d, store *s, const tile *t)
 {
     const run_summary *last = t->last;
-    const summary_finding *lead = summary_lead(last);
     bool is_plain = last->valid && !last->over_budget;
     if (is_plain && t->leak && t->leak->latest == last) {
         PL_AUTO char *name = leak_name(t->leak->finding);
-        add_stat(d, leak_pace(last, t->leak->finding).text,
-                 t->open_leaks > 1
-                     ? phrase_of("and %s", phrase_count(t->open_leaks - 1, "more leak").text).text
-                     : "");
-        document_line(d, TONE_STRONG, "%s", name);
-    } else if (is_plain && last->verdict == PL_BOUNDED && lead && isfinite(lead->ceiling)) {
-        add_stat(d, phrase_amount(lead->ceiling, lead->unit).text, "at most");
-        document_line(d, TONE_PLAIN, "%s.", last->headline);
+        document_markup(d, "<p class=\"stat\">%s</p>", leak_pace(last, t->leak->finding).text);
+        document_line(d, TONE_STRONG, "%s%s", name,
+                      t->open_leaks > 1 ? phrase_of(", and %zu more", t->open_leaks - 1).text : "");
     } else if (last->headline) {
         document_line(d, TONE_PLAIN, "%s.", last->headline);
     }
+    add_outline(d, s, last);
     document_line(d, TONE_QUIET, "Last: %s", phrase_run(&last->run).text);
 }
 
@@ -123,7 +132,8 @@ static void add_live(document *d, const run_status *live)
         document_line(d, TONE_PLAIN, "Top suspect: %s", live->suspect);
 }
 
-static void add_tile(document *d, const tile *t, run_linker linker)
+/* Without a store, a run that has ended gets no chart. */
+static void add_tile(document *d, store *s, const tile *t, run_linker linker)
 {
     int64_t run_id = t->live ? t->live->run.id : t->last ? t->last->run.id : 0;
     document_markup(d, "<section class=\"card tile %s\" data-key=\"%s\"><header><h3>",
@@ -133,7 +143,7 @@ static void add_tile(document *d, const tile *t, run_linker linker)
     if (t->live)
         add_live(d, t->live);
     else if (t->last)
-        add_last_run(d, t);
+        add_last_run(d, s, t);
     if (t->leak && (t->live || t->leak->latest != t->last)) {
         PL_AUTO char *name = leak_name(t->leak->finding);
         document_line(d, TONE_BAD, "Open leak: %s, %s", name,
@@ -149,7 +159,8 @@ static void add_tile(document *d, const tile *t, run_linker linker)
     document_markup(d, "</section>\n");
 }
 
-void tiles_add(document *d, const service_status *status, const digest *stored, run_linker linker)
+void tiles_add(document *d, store *s, const service_status *status, const digest *stored,
+               run_linker linker)
 {
     tiles t = { 0 };
     PL_EACH (live, status->runs)
@@ -166,7 +177,7 @@ void tiles_add(document *d, const service_status *status, const digest *stored, 
     PL_SORT(t.all, most_urgent_first);
     document_markup(d, "<div class=\"tiles\">");
     PL_EACH (one, t.all)
-        add_tile(d, one, linker);
+        add_tile(d, one - t.all.items < MOST_CHARTED ? s : NULL, one, linker);
     document_markup(d, "</div>\n");
     PL_CLEAR(t.all);
     pl_index_clear(&t.names);

@@ -5,4 +5,5 @@
 #include "report/render/sections/session_entries.h"
 
 /* Those that need action come first. */
-void tiles_add(document *d, const service_status *status, const digest *stored, run_linker linker);
+void tiles_add(document *d, store *s, const service_status *status, const digest *stored,
+               run_linker linker);

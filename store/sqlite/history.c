@@ -118,6 +118,35 @@ bool store_list_summaries(store *s, const summary_filter *filter, run_summaries 
     return ok;
 }
 
+static void read_point(sqlite3_stmt *row, void *context)
+{
+    if (sqlite3_column_type(row, 1) != SQLITE_NULL)
+        PL_PUSH(*(pl_readings *)context,
+                (pl_reading){ sqlite3_column_double(row, 0), sqlite3_column_double(row, 1),
+                              PL_NO_CYCLE, false });
+}
+
+bool store_load_outline(store *s, int64_t run_id, const summary_finding *series,
+                        pl_readings *readings, pl_error *err)
+{
+    enum { STEPS = 120 };
+    return sql_each(
+        s,
+        "WITH RECURSIVE step(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM step WHERE i < ?4),"
+        " own AS MATERIALIZED (SELECT run_id AS run, number,"
+        "  (SELECT min(n) FROM samples WHERE run_id = series.run_id) AS low,"
+        "  (SELECT max(n) FROM samples WHERE run_id = series.run_id) AS high FROM series"
+        "  WHERE name = ?3 AND run_id IN (SELECT id FROM runs WHERE (id = ?1 OR part_of = ?1)"
+        "   AND (?2 IS NULL OR role = ?2)) LIMIT 1),"
+        " point AS (SELECT DISTINCT run, number, (SELECT min(n) FROM samples"
+        "  WHERE run_id = run AND n >= low + (high - low) * i / ?4) AS at FROM own, step)"
+        " SELECT time_s, (SELECT value FROM changes WHERE run_id = run AND series = number"
+        "  AND n <= at ORDER BY n DESC LIMIT 1)"
+        " FROM point CROSS JOIN samples ON run_id = run AND n = at ORDER BY at",
+        SQL_WITH(SQL(run_id), SQL(series->role), SQL(series->id), SQL(STEPS)), read_point, readings,
+        err);
+}
+
 void run_summary_clear(run_summary *summary)
 {
     PL_EACH (finding, summary->findings) {

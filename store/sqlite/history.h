@@ -54,5 +54,10 @@ bool store_load_summary(store *s, int64_t run_id, run_summary *summary, pl_error
 bool store_list_summaries(store *s, const summary_filter *filter, run_summaries *summaries,
                           pl_error *err);
 
+/* A few evenly spaced readings of one of a run's series, at a cost that does not grow with its
+ * length. None if they have been dropped. */
+bool store_load_outline(store *s, int64_t run_id, const summary_finding *series,
+                        pl_readings *readings, pl_error *err);
+
 void run_summary_clear(run_summary *summary);
 void run_summaries_clear(run_summaries *summaries);

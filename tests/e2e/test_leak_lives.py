@@ -6,7 +6,7 @@ import time
 from tests.support.daemon import Daemon
 from tests.support.harness import free_port, wait_until
 from tests.support.puppet import PUPPET
-from tests.support.reports import KIB, change, checked, simulate, soak_engine
+from tests.support.reports import KIB, change, checked, copy_run, simulate, soak_engine
 
 UPDATE = "document.dispatchEvent(new Event('visibilitychange'))"
 
@@ -85,6 +85,14 @@ def test_a_crash_loop_is_one_entry_after_the_leak(plateau, browser):
     assert browser.texts(".point")[-1].startswith("Broken 12 runs, from run 1")
 
 
+def test_a_long_crash_loop_does_not_push_a_leak_out_of_the_history(plateau):
+    nights(plateau, 1)
+    plateau("run", "--name", "simulated", "--duration", "1h", "--", "sh", "-c", "exit 1")
+    copy_run(plateau, 2, 450)
+    simulate(plateau, 0)
+    assert re.search("Fixed: the leak in .*, first seen in run 1,", plateau("report").out)
+
+
 def test_the_dashboard_keeps_its_state_through_a_daemon_that_is_killed(plateau, browser):
     nights(plateau, 0, 1)
     config = {"listen": free_port(), "sessions": [
@@ -95,8 +103,9 @@ def test_the_dashboard_keeps_its_state_through_a_daemon_that_is_killed(plateau, 
     browser.open(daemon.url)
     assert browser.problems == []
     assert browser.texts(".tile.bad h3") == ["simulated"]
+    assert len(browser.texts(".tile.bad .chart")) == 1 and "KiB/cycle" in browser.texts(".stat")[0]
     assert browser.texts("h2")[0] == "Open leaks" and browser.texts("td")[0] == "new"
-    browser.value("document.querySelector('.tile .plot').focus()")
+    browser.value("document.querySelector('[data-key=arena] .plot').focus()")
     browser.press("+")
     browser.type(".filtered input", "arena")
     browser.value(f"document.querySelector('main').id = 'old'; {UPDATE}")

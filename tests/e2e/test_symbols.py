@@ -39,6 +39,15 @@ def build_own(folder, *flags):
     return folder / "own"
 
 
+def test_a_source_that_was_compiled_by_a_relative_path_is_quoted(plateau):
+    build_own(plateau.folder)
+    (plateau.folder / "out").mkdir()
+    subprocess.run(["cc", "-g", "-o", "own", "../own.c"], cwd=plateau.folder / "out", check=True)
+    plateau("run", "--cycles", 100, "--ready", "^ready", "--send", "go", "--expect", "^done",
+            "--report", "page.html", "--", "out/own")
+    assert "kept = malloc(100);" in (plateau.folder / "page.html").read_text()
+
+
 def test_inlined_function_is_a_frame_of_its_own(plateau):
     frames = named(plateau(*planted("inlined", cycles=60)))[0]["frames"]
     assert [(frame["function"], frame["inlined"], frame["line"], frame["module"])

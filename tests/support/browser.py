@@ -109,7 +109,8 @@ class Browser:
 
     def press(self, *keys: str) -> None:
         for key in keys:
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key)
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key,
+                      windowsVirtualKeyCode=9 if key == "Tab" else 0)
 
     def type(self, selector: str, text: str) -> None:
         self.click(selector)
@@ -120,6 +121,9 @@ class Browser:
         clip = {**size, "height": height or size["height"], "scale": scale}
         shot = self.call("Page.captureScreenshot", captureBeyondViewport=True, clip=clip)
         path.write_bytes(base64.b64decode(shot["data"]))
+
+    def printed_pages(self) -> int:
+        return base64.b64decode(self.call("Page.printToPDF")["data"]).count(b"/Type /Page\n")
 
     def close(self) -> None:
         """Chromium ends when its pipe closes."""

@@ -56,6 +56,18 @@ def change(plateau: Plateau, sql: str, *values: object) -> None:
         db.execute(sql, values)
 
 
+def copy_run(plateau: Plateau, run: int, times: int, name: str | None = None) -> None:
+    """Adds runs with this one's summary, and without readings."""
+    with closing(sqlite3.connect(plateau.db)) as db, db:
+        [(last,)] = db.execute("SELECT max(id) FROM runs")
+        for table, key in (("runs", "id"), ("summaries", "run_id"), ("summary_findings", "run_id")):
+            rows = db.execute(f"SELECT * FROM {table} WHERE {key} = ?", (run,)).fetchall()
+            for row in rows:
+                db.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})",
+                               [(last + 1 + copy, *row[1:]) for copy in range(times)])
+        db.execute("UPDATE runs SET name = coalesce(?, name) WHERE id > ?", (name, last))
+
+
 def documented_keys(schema: Any) -> dict[str, Any]:
     if "$ref" in schema:
         return documented_keys(SCHEMA["$defs"][schema["$ref"].rsplit("/", 1)[1]])

@@ -33,6 +33,8 @@ static void put_lookup(lookup *l)
             put_symbol(l->symbol); /* only the symbol has a static function's namespace */
         else
             put_field(s->name);
+        if (s->folder)
+            printf("%s/", s->folder);
         put_field(s->file);
         printf("%d%c", s->line > 0 ? s->line : 0, '\0');
     }

@@ -10,6 +10,7 @@ typedef struct {
     const char *name, *linkage_name;
     const char *file;
     int line;
+    const char *folder; /* absolute: where the compiler ran, for a file that is relative */
 } scope;
 
 typedef struct {

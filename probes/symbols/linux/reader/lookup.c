@@ -53,13 +53,20 @@ typedef struct {
     Dwarf_Files *files;
 } unit;
 
+static void set_file(scope *s, const unit *u, const char *file)
+{
+    const char *folder = text_of(u->lines, DW_AT_comp_dir);
+    s->file = file;
+    s->folder = file && *file != '/' && folder && *folder == '/' ? folder : NULL;
+}
+
 static void enter_function(const unit *u, Dwarf_Die *die, lookup *l)
 {
     if (dwarf_tag(die) == DW_TAG_subprogram) {
         l->scopes.count = 0;
     } else if (l->scopes.count) {
         Dwarf_Word file = number_of(die, DW_AT_call_file, SIZE_MAX);
-        PL_LAST(l->scopes).file = dwarf_filesrc(u->files, file, NULL, NULL);
+        set_file(&PL_LAST(l->scopes), u, dwarf_filesrc(u->files, file, NULL, NULL));
         PL_LAST(l->scopes).line = (int)number_of(die, DW_AT_call_line, 0);
     }
     const char *linkage_name = text_of(die, DW_AT_linkage_name);
@@ -78,7 +85,7 @@ static void take_line(const unit *u, Dwarf_Die *die, lookup *l)
         return;
     if (!l->scopes.count)
         PL_PUSH(l->scopes, (scope){ 0 });
-    PL_LAST(l->scopes).file = dwarf_linesrc(line, NULL, NULL);
+    set_file(&PL_LAST(l->scopes), u, dwarf_linesrc(line, NULL, NULL));
     dwarf_lineno(line, &PL_LAST(l->scopes).line);
 }
 
