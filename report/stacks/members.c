@@ -90,6 +90,15 @@ static void pass_over_wrapper(void *context, member_list list)
     pl_index_clear(&callers);
 }
 
+static int by_site(const void *a, const void *b)
+{
+    const member *x = a, *y = b;
+    return x->family != y->family ? PL_ORDER(x->family, y->family)
+           : x->site != y->site   ? PL_ORDER(x->site, y->site)
+           : x->names != y->names ? PL_ORDER(x->names, y->names)
+                                  : PL_ORDER(x->stack, y->stack);
+}
+
 members members_gather(const timeline *line, const bool *left_out)
 {
     const pl_profile *profile = &line->recording->profile;
@@ -114,7 +123,9 @@ members members_gather(const timeline *line, const bool *left_out)
     stack_tally_clear(&sum);
     pl_index_clear(&heaps);
     suppressions_clear(&patterns);
+    PL_SORT(all.changed, by_site);
     members_visit(&all, EACH_SITE, pass_over_wrapper, &all);
+    PL_SORT(all.changed, by_site);
     return all;
 }
 
@@ -138,22 +149,12 @@ void members_clear(members *all)
     free(all->locations);
 }
 
-static int by_site(const void *a, const void *b)
-{
-    const member *x = *(member *const *)a, *y = *(member *const *)b;
-    return x->family != y->family ? PL_ORDER(x->family, y->family)
-           : x->site != y->site   ? PL_ORDER(x->site, y->site)
-           : x->names != y->names ? PL_ORDER(x->names, y->names)
-                                  : PL_ORDER(x->stack, y->stack);
-}
-
 void members_visit(members *all, member_grouping by, member_visitor *visit, void *context)
 {
     PL_AUTO member_list sorted = { 0 };
     PL_EACH (m, all->changed)
         if (!m->grouped)
             PL_PUSH(sorted, m);
-    PL_SORT(sorted, by_site);
     for (size_t start = 0, end = 0; start < sorted.count; start = end) {
         while (end < sorted.count && sorted.items[end]->family == sorted.items[start]->family &&
                (by == EACH_FAMILY || sorted.items[end]->site == sorted.items[start]->site))

@@ -75,18 +75,29 @@ static void thin_moments(timeline *line)
     line->moments.count = kept;
 }
 
+/* By snapshot. */
+static double *total_bytes(const pl_profile *profile)
+{
+    double *bytes = pl_alloc(profile->snapshots.count + 1, sizeof *bytes);
+    PL_EACH (stack, profile->stacks)
+        PL_EACH (held, stack->usage)
+            bytes[held->snapshot] +=
+                (double)held->bytes - (held > stack->usage.items ? (double)held[-1].bytes : 0);
+    for (size_t i = 1; i < profile->snapshots.count; i++)
+        bytes[i] += bytes[i - 1];
+    return bytes;
+}
+
 /* Memory that is freed only at exit leaks all the same. */
 static void drop_teardown(timeline *line)
 {
     const pl_recording *recording = line->recording;
     if (recording->profile.ages_estimated)
         return;
+    PL_AUTO double *bytes = total_bytes(&recording->profile);
     PL_AUTO pl_readings totals = { 0 };
-    PL_EACH (moment, line->moments) {
-        PL_PUSH(totals, (pl_reading){ .time_s = moment->time_s });
-        PL_EACH (stack, recording->profile.stacks)
-            PL_LAST(totals).value += (double)pl_stack_usage_at(stack, moment->snapshot).bytes;
-    }
+    PL_EACH (moment, line->moments)
+        PL_PUSH(totals, (pl_reading){ .time_s = moment->time_s, .value = bytes[moment->snapshot] });
     size_t count = totals.count;
     bool fell_at_exit = recording->run.end == PL_END_TARGET_EXITED && count >= GAINS_MOST &&
                         totals.items[count - 1].value < totals.items[count - 2].value;

@@ -18,11 +18,23 @@ static void write_frames(sql_writes *to, uint32_t number, const pl_location *loc
                   SQL(frame->inlined));
 }
 
+/* A night has millions of these, and printf takes longer over each than the database does. */
+static void add_number(pl_buffer *list, uint32_t number)
+{
+    char text[sizeof ",4294967295"], *end = text + sizeof text, *start = end;
+    do
+        *--start = (char)('0' + number % 10);
+    while (number /= 10);
+    if (list->size)
+        *--start = ',';
+    pl_buffer_add(list, start, (size_t)(end - start));
+}
+
 static void write_stack(sql_writes *to, uint32_t number, const pl_stack *stack)
 {
     PL_AUTO pl_buffer locations = { 0 }, shared = { 0 };
     PL_EACH (location, stack->locations)
-        pl_buffer_printf(&locations, "%s%" PRIu32, locations.size ? "," : "", *location);
+        add_number(&locations, *location);
     PL_EACH (count, stack->shared_with_last)
         pl_buffer_printf(&shared, "%s%" PRId64, shared.size ? "," : "", *count);
     SQL_WRITE(to,
