@@ -29,6 +29,11 @@ def test_healthy_hot_site(plateau, act):
     assert (result.status, named(result)) == (0, [])
 
 
+def test_a_buffer_that_grows_at_a_hot_site_keeps_its_callers(plateau):
+    suspect, = named(soak(plateau, "append_often", cycles=150))
+    assert suspect["function"] == "act_append_often"
+
+
 def test_every_stack_is_walked_on_request(plateau):
     plateau.env["PLATEAU_PROBE"] = "full"
     suspect, = named(soak(plateau, "lose_every 1", cycles=100))

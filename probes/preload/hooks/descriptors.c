@@ -176,20 +176,32 @@ static uintptr_t controls(const hooked_call *call)
     return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? opens(call) : call_real(call);
 }
 
-static uintptr_t receives(const hooked_call *call)
+static void note_received(struct msghdr *message, call_site site)
 {
-    uintptr_t size = call_real(call);
-    struct msghdr *message = (struct msghdr *)call_argument(call, 'm');
-    for (struct cmsghdr *part = (ssize_t)size < 0 ? NULL : CMSG_FIRSTHDR(message); part;
-         part = CMSG_NXTHDR(message, part))
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part; part = CMSG_NXTHDR(message, part))
         for (size_t at = 0; part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS &&
                             CMSG_LEN(at + sizeof(int)) <= part->cmsg_len;
              at += sizeof(int)) {
             int fd;
             memcpy(&fd, CMSG_DATA(part) + at, sizeof fd);
-            note_descriptor(fd, call->site);
+            note_descriptor(fd, site);
         }
+}
+
+static uintptr_t receives(const hooked_call *call)
+{
+    uintptr_t size = call_real(call);
+    if ((ssize_t)size >= 0)
+        note_received((struct msghdr *)call_argument(call, 'm'), call->site);
     return size;
+}
+
+static uintptr_t receives_several(const hooked_call *call)
+{
+    uintptr_t count = call_real(call);
+    for (int i = 0; i < (int)count; i++)
+        note_received(&((struct mmsghdr *)call_argument(call, 'm'))[i].msg_hdr, call->site);
+    return count;
 }
 
 static uintptr_t gets_segment(const hooked_call *call)
@@ -241,12 +253,13 @@ void descriptors_before_system_call(long number, const long *arguments)
         forget_descriptors(arguments[0], arguments[1]);
 }
 
-/* Those that libraries make by number, because libc had no function for them until lately. */
+/* Those that libraries make by number, as when libc had no function for them until lately. */
 void descriptors_after_system_call(long number, long result, call_site site)
 {
     if (number == SYS_memfd_create || number == SYS_io_uring_setup || number == SYS_pidfd_open ||
         number == SYS_perf_event_open || number == SYS_userfaultfd || number == SYS_openat2 ||
-        number == SYS_accept4 || number == SYS_eventfd2)
+        number == SYS_accept4 || number == SYS_eventfd2 || number == SYS_openat ||
+        number == SYS_socket)
         note_descriptor((int)result, site);
 }
 
@@ -266,6 +279,7 @@ const hook descriptor_hooks[] = {
     { "socket", opens, "" }, { "accept", opens, "" }, { "accept4", opens, "" },
     { "socketpair", opens_two, "---o" }, { "pipe", opens_two, "o" }, { "pipe2", opens_two, "o" },
     { "openpty", opens_two, "op" }, { "posix_openpt", opens, "" }, { "recvmsg", receives, "-m" },
+    { "recvmmsg", receives_several, "-m" },
     { "dup", opens, "" }, { "dup2", duplicates_onto, "" }, { "dup3", duplicates_onto, "" },
     WITH_64("fcntl", controls, "-c"), { "eventfd", opens, "" }, { "signalfd", opens, "" },
     { "timerfd_create", opens, "" }, { "epoll_create", opens, "" }, { "epoll_create1", opens, "" },

@@ -20,7 +20,9 @@ HOT bool store(probe_thread *thread, const void *block, uint64_t word, bool fine
 void record_alloc_slowly(probe_thread *thread, const void *block, size_t size, call_site site,
                          bool fine)
 {
-    uint32_t stack = thread->with_stacks ? gate_stack(thread, site) : WIRE_UNKNOWN_STACK;
+    uint32_t stack = !thread->with_stacks     ? WIRE_UNKNOWN_STACK
+                     : size > GATE_MOST_BYTES ? unwind_stack(thread, site)
+                                              : gate_stack(thread, site);
     thread->shared->allocations +=
         store(thread, block, record_word(thread, block, record_size_bits(size), stack), fine);
 }

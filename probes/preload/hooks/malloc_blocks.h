@@ -55,7 +55,7 @@ HOT bool record_alloc(probe_thread *thread, const void *block, size_t size, call
 {
     const gate *closed = gate_if_closed(thread, site);
     uint64_t *place = shadow_find(record_key(block, size, fine));
-    if (UNLIKELY(!closed || !place || *place || size - 1 >= WIRE_SIZE_IN_PAGES - 1)) {
+    if (UNLIKELY(!closed || !place || *place || size - 1 >= GATE_MOST_BYTES)) {
         record_alloc_slowly(thread, block, size, site, fine);
         return true;
     }

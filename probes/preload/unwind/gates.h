@@ -9,6 +9,9 @@
 
 #include "probes/preload/unwind/unwind.h"
 
+/* Larger blocks pass no gate. A buffer that grows by being replaced never gets old. */
+#define GATE_MOST_BYTES (16u << 10)
+
 HOT uint64_t gate_key(call_site site)
 {
     return ((uintptr_t)site << 20 ^ unwind_return_address(site)) * 0x9e3779b97f4a7c15u;

@@ -65,6 +65,21 @@ ACT(refresh_cache)
     }
 }
 
+NOT_INLINED void *xrealloc(void *block, size_t size)
+{
+    return stage_keep(realloc(block, size));
+}
+
+/* Its one block is always young. */
+ACT(append_often)
+{
+    static char *text;
+    static size_t length;
+    play(false, false);
+    for (int i = 0; i < 100; i++)
+        text = xrealloc(text, length += 100);
+}
+
 NOT_INLINED void descend(long depth)
 {
     if (depth)
