@@ -61,12 +61,9 @@ static void read_series(const role_sampler *r, const sample *whole, role_sample 
         .private_limit_bytes = r->private_limit_bytes,
         .without_gaps = r->without_gaps,
     };
-    if (probe)
-        heap_probe_read(probe, &taken->tree->with_memory, &taken->measures, &request.overhead);
+    heap_probe_read(probe, &taken->tree->with_memory, &taken->measures, &request.overhead);
     taken->probed = request.overhead.processes;
     process_meter_read(r->parts.meter, &request, &taken->measures, blind_spots);
-    if (!probe)
-        return;
     if (!isnan(taken->tree->private_bytes))
         heap_probe_explain(probe, taken->tree->private_bytes, &taken->measures);
     heap_probe_blind_spots(probe, blind_spots);
@@ -89,9 +86,11 @@ static void read_runtimes(sample_task *task, size_t number)
     const sampled_role *parts = &task->sampler->roles[number]->parts;
     const sample_request *asked = &task->taken.request;
     role_sample *taken = &task->taken.roles[number];
-    runtimes_request request = { &taken->tree->with_memory, parts->snapshots ? parts->probe : NULL,
-                                 task->taken.time_s,        asked->cycle,
-                                 asked->ends_cycle,         asked->snapshot == SNAPSHOT_LAST };
+    runtimes_request request = {
+        &taken->tree->with_memory, heap_probe_has_stacks(parts->probe) ? parts->probe : NULL,
+        task->taken.time_s,        asked->cycle,
+        asked->ends_cycle,         asked->snapshot == SNAPSHOT_LAST
+    };
     task->answers[number] =
         runtimes_read(parts->runtimes, &request, &taken->measures, &task->blind_spots[number]);
 }
@@ -102,7 +101,7 @@ static void take_role(sample_task *task, size_t number)
     snapshots *stacks = r->parts.snapshots;
     sample *taken = &task->taken;
     const sample_request *request = &taken->request;
-    snapshot_mode mode = stacks ? request->snapshot : SNAPSHOT_NEVER;
+    snapshot_mode mode = request->snapshot;
     if (mode == SNAPSHOT_IF_DUE && !snapshots_due(stacks, taken->time_s, request->ends_cycle))
         mode = SNAPSHOT_NEVER;
     taken->roles[number].tree = process_meter_find(r->parts.meter);
@@ -169,8 +168,7 @@ static void finish_snapshots(void *context)
 {
     sampler *s = context;
     for (size_t i = 0; i < s->role_count; i++)
-        if (s->roles[i]->parts.snapshots)
-            snapshots_finish(s->roles[i]->parts.snapshots);
+        snapshots_finish(s->roles[i]->parts.snapshots);
 }
 
 static void on_finished(void *context)

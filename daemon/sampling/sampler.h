@@ -60,7 +60,7 @@ typedef struct {
 typedef struct {
     const char *name;
     process_meter *meter;
-    heap_probe *probe; /* or NULL, as is snapshots */
+    heap_probe *probe;
     snapshots *snapshots;
     store_recorder *recorder;
     runtimes *runtimes;

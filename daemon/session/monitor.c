@@ -67,8 +67,9 @@ bool monitor_snapshot(monitor *m, const char *label, bool for_script, snapshot_m
 
 static bool marks_at_end(const session_settings *settings)
 {
-    return settings->holders == HOLDERS_ON ||
-           (settings->holders == HOLDERS_AUTO && !settings->watched.count);
+    return settings->probe == PROBE_STACKS &&
+           (settings->holders == HOLDERS_ON ||
+            (settings->holders == HOLDERS_AUTO && !settings->watched.count));
 }
 
 static snapshot_mode snapshot_for_look(const monitor *m)
@@ -95,7 +96,7 @@ void monitor_look(monitor *m)
 static void set_context(monitor *m, const char *level, const char *phase)
 {
     PL_EACH (r, m->roles)
-        if (r->snapshots && !m->stopped)
+        if (!m->stopped)
             snapshots_set_context(r->snapshots, now_s(m), level, phase);
 }
 
@@ -165,7 +166,7 @@ static void take_calls_of(monitor *m, monitored_role *r)
 {
     heap_probe *probe = r->role->probe;
     heap_call call;
-    while (probe && heap_probe_next_call(probe, &call)) {
+    while (heap_probe_next_call(probe, &call)) {
         if (call.kind == HEAP_CALL_CRASH) {
             m->listener.crashing(m->listener.context, r->role, &call);
             heap_probe_answer(probe, &call);
@@ -341,9 +342,9 @@ monitor *monitor_open(const monitor_options *options)
     uv_timer_init(options->loop, &m->snapshot_timer);
     m->reading_timer.data = m->snapshot_timer.data = m;
     if (options->analyses)
-        m->analysis = live_analysis_open(&(live_analysis_options){
-            options->analyses, options->writer, m->record, m, on_analysed,
-            m->settings->probe == PROBE_STACKS && marks_at_end(m->settings) });
+        m->analysis = live_analysis_open(
+            &(live_analysis_options){ options->analyses, options->writer, m->record, m, on_analysed,
+                                      marks_at_end(m->settings) });
     return m;
 }
 
@@ -359,11 +360,8 @@ bool monitor_add_program(monitor *m, const program *p, pl_error *err)
         return false;
     monitored_role r = { p->role, run_record_add_role(m->record, p->role->name),
                          .suspended_since_s = NAN };
-    if (m->settings->probe == PROBE_STACKS)
-        r.snapshots = snapshots_open(p->role->probe, r.recorder, run_record_window_s(m->record));
-    if (r.snapshots)
-        snapshots_set_marking(r.snapshots, m->settings->holders_limit_bytes,
-                              marks_at_end(m->settings));
+    r.snapshots = snapshots_open(p->role->probe, r.recorder, run_record_window_s(m->record));
+    snapshots_set_marking(r.snapshots, m->settings->holders_limit_bytes, marks_at_end(m->settings));
     if (!m->sampler) {
         m->sampler = sampler_open(&(sampler_options){ m->reading_timer.loop,
                                                       os_time_s(OS_CLOCK_AWAKE) - now_s(m), m,
@@ -415,7 +413,7 @@ void monitor_pause(monitor *m, bool target_died)
     uv_timer_stop(&m->reading_timer);
     uv_timer_stop(&m->snapshot_timer);
     PL_EACH (r, m->roles)
-        if (r->snapshots && target_died && !target_running_in(m->target, r->role))
+        if (target_died && !target_running_in(m->target, r->role))
             snapshots_stop_clock(r->snapshots, now_s(m));
 }
 

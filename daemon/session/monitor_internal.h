@@ -11,7 +11,7 @@ typedef enum { FOR_INTERVAL, FOR_CYCLE, FOR_OWN_CYCLE, FOR_SCRIPT, FOR_USER, FOR
 typedef struct {
     role *role;
     store_recorder *recorder;
-    snapshots *snapshots; /* NULL without call stacks */
+    snapshots *snapshots;
     budget_list budgets;
     double private_bytes;                          /* the latest known */
     double suspended_since_s, longest_suspended_s; /* the first is NAN while it runs */

@@ -128,11 +128,11 @@ static role *find_or_open_role(target *t, const char *name, pl_error *err)
     r = PL_NEW(role);
     *r = (role){ t, t->roles.count, pl_strdup(name), .runtimes = open_runtimes(settings),
                  .exits = exit_watch_open(t->loop, on_member_exited, r) };
-    if (settings->probe == PROBE_OFF)
-        return r;
-    PL_AUTO char *library = settings->watched.count ? NULL : os_install_path(PLATEAU_PROBE_LIBRARY);
+    bool preloads = settings->probe != PROBE_OFF && !settings->watched.count;
+    PL_AUTO char *library = preloads ? os_install_path(PLATEAU_PROBE_LIBRARY) : NULL;
     r->probe = heap_probe_open(&(heap_probe_options){ library, settings->probe == PROBE_STACKS,
-                                                      settings->abort_over_budget, t->loop,
+                                                      settings->abort_over_budget,
+                                                      settings->probe == PROBE_OFF ? NULL : t->loop,
                                                       t->listener.context, t->listener.called },
                                err);
     if (r->probe)
@@ -216,7 +216,7 @@ static bool start_child(program *p, const scenario_message *request, const pl_st
     set_variables(&environment, &request->environment);
     if (p->role)
         runtimes_prepare_environment(p->role->runtimes, &environment);
-    if (p->role && p->role->probe)
+    if (p->role)
         heap_probe_prepare_environment(p->role->probe, &environment);
     if (!p->role)
         helper_watch_prepare_environment(p->owner->helpers, &environment);

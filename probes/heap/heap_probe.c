@@ -47,6 +47,11 @@ void heap_probe_close(heap_probe *probe)
     free(probe);
 }
 
+bool heap_probe_has_stacks(const heap_probe *probe)
+{
+    return probe->options.stacks;
+}
+
 void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environment)
 {
     if (!probe->loader)

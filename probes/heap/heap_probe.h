@@ -20,6 +20,7 @@ typedef struct {
 
 heap_probe *heap_probe_open(const heap_probe_options *options, pl_error *err);
 void heap_probe_close(heap_probe *probe); /* accepts NULL; leaves nothing behind */
+bool heap_probe_has_stacks(const heap_probe *probe);
 
 /* Edits a target's whole environment (NAME=VALUE) so that it loads the probe. */
 void heap_probe_prepare_environment(const heap_probe *probe, pl_strings *environment);

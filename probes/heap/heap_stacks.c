@@ -102,7 +102,8 @@ void heap_probe_usage(heap_probe *probe, heap_usages *usages)
     usages->count = 0;
     add_counted_usage(probe, probe->found.counted.items, probe->found.counted.count, usages);
     reader_survey_descriptors(probe, usages);
-    reader_add_shared_usage(probe, usages);
+    if (probe->options.stacks)
+        reader_add_shared_usage(probe, usages);
     PL_EACH (held, probe->script_usage)
         reader_add_usage(usages, held->stack, (wire_counter){ held->bytes, held->blocks });
     drop_empty(usages);

@@ -203,8 +203,9 @@ static bool exceeds_the_process(const findings *found, const series_finding *hea
 void account_for_heaps(analysis *a)
 {
     PL_EACH (series, a->found->series) {
-        bool has_stacks = a->line.moments.count && series->series->decides &&
-                          pl_series_stacks(series->series->name);
+        bool has_stacks = (series->series->unit == PL_UNIT_BYTES ? a->has_memory_stacks
+                                                                 : a->line.moments.count) &&
+                          series->series->decides && pl_series_stacks(series->series->name);
         trend_result result = has_stacks ? account_for_heap_without(a, series, NULL) : series->own;
         bool questioned =
             result.verdict == PL_LEAK && exceeds_the_process(a->found, series, result.rise);

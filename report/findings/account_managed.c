@@ -179,7 +179,7 @@ trend_result private_of_runtime(analysis *a, series_finding *memory)
     if (heap->accounted.verdict != PL_LEAK && rest.verdict != PL_BOUNDED)
         return rest;
     bool is_split = has_go || (ledger && ledger->samples >= FEWEST_READINGS &&
-                               a->line.moments.count && !may_be_a_native_pool(a));
+                               a->has_memory_stacks && !may_be_a_native_pool(a));
     if (!is_split && heap->accounted.verdict == PL_BOUNDED)
         return trend_under_rule(own, RULE_COLLECTOR_SIZING);
     memory->follows = heap;

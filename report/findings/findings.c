@@ -64,6 +64,7 @@ static void detect_stacks(analysis *a)
         a->line = timeline_of(a->recording);
     if (!a->line.moments.count)
         return;
+    a->has_memory_stacks = pl_profile_has_memory_stacks(&a->recording->profile);
     a->stacks = members_gather(&a->line, a->managed.accounted);
     a->found->suspects = stacks_detect(&a->stacks, a->found->warm_up_s);
 }

@@ -49,14 +49,6 @@ static double unseen_bytes(const analysis *a, double memory)
                             (unexplained >= LARGE_BLOCK ? unexplained : 0));
 }
 
-static bool has_stacks_of_memory(const pl_profile *profile)
-{
-    PL_EACH (stack, profile->stacks)
-        if (stack->locations.count && pl_heap_unit(stack->heap) == PL_UNIT_BYTES)
-            return true;
-    return false;
-}
-
 void measure_sensitivity(analysis *a)
 {
     findings *found = a->found;
@@ -82,7 +74,7 @@ void measure_sensitivity(analysis *a)
     if (cycles->count)
         out->rate_per_cycle = out->rate_per_hour * span_s / PL_HOUR_S / (double)cycles->count;
     double memory = last_of(found, PL_SERIES_PRIVATE, NAN);
-    out->lacks_stacks = !a->line.moments.count || !has_stacks_of_memory(&a->recording->profile);
+    out->lacks_stacks = !a->has_memory_stacks;
     if (a->managed.live[PL_RUNTIME_GO] && out->lacks_stacks)
         memory = fmax(0, memory - last_of(found, PL_SERIES_GO_MAPPED, 0));
     out->unseen_bytes = out->lacks_stacks || isnan(memory) ? memory : unseen_bytes(a, memory);

@@ -8,8 +8,9 @@ typedef struct {
     findings *found;
     const pl_recording *recording;
     findings_options options;
-    size_t comparisons; /* the other series that could raise a false alarm */
-    timeline line;      /* without moments if there are no stacks to judge */
+    size_t comparisons;     /* the other series that could raise a false alarm */
+    timeline line;          /* without moments if there are no stacks to judge */
+    bool has_memory_stacks; /* and not only groups of descriptors */
     managed_memory managed;
     members stacks;
     pl_readings scratch; /* for fetching readings */

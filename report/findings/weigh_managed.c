@@ -94,7 +94,7 @@ trend_result weigh_managed_series(const analysis *a, const series_finding *serie
     if (series->kind == PL_SERIES_PRIVATE && trend->verdict == PL_BOUNDED && reserve > 0)
         return heap_unseen(a, trend, reserve);
     /* Without stacks, a runtime's blocks cannot be told from the others. */
-    bool is_mixed = !a->line.moments.count &&
+    bool is_mixed = !a->has_memory_stacks &&
                     (series->kind == PL_SERIES_MALLOC || series->kind == PL_SERIES_MMAP);
     if (is_mixed && a->managed.any_live)
         room = INFINITY;

@@ -11,6 +11,14 @@ pl_unit pl_heap_unit(const char *heap)
     return !strcmp(heap, "fds") || !strcmp(heap, "handles") ? PL_UNIT_COUNT : PL_UNIT_BYTES;
 }
 
+bool pl_profile_has_memory_stacks(const pl_profile *profile)
+{
+    PL_EACH (stack, profile->stacks)
+        if ((stack->locations.count || stack->label) && pl_heap_unit(stack->heap) == PL_UNIT_BYTES)
+            return true;
+    return false;
+}
+
 void pl_stack_set_usage(pl_stack *stack, pl_usage usage)
 {
     pl_usage held = stack->usage.count ? PL_LAST(stack->usage) : (pl_usage){ 0 };

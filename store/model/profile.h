@@ -110,6 +110,7 @@ typedef struct {
 
 /* What the `bytes` of a heap's stacks are: for descriptors and handles, a count. */
 pl_unit pl_heap_unit(const char *heap);
+bool pl_profile_has_memory_stacks(const pl_profile *profile);
 
 /* Records what the stack holds at a snapshot later than any that it has; unchanged costs nothing.
  */

@@ -18,15 +18,18 @@ def leaks(result, heap="fds"):
     ("lose_save", "file {}/save*.dat"), ("lose_socket", "socket UDP"), ("lose_pipe_end", "pipe"),
     ("lose_eventfd", "eventfd"), ("lose_memfd", "memfd frame"), ("lose_epoll_copy", "epoll"),
     ("lose_received", "file /dev/null"), ("lose_link", "file /dev/fd/../root/dev/null"),
+    ("lose_received 1", "file /dev/null"),
 ])
 def test_lost_descriptor_has_its_stack_and_type(plateau, act, kind):
     result = soak(plateau, act)
-    assert (result.status, leaks(result)) == (1, [(f"act_{act}", kind.format(plateau.folder), 1)])
+    function = f"act_{act.split()[0]}"
+    assert (result.status, leaks(result)) == (1, [(function, kind.format(plateau.folder), 1)])
     assert result.json["headline"].startswith("Leaks 1 file descriptor per cycle")
-    assert f"act_{act}" in result.json["headline"] and "too" not in result.json["headline"]
+    assert function in result.json["headline"] and "too" not in result.json["headline"]
 
 
-@pytest.mark.parametrize("act, probe", [("lose_unseen", "stacks")])
+@pytest.mark.parametrize("act, probe", [("lose_unseen", "stacks"), ("lose_file", "counts"),
+                                        ("lose_file", "off")])
 def test_descriptors_are_grouped_without_the_probe(plateau, act, probe):
     result = soak(plateau, act, "--probe", probe)
     assert [(kind, rate) for _, kind, rate in leaks(result)] == [("file /dev/null", 1)]

@@ -41,7 +41,7 @@ static const char *without_a_culprit(const findings *found)
         return "Run it again for longer.";
     if (found->verdict == PL_BOUNDED)
         return "Nothing to fix. A longer run would see a smaller leak.";
-    return found->recording->profile.stacks.count
+    return pl_profile_has_memory_stacks(&found->recording->profile)
                ? "No call stack explains it. Follow the clue under the verdict, and compare two "
                  "snapshots with plateau diff."
                : "Run it with plateau run --probe stacks to name the code.";

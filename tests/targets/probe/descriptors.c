@@ -77,6 +77,7 @@ ACT(lose_epoll_copy)
     close(fd);
 }
 
+/* By recvmsg or, if the number is 1, recvmmsg. */
 ACT(lose_received)
 {
     int ends[2], fd = checked(open(FILE_NAME, O_RDONLY));
@@ -85,14 +86,18 @@ ACT(lose_received)
     struct msghdr message = { .msg_control = control, .msg_controllen = sizeof control };
     *CMSG_FIRSTHDR(&message) = (struct cmsghdr){ CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS };
     memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &fd, sizeof fd);
-    CHECK(sendmsg(ends[0], &message, 0) == 0 && recvmsg(ends[1], &message, 0) == 0);
+    CHECK(sendmsg(ends[0], &message, 0) == 0);
+    CHECK(number ? recvmmsg(ends[1], &(struct mmsghdr){ message, 0 }, 1, 0, NULL) == 1
+                 : recvmsg(ends[1], &message, 0) == 0);
     CHECK(close(ends[0]) == 0 && close(ends[1]) == 0 && close(fd) == 0);
 }
 
 /* By the system call itself, which the probe does not count. */
 ACT(lose_unseen)
 {
-    checked(syscall(SYS_openat, AT_FDCWD, FILE_NAME, O_RDONLY));
+    int fd = checked(open(FILE_NAME, O_RDONLY));
+    checked(syscall(SYS_dup, fd));
+    CHECK(close(fd) == 0);
 }
 
 /* Each takes a higher number than the last, so that one whose closing is missed stays counted. */
