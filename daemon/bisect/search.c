@@ -72,13 +72,12 @@ static commit_mark mark_between(const bisect_plan *plan, bisect_result *result, 
 }
 
 static bisect_step *take_step(const bisect_plan *plan, bisect_result *result, const char *commit,
-                              marker *mark, pl_error *err)
+                              const trial *like, marker *mark, pl_error *err)
 {
     bisect_step *step = PL_NEW(bisect_step);
     trial *t = &step->tried;
     PL_PUSH(result->steps, step);
-    bool ok = trial_begin(&plan->trials, commit,
-                          result->bad ? &result->steps.items[BAD_END]->tried : NULL, t, err);
+    bool ok = trial_begin(&plan->trials, commit, like, t, err);
     while (ok && (step->mark = mark(plan, result, t)) == COMMIT_SKIPPED && !t->failure) {
         if (t->stretch < TRIAL_MOST_STRETCH)
             ok = trial_extend(&plan->trials, t, err);
@@ -160,7 +159,8 @@ static bisect_step *step_before_bad(const bisect_plan *plan, bisect_result *resu
     PL_AUTO char *commit = work_tree_resolve(plan->trials.tree, name, &(pl_error){ 0 });
     bisect_step *parent =
         commit && result->steps.count < MOST_STEPS ? step_of(result, commit) : good;
-    if (!parent && !(parent = take_step(plan, result, commit, mark_between, err)))
+    if (!parent && !(parent = take_step(plan, result, commit, &result->steps.items[BAD_END]->tried,
+                                        mark_between, err)))
         return NULL;
     return parent->mark == COMMIT_SKIPPED ? good : parent;
 }
@@ -194,7 +194,8 @@ static bool narrow(const bisect_plan *plan, bisect_result *result, pl_error *err
                        "earlier --good, and that commit as --bad",
                        result->bad->commit);
     const char *next = result->steps.count < MOST_STEPS ? first_untried(result) : NULL;
-    bisect_step *step = next ? take_step(plan, result, next, mark_between, err)
+    bisect_step *step = next ? take_step(plan, result, next, &result->steps.items[BAD_END]->tried,
+                                         mark_between, err)
                              : step_before_bad(plan, result, err);
     if (!step)
         return false;
@@ -208,16 +209,38 @@ static bool narrow(const bisect_plan *plan, bisect_result *result, pl_error *err
     return true;
 }
 
+static bool has_undecided_stack(const run_summary *summary)
+{
+    PL_EACH (f, summary->findings)
+        if (f->function && f->verdict == PL_UNDECIDED)
+            return true;
+    return false;
+}
+
+/* An older leak decides the bad end's run, perhaps before a new one has shown. */
+static bool try_both_ends(const bisect_plan *plan, bisect_result *result, const trial *like,
+                          pl_error *err)
+{
+    if (!check_end(take_step(plan, result, plan->bad, like, mark_the_bad_end, err), COMMIT_BAD,
+                   plan, err))
+        return false;
+    const trial *bad = result->bad;
+    const bisect_step *good = take_step(plan, result, plan->good, bad, mark_the_good_end, err);
+    if (!good || good->mark != COMMIT_BAD || bad->stretch == TRIAL_MOST_STRETCH ||
+        !has_undecided_stack(&bad->summary))
+        return check_end(good, COMMIT_GOOD, plan, err);
+    bisect_result_clear(result);
+    *result = (bisect_result){ 0 };
+    return try_both_ends(plan, result, &(trial){ .stretch = TRIAL_MOST_STRETCH }, err);
+}
+
 bool bisect_search(const bisect_plan *plan, bisect_result *result, pl_error *err)
 {
     *result = (bisect_result){ 0 };
     if (!strcmp(plan->good, plan->bad) ||
         !work_tree_descends(plan->trials.tree, plan->bad, plan->good))
         return pl_fail(err, "the good commit must be an ancestor of the bad one");
-    if (!check_end(take_step(plan, result, plan->bad, mark_the_bad_end, err), COMMIT_BAD, plan,
-                   err) ||
-        !check_end(take_step(plan, result, plan->good, mark_the_good_end, err), COMMIT_GOOD, plan,
-                   err))
+    if (!try_both_ends(plan, result, NULL, err))
         return false;
     while (!result->good)
         if (!narrow(plan, result, err))

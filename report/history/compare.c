@@ -119,13 +119,16 @@ comparison compare_runs(const run_summary *before, const run_summary *after)
         const summary_finding *match = sole_series(before) && sole_series(after)
                                            ? sole_series(before)
                                            : leak_follow(before, (sighting){ after, finding });
+        /* Of several matches the worst counts, so a leak's pair is chosen from the leak's side. */
+        if (leaks(match) && !leaks(finding) && finding->function)
+            continue;
         if (match)
             paired[match - before->findings.items] = true;
         weigh(&c, match, finding);
     }
     /* Several stacks may have become one; that does not fix any of them. */
     PL_EACH (finding, before->findings)
-        if (!paired[finding - before->findings.items])
+        if (leaks(finding) && !paired[finding - before->findings.items])
             weigh(&c, finding, leak_follow(after, (sighting){ before, finding }));
     PL_SORT(c.changes, worst_first);
     return c;

@@ -177,6 +177,13 @@ static void stacks_that_one_run_joins_are_no_new_leaks_in_another(void **state)
     ASSERT_LIVES("g fixed from 1, f open from 1", apart, run_with(parts, 1));
 }
 
+static void a_cache_beside_a_leak_of_the_same_name_fixes_nothing(void **state)
+{
+    summary_finding both[] = { leak("a", "f", 1000, 10), leak("a", "f", 0, 0) };
+    both[1].verdict = PL_BOUNDED;
+    assert_changes(run_with(both, 2), run_with(both, 2), "same");
+}
+
 static void a_leak_is_one_with_and_without_stacks(void **state)
 {
     summary_finding both[] = { leak("heap/malloc", NULL, 1000, 10), leak("a", "f", 1000, 10) };
@@ -218,6 +225,7 @@ int main(void)
         cmocka_unit_test(a_run_must_have_done_the_work_that_leaks),
         cmocka_unit_test(a_renamed_function_keeps_its_leak),
         cmocka_unit_test(stacks_that_one_run_joins_are_no_new_leaks_in_another),
+        cmocka_unit_test(a_cache_beside_a_leak_of_the_same_name_fixes_nothing),
         cmocka_unit_test(a_leak_is_one_with_and_without_stacks),
         cmocka_unit_test(a_role_decides_nothing_for_another),
     };
