@@ -80,6 +80,17 @@ def test_it_follows_one_leak_past_an_older_one_and_through_a_rename(plateau):
     assert "the good commit has the same leak" in bisect(plateau, commits[2]).err
 
 
+@pytest.mark.long
+def test_an_older_leak_does_not_cut_short_the_wait_for_a_new_one(plateau):
+    [good] = history(plateau, 1, 0)
+    (plateau.folder / "action").write_text("leak 65536\\ncache 1024")
+    (plateau.folder / "game.in").write_text(GAME.strip() + " | sed -un 1~2p\n")
+    git(plateau, "commit", "-qam", "Keep blocks too")
+    found = bisect(plateau, good, "--min-growth", "10MiB", cycles=50).json
+    assert found["first_bad"] == git(plateau, "rev-parse", "HEAD")
+    assert found["comparison"]["after"]["cycles"] >= 400
+
+
 def test_a_commit_on_a_merged_branch_is_compared_with_its_parent(plateau):
     fork = commit_engine(plateau, "engine", 0)
     git(plateau, "commit", "--allow-empty", "-qm", "Work on the trunk")
