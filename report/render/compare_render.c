@@ -17,6 +17,14 @@ static const summary_finding *subject_of(const change *c)
     return c->after ? c->after : c->before;
 }
 
+/* In a table or as a test, a series keeps the name that options know it by. */
+static char *row_name(const change *c)
+{
+    const summary_finding *f = subject_of(c);
+    return f->function ? leak_name(f)
+                       : pl_format("%s%s%s", f->id, f->role ? " in " : "", f->role ? f->role : "");
+}
+
 static bool is_worse(change_kind kind)
 {
     return kind <= CHANGE_HIGHER;
@@ -142,7 +150,7 @@ static char *as_junit(const comparison *c, const char *summary_line)
                                     .outcome = c->after->valid ? JUNIT_PASS : JUNIT_ERROR,
                                     .message = summary_line });
     PL_EACH (one, c->changes) {
-        PL_AUTO char *name = leak_name(subject_of(one));
+        PL_AUTO char *name = row_name(one);
         PL_AUTO char *message =
             pl_format("%s: was %s, is %s", change_name(one->kind),
                       state(c, c->before, one->before).text, state(c, c->after, one->after).text);
@@ -222,7 +230,7 @@ static char *as_document(const comparison_view *view, const char *summary_line, 
     add_curves(&d, view);
     document_add_columns(&d, "Change|What|>Before|>After|~>By");
     PL_EACH (one, c->changes) {
-        PL_AUTO char *name = leak_name(subject_of(one));
+        PL_AUTO char *name = row_name(one);
         double by = 100 * (ratio(c, one) - 1);
         tone t = is_worse(one->kind) ? TONE_BAD : is_better(one->kind) ? TONE_GOOD : TONE_UNSURE;
         document_add_cell(&d, t, change_name(one->kind));
