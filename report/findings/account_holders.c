@@ -29,7 +29,7 @@ static bool hangs_off(const suspect *s, const suspect *other)
 
 static bool may_join(const suspect *s)
 {
-    return (s->accounted.verdict == PL_LEAK || is_buffer(s)) && holding_lead(s);
+    return (s->accounted.verdict == PL_LEAK || is_buffer(s)) && holding_lead(s) && !s->backs;
 }
 
 static bool are_one(const analysis *a, const suspect *x, const suspect *y)
@@ -151,6 +151,10 @@ void account_for_holders(analysis *a)
                 PL_PUSH(joined, **part);
         }
     }
+    PL_EACH (s, joined)
+        PL_EACH (owner, joined) /* it has no marks, so it has only moved */
+            if (s->backs && owner->stacks.items == s->backs->stacks.items)
+                s->backs = owner;
     PL_CLEAR(*suspects);
     *suspects = joined;
 }

@@ -81,8 +81,8 @@ static bool build_for_role(const pl_recording *recording, const findings_options
     detect_stacks(&a);
 
     account_for_stacks(&a);
-    account_for_holders(&a);
     account_for_backing(&a);
+    account_for_holders(&a);
     account_for_heaps(&a);
     account_for_private(&a);
     weigh(&a);

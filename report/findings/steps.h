@@ -20,8 +20,8 @@ typedef struct {
 
 void detect_series(analysis *a);
 void account_for_stacks(analysis *a);
-void account_for_holders(analysis *a);
 void account_for_backing(analysis *a);
+void account_for_holders(analysis *a);
 void account_for_heaps(analysis *a);
 void account_for_private(analysis *a);
 void weigh(analysis *a);

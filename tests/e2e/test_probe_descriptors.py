@@ -36,6 +36,11 @@ def test_descriptors_are_grouped_without_the_probe(plateau, act, probe):
     assert result.status == 1 and "file /dev/null" in result.json["headline"]
 
 
+def test_what_backs_descriptors_is_no_suspect_though_it_has_one_holder(plateau):
+    suspects = soak(plateau, "lose_two_streams").json["suspects"]
+    assert [s["heap"] for s in suspects if s["verdict"] != "bounded"] == ["fds", "fds"]
+
+
 def test_closed_descriptors_are_forgotten(plateau):
     assert soak(plateau, "close_in_every_way").status == 0
     assert live_stacks(plateau, "fds") == []

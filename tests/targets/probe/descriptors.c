@@ -60,6 +60,13 @@ ACT(lose_pipe_end)
     CHECK(pipe(ends) == 0 && close(ends[1]) == 0);
 }
 
+/* One list of libc's holds both. */
+ACT(lose_two_streams)
+{
+    act_lose_stream(0);
+    CHECK(tmpfile());
+}
+
 ACT(lose_eventfd)
 {
     checked(eventfd(0, 0));
