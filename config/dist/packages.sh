@@ -27,7 +27,7 @@ TEST_SERVERS=(redis-tools nginx prometheus prometheus-alertmanager golang-1.19-g
     golang-1.19-src debuginfod)
 LONG_SERVERS=(ioquake3-server openarena-server openarena-data openarena-081-maps openarena-081-misc
     openarena-081-players openarena-081-players-mature openarena-081-textures openarena-085-data
-    openarena-088-data openttd openttd-data openttd-opengfx)
+    openarena-088-data openttd openttd-data openttd-opengfx libtomcat10-java)
 
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi

@@ -69,15 +69,16 @@ static void read_series(const role_sampler *r, const sample *whole, role_sample 
     heap_probe_blind_spots(probe, blind_spots);
 }
 
-static void take_snapshot(snapshots *series, sample *taken)
+static void take_snapshot(const sampled_role *parts, sample *taken)
 {
     const sample_request *request = &taken->request;
     bool mid_cycle = request->cycle != PL_NO_CYCLE && !request->ends_cycle;
     int32_t finished = mid_cycle ? request->cycle - 1 : request->cycle;
-    snapshots_take(series,
+    snapshots_take(parts->snapshots,
                    &(snapshot_request){ taken->time_s, finished > 0 ? finished : PL_NO_CYCLE,
                                         request->label, request->snapshot == SNAPSHOT_LAST,
-                                        request->snapshot == SNAPSHOT_WITH_HOLDERS });
+                                        request->snapshot == SNAPSHOT_WITH_HOLDERS,
+                                        parts->runtimes });
 }
 
 /* First, so that the other readings come after any collection. */
@@ -111,7 +112,7 @@ static void take_role(sample_task *task, size_t number)
     read_series(r, taken, &taken->roles[number], &task->blind_spots[number]);
     if (mode == SNAPSHOT_NEVER)
         return;
-    take_snapshot(stacks, taken);
+    take_snapshot(&r->parts, taken);
     if (request->series && request->role == number)
         taken->largest_stacks = snapshots_largest(stacks, request->series);
 }

@@ -277,6 +277,8 @@ static void mark_if_wanted(snapshots *s, const snapshot_request *request)
         return;
     s->marked_cycle = request->label ? PL_NO_CYCLE : request->cycle;
     holders_found found = holders_find(s->probe, s->mark_limit_bytes);
+    if (request->runtimes)
+        runtimes_find_holders(request->runtimes, s->probe, s->mark_limit_bytes, &found.marks);
     if (found.omission)
         store_record_event(s->recorder, request->time_s, PL_EVENT_BLIND_SPOT, found.omission);
     if (found.marks.count)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probes/heap/heap_probe.h"
+#include "probes/runtimes/runtimes.h"
 #include "store/sqlite/recorder.h"
 
 typedef struct snapshots snapshots;
@@ -29,9 +30,10 @@ bool snapshots_due(snapshots *s, double time_s, bool ends_cycle);
 typedef struct {
     double time_s;
     int32_t cycle;
-    const char *label; /* or NULL; a labelled snapshot is never thinned away */
-    bool last;         /* the target is about to be stopped, or no longer watched */
-    bool marks;        /* find the holders too, which pauses the target */
+    const char *label;  /* or NULL; a labelled snapshot is never thinned away */
+    bool last;          /* the target is about to be stopped, or no longer watched */
+    bool marks;         /* find the holders too, which pauses the target */
+    runtimes *runtimes; /* to ask for theirs; or NULL */
 } snapshot_request;
 
 void snapshots_take(snapshots *s, const snapshot_request *request);

@@ -4,6 +4,7 @@
 #include "probes/runtimes/reader.h"
 #include "probes/wire/agent.h"
 #include "store/base/text.h"
+#include "store/model/frames.h"
 
 enum { LARGEST_DATA = 1 << 20, LONGEST_NAME = 1024 };
 
@@ -36,26 +37,65 @@ static char *read_text(const agent_reader *r, const agent_header *header, uint32
     return *text ? pl_text_line(text) : NULL;
 }
 
+typedef PL_LIST(pl_frame) frame_list;
+
+static void keep_frames(frame_list *frames, size_t count)
+{
+    for (; frames->count > count; frames->count--) {
+        free(PL_LAST(*frames).function);
+        free(PL_LAST(*frames).file);
+    }
+}
+
+/* Appends them, and says whether any is the program's own. */
+static bool read_frames(const agent_reader *r, const agent_header *header, uint32_t stack,
+                        frame_list *frames)
+{
+    agent_stack call = { .caller = stack };
+    agent_frame frame;
+    bool any_own = false;
+    for (size_t depth = 0; call.caller && depth < AGENT_MAX_DEPTH &&
+                           read_item(r, header->stacks, call.caller, &call, sizeof call) &&
+                           call.frame < header->frame_count &&
+                           read_item(r, header->frames, call.frame, &frame, sizeof frame);
+         depth++) {
+        PL_PUSH(*frames, (pl_frame){ read_text(r, header, frame.function),
+                                     read_text(r, header, frame.file), frame.line, false });
+        any_own |= !suspect_frame_is_plumbing(&(pl_shown_frame){ .source = PL_LAST(*frames) });
+    }
+    return any_own;
+}
+
+/* What a library alone has made goes on with the stack of the program's container that has it. */
+static void read_kept_frames(const agent_reader *r, const agent_header *header, agent_stack pair,
+                             frame_list *frames)
+{
+    uint32_t keeper = pair.frame & ~(AGENT_KEPT_BY | AGENT_REUSED);
+    bool is_kept_by_program = read_frames(r, header, keeper, frames);
+    if (is_kept_by_program && pair.frame & AGENT_REUSED)
+        return;
+    keep_frames(frames, 0);
+    if (read_frames(r, header, pair.caller, frames) || !is_kept_by_program)
+        return;
+    PL_PUSH(*frames, (pl_frame){ pl_strdup("(kept by)"), .file = pl_strdup("[native]") });
+    read_frames(r, header, keeper, frames);
+}
+
 static uint32_t add_stack(const agent_reader *r, const agent_header *header, heap_probe *probe,
                           uint32_t number)
 {
-    pl_frame frames[AGENT_MAX_DEPTH];
-    size_t depth = 0;
-    agent_stack call = { .caller = number };
-    agent_frame frame;
-    while (call.caller && depth < PL_COUNT(frames) &&
-           read_item(r, header->stacks, call.caller, &call, sizeof call) &&
-           read_item(r, header->frames, call.frame, &frame, sizeof frame))
-        frames[depth++] = (pl_frame){ read_text(r, header, frame.function),
-                                      read_text(r, header, frame.file), frame.line, false };
-    bool is_typed = depth && frames->function && pl_starts_with(frames->function, AGENT_NEW);
-    uint32_t added = heap_probe_add_script_stack(
-        probe, pl_runtimes[r->runtime].live_series,
-        is_typed ? frames->function + strlen(AGENT_NEW) : NULL, frames, depth);
-    while (depth--) {
-        free(frames[depth].function);
-        free(frames[depth].file);
-    }
+    PL_AUTO frame_list frames = { 0 };
+    agent_stack top;
+    if (read_item(r, header->stacks, number, &top, sizeof top) && top.frame & AGENT_KEPT_BY)
+        read_kept_frames(r, header, top, &frames);
+    else
+        read_frames(r, header, number, &frames);
+    const char *innermost = frames.count ? frames.items->function : NULL;
+    bool is_typed = innermost && pl_starts_with(innermost, AGENT_NEW);
+    uint32_t added = heap_probe_add_script_stack(probe, pl_runtimes[r->runtime].live_series,
+                                                 is_typed ? innermost + strlen(AGENT_NEW) : NULL,
+                                                 frames.items, frames.count);
+    keep_frames(&frames, 0);
     return added;
 }
 
@@ -103,14 +143,51 @@ static reader_state read_heap(runtime_reader *reader, heap_probe *stacks, live_h
                                            : READER_COLLECTING;
 }
 
+static uint64_t mailbox_of(const agent_reader *r)
+{
+    return r->address + offsetof(agent_header, mailboxes) + r->runtime * sizeof(agent_mailbox);
+}
+
 static void ask(runtime_reader *reader)
 {
     agent_reader *r = (agent_reader *)reader;
     r->asked++;
-    process_memory_write(r->memory,
-                         r->address + offsetof(agent_header, mailboxes) +
-                             r->runtime * sizeof(agent_mailbox) + offsetof(agent_mailbox, asked),
-                         &r->asked, sizeof r->asked);
+    process_memory_write(r->memory, mailbox_of(r) + offsetof(agent_mailbox, asked), &r->asked,
+                         sizeof r->asked);
+}
+
+static void ask_for_holders(runtime_reader *reader)
+{
+    agent_reader *r = (agent_reader *)reader;
+    process_memory_write(r->memory, mailbox_of(r) + offsetof(agent_mailbox, holders),
+                         &(uint64_t){ AGENT_WANTS_HOLDERS }, sizeof(uint64_t));
+    ask(reader);
+}
+
+static void read_holders(runtime_reader *reader, pl_marks_list *marks)
+{
+    agent_reader *r = (agent_reader *)reader;
+    agent_header header;
+    if (!process_memory_read(r->memory, r->address, &header, sizeof header))
+        return;
+    const agent_mailbox *box = &header.mailboxes[r->runtime];
+    for (uint32_t i = 0; i < r->numbers.count; i++) {
+        uint32_t number = r->numbers.items[i];
+        agent_holder holder;
+        agent_usage usage;
+        agent_frame frame;
+        if (!number || !read_item(r, box->holders, i, &holder, sizeof holder) || !holder.frame ||
+            !read_item(r, box->usage, i, &usage, sizeof usage) || holder.bytes <= 0 ||
+            usage.bytes < holder.bytes ||
+            !read_item(r, header.frames, (uint32_t)holder.frame, &frame, sizeof frame))
+            continue;
+        while (marks->count < number)
+            PL_PUSH(*marks, (pl_marks){ 0 });
+        PL_AUTO char *field = read_text(r, &header, frame.function);
+        marks->items[number - 1].bytes += usage.bytes;
+        pl_marks_add_holder(&marks->items[number - 1],
+                            &(pl_holder){ PL_HOLDER_HELD, field, field, holder.bytes, PL_NONE });
+    }
 }
 
 static void close_reader(runtime_reader *reader)
@@ -132,7 +209,8 @@ runtime_reader *agent_reader_open(process_memory *memory, const process_survey *
             continue;
         r = PL_NEW(agent_reader);
         *r = (agent_reader){
-            { runtime == PL_RUNTIME_JVM || runtime == PL_RUNTIME_V8, ask, read_heap, close_reader },
+            { runtime == PL_RUNTIME_JVM || runtime == PL_RUNTIME_V8, ask, read_heap, close_reader,
+              runtime == PL_RUNTIME_JVM ? ask_for_holders : NULL, read_holders },
             memory,
             process->agent_data.start + at,
             runtime,

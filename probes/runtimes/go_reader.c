@@ -132,6 +132,8 @@ static void close_reader(runtime_reader *reader)
 runtime_reader *go_reader_open(process_memory *memory, const process_survey *process)
 {
     go_reader *r = PL_NEW(go_reader);
-    *r = (go_reader){ { false, ask, read_heap, close_reader }, memory, .data = process->data };
+    *r = (go_reader){ { .ask = ask, .read = read_heap, .close = close_reader },
+                      memory,
+                      .data = process->data };
     return &r->reader;
 }

@@ -31,6 +31,11 @@ struct runtime_reader {
     /* Brings the heap up to date. Stacks are left out if `stacks` is NULL. */
     reader_state (*read)(runtime_reader *reader, heap_probe *stacks, live_heap *heap);
     void (*close)(runtime_reader *reader);
+    /* NULL where the runtime does not tell. The first is `ask` with a search for holders. Once its
+     * answer has been read, the second adds them to the marks, by the probe's numbers for stacks.
+     */
+    void (*ask_for_holders)(runtime_reader *reader);
+    void (*read_holders)(runtime_reader *reader, pl_marks_list *marks);
 };
 
 /* Each borrows the memory, and gives NULL if it has no way in. */

@@ -8,7 +8,7 @@
 
 /* A round is due when it takes this share of the time. It is also due ROUNDS times in a run, so
  * that a short one has enough for a verdict, while all of them stay within the greater share and
- * the advance. */
+ * the advance. That is spread over the planned run, or its end would go unread. */
 #define USUAL_SHARE 0.01
 #define GREATEST_SHARE 0.05
 #define ADVANCE_S 10.0
@@ -50,16 +50,25 @@ void runtimes_prepare_environment(runtimes *r, pl_strings *environment)
         loader_prepare_environment(r->loader, environment);
 }
 
+/* From 0 to 1; 1 if no end is planned. */
+static double progress(const runtimes *r, const runtimes_request *request)
+{
+    const runtimes_options *plan = &r->options;
+    double by_cycles = plan->planned_cycles ? request->cycle / (double)plan->planned_cycles : NAN;
+    double by_time = plan->planned_s > 0 ? request->time_s / plan->planned_s : NAN;
+    return fmax(0, fmin(1, fmax(by_cycles, by_time)));
+}
+
 static bool is_round_due(const runtimes *r, const runtimes_request *request)
 {
     double since_s = request->time_s - r->asked_at_s;
-    if (!r->has_asked || since_s * USUAL_SHARE >= r->round_cost_s)
+    if (!r->has_asked || since_s * USUAL_SHARE >= r->round_cost_s || request->is_last)
         return true;
     double cycles = fmax(request->cycle, (double)r->options.planned_cycles);
     bool wanted = r->has_cycles ? (request->cycle - r->asked_at_cycle) * ROUNDS >= cycles
                                 : since_s * ROUNDS >= fmax(request->time_s, r->options.planned_s);
-    return (wanted || request->is_last) &&
-           r->total_cost_s + r->round_cost_s <= ADVANCE_S + GREATEST_SHARE * request->time_s;
+    return wanted && r->total_cost_s + r->round_cost_s <=
+                         ADVANCE_S * progress(r, request) + GREATEST_SHARE * request->time_s;
 }
 
 static void read_runtime(runtimes *r, runtime_host *host, pl_runtime runtime, heap_probe *stacks)
@@ -206,4 +215,20 @@ runtimes_answers runtimes_read(runtimes *r, const runtimes_request *request, pl_
     }
     report_holdings(r, request->stacks, measures);
     return answers;
+}
+
+void runtimes_find_holders(runtimes *r, heap_probe *stacks, double limit_bytes,
+                           pl_marks_list *marks)
+{
+    PL_EACH (host, r->hosts)
+        for (pl_runtime runtime = 0; runtime < PL_RUNTIMES; runtime++) {
+            const hosted_runtime *each = &host->runtimes[runtime];
+            if (each->state != READER_ANSWERED || !each->reader->ask_for_holders ||
+                each->heap.live_bytes > limit_bytes)
+                continue;
+            each->reader->ask_for_holders(each->reader);
+            await_answer(r, host, runtime, stacks, os_time_s(OS_CLOCK_AWAKE));
+            if (each->state == READER_ANSWERED)
+                each->reader->read_holders(each->reader, marks);
+        }
 }

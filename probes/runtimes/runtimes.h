@@ -3,6 +3,7 @@
 #pragma once
 
 #include "probes/heap/heap_probe.h"
+#include "store/model/marks.h"
 
 /* Use it from one thread at a time, and never beside the heap probe. */
 typedef struct runtimes runtimes;
@@ -44,3 +45,8 @@ typedef struct {
 /* One reading. It may wait for collections. */
 runtimes_answers runtimes_read(runtimes *r, const runtimes_request *request, pl_measures *measures,
                                pl_strings *blind_spots);
+
+/* Adds the fields that hold scripts' stacks, where a runtime tells and its live heap is within the
+ * limit. It pauses each such process for up to some seconds. */
+void runtimes_find_holders(runtimes *r, heap_probe *stacks, double limit_bytes,
+                           pl_marks_list *marks);

@@ -33,7 +33,8 @@ static const struct {
 } advice[PL_RUNTIMES] = {
     [PL_RUNTIME_JVM] = { "the agent was not preloaded, or the program loads the VM itself",
                          "it does not answer", "a log from -Xlog:gc" },
-    [PL_RUNTIME_V8] = { "the agent was not preloaded, or add-ons or the inspector are forbidden",
+    [PL_RUNTIME_V8] = { "the agent was not preloaded, add-ons or the inspector are forbidden, "
+                        "or an --env-file has NODE_OPTIONS",
                         "its event loop does not run", "a log of heapUsed after gc()" },
     [PL_RUNTIME_PYTHON] = { "the agent was not preloaded, or PYTHONMALLOC or -X dev is in use",
                             "it does not answer", "a log of tracemalloc's total" },

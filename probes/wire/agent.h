@@ -20,7 +20,12 @@ typedef struct {
     uint32_t line;
 } agent_frame;
 
-/* A frame, and the earlier stack that called it. Stack 0 is empty. */
+/* A frame, and the earlier stack that called it. Stack 0 is empty. With AGENT_KEPT_BY, `caller` is
+ * the whole stack that made a block, and the rest of `frame` is that of a container which has it.
+ */
+#define AGENT_KEPT_BY (1u << 31)
+#define AGENT_REUSED (1u << 30) /* too: the block may have been made for an earlier object */
+
 typedef struct {
     uint32_t caller, frame;
 } agent_stack;
@@ -28,6 +33,12 @@ typedef struct {
 typedef struct {
     int64_t bytes, blocks;
 } agent_usage;
+
+/* The field that holds so much of a stack's bytes. Its name is the function of a frame. */
+typedef struct {
+    int64_t bytes;
+    uint64_t frame; /* or 0 */
+} agent_holder;
 
 typedef enum { AGENT_ABSENT, AGENT_ATTACHED, AGENT_UNKNOWN_VERSION } agent_state;
 
@@ -41,7 +52,12 @@ typedef struct {
     uint64_t usage; /* the address of an agent_usage for each stack */
     int64_t live_bytes;
     uint64_t cost_ns; /* of all collections so far */
+    /* The JVM alone: plateau sets this, and asks. Then it is the address of an agent_holder for
+     * each stack, or 0. */
+    _Atomic uint64_t holders;
 } agent_mailbox;
+
+#define AGENT_WANTS_HOLDERS 1
 
 /* The three tables only grow. An item is complete before it counts. */
 typedef struct {

@@ -33,11 +33,7 @@ static pl_readings own_readings(const question *q)
 {
     bool has_managed;
     PL_AUTO stack_list stacks = own_stacks(q, &has_managed);
-    pl_readings readings = !has_managed ? remainder_of(q->a, q->heap)
-                           : q->heap->kind == PL_SERIES_MANAGED_HEAP
-                               ? live_without_known_caches(q->a, q->heap)
-                               : tally_readings(&q->a->line, stacks);
-    return readings;
+    return has_managed ? tally_readings(&q->a->line, stacks) : remainder_of(q->a, q->heap);
 }
 
 static trend_result judge_without(const question *q, stack_list stacks)

@@ -35,39 +35,43 @@ static double go_peak(const managed_memory *managed)
     return managed->live[PL_RUNTIME_GO] && managed->go_mapped ? managed->go_mapped->peak : 0;
 }
 
-static pl_readings known_caches(const analysis *a, const series_finding *live)
-{
-    PL_AUTO stack_list stacks = stacks_of_kind(a, live->kind, true);
-    pl_readings caches = stacks.count ? tally_readings(&a->line, stacks) : (pl_readings){ 0 };
-    return caches;
-}
-
-/* A collection shows in the first snapshot that is no earlier. */
-pl_readings live_without_known_caches(analysis *a, const series_finding *live)
-{
-    pl_readings rest = remainder_of(a, live), caches = known_caches(a, live);
-    const pl_reading *cache = caches.items;
-    for (size_t i = 0; caches.count && i < rest.count; i++) {
-        while (cache < &PL_LAST(caches) && cache->time_s < rest.items[i].time_s)
-            cache++;
-        rest.items[i].value -= cache->value;
-    }
-    PL_CLEAR(caches);
-    return rest;
-}
-
-/* What is taken off for a known cache is only an estimate. */
 static double warm_up_room(const analysis *a, const series_finding *live)
 {
     pl_runtime runtime = pl_runtime_of_series(live->series->name);
-    PL_AUTO pl_readings caches = known_caches(a, live);
     /* LuaJIT, the one Lua that gives no stacks, keeps its traces in its heap. */
     PL_AUTO stack_list stacks =
         stacks_of_heap(&a->recording->profile, pl_series_heap(live->series->name));
     bool interprets = runtime == PL_RUNTIME_PYTHON || (runtime == PL_RUNTIME_LUA && stacks.count);
-    double room = interprets ? INTERPRETER_WARM_UP : COMPILER_WARM_UP;
-    room += caches.count ? SAMPLING_ERROR * PL_LAST(caches).value : 0;
-    return fmin(room, a->recording->criteria.min_growth_bytes);
+    return interprets ? INTERPRETER_WARM_UP : COMPILER_WARM_UP;
+}
+
+static bool has_share_in(const series_finding *live, const suspect *s)
+{
+    return findings_holds(live, s) && s->accounted.rate_per_hour > 0 &&
+           (s->accounted.verdict == PL_LEAK || s->accounted.rule == RULE_UNPROVEN);
+}
+
+static double pace_of(const analysis *a, const trend_result *trend)
+{
+    return a->line.by_cycle ? trend->rate_per_cycle : trend->rate_per_hour;
+}
+
+/* The series is exact, so the samples need only say how its growth is shared out. */
+void scale_to_live_heap(analysis *a, const series_finding *live)
+{
+    double sum = 0;
+    PL_EACH (s, a->found->suspects)
+        sum += has_share_in(live, s) ? pace_of(a, &s->accounted) : 0;
+    double factor = pace_of(a, &live->own) / sum;
+    if (live->own.verdict != PL_LEAK || !(factor >= 0.5 && factor <= 2))
+        return;
+    PL_EACH (s, a->found->suspects)
+        if (has_share_in(live, s)) {
+            s->accounted.rate_per_hour *= factor;
+            s->accounted.rate_per_cycle *= factor;
+            s->accounted.rate_low *= factor;
+            s->accounted.rate_high *= factor;
+        }
 }
 
 /* Each region that a runtime maps can split another in two. */
@@ -84,22 +88,76 @@ static double mappings_room(const analysis *a, double since_s)
     return 2 * regions + FEW_BLOCKS;
 }
 
+/* A collector's sizing keeps no even pace. */
+static bool is_even(const trend_result *trend)
+{
+    return trend->rule == RULE_STEADY && trend->rate_low >= MOST_SHARE * trend->rate_per_hour;
+}
+
+/* A compiler can keep one, but it works in fits and starts. */
+static bool seldom_rests(const series_finding *series)
+{
+    double rises = 0;
+    PL_EACH (reading, series->chart)
+        rises += reading > series->chart.items && reading->value > reading[-1].value;
+    return rises >= MOST_SHARE * (double)series->chart.count;
+}
+
+/* A small object can keep much of the runtime's own memory alive: a class, or a compiled module. */
+static bool outgrows_live_heaps(const analysis *a, const series_finding *heap)
+{
+    double room = COMPILER_SCRATCH;
+    for (pl_runtime runtime = 0; runtime < PL_RUNTIMES; runtime++) {
+        const series_finding *live = a->managed.live[runtime];
+        room += live ? DWARFING_FACTOR * fmax(live->own.rise, 0) : 0;
+    }
+    return (heap->kind == PL_SERIES_MALLOC || heap->kind == PL_SERIES_MMAP) &&
+           is_even(&heap->own) && heap->own.rise >= room;
+}
+
+static trend_result within(const analysis *a, const series_finding *series,
+                           const trend_result *total, verdict_rule rule, double hidden)
+{
+    trend_result result = trend_under_rule(total, rule);
+    result.ceiling = series->peak;
+    result.hidden_per_hour = hidden * PL_HOUR_S / a->recording->run.duration_s;
+    return result;
+}
+
+static trend_result allow_for_warm_up(const analysis *a, const series_finding *live,
+                                      trend_result total)
+{
+    double room = warm_up_room(a, live), hours = a->recording->run.duration_s / PL_HOUR_S;
+    /* Growth that began late has had no time to add up. */
+    double may_total = total.verdict == PL_LEAK ? total.rate_per_hour * hours : 0;
+    if (!(total.rise < room) || may_total >= room || (is_even(&total) && seldom_rests(live)))
+        return total;
+    return total.rise < a->recording->criteria.min_growth_bytes
+               ? within(a, live, &total, RULE_WARM_UP, room)
+               : trend_under_rule(&total, RULE_MAY_GROW);
+}
+
+/* Go and the JVM start one more whenever all of their own are busy. */
+static bool may_be_own_threads(const analysis *a, const series_finding *series, double rise)
+{
+    const series_finding *threads = findings_of_kind(a->found, PL_SERIES_THREADS);
+    return (a->managed.live[PL_RUNTIME_GO] || a->managed.live[PL_RUNTIME_JVM]) && threads &&
+           (series == threads || series->kind == PL_SERIES_THREAD_STACKS) &&
+           rise <= DOUBT_STEPS * series->last / threads->last;
+}
+
 trend_result allow_for_runtimes(const analysis *a, const series_finding *series, trend_result total)
 {
-    bool is_live = series->kind == PL_SERIES_MANAGED_HEAP,
-         is_count = series->kind == PL_SERIES_MAPPINGS;
-    if (!a->managed.any_live || total.verdict == PL_BOUNDED || !(is_live || is_count))
+    if (!a->managed.any_live)
         return total;
-    double room = is_live ? warm_up_room(a, series) : mappings_room(a, total.rise_from_s);
-    double span_s = a->recording->run.duration_s;
-    /* Growth that began late has had no time to add up. */
-    double may_total = total.verdict == PL_LEAK ? total.rate_per_hour * span_s / PL_HOUR_S : 0;
-    if (!(total.rise < room) || (is_live && may_total >= room))
-        return total;
-    total = trend_under_rule(&total, is_live ? RULE_WARM_UP : RULE_RUNTIME_MAPPINGS);
-    total.ceiling = series->peak;
-    total.hidden_per_hour = room * PL_HOUR_S / span_s;
-    return total;
+    if (total.verdict == PL_BOUNDED)
+        return outgrows_live_heaps(a, series) ? series->own : total;
+    if (series->kind == PL_SERIES_MANAGED_HEAP)
+        return allow_for_warm_up(a, series, total);
+    if (total.verdict == PL_UNDECIDED && may_be_own_threads(a, series, total.rise))
+        return within(a, series, &total, RULE_WARM_UP, NAN);
+    double room = series->kind == PL_SERIES_MAPPINGS ? mappings_room(a, total.rise_from_s) : NAN;
+    return total.rise < room ? within(a, series, &total, RULE_RUNTIME_MAPPINGS, room) : total;
 }
 
 double managed_room_in(const analysis *a, pl_series_kind line)
@@ -144,6 +202,17 @@ static trend_result judge_beside_go(analysis *a, const series_finding *memory)
     return trend_under_rule(&result, RULE_BELOW_FLOOR);
 }
 
+/* Go reserves address space in a few large steps, so it cannot make that grow like resident memory.
+ */
+static bool maps_beside_go(const analysis *a, const series_finding *memory)
+{
+    const series_finding *space = findings_of_kind(a->found, PL_SERIES_VIRTUAL);
+    return space && memory->own.verdict == PL_LEAK && is_even(&space->own) &&
+           space->own.rate_low >= MAJORITY * memory->own.rate_per_hour &&
+           a->managed.go_mapped->own.verdict != PL_LEAK &&
+           !findings_of_kind(a->found, PL_SERIES_MALLOC);
+}
+
 /* The ledger does not say whose mapping a page lies in. */
 static bool may_be_a_native_pool(const analysis *a)
 {
@@ -173,7 +242,7 @@ trend_result private_of_runtime(analysis *a, series_finding *memory)
     const series_finding *ledger = findings_of_kind(a->found, PL_SERIES_RESIDENT_SLACK);
     bool has_go = go_peak(&a->managed) > 0;
     trend_result rest = has_go ? judge_beside_go(a, memory) : trend_of_rule(RULE_LEVEL);
-    if (own->verdict == PL_BOUNDED)
+    if (own->verdict == PL_BOUNDED || (has_go && maps_beside_go(a, memory)))
         return *own;
     const series_finding *heap = worst_heap(a->found);
     if (heap->accounted.verdict != PL_LEAK && rest.verdict != PL_BOUNDED)

@@ -75,4 +75,7 @@ void account_for_stacks(analysis *a)
             PL_EACH (reading, s->curve)
                 s->accounted.ceiling = fmax(s->accounted.ceiling, reading->value);
     }
+    PL_EACH (series, a->found->series)
+        if (series->kind == PL_SERIES_MANAGED_HEAP)
+            scale_to_live_heap(a, series);
 }

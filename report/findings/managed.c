@@ -39,7 +39,6 @@ managed_memory managed_memory_of(const findings *found)
     managed.accounted = pl_alloc(count, sizeof *managed.accounted);
     for (size_t i = 0; i < count; i++)
         managed.accounted[i] = managed.owners[i] != PL_RUNTIMES && managed.live[managed.owners[i]];
-    garbage_mark_known_caches(&found->recording->profile, managed.accounted);
     return managed;
 }
 

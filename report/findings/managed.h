@@ -12,7 +12,7 @@ typedef struct {
     bool any_live;
     /* By stack; both NULL if there is no runtime. */
     pl_runtime *owners;
-    bool *accounted; /* its owner's live heap decides in its place, or it is a known cache */
+    bool *accounted; /* its owner's live heap decides in its place */
 } managed_memory;
 
 managed_memory managed_memory_of(const findings *found);

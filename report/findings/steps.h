@@ -55,8 +55,8 @@ trend_result private_following(const trend_result *memory, const trend_result *h
 /* The stack's heap, or NULL if that has no series. */
 const series_finding *analysis_heap_of(const analysis *a, const suspect *s);
 
-/* A copy of a live heap's readings, less the stacks that are accounted for. */
-pl_readings live_without_known_caches(analysis *a, const series_finding *live);
+/* Corrects the accounted rates of a live heap's stacks. */
+void scale_to_live_heap(analysis *a, const series_finding *live);
 /* A series' result, once a runtime's warm-up and its own mappings are allowed for. */
 trend_result allow_for_runtimes(const analysis *a, const series_finding *series,
                                 trend_result total);

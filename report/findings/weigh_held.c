@@ -18,6 +18,7 @@ trend_result weigh_held_suspect(const analysis *a, const suspect *s, trend_resul
     holding kept = holding_of(a->recording, s);
     double growth = holding_growth(s);
     if (trend.verdict == PL_LEAK && kept == HOLDING_HELD &&
+        pl_runtime_of_heap(s->heap) == PL_RUNTIMES &&
         growth < a->recording->criteria.min_growth_bytes)
         return held_until_floor(a, &trend, growth);
     /* Luck can line up blocks that are in use, but it cannot lose them. */
@@ -51,7 +52,7 @@ static bool is_rest_held(const analysis *a, const series_finding *heap,
             aside[*stack] = set_aside(s);
     double marked = 0;
     PL_EACH (stack, profile->stacks) {
-        marked += (double)stack->marks.bytes;
+        marked += pl_runtime_of_heap(stack->heap) == PL_RUNTIMES ? (double)stack->marks.bytes : 0;
         losing |= !aside[stack - profile->stacks.items] &&
                   holding_is_still_losing(a->recording, &stack->marks);
     }

@@ -42,12 +42,9 @@ static const char *const FOR_THE_PROGRAM[] = {
     "v8::internal::GlobalHandles::Create",
 };
 
-/* Caches of common frameworks that fill steadily for longer than a short run lasts, with the most
- * that they take before they stop. Tomcat counts the first 20,000 strings that it decodes. */
-static const struct {
-    const char *function;
-    double bytes;
-} KNOWN_CACHES[] = { { "org.apache.tomcat.util.buf.StringCache.toString", 20000 * 256 } };
+/* Where Unsafe ends in a tail call, only this is left of it, beneath the program's compiled code.
+ */
+static const char *const JVM_WRAPPERS[] = { "os::malloc", "os::realloc" };
 
 static const char *const SYSTEM_MODULES[] = { "libc.so", "libstdc++", "libc++", "ld-linux",
                                               "ntdll",   "ucrtbase",  "kernel" };
@@ -86,7 +83,8 @@ static location_role role_of(const pl_profile *profile, const pl_location *locat
         runtime_of(function, ALLOCATORS, PL_COUNT(ALLOCATORS)),
         in_v8 ? PL_RUNTIME_V8 : runtime_of(module, MODULES, PL_COUNT(MODULES)),
         starts_with_any(function, FOR_THE_PROGRAM, PL_COUNT(FOR_THE_PROGRAM)),
-        starts_with_any(module, SYSTEM_MODULES, PL_COUNT(SYSTEM_MODULES)),
+        starts_with_any(module, SYSTEM_MODULES, PL_COUNT(SYSTEM_MODULES)) ||
+            starts_with_any(function, JVM_WRAPPERS, PL_COUNT(JVM_WRAPPERS)),
         function && (strstr(function, "std::") || pl_starts_with(function, "operator new")),
     };
 }
@@ -132,31 +130,6 @@ pl_runtime *garbage_find_owners(const pl_recording *recording)
                                                                        : owner_of(stack, roles);
     }
     return owners;
-}
-
-static bool passes_through(const pl_profile *profile, const pl_stack *stack, const char *function)
-{
-    PL_EACH (location, stack->locations)
-        PL_EACH (frame, profile->locations.items[*location].frames)
-            if (frame->function && !strcmp(frame->function, function))
-                return true;
-    return false;
-}
-
-void garbage_mark_known_caches(const pl_profile *profile, bool *marks)
-{
-    for (size_t cache = 0; cache < PL_COUNT(KNOWN_CACHES); cache++) {
-        PL_AUTO stack_list stacks = { 0 };
-        double bytes = 0;
-        PL_EACH (stack, profile->stacks)
-            if (stack->usage.count && pl_runtime_of_heap(stack->heap) != PL_RUNTIMES &&
-                passes_through(profile, stack, KNOWN_CACHES[cache].function)) {
-                PL_PUSH(stacks, (uint32_t)(stack - profile->stacks.items));
-                bytes += (double)PL_LAST(stack->usage).bytes;
-            }
-        PL_EACH (stack, stacks)
-            marks[*stack] = bytes <= KNOWN_CACHES[cache].bytes;
-    }
 }
 
 static bool is_collecting(const pl_profile *profile, const pl_location *location)

@@ -9,9 +9,6 @@
  * program outside its heap, and all that native code does, belongs to none. The caller frees it. */
 pl_runtime *garbage_find_owners(const pl_recording *recording);
 
-/* Marks the stacks of frameworks' caches that have a known bound, and are within it. */
-void garbage_mark_known_caches(const pl_profile *profile, bool *marks);
-
 /* Whether a script's collector frees this stack's blocks one by one. */
 bool garbage_is_collected(const pl_profile *profile, uint32_t stack);
 /* Whether those blocks have neither been collected yet nor doubled, when a collector would run. */

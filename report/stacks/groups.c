@@ -108,6 +108,11 @@ static void take_moved_buffers(void *context, member_list list)
     }
 }
 
+static const pl_stack *stack_of(const members *all, const member *m)
+{
+    return &all->line->recording->profile.stacks.items[m->stack];
+}
+
 /* The stacks of a roll-up are never picked for having grown: those that hold a cache's entries at
  * the end have all grown, and only the others show the entries that they replaced. */
 static void take_leaks_of_site(void *context, member_list list)
@@ -123,8 +128,11 @@ static void take_leaks_of_site(void *context, member_list list)
             PL_PUSH(rest, *m);
         }
     uint64_t site = list.items[0]->site;
-    bool many = paths > FEW_PATHS, spread = many || (rest.count > 1 && is_proven_together(f, rest));
-    if (!(spread && take_if_proven(f, list, site)) && !(many && take_if_proven(f, leaking, site)))
+    /* The samples of a script's heap are too few to share out among a function's paths. */
+    bool in_script = pl_runtime_of_heap(stack_of(f->all, list.items[0])->heap) != PL_RUNTIMES;
+    bool spread = paths > FEW_PATHS || in_script || (rest.count > 1 && is_proven_together(f, rest));
+    if (!(spread && take_if_proven(f, list, site)) &&
+        !(paths > FEW_PATHS && take_if_proven(f, leaking, site)))
         take_by_names(f, leaking);
 }
 
@@ -135,11 +143,6 @@ typedef struct {
     size_t stacks;
     const member *latest;
 } caller;
-
-static const pl_stack *stack_of(const members *all, const member *m)
-{
-    return &all->line->recording->profile.stacks.items[m->stack];
-}
 
 /* By the functions' numbers. */
 static caller *weigh_callers(const members *all, member_list list)
@@ -216,8 +219,7 @@ static void take_object_graph(void *context, member_list list)
 {
     enum { DEEPEST = 7 };
     finder *f = context;
-    const pl_profile *profile = &f->all->line->recording->profile;
-    if (pl_runtime_of_heap(profile->stacks.items[list.items[0]->stack].heap) != PL_RUNTIME_JVM)
+    if (pl_runtime_of_heap(stack_of(f->all, list.items[0])->heap) != PL_RUNTIME_JVM)
         return;
     double gain = 0;
     PL_EACH (m, list)
@@ -240,7 +242,7 @@ static void take_object_graph(void *context, member_list list)
                 pl_index_add(&sites, &(*m)->site, sizeof(*m)->site);
         }
     if (maker && sites.entries.count >= FEW_PATHS)
-        take_if_proven(f, beneath, maker->function);
+        take(f, beneath, group_of(f, beneath, maker->function));
 }
 
 /* A cache that is filled along many paths is judged as one: each path by itself is only noise. */

@@ -97,7 +97,6 @@
                                           */
 #define COMPILER_WARM_UP (96.0 * 1024)   /* live: type feedback, resolved constants, lazy tables */
 #define INTERPRETER_WARM_UP (8.0 * 1024) /* live: interned names and inline caches */
-#define SAMPLING_ERROR 0.15              /* three standard errors of 400 samples */
 #define GO_UNTOUCHED (4 * LARGE_BLOCK)   /* Go takes its heap in steps of this size */
 
 /* Levels. */

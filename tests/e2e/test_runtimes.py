@@ -48,6 +48,9 @@ def check_python(plateau, python):
         result = soak(plateau, python, SCRIPTS / "levels.py", mode)
         assert_leaks(result, "heap/python", 4060)
         assert_named(result, "python", "remember", "levels.py")
+    result = soak(plateau, python, SCRIPTS / "levels.py", "kept")
+    assert_named(result, "python", "audit", "levels.py")
+    assert result.json["suspects"][0]["rate_per_cycle"] == pytest.approx(20 * 440, rel=0.25)
 
 
 def test_python(plateau):
@@ -74,6 +77,18 @@ def test_native_leak_beside_python(plateau):
 def test_held_growth_under_the_floor_is_undecided(plateau):
     result = soak(plateau, PYTHON, SCRIPTS / "levels.py", "leak", options=())
     assert (result.status, result.series("heap/python")["rule"]) == (4, "held")
+
+
+def test_even_growth_is_no_warm_up_however_slow(plateau):
+    result = soak(plateau, PYTHON, SCRIPTS / "levels.py", "slow")
+    assert (result.status, result.series("heap/python")["rule"]) == (4, "held")
+
+
+def test_luajit_is_read_while_it_runs_compiled_code_alone(plateau):
+    result = soak(plateau, "luajit", SCRIPTS / "levels.lua", "compiled", cycles=400,
+                  options=("--min-growth", "0"))
+    assert_leaks(result, "heap/lua", 210)
+    assert "was not seen" not in notes(result)
 
 
 @pytest.mark.parametrize("lua", [*LUAS, "luajit"])
@@ -107,12 +122,20 @@ def test_node(plateau):
     result = soak(plateau, "node", SCRIPTS / "levels.cjs", "leak")
     assert_leaks(result, "heap/v8", 16000)
     assert_named(result, "v8", "remember", "levels.cjs")
+    assert result.json["suspects"][0]["rate_per_cycle"] == pytest.approx(16000, rel=0.25)
 
 
 @pytest.mark.long
 def test_node_worker(plateau):
     result = soak(plateau, "node", SCRIPTS / "levels.cjs", "worker")
     assert_named(result, "v8", "remember", "levels.cjs")
+
+
+@pytest.mark.long
+def test_node_worker_that_takes_no_request_is_unseen(plateau):
+    result = soak(plateau, "node", SCRIPTS / "levels.cjs", "blocked", cycles=300)
+    assert result.status == 4
+    assert "some of its workers" in notes(result)
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +151,8 @@ def test_go_without_symbols(plateau, go_program):
     assert_bounded(soak(plateau, go_program, "ok"), "heap/go")
     assert_leaks(soak(plateau, go_program, "leak"), "heap/go", 16384)
 
+    assert_leaks(soak(plateau, go_program, "mapped"), "process/private", 16384)
+
     result = soak(plateau, go_program, "leak", options=("--runtimes", "off"))
     assert result.status == 4
     assert result.series("process/private")["rule"] in ("collector-sizing", "heap-unseen")
@@ -137,8 +162,13 @@ def test_go_without_symbols(plateau, go_program):
 @pytest.fixture(scope="module")
 def java(tmp_path_factory):
     folder = tmp_path_factory.mktemp("java")
-    subprocess.run(["javac", "-nowarn", "-d", folder, SCRIPTS / "Levels.java"], check=True)
-    return ["java", "-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch", "-cp", folder, "Levels"]
+    path = f"{folder}:{SERVERS}/usr/share/java/*"
+    methods = (f"int m{i}(int a) {{ {'a = a * 31 + 7; ' * 1000} return a; }}" for i in range(50))
+    (folder / "Large.java").write_text(f"class Large {{ {' '.join(methods)} }}")
+    subprocess.run(["javac", "-nowarn", "-cp", path, "-d", folder, SCRIPTS / "Levels.java",
+                    folder / "Large.java"], check=True)
+    return ["java", "-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch", "-Xcheck:jni", "-cp", path,
+            "-Dtomcat.util.buf.StringCache.byte.enabled=true", "Levels"]
 
 
 @pytest.mark.long
@@ -148,9 +178,22 @@ def test_jvm_with_a_heap_that_is_resident_from_the_start(plateau, java):
     assert_leaks(result, "heap/jvm", 16000)
     assert_named(result, "jvm", "Levels.remember", "Levels.java")
     assert result.json["suspects"][0]["type"] == "long[]"
+    assert result.json["suspects"][0]["holders"][0]["path"] == "Levels$Journal.history"
+    assert result.json["suspects"][0]["rate_per_cycle"] == pytest.approx(16000, rel=0.25)
 
     assert_leaks(soak(plateau, *java, "native"), "heap/malloc", 20000)
     assert soak(plateau, *java, "leak", options=("--runtimes", "off")).status == 4
+
+
+@pytest.mark.long
+def test_tomcats_cache_passes_and_hides_no_leak(plateau, java):
+    assert_bounded(soak(plateau, *java, "cache"), "heap/jvm")
+    assert_leaks(soak(plateau, *java, "shared"), "heap/jvm", 30 * 148)
+
+
+@pytest.mark.long
+def test_small_objects_that_keep_much_of_the_runtimes_memory(plateau, java):
+    assert soak(plateau, *java, "classes").status == 1
 
 
 def test_runtime_that_cannot_be_read_never_passes(plateau):
@@ -190,3 +233,12 @@ def test_the_users_settings_and_output_are_unchanged(variable, value, command, s
     ran = subprocess.run(command, env={**os.environ, variable: value, "LD_PRELOAD": agent},
                          capture_output=True, text=True)
     assert (ran.returncode, ran.stdout, ran.stderr) == (0, shown + "\n", "")
+
+
+def test_node_options_in_an_env_file_still_apply(tmp_path):
+    (tmp_path / "env").write_text("NODE_OPTIONS=--title=mine\n")
+    command = ["node", "--env-file", tmp_path / "env", "-p", "process.title"]
+    if subprocess.run(command, capture_output=True).returncode:
+        pytest.skip("this Node has no --env-file")
+    agent = str(BUILD / "lib/plateau/libplateau-agent.so")
+    assert subprocess.check_output(command, env={**os.environ, "LD_PRELOAD": agent}) == b"mine\n"

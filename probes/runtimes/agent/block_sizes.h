@@ -1,5 +1,6 @@
 /* The sizes of blocks whose allocator is not told them when they are freed: a byte for each 16
- * bytes of address space. A large block's size is in the bytes that follow its first. */
+ * bytes of address space. A large block's size is in the bytes that follow its first, each of which
+ * has SIZES_MARKED. So an unmarked byte that is not 0 begins a block. */
 #pragma once
 
 #include "probes/runtimes/agent/agent.h"
@@ -9,8 +10,9 @@ enum {
     SIZES_LEAF_SHIFT = 27,
     SIZES_ADDRESS_BITS = 48,
     SIZES_UNIT = 8,
-    SIZES_LARGE = 0x7f,
-    SIZES_MARKED = 0x80, /* the user's own bit */
+    SIZES_LARGE = 0x3f,
+    SIZES_SEEN = 0x40, /* these two are the user's own bits */
+    SIZES_MARKED = 0x80,
 };
 
 extern uint8_t **sizes_leaves;

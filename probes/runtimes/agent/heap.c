@@ -74,15 +74,20 @@ static void count(const script_heap *heap, const sample *s, int64_t sign)
     surviving[heap->runtime][s->stack].blocks += sign * s->blocks;
 }
 
-void heap_answer(script_heap *heap, int64_t live_bytes, uint64_t began_ns)
+void heap_number_stacks(script_heap *heap)
 {
-    agent_mailbox *box = &agent.mailboxes[heap->runtime];
-    heap_set_live(heap, live_bytes);
     for (sample *s = heap->slots; s < heap->slots + heap->slot_count; s++)
         if (s->block && !s->numbered) {
             s->stack = stacks_number(s->stack);
             s->numbered = true;
         }
+}
+
+void heap_answer(script_heap *heap, int64_t live_bytes, uint64_t began_ns)
+{
+    agent_mailbox *box = &agent.mailboxes[heap->runtime];
+    heap_set_live(heap, live_bytes);
+    heap_number_stacks(heap);
     agent_lock();
     for (sample *s = heap->slots; s < heap->slots + heap->slot_count; s++)
         if (s->block && !s->survived) {
@@ -162,6 +167,13 @@ void heap_remove_if(script_heap *heap, bool (*is_dead)(uintptr_t block))
             heap_remove(heap, s);
 }
 
+void heap_remove_survivors(script_heap *heap)
+{
+    for (sample *s = heap->slots; s < heap->slots + heap->slot_count; s++)
+        while (s->block && s->survived)
+            heap_remove(heap, s);
+}
+
 static void place(script_heap *heap, sample s)
 {
     size_t at = heap_home(heap, s.block);
@@ -215,6 +227,6 @@ bool heap_add(script_heap *heap, uintptr_t block, size_t size, int64_t bytes,
         if (!make_room(heap))
             return false;
     uint64_t blocks = ((uint64_t)bytes + size / 2) / size;
-    place(heap, (sample){ block, bytes, blocks ? blocks : 1, stacks_park(calls), false, false });
+    place(heap, (sample){ block, bytes, blocks ? blocks : bytes > 0, .stack = stacks_park(calls) });
     return true;
 }

@@ -37,6 +37,7 @@ HOT bool heap_is_asked(const script_heap *heap)
 }
 
 void heap_notice(script_heap *heap);
+void heap_number_stacks(script_heap *heap);
 /* After a collection that began at this time. All samples have survived it. */
 void heap_answer(script_heap *heap, int64_t live_bytes, uint64_t began_ns);
 /* Changes the heap's part in the answers that other heaps give. */
@@ -52,11 +53,12 @@ int64_t heap_weigh(script_heap *heap, size_t size);
 /* Counts a sample, and adjusts the interval so that there is one in this much of the CPU's time. */
 void heap_pace(script_heap *heap, uint64_t cpu_ns_each);
 
-/* False if there is no room. */
+/* False if there is no room. A sample of 0 bytes only notes where its block was made. */
 bool heap_add(script_heap *heap, uintptr_t block, size_t size, int64_t bytes,
               const backtrace *calls);
 void heap_remove(script_heap *heap, sample *found);
 void heap_remove_if(script_heap *heap, bool (*is_dead)(uintptr_t block)); /* NULL for all */
+void heap_remove_survivors(script_heap *heap); /* those of earlier answers */
 
 HOT size_t heap_home(const script_heap *heap, uintptr_t block)
 {

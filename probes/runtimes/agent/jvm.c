@@ -9,11 +9,13 @@
 #include <unistd.h>
 
 #include "probes/runtimes/agent/heap.h"
+#include "probes/runtimes/agent/jvm_caches.h"
 #include "probes/runtimes/agent/jvm_frames.h"
+#include "probes/runtimes/agent/jvm_holders.h"
 
 enum {
     LEAST_INTERVAL = 2048,
-    CPU_NS_PER_SAMPLE = 400000,
+    CPU_NS_PER_SAMPLE = 100000,
     FIRST_SWEEP = 4096,
     LEAST_BUFFER = 128 << 10
 };
@@ -25,7 +27,7 @@ static struct {
 } hotspot;
 
 static agent_mailbox *const box = &agent.mailboxes[AGENT_JVM];
-static jvm_interface tools;
+static jvm_interface vm, tools;
 
 /* Samples are weak references. */
 static pthread_mutex_t samples_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -44,6 +46,14 @@ static bool drop_if_dead(uintptr_t reference)
     if (dead)
         drop(reference);
     return dead;
+}
+
+static bool drop_if_cached(uintptr_t reference)
+{
+    bool cached = jvm_caches_hold(tools, reference);
+    if (cached)
+        drop(reference);
+    return cached;
 }
 
 static void sweep(void)
@@ -100,10 +110,9 @@ static bool has_started(void)
 }
 
 /* In the system's thread group, so that the program does not count it among its own. */
-static jvm_interface join(jvm_interface vm)
+static jvm_interface join(void)
 {
-    enum { DETACH = 5, GET_INTERFACE = 6, ATTACH_AS_DAEMON = 7 };
-    enum { JNI_1_8 = 0x10008, JVMTI_11 = 0x300b0000 };
+    enum { DETACH = 5, ATTACH_AS_DAEMON = 7, JNI_1_8 = 0x10008 };
     struct {
         int version;
         const char *name;
@@ -125,7 +134,7 @@ static jvm_interface join(jvm_interface vm)
 /* Another tool may have the sampler, and then there are totals alone. */
 static void start_sampling(void)
 {
-    enum { TAG_OBJECTS = 0, SOURCE_FILES = 11, LINE_NUMBERS = 12, SAMPLED_OBJECTS = 43 };
+    enum { SOURCE_FILES = 11, LINE_NUMBERS = 12, SAMPLED_OBJECTS = 43 };
     enum { ENABLE = 1, FIRST_EVENT = 50, SAMPLED_OBJECT_EVENT = 86 };
     const uint64_t basics[2] = { 1 << TAG_OBJECTS | 1 << SOURCE_FILES | 1 << LINE_NUMBERS };
     const uint64_t sampler[2] = { 1ull << SAMPLED_OBJECTS };
@@ -141,12 +150,12 @@ static void start_sampling(void)
 static jvm_interface attach(void)
 {
     void *library = has_started() ? dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    jvm_interface vm, jni = NULL;
+    jvm_interface jni = NULL;
     int count = 0;
     if (library &&
         agent_find_functions(library, "JNI_GetCreatedJavaVMs\0JVM_TotalMemory\0JVM_FreeMemory\0",
                              &hotspot) &&
-        !hotspot.created_vms(&vm, 1, &count) && count && (jni = join(vm)))
+        !hotspot.created_vms(&vm, 1, &count) && count && (jni = join()))
         start_sampling();
     return jni;
 }
@@ -164,29 +173,49 @@ static int64_t collect(void)
 {
     if (JVMTI(tools, FORCE_COLLECTION, 0))
         return -1;
-    enum { PAGE = 256 << 10, HEAP_CALLBACKS = 16 };
+    enum { PAGE = 256 << 10 };
     int64_t used = hotspot.total_memory() - hotspot.free_memory(), sum = 0;
     void *const callbacks[HEAP_CALLBACKS] = { add_object };
     return used % PAGE || JVMTI(tools, ITERATE_HEAP, 0, NULL, callbacks, &sum) ? used : sum;
 }
 
+/* Needs the samples' lock. Frees the walk. */
+static uint64_t publish_holders(jvm_holders *walk)
+{
+    static agent_holder *by_stack;
+    if (!by_stack)
+        by_stack = agent_map(AGENT_MAX_STACKS * sizeof *by_stack);
+    if (walk)
+        jvm_holders_name(walk, &heap, by_stack);
+    return walk ? (uintptr_t)by_stack : 0;
+}
+
 static void serve(void)
 {
     static jvm_interface jni;
+    static int64_t previous;
     if (box->state == AGENT_UNKNOWN_VERSION || (!jni && !(jni = attach())))
         return;
     uint64_t began_ns = agent_now_ns();
     heap_notice(&heap);
     int64_t live = collect(), again;
     /* A thread that allocates just after the collection takes a whole buffer, which counts. */
-    if (live > heap.live_bytes + LEAST_BUFFER && (again = collect()) < live)
+    if (live > previous + LEAST_BUFFER && (again = collect()) < live)
         live = again;
     if (live < 0)
         return;
+    previous = live;
+    int64_t cached = jvm_caches_measure(tools, jni);
+    bool wants_holders = box->holders == AGENT_WANTS_HOLDERS;
+    jvm_holders *walk = wants_holders ? jvm_holders_find(vm, jni) : NULL;
     pthread_mutex_lock(&samples_lock);
     holder = jni;
     sweep();
-    heap_answer(&heap, live, began_ns);
+    if (cached)
+        heap_remove_if(&heap, drop_if_cached);
+    if (wants_holders)
+        box->holders = publish_holders(walk);
+    heap_answer(&heap, live - cached, began_ns);
     pthread_mutex_unlock(&samples_lock);
 }
 

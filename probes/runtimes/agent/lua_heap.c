@@ -6,7 +6,8 @@
 #include "probes/runtimes/agent/lua_api.h"
 
 enum { MOST_STATES = 256, LEAST_INTERVAL = 256, CPU_NS_PER_SAMPLE = 60000 };
-enum { GC_COLLECT = 2, GC_KIB = 3, GC_BYTES = 4, GC_IS_RUNNING = 9 };
+enum { COLLECTION_NS_PER_BYTE = 3 }; /* where it cannot be timed */
+enum { GC_RESTART = 1, GC_COLLECT, GC_KIB, GC_BYTES, GC_SET_STEP = 7, GC_IS_RUNNING = 9 };
 enum { ON_RETURN = 2, ON_COUNT = 8, REGISTRY_IN_5_1 = -10000 };
 /* Offsets within 5.1's lua_State and global_State. */
 enum { STATE_TYPE = 8, STATE_GLOBAL = 32, GLOBAL_THRESHOLD = 112, GLOBAL_BYTES = 120 };
@@ -15,7 +16,10 @@ typedef struct state {
     lua_Alloc *original;
     lua_State *main; /* NULL once it is closed */
     int64_t bytes;
-    bool made_table, collection_due;
+    bool made_table, collection_due, hurried;
+    /* While LuaJIT's collector is hurried: */
+    int own_step;
+    int64_t least_bytes;
     script_heap heap;
     lua_api lua;
     uint32_t answered;
@@ -71,11 +75,40 @@ static void count_idle_states(void)
             heap_set_live(&s->heap, s->bytes);
 }
 
+static void answer(state *s, int64_t live_bytes, uint64_t began_ns)
+{
+    s->collection_due = false;
+    s->answered = s->heap.noticed;
+    count_idle_states();
+    heap_answer(&s->heap, live_bytes, began_ns);
+}
+
+/* LuaJIT's compiled code calls no hook, so its collector is made to take a step at its next chance.
+ * A step of 0 has no limit. */
+static void hurry_collector(state *s)
+{
+    if (!collector_runs(&s->lua, s->main))
+        return;
+    s->own_step = s->lua.call.gc(s->main, GC_SET_STEP, 0);
+    s->hurried = true;
+    s->least_bytes = s->bytes;
+    s->lua.call.gc(s->main, GC_RESTART, 0);
+}
+
+static void stop_hurrying(state *s)
+{
+    int step = s->hurried ? s->lua.call.gc(s->main, GC_SET_STEP, s->own_step) : 0;
+    if (step) /* the program has set another since */
+        s->lua.call.gc(s->main, GC_SET_STEP, step);
+    s->hurried = false;
+}
+
 /* A coroutine inherits the hook of the thread that made it, and a thread may not run again for
  * long. So the hook also fires when nothing is due. */
 static __attribute__((noinline)) void on_hook(lua_State *L, state *s)
 {
     s->lua.call.sethook(L, NULL, 0, 0);
+    stop_hurrying(s);
     if (!s->collection_due)
         return;
     s->collection_due = false;
@@ -84,9 +117,7 @@ static __attribute__((noinline)) void on_hook(lua_State *L, state *s)
     /* An object with a finalizer is freed by the collection after the one that finalizes it. */
     for (int i = 0; i < 2 && collector_runs(&s->lua, L); i++)
         s->lua.call.gc(L, GC_COLLECT, 0);
-    s->answered = s->heap.noticed;
-    count_idle_states();
-    heap_answer(&s->heap, s->bytes, began_ns);
+    answer(s, s->bytes, began_ns);
     errno = saved;
 }
 
@@ -114,6 +145,19 @@ static __attribute__((noinline)) void take_request(state *s, size_t resized)
         if (!s->lua.call.gethook(threads[count]))
             s->lua.call.sethook(threads[count], callbacks_of[s - states].hook, ON_COUNT | ON_RETURN,
                                 1);
+    if (s->lua.version == LUA_JIT && s->lua.call.gethook(s->main) == callbacks_of[s - states].hook)
+        hurry_collector(s);
+}
+
+/* If the hook has not fired by the next request, the least since that step is the answer. */
+static __attribute__((noinline)) void await_hook(state *s)
+{
+    s->least_bytes = s->bytes < s->least_bytes ? s->bytes : s->least_bytes;
+    if (box->asked == s->heap.noticed)
+        return;
+    stop_hurrying(s);
+    heap_notice(&s->heap);
+    answer(s, s->least_bytes, agent_now_ns() - (uint64_t)s->least_bytes * COLLECTION_NS_PER_BYTE);
 }
 
 static void release(state *s)
@@ -175,7 +219,9 @@ EXPORTED __attribute__((noinline)) void *MANAGED(lua)(void *context, void *block
             release(s);
         return original(context, block, old_size, 0);
     }
-    if (UNLIKELY(box->asked != s->heap.noticed))
+    if (UNLIKELY(s->hurried))
+        await_hook(s);
+    else if (UNLIKELY(box->asked != s->heap.noticed))
         take_request(s, block ? old_size : 0);
     void *made = heap_is_sampled(&s->heap, size)
                      ? reallocate_sampled(s, context, block, old_size, size)
@@ -233,7 +279,7 @@ void lua_heap_attach(const lua_api *lua, lua_State *L)
         s->lua.version = LUA_JIT;
     heap_open(&s->heap, AGENT_LUA, LEAST_INTERVAL);
     s->answered = box->asked - 1;
-    s->collection_due = false;
+    s->collection_due = s->hurried = false;
     s->main = L;
     if (s->lua.version == LUA_JIT) {
         s->heap.countdown = INT64_MAX;

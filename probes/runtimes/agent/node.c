@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 #include "probes/runtimes/agent/heap.h"
 #include "probes/runtimes/agent/stacks.h"
 
-enum { MOST_ISOLATES = 256, LONGEST_NAME = 512 };
+enum { MOST_ISOLATES = 256, LONGEST_NAME = 512, MOST_REQUESTS_MISSED = 8 };
 
 typedef void *napi_callback(void *env, void *call);
 
@@ -37,7 +38,7 @@ typedef struct {
     _Atomic bool taken;
     void *queue; /* under the lock; NULL unless it is listening */
     int32_t workers;
-    uint64_t began_ns;
+    uint64_t began_ns, sample_number;
     script_heap heap;
 } isolate;
 
@@ -110,7 +111,6 @@ static void *js_begin(void *env, void *call)
     isolate *from = arguments_of(env, call).from;
     from->began_ns = agent_now_ns();
     heap_notice(&from->heap);
-    heap_remove_if(&from->heap, NULL);
     return NULL;
 }
 
@@ -140,11 +140,18 @@ static void *js_hold(void *env, void *call)
     arguments given = arguments_of(env, call);
     script_heap *heap = &given.from->heap;
     int64_t bytes = integer(&given, 0), blocks = integer(&given, 1);
-    heap_add(heap, heap->sample_count + 1, bytes / (blocks > 0 ? blocks : 1), bytes, &calls);
+    heap_add(heap, ++given.from->sample_number, bytes / (blocks > 0 ? blocks : 1), bytes, &calls);
     return NULL;
 }
 
-/* answer(live bytes, running workers). A worker with an environment of its own has no agent. */
+/* A worker with an environment of its own has no agent, and one that waits outside its event loop
+ * takes no request. */
+static bool is_heard(const isolate *each)
+{
+    return each->queue && box->asked - each->heap.noticed <= MOST_REQUESTS_MISSED;
+}
+
+/* answer(live bytes, running workers) */
 static void *js_answer(void *env, void *call)
 {
     arguments given = arguments_of(env, call);
@@ -152,10 +159,15 @@ static void *js_answer(void *env, void *call)
     agent_lock();
     given.from->workers = (int32_t)integer(&given, 1);
     for (const isolate *each = isolates; each < isolates + MOST_ISOLATES; each++)
-        unheard += each->workers - (each->queue != NULL);
+        unheard += each->workers - is_heard(each);
     agent_unlock();
     box->missed = unheard > 0 ? unheard : 0;
+    /* Or another's answer could lack this one's stacks. */
+    static pthread_mutex_t answering = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&answering);
+    heap_remove_survivors(&given.from->heap);
     heap_answer(&given.from->heap, integer(&given, 0), given.from->began_ns);
+    pthread_mutex_unlock(&answering);
     return NULL;
 }
 
@@ -199,16 +211,41 @@ static bool forbids_preloading(const char *options, size_t size)
     return false;
 }
 
+/* The start of a file, with a zero byte after it. Gives its length, or -1. */
+static ssize_t read_start(const char *path, char *text, size_t room)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    ssize_t size = file < 0 ? -1 : pread(file, text, room - 1, 0); /* which leaves a pipe alone */
+    if (file >= 0)
+        close(file);
+    text[size < 0 ? 0 : size] = '\0';
+    return size;
+}
+
+/* Node would pass over those of an --env-file, if the environment had ours. */
+static bool has_options_in_file(const char *words, size_t size)
+{
+    static char text[1 << 16];
+    for (const char *word = words; word < words + size; word += strlen(word) + 1) {
+        if (strncmp(word, "--env-file", strlen("--env-file")) != 0)
+            continue;
+        read_start(word + strcspn(word, "=") + 1, text, sizeof text);
+        if (strstr(text, "NODE_OPTIONS"))
+            return true;
+    }
+    return false;
+}
+
 static bool may_preload(const char *options)
 {
     static char words[1 << 14];
-    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    ssize_t size = file < 0 ? -1 : read(file, words, sizeof words - 1);
-    if (file >= 0)
-        close(file);
+    ssize_t size = read_start("/proc/self/cmdline", words, sizeof words - 1);
+    if (size <= 0 || forbids_preloading(words, size))
+        return false;
+    if (!options)
+        return !has_options_in_file(words, size);
     options += strspn(options, " \"");
-    return size > 0 && !forbids_preloading(words, size) &&
-           !forbids_preloading(options, strlen(options));
+    return !forbids_preloading(options, strlen(options));
 }
 
 /* The script takes its words out of NODE_OPTIONS again, so that the program sees its own. */
@@ -230,7 +267,7 @@ void node_start(void)
     }
     static char script[PATH_MAX], assignment[1 << 14];
     const char *path = agent_path(), *own = getenv("NODE_OPTIONS");
-    if (!path || strpbrk(path, "\"\\") || !may_preload(own ? own : ""))
+    if (!path || strpbrk(path, "\"\\") || !may_preload(own))
         return;
     snprintf(script, sizeof script, "%.*s/node-agent.cjs", (int)(strrchr(path, '/') - path), path);
     size_t size = snprintf(assignment, sizeof assignment, "NODE_OPTIONS=--require \"%s\"%s%s",

@@ -3,7 +3,9 @@
 'use strict';
 
 const KNOWN_VERSIONS = { oldest: 18, newest: 25 };
-const SAMPLING_BYTES = 16384;
+const INTERVAL = { least: 16 << 10, most: 512 << 10 }; // bytes between samples
+const CPU_US_PER_SAMPLE = { least: 50, wanted: 100 }; // of which a sample takes about 5
+const SAMPLES_PER_PACING = 2000;
 const MOST_FRAMES = 24;
 
 function restoreOptions() {
@@ -30,12 +32,52 @@ function liveBytes(v8) {
         code.bytecode_and_metadata_size;
 }
 
-function reportStacks(agent, profile) {
-    const held = new Map();
-    for (const { nodeId, size } of profile.samples) {
-        const sum = held.get(nodeId) || { bytes: 0, blocks: 0 };
-        held.set(nodeId, { bytes: sum.bytes + size, blocks: sum.blocks + 1 });
+// V8's sampling profiler. Its interval is fixed while it runs, and a new start forgets the samples
+// so far. So it starts again only if it costs too much, which mostly shows early.
+class Sampler {
+    constructor(session) {
+        this.session = session;
+        this.start(INTERVAL.least);
     }
+
+    start(interval) {
+        this.interval = interval;
+        this.paced = null;
+        this.session.post('HeapProfiler.startSampling', { samplingInterval: interval });
+    }
+
+    // This collects too, and answers at once.
+    report(agent) {
+        // Samples are numbered, so one that is new and alive tells how many have been taken.
+        this.newest = new Array(this.interval / 2);
+        this.session.post('HeapProfiler.getSamplingProfile', (error, result) => {
+            this.newest = null;
+            if (error)
+                return;
+            reportStacks(agent, result.profile);
+            this.pace(result.profile.samples.reduce((n, { ordinal }) => Math.max(n, ordinal), 0));
+        });
+    }
+
+    pace(taken) {
+        const { user, system } = process.cpuUsage(), now = { taken, cpu: user + system };
+        const before = this.paced || now, samples = taken - before.taken;
+        this.paced = samples < SAMPLES_PER_PACING ? before : now;
+        const each = (now.cpu - before.cpu) / samples;
+        if (samples < SAMPLES_PER_PACING || each >= CPU_US_PER_SAMPLE.least ||
+            this.interval === INTERVAL.most)
+            return;
+        const factor = 2 ** Math.ceil(Math.log2(CPU_US_PER_SAMPLE.wanted / each));
+        this.session.post('HeapProfiler.stopSampling');
+        this.start(Math.min(this.interval * factor, INTERVAL.most));
+    }
+}
+
+// A node's size is rounded once. Those of its samples are each rounded, by up to a third.
+function reportStacks(agent, profile) {
+    const samples = new Map();
+    for (const { nodeId } of profile.samples)
+        samples.set(nodeId, (samples.get(nodeId) || 0) + 1);
     const waiting = profile.head.children.map(node => ({ node, callers: [] }));
     while (waiting.length) {
         const { node, callers } = waiting.pop();
@@ -47,9 +89,8 @@ function reportStacks(agent, profile) {
             (file && `<anonymous ${require('path').basename(file)}:${lineNumber + 1}>`);
         const frames = [agent.frame(name, file || '[native]', lineNumber + 1), ...callers];
         frames.length = Math.min(frames.length, MOST_FRAMES);
-        const sum = held.get(node.id);
-        if (sum)
-            agent.hold(sum.bytes, sum.blocks, ...frames);
+        if (node.selfSize)
+            agent.hold(node.selfSize, samples.get(node.id) || 1, ...frames);
         for (const child of node.children)
             waiting.push({ node: child, callers: frames });
     }
@@ -65,7 +106,7 @@ function start() {
     const v8 = require('v8'), collect = findCollector(v8);
     const session = new (require('inspector').Session)();
     session.connect();
-    session.post('HeapProfiler.startSampling', { samplingInterval: SAMPLING_BYTES });
+    const sampler = new Sampler(session);
     let workers = 0;
     process.on('worker', worker => {
         workers++;
@@ -76,9 +117,7 @@ function start() {
             agent.begin();
             // While a session is open, the inspector keeps what the program has logged.
             session.post('Runtime.discardConsoleEntries');
-            // This collects too, and answers at once.
-            session.post('HeapProfiler.getSamplingProfile',
-                (error, result) => error || reportStacks(agent, result.profile));
+            sampler.report(agent);
             collect();
             agent.answer(liveBytes(v8), workers);
         } catch {
@@ -89,6 +128,7 @@ function start() {
 
 restoreOptions();
 delete require.cache[__filename];
+module.parent?.children.pop();
 try {
     start();
 } catch {

@@ -8,9 +8,10 @@
 #include "probes/runtimes/agent/block_sizes.h"
 #include "probes/runtimes/agent/heap.h"
 #include "probes/runtimes/agent/python_frames.h"
+#include "probes/runtimes/agent/python_keepers.h"
 
 enum { DOMAIN_MEM = 1, DOMAIN_OBJECT = 2 };
-enum { LEAST_INTERVAL = 256, CPU_NS_PER_SAMPLE = 40000 };
+enum { LEAST_INTERVAL = 256, CPU_NS_PER_SAMPLE = 40000, MOST_SPARE_NOTES = 1000 };
 
 typedef struct {
     void *context;
@@ -35,6 +36,7 @@ static struct {
 static allocator originals[DOMAIN_OBJECT + 1];
 static script_heap heap;
 static int64_t live_bytes;
+static int spare_notes;
 static bool lost_count;
 /* Interpreters with locks of their own share the allocators. That spoils the count, but must not
  * damage the samples. */
@@ -62,6 +64,8 @@ static int collect(void *unused)
         *python.version >= 0x030c0000 && python.newest_interpreter() != python.main_interpreter();
     agent.mailboxes[AGENT_PYTHON].missed = lost_count;
     if (begin_sampling()) {
+        if (!lost_count) /* else a sample may be of a block that has been freed */
+            python_keepers_find(&heap);
         heap_answer(&heap, live_bytes, began_ns);
         end_sampling();
     }
@@ -76,13 +80,17 @@ static __attribute__((noinline)) void take_request(void)
     python_frames_defer(collect);
 }
 
+/* A block that may be a container's table is noted even if it is not due, but no more often than
+ * samples are taken. */
 static __attribute__((noinline)) void take_sample(void *block, uint8_t *byte, size_t size)
 {
     if (!begin_sampling())
         return;
     int saved = errno;
     agent.mailboxes[AGENT_PYTHON].state = AGENT_ATTACHED;
-    int64_t bytes = heap_weigh(&heap, size);
+    bool is_due = heap.countdown < 0;
+    int64_t bytes = is_due ? heap_weigh(&heap, size) : 0;
+    spare_notes += is_due ? spare_notes < MOST_SPARE_NOTES : -1;
     heap_pace(&heap, CPU_NS_PER_SAMPLE);
     backtrace calls;
     python_frames_capture(&calls);
@@ -113,7 +121,7 @@ HOT void *note_new(void *block, size_t size)
     }
     size = sizes_set(byte, size);
     live_bytes += (int64_t)size;
-    if (heap_is_sampled(&heap, size))
+    if (heap_is_sampled(&heap, size) || UNLIKELY(size >= PYTHON_LEAST_TABLE && spare_notes > 0))
         take_sample(block, byte, size);
     if (UNLIKELY(agent.mailboxes[AGENT_PYTHON].asked != heap.noticed))
         take_request();
@@ -128,6 +136,7 @@ HOT void note_freed(void *block)
     live_bytes -= (int64_t)sizes_get(byte);
     if (UNLIKELY(*byte & SIZES_MARKED))
         drop_sample(block);
+    *byte = 0;
 }
 
 EXPORTED void *MANAGED(python_malloc)(void *context, size_t size)
@@ -171,7 +180,7 @@ void python_start(void)
                               &python) ||
         *python.version >> 24 != 3 || strstr(python.version_text(), "free-threading") ||
         agent_find(RTLD_DEFAULT, "_Py_NegativeRefcount") /* a debug build */ ||
-        !python_frames_open(*python.version >> 16 & 0xff)) {
+        !python_frames_open(*python.version >> 16 & 0xff) || !python_keepers_open()) {
         agent.mailboxes[AGENT_PYTHON].state = AGENT_UNKNOWN_VERSION;
         return;
     }

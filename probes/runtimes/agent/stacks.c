@@ -140,6 +140,16 @@ static uint32_t add_stack(const uint32_t *innermost, size_t depth)
     return stack;
 }
 
+uint32_t stacks_kept_by(uint32_t maker, uint32_t keeper, bool reused)
+{
+    uint32_t marks = AGENT_KEPT_BY | (reused ? AGENT_REUSED : 0);
+    agent_lock();
+    bool crowded = agent.stack_count > AGENT_MAX_STACKS / 2;
+    uint32_t stack = maker && keeper && !crowded ? add_call(maker, marks | keeper) : maker;
+    agent_unlock();
+    return stack;
+}
+
 /* The depth of a free place is the number of the next. */
 static backtrace *parking;
 static uint32_t parked_count = 1, first_free;

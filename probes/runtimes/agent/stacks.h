@@ -26,3 +26,5 @@ typedef struct {
 uint32_t stacks_park(const backtrace *calls);
 void stacks_discard(uint32_t parked);
 uint32_t stacks_number(uint32_t parked); /* and discards it */
+/* For the blocks of one numbered stack that are in a container from another. */
+uint32_t stacks_kept_by(uint32_t maker, uint32_t keeper, bool reused);

@@ -12,7 +12,7 @@ from pathlib import Path
 from tests.support.harness import PLATEAU, SERVERS
 
 WORKLOADS = Path(__file__).parent / "workloads"
-CYCLES = 100
+CYCLES = 300
 REPEATS = 3
 
 

@@ -1,4 +1,5 @@
-// Loads a level for each line of input. Modes: ok, leak, and worker (a leak in a worker thread).
+// Loads a level for each line of input. Modes: ok, leak, worker (a leak in a worker thread), and
+// blocked (a worker that never returns to its event loop).
 const { Worker, isMainThread, parentPort } = require('worker_threads');
 
 const mode = process.argv[2], history = [];
@@ -16,6 +17,8 @@ function loadLevel(number, leaks) {
 
 if (isMainThread) {
     const worker = mode === 'worker' && new Worker(__filename).on('message', console.log);
+    if (mode === 'blocked')
+        new Worker('Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)', { eval: true });
     let number = 0;
     require('readline').createInterface({ input: process.stdin }).on('line', () => {
         loadLevel(++number, mode === 'leak');

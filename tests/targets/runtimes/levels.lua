@@ -1,5 +1,5 @@
--- Loads a level for each line of input. Modes: ok, leak (in a coroutine), and stopped (it turns
--- the collector off).
+-- Loads a level for each line of input. Modes: ok, leak (in a coroutine), stopped (it turns the
+-- collector off), and compiled (a leak in a loop that LuaJIT never leaves).
 local mode, history = arg[1], {}
 
 local function remember(number)
@@ -25,6 +25,12 @@ end
 if mode == "stopped" then collectgarbage("stop") end
 io.stdout:setvbuf("no")
 print("ready")
+if mode == "compiled" then
+    for _ in io.lines() do
+        history[#history + 1] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16 }
+        print("done")
+    end
+end
 for _ in io.lines() do
     load_level()
     print("done")

@@ -1,17 +1,23 @@
-"""Loads a level for each line of input. Modes: ok, leak, thread (a leak off the main thread), and
-native (a leak in C)."""
+"""Loads a level for each line of input. Modes: ok, leak, thread (a leak off the main thread),
+native (a leak in C), slow (a few bytes), and kept (a leak of what other code has made)."""
 
 import ctypes
 import json
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 mode = sys.argv[1]
 history = []
+pool = ThreadPoolExecutor(1)
 
 
 def remember(number):
     history.append(json.loads(f'"{number:04000}"'))  # leaks
+
+
+def audit(name):
+    history.append({"name": name})  # leaks
 
 
 def load_level(number):
@@ -20,6 +26,11 @@ def load_level(number):
         actor["peers"] = actors
     if mode in ("leak", "thread"):
         remember(number)
+    if mode == "kept":  # the pool's stacks are the library's alone, and the dicts are reused ones
+        for name in pool.map(json.dumps, ["n" * 200] * 20):
+            audit(name)
+    if mode == "slow":
+        history.append(object())
     if mode == "native":
         ctypes.CDLL(None).strdup(b"x" * 20000)
 
