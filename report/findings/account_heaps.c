@@ -87,7 +87,7 @@ static trend_result allow_for_turnover(const question *q, trend_result total, st
     double rise, room = exchange_wander(&q->a->line, populations, total.rise_from_s, &rise);
     if (total.verdict == PL_BOUNDED) {
         total.hidden_per_hour += per_hour_of_run(q, room);
-    } else if (rise <= room && rise >= total.rise / 2) {
+    } else if (rise <= room && rise > total.rise / 2) {
         stacks_append(&populations, aside);
         trend_result rest = judge_without(q, populations);
         if (rest.verdict == PL_BOUNDED)

@@ -1,6 +1,7 @@
 /* Weigh: lost or held. What is lost will never be freed. What is held looks exactly like a cache
  * that has yet to fill, so it is a leak only once it has passed the floor. */
 #include <math.h>
+#include <string.h>
 
 #include "report/findings/steps.h"
 #include "report/stacks/holding.h"
@@ -60,12 +61,38 @@ static bool is_rest_held(const analysis *a, const series_finding *heap,
     return !losing && marked > 0 && marked >= heap->last / 2;
 }
 
+/* What falls elsewhere in a heap, or the many functions that share a loss, can hide it in the
+ * total. So the stacks that are mostly lost must level off together. */
+static trend_result weigh_lost_part(analysis *a, const series_finding *heap, trend_result trend)
+{
+    const pl_profile *profile = &a->recording->profile;
+    PL_AUTO stack_list lost = { 0 };
+    PL_EACH (m, a->stacks.changed) {
+        const pl_stack *stack = &profile->stacks.items[m->stack];
+        if (!m->suppressed && 2 * stack->marks.lost_bytes > stack->marks.bytes &&
+            !strcmp(stack->heap, pl_series_heap(heap->series->name)))
+            PL_PUSH(lost, m->stack);
+    }
+    PL_AUTO pl_readings readings = tally_readings(&a->line, lost);
+    trend_input input = analysis_input(a, heap, readings);
+    input.wants_sensitivity = false;
+    trend_result part = trend_judge(&input);
+    if (part.verdict == PL_BOUNDED || !(part.rise > 0 && part.rise >= input.min_growth))
+        return trend;
+    part = trend_under_rule(&part, RULE_LOSING);
+    part.curve_count = 0;
+    return part;
+}
+
 trend_result weigh_held_heap(analysis *a, const series_finding *heap, trend_result trend,
                              bool without_suppressed)
 {
     bool (*set_aside)(const suspect *) = without_suppressed ? is_doubted_or_suppressed : is_doubted;
-    if (heap->kind != PL_SERIES_MALLOC || trend.verdict != PL_LEAK ||
-        trend.shape == SHAPE_AT_LIMIT || !a->line.moments.count)
+    if (heap->kind != PL_SERIES_MALLOC || !a->line.moments.count)
+        return trend;
+    if (trend.verdict == PL_BOUNDED)
+        return weigh_lost_part(a, heap, trend);
+    if (trend.verdict != PL_LEAK || trend.shape == SHAPE_AT_LIMIT)
         return trend;
     double wait_s = NAN;
     PL_EACH (s, a->found->suspects) {

@@ -76,6 +76,7 @@ static const char *const sentences[RULE_COUNT] = {
                           "gone with that. Keep them running.",
     [RULE_PROGRAMS_JOINED] = "It rose by $a, but so did the number of its programs. Keep that "
                              "constant, or start them all in setup.",
+    [RULE_LOSING] = "The total is level, but the blocks that nothing points to rose by $a.",
     [RULE_UNCOLLECTED] =
         "It is rising $r, but in a scripting runtime whose garbage collector has not run yet.",
     [RULE_COLLECTOR_SIZING] =

@@ -172,7 +172,8 @@ static void describe_course(trend_result *r, const decision *d, double span_s)
     r->warm_up_s = fmin(end_of_warm_up(d->input, all), d->input->readings->time_s + span_s / 2);
     if (r->verdict == PL_UNDECIDED) {
         r->wait_s = d->rule == RULE_NOISY || d->rule == RULE_ONE_FALL ? span_s : span_s / 2;
-        leave_out_warm_up(r, all);
+        if (d->rule != RULE_PAUSED) /* its steps are the growth, though the last is a knee */
+            leave_out_warm_up(r, all);
         return;
     }
     r->shape = d->rule == RULE_BELOW_FLOOR ? r->shape : drawn;

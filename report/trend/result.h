@@ -64,6 +64,7 @@ typedef enum {
     RULE_HEAP_UNSEEN,
     RULE_HELD,
     RULE_LOST,
+    RULE_LOSING,
     /* Policy. */
     RULE_BENEATH_CEILING,
     RULE_COUNT,

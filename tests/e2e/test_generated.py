@@ -22,10 +22,9 @@ def errors(outcomes, kind):
 
 
 def assert_error_rates(outcomes):
-    assert errors(outcomes, "Leaks passed") == 0
-    assert errors(outcomes, "Leaks not found") <= 0.05
-    assert errors(outcomes, "False alarms") <= 0.01
-    assert errors(outcomes, "Healthy not passed") <= 0.1
+    allowed = {"Leaks passed": 0, "Leaks not found": 0.05, "False alarms": 0.01,
+               "Healthy not passed": 0.1}
+    assert [kind for kind, most in allowed.items() if errors(outcomes, kind) > most] == []
 
 
 @pytest.mark.skipif(SANITIZED, reason="the cases below run the same code")
@@ -51,6 +50,12 @@ def test_a_leak_of_twice_the_sensitivity_does_not_pass(tmp_path):
 @pytest.mark.parametrize("what", ["resize", "copy", "vector"])
 def test_a_buffer_that_moves_between_callers_keeps_counting(tmp_path, what):
     assert soak(tmp_path, Leak(what, 6 * MIB, callers=2))["verdict"] == "leak"
+
+
+def test_rare_losses_of_many_callers_do_not_hide_in_a_heap_that_drains(tmp_path):
+    report = soak(tmp_path, Leak("blocks", 3 * MIB, every=75, callers=32), f"draining,{MIB},0.5",
+                  f"capped_vector,{2 * MIB},0.3", cycles=301)
+    assert report["verdict"] != "bounded"
 
 
 def test_growth_past_the_probe_is_not_excused_by_a_level_heap(tmp_path):
