@@ -122,9 +122,12 @@ static void add_place(pl_buffer *out, const char *before, const suspect *s)
 static void add_other_leaks(pl_buffer *out, const findings *found, const series_finding *lead)
 {
     size_t count = 0;
-    PL_EACH (s, found->suspects)
-        if (suspect_is_blamed(s) && s != found->culprit && !count++)
-            add_place(out, "; ", s);
+    PL_AUTO char *named = found->culprit ? wording_suspect_place(found->culprit) : pl_strdup("");
+    PL_EACH (s, found->suspects) {
+        PL_AUTO char *place = wording_suspect_place(s);
+        if (suspect_is_blamed(s) && strcmp(place, named) && !count++)
+            pl_buffer_printf(out, "; %s", place);
+    }
     PL_AUTO series_ranking ranking = ranking_of_series(found);
     PL_EACH (row, ranking)
         if (*row != lead && (*row)->fails_run && !ranking_is_repeat(found, *row) && !count++)

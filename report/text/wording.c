@@ -181,8 +181,9 @@ char *wording_suspect_place(const suspect *s)
     PL_AUTO char *function = wording_function(s);
     /* Without symbols, users of UMDH know a trace by its id. */
     bool by_id = frame && !frame->source.function && pl_starts_with(s->id, "BackTrace");
-    char *place = wording_place(function, by_id ? s->id : wording_module(s));
-    return place;
+    bool in_script = frame && !frame->module && frame->source.file;
+    PL_AUTO char *line = in_script ? wording_source(&frame->source) : NULL;
+    return wording_place(function, by_id ? s->id : in_script ? line : wording_module(s));
 }
 
 static bool is_in_libc(const pl_shown_frame *frame)
