@@ -75,7 +75,8 @@ endfunction()
 function(plateau_support)
   set_target_properties(${ARGN} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PLATEAU_SUPPORT_DIR}"
                                            LIBRARY_OUTPUT_DIRECTORY "${PLATEAU_SUPPORT_DIR}")
-  install(TARGETS ${ARGN} DESTINATION "${PLATEAU_SUPPORT_PATH}")
+  install(TARGETS ${ARGN} RUNTIME DESTINATION "${PLATEAU_SUPPORT_PATH}"
+                          LIBRARY DESTINATION "${PLATEAU_SUPPORT_PATH}")
 endfunction()
 
 # Adds each folder below this one that has a CMakeLists.txt.

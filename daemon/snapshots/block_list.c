@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "store/model/series.h"
+
 /* Nearly every program has a great many malloc blocks, and they carry the least. */
 enum { MAX_OF_MALLOC = 10000, MAX_OF_OTHERS = 200000 };
 
 static bool is_malloc(const char *heap)
 {
-    return !strcmp(heap, "malloc");
+    return pl_series_kind_of_heap(heap) == PL_SERIES_MALLOC;
 }
 
 /* The most that one stack may list, so that all of its kind together stay within the bound. */

@@ -137,7 +137,7 @@ static catalog_module describe_module(const char *path, const wire_module *modul
     return described;
 }
 
-static uint32_t module_number(catalog *known, probed_process *process, uint32_t own_number)
+uint32_t catalog_module_number(catalog *known, probed_process *process, uint32_t own_number)
 {
     const wire_module *shared = PROBED_ITEM(wire_module, process, modules, own_number);
     uint32_t *number = heap_number_at(&process->modules, own_number);
@@ -167,7 +167,8 @@ static heap_frame frame_of(catalog *known, probed_process *process, uint32_t loc
 {
     const wire_location *shared = PROBED_ITEM(wire_location, process, locations, location);
     wire_location packed = shared && location != WIRE_GENERATED_CODE ? *shared : 0;
-    uint32_t module = packed ? module_number(known, process, packed >> WIRE_MODULE_SHIFT) : PL_NONE;
+    uint32_t module =
+        packed ? catalog_module_number(known, process, packed >> WIRE_MODULE_SHIFT) : PL_NONE;
     return (heap_frame){ module, module == PL_NONE ? 0 : packed % (1ull << WIRE_MODULE_SHIFT) };
 }
 

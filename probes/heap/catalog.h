@@ -70,5 +70,6 @@ uint32_t catalog_heap(catalog *known, probed_process *process, uint32_t heap);
 uint32_t catalog_account_stack(catalog *known, probed_process *process, uint32_t account);
 uint32_t catalog_library(catalog *known, probed_process *process, uint32_t stack);
 uint32_t catalog_malloc_stack(catalog *known, probed_process *process, uint32_t stack);
+uint32_t catalog_module_number(catalog *known, probed_process *process, uint32_t own_number);
 uint32_t catalog_heap_of_stack(catalog *known, probed_process *process, uint32_t stack);
 uint32_t catalog_stack_in(catalog *known, probed_process *process, uint32_t heap, uint32_t stack);

@@ -105,6 +105,19 @@ wire_totals probed_totals(const probed_process *process, uint32_t heap)
     return (wire_totals){ (int64_t)bytes < 0 ? 0 : bytes, allocations, frees };
 }
 
+wire_totals probed_shadow_totals(const probed_process *process)
+{
+    wire_totals sum = probed_totals(process, 0);
+    const wire_heap *heap;
+    for (uint32_t i = WIRE_FIRST_CUSTOM_HEAP;
+         i < WIRE_MAX_HEAPS && (heap = PROBED_ITEM(wire_heap, process, heaps, i)); i++) {
+        wire_totals own = heap->is_system ? probed_totals(process, i) : (wire_totals){ 0 };
+        sum = (wire_totals){ sum.bytes + own.bytes, sum.allocations + own.allocations,
+                             sum.frees + own.frees };
+    }
+    return sum;
+}
+
 static bool sum_counter_page(const probed_process *process, uint32_t page, wire_counter *sums)
 {
     bool any = false;

@@ -53,6 +53,8 @@ const void *probed_item(const probed_process *process, const wire_table *table, 
 
 /* Of a system heap or, for 0, of malloc. */
 wire_totals probed_totals(const probed_process *process, uint32_t heap);
+/* Of all those together. */
+wire_totals probed_shadow_totals(const probed_process *process);
 
 typedef void counter_visitor(void *context, uint32_t stack, wire_counter held);
 /* Visits each stack that holds malloc blocks. */

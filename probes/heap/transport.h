@@ -26,6 +26,7 @@ bool transport_is_in_use(const heap_segment *segment);
 /* Takes the pages that were read out of plateau's own resident memory. */
 void transport_unload(wire_header *header, size_t size);
 void transport_wake(wire_header *header); /* whoever waits for `answered` */
+void transport_resume(int pid);           /* after the death of whoever had paused it */
 
 int transport_memory_id(int pid); /* for transport_read_memory, at present */
 bool transport_read_memory(int memory_id, uint64_t address, void *into, size_t size);

@@ -1,11 +1,8 @@
 plateau_part(holders USES plateau_heap)
 
 # The marker copies a whole heap and reads debug files, so it is a program of its own.
-if(IS_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/${PLATEAU_SYSTEM}/marker")
-  file(GLOB sources CONFIGURE_DEPENDS marker/*.c ${PLATEAU_SYSTEM}/marker/*.c)
-  add_executable(plateau-holders ${sources})
-  target_link_libraries(plateau-holders PRIVATE plateau_heap plateau_debug_files)
-  plateau_support(plateau-holders)
-  add_dependencies(plateau_holders plateau-holders)
-  target_compile_definitions(plateau_holders PRIVATE PLATEAU_HAS_MARKER)
-endif()
+file(GLOB sources CONFIGURE_DEPENDS marker/*.c ${PLATEAU_SYSTEM}/marker/*.c)
+add_executable(plateau-holders ${sources})
+target_link_libraries(plateau-holders PRIVATE plateau_heap plateau_debug_files)
+plateau_support(plateau-holders)
+add_dependencies(plateau_holders plateau-holders)

@@ -10,12 +10,6 @@
 #include "store/base/os/system.h"
 #include "store/base/text.h"
 
-#ifdef PLATEAU_HAS_MARKER
-static const bool HAS_MARKER = true;
-#else
-static const bool HAS_MARKER = false;
-#endif
-
 static const double MOST_TIME_S = 120; /* no further process is begun after this */
 
 typedef struct {
@@ -145,10 +139,12 @@ static void mark_process(heap_probe *probe, probed_process *process, double limi
     PL_AUTO char *output = run_marker(&process->segment, limit_bytes);
     json_t *answer = last_answer(output);
     const json_t *stacks = json_object_get(answer, "stacks");
+    if (json_is_true(json_object_get(answer, "paused")))
+        transport_resume(process->segment.pid);
     if (!stacks && transport_is_in_use(&process->segment))
         omit(found, process,
-             answer ? member_text(answer, "error")
-                    : HOLDERS_MARKER " failed, or could not pause it");
+             *member_text(answer, "error") ? member_text(answer, "error")
+                                           : HOLDERS_MARKER " failed, or could not pause it");
     for (size_t i = 0; i < json_array_size(stacks); i++)
         add_stack(probe, process, json_array_get(stacks, i), &found->marks);
     json_decref(answer);
@@ -169,7 +165,7 @@ static bool can_be_marked(const probed_process *process)
 {
     const uint32_t incomplete =
         WIRE_STOPPED | WIRE_EXITING | WIRE_OWN_MALLOC | WIRE_LOST_BLOCKS | WIRE_LOST_THREADS;
-    return HAS_MARKER && probed_has_stacks(process) && !(process->header->flags & incomplete) &&
+    return probed_has_stacks(process) && !(process->header->flags & incomplete) &&
            transport_is_in_use(&process->segment);
 }
 
@@ -178,7 +174,7 @@ holders_found holders_find(heap_probe *probe, double limit_bytes)
     PL_AUTO PL_LIST(candidate) candidates = { 0 };
     PL_EACH (process, probe->found.counted)
         if (can_be_marked(*process))
-            PL_PUSH(candidates, (candidate){ *process, probed_totals(*process, 0).bytes });
+            PL_PUSH(candidates, (candidate){ *process, probed_shadow_totals(*process).bytes });
     PL_SORT(candidates, largest_first);
     holders_found found = { 0 };
     double until_s = os_time_s(OS_CLOCK_AWAKE) + MOST_TIME_S;

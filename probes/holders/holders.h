@@ -10,5 +10,5 @@ typedef struct {
 
 /* Marks the processes of the latest reading in turn, largest first, and pauses each while it is
  * copied. One with more than limit_bytes to copy is left out. It takes seconds, and is used as the
- * functions of heap_stacks.h are. On a system without a marker it finds nothing. */
+ * functions of heap_stacks.h are. */
 holders_found holders_find(heap_probe *probe, double limit_bytes);

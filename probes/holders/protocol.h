@@ -3,6 +3,7 @@
  * It answers in lines of JSON, of which the last whole one counts. The first comes before any debug
  * file is read, so that a file which crashes the marker costs only the names.
  *
+ *   {"paused": BOOLEAN}, around a pause that would outlast the marker
  *   {"error": WHY}
  *   {"pause_s": S, "stacks": [{"stack", "bytes", "lost_bytes", "lost_stamp", "type",
  *                              "holders": [{"kind", "path", "variable", "bytes", "referrer"}]}]}

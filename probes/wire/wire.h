@@ -153,6 +153,12 @@ typedef struct {
     uint64_t keys[WIRE_BATCH_LEAVES]; /* of each leaf's first word */
 } wire_batch;
 
+/* A block that was in the process heap of Windows when the probe started. It may be gone since. */
+#define WIRE_MAX_EARLY_BLOCKS 65536
+typedef struct {
+    uint64_t address, size;
+} wire_early_block;
+
 /* The other heaps, which are kept under a lock. */
 
 enum {
@@ -304,4 +310,5 @@ typedef struct {
     _Atomic uint64_t newest_batch;
     wire_table threads; /* of wire_offset */
     wire_table modules, locations, stacks, heaps, accounts, blocks, gauges;
+    wire_table early_blocks;
 } wire_header;

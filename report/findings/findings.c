@@ -16,10 +16,12 @@ const series_finding *findings_series(const findings *found, const char *name)
 
 const series_finding *findings_of_kind(const findings *found, pl_series_kind kind)
 {
+    const series_finding *best = NULL;
     PL_EACH (series, found->series)
-        if (series->kind == kind)
-            return series;
-    return NULL;
+        if (series->kind == kind &&
+            (!best || series->peak - series->first > best->peak - best->first))
+            best = series;
+    return best;
 }
 
 bool findings_holds(const series_finding *series, const suspect *s)

@@ -79,7 +79,7 @@ void findings_clear(findings *found);
 size_t findings_role_count(const findings *found); /* 1 or more */
 const findings *findings_of_role(const findings *found, size_t number);
 
-/* Each gives the first match, or NULL. */
+/* Each gives NULL if there is none. Of several of one kind, the one that rose most counts. */
 const series_finding *findings_series(const findings *found, const char *name);
 const series_finding *findings_of_kind(const findings *found, pl_series_kind kind);
 /* Whether this stack's memory is part of the series. */

@@ -10,10 +10,11 @@
 enum { LONGEST_WORD = 64, LONGEST_PREFIX = 3 /* ngx_, av_, Z_, Py */ };
 
 static const char *const RUNTIME_MODULES[] = {
-    "libc.so",     "libc-2.",    "ld-linux",  "ld-musl",          "libpthread",
-    "libstdc++",   "libc++",     "libgcc_s",  "libjemalloc",      "libtcmalloc",
-    "libmimalloc", "vgpreload_", "ntdll",     "libplateau-probe", "ucrtbase",
-    "msvcr",       "msvcp",      "vcruntime", "kernelbase",       "kernel32",
+    "libc.so",    "libc-2.",          "ld-linux",    "ld-musl",     "libpthread",  "libstdc++",
+    "libc++",     "libgcc_s",         "libjemalloc", "libtcmalloc", "libmimalloc", "vgpreload_",
+    "ntdll",      "libplateau-probe", "ucrtbase",    "msvcr",       "msvcp",       "vcruntime",
+    "kernelbase", "kernel32",         "advapi32",    "combase",     "ole32",       "oleaut32",
+    "ws2_32",     "mswsock",          "user32",      "gdi32",       "win32u",
 };
 
 static const char *const RUNTIME_PREFIXES[] = {

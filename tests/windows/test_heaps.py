@@ -69,6 +69,18 @@ def test_handle_leak(plateau):
     assert callers(suspect)[0] == "open_fences"
 
 
+def test_culprit_is_not_one_of_the_systems_dlls(plateau):
+    assert [(s["function"], s["type"]) for s in leaks(soak(plateau, "keys 1"))] \
+        == [("open_keys", "key")]
+
+
+@pytest.mark.parametrize("order", ["abandon-heap 0", "file-view 0", "reserve 999999", "view 65536"])
+def test_leak_that_is_in_no_heap(plateau, order):
+    result = soak(plateau, order)
+    assert result.status == 1
+    assert result.series("process/mappings")["rate_per_cycle"] == pytest.approx(1, rel=0.02)
+
+
 def test_view_that_outlives_its_handle(plateau):
     result = soak(plateau, "view 1048576", "--budget", "process/shared=3.5MiB")
     assert (result.json["run"]["end"], result.json["run"]["cycles"]) == ("budget", 4)

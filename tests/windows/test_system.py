@@ -44,7 +44,7 @@ def test_zip_runs_from_any_folder(plateau):
                         "--report", "テスト ß/朝.json", stdout=subprocess.PIPE)
     assert b"plant_tree (foliage.dll)" in run.communicate()[0]
     assert json.loads((folder / "朝.json").read_text())["verdict"] == "leak"
-    assert (program.parent / "include/plateau.h").exists()
+    assert (program.parent / "include/plateau.h").exists() and not list(folder.rglob("*.a"))
 
 
 def test_text_ends_in_cr_lf_and_binary_output_is_whole(plateau):
@@ -103,6 +103,7 @@ def test_process_series_without_the_probe(plateau):
     assert [result.series(f"process/{name}")["last"] for name in ("children", "threads")] == [1, 2]
     # Wine answers 0 for these, whatever a process holds.
     assert not {"process/gdi", "process/user"} & {each["name"] for each in result.json["series"]}
+    assert any("GDI and USER objects" in event["text"] for event in result.json["events"])
 
 
 def test_budget_of_a_foreign_heap(plateau):

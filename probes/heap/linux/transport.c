@@ -136,6 +136,12 @@ void transport_wake(wire_header *header)
     syscall(SYS_futex, &header->answered, FUTEX_WAKE, INT32_MAX);
 }
 
+/* The kernel has done that. */
+void transport_resume(int pid)
+{
+    (void)pid;
+}
+
 int transport_memory_id(int pid)
 {
     return mappings_living_thread(pid);

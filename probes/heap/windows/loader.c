@@ -55,6 +55,8 @@ static void inject(HANDLE process, const pl_strings *environment)
     char *rest;
     wire_settings settings = { .doorbell = strtoull(host, &rest, 16),
                                .flags = strcmp(mode, "counts") ? WIRE_WITH_STACKS : 0 };
+    const char *zeroing = os_environment_get(environment, WIRE_ZEROING_VARIABLE);
+    settings.zeroes = settings.flags && (!zeroing || strcmp(zeroing, "0") != 0);
     settings.secret = strtoull(rest + (*rest == ':'), NULL, 16);
     snprintf(settings.library, sizeof settings.library, "%s", library);
     wire_inject(process, &settings); /* the readings tell why it failed */

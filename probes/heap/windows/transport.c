@@ -116,6 +116,16 @@ void transport_wake(wire_header *header)
     ReleaseSRWLockShared(&lock);
 }
 
+LONG NTAPI NtResumeProcess(HANDLE process);
+
+void transport_resume(int pid)
+{
+    HANDLE process = OpenProcess(PROCESS_SUSPEND_RESUME, FALSE, pid);
+    if (process)
+        NtResumeProcess(process);
+    win32_close(process);
+}
+
 int transport_memory_id(int pid)
 {
     return pid;

@@ -12,3 +12,10 @@ void capture_limit_self(void);
  * without a pause. The error is a clause about "it". */
 bool capture_process(const probed_process *process, uint64_t limit_bytes, image *copy,
                      pl_error *err);
+
+/* For each system's capture_process. */
+uint64_t capture_count_blocks(const probed_process *process);
+bool capture_fits(uint64_t bytes, uint64_t blocks, uint64_t limit_bytes, uint64_t available_bytes,
+                  pl_error *err);
+/* Makes roots of the blocks that are within realloc, which the shadow lacks. During the pause. */
+void capture_resized_blocks(const probed_process *process, image *copy);

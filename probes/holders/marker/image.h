@@ -62,3 +62,8 @@ const image_run *image_run_from(const image *copy, uint64_t address);
 uint64_t image_word_at(const image *copy, uint64_t address);  /* 0 if it was not copied */
 size_t image_block_from(const image *copy, uint64_t address); /* the first that ends past it */
 void image_sort_blocks(image *copy);
+uint64_t image_bytes(const image *copy); /* of its runs */
+void image_add_root(image *copy, root_kind kind, uint64_t start, uint64_t end, size_t thread);
+/* A root of words that are not in memory, which it borrows. Once all other runs are there. */
+void image_add_words(image *copy, root_kind kind, const uint64_t *words, size_t count,
+                     size_t thread);

@@ -6,6 +6,8 @@
 #include "probes/preload/windows/heap_table.h"
 #include "probes/preload/windows/start.h"
 
+#define MOST_ZEROED (128u << 10)
+
 static void *(NTAPI *next_allocate)(HANDLE, ULONG, SIZE_T);
 static void *(NTAPI *next_reallocate)(HANDLE, ULONG, void *, SIZE_T);
 static BOOL(NTAPI *next_free)(HANDLE, ULONG, void *);
@@ -81,11 +83,17 @@ HOT uint64_t remove_block(probe_thread *thread, const void *block)
     return word;
 }
 
+/* The pointers that an earlier block left would make lost blocks look held. */
+HOT ULONG zeroing_flag(const probe_thread *thread, SIZE_T size)
+{
+    return thread && probe_settings.zeroes && size <= MOST_ZEROED ? HEAP_ZERO_MEMORY : 0;
+}
+
 static void *NTAPI on_allocate(HANDLE heap, ULONG flags, SIZE_T size)
 {
     LEAVE_ON_UNWIND;
     probe_thread *thread = probe_enter();
-    void *block = next_allocate(heap, flags, size);
+    void *block = next_allocate(heap, flags | zeroing_flag(thread, size), size);
     if (UNLIKELY(!thread))
         return block;
     if (LIKELY(block))
@@ -100,13 +108,18 @@ static void *NTAPI on_reallocate(HANDLE heap, ULONG flags, void *block, SIZE_T s
     LEAVE_ON_UNWIND;
     probe_thread *thread = probe_enter();
     uint64_t word = LIKELY(thread) && block ? remove_block(thread, block) : 0;
-    void *moved = next_reallocate(heap, flags, block, size);
+    if (word) {
+        thread->shared->resized = (uintptr_t)block;
+        thread->shared->resized_bytes = wire_word_size(word);
+    }
+    void *moved = next_reallocate(heap, flags | zeroing_flag(thread, size), block, size);
     if (UNLIKELY(!thread))
         return moved;
     if (LIKELY(moved))
         add_block(thread, heap, moved, size, CALL_SITE);
     else if (word)
         store(thread, block, word, heap_of_word(word));
+    thread->shared->resized_bytes = 0;
     probe_leave(thread);
     return moved;
 }
@@ -152,6 +165,25 @@ static HANDLE NTAPI on_destroy(HANDLE heap)
     if (thread)
         probe_leave(thread);
     return remaining;
+}
+
+/* The first thread's own variables are among them, and lead to later blocks. */
+void heaps_note_early_blocks(void)
+{
+    HANDLE heap = GetProcessHeap();
+    if (!HeapLock(heap))
+        return;
+    for (PROCESS_HEAP_ENTRY entry = { 0 }; HeapWalk(heap, &entry);) {
+        wire_early_block *block =
+            entry.wFlags & PROCESS_HEAP_ENTRY_BUSY
+                ? SEGMENT_NEXT(wire_early_block, early_blocks, WIRE_MAX_EARLY_BLOCKS)
+                : NULL;
+        if (block) {
+            *block = (wire_early_block){ (uintptr_t)entry.lpData, entry.cbData };
+            probe_header->early_blocks.count++;
+        }
+    }
+    HeapUnlock(heap);
 }
 
 const hook heap_hooks[] = {

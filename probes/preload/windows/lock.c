@@ -4,7 +4,9 @@
 #include "probes/preload/probe_state.h"
 #include "probes/preload/windows/nt.h"
 
-#define TIMEOUT_MS 2000
+/* In slices, so that a pause of the whole process counts for just one. */
+#define SLICE_MS 250
+#define SLICES 8
 #define SPINS 100
 
 /* Once one waiter has given up, the others do not wait until the holder has released it. */
@@ -24,14 +26,15 @@ static bool wait_for_lock(void)
             return true;
         YieldProcessor();
     }
-    while (!change(FREE, CONTENDED)) {
+    for (int timeouts = 0; !change(FREE, CONTENDED);) {
         if (lock == STUCK || !probe_is_recording())
             return false;
         change(HELD, CONTENDED);
         NTSTATUS status =
             RtlWaitOnAddress(&lock, &(uint32_t){ CONTENDED }, sizeof lock,
-                             &(LARGE_INTEGER){ .QuadPart = -TIMEOUT_MS * TICKS_PER_MS });
-        if (status == STATUS_TIMEOUT && change(CONTENDED, STUCK))
+                             &(LARGE_INTEGER){ .QuadPart = -SLICE_MS * TICKS_PER_MS });
+        timeouts = status == STATUS_TIMEOUT ? timeouts + 1 : 0;
+        if (timeouts >= SLICES && change(CONTENDED, STUCK))
             RtlWakeAddressAll(&lock);
     }
     return true;

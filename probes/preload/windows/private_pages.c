@@ -20,6 +20,7 @@ void *pages_take(size_t size)
         if (NtAllocateVirtualMemory(THIS_PROCESS, &range, 0, &range_bytes, MEM_RESERVE,
                                     PAGE_NOACCESS) < 0)
             return NULL;
+        probe_header->mappings++;
         unused = range;
         unused_bytes = range_bytes;
     }

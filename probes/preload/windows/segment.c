@@ -32,9 +32,11 @@ bool segment_create(void)
     wire_header *header = section && GetLastError() != ERROR_ALREADY_EXISTS
                               ? MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, 0)
                               : NULL;
-    if (header && open_up_to(header, used_bytes))
-        probe_header = header;
-    return probe_header;
+    if (!header || !open_up_to(header, used_bytes))
+        return false;
+    header->mappings = 1;
+    probe_header = header;
+    return true;
 }
 
 wire_offset segment_take(size_t size, size_t alignment)

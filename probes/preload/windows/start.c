@@ -63,6 +63,7 @@ static void start(void)
         !patch_all(hooks))
         return;
     crashes_start();
+    heaps_note_early_blocks();
     threads_begin_recording();
     probe_header->magic = WIRE_MAGIC;
 }

@@ -11,6 +11,7 @@ bool threads_start(void); /* finds a TLS slot */
 void threads_begin_recording(void);
 bool modules_start(void);
 bool doorbell_start(void);
+void heaps_note_early_blocks(void);
 void crashes_start(void);
 
 /* Each ends with an entry that has no name. */

@@ -13,6 +13,7 @@ address_space address_space_of(HANDLE process)
     bool has_file = false;
     for (char *at = NULL; VirtualQueryEx(process, at, &region, sizeof region);
          at = (char *)region.BaseAddress + region.RegionSize) {
+        sum.mappings += region.State != MEM_FREE && region.BaseAddress == region.AllocationBase;
         if (region.State != MEM_COMMIT)
             continue;
         if (region.Type == MEM_PRIVATE)
@@ -27,5 +28,5 @@ address_space address_space_of(HANDLE process)
         sum.shared_bytes += has_file ? 0 : (double)region.RegionSize;
     }
     /* That is the error past the last address. */
-    return GetLastError() == ERROR_INVALID_PARAMETER ? sum : (address_space){ NAN, NAN };
+    return GetLastError() == ERROR_INVALID_PARAMETER ? sum : (address_space){ NAN, NAN, NAN };
 }

@@ -6,6 +6,7 @@
 typedef struct {
     double private_bytes;
     double shared_bytes; /* in writable views of sections that no file backs */
+    double mappings;     /* reservations, views and modules */
 } address_space;
 
 address_space address_space_of(HANDLE process); /* NAN if the walk was cut short */

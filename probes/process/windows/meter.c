@@ -11,7 +11,11 @@
 
 /* Walks are paced by the clock on the wall: under Wine, most of one is waiting for the target. */
 #define WALK_SHARE_AT_CYCLE_END 0.1
-#define QUICK_WALK_S 0.02      /* a cycle's end is always worth this much */
+#define QUICK_WALK_S 0.02 /* a cycle's end is always worth this much */
+/* However slow walks are, the cycles between two are at most this share of all so far. It is
+ * smaller while what only walks can see is growing. */
+#define CYCLE_SHARE 0.25
+#define CYCLE_SHARE_IF_GROWING 0.03
 #define GUI_OBJECT_QUOTA 10000 /* of each kind, in each process */
 enum { MAX_EXECUTABLES = 32 };
 
@@ -24,12 +28,16 @@ struct process_meter {
     process_tree tree;
     tree_state state;
     double walked_at_s, walk_cost_s;
+    double cycles, walked_at_cycle;
+    address_space peak; /* of walks; its private bytes are the untouched ones */
+    bool is_growing;
     PL_LIST(executable) executables;
-    bool has_gui_objects, reported_closed_process;
+    bool has_gui_objects, reported_closed_process, reported_gui_objects;
 };
 
 typedef struct {
     double private_bytes, shared_bytes, resident_bytes, handles, threads, gdi, user;
+    double mappings, untouched_bytes;
 } totals;
 
 static machine_memory read_machine_memory(void)
@@ -137,7 +145,7 @@ static void add_member(process_meter *meter, tree_member *member, bool walking, 
     bool needed = member->only_touched && !member->walked;
     address_space walked = member->readable && (walking || needed)
                                ? address_space_of(member->handle)
-                               : (address_space){ NAN, NAN };
+                               : (address_space){ NAN, NAN, NAN };
     if (member->only_touched && !isnan(walked.private_bytes)) {
         member->walked = true;
         member->untouched_bytes = walked.private_bytes - member->private_bytes;
@@ -147,6 +155,8 @@ static void add_member(process_meter *meter, tree_member *member, bool walking, 
                                : member->private_bytes + member->untouched_bytes;
     sum->private_bytes += private_bytes;
     sum->shared_bytes += walked.shared_bytes;
+    sum->mappings += walked.mappings;
+    sum->untouched_bytes += member->untouched_bytes;
     sum->resident_bytes += member->resident_bytes ? member->resident_bytes : NAN;
     sum->threads += member->threads;
     sum->gdi += GetGuiResources(member->handle, GR_GDIOBJECTS);
@@ -188,14 +198,30 @@ static void read_limits(tree_state *state)
 static bool is_walk_due(const process_meter *meter, const meter_request *request)
 {
     double share = request->ends_cycle ? WALK_SHARE_AT_CYCLE_END : request->cpu_share;
-    return request->without_gaps || (request->ends_cycle && meter->walk_cost_s < QUICK_WALK_S) ||
+    double most_cycles = meter->cycles * (meter->is_growing ? CYCLE_SHARE_IF_GROWING : CYCLE_SHARE);
+    bool overdue = meter->cycles - meter->walked_at_cycle > most_cycles;
+    return request->without_gaps ||
+           (request->ends_cycle && (meter->walk_cost_s < QUICK_WALK_S || overdue)) ||
            share * (request->time_s - meter->walked_at_s) >= meter->walk_cost_s;
+}
+
+static void note_walk_at_cycle_end(process_meter *meter, const totals *sum)
+{
+    address_space before = meter->peak;
+    meter->peak = (address_space){ fmax(before.private_bytes, sum->untouched_bytes),
+                                   fmax(before.shared_bytes, sum->shared_bytes),
+                                   fmax(before.mappings, sum->mappings) };
+    meter->is_growing = meter->peak.private_bytes > before.private_bytes ||
+                        meter->peak.shared_bytes > before.shared_bytes ||
+                        meter->peak.mappings > before.mappings;
+    meter->walked_at_cycle = meter->cycles;
 }
 
 void process_meter_read(process_meter *meter, const meter_request *request, pl_measures *measures,
                         pl_strings *blind_spots)
 {
     tree_state *state = &meter->state;
+    meter->cycles += request->ends_cycle;
     bool walking = is_walk_due(meter, request);
     double start_s = os_time_s(OS_CLOCK_AWAKE);
     totals sum = { 0 };
@@ -204,6 +230,11 @@ void process_meter_read(process_meter *meter, const meter_request *request, pl_m
             continue;
         add_member(meter, member, walking, &sum);
         sum.handles += handles_of(member, walking || request->ends_cycle);
+        if (member->only_touched && member->readable && !meter->reported_gui_objects) {
+            meter->reported_gui_objects = true;
+            pl_strings_add(blind_spots, "Wine does not count GDI and USER objects, so a leak of "
+                                        "those would not have been seen.");
+        }
         if (!member->readable && !meter->reported_closed_process) {
             meter->reported_closed_process = true;
             PL_PUSH(*blind_spots, pl_format("Process %lu is closed to this user, so its shared "
@@ -215,6 +246,8 @@ void process_meter_read(process_meter *meter, const meter_request *request, pl_m
         meter->walked_at_s = request->time_s;
         meter->walk_cost_s = os_time_s(OS_CLOCK_AWAKE) - start_s;
     }
+    if (walking && request->ends_cycle)
+        note_walk_at_cycle_end(meter, &sum);
     meter->has_gui_objects |= sum.gdi + sum.user > 0;
 
     const probe_overhead *own = &request->overhead;
@@ -223,6 +256,7 @@ void process_meter_read(process_meter *meter, const meter_request *request, pl_m
     add(measures, "process/shared", PL_UNIT_BYTES, true, sum.shared_bytes - own->shared_bytes);
     add(measures, "process/handles", PL_UNIT_COUNT, true, sum.handles);
     add(measures, "process/threads", PL_UNIT_COUNT, true, sum.threads);
+    add(measures, "process/mappings", PL_UNIT_COUNT, true, sum.mappings - own->mappings);
     add(measures, "process/children", PL_UNIT_COUNT, true, (double)state->processes - 1);
     add(measures, "process/gdi", PL_UNIT_COUNT, true, meter->has_gui_objects ? sum.gdi : NAN);
     add(measures, "process/user", PL_UNIT_COUNT, true, meter->has_gui_objects ? sum.user : NAN);

@@ -11,6 +11,7 @@
 typedef struct {
     uint64_t doorbell, secret;
     uint32_t flags;
+    bool zeroes;            /* see WIRE_ZEROING_VARIABLE */
     char library[MAX_PATH]; /* in ASCII: the loader knows no other names */
 } wire_settings;
 

@@ -85,6 +85,29 @@ static void lose_view(long bytes)
     CloseHandle(section);
 }
 
+static void lose_file_view(long unused)
+{
+    (void)unused;
+    char path[1024];
+    GetModuleFileNameA(NULL, path, sizeof path);
+    HANDLE file = CreateFileA(path, GENERIC_READ, FILE_SHARE_READ, NULL, OPEN_EXISTING, 0, NULL);
+    HANDLE section = CreateFileMappingW(file, NULL, PAGE_READONLY, 0, 0, NULL);
+    kept = MapViewOfFile(section, FILE_MAP_READ, 0, 0, 0);
+    CloseHandle(section);
+    CloseHandle(file);
+}
+
+static void lose_reservation(long bytes)
+{
+    kept = VirtualAlloc(NULL, bytes, MEM_RESERVE, PAGE_NOACCESS);
+}
+
+static KEEP void open_keys(long count)
+{
+    while (count--)
+        RegOpenKeyW(HKEY_CURRENT_USER, L"Software", &(HKEY){ NULL });
+}
+
 static KEEP HMODULE use_plugin(long bytes)
 {
     HMODULE plugin = LoadLibraryW(L"late.dll");
@@ -183,6 +206,9 @@ const order heap_orders[] = {
     { "commit", map_stream_buffer },
     { "events", open_fences },
     { "view", lose_view },
+    { "file-view", lose_file_view },
+    { "reserve", lose_reservation },
+    { "keys", open_keys },
     { "plugin", keep_plugin },
     { "reload", reload_plugin },
     { "exception", fail_by_exception },

@@ -8,11 +8,8 @@
 #include <unistd.h>
 
 #include "probes/holders/linux/marker/process_image.h"
-#include "probes/holders/marker/mark.h"
 #include "probes/holders/protocol.h"
 #include "store/base/os/system.h"
-
-#define BYTES_PER_BLOCK 40 /* what the mark keeps for each */
 
 /* Memory that is touched before the pause, which its page faults would make five times as long. */
 typedef struct {
@@ -31,14 +28,6 @@ void capture_limit_self(void)
     }
 }
 
-static uint64_t bytes_to_copy(const image *copy)
-{
-    uint64_t bytes = 0;
-    PL_EACH (run, copy->runs)
-        bytes += run->end - run->start;
-    return bytes;
-}
-
 static uint64_t available_bytes(void)
 {
     FILE *file = fopen("/proc/meminfo", "re");
@@ -50,20 +39,6 @@ static uint64_t available_bytes(void)
     return kib << 10;
 }
 
-static bool fits(uint64_t bytes, uint64_t blocks, uint64_t limit_bytes, pl_error *err)
-{
-    if (bytes > limit_bytes)
-        return pl_fail(err, "its %s are more than --holders-limit, which is %s",
-                       pl_bytes((double)bytes).text, pl_bytes((double)limit_bytes).text);
-    if (blocks > MARK_MOST_BLOCKS)
-        return pl_fail(err, "it has more than %s blocks", pl_count(MARK_MOST_BLOCKS).text);
-    uint64_t needed = bytes + blocks * BYTES_PER_BLOCK, group = uv_get_constrained_memory();
-    bool fits_group = !group || bytes + needed <= group / 4 * 3;
-    return (needed <= available_bytes() / 2 && fits_group) ||
-           pl_fail(err, "a copy of it takes %s, which the machine cannot spare",
-                   pl_bytes((double)needed).text);
-}
-
 /* With room to spare, since the process runs on meanwhile. */
 static bool prepare(const probed_process *process, uint64_t limit_bytes, image *copy, room *into,
                     pl_error *err)
@@ -71,10 +46,8 @@ static bool prepare(const probed_process *process, uint64_t limit_bytes, image *
     if (!areas_read(copy->system->pid, &copy->system->areas, err) ||
         !areas_find_written(process, copy, err))
         return false;
-    wire_totals totals = probed_totals(process, 0);
-    uint64_t bytes = bytes_to_copy(copy),
-             blocks = (uint64_t)PL_MAX(0, totals.allocations - totals.frees);
-    if (!fits(bytes, blocks, limit_bytes, err))
+    uint64_t bytes = image_bytes(copy), blocks = capture_count_blocks(process);
+    if (!capture_fits(bytes, blocks, limit_bytes, available_bytes(), err))
         return false;
     into->size = 2 * bytes + (256u << 20);
     into->bytes = mmap(NULL, into->size, PROT_READ | PROT_WRITE,
@@ -91,7 +64,7 @@ static bool prepare(const probed_process *process, uint64_t limit_bytes, image *
 /* A page that cannot be read stays zero. */
 static bool copy_runs(image *copy, const room *into, pl_error *err)
 {
-    if (bytes_to_copy(copy) > into->size)
+    if (image_bytes(copy) > into->size)
         return pl_fail(err, "it grows too fast to be copied");
     char *next = into->bytes;
     PL_EACH (run, copy->runs) {
@@ -125,6 +98,7 @@ static bool copy_paused(const probed_process *process, image *copy, const room *
         !copy_runs(copy, into, err))
         return false;
     roots_note(process, system);
+    capture_resized_blocks(process, copy);
     return probed_visit_shadow(process, add_block, copy) ||
            pl_fail(err, "its blocks cannot be listed");
 }

@@ -25,7 +25,6 @@ typedef struct image_system {
     stopped_threads threads;
     address_ranges allocator; /* what a malloc other than glibc's has mapped */
     address_ranges mapped;    /* what the program has taken with mmap or sbrk */
-    address_ranges resized;   /* the blocks that are within realloc */
     PL_LIST(uint64_t) kernel_words;
 } process_image;
 

@@ -7,7 +7,6 @@
 
 #define GLIBC_ARENA_BYTES (64u << 20) /* their size at most, and their alignment */
 #define STATIC_TLS_BYTES (16u << 20)  /* at most, around a thread's pointer */
-#define BEYOND_MEMORY (1ull << 62)    /* where words that are not in memory are given a place */
 
 enum { MOST_TLS_MODULES = 1024, TLS_ENTRY_BYTES = 16 };
 
@@ -48,31 +47,7 @@ static void note_epoll_data(process_image *system)
 void roots_note(const probed_process *process, process_image *system)
 {
     probed_visit_blocks(process, note_region, system);
-    const wire_offset *entry;
-    for (uint32_t i = 0;
-         i < WIRE_MAX_THREADS && (entry = PROBED_ITEM(wire_offset, process, threads, i)); i++) {
-        const wire_thread *thread =
-            probed_bytes(process, *entry & -8u, offsetof(wire_thread, counter_pages));
-        if (thread && thread->resized_bytes)
-            PL_PUSH(system->resized,
-                    (address_range){ thread->resized, thread->resized + thread->resized_bytes });
-    }
     note_epoll_data(system);
-}
-
-static void add_root(image *copy, root_kind kind, uint64_t start, uint64_t end, size_t thread)
-{
-    if (start < end)
-        PL_PUSH(copy->roots, (image_root){ kind, start, end, (uint32_t)thread });
-}
-
-static void add_words(image *copy, root_kind kind, const uint64_t *words, size_t count,
-                      size_t thread)
-{
-    uint64_t start = PL_MAX(BEYOND_MEMORY, copy->runs.count ? PL_LAST(copy->runs).end : 0);
-    if (count)
-        PL_PUSH(copy->runs, (image_run){ start, start + count * IMAGE_WORD, (const char *)words });
-    add_root(copy, kind, start, start + count * IMAGE_WORD, thread);
 }
 
 /* glibc's table of them has its length in the entry before its first. */
@@ -94,7 +69,7 @@ static void add_thread_locals(image *copy, size_t number)
         if (start >= home->start && thread->thread_pointer - start < STATIC_TLS_BYTES)
             lowest = PL_MIN(lowest, start);
     }
-    add_root(copy, ROOT_THREAD_LOCAL, lowest, thread->thread_pointer, number);
+    image_add_root(copy, ROOT_THREAD_LOCAL, lowest, thread->thread_pointer, number);
 }
 
 /* Where the rest of the area begins. A fiber's stack may share its area with anything, so only a
@@ -112,8 +87,8 @@ static uint64_t add_stack(image *copy, const area *place)
             !(is_first || (is_guarded && pointer > top && pointer < place->end)))
             continue;
         uint64_t end = is_first ? place->end : pointer;
-        add_root(copy, ROOT_STACK, PL_MAX(place->start, top - RED_ZONE_BYTES), end,
-                 (size_t)(thread - system->threads.items));
+        image_add_root(copy, ROOT_STACK, PL_MAX(place->start, top - RED_ZONE_BYTES), end,
+                       (size_t)(thread - system->threads.items));
         return end;
     }
     return place->start;
@@ -132,10 +107,10 @@ static void add_mapping_outside(image *copy, uint64_t start, uint64_t end,
 {
     PL_EACH (hole, *holes)
         if (hole->start < end && hole->end > start) {
-            add_root(copy, ROOT_MAPPING, start, hole->start, 0);
+            image_add_root(copy, ROOT_MAPPING, start, hole->start, 0);
             start = hole->end;
         }
-    add_root(copy, ROOT_MAPPING, start, end, 0);
+    image_add_root(copy, ROOT_MAPPING, start, end, 0);
 }
 
 /* What a child inherited is known only in the main heap. Elsewhere, all that is not a block counts.
@@ -143,10 +118,10 @@ static void add_mapping_outside(image *copy, uint64_t start, uint64_t end,
 static void add_glibc_heap(image *copy, const area *place, uint32_t flags)
 {
     if (flags & WIRE_FORKED)
-        add_root(copy, ROOT_MAPPING, inherited_add_blocks(copy, place), place->end, 0);
+        image_add_root(copy, ROOT_MAPPING, inherited_add_blocks(copy, place), place->end, 0);
     PL_EACH (range, copy->system->mapped)
         if (range->start >= place->start && range->start < place->end)
-            add_root(copy, ROOT_MAPPING, range->start, range->end, 0);
+            image_add_root(copy, ROOT_MAPPING, range->start, range->end, 0);
 }
 
 static void add_area(image *copy, const area *place, uint32_t flags)
@@ -164,8 +139,9 @@ static void add_area(image *copy, const area *place, uint32_t flags)
     if (glibc && !(flags & WIRE_INHERITS_ARENAS) && is_glibc_arena(copy, place))
         start += PL_MIN(GLIBC_ARENA_BYTES, place->end - start);
     if (module)
-        add_root(copy, glibc && pl_starts_with(module, "libc.so") ? ROOT_ALLOCATOR : ROOT_STATIC,
-                 start, place->end, 0);
+        image_add_root(copy,
+                       glibc && pl_starts_with(module, "libc.so") ? ROOT_ALLOCATOR : ROOT_STATIC,
+                       start, place->end, 0);
     else
         add_mapping_outside(copy, start, place->end,
                             flags & WIRE_FORKED ? &(address_ranges){ 0 } : &system->allocator);
@@ -184,10 +160,8 @@ void roots_find(const probed_process *process, image *copy)
         add_thread_locals(copy, i);
     PL_EACH (place, system->areas)
         add_area(copy, place, process->header->flags);
-    PL_EACH (range, system->resized)
-        add_root(copy, ROOT_MAPPING, range->start, range->end, 0);
     for (size_t i = 0; i < system->threads.count; i++)
-        add_words(copy, ROOT_REGISTERS, system->threads.items[i].registers,
-                  THREAD_REGISTERS + VECTOR_WORDS, i);
-    add_words(copy, ROOT_KERNEL, system->kernel_words.items, system->kernel_words.count, 0);
+        image_add_words(copy, ROOT_REGISTERS, system->threads.items[i].registers,
+                        THREAD_REGISTERS + VECTOR_WORDS, i);
+    image_add_words(copy, ROOT_KERNEL, system->kernel_words.items, system->kernel_words.count, 0);
 }

@@ -22,7 +22,7 @@ static bool is_wanted_id(const search *s, const uint8_t *id, size_t size)
     return !strcasecmp(hex, s->wanted->build_id);
 }
 
-static bool is_wanted_image(const search *s, const image *pe)
+static bool is_wanted_image(const search *s, const pe_file *pe)
 {
     uint8_t id[WIRE_GUID_ID_SIZE];
     return is_wanted_id(s, id, wire_module_id(pe->headers, pe->record, id));
@@ -41,7 +41,7 @@ static bool is_done(const search *s)
 }
 
 /* A file that names a PDB file may have DWARF too, but only of MinGW's start-up code. */
-static bool relies_on_dwarf(const image *pe)
+static bool relies_on_dwarf(const pe_file *pe)
 {
     return pe->has_dwarf && !(pe->record && *pe->record->pdb_path);
 }
@@ -49,9 +49,9 @@ static bool relies_on_dwarf(const image *pe)
 static void consider(search *s, const char *path)
 {
     uint8_t id[WIRE_GUID_ID_SIZE];
-    image pe = { 0 };
+    pe_file pe = { 0 };
     bool is_pdb = !is_done(s) && pdb_read_id(path, id);
-    if (!is_pdb && (is_done(s) || !image_open(&pe, path)))
+    if (!is_pdb && (is_done(s) || !pe_file_open(&pe, path)))
         return;
     if (is_pdb ? !is_wanted_id(s, id, sizeof id) : !is_wanted_image(s, &pe)) {
         if (is_named_after_module(s, path) && (is_pdb || pe.has_dwarf))
@@ -59,11 +59,11 @@ static void consider(search *s, const char *path)
     } else if (is_pdb) {
         pl_replace(&s->files.pdb, path);
     } else if (relies_on_dwarf(&pe)) {
-        image_open(&s->files.dwarf, path);
+        pe_file_open(&s->files.dwarf, path);
     } else if (!s->files.module.path) {
-        image_open(&s->files.module, path);
+        pe_file_open(&s->files.module, path);
     }
-    image_close(&pe);
+    pe_file_close(&pe);
 }
 
 static void consider_tree(search *s, const char *path, int depth)
@@ -101,12 +101,12 @@ static void consider_usual_places(search *s)
 module_files module_files_find(const wanted_module *wanted)
 {
     search s = { .wanted = wanted };
-    image *module = &s.files.module;
-    s.files.rebuilt = image_open(module, wanted->path) && !is_wanted_image(&s, module);
+    pe_file *module = &s.files.module;
+    s.files.rebuilt = pe_file_open(module, wanted->path) && !is_wanted_image(&s, module);
     if (s.files.rebuilt)
-        image_close(module);
+        pe_file_close(module);
     if (relies_on_dwarf(module))
-        image_open(&s.files.dwarf, wanted->path);
+        pe_file_open(&s.files.dwarf, wanted->path);
     consider_usual_places(&s);
     for (char *const *folder = wanted->debug_dirs; *folder; folder++)
         consider_tree(&s, *folder, 0);

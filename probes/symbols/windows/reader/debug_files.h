@@ -1,7 +1,7 @@
 /* Finds the files that describe one build of a module. */
 #pragma once
 
-#include "probes/symbols/windows/reader/image.h"
+#include "probes/symbols/windows/reader/pe_file.h"
 
 typedef struct {
     const char *path;
@@ -10,8 +10,8 @@ typedef struct {
 } wanted_module;
 
 typedef struct {
-    image module;   /* it, or a copy; empty if neither is found */
-    image dwarf;    /* the file that has its DWARF, or empty */
+    pe_file module; /* it, or a copy; empty if neither is found */
+    pe_file dwarf;  /* the file that has its DWARF, or empty */
     char *pdb;      /* or NULL */
     bool rebuilt;   /* what is at its path is another build */
     char *mismatch; /* a file with a debug file's name that belongs to another build, or NULL */

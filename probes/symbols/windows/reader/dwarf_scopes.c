@@ -233,7 +233,7 @@ static bool open_file(const char *path, Dwarf_Debug *dwarf)
 #endif
 }
 
-bool dwarf_lookup_scopes(const image *pe, lookups *list)
+bool dwarf_lookup_scopes(const pe_file *pe, lookups *list)
 {
     Dwarf_Debug dwarf;
     if (!open_file(pe->path, &dwarf))

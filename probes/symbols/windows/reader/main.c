@@ -44,8 +44,8 @@ int main(int argc, char **argv)
     lookups list = lookups_read();
     wanted_module wanted = { argv[1], argv[2], argv + 3 };
     module_files files = module_files_find(&wanted);
-    image_lookup_symbols(&files.dwarf, &list);
-    image_lookup_symbols(&files.module, &list);
+    pe_file_lookup_symbols(&files.dwarf, &list);
+    pe_file_lookup_symbols(&files.module, &list);
     bool described = files.pdb ? pdb_lookup_scopes(files.pdb, &files.module, &list)
                                : files.dwarf.path && dwarf_lookup_scopes(&files.dwarf, &list);
     char *hint = described ? NULL : hint_for(&wanted, &files);

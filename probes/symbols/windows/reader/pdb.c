@@ -70,18 +70,31 @@ bool pdb_read_id(const char *path, uint8_t *id)
 }
 
 /* context is 0 for the function itself. */
-static bool read_scope(HANDLE session, DWORD64 address, DWORD context, scope *found)
+static char *read_symbol(HANDLE session, DWORD64 address, DWORD context, DWORD64 *offset)
 {
     struct {
         SYMBOL_INFOW info;
         wchar_t rest[MAX_NAME];
     } symbol = { .info = { .SizeOfStruct = sizeof symbol.info, .MaxNameLen = MAX_NAME } };
-    DWORD64 offset = 0;
-    if (context ? !SymFromInlineContextW(session, address, context, &offset, &symbol.info)
-                : !SymFromAddrW(session, address, &offset, &symbol.info) ||
-                      (symbol.info.Size && offset >= symbol.info.Size))
+    bool found = context ? SymFromInlineContextW(session, address, context, offset, &symbol.info)
+                         : SymFromAddrW(session, address, offset, &symbol.info) &&
+                               (!symbol.info.Size || *offset < symbol.info.Size);
+    return found ? win32_text(symbol.info.Name) : NULL;
+}
+
+char *pdb_symbol_at(HANDLE session, uint64_t offset, uint64_t *start)
+{
+    DWORD64 within = 0;
+    char *name = read_symbol(session, LOAD_ADDRESS + offset, 0, &within);
+    *start = offset - within;
+    return name;
+}
+
+static bool read_scope(HANDLE session, DWORD64 address, DWORD context, scope *found)
+{
+    *found = (scope){ .name = read_symbol(session, address, context, &(DWORD64){ 0 }) };
+    if (!found->name)
         return false;
-    *found = (scope){ .name = win32_text(symbol.info.Name) };
     IMAGEHLP_LINEW64 line = { .SizeOfStruct = sizeof line };
     if (context ? SymGetLineFromInlineContextW(session, address, context, 0, &(DWORD){ 0 }, &line)
                 : SymGetLineFromAddrW64(session, address, &(DWORD){ 0 }, &line)) {
@@ -114,9 +127,10 @@ static wchar_t *native_path(const char *path)
 }
 
 /* dbghelp is shown one folder, so it asks no symbol server. */
-bool pdb_lookup_scopes(const char *path, const image *module, lookups *list)
+HANDLE pdb_open(const char *path, const pe_file *module)
 {
-    HANDLE session = (HANDLE)list;
+    static uintptr_t sessions;
+    HANDLE session = (HANDLE)(LARGEST_IMAGE + 4 * ++sessions); /* any number that is no process */
     char *folder = os_parent_folder(path);
     wchar_t *search_path = native_path(folder),
             *file = native_path(module->path ? module->path : path);
@@ -127,10 +141,16 @@ bool pdb_lookup_scopes(const char *path, const image *module, lookups *list)
                 SymLoadModuleExW(session, NULL, file, NULL, LOAD_ADDRESS,
                                  module->path ? 0 : LARGEST_IMAGE, NULL, 0) &&
                 SymGetModuleInfoW64(session, LOAD_ADDRESS, &loaded) && loaded.SymType == SymPdb;
-    for (size_t i = 0; read && i < list->count; i++)
-        look_up(session, &list->items[i]);
     free(file);
     free(search_path);
     free(folder);
-    return read;
+    return read ? session : NULL;
+}
+
+bool pdb_lookup_scopes(const char *path, const pe_file *module, lookups *list)
+{
+    HANDLE session = pdb_open(path, module);
+    for (size_t i = 0; session && i < list->count; i++)
+        look_up(session, &list->items[i]);
+    return session;
 }

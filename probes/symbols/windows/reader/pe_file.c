@@ -1,8 +1,11 @@
-#include "probes/symbols/windows/reader/image.h"
+#include "probes/symbols/windows/reader/pe_file.h"
 
+#include <limits.h>
 #include <string.h>
 
-static const IMAGE_SECTION_HEADER *section_at(const image *pe, size_t index)
+#include "store/base/text.h"
+
+static const IMAGE_SECTION_HEADER *section_at(const pe_file *pe, size_t index)
 {
     const char *first = (const char *)IMAGE_FIRST_SECTION(pe->headers);
     size_t size = sizeof(IMAGE_SECTION_HEADER);
@@ -11,7 +14,7 @@ static const IMAGE_SECTION_HEADER *section_at(const image *pe, size_t index)
                : NULL;
 }
 
-static const void *at_address(const image *pe, uint64_t address, uint64_t size)
+static const void *at_address(const pe_file *pe, uint64_t address, uint64_t size)
 {
     const IMAGE_SECTION_HEADER *section;
     for (size_t i = 0; (section = section_at(pe, i)); i++)
@@ -22,7 +25,7 @@ static const void *at_address(const image *pe, uint64_t address, uint64_t size)
     return NULL;
 }
 
-static const void *directory(const image *pe, int kind, size_t item_size, size_t *count)
+static const void *directory(const pe_file *pe, int kind, size_t item_size, size_t *count)
 {
     IMAGE_DATA_DIRECTORY place = pe->headers->OptionalHeader.DataDirectory[kind];
     const void *items = at_address(pe, place.VirtualAddress, place.Size);
@@ -30,13 +33,13 @@ static const void *directory(const image *pe, int kind, size_t item_size, size_t
     return items;
 }
 
-static const char *text_at(const image *pe, const char *text)
+static const char *text_at(const pe_file *pe, const char *text)
 {
     return text && memchr(text, '\0', pe->file.bytes + pe->file.size - text) ? text : NULL;
 }
 
 /* Long names of sections and symbols follow the symbol table. */
-static const char *long_name(const image *pe, uint64_t offset)
+static const char *long_name(const pe_file *pe, uint64_t offset)
 {
     const IMAGE_FILE_HEADER *header = &pe->headers->FileHeader;
     offset +=
@@ -44,7 +47,7 @@ static const char *long_name(const image *pe, uint64_t offset)
     return text_at(pe, mapped_file_at(&pe->file, offset, 1));
 }
 
-static bool has_dwarf(const image *pe)
+static bool has_dwarf(const pe_file *pe)
 {
     const IMAGE_SECTION_HEADER *section;
     for (size_t i = 0; (section = section_at(pe, i)); i++) {
@@ -56,7 +59,7 @@ static bool has_dwarf(const image *pe)
     return false;
 }
 
-static const wire_codeview *find_record(const image *pe)
+static const wire_codeview *find_record(const pe_file *pe)
 {
     size_t count;
     const IMAGE_DEBUG_DIRECTORY *entries =
@@ -70,15 +73,15 @@ static const wire_codeview *find_record(const image *pe)
     return NULL;
 }
 
-bool image_open(image *pe, const char *path)
+bool pe_file_open(pe_file *pe, const char *path)
 {
-    *pe = (image){ .file = mapped_file_open(path) };
+    *pe = (pe_file){ .file = mapped_file_open(path) };
     const IMAGE_DOS_HEADER *stub = mapped_file_at(&pe->file, 0, sizeof *stub);
     if (stub && stub->e_magic == IMAGE_DOS_SIGNATURE)
         pe->headers = mapped_file_at(&pe->file, (DWORD)stub->e_lfanew, sizeof *pe->headers);
     if (!pe->headers || pe->headers->Signature != IMAGE_NT_SIGNATURE ||
         pe->headers->OptionalHeader.Magic != IMAGE_NT_OPTIONAL_HDR64_MAGIC) {
-        image_close(pe);
+        pe_file_close(pe);
         return false;
     }
     pe->path = pl_strdup(path);
@@ -87,11 +90,11 @@ bool image_open(image *pe, const char *path)
     return true;
 }
 
-void image_close(image *pe)
+void pe_file_close(pe_file *pe)
 {
     mapped_file_close(&pe->file);
     free(pe->path);
-    *pe = (image){ 0 };
+    *pe = (pe_file){ 0 };
 }
 
 static int by_start(const void *address, const void *function)
@@ -101,8 +104,7 @@ static int by_start(const void *address, const void *function)
 
 /* A symbol has no size, and the nearest one is often another function's. The unwind table tells
  * where each function that calls another ends. */
-static void name_function(const image *pe, DWORD address, const char *name, size_t size,
-                          lookups *list)
+static void name_function(const pe_file *pe, DWORD address, const char *name, lookups *list)
 {
     size_t count;
     const RUNTIME_FUNCTION *all =
@@ -112,29 +114,60 @@ static void name_function(const image *pe, DWORD address, const char *name, size
     for (lookup *l = lookups_first_from(list, address);
          name && found && lookups_lies_before(list, l, found->EndAddress); l++)
         if (!l->symbol)
-            l->symbol = pl_copy(name, strnlen(name, size));
+            l->symbol = pl_strdup(name);
 }
 
-static void read_symbol_table(const image *pe, lookups *list)
+static int by_start_and_name(const void *a, const void *b)
 {
-    const IMAGE_FILE_HEADER *header = &pe->headers->FileHeader;
-    const IMAGE_SYMBOL *symbols = mapped_file_at(&pe->file, header->PointerToSymbolTable,
-                                                 header->NumberOfSymbols * sizeof *symbols);
+    const pe_symbol *x = a, *y = b;
+    return x->start != y->start ? PL_ORDER(x->start, y->start) : PL_ORDER(!!x->name, !!y->name);
+}
+
+/* The linker's own marks, such as __bss_start__, stand where a variable may too. */
+static char *name_of(const pe_file *pe, const IMAGE_SYMBOL *symbol)
+{
+    bool is_short = symbol->N.Name.Short;
+    const char *text =
+        is_short ? (const char *)symbol->N.ShortName : long_name(pe, symbol->N.Name.Long);
+    char *name = text && *text != '.'
+                     ? pl_format("%.*s", is_short ? IMAGE_SIZEOF_SHORT_NAME : INT_MAX, text)
+                     : NULL;
+    if (name && !ISFCN(symbol->Type) && pl_starts_with(name, "__") && pl_ends_with(name, "__"))
+        pl_replace(&name, NULL);
+    return name;
+}
+
+pe_symbols pe_file_symbols(const pe_file *pe)
+{
+    pe_symbols list = { 0 };
+    const IMAGE_FILE_HEADER *header = pe->headers ? &pe->headers->FileHeader : NULL;
+    const IMAGE_SYMBOL *symbols = header ? mapped_file_at(&pe->file, header->PointerToSymbolTable,
+                                                          header->NumberOfSymbols * sizeof *symbols)
+                                         : NULL;
     for (size_t i = 0; symbols && i < header->NumberOfSymbols;
          i += 1 + symbols[i].NumberOfAuxSymbols) {
         const IMAGE_SYMBOL *symbol = &symbols[i];
         const IMAGE_SECTION_HEADER *section = section_at(pe, symbol->SectionNumber - 1);
-        if (!section || !ISFCN(symbol->Type))
-            continue;
-        bool is_short = symbol->N.Name.Short;
-        name_function(pe, section->VirtualAddress + symbol->Value,
-                      is_short ? (const char *)symbol->N.ShortName
-                               : long_name(pe, symbol->N.Name.Long),
-                      is_short ? sizeof symbol->N.ShortName : pe->file.size, list);
+        if (section)
+            PL_PUSH(list, (pe_symbol){ section->VirtualAddress + symbol->Value,
+                                       section->VirtualAddress + section->Misc.VirtualSize,
+                                       name_of(pe, symbol), ISFCN(symbol->Type) });
+    }
+    PL_SORT(list, by_start_and_name);
+    return list;
+}
+
+static void read_symbol_table(const pe_file *pe, lookups *list)
+{
+    PL_AUTO pe_symbols symbols = pe_file_symbols(pe);
+    PL_EACH (symbol, symbols) {
+        if (symbol->is_function)
+            name_function(pe, symbol->start, symbol->name, list);
+        free(symbol->name);
     }
 }
 
-static void read_exports(const image *pe, lookups *list)
+static void read_exports(const pe_file *pe, lookups *list)
 {
     size_t present;
     const IMAGE_EXPORT_DIRECTORY *table =
@@ -146,11 +179,10 @@ static void read_exports(const image *pe, lookups *list)
     const DWORD *code = at_address(pe, table->AddressOfFunctions, 4ull * table->NumberOfFunctions);
     for (DWORD i = 0; names && places && code && i < table->NumberOfNames; i++)
         if (places[i] < table->NumberOfFunctions)
-            name_function(pe, code[places[i]], text_at(pe, at_address(pe, names[i], 1)),
-                          pe->file.size, list);
+            name_function(pe, code[places[i]], text_at(pe, at_address(pe, names[i], 1)), list);
 }
 
-void image_lookup_symbols(const image *pe, lookups *list)
+void pe_file_lookup_symbols(const pe_file *pe, lookups *list)
 {
     if (!pe->headers)
         return;
