@@ -100,13 +100,15 @@ def measure_cpu() -> None:
 
 
 def measure_frames() -> None:
-    """From when a frame is due until its allocations are done."""
-    print("| Frames of 16 ms | Median | 99.9th percentile (within 1 ms of alone) |\n|---|---|---|")
+    """From when a frame is due until its allocations are done; and its CPU time, which other work
+    on the machine disturbs less."""
+    print("| Frames of 16 ms | Median | 99.9th percentile (within 1 ms of alone) | CPU: median"
+          " | 99.9th percentile |\n|---|---|---|---|---|")
     for name, probe in (("Alone", None), ("Under plateau", "stacks")):
-        times_ms = sorted(int(line) / 1e6 for line in
-                          run([ALLOCBENCH, "frames", FRAMES], probe)[1].split())
-        print(f"| {name} | {times_ms[FRAMES // 2]:.2f} ms"
-              f" | {times_ms[math.ceil(0.999 * FRAMES) - 1]:.2f} ms |", flush=True)
+        times_ms = [int(ns) / 1e6 for ns in run([ALLOCBENCH, "frames", FRAMES], probe)[1].split()]
+        cells = [f"{sorted(times_ms[clock::2])[math.ceil(share * FRAMES) - 1]:.2f} ms"
+                 for clock in (0, 1) for share in (0.5, 0.999)]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def measure_memory() -> None:
