@@ -160,7 +160,8 @@ static void scan_roots(marker *m, bool weak)
     }
 }
 
-static void fetch_ahead(const marker *m, const queue *q)
+/* Inlined, since GCC drops a call that only prefetches. */
+static inline __attribute__((always_inline)) void fetch_ahead(const marker *m, const queue *q)
 {
     if (q->taken + 2 * (size_t)BLOCKS_AHEAD >= q->blocks.count)
         return;

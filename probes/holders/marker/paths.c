@@ -129,7 +129,9 @@ static void tally(folder *f, uint32_t step, uint32_t block, bool lost)
     f->tree.steps.items[step].blocks++;
 }
 
-static void fetch_ahead(const folder *f, const uint32_t *ahead)
+/* Inlined, since GCC drops a call that only prefetches. */
+static inline __attribute__((always_inline)) void fetch_ahead(const folder *f,
+                                                              const uint32_t *ahead)
 {
     __builtin_prefetch(&f->marks->edges[ahead[BLOCKS_AHEAD]]);
     __builtin_prefetch(block_at(f, *ahead));
