@@ -129,11 +129,22 @@ static void tell_paused(bool paused)
     fflush(stdout);
 }
 
+/* Under Wine, a call about its memory would now never return. */
+static void CALLBACK on_process_ended(void *unused, BOOLEAN timed_out)
+{
+    (void)unused, (void)timed_out;
+    TerminateProcess(GetCurrentProcess(), 1);
+}
+
 bool capture_process(const probed_process *process, uint64_t limit_bytes, image *copy,
                      pl_error *err)
 {
     process_image *system = copy->system = PL_NEW(process_image);
     system->probed = process;
+    HANDLE watch;
+    if (!RegisterWaitForSingleObject(&watch, (HANDLE)process->segment.handle, on_process_ended,
+                                     NULL, INFINITE, WT_EXECUTEONLYONCE))
+        return win32_fail(err, "follow it");
     if (!prepare(system, limit_bytes, err))
         return false;
     double from_s = os_time_s(OS_CLOCK_AWAKE);
@@ -141,6 +152,7 @@ bool capture_process(const probed_process *process, uint64_t limit_bytes, image 
     bool ok = threads_stop(process->segment.pid, &system->threads, err) && copy_paused(copy, err);
     threads_resume(&system->threads);
     tell_paused(false);
+    UnregisterWait(watch);
     copy->pause_s = os_time_s(OS_CLOCK_AWAKE) - from_s;
     if (!ok)
         return false;

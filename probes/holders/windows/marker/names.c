@@ -135,7 +135,7 @@ char *names_class_of(names *n, uint64_t first_word, debug_type *type)
     uint64_t start = 0;
     PL_AUTO char *symbol = m ? symbol_at(m, first_word - m->start, &start) : NULL;
     PL_AUTO char *table = symbol && is_mangled(symbol) ? demangle(symbol) : pl_strdup(symbol);
-    if (!table)
+    if (!m || !table)
         return NULL;
     uint64_t within = first_word - m->start - start;
     const char *end = strstr(table, "::`vftable'");
