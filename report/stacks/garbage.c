@@ -42,10 +42,6 @@ static const char *const FOR_THE_PROGRAM[] = {
     "v8::internal::GlobalHandles::Create",
 };
 
-/* Where Unsafe ends in a tail call, only this is left of it, beneath the program's compiled code.
- */
-static const char *const JVM_WRAPPERS[] = { "os::malloc", "os::realloc" };
-
 static const char *const SYSTEM_MODULES[] = { "libc.so", "libstdc++", "libc++", "ld-linux",
                                               "ntdll",   "ucrtbase",  "kernel" };
 
@@ -83,8 +79,7 @@ static location_role role_of(const pl_profile *profile, const pl_location *locat
         runtime_of(function, ALLOCATORS, PL_COUNT(ALLOCATORS)),
         in_v8 ? PL_RUNTIME_V8 : runtime_of(module, MODULES, PL_COUNT(MODULES)),
         starts_with_any(function, FOR_THE_PROGRAM, PL_COUNT(FOR_THE_PROGRAM)),
-        starts_with_any(module, SYSTEM_MODULES, PL_COUNT(SYSTEM_MODULES)) ||
-            starts_with_any(function, JVM_WRAPPERS, PL_COUNT(JVM_WRAPPERS)),
+        starts_with_any(module, SYSTEM_MODULES, PL_COUNT(SYSTEM_MODULES)),
         function && (strstr(function, "std::") || pl_starts_with(function, "operator new")),
     };
 }
@@ -95,6 +90,17 @@ static bool is_go_mapping(const pl_stack *stack)
     enum { STUB_FRAMES = 2 };
     return pl_series_kind_of_heap(stack->heap) == PL_SERIES_MMAP &&
            stack->locations.count <= STUB_FRAMES;
+}
+
+/* Where the JVM's Unsafe ends in a tail call, only os::malloc is left beneath generated code. */
+static bool is_asked_by_java(const pl_profile *profile, const pl_stack *stack)
+{
+    const uint32_t *at = stack->locations.items;
+    if (stack->locations.count != 2 || profile->locations.items[at[1]].module != PL_NONE)
+        return false;
+    const pl_location *inner = &profile->locations.items[at[0]];
+    const char *function = inner->frames.count ? PL_LAST(inner->frames).function : NULL;
+    return function && pl_starts_with(function, "os::malloc");
 }
 
 /* The first frame past the system's libraries says who asked. */
@@ -125,9 +131,11 @@ pl_runtime *garbage_find_owners(const pl_recording *recording)
     for (size_t i = 0; i < profile->stacks.count; i++) {
         const pl_stack *stack = &profile->stacks.items[i];
         pl_series_kind heap = pl_series_kind_of_heap(stack->heap);
-        owners[i] = heap != PL_SERIES_MALLOC && heap != PL_SERIES_MMAP ? PL_RUNTIMES
-                    : has_go && is_go_mapping(stack)                   ? PL_RUNTIME_GO
-                                                                       : owner_of(stack, roles);
+        owners[i] =
+            (heap != PL_SERIES_MALLOC && heap != PL_SERIES_MMAP) || is_asked_by_java(profile, stack)
+                ? PL_RUNTIMES
+            : has_go && is_go_mapping(stack) ? PL_RUNTIME_GO
+                                             : owner_of(stack, roles);
     }
     return owners;
 }

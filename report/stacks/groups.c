@@ -79,6 +79,18 @@ static void take_by_names(void *context, member_list list)
     }
 }
 
+static const pl_stack *stack_of(const members *all, const member *m)
+{
+    return &all->line->recording->profile.stacks.items[m->stack];
+}
+
+/* Its samples are too few to share out among a function's paths, so each function is one suspect.
+ */
+static bool is_script(const members *all, member_list list)
+{
+    return pl_runtime_of_heap(stack_of(all, list.items[0])->heap) != PL_RUNTIMES;
+}
+
 static int most_held_first(const void *a, const void *b)
 {
     const member *x = *(member *const *)a, *y = *(member *const *)b;
@@ -108,11 +120,6 @@ static void take_moved_buffers(void *context, member_list list)
     }
 }
 
-static const pl_stack *stack_of(const members *all, const member *m)
-{
-    return &all->line->recording->profile.stacks.items[m->stack];
-}
-
 /* The stacks of a roll-up are never picked for having grown: those that hold a cache's entries at
  * the end have all grown, and only the others show the entries that they replaced. */
 static void take_leaks_of_site(void *context, member_list list)
@@ -128,11 +135,11 @@ static void take_leaks_of_site(void *context, member_list list)
             PL_PUSH(rest, *m);
         }
     uint64_t site = list.items[0]->site;
-    /* The samples of a script's heap are too few to share out among a function's paths. */
-    bool in_script = pl_runtime_of_heap(stack_of(f->all, list.items[0])->heap) != PL_RUNTIMES;
-    bool spread = paths > FEW_PATHS || in_script || (rest.count > 1 && is_proven_together(f, rest));
-    if (!(spread && take_if_proven(f, list, site)) &&
-        !(paths > FEW_PATHS && take_if_proven(f, leaking, site)))
+    bool many = paths > FEW_PATHS, spread = many || (rest.count > 1 && is_proven_together(f, rest));
+    if (is_script(f->all, list) && (paths || is_proven_together(f, list)))
+        take(f, list, group_of(f, list, site));
+    else if (!(spread && take_if_proven(f, list, site)) &&
+             !(many && take_if_proven(f, leaking, site)))
         take_by_names(f, leaking);
 }
 
@@ -245,6 +252,14 @@ static void take_object_graph(void *context, member_list list)
         take(f, beneath, group_of(f, beneath, maker->function));
 }
 
+static void take_rest_of_site(void *context, member_list list)
+{
+    if (is_script(((finder *)context)->all, list))
+        take(context, list, group_of(context, list, list.items[0]->site));
+    else
+        take_by_names(context, list);
+}
+
 /* A cache that is filled along many paths is judged as one: each path by itself is only noise. */
 static void take_thin_paths(void *context, member_list list)
 {
@@ -256,7 +271,7 @@ static void take_thin_paths(void *context, member_list list)
         if ((*m)->screened.growth < GROWTH_RECENT ||
             ((*m)->held.blocks < MANY_BLOCKS && (double)(*m)->held.bytes <= total / FEW_PATHS))
             PL_PUSH(thin, *m);
-    if (thin.count > FEW_PATHS)
+    if (thin.count > FEW_PATHS && !is_script(((finder *)context)->all, list))
         take(context, thin, group_of(context, thin, list.items[0]->site));
 }
 
@@ -273,7 +288,7 @@ stack_groups stack_groups_find(members *all)
         members_visit(all, EACH_FAMILY, take_leaks_of_callers, &f);
         members_visit(all, EACH_SITE, take_thin_paths, &f);
     }
-    members_visit(all, EACH_SITE, take_by_names, &f);
+    members_visit(all, EACH_SITE, take_rest_of_site, &f);
     stack_tally_clear(&f.sum);
     return f.groups;
 }

@@ -67,6 +67,17 @@ uint64_t agent_cpu_ns(void)
     return clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+agent_moment agent_now(void)
+{
+    return (agent_moment){ agent_now_ns(), agent_cpu_ns() };
+}
+
+uint64_t agent_cost_ns(agent_moment began)
+{
+    uint64_t passed = agent_now_ns() - began.now_ns, used = agent_cpu_ns() - began.cpu_ns;
+    return used < passed ? used : passed;
+}
+
 static void (*servers[AGENT_RUNTIMES])(void);
 
 static void *poll_mailbox(void *context)

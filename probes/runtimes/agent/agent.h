@@ -40,6 +40,14 @@ void agent_unmap(void *pages, size_t size);
 uint64_t agent_now_ns(void);
 uint64_t agent_cpu_ns(void); /* of the process */
 
+typedef struct {
+    uint64_t now_ns, cpu_ns;
+} agent_moment;
+
+agent_moment agent_now(void);
+/* The time since then, less any in which a busy machine kept the process waiting. */
+uint64_t agent_cost_ns(agent_moment began);
+
 /* A thread that takes no signals, and calls `serve` for each request. */
 void agent_start_thread(agent_runtime runtime, void (*serve)(void));
 

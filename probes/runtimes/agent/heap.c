@@ -83,7 +83,7 @@ void heap_number_stacks(script_heap *heap)
         }
 }
 
-void heap_answer(script_heap *heap, int64_t live_bytes, uint64_t began_ns)
+void heap_answer(script_heap *heap, int64_t live_bytes, uint64_t cost_ns)
 {
     agent_mailbox *box = &agent.mailboxes[heap->runtime];
     heap_set_live(heap, live_bytes);
@@ -100,7 +100,7 @@ void heap_answer(script_heap *heap, int64_t live_bytes, uint64_t began_ns)
                box->usage_count * sizeof(agent_usage));
     }
     box->live_bytes = live_totals[heap->runtime];
-    box->cost_ns += agent_now_ns() - began_ns;
+    box->cost_ns += cost_ns;
     box->answered = heap->noticed;
     agent_unlock();
 }

@@ -38,8 +38,8 @@ HOT bool heap_is_asked(const script_heap *heap)
 
 void heap_notice(script_heap *heap);
 void heap_number_stacks(script_heap *heap);
-/* After a collection that began at this time. All samples have survived it. */
-void heap_answer(script_heap *heap, int64_t live_bytes, uint64_t began_ns);
+/* After a collection that took so long. All samples have survived it. */
+void heap_answer(script_heap *heap, int64_t live_bytes, uint64_t cost_ns);
 /* Changes the heap's part in the answers that other heaps give. */
 void heap_set_live(script_heap *heap, int64_t live_bytes);
 

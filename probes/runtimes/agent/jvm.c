@@ -15,7 +15,7 @@
 
 enum {
     LEAST_INTERVAL = 2048,
-    CPU_NS_PER_SAMPLE = 100000,
+    CPU_NS_PER_SAMPLE = 250000,
     FIRST_SWEEP = 4096,
     LEAST_BUFFER = 128 << 10
 };
@@ -196,7 +196,7 @@ static void serve(void)
     static int64_t previous;
     if (box->state == AGENT_UNKNOWN_VERSION || (!jni && !(jni = attach())))
         return;
-    uint64_t began_ns = agent_now_ns();
+    agent_moment began = agent_now();
     heap_notice(&heap);
     int64_t live = collect(), again;
     /* A thread that allocates just after the collection takes a whole buffer, which counts. */
@@ -215,7 +215,7 @@ static void serve(void)
         heap_remove_if(&heap, drop_if_cached);
     if (wants_holders)
         box->holders = publish_holders(walk);
-    heap_answer(&heap, live - cached, began_ns);
+    heap_answer(&heap, live - cached, agent_cost_ns(began));
     pthread_mutex_unlock(&samples_lock);
 }
 

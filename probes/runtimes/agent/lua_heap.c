@@ -75,12 +75,12 @@ static void count_idle_states(void)
             heap_set_live(&s->heap, s->bytes);
 }
 
-static void answer(state *s, int64_t live_bytes, uint64_t began_ns)
+static void answer(state *s, int64_t live_bytes, uint64_t cost_ns)
 {
     s->collection_due = false;
     s->answered = s->heap.noticed;
     count_idle_states();
-    heap_answer(&s->heap, live_bytes, began_ns);
+    heap_answer(&s->heap, live_bytes, cost_ns);
 }
 
 /* LuaJIT's compiled code calls no hook, so its collector is made to take a step at its next chance.
@@ -113,11 +113,11 @@ static __attribute__((noinline)) void on_hook(lua_State *L, state *s)
         return;
     s->collection_due = false;
     int saved = errno;
-    uint64_t began_ns = agent_now_ns();
+    agent_moment began = agent_now();
     /* An object with a finalizer is freed by the collection after the one that finalizes it. */
     for (int i = 0; i < 2 && collector_runs(&s->lua, L); i++)
         s->lua.call.gc(L, GC_COLLECT, 0);
-    answer(s, s->bytes, began_ns);
+    answer(s, s->bytes, agent_cost_ns(began));
     errno = saved;
 }
 
@@ -157,7 +157,7 @@ static __attribute__((noinline)) void await_hook(state *s)
         return;
     stop_hurrying(s);
     heap_notice(&s->heap);
-    answer(s, s->least_bytes, agent_now_ns() - (uint64_t)s->least_bytes * COLLECTION_NS_PER_BYTE);
+    answer(s, s->least_bytes, (uint64_t)s->least_bytes * COLLECTION_NS_PER_BYTE);
 }
 
 static void release(state *s)

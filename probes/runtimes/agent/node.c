@@ -38,7 +38,8 @@ typedef struct {
     _Atomic bool taken;
     void *queue; /* under the lock; NULL unless it is listening */
     int32_t workers;
-    uint64_t began_ns, sample_number;
+    agent_moment began;
+    uint64_t sample_number;
     script_heap heap;
 } isolate;
 
@@ -109,7 +110,7 @@ static void *js_listen(void *env, void *call)
 static void *js_begin(void *env, void *call)
 {
     isolate *from = arguments_of(env, call).from;
-    from->began_ns = agent_now_ns();
+    from->began = agent_now();
     heap_notice(&from->heap);
     return NULL;
 }
@@ -166,7 +167,7 @@ static void *js_answer(void *env, void *call)
     static pthread_mutex_t answering = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&answering);
     heap_remove_survivors(&given.from->heap);
-    heap_answer(&given.from->heap, integer(&given, 0), given.from->began_ns);
+    heap_answer(&given.from->heap, integer(&given, 0), agent_cost_ns(given.from->began));
     pthread_mutex_unlock(&answering);
     return NULL;
 }

@@ -4,7 +4,7 @@
 
 const KNOWN_VERSIONS = { oldest: 18, newest: 25 };
 const INTERVAL = { least: 16 << 10, most: 512 << 10 }; // bytes between samples
-const CPU_US_PER_SAMPLE = { least: 50, wanted: 100 }; // of which a sample takes about 5
+const CPU_US_PER_SAMPLE = { least: 60, wanted: 200 }; // of which a sample takes about 5
 const SAMPLES_PER_PACING = 2000;
 const MOST_FRAMES = 24;
 

@@ -57,7 +57,7 @@ static void end_sampling(void)
 static int collect(void *unused)
 {
     (void)unused;
-    uint64_t began_ns = agent_now_ns();
+    agent_moment began = agent_now();
     python.clear_type_cache(); /* it keeps thousands of names that were looked up once */
     python.collect();
     lost_count |=
@@ -66,7 +66,7 @@ static int collect(void *unused)
     if (begin_sampling()) {
         if (!lost_count) /* else a sample may be of a block that has been freed */
             python_keepers_find(&heap);
-        heap_answer(&heap, live_bytes, began_ns);
+        heap_answer(&heap, live_bytes, agent_cost_ns(began));
         end_sampling();
     }
     return 0;

@@ -3,7 +3,7 @@ const tree = depth =>
 
 const level = [];
 require('readline').createInterface({ input: process.stdin }).on('line', () => {
-    for (let i = 0; i < 200; i++)
+    for (let i = 0; i < 600; i++)
         level[i % 15] = tree(10);
     const { user, system } = process.cpuUsage();
     console.log('done', (user + system) / 1e6);
