@@ -4,7 +4,7 @@
 
 #include "puppet.h"
 
-enum { SLOTS = 4096, PAIRS = 200000, ROUNDS = 25, PATHS = 4 };
+enum { SLOTS = 4096, PAIRS = 4000, ROUNDS = 300, PATHS = 4 };
 
 static void *blocks[SLOTS];
 static unsigned state = 1;
