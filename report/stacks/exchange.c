@@ -125,10 +125,16 @@ double exchange_wander(const timeline *line, stack_list populations, double from
         variance += (double)held.bytes * (double)held.bytes / (double)held.blocks;
     }
     exchange e = { line, .from = timeline_position(line, from_s) };
-    curve bytes = since_start(&e, populations).bytes;
-    for (const curve_point *p = bytes.points; p < curve_end(bytes); p++)
+    stack_history h = tally_stacks(&e.sum, line, populations);
+    curve bytes = curve_since(h.bytes, e.from), full = h.bytes;
+    double most = curve_peak(h.blocks)->y;
+    for (const curve_point *p = h.blocks.points; p->y < (1 - TRACE_SHARE) * most; p++)
+        full = curve_from(full, 1);
+    full = full.points->x <= 0.5 ? full : bytes;
+    for (const curve_point *p = full.points; p < curve_end(full); p++)
         fallen += fmax(p->y - p[1].y, 0);
     *rise = curve_ascent(bytes, false).rise;
+    double filled = full.points > bytes.points ? fmax(full.points->y - bytes.points->y, 0) : 0;
     stack_tally_clear(&e.sum);
-    return fmin(SURE_Z * sqrt(variance), fallen);
+    return filled + fmin(SURE_Z * sqrt(variance), fallen);
 }

@@ -149,14 +149,15 @@ static double time_at_top(const trend_input *input, curve c)
     return at ? c.points[at].time_s : input->readings->time_s;
 }
 
-/* Where a window reaches back into a large warm-up, only the growth since is in doubt. */
+/* Where a window reaches back into a large warm-up, only the growth since is in doubt. If there
+ * is none, the knee was the last of the steps in question. */
 static void leave_out_warm_up(trend_result *r, curve all)
 {
     curve warm = all;
     while (warm.count > 2 && warm.points->time_s < r->warm_up_s)
         warm = curve_from(warm, 1);
     double rise = curve_ascent(warm, false).rise;
-    if (warm.points->time_s > r->rise_from_s &&
+    if (rise > 0 && warm.points->time_s > r->rise_from_s &&
         warm.points->y - all.points->y > DWARFING_FACTOR * rise) {
         r->rise = rise;
         r->rise_from_s = warm.points->time_s;
@@ -172,8 +173,7 @@ static void describe_course(trend_result *r, const decision *d, double span_s)
     r->warm_up_s = fmin(end_of_warm_up(d->input, all), d->input->readings->time_s + span_s / 2);
     if (r->verdict == PL_UNDECIDED) {
         r->wait_s = d->rule == RULE_NOISY || d->rule == RULE_ONE_FALL ? span_s : span_s / 2;
-        if (d->rule != RULE_PAUSED) /* its steps are the growth, though the last is a knee */
-            leave_out_warm_up(r, all);
+        leave_out_warm_up(r, all);
         return;
     }
     r->shape = d->rule == RULE_BELOW_FLOOR ? r->shape : drawn;
