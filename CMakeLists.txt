@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(plateau VERSION 0.1.0 LANGUAGES C
+project(plateau VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Soak-test harness and leak-trend daemon")
 
 # plateau.h is all that a target needs. A project that includes ours gets that and nothing else.
