@@ -41,23 +41,30 @@ static bool is_doubted_or_suppressed(const suspect *s)
     return is_doubted(s) || suspect_is_suppressed(s);
 }
 
+/* By stack. The caller frees it. */
+static bool *stacks_set_aside(const analysis *a, bool (*set_aside)(const suspect *))
+{
+    bool *aside = pl_alloc(a->recording->profile.stacks.count + 1, sizeof *aside);
+    PL_EACH (s, a->found->suspects)
+        PL_EACH (stack, s->stacks)
+            aside[*stack] = set_aside(s);
+    return aside;
+}
+
 /* Whether the heap was marked, and none of its stacks but those set aside is still losing blocks.
  */
 static bool is_rest_held(const analysis *a, const series_finding *heap,
                          bool (*set_aside)(const suspect *))
 {
     const pl_profile *profile = &a->recording->profile;
-    bool *aside = pl_alloc(profile->stacks.count + 1, sizeof *aside), losing = false;
-    PL_EACH (s, a->found->suspects)
-        PL_EACH (stack, s->stacks)
-            aside[*stack] = set_aside(s);
+    PL_AUTO bool *aside = stacks_set_aside(a, set_aside);
+    bool losing = false;
     double marked = 0;
     PL_EACH (stack, profile->stacks) {
         marked += pl_runtime_of_heap(stack->heap) == PL_RUNTIMES ? (double)stack->marks.bytes : 0;
         losing |= !aside[stack - profile->stacks.items] &&
                   holding_is_still_losing(a->recording, &stack->marks);
     }
-    free(aside);
     return !losing && marked > 0 && marked >= heap->last / 2;
 }
 
@@ -67,9 +74,11 @@ static trend_result weigh_lost_part(analysis *a, const series_finding *heap, tre
 {
     const pl_profile *profile = &a->recording->profile;
     PL_AUTO stack_list lost = { 0 };
+    PL_AUTO bool *aside = stacks_set_aside(a, suspect_is_suppressed);
     PL_EACH (m, a->stacks.changed) {
         const pl_stack *stack = &profile->stacks.items[m->stack];
-        if (!m->suppressed && 2 * stack->marks.lost_bytes > stack->marks.bytes &&
+        if (!m->suppressed && !aside[m->stack] &&
+            2 * stack->marks.lost_bytes > stack->marks.bytes &&
             !strcmp(stack->heap, pl_series_heap(heap->series->name)))
             PL_PUSH(lost, m->stack);
     }
