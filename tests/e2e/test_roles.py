@@ -93,7 +93,8 @@ def test_programs_that_live_within_a_cycle_are_not_passed_unseen(plateau):
 CHANGES = {
     "stopped": "if n == 40 then table.remove(bots, 1):stop() end",
     "rotated": "if n % 20 == 0 then table.remove(bots, 1):stop() bots[2] = puppet('bot') end",
-    "restarted": "if n % 16 == 0 then for i = 1, 2 do bots[i]:stop() bots[i] = puppet('bot') end end",
+    "restarted": "if n % 16 == 0 then"
+                 " for i = 1, 2 do bots[i]:stop() bots[i] = puppet('bot') end end",
 }
 
 
