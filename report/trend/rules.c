@@ -96,10 +96,10 @@ static bool sawtooth_rises(decision *d)
 
 /* Growth that began too late for any window: a new high, beyond any earlier swing, and reached
  * faster than in the stretch before. */
-static bool rose_at_the_end(decision *d)
+static bool rose_in_the_last(decision *d, double stretch, double least)
 {
     curve fine = views_fine(d->seen);
-    size_t first = fine.count * EARLY_SHARE, late = PL_MAX(1, fine.count * LATE_SHARE);
+    size_t first = fine.count * EARLY_SHARE, late = PL_MAX(1, fine.count * stretch);
     if (fine.count <= first + 2 * late)
         return false;
     curve earlier = { fine.points + first, fine.count - late - first };
@@ -110,13 +110,25 @@ static bool rose_at_the_end(decision *d)
     /* The larger a single step is beside all earlier growth, the longer a rest it needs. */
     double rest = end.pause / curve_span(fine),
            share = rise / (curve_end(fine)->y - fine.points->y);
-    if (rise < (end.steps >= LEAK_STEPS ? d->least_growth : d->least_step) ||
+    if (rise < fmax(least, end.steps >= LEAK_STEPS ? 0 : d->least_step) ||
         rise <= 2 * before + curve_drawdown(earlier).depth ||
         (end.steps < SINGLE_STEP && share > 0 && rest > share * EARLY_SHARE))
         return false;
     d->rise = rise;
     d->rise_from_s = curve_end(earlier)->time_s;
     return true;
+}
+
+/* A burst that ended a little earlier passes for a one-off in every window. The more of the total
+ * it is, the longer it must have rested. */
+static bool rose_at_the_end(decision *d)
+{
+    if (rose_in_the_last(d, LATE_SHARE, d->least_growth))
+        return true;
+    curve fine = views_fine(d->seen);
+    double rest = curve_ascent(fine, false).pause / curve_span(fine);
+    double total = fmax(d->input->magnitude, curve_peak(fine)->y);
+    return rose_in_the_last(d, EARLY_SHARE, fmax(d->least_step, total * rest / EARLY_SHARE));
 }
 
 /* It has stood still about as long before, and then gone on: three steps, or two of like size. */

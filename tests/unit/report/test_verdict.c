@@ -184,6 +184,11 @@ static double last_moments(double progress)
     return curve_linear(fmax(0, progress - 0.97));
 }
 
+static double late_burst(double progress)
+{
+    return 4 * PL_GIB * fmin(fmax(0, progress - 0.89) / 0.02, 1);
+}
+
 static double three_steps(double progress)
 {
     return 5 * PL_MIB * floor(progress / 0.3);
@@ -215,6 +220,7 @@ static void each_awkward_shape_has_its_rule(void **state)
         curve_shape *shape;
         verdict_rule rule;
     } cases[] = { { last_moments, RULE_LATE_RISE },
+                  { late_burst, RULE_LATE_RISE },
                   { three_steps, RULE_PAUSED },
                   { stopping_late, RULE_JUST_STOPPED },
                   { two_like_steps, RULE_PAUSED },
