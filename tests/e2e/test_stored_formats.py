@@ -12,6 +12,7 @@ from tests.support.harness import PLATEAU, ROOT
 from tests.support.puppet import driven
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1.db"
+FORMAT_2 = ROOT / "tests/fixtures/format-2.db"
 
 
 @pytest.fixture
@@ -69,3 +70,17 @@ def test_a_file_that_may_only_be_read_is_read_and_left_as_it_is(format_1):
                                           stdout=subprocess.PIPE, stderr=subprocess.PIPE))
     assert done.json["suspects"][0]["function"] == "plant_tree"
     assert format_1.db.read_bytes() == FORMAT_1.read_bytes()
+
+
+def test_format_2_keeps_holders_roles_crashes_and_the_lives_of_leaks(plateau):
+    shutil.copy(FORMAT_2, plateau.db)
+    both, mended, bots, quests = (report(plateau, run) for run in (1, 2, 3, 4))
+    held, lost = both["suspects"]
+    assert held["holders"][0]["path"] == "g_decals.first -> decal"
+    assert lost["function"] == "plant_tree" and lost["lost_share"] > 0.9
+    assert mended["run"]["revision"] == "e4f5a6b"
+    assert "Fixed: the leak in plant_tree" in plateau("report", 2).out
+    assert [role["name"] for role in bots["roles"]] == ["server", "bot"]
+    assert "file /srv/soak/game.c" in [suspect["type"] for suspect in bots["suspects"]]
+    assert any("SIGSEGV" in event["text"] for event in bots["events"])
+    assert (quests["suspects"][0]["heap"], quests["suspects"][0]["function"]) == ("lua", "remember")
