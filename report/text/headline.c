@@ -125,7 +125,7 @@ static void add_other_leaks(pl_buffer *out, const findings *found, const series_
     PL_AUTO char *named = found->culprit ? wording_suspect_place(found->culprit) : pl_strdup("");
     PL_EACH (s, found->suspects) {
         PL_AUTO char *place = wording_suspect_place(s);
-        if (suspect_is_blamed(s) && strcmp(place, named) && !count++)
+        if (suspect_is_blamed(s) && strcmp(place, named) != 0 && !count++)
             pl_buffer_printf(out, "; %s", place);
     }
     PL_AUTO series_ranking ranking = ranking_of_series(found);

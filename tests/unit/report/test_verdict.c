@@ -219,14 +219,10 @@ static void each_awkward_shape_has_its_rule(void **state)
     const struct {
         curve_shape *shape;
         verdict_rule rule;
-    } cases[] = { { last_moments, RULE_LATE_RISE },
-                  { late_burst, RULE_LATE_RISE },
-                  { three_steps, RULE_PAUSED },
-                  { stopping_late, RULE_JUST_STOPPED },
-                  { two_like_steps, RULE_PAUSED },
-                  { one_tooth, RULE_ONE_FALL },
-                  { rising_teeth, RULE_RISING_SAWTOOTH },
-                  { curve_step, RULE_LEVEL } };
+    } cases[] = { { last_moments, RULE_LATE_RISE },       { late_burst, RULE_LATE_RISE },
+                  { three_steps, RULE_PAUSED },           { stopping_late, RULE_JUST_STOPPED },
+                  { two_like_steps, RULE_PAUSED },        { one_tooth, RULE_ONE_FALL },
+                  { rising_teeth, RULE_RISING_SAWTOOTH }, { curve_step, RULE_LEVEL } };
     for (size_t i = 0; i < PL_COUNT(cases); i++)
         assert_string_equal(verdict_rule_name(judge(cases[i].shape).rule),
                             verdict_rule_name(cases[i].rule));
