@@ -9,15 +9,13 @@ collect_ignore = [] if WINDOWS else ["windows"]
 
 
 def pytest_addoption(parser):
-    parser.addoption("--few-cases", action="store_true",
-                     help="run only the first and last case of each test that has more")
+    parser.addoption("--one-case", action="store_true",
+                     help="run only the last case of each test that has several")
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--few-cases"):
-        tests = [item.nodeid.split("[")[0] for item in items]
-        items[:] = [item for at, item in enumerate(items)
-                    if not 0 < at < len(tests) - 1 or tests[at - 1] != tests[at + 1]]
+    if config.getoption("--one-case"):
+        items[:] = {item.nodeid.split("[")[0]: item for item in items}.values()
 
 
 @pytest.fixture
