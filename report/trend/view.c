@@ -58,7 +58,7 @@ static void add_troughs(views *out, curve c, view v)
     PL_PUSH(out->all, v);
 }
 
-static void add_views(views *out, curve c, bool by_cycle)
+static void add_views(views *out, curve c, bool by_cycle, bool with_minima)
 {
     if (c.count < FEWEST_READINGS || curve_end(c)->x <= 0)
         return;
@@ -74,6 +74,8 @@ static void add_views(views *out, curve c, bool by_cycle)
         return;
     if (seasonality_remove(view_curve(&v)))
         PL_PUSH(out->all, v);
+    if (!with_minima)
+        return;
     v.minima = true;
     add_minima(out, c, v);
     add_troughs(out, c, v);
@@ -91,14 +93,15 @@ static double unevenness_of(curve cycles)
 
 static size_t add_cycle_views(views *out, curve cycles)
 {
-    add_views(out, cycles, true);
+    add_views(out, cycles, true, true);
     if (cycles.count < FEWEST_READINGS)
         return cycles.count;
     out->unevenness = unevenness_of(cycles);
     if (out->unevenness > 1.0 / VIEW_POINTS) { /* else their times would show nothing new */
         for (size_t i = 0; i < cycles.count; i++)
             cycles.points[i].x = cycles.points[i].time_s - cycles.points[0].time_s;
-        add_views(out, cycles, false);
+        add_views(out, cycles, false,
+                  false); /* the least of many cycles is lower than that of few */
     }
     return cycles.count;
 }
@@ -130,7 +133,7 @@ views views_take(const trend_input *input)
     }
     out.few_cycles = cycles && cycles < FEWEST_READINGS;
     if (input->count > 2 * cycles || out.few_cycles)
-        add_views(&out, curve_of_readings(input, cycles, points), false);
+        add_views(&out, curve_of_readings(input, cycles, points), false, true);
     return out;
 }
 
