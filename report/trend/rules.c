@@ -26,10 +26,14 @@ static double margin_for_a_leak(const decision *d)
     return LEAK_MARGIN + 2 * log(1.0 + d->input->comparisons);
 }
 
-/* Allocators creep for a while after a cache has filled. */
+/* Allocators creep for a while after a cache has filled. Bursts between long pauses are also how a
+ * pool follows the highest demand, so they must pass the floor even where the bytes are exact. */
 static bool is_large_enough(const trend_window *w, const decision *d)
 {
-    return w->ascent.rise >= d->least_growth * (w == d->windows ? 1 : CLEAR_FACTOR);
+    bool in_bursts =
+        d->windows->ascent.longest_ended_pause > 2 * LATE_SHARE * d->windows->view.length;
+    double least = in_bursts ? d->least_step : d->least_growth;
+    return w->ascent.rise >= least * (w == d->windows ? 1 : CLEAR_FACTOR);
 }
 
 /* A shorter window can be seen through a sharper view, in which the growth has plainly ended. */

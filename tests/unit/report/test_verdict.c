@@ -179,6 +179,21 @@ static void the_floor_applies_to_resident_memory_only(void **state)
     PL_CLEAR(readings);
 }
 
+static double high_water(double progress)
+{
+    return 14 * PL_KIB * (5 * floor(progress / 0.24) + fmax(0, 80 * fmod(progress, 0.24) - 14.2));
+}
+
+static void bursts_beneath_the_floor_may_be_a_pool(void **state)
+{
+    pl_readings readings = curves_night(high_water, 200, 0);
+    trend_input exact = { .min_growth = PL_MIB, .exact = true };
+    assert_int_equal(curves_judge(&readings, exact).verdict, PL_UNDECIDED);
+    exact.min_growth = 0;
+    assert_int_equal(curves_judge(&readings, exact).verdict, PL_LEAK);
+    PL_CLEAR(readings);
+}
+
 static double last_moments(double progress)
 {
     return curve_linear(fmax(0, progress - 0.97));
@@ -282,6 +297,7 @@ int main(void)
         cmocka_unit_test(one_release_does_not_clear_a_leak),
         cmocka_unit_test(swings_that_die_down_are_no_leak),
         cmocka_unit_test(the_floor_applies_to_resident_memory_only),
+        cmocka_unit_test(bursts_beneath_the_floor_may_be_a_pool),
         cmocka_unit_test(each_awkward_shape_has_its_rule),
         cmocka_unit_test(a_leak_of_twice_the_sensitivity_never_passes),
         cmocka_unit_test(a_warm_up_beneath_a_leak_ends_at_its_knee),
