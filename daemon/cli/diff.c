@@ -2,6 +2,7 @@
 
 #include "daemon/cli/commands.h"
 #include "daemon/service/output.h"
+#include "daemon/snapshots/symbol_queue.h"
 #include "report/findings/findings.h"
 #include "report/render/diff_render.h"
 
@@ -88,11 +89,9 @@ static bool diff(void *context, const pl_strings *names, pl_error *err)
 {
     const diff_settings *settings = context;
     pl_recording recording = { 0 }, *role;
-    int64_t id;
     store *s =
         check_formats(&settings->output, err) ? output_open_store(&settings->output, err) : NULL;
-    bool ok = s && store_find_run(s, settings->run, &id, err) &&
-              store_load(s, id, NULL, &recording, err) &&
+    bool ok = s && snapshots_load_run(s, settings->run, NULL, &recording, err) &&
               (role = pl_recording_of_role(&recording, settings->role, err)) &&
               show(role, settings, names, err);
     pl_recording_clear(&recording);

@@ -4,6 +4,7 @@
 #include "daemon/cli/blocks_csv.h"
 #include "daemon/cli/commands.h"
 #include "daemon/service/output.h"
+#include "daemon/snapshots/symbol_queue.h"
 #include "report/findings/findings.h"
 #include "report/render/export/export.h"
 #include "report/stacks/baseline.h"
@@ -131,12 +132,10 @@ static bool export(void *context, const pl_strings *operands, pl_error *err)
     pl_recording recording = { 0 };
     export_request request = { .baseline = PL_NONE };
     store_load_options options = { .without_profile = settings->format == EXPORT_CSV };
-    int64_t id;
     bool usable = check_settings(settings, err) &&
                   (!settings->path || output_check_file(output, settings->path, err));
     store *s = usable ? output_open_store(output, err) : NULL;
-    bool ok = s && store_find_run(s, run, &id, err) &&
-              store_load(s, id, &options, &recording, err) &&
+    bool ok = s && snapshots_load_run(s, run, &options, &recording, err) &&
               (request.recording = pl_recording_of_role(&recording, settings->role, err)) &&
               prepare(&request, settings, err) && write_export(&request, settings, s, err);
     pl_recording_clear(&recording);

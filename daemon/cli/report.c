@@ -40,9 +40,8 @@ static bool report_one(store *s, const char *run, const pl_strings *debug_folder
 {
     pl_recording recording = { 0 };
     run_report r = { 0 };
-    int64_t id;
     bool ok =
-        store_find_run(s, run, &id, err) && store_load(s, id, NULL, &recording, err) &&
+        snapshots_load_run(s, run, NULL, &recording, err) &&
         (!debug_folders->count || snapshots_resolve_symbols(s, &recording, debug_folders, err)) &&
         report_build_stored(&recording, s, &r, err);
     if (ok && debug_folders->count)

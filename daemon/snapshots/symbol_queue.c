@@ -195,11 +195,23 @@ bool snapshots_resolve_symbols(store *s, pl_recording *recording, const pl_strin
                 symbols_resolve(&source, symbols.locations.items, symbols.locations.count);
             drop_unresolved(&symbols);
             pl_replace(&module->hint, symbols.hint);
-            store_save_symbols(s, recording->row, &symbols, &(pl_error){ 0 });
+            if (s)
+                store_save_symbols(s, recording->row, &symbols, &(pl_error){ 0 });
         }
         move_into(profile, &symbols);
     }
     PL_EACH (role, recording->other_roles)
         snapshots_resolve_symbols(s, role, debug_dirs, err);
     return true;
+}
+
+bool snapshots_load_run(store *s, const char *run, const store_load_options *options,
+                        pl_recording *recording, pl_error *err)
+{
+    int64_t id;
+    if (!store_find_run(s, run, &id, err) || !store_load(s, id, options, recording, err))
+        return false;
+    bool has_ended =
+        recording->run.end != PL_END_RUNNING && recording->run.end != PL_END_INTERRUPTED;
+    return has_ended || snapshots_resolve_symbols(NULL, recording, &(pl_strings){ 0 }, err);
 }

@@ -14,7 +14,11 @@ void symbol_queue_resolve_now(symbol_queue *queue, pl_profile *profile);
 /* Waits until all is resolved and handed to the recorder. Accepts NULL. */
 void symbol_queue_close(symbol_queue *queue);
 
-/* For --debug-dir: resolves what the loaded run lacks, and keeps it in the store if that can be
- * written. Fails only for a folder that cannot be read. */
+/* Finds and loads a run. One that is live, or was killed, has locations that its queue has not
+ * reached; those are resolved here. */
+bool snapshots_load_run(store *s, const char *run, const store_load_options *options,
+                        pl_recording *recording, pl_error *err);
+/* For --debug-dir: resolves what the loaded run lacks, and keeps it in the store, if there is one
+ * that can be written. Fails only for a folder that cannot be read. */
 bool snapshots_resolve_symbols(store *s, pl_recording *recording, const pl_strings *debug_dirs,
                                pl_error *err);

@@ -2,7 +2,9 @@
 
 import shutil
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -103,6 +105,14 @@ def test_names_survive_a_rebuild_during_the_run(plateau):
     wait_until(lambda: plateau.query("SELECT 1 FROM frames WHERE function = 'second'"))
     run.send_signal(signal.SIGINT)
     assert functions(plateau.finish(run)) == ["first"]
+
+
+def test_a_run_that_has_not_stored_its_names_yet_is_read_with_them(plateau):
+    plateau(*planted("steady", cycles=60))
+    with closing(sqlite3.connect(plateau.db)) as db:
+        db.executescript("DELETE FROM frames; UPDATE runs SET ending = 'running'")
+    for command in (["report"], ["diff"], ["export", "--format", "folded"]):
+        assert "forget_session" in plateau(*command).out
 
 
 @pytest.mark.parametrize("flags", ["-gdwarf-4 -no-pie", "-gsplit-dwarf", "-flto",
