@@ -12,17 +12,18 @@ void extension_begin(extension *e, double now_s, double most_s)
     *e = (extension){ .begun = true, .until_s = now_s + most_s };
 }
 
-double extension_note_look(extension *e, pl_verdict verdict, bool only_held, double now_s)
+double extension_note_look(extension *e, pl_verdict verdict, bool only_held, double now_s,
+                           int32_t cycles)
 {
-    e->latest_since_s = e->looks && verdict == e->latest ? e->latest_since_s : now_s;
+    double length = cycles ? cycles : now_s;
+    e->latest_since = e->looks && verdict == e->latest ? e->latest_since : length;
     e->latest = verdict;
-    double until_s = e->until_s;
+    double needed = e->latest_since * (!e->looks ? 1 : only_held ? HELD_FACTOR : LASTING_FACTOR);
+    double left_s = e->until_s - now_s;
     if (verdict != PL_UNDECIDED)
-        until_s = fmin(until_s, e->latest_since_s * (!e->looks   ? 1
-                                                     : only_held ? HELD_FACTOR
-                                                                 : LASTING_FACTOR));
+        left_s = fmin(left_s, (needed - length) * now_s / length);
     e->looks++;
-    return now_s >= until_s - TIMER_SLACK_S ? 0 : fmin(LOOK_SPACING * now_s, until_s - now_s);
+    return left_s <= TIMER_SLACK_S ? 0 : fmin(LOOK_SPACING * now_s, left_s);
 }
 
 bool extension_is_spent(const extension *e, double now_s)

@@ -264,8 +264,8 @@ static void on_looked(void *context, pl_verdict verdict, bool only_held)
     session *s = context;
     if (s->phase != SESSION_RUNNING)
         return;
-    double wait_s =
-        extension_note_look(&s->extension, verdict, only_held, run_record_time_s(s->record));
+    double wait_s = extension_note_look(&s->extension, verdict, only_held,
+                                        run_record_time_s(s->record), session_run(s)->cycles);
     if (wait_s && s->extension.looks == 1)
         run_record_event(s->record, PL_EVENT_NOTE,
                          "The verdict was undecided at the planned end, so the run was extended.");

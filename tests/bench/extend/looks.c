@@ -24,7 +24,7 @@ static pl_verdict extended_verdict(const pl_recording *recording, double now_s)
     extension_begin(&e, now_s, recording->run.duration_s - now_s);
     for (;;) {
         pl_verdict verdict = verdict_at(recording, now_s);
-        double wait_s = extension_note_look(&e, verdict, false, now_s);
+        double wait_s = extension_note_look(&e, verdict, false, now_s, 0);
         if (!wait_s)
             return verdict;
         now_s += wait_s;

@@ -10,7 +10,7 @@ static double end_s(const char *verdicts, double most_s)
     extension_begin(&e, now_s, most_s);
     for (const char *v = verdicts;; v += v[1] != '\0') {
         pl_verdict verdict = *v == 'u' ? PL_UNDECIDED : *v == 'b' ? PL_BOUNDED : PL_LEAK;
-        double wait_s = extension_note_look(&e, verdict, *v == 'h', now_s);
+        double wait_s = extension_note_look(&e, verdict, *v == 'h', now_s, 0);
         if (!wait_s)
             return now_s;
         now_s += wait_s;
@@ -34,6 +34,16 @@ static void a_held_leak_must_last_three_times_as_long(void **state)
     assert_true(end_s("uh", 1e6) == 375);
 }
 
+static void a_stall_does_not_make_a_verdict_last(void **state)
+{
+    extension e;
+    extension_begin(&e, 100, 1e6);
+    assert_true(extension_note_look(&e, PL_UNDECIDED, false, 100, 60) > 0);
+    assert_true(extension_note_look(&e, PL_LEAK, false, 125, 75) > 0);
+    assert_true(extension_note_look(&e, PL_LEAK, false, 1000, 80) > 0);
+    assert_true(extension_note_look(&e, PL_LEAK, false, 1100, 150) == 0);
+}
+
 static void the_progress_line_tells_of_it(void **state)
 {
     run_status status = { .run = { .cycles = 400, .planned_cycles = 400 } };
@@ -50,6 +60,7 @@ int main(void)
         cmocka_unit_test(a_decided_plan_is_not_extended),
         cmocka_unit_test(a_verdict_must_last_twice_as_long),
         cmocka_unit_test(a_held_leak_must_last_three_times_as_long),
+        cmocka_unit_test(a_stall_does_not_make_a_verdict_last),
         cmocka_unit_test(the_progress_line_tells_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
