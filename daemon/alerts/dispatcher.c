@@ -97,6 +97,7 @@ static void on_attempted(void *context, const attempt_result *result)
 {
     route *r = context;
     const pending_message *p = &r->queue.messages.items[r->position];
+    uv_update_time(r->dispatcher->timer.loop); /* a pause counts from the answer */
     r->attempt = NULL;
     r->gone = result->outcome == ATTEMPT_GONE;
     if (result->outcome == ATTEMPT_DELIVERED) {

@@ -38,7 +38,7 @@ static void write_log(void *context, const char *line)
     struct tm parts;
     if (!getenv("JOURNAL_STREAM")) /* the journal keeps the time itself */
         strftime(timestamp, sizeof timestamp, "%Y-%m-%d %H:%M:%S ",
-                 localtime_r(&(time_t){ time(NULL) }, &parts));
+                 localtime_r(&(time_t){ (time_t)os_time_s(OS_CLOCK_UNIX) }, &parts));
     log_write(timestamp, line);
 }
 
