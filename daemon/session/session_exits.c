@@ -184,6 +184,8 @@ void session_on_member_exited(void *context, role *r, int pid, const char *name,
         note_death(s, r, pid, name, how);
     else if (!p && s->phase < SESSION_TEARING_DOWN && !target_is_stopping(s->target, pid))
         crash_log_add_unknown_end(s->crashes, pid);
+    if (p && pid == p->first_pid && how->fault)
+        note_exit(s, p, how); /* its supervisor may tell too late for the ending */
 }
 
 /* The exit watch tells more, but only once the process has let go of all that it held. */

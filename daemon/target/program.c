@@ -5,6 +5,26 @@
 
 enum { STDIO_BLOCK_BYTES = 4096, FIRST_SIGNAL_STATUS = 128 };
 
+static bool is_among(const pid_list *pids, int pid)
+{
+    PL_EACH (each, *pids)
+        if (*each == pid)
+            return true;
+    return false;
+}
+
+void role_note_largest(role *r, main_process largest, const pid_list *with_memory)
+{
+    if (!is_among(with_memory, r->largest.pid))
+        r->departed = r->largest;
+    r->largest = largest;
+}
+
+const main_process *role_main_process(const role *r, int pid)
+{
+    return pid == r->largest.pid ? &r->largest : pid == r->departed.pid ? &r->departed : NULL;
+}
+
 int program_tree(const program *p)
 {
     return p->child ? child_tree_id(p->child) : p->watched ? p->pid : 0;
@@ -84,14 +104,6 @@ pid_list program_members(const program *p)
     return members;
 }
 
-static bool is_stopped_member(const program *p, int pid)
-{
-    PL_EACH (member, p->stopped_members)
-        if (*member == pid)
-            return true;
-    return false;
-}
-
 /* A process that has ended can no longer be traced to its tree, so they are noted beforehand. */
 void program_note_stopped_members(program *p)
 {
@@ -99,7 +111,7 @@ void program_note_stopped_members(program *p)
         return;
     PL_AUTO pid_list members = program_members(p);
     PL_EACH (pid, members)
-        if (!is_stopped_member(p, *pid))
+        if (!is_among(&p->stopped_members, *pid))
             PL_PUSH(p->stopped_members, *pid);
 }
 
@@ -112,9 +124,9 @@ void program_stop_alone(program *p)
 
 bool program_is_stopping(program *p, int pid)
 {
-    if (!is_stopped_member(p, pid))
+    if (!is_among(&p->stopped_members, pid))
         program_note_stopped_members(p);
-    return is_stopped_member(p, pid);
+    return is_among(&p->stopped_members, pid);
 }
 
 /* A launcher or a daemon's first process leaves others to carry on. But when the process that held
@@ -125,6 +137,6 @@ bool program_hands_over(program *p, int pid, const process_exit *how, bool start
         p->pid = 0;
     if (how->status && pid == p->first_pid)
         return false;
-    return !p->role || pid != p->role->largest_pid ||
-           (!how->status && starting && !p->role->has_helpers);
+    const main_process *held = p->role ? role_main_process(p->role, pid) : NULL;
+    return !held || (!how->status && starting && !held->has_helpers);
 }

@@ -6,6 +6,12 @@
 #include "probes/runtimes/runtimes.h"
 #include "store/base/buffer.h"
 
+/* The process that held the most memory at a reading. */
+typedef struct {
+    int pid;
+    bool has_helpers; /* it was not alone once start-up was over */
+} main_process;
+
 /* The programs that are measured and judged together. */
 typedef struct {
     struct target *owner;
@@ -14,8 +20,8 @@ typedef struct {
     heap_probe *probe; /* or NULL */
     runtimes *runtimes;
     exit_watch *exits;
-    int largest_pid;
-    bool has_helpers;       /* the largest process was not alone once start-up was over */
+    main_process largest;
+    main_process departed;  /* a reading can find it gone before its exit is reported */
     process_exit main_exit; /* of the latest process that was the largest when it ended */
     double main_exit_at_s;  /* by OS_CLOCK_AWAKE */
 } role;
@@ -43,6 +49,10 @@ typedef struct {
     size_t unread_bytes;
     double read_at_s; /* when it last took some */
 } program;
+
+void role_note_largest(role *r, main_process largest, const pid_list *with_memory);
+/* NULL unless that process is the largest, or was until it ended. */
+const main_process *role_main_process(const role *r, int pid);
 
 int program_tree(const program *p); /* as the meter and the desktop know it; 0 once it has gone */
 bool program_send(program *p, const char *bytes, size_t size, pl_error *err);

@@ -100,7 +100,7 @@ void target_close(target *t)
 static void on_member_exited(void *context, int pid, const char *name, const process_exit *how)
 {
     role *r = context;
-    if (pid == r->largest_pid) {
+    if (role_main_process(r, pid)) {
         r->main_exit = *how;
         r->main_exit_at_s = os_time_s(OS_CLOCK_AWAKE);
     }
@@ -383,12 +383,12 @@ void target_note_sample(target *t, const sample *taken)
         role *r = t->roles.items[i];
         if (!tree->largest_pid)
             continue;
-        r->largest_pid = tree->largest_pid;
-        r->has_helpers = tree->processes > 1 && taken->time_s > START_UP_S;
+        bool has_helpers = tree->processes > 1 && taken->time_s > START_UP_S;
+        role_note_largest(r, (main_process){ tree->largest_pid, has_helpers }, &tree->with_memory);
         exit_watch_add(r->exits, &tree->with_memory);
         PL_EACH (p, t->programs)
             if ((*p)->role == r && !(*p)->pid && !(*p)->exited && target_running_in(t, r) == 1)
-                (*p)->pid = r->largest_pid;
+                (*p)->pid = r->largest.pid;
     }
 }
 

@@ -74,6 +74,16 @@ def test_a_crash_just_after_the_last_reply(plateau, probe):
     assert (result.status, result.json["run"]["end"]) == (3, "crashed")
 
 
+def test_such_a_crash_ends_the_run_though_the_supervisor_tells_of_it_late(plateau):
+    hold_up = "kill -STOP $(cut -d' ' -f4 /proc/$PLATEAU_PID/stat | tee supervisor)"
+    run = plateau.start(*driven("parting 2", "--cycles", 2, "--probe", "off", "--cycle", hold_up))
+    wait_until(lambda: plateau.query("SELECT 1 FROM events WHERE kind = 'crash'"))
+    os.kill(int((plateau.folder / "supervisor").read_text()), signal.SIGCONT)
+    result = plateau.finish(run)
+    assert (result.json["run"]["end"], len(crashes(result)), len(result.json["alerts"])) == (
+        "crashed", 1, 1)
+
+
 def test_a_crash_in_answer_to_our_signal_is_reported(plateau):
     result = plateau(*driven("churn 64", "--cycles", 100, at_start=["touchy"]))
     assert result.status == 0
