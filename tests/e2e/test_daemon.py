@@ -73,7 +73,8 @@ def test_each_life_is_a_run_and_failures_touch_no_other_session(plateau):
             cycling("once", "crash 3"),
             {"name": "missing", "command": ["./no-such-game"]}]})
         steady = daemon.live_run("steady")
-        wait_until(lambda: daemon.session("fragile")["state"] == "blocked")
+        for name in ("fragile", "once"):
+            wait_until(lambda: daemon.session(name)["state"] == "blocked")
         assert "no-such-game" in daemon.session("missing")["detail"]
         assert "once: gave up after a failure" in plateau("status").out
         assert daemon.live_run("steady")["pid"] == steady["pid"]

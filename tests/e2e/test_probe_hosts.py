@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.actor import (ACTOR, ALLOCATORS, MIB, PORTABLE_PROBE, Outsider, actor_over,
                                  assert_changes, blind_spots, live_stacks, perform)
-from tests.support.harness import PLATEAU, target
+from tests.support.harness import PLATEAU, target, wait_until
 
 RESTS = ["rest"] * 4
 WORKERS = 4
@@ -198,11 +198,13 @@ def test_too_many_gauges(plateau):
 
 
 PYTHON = """
-import ctypes, hashlib, multiprocessing, sqlite3, subprocess, threading
+import ctypes, hashlib, multiprocessing, os, sqlite3, subprocess, threading, time
 threads = [threading.Thread(target=sqlite3.connect, args=[":memory:"]) for _ in range(8)]
 [thread.start() for thread in threads], [thread.join() for thread in threads]
 with multiprocessing.Pool(2) as pool:
     print(sum(pool.map(abs, range(1000))), subprocess.check_output(["echo", "child"]))
+while not os.path.exists("seen"):
+    time.sleep(0.01)
 """
 NODE = """
 const { Worker } = require("worker_threads");
@@ -211,6 +213,7 @@ for (let i = 0; i < 3e5; i++)
     kept[i % 5000] = { text: "x".repeat(i % 99), data: Buffer.alloc(i % 999) };
 new Worker("require('worker_threads').parentPort.postMessage(42)", { eval: true }).on("message",
     n => console.log(n, kept.length, String(require("child_process").execSync("echo child"))));
+const waiting = setInterval(() => require("fs").existsSync("seen") && clearInterval(waiting), 10);
 """
 JAVA = """
 class Soak {
@@ -221,6 +224,8 @@ class Soak {
             .mapToObj(Integer::toString).mapToLong(String::length).sum());
         System.out.println(new ProcessBuilder("true").start().waitFor());
         System.gc();
+        while (!new java.io.File("seen").exists())
+            Thread.sleep(10);
     }
 }
 """
@@ -233,9 +238,12 @@ class Soak {
 ])
 def test_runtime_prints_what_it_does_alone(plateau, program, file, source):
     (plateau.folder / file).write_text(source)
+    run = plateau.start("run", "--interval", "20ms", "--format", "json", "--", "sh", "-c",
+                        'exec "$@" >said 2>&1', "-", program, file)
+    wait_until(lambda: plateau.query(
+        "SELECT 1 FROM readings WHERE series = 'heap/malloc' AND value > 100000"), "its heap")
+    (plateau.folder / "seen").touch()
+    result = plateau.finish(run)
     alone = subprocess.check_output([program, file], cwd=plateau.folder, stderr=subprocess.STDOUT)
-    result = plateau("run", "--interval", "20ms", "--format", "json", "--", "sh", "-c",
-                     'exec "$@" >said 2>&1', "-", program, file)
     assert result.json["run"]["end"] == "target-exited"
     assert (plateau.folder / "said").read_bytes() == alone
-    assert result.series("heap/malloc")["peak"] > 0

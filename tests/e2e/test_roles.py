@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import reports, servers
 from tests.support.harness import BUILD
-from tests.support.puppet import PUPPET, start_outside
+from tests.support.puppet import PUPPET, cycle_options, start_outside
 
 ARENA = BUILD / "lib/plateau/sample-arena"
 BOTS = "run", "--format", "json", "--scenario", servers.EXAMPLES / "bots.lua", "--cycles", 200
@@ -156,12 +156,12 @@ def test_a_signal_that_was_survived_excuses_nothing(plateau, then, status):
     assert result.status == status
 
 
-@pytest.mark.parametrize("command", ['"sleep", "1000"', '"sh", "-c", "sleep 1000 | cat"'])
+@pytest.mark.parametrize("command", ["echo up; exec sleep 1000", "sleep 1000 & echo up; wait"])
 def test_a_frozen_program_fails_beside_a_larger_one(plateau, command):
     result = play(plateau, f"""
-        local large, small = puppet("bot"), target.launch {{ {command}, role = "bot" }}
+        local large, small = puppet("bot"), target.launch {{ "sh", "-c", "{command}", role = "bot" }}
         function setup()
-          ask(large, "hold 6")
+          ask(large, "hold 6") small:expect("^up")
           shell(("kill -STOP $(cat /proc/%d/task/*/children | grep . || echo %d)")
                 :format(small:pid(), small:pid()))
         end
@@ -184,12 +184,15 @@ def test_a_helper_that_ends_breaks_the_test(plateau, code):
     assert "the helper sh" in result.err
 
 
-@pytest.mark.parametrize("probe, life", [("stacks", ""), ("off", "sleep 0.5;")])
+@pytest.mark.parametrize("probe, life", [
+    ("stacks", ""), ("off", "until test -e seen; do sleep 0.02; done;")])
 def test_a_crash_within_a_helper_breaks_the_test(plateau, probe, life):
     """Its parent never collects it, so that any kernel tells how it ended."""
     result = play(plateau, f"""
-        helper {{ "sh", "-c", "sh -c '{life} kill -SEGV $$' & exec sleep 1000" }}
-        function cycle() sleep(0.01) end""", "--probe", probe, "--cycles", 2000)
+        helper {{ "sh", "-c", "sh -c 'echo up; {life} kill -SEGV $$' & exec sleep 1000" }}
+          :expect("^up")
+        function cycle(n) sleep(0.01) if n == 30 then shell("touch seen") end end""",
+                  "--probe", probe, "--cycles", 2000)
     crash, = [event["text"] for event in result.json["events"] if event["kind"] == "crash"]
     assert result.status == 2 and "of a helper) died of SIGSEGV" in crash
 
@@ -212,8 +215,8 @@ def test_budgets_are_for_each_role_and_the_guard_for_all(plateau, options, statu
 def test_a_watch_of_several_judges_each(plateau, named):
     sound, other, leaky = (start_outside(plateau).pid for _ in range(3))
     operands = [f"a={sound},{other}", f"b={leaky}"] if named else [f"{sound} {other}", leaky]
-    result = plateau("watch", "--format", "json", "--cycles", 100, "--hold", "1ms", "--cycle",
-                     f'echo "leak 65536" > /proc/{leaky}/fd/0', *operands)
+    result = plateau("watch", "--format", "json", "--cycles", 100, "--hold", "1ms",
+                     *cycle_options(leaky, "leak 65536"), *operands)
     assert result.status == 1
     assert roles(result) == ({"a": "bounded", "b": "leak"} if named else {
         f"puppet-{pid}": "leak" if pid == leaky else "bounded" for pid in (sound, other, leaky)})

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.harness import descendants_of, is_running, wait_until
-from tests.support.puppet import PUPPET, driven, start_outside, wait_for_cycles, wait_for_samples
+from tests.support.puppet import (PUPPET, cycle_options, driven, start_outside, wait_for_cycles,
+                                  wait_for_samples)
 
 
 def ending(result):
@@ -44,6 +45,19 @@ def test_crash_behind_a_wrapper_script(plateau):
 def test_helpers_are_not_measured_in_place_of_a_target_that_left(plateau):
     result = plateau(*driven("exit 50", "--cycles", 100, at_start=["idlers 1", "hold 8"]))
     assert ending(result) == (3, "target-exited")
+
+
+def test_nor_when_a_reading_comes_before_the_news_of_its_exit(plateau):
+    run = plateau.start("run", "--format", "json", "--duration", "1h", "--interval", "5ms",
+                        "--", PUPPET, "idlers 1", "hold 8")
+    after = "SELECT time_s FROM readings WHERE series = 'process/private' AND time_s > ? AND "
+    [(held_at_s,)] = wait_until(lambda: plateau.query(after + "value > 8e6 LIMIT 1", 0.5))
+    supervisor, puppet, _ = descendants_of(run.pid)[-3:]
+    os.kill(supervisor, signal.SIGSTOP)
+    Path(f"/proc/{puppet}/fd/0").write_text("exit 1\n")
+    wait_until(lambda: plateau.query(after + "value < 4e6", held_at_s))
+    os.kill(supervisor, signal.SIGCONT)
+    assert ending(plateau.finish(run)) == (3, "target-exited")
 
 
 def test_failing_cycle_command(plateau):
@@ -125,8 +139,8 @@ def test_guard_ends_a_runaway(plateau):
 
 def test_watch_judges_and_leaves_the_process_alone(plateau):
     puppet = start_outside(plateau)
-    result = plateau("watch", "--format", "json", "--cycles", 150, "--hold", "1ms", "--cycle",
-                     'echo "leak 65536" > "/proc/$PLATEAU_PID/fd/0"', puppet.pid)
+    result = plateau("watch", "--format", "json", "--cycles", 150, "--hold", "1ms",
+                     *cycle_options(puppet.pid, "leak 65536"), puppet.pid)
     assert ending(result) == (1, "completed")
     assert result.series("process/private")["rate_per_cycle"] == pytest.approx(65536, rel=0.05)
     assert puppet.poll() is None
@@ -136,7 +150,7 @@ def test_watch_judges_and_leaves_the_process_alone(plateau):
 def test_watch_can_leave_out_the_children(plateau, options, status, children):
     puppet = start_outside(plateau, "child 1")
     result = plateau("watch", "--format", "json", "--cycles", 150, "--hold", "1ms", *options,
-                     "--cycle", f'echo "child 65536" > /proc/{puppet.pid}/fd/0', puppet.pid)
+                     *cycle_options(puppet.pid, "child 65536"), puppet.pid)
     assert (result.status, result.series("process/children")["last"]) == (status, children)
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.harness import PLATEAU, ROOT, SERVERS, target, wait_until
 from tests.support.planted import PLANTED, functions, named, planted
+from tests.support.puppet import wait_for_cycles
 
 SOURCES = ROOT / "tests/targets/stacks"
 
@@ -103,6 +104,7 @@ def test_names_survive_a_rebuild_during_the_run(plateau):
     shutil.copy(PLANTED, program)
     (plateau.folder / "go").touch()
     wait_until(lambda: plateau.query("SELECT 1 FROM frames WHERE function = 'second'"))
+    wait_for_cycles(plateau, 100)
     run.send_signal(signal.SIGINT)
     assert functions(plateau.finish(run)) == ["first"]
 

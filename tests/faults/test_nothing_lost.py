@@ -26,7 +26,8 @@ def test_kill_leaves_a_whole_database_a_verdict_and_no_target(plateau):
     run = plateau.start(*driven("leak 20480", "--hold", "1ms", at_start=["stubborn"]))
     wait_for_cycles(plateau, 300)
     run.kill()
-    wait_until(lambda: not is_running(run.pid) and not is_running(grandchild(plateau)))
+    run.wait()
+    wait_until(lambda: not is_running(grandchild(plateau)))
     assert plateau.query("PRAGMA integrity_check") == [("ok",)]
     report = plateau("report", "--format", "json").json
     assert (report["run"]["end"], report["verdict"]) == ("interrupted", "leak")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tests.support.harness import BUILD, Plateau, Result, target
+from tests.support.puppet import cycle_options
 
 ACTOR = target("actor")
 PROBE = BUILD / "lib/plateau/libplateau-probe.so"
@@ -116,6 +117,4 @@ class Outsider:
         self.expect(b"done\n")
 
     def cycle_options(self, act: str) -> list[str]:
-        """Lets a watch perform the act in each of its cycles."""
-        pipes = f"/proc/{self.pid}/fd"
-        return ["--cycle", f"echo '{act}' >{pipes}/0; read -r answer <{pipes}/1"]
+        return cycle_options(self.pid, act)

@@ -36,6 +36,7 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **tab)
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
+        self.call("Page.setLifecycleEventsEnabled", enabled=True)
 
     def receive(self) -> Any:
         while b"\0" not in self.unread:
@@ -69,8 +70,9 @@ class Browser:
             {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}])
         self.call("Emulation.setScriptExecutionDisabled", value=not scripts)
         self.events.clear()
-        self.call("Page.navigate", url=page if isinstance(page, str) else page.as_uri())
-        while not self.seen("Page.loadEventFired"):
+        opened = self.call("Page.navigate", url=page if isinstance(page, str) else page.as_uri())
+        while not any((event["name"], event["loaderId"]) == ("load", opened["loaderId"])
+                      for event in self.seen("Page.lifecycleEvent")):
             self.receive()
 
     @property

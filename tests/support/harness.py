@@ -42,10 +42,17 @@ def wait_until(event: Callable[[], T | None], what: str = "the event") -> T:
     return value
 
 
+_reserved_ports: list[socket.socket] = []
+
+
 def free_port() -> int:
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return int(listener.getsockname()[1])
+    """It stays bound, so the system gives it to no other test. It refuses connections until a
+    server listens on it, which needs SO_REUSEADDR too."""
+    holder = socket.socket()
+    _reserved_ports.append(holder)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return int(holder.getsockname()[1])
 
 
 def is_running(pid: int) -> bool:

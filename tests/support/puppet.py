@@ -23,6 +23,11 @@ def start_outside(plateau: Plateau, *at_start: str,
     return process
 
 
+def cycle_options(pid: int, order: str) -> list[str]:
+    """Lets a watch give the order in each cycle, and wait for the answer."""
+    return ["--cycle", f"echo '{order}' >/proc/{pid}/fd/0; read -r answer </proc/{pid}/fd/1"]
+
+
 def wait_for_cycles(plateau: Plateau, count: int) -> None:
     wait_until(lambda: plateau.query("SELECT 1 FROM runs WHERE cycles >= ?", count), "cycles")
 
