@@ -159,7 +159,8 @@ def test_a_signal_that_was_survived_excuses_nothing(plateau, then, status):
 @pytest.mark.parametrize("command", ["echo up; exec sleep 1000", "sleep 1000 & echo up; wait"])
 def test_a_frozen_program_fails_beside_a_larger_one(plateau, command):
     result = play(plateau, f"""
-        local large, small = puppet("bot"), target.launch {{ "sh", "-c", "{command}", role = "bot" }}
+        local large = puppet("bot")
+        local small = target.launch {{ "sh", "-c", "{command}", role = "bot" }}
         function setup()
           ask(large, "hold 6") small:expect("^up")
           shell(("kill -STOP $(cat /proc/%d/task/*/children | grep . || echo %d)")
