@@ -15,12 +15,6 @@ struct Voice {
     char samples[200] = {};
 };
 
-// The C++ library has no PDB file.
-void *operator new(size_t size)
-{
-    return malloc(size);
-}
-
 struct link {
     link *next;
     char payload[300];

@@ -104,9 +104,24 @@ static bool read_scope(HANDLE session, DWORD64 address, DWORD context, scope *fo
     return true;
 }
 
-static void look_up(HANDLE session, lookup *l)
+/* A library that was built without debug information has only public symbols, which have no size.
+ */
+static void look_up_public(HANDLE session, const pe_file *module, lookup *l)
+{
+    const RUNTIME_FUNCTION *function = pe_file_function_at(module, (DWORD)l->address);
+    uint64_t start;
+    char *name = function ? pdb_symbol_at(session, function->BeginAddress, &start) : NULL;
+    if (name && start == function->BeginAddress)
+        l->symbol = name;
+    else
+        free(name);
+}
+
+static void look_up(HANDLE session, const pe_file *module, lookup *l)
 {
     DWORD64 address = LOAD_ADDRESS + l->address;
+    if (!l->symbol)
+        look_up_public(session, module, l);
     scope found;
     if (!read_scope(session, address, 0, &found))
         return;
@@ -151,6 +166,6 @@ bool pdb_lookup_scopes(const char *path, const pe_file *module, lookups *list)
 {
     HANDLE session = pdb_open(path, module);
     for (size_t i = 0; session && i < list->count; i++)
-        look_up(session, &list->items[i]);
+        look_up(session, module, &list->items[i]);
     return session;
 }

@@ -97,22 +97,30 @@ void pe_file_close(pe_file *pe)
     *pe = (pe_file){ 0 };
 }
 
-static int by_start(const void *address, const void *function)
+static int by_range(const void *address, const void *function)
 {
-    return PL_ORDER(*(const DWORD *)address, ((const RUNTIME_FUNCTION *)function)->BeginAddress);
+    DWORD at = *(const DWORD *)address;
+    const RUNTIME_FUNCTION *range = function;
+    return at < range->BeginAddress ? -1 : at >= range->EndAddress;
+}
+
+const RUNTIME_FUNCTION *pe_file_function_at(const pe_file *pe, DWORD address)
+{
+    size_t count;
+    const RUNTIME_FUNCTION *all =
+        pe->headers ? directory(pe, IMAGE_DIRECTORY_ENTRY_EXCEPTION, sizeof *all, &count) : NULL;
+    return all ? bsearch(&address, all, count, sizeof *all, by_range) : NULL;
 }
 
 /* A symbol has no size, and the nearest one is often another function's. The unwind table tells
  * where each function that calls another ends. */
 static void name_function(const pe_file *pe, DWORD address, const char *name, lookups *list)
 {
-    size_t count;
-    const RUNTIME_FUNCTION *all =
-        directory(pe, IMAGE_DIRECTORY_ENTRY_EXCEPTION, sizeof *all, &count);
-    const RUNTIME_FUNCTION *found =
-        all ? bsearch(&address, all, count, sizeof *all, by_start) : NULL;
+    const RUNTIME_FUNCTION *found = pe_file_function_at(pe, address);
+    if (!name || !found || found->BeginAddress != address)
+        return;
     for (lookup *l = lookups_first_from(list, address);
-         name && found && lookups_lies_before(list, l, found->EndAddress); l++)
+         lookups_lies_before(list, l, found->EndAddress); l++)
         if (!l->symbol)
             l->symbol = pl_strdup(name);
 }

@@ -23,6 +23,8 @@ typedef PL_LIST(pe_symbol) pe_symbols;
 
 bool pe_file_open(pe_file *pe, const char *path); /* false if it is no such file */
 void pe_file_close(pe_file *pe);
+/* The unwind table's entry for the code at an address, or NULL. */
+const RUNTIME_FUNCTION *pe_file_function_at(const pe_file *pe, DWORD address);
 /* Names the functions that its symbol table or its exports know. */
 void pe_file_lookup_symbols(const pe_file *pe, lookups *list);
 /* Its symbol table, by start. Of those that start together, one with a name is the last. */
