@@ -89,8 +89,10 @@ static void on_output(void *context, int stream, const char *bytes, size_t size)
 
 static void on_exited(void *context, int pid, const process_exit *how, bool others_remain)
 {
-    (void)pid, (void)how, (void)others_remain;
-    child_stop(((display *)context)->child, STOP_QUICKLY);
+    (void)how, (void)others_remain;
+    display *d = context;
+    if (pid == child_pid(d->child))
+        child_stop(d->child, STOP_QUICKLY);
 }
 
 static void on_gone(void *context, int status)

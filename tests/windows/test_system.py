@@ -96,6 +96,13 @@ def test_missing_dll_is_named_by_its_status(plateau):
     assert result.status == 3 and "STATUS_DLL_NOT_FOUND" in result.json["run"]["end_detail"]
 
 
+@pytest.mark.parametrize("probe", ["stacks", "off"])
+def test_crash_of_a_child_is_named_by_its_exception(plateau, probe):
+    result = plateau(*driven("crash-child 3", "--cycles", 9, "--probe", probe))
+    [crash] = [event["text"] for event in result.json["events"] if "died of" in event["text"]]
+    assert result.status == 3 and "EXCEPTION_ACCESS_VIOLATION" in crash
+
+
 def test_process_series_without_the_probe(plateau):
     result = plateau(*driven("child 65536", "--cycles", 100, "--probe", "off"))
     assert result.status == 1

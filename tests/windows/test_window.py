@@ -5,8 +5,6 @@ import re
 import struct
 import zlib
 
-import pytest
-
 from tests.support.harness import target
 
 SCRIPT = """
@@ -24,7 +22,6 @@ end
 """
 
 
-@pytest.mark.long  # under Wine, plateau-window exits early in about one run of seven
 def test_window_takes_input_and_is_asked_to_close(plateau):
     (plateau.folder / "s.lua").write_text(SCRIPT)
     result = plateau("run", "--format", "json", "--report", "r.html", "--scenario", "s.lua",

@@ -25,8 +25,10 @@ static bool add_member(process_tree *tree, DWORD id)
         OpenProcess(LEAST_ACCESS | PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, id);
     tree_member member = { .id = id, .readable = handle != NULL };
     member.handle = handle ? handle : OpenProcess(LEAST_ACCESS, FALSE, id);
-    if (!member.handle)
+    if (!member.handle || job_is_unborn(member.handle)) {
+        win32_close(member.handle);
         return false;
+    }
     member.program = job_program_of(member.handle);
     member.is_helper = job_is_system_helper(member.program);
     PL_PUSH(tree->members, member);

@@ -105,6 +105,15 @@ static KEEP void crash_in(long when)
     }
 }
 
+static void crash_a_child(long when)
+{
+    if (cycle != when)
+        return;
+    child c = start_child(L"\"crash 0\"");
+    while (ReadFile(c.replies, &(char){ 0 }, 1, &(DWORD){ 0 }, NULL))
+        continue;
+}
+
 static void hang_in(long when)
 {
     if (cycle == when)
@@ -185,6 +194,7 @@ static const order orders[] = {
     { "idlers", start_idlers },
     { "idle", idle },
     { "crash", crash_in },
+    { "crash-child", crash_a_child },
     { "hang", hang_in },
     { "exit", exit_in },
     { "complain", complain_in },

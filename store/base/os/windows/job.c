@@ -80,6 +80,13 @@ bool job_close_windows(HANDLE job)
     return search.any;
 }
 
+bool job_is_unborn(HANDLE process)
+{
+    wchar_t path[MAX_PATH];
+    return !QueryFullProcessImageNameW(process, 0, path, &(DWORD){ PL_COUNT(path) }) &&
+           GetLastError() == ERROR_INVALID_HANDLE;
+}
+
 char *job_program_of(HANDLE process)
 {
     wchar_t path[4096];

@@ -13,6 +13,9 @@ bool job_members(HANDLE job, process_ids *ids); /* replaces the list's contents 
 /* Posts WM_CLOSE to its members' windows. Returns whether there were any. */
 bool job_close_windows(HANDLE job);
 
+/* Wine lists a process before it has loaded its program. Until then it cannot be told from one of
+ * the system's helpers, and may seem to have ended. */
+bool job_is_unborn(HANDLE process);
 char *job_program_of(HANDLE process); /* its path, which the caller frees; or NULL */
 /* Whether the system starts this program on a target's behalf, as it does a console's host. */
 bool job_is_system_helper(const char *program);

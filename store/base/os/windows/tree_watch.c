@@ -9,7 +9,8 @@ enum { POLL_MS = 500, LOOK_SOON_MS = 5, MAX_UNREAD_EXITS = 4096, RECENT = 256 };
 typedef struct {
     DWORD id;
     HANDLE process;
-    bool is_helper;
+    bool is_helper; /* as it is taken to be while it is unborn */
+    bool is_unborn;
 } member;
 
 struct tree_watch {
@@ -32,9 +33,17 @@ static bool is_known(const tree_watch *watch, DWORD id)
     return false;
 }
 
-static bool has_ended(HANDLE process)
+static bool has_ended(const member *m)
 {
-    return WaitForSingleObject(process, 0) == WAIT_OBJECT_0;
+    return WaitForSingleObject(m->process, 0) == WAIT_OBJECT_0 &&
+           !(m->is_unborn && job_exit_of(m->process).status == (int)STILL_ACTIVE);
+}
+
+static void identify(member *m)
+{
+    m->is_unborn = job_is_unborn(m->process);
+    PL_AUTO char *program = job_program_of(m->process);
+    m->is_helper = m->is_unborn || job_is_system_helper(program);
 }
 
 static void add_new_members(tree_watch *watch)
@@ -45,12 +54,12 @@ static void add_new_members(tree_watch *watch)
         if (is_known(watch, *id))
             continue;
         HANDLE process = OpenProcess(SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION, FALSE, *id);
-        if (!process)
-            continue;
-        char *program = job_program_of(process);
-        PL_PUSH(watch->members, (member){ *id, process, job_is_system_helper(program) });
-        free(program);
+        if (process)
+            PL_PUSH(watch->members, (member){ *id, process, .is_unborn = true });
     }
+    PL_EACH (each, watch->members)
+        if (each->is_unborn)
+            identify(each);
     free(ids.items);
 }
 
@@ -67,7 +76,7 @@ static void report(tree_watch *watch, tree_exit ended)
 static bool reap_one(tree_watch *watch, bool *others_remain)
 {
     size_t at = 0;
-    while (at < watch->members.count && !has_ended(watch->members.items[at].process))
+    while (at < watch->members.count && !has_ended(&watch->members.items[at]))
         at++;
     if (at == watch->members.count)
         return false;
@@ -121,7 +130,7 @@ tree_watch *tree_watch_start(HANDLE job, HANDLE first, uv_async_t *wake)
                            .wake = wake };
     JOBOBJECT_ASSOCIATE_COMPLETION_PORT link = { .CompletionPort = watch->port };
     SetInformationJobObject(job, JobObjectAssociateCompletionPortInformation, &link, sizeof link);
-    PL_PUSH(watch->members, (member){ GetProcessId(first), first, false });
+    PL_PUSH(watch->members, (member){ .id = GetProcessId(first), .process = first });
     if (watch->port && uv_thread_create(&watch->thread, follow, watch) == 0)
         return watch;
     win32_close(watch->port);
