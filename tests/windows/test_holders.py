@@ -1,8 +1,11 @@
 """Whether growth is lost or held, and by what."""
 
+import shutil
+import subprocess
+
 import pytest
 
-from tests.support.harness import target, wait_until
+from tests.support.harness import BUILD, PLATEAU, target, wait_until
 from tests.support.puppet import driven, wait_for_cycles
 
 
@@ -47,6 +50,25 @@ def test_process_over_the_limit_is_left_out_with_a_note(plateau):
     result = plateau(*keep("finish", "--cycles", 100, "--holders-limit", "1KiB"))
     assert (result.status, growing(result)["finish"]["lost_share"]) == (1, None)
     assert any("more than --holders-limit" in event["text"] for event in result.json["events"])
+
+
+def test_target_goes_on_after_its_marker_has_died(plateau):
+    folder = plateau.folder / "installed"
+    folder.mkdir()
+    shutil.copy(PLATEAU, folder)
+    shutil.copy(target("dying_marker"), folder / "plateau-holders.exe")
+    for file in [*BUILD.glob("*.dll"), *BUILD.glob("plateau-*.exe")]:
+        if not (folder / file.name).exists():
+            (folder / file.name).symlink_to(file)
+    run = plateau.spawn(folder / PLATEAU.name, *keep("none", "--hold", "5ms", "--holders", "off"),
+                        stdout=subprocess.PIPE)
+    wait_for_cycles(plateau, 1)
+    assert plateau("snapshot", "--holders").status == 0
+    wait_until(lambda: plateau.query("SELECT 1 FROM events WHERE text LIKE '%holders% failed%'"))
+    assert (plateau.folder / "paused").read_text() == "1"
+    wait_for_cycles(plateau, plateau.query("SELECT cycles FROM runs")[0][0] + 200)
+    plateau("stop")
+    assert plateau.finish(run).json["run"]["end"] == "stopped"
 
 
 def test_busy_threads_go_on_after_a_mark(plateau):

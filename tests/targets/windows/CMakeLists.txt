@@ -15,6 +15,7 @@ target_link_libraries(puppet PRIVATE middleware)
 add_executable(stress stress.cpp)
 add_executable(keeper keeper.cpp)
 add_executable(windowed windowed.c)
+add_executable(dying_marker dying_marker.c)
 add_executable(allocbench allocbench.c)
 
 # The same again with clang, lld and PDB files, and the old C runtime.
