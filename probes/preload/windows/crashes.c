@@ -11,7 +11,6 @@
 
 static _Atomic uint64_t latest; /* an exception's code, above the number of its stack */
 static _Atomic DWORD latest_thread;
-static NTSTATUS(NTAPI *next_terminate)(HANDLE, NTSTATUS);
 
 static bool read_word(const probe_thread *thread, uintptr_t address, uintptr_t *word)
 {
@@ -59,11 +58,10 @@ static LONG CALLBACK note_exception(EXCEPTION_POINTERS *exception)
     return EXCEPTION_CONTINUE_SEARCH;
 }
 
-static NTSTATUS NTAPI on_terminate(HANDLE process, NTSTATUS status)
+void crashes_note_end(DWORD status)
 {
     uint64_t noted = latest;
-    probe_thread *thread = process == THIS_PROCESS && noted && noted >> 32 == (DWORD)status &&
-                                   latest_thread == GetCurrentThreadId()
+    probe_thread *thread = noted && noted >> 32 == status && latest_thread == GetCurrentThreadId()
                                ? probe_enter()
                                : NULL;
     if (thread) {
@@ -73,15 +71,9 @@ static NTSTATUS NTAPI on_terminate(HANDLE process, NTSTATUS status)
         calls_make(WIRE_CALL_CRASH, (uint32_t)noted, code);
         probe_leave(thread);
     }
-    return next_terminate(process, status);
 }
 
 void crashes_start(void)
 {
     AddVectoredExceptionHandler(TRUE, note_exception);
 }
-
-const hook crash_hooks[] = {
-    { "NtTerminateProcess", on_terminate, &next_terminate, false },
-    { 0 },
-};

@@ -13,6 +13,7 @@ NTSTATUS NTAPI NtQueryVirtualMemory(HANDLE process, const void *address, int kin
                                     SIZE_T size, SIZE_T *used);
 NTSTATUS NTAPI NtOpenThread(HANDLE *thread, ACCESS_MASK access, OBJECT_ATTRIBUTES *attributes,
                             CLIENT_ID *id);
+NTSTATUS NTAPI NtSetEvent(HANDLE event, LONG *before);
 NTSTATUS NTAPI RtlWaitOnAddress(const volatile void *address, const void *unwanted, SIZE_T size,
                                 const LARGE_INTEGER *timeout);
 void NTAPI RtlWakeAddressSingle(const volatile void *address);

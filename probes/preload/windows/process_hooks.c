@@ -2,12 +2,15 @@
 #include "probes/preload/unwind/unwind.h"
 #include "probes/preload/windows/nt.h"
 #include "probes/preload/windows/start.h"
+#include "probes/wire/windows/names.h"
 
 #define THREAD_SUSPENDED 1
 
 static NTSTATUS(NTAPI *next_create)(HANDLE *, HANDLE *, ACCESS_MASK, ACCESS_MASK, void *, void *,
                                     ULONG, ULONG, void *, void *, void *);
 static void(NTAPI *next_exit)(NTSTATUS);
+static NTSTATUS(NTAPI *next_terminate)(HANDLE, NTSTATUS);
+static HANDLE ending, walk_mutex;
 
 static NTSTATUS NTAPI on_create(HANDLE *process, HANDLE *thread, ACCESS_MASK process_access,
                                 ACCESS_MASK thread_access, void *process_attributes,
@@ -37,8 +40,29 @@ static void NTAPI on_exit_process(NTSTATUS status)
     next_exit(status);
 }
 
+/* Without a process, it ends the caller's other threads and returns. */
+static NTSTATUS NTAPI on_terminate(HANDLE process, NTSTATUS status)
+{
+    if (process == THIS_PROCESS)
+        crashes_note_end(status);
+    if (!process || process == THIS_PROCESS) {
+        NtSetEvent(ending, NULL);
+        NtWaitForSingleObject(walk_mutex, FALSE,
+                              &(LARGE_INTEGER){ .QuadPart = -WIRE_WALK_WAIT_MS * TICKS_PER_MS });
+    }
+    return next_terminate(process, status);
+}
+
+void process_hooks_start(void)
+{
+    DWORD id = GetCurrentProcessId();
+    ending = CreateEventW(NULL, TRUE, FALSE, wire_name_of(WIRE_ENDING_PREFIX, id).text);
+    walk_mutex = CreateMutexW(NULL, FALSE, wire_name_of(WIRE_WALK_PREFIX, id).text);
+}
+
 const hook process_hooks[] = {
     { "NtCreateUserProcess", on_create, &next_create, false },
     { "RtlExitUserProcess", on_exit_process, &next_exit, false },
+    { "NtTerminateProcess", on_terminate, &next_terminate, false },
     { 0 },
 };

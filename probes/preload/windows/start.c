@@ -51,8 +51,8 @@ static bool take_settings(void)
 
 static void start(void)
 {
-    static const hook *const hooks[] = { heap_hooks,    memory_hooks, handle_hooks,
-                                         process_hooks, crash_hooks,  NULL };
+    static const hook *const hooks[] = { heap_hooks, memory_hooks, handle_hooks, process_hooks,
+                                         NULL };
     if (!take_settings() || !threads_start() || !segment_create())
         return;
     probe_header->version = WIRE_VERSION;
@@ -62,6 +62,7 @@ static void start(void)
     if (!stacks_start() || !blocks_start() || !doorbell_start() || !modules_start() ||
         !patch_all(hooks))
         return;
+    process_hooks_start();
     crashes_start();
     heaps_note_early_blocks();
     threads_begin_recording();

@@ -8,6 +8,12 @@
 #define WIRE_SEGMENT_PREFIX L"Local\\plateau-segment-"
 #define WIRE_ANSWER_PREFIX L"Local\\plateau-answer-" /* an event */
 #define WIRE_DOORBELL_PREFIX L"\\\\.\\pipe\\plateau-doorbell-"
+/* Under Wine a process itself answers a walk over its regions, in a signal handler. Once it has
+ * killed its other threads, that can wait for ever for a lock which one of them held. So it first
+ * sets the event, which stops walks, and takes the mutex, which each walk holds. */
+#define WIRE_ENDING_PREFIX L"Local\\plateau-ending-"
+#define WIRE_WALK_PREFIX L"Local\\plateau-walk-"
+#define WIRE_WALK_WAIT_MS 5000
 #define WIRE_SEGMENT_BYTES (256u << 20) /* reserved; the probe commits it as it goes */
 
 typedef struct {

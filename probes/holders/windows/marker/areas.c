@@ -2,6 +2,8 @@
 
 #include <psapi.h>
 
+#include "probes/process/windows/address_space.h"
+
 #define WRITABLE (PAGE_READWRITE | PAGE_WRITECOPY | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY)
 #define NOT_TO_BE_READ (PAGE_NOACCESS | PAGE_GUARD | PAGE_NOCACHE | PAGE_WRITECOMBINE)
 
@@ -26,19 +28,19 @@ static bool may_hold_pointers(HANDLE process, const MEMORY_BASIC_INFORMATION *re
 bool areas_read(process_image *system, pl_error *err)
 {
     system->areas.count = 0;
-    MEMORY_BASIC_INFORMATION region;
+    PL_AUTO memory_regions regions = { 0 };
+    if (!address_space_list(system->process, &regions))
+        return win32_fail(err, "list its memory");
     const void *guarded = NULL;
-    for (char *at = NULL; VirtualQueryEx(system->process, at, &region, sizeof region);
-         at = (char *)region.BaseAddress + region.RegionSize) {
-        uint64_t start = (uintptr_t)region.BaseAddress;
-        if (may_hold_pointers(system->process, &region))
+    PL_EACH (region, regions) {
+        uint64_t start = (uintptr_t)region->BaseAddress;
+        if (may_hold_pointers(system->process, region))
             PL_PUSH(system->areas,
-                    (area){ start, start + region.RegionSize, (uintptr_t)region.AllocationBase,
-                            region.Type, .is_stack = region.AllocationBase == guarded });
-        guarded = region.Protect & PAGE_GUARD ? region.AllocationBase : NULL;
+                    (area){ start, start + region->RegionSize, (uintptr_t)region->AllocationBase,
+                            region->Type, .is_stack = region->AllocationBase == guarded });
+        guarded = region->Protect & PAGE_GUARD ? region->AllocationBase : NULL;
     }
-    /* That is the error past the last address. */
-    return GetLastError() == ERROR_INVALID_PARAMETER || win32_fail(err, "list its memory");
+    return true;
 }
 
 void areas_want(areas *list, uint64_t start, uint64_t end)
