@@ -18,8 +18,9 @@ LONG_PACKAGES=(qemu-user g++-aarch64-linux-gnu
 BENCH_PACKAGES=(heaptrack sqlite3 lua5.4)
 WINDOWS_PACKAGES=(build-essential cmake ninja-build pkg-config dpkg-dev gcc-mingw-w64-x86-64-win32
     g++-mingw-w64-x86-64-win32)
-WINDOWS_TEST_PACKAGES=(wine wine64 xvfb libxext6 clang clang-tidy lld llvm python3-pytest
-    python3-pytest-xdist python3-jsonschema)
+# Without its preloader, Wine fails to start a process whose heap lands on an address that it needs.
+WINDOWS_TEST_PACKAGES=(wine wine64 wine64-preloader xvfb libxext6 clang clang-tidy lld llvm
+    python3-pytest python3-pytest-xdist python3-jsonschema)
 
 # Installing these would enable a system service, or bring in a toolchain for the sake of one
 # program, so they are only unpacked into the build folder.
