@@ -47,15 +47,6 @@ static trend_result judge_without(const question *q, stack_list stacks)
     return result;
 }
 
-static trend_result cleared(const question *q, const trend_result *total, verdict_rule rule,
-                            double hidden_per_hour)
-{
-    trend_result result = trend_under_rule(total, rule);
-    result.ceiling = q->heap->peak;
-    result.hidden_per_hour = hidden_per_hour;
-    return result;
-}
-
 static double per_hour_of_run(const question *q, double amount)
 {
     const timeline *line = &q->a->line;
@@ -76,8 +67,7 @@ static stack_list innocent_populations(const question *q)
         if (!suspected[*stack])
             all.items[kept++] = *stack;
     all.count = kept;
-    stack_list populations = exchange_populations(&q->a->line, all);
-    return populations;
+    return exchange_populations(&q->a->line, all);
 }
 
 /* A full cache of entries of unequal size wanders, and can seem to rise. */
@@ -91,8 +81,8 @@ static trend_result allow_for_turnover(const question *q, trend_result total, st
         stacks_append(&populations, aside);
         trend_result rest = judge_without(q, populations);
         if (rest.verdict == PL_BOUNDED)
-            total =
-                cleared(q, &total, RULE_TURNOVER, rest.hidden_per_hour + per_hour_of_run(q, room));
+            total = trend_cleared(&total, RULE_TURNOVER, q->heap->peak,
+                                  rest.hidden_per_hour + per_hour_of_run(q, room));
     }
     return total;
 }
@@ -120,7 +110,7 @@ static trend_result judge_by_stacks(const question *q, trend_result total, stack
         h.bytes.points[i].y -= set_aside.points[i].y;
     h.cohort_count = 0;
     if (steadiness_of_intervals(&h).p_value > LIKELY_P)
-        total = cleared(q, &total, RULE_STACKS_LEVEL, NAN);
+        total = trend_cleared(&total, RULE_STACKS_LEVEL, heap->peak, NAN);
     return total;
 }
 

@@ -21,8 +21,7 @@ static double peak_of_stacks(const analysis *a, pl_series_kind kind, bool accoun
 {
     PL_AUTO stack_list stacks = stacks_of_kind(a, kind, accounted);
     PL_AUTO_OF(stack_tally) sum = { 0 };
-    double peak = stacks.count ? curve_peak(tally_stacks(&sum, &a->line, stacks).bytes)->y : 0;
-    return peak;
+    return stacks.count ? curve_peak(tally_stacks(&sum, &a->line, stacks).bytes)->y : 0;
 }
 
 static bool compiles(const managed_memory *managed)
@@ -118,10 +117,8 @@ static bool outgrows_live_heaps(const analysis *a, const series_finding *heap)
 static trend_result within(const analysis *a, const series_finding *series,
                            const trend_result *total, verdict_rule rule, double hidden)
 {
-    trend_result result = trend_under_rule(total, rule);
-    result.ceiling = series->peak;
-    result.hidden_per_hour = hidden * PL_HOUR_S / a->recording->run.duration_s;
-    return result;
+    return trend_cleared(total, rule, series->peak,
+                         hidden * PL_HOUR_S / a->recording->run.duration_s);
 }
 
 static trend_result allow_for_warm_up(const analysis *a, const series_finding *live,
@@ -252,14 +249,13 @@ trend_result private_of_runtime(analysis *a, series_finding *memory)
     if (!is_split && heap->accounted.verdict == PL_BOUNDED)
         return trend_under_rule(own, RULE_COLLECTOR_SIZING);
     memory->follows = heap;
-    bool is_level = heap->accounted.verdict == PL_BOUNDED;
-    trend_result result = trend_under_rule(own, is_level ? RULE_MANAGED_LEVEL : RULE_MANAGED);
-    result.wait_s = heap->accounted.wait_s;
-    if (is_level) {
+    if (heap->accounted.verdict == PL_BOUNDED) {
         double room = has_go ? GO_UNTOUCHED : managed_room_in(a, PL_SERIES_RESIDENT_SLACK);
-        result.ceiling = memory->peak;
-        result.hidden_per_hour =
-            fmax(rest.hidden_per_hour, room * PL_HOUR_S / a->recording->run.duration_s);
+        return trend_cleared(
+            own, RULE_MANAGED_LEVEL, memory->peak,
+            fmax(rest.hidden_per_hour, room * PL_HOUR_S / a->recording->run.duration_s));
     }
+    trend_result result = trend_under_rule(own, RULE_MANAGED);
+    result.wait_s = heap->accounted.wait_s;
     return result;
 }

@@ -210,10 +210,8 @@ static trend_result judge_private(analysis *a, series_finding *memory)
     }
     if (memory->follows->accounted.verdict != PL_BOUNDED)
         return private_following(own, &memory->follows->accounted);
-    trend_result result = trend_under_rule(own, RULE_HEAP_LEVEL);
-    result.ceiling = memory->peak;
-    result.hidden_per_hour = fmax(hidden_per_hour, memory->follows->accounted.hidden_per_hour);
-    return result;
+    return trend_cleared(own, RULE_HEAP_LEVEL, memory->peak,
+                         fmax(hidden_per_hour, memory->follows->accounted.hidden_per_hour));
 }
 
 void account_for_private(analysis *a)

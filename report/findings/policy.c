@@ -39,8 +39,7 @@ static trend_result judge_beyond_tolerance(analysis *a, const series_finding *se
     }
     trend_input input = analysis_input(a, series, rest);
     input.exact = input.wants_sensitivity = false;
-    trend_result result = trend_judge(&input);
-    return result;
+    return trend_judge(&input);
 }
 
 /* A ceiling on the whole process covers its heaps. NAN if there is none. */

@@ -11,6 +11,7 @@ typedef struct {
     size_t comparisons;     /* the other series that could raise a false alarm */
     timeline line;          /* without moments if there are no stacks to judge */
     bool has_memory_stacks; /* and not only groups of descriptors */
+    double complete_from_s; /* when the role first had as many programs as it ever did */
     managed_memory managed;
     members stacks;
     pl_readings scratch; /* for fetching readings */
@@ -42,10 +43,13 @@ void remainder_subtract(pl_readings *rest, pl_readings part);
 /* A heap's verdict on what is left once the suspects that match are set aside. */
 trend_result account_for_heap_without(analysis *a, const series_finding *heap,
                                       bool (*set_aside)(const suspect *));
+double programs_complete_from_s(analysis *a);
 /* What it makes of a result that the role's programs came and went. */
-trend_result weigh_joined(analysis *a, const series_finding *series, pl_readings readings,
+trend_result weigh_joined(const analysis *a, const series_finding *series, pl_readings readings,
                           trend_result trend);
 trend_result weigh_left(analysis *a, const series_finding *series, trend_result trend);
+/* A leak that has gained this much, and counts only once it has passed the floor. */
+trend_result held_until_floor(const analysis *a, const trend_result *leak, double growth);
 /* What the marks make of the result so far. */
 trend_result weigh_held_suspect(const analysis *a, const suspect *s, trend_result trend);
 trend_result weigh_held_heap(analysis *a, const series_finding *heap, trend_result trend,

@@ -50,6 +50,7 @@ static trend_result weigh_series(analysis *a, const series_finding *series)
 void weigh(analysis *a)
 {
     findings *found = a->found;
+    a->complete_from_s = programs_complete_from_s(a);
     bool awaits_collection = found->suspects.count && garbage_awaits_collection(&a->line);
     PL_EACH (s, found->suspects) {
         trend_result trend = weigh_suspect(a, s, awaits_collection);
@@ -60,8 +61,9 @@ void weigh(analysis *a)
         workers_add_contained(&a->stacks, found->warm_up_s, &found->suspects);
     PL_EACH (series, found->series) {
         trend_result trend = weigh_held_heap(a, series, weigh_series(a, series), false);
-        PL_AUTO pl_readings readings =
-            trend.verdict == PL_LEAK ? remainder_of(a, series) : (pl_readings){ 0 };
+        PL_AUTO pl_readings readings = trend.verdict == PL_LEAK && a->complete_from_s > 0
+                                           ? remainder_of(a, series)
+                                           : (pl_readings){ 0 };
         series->weighed = weigh_left(a, series, weigh_joined(a, series, readings, trend));
     }
     PL_EACH (series, found->series)

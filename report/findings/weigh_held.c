@@ -6,7 +6,7 @@
 #include "report/findings/steps.h"
 #include "report/stacks/holding.h"
 
-static trend_result held_until_floor(const analysis *a, const trend_result *leak, double growth)
+trend_result held_until_floor(const analysis *a, const trend_result *leak, double growth)
 {
     trend_result result = trend_under_rule(leak, RULE_HELD);
     result.wait_s =
@@ -39,6 +39,11 @@ static bool is_doubted(const suspect *s)
 static bool is_doubted_or_suppressed(const suspect *s)
 {
     return is_doubted(s) || suspect_is_suppressed(s);
+}
+
+static bool is_contained_or_suppressed(const suspect *s)
+{
+    return (s->contained && s->accounted.verdict == PL_BOUNDED) || suspect_is_suppressed(s);
 }
 
 /* By stack. The caller frees it. */
@@ -74,7 +79,7 @@ static trend_result weigh_lost_part(analysis *a, const series_finding *heap, tre
 {
     const pl_profile *profile = &a->recording->profile;
     PL_AUTO stack_list lost = { 0 };
-    PL_AUTO bool *aside = stacks_set_aside(a, suspect_is_suppressed);
+    PL_AUTO bool *aside = stacks_set_aside(a, is_contained_or_suppressed);
     PL_EACH (m, a->stacks.changed) {
         const pl_stack *stack = &profile->stacks.items[m->stack];
         if (!m->suppressed && !aside[m->stack] &&

@@ -51,20 +51,14 @@ static bool is_below_floor(const analysis *a, const series_finding *heap)
            heap->accounted.rise < a->recording->criteria.min_growth_bytes;
 }
 
-static trend_result held(const analysis *a, const trend_result *trend)
-{
-    trend_result result = trend_under_rule(trend, RULE_HELD);
-    result.wait_s =
-        (a->recording->criteria.min_growth_bytes - trend->rise) / trend->rate_per_hour * PL_HOUR_S;
-    return result;
-}
-
 trend_result weigh_managed_suspect(const analysis *a, const suspect *s)
 {
     pl_runtime owner = a->managed.owners ? a->managed.owners[s->stacks.items[0]] : PL_RUNTIMES;
     if (owner != PL_RUNTIMES && may_be_sizing(&s->accounted, sizing_room(a, owner)))
         return sizing(a, &s->accounted);
-    return is_below_floor(a, analysis_heap_of(a, s)) ? held(a, &s->accounted) : s->accounted;
+    return is_below_floor(a, analysis_heap_of(a, s))
+               ? held_until_floor(a, &s->accounted, s->accounted.rise)
+               : s->accounted;
 }
 
 /* As fast a leak as would fill all of it could hide there. */
@@ -84,7 +78,7 @@ trend_result weigh_managed_series(const analysis *a, const series_finding *serie
 {
     const trend_result *trend = &series->accounted;
     if (is_below_floor(a, series))
-        return held(a, trend);
+        return held_until_floor(a, trend, trend->rise);
     double room = 0, reserve = 0;
     for (pl_runtime runtime = 0; runtime < PL_RUNTIMES; runtime++) {
         room += sizing_room(a, runtime);

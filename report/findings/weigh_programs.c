@@ -21,8 +21,7 @@ static trend_result judge_between(const analysis *a, const series_finding *serie
     return trend_judge(&input);
 }
 
-/* When the role first had as many programs as it ever did. */
-static double complete_from_s(analysis *a)
+double programs_complete_from_s(analysis *a)
 {
     PL_AUTO pl_readings added = counts_of(a, PL_SERIES_PROGRAMS_JOINED),
                         left = counts_of(a, PL_SERIES_PROGRAMS_LEFT);
@@ -33,12 +32,12 @@ static double complete_from_s(analysis *a)
     return most.time_s;
 }
 
-trend_result weigh_joined(analysis *a, const series_finding *series, pl_readings readings,
+trend_result weigh_joined(const analysis *a, const series_finding *series, pl_readings readings,
                           trend_result trend)
 {
-    double from_s = trend.verdict == PL_LEAK && series ? complete_from_s(a) : NAN;
-    bool explained = from_s > trend.rise_from_s &&
-                     judge_between(a, series, readings, from_s, INFINITY).verdict != PL_LEAK;
+    bool explained =
+        trend.verdict == PL_LEAK && series && a->complete_from_s > trend.rise_from_s &&
+        judge_between(a, series, readings, a->complete_from_s, INFINITY).verdict != PL_LEAK;
     return explained ? trend_under_rule(&trend, RULE_PROGRAMS_JOINED) : trend;
 }
 

@@ -148,10 +148,7 @@ static bool is_collecting(const pl_profile *profile, const pl_location *location
     if (location->module == PL_NONE)
         return false;
     const char *module = pl_file_name(profile->modules.items[location->module].path);
-    for (size_t i = 0; i < PL_COUNT(COLLECTING_MODULES); i++)
-        if (pl_starts_with(module, COLLECTING_MODULES[i]))
-            return true;
-    return false;
+    return starts_with_any(module, COLLECTING_MODULES, PL_COUNT(COLLECTING_MODULES));
 }
 
 bool garbage_is_collected(const pl_profile *profile, uint32_t stack)
@@ -173,6 +170,5 @@ bool garbage_awaits_collection(const timeline *line)
     PL_AUTO_OF(stack_tally) sum = { 0 };
     curve warm = curve_since(tally_stacks(&sum, line, stacks).bytes, START_UP_SHARE);
     double first = warm.count ? warm.points->y : 0, peak = warm.count ? curve_peak(warm)->y : 0;
-    bool awaits = peak < 2 * first && curve_drawdown(warm).depth <= SMALL_SHARE * (peak - first);
-    return awaits;
+    return peak < 2 * first && curve_drawdown(warm).depth <= SMALL_SHARE * (peak - first);
 }

@@ -52,19 +52,6 @@ static double p_of_gains(const stack_history *h, const gains *g, bool warmed)
     return fmin(evenly, 2 * in_a_row) * (churns ? AGES_ODDS : 1);
 }
 
-/* A buffer that doubles gains unevenly, but its logarithm evenly. */
-static double p_of_ratios(const stack_history *h, size_t first)
-{
-    gains ratios = { 0 };
-    for (size_t i = first; i + 1 < h->bytes.count; i++) {
-        const curve_point *bytes = &h->bytes.points[i], *blocks = &h->blocks.points[i];
-        if (bytes->y <= 0 || blocks[1].y != blocks->y || blocks->y >= FEW_BLOCKS)
-            return 1;
-        ratios.rates[ratios.count++] = log(bytes[1].y / bytes->y);
-    }
-    return ratios.count <= 2 ? 1 : 2 * gains_p_value(&ratios);
-}
-
 static steadiness test_from(const stack_history *h, size_t first)
 {
     const curve_point *start = &h->bytes.points[first], *last = curve_end(h->bytes);
@@ -76,12 +63,10 @@ static steadiness test_from(const stack_history *h, size_t first)
         return (steadiness){ .p_value = 1 };
     /* Counts of rare events scatter by their square root. */
     double luck = fmin(sqrt(g.quantum / gains_summarise(&g).mean * 2 / (double)g.count), MOST_LUCK);
-    double pace = pace_kept(&g, warmed ? 0 : luck), by_ratios = p_of_ratios(h, first);
-    if (by_ratios < LIKELY_P && !pace)
-        pace = gains_summarise(&g).late / gains_summarise(&g).early;
+    double pace = pace_kept(&g, warmed ? 0 : luck);
     if (warmed ? pace < SURE_PACE : pace + luck < LEAST_LEAK_POWER)
         return (steadiness){ .p_value = 1 };
-    steadiness s = { fmin(p_of_gains(h, &g, warmed), by_ratios), .by_survivors = blocks_stay(h) };
+    steadiness s = { p_of_gains(h, &g, warmed), .by_survivors = blocks_stay(h) };
     if (pace + (h->sampled ? luck : 0) < SURE_PACE) /* a leak under a varying load, perhaps */
         s.p_value = fmax(s.p_value, LIKELY_P);
     bool late = first && !warmed;

@@ -36,12 +36,22 @@ static double growth_in_few(const stack_history *h)
     return held - h->bytes.points->y > 2 * freed ? last->y - h->bytes.points->y : 0;
 }
 
-static double growth_in_many(const stack_history *h)
+static double lasting_rise(curve c, double from)
+{
+    double grown = curve_end(c)->y - from;
+    return grown > 2 * curve_drawdown(c).depth ? grown : 0;
+}
+
+/* A snapshot that catches a structure while it is being rebuilt breaks the floor, but not the
+ * means. */
+static double growth_in_many(const stack_history *h, double min_growth)
 {
     curve_point points[GAINS_MOST];
-    curve floor = history_floor(h, points);
-    double grown = curve_end(floor)->y - h->bytes.points->y;
-    return fmax(grown > 2 * curve_drawdown(floor).depth ? grown : 0, new_high_at_the_end(h->bytes));
+    double of_floor = lasting_rise(history_floor(h, points), h->bytes.points->y);
+    curve means = curve_block_means(h->bytes, GAINS_MOST / 2, points);
+    double of_means = lasting_rise(means, means.points->y);
+    return fmax(!of_floor && of_means >= min_growth ? of_means : of_floor,
+                new_high_at_the_end(h->bytes));
 }
 
 /* A cache that forgets a few of its entries: its bytes wander, but its count of blocks only rises.
@@ -68,7 +78,7 @@ screening screening_of(const stack_history *h, double min_growth)
         return (screening){ GROWTH_RECENT, last->y, last->y, .steady.p_value = 1 };
     bool few = h->bytes.count < GAINS_MOST;
     const curve_point *middle = curve_since(h->bytes, 0.5).points;
-    screening s = { .grown_bytes = few ? growth_in_few(h) : growth_in_many(h),
+    screening s = { .grown_bytes = few ? growth_in_few(h) : growth_in_many(h, min_growth),
                     .late_bytes = last->y - (middle - (middle->x > 0.5))->y,
                     .handful = is_handful(h, min_growth),
                     .steady = few ? steadiness_of_intervals(h) : steadiness_of_slices(h) };

@@ -114,16 +114,14 @@ bool suppressions_match(const pl_strings *patterns, const pl_profile *profile,
     const char *module = path ? pl_file_name(path) : NULL;
     PL_AUTO char *address =
         pl_frame_name(&(pl_shown_frame){ .module = module, .offset = location->offset });
-    bool found = any_matches(patterns, path) || any_matches(patterns, module) ||
-                 any_matches(patterns, address);
-    return found;
+    return any_matches(patterns, path) || any_matches(patterns, module) ||
+           any_matches(patterns, address);
 }
 
 bool suppressions_match_site(const suppression_patterns *patterns, const pl_shown_frame *frame)
 {
     PL_AUTO char *name = patterns->sites.count ? pl_frame_name(frame) : NULL;
-    bool found = any_matches(&patterns->sites, name);
-    return found;
+    return any_matches(&patterns->sites, name);
 }
 
 bool suppressions_match_marks(const suppression_patterns *patterns, const pl_recording *recording,

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "report/stacks/holding.h"
-#include "report/stats/thresholds.h"
 #include "store/model/frames.h"
 
 enum { BIRTH_BARS = 24, MOST_SHARES = 256 };
@@ -23,15 +22,10 @@ static size_t find_site(const pl_shown_frames *frames, uint64_t site)
     return suspect_headline(frames);
 }
 
-static bool same_function(const pl_shown_frame *a, const pl_shown_frame *b)
-{
-    return suspect_frame_hash(PL_HASH_START, a) == suspect_frame_hash(PL_HASH_START, b);
-}
-
 void suspect_shares_add(suspect_shares *shares, const pl_shown_frame *frame, int64_t bytes)
 {
     PL_EACH (share, *shares)
-        if (same_function(&share->frame, frame)) {
+        if (suspect_frames_are_one(&share->frame, frame)) {
             share->bytes += bytes;
             return;
         }
@@ -92,10 +86,11 @@ static void choose_frames(suspect *s, uint64_t site, const timeline *line)
             continue;
         pl_stack_frames(profile, &profile->stacks.items[*stack], &other);
         size_t at = find_site(&other, site), in = 0, out = 0;
-        while (in < inner && in < at && same_function(headline - in - 1, &other.items[at - in - 1]))
+        while (in < inner && in < at &&
+               suspect_frames_are_one(headline - in - 1, &other.items[at - in - 1]))
             in++;
         while (out < outer && at + out + 1 < other.count &&
-               same_function(headline + out + 1, &other.items[at + out + 1]))
+               suspect_frames_are_one(headline + out + 1, &other.items[at + out + 1]))
             out++;
         inner = in;
         outer = out;
@@ -240,78 +235,6 @@ bool suspect_is_blamed(const suspect *s)
 bool suspect_is_suppressed(const suspect *s)
 {
     return s->suppressed && s->accounted.verdict != PL_BOUNDED;
-}
-
-/* Takes over the name. */
-static void add_suppression(pl_buffer *lines, const char *kind, char *name)
-{
-    for (char *c = name; *c; c++)
-        if ((unsigned char)*c < ' ')
-            *c = '*';
-    pl_buffer_printf(lines, "%s%s:^%s$", lines->size ? "\n" : "", kind, name);
-    free(name);
-}
-
-static bool is_in_another(const pl_shown_frame *frame, const suspect *s, const suspect_list *all)
-{
-    PL_EACH (other, *all)
-        for (size_t i = 0; i < other->frames.count && other->trend.verdict != PL_BOUNDED; i++)
-            if (strcmp(other->id, s->id) != 0 && same_function(frame, &other->frames.items[i]))
-                return true;
-    return false;
-}
-
-static bool shares_its_function(const suspect *s, const suspect_list *all)
-{
-    PL_EACH (other, *all)
-        if (other->frames.count && other->trend.verdict != PL_BOUNDED &&
-            strcmp(other->id, s->id) != 0 &&
-            same_function(&s->frames.items[s->headline_frame],
-                          &other->frames.items[other->headline_frame]))
-            return true;
-    return false;
-}
-
-/* A line for each of the variables that between them hold nearly all of it; or NULL. */
-static char *suppression_by_holders(const suspect *s)
-{
-    PL_AUTO pl_buffer lines = { 0 };
-    PL_AUTO_OF(pl_index) variables = { 0 };
-    double left = 0;
-    PL_EACH (holder, s->marks.holders)
-        left += (1 - SMALL_SHARE) * (double)holder->bytes;
-    PL_EACH (holder, s->marks.holders) {
-        if (!holder->variable || left <= 0)
-            continue;
-        size_t count = variables.entries.count;
-        if (pl_index_add(&variables, holder->variable, strlen(holder->variable)) == count)
-            add_suppression(&lines, "holder", pl_strdup(holder->variable));
-        left -= (double)holder->bytes;
-    }
-    return lines.size && left <= 0 ? pl_buffer_take(&lines) : NULL;
-}
-
-/* A function is the better name where it will do, since it needs no mark. */
-char *suspect_suppression(const suspect *s, const suspect_list *all)
-{
-    if (!s->frames.count)
-        return pl_strdup("# no suppression can match a stack without frames");
-    bool is_shared = shares_its_function(s, all);
-    char *by_holders = s->parts.count || is_shared ? suppression_by_holders(s) : NULL;
-    if (by_holders)
-        return by_holders;
-    const pl_shown_frame *headline = &s->frames.items[s->headline_frame], *caller = headline;
-    while (is_shared && caller <= &PL_LAST(s->frames) &&
-           (suspect_frame_is_plumbing(caller) || is_in_another(caller, s, all)))
-        caller++;
-    pl_buffer lines = { 0 };
-    if (is_shared && !s->parts.count && caller <= &PL_LAST(s->frames))
-        add_suppression(&lines, "leak", pl_frame_name(caller));
-    else if (!s->parts.count)
-        add_suppression(&lines, s->calls_others ? "site" : "leak", pl_frame_name(headline));
-    PL_EACH (part, s->parts)
-        add_suppression(&lines, "site", pl_frame_name(&part->frame));
-    return pl_buffer_take(&lines);
 }
 
 void suspects_clear(suspect_list *suspects)

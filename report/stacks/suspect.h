@@ -66,6 +66,3 @@ void suspects_clear(suspect_list *suspects);
 
 bool suspect_is_blamed(const suspect *s);     /* it leaks, and nothing excuses it */
 bool suspect_is_suppressed(const suspect *s); /* and would otherwise be in question */
-/* The lines for --suppress that would silence it and no other of the list. The caller frees them.
- */
-char *suspect_suppression(const suspect *s, const suspect_list *all);

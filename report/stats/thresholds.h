@@ -70,10 +70,9 @@
 /* A sawtooth. */
 #define SHORTEST_PERIOD 8 /* points; block minima see through a shorter one */
 #define FEWEST_TEETH 2.2
-#define LEAST_TOOTH_GAIN                                                                   \
-    0.04                /* of a tooth's height; a period that is slightly wrong fakes less \
-                         */
-#define LONG_TOOTH 0.42 /* of the run: no room for FEWEST_TEETH */
+#define LEAST_TOOTH_GAIN                                                    \
+    0.04 /* of a tooth's height; a period that is slightly wrong fakes less \
+          */
 
 /* Call stacks. */
 #define SUSPECT_P 0.05    /* for a stack to be listed as growing steadily */

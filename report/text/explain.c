@@ -26,10 +26,9 @@ static const char *const sentences[RULE_COUNT] = {
     [RULE_FADING] = "It rose ever more slowly towards $c, as a cache does.",
     [RULE_MAY_GROW] =
         "It rose $a in the last $s, which could be a leak or something still filling.",
-    [RULE_STILL_RISING] = "It has not levelled off yet: it rose another $a in the last $s.",
-    [RULE_JUST_STOPPED] = "It rose $a in the last $s, and has only just stopped.",
-    [RULE_ONE_FALL] =
-        "It rose steadily and has fallen only once; it takes a second fall to show a bound.",
+    [RULE_STILL_RISING] = "It rose $a in the last $s, and has not been level for long, if at all.",
+    [RULE_FEW_FALLS] = "It rises steadily between its few falls; it takes two falls to the same "
+                       "level to show a bound.",
     [RULE_NOISY] = "It swings so widely, and ever higher, that a large leak could hide in it.",
     [RULE_BELOW_FLOOR] = "It stays under $c, and crept up only $a, which is too little to count.",
     [RULE_LEVEL] = "It levelled off under $c after $w.",

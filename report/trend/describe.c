@@ -119,7 +119,7 @@ static trend_shape draw_best_shape(trend_result *r, const decision *d)
 {
     const trend_window *longest = d->windows;
     curve c = curve_from(view_curve(&longest->view), longest->view.count * SMALL_SHARE);
-    shape_contest shapes = shapes_compete(c, d->seen->resolution);
+    shape_contest shapes = shapes_compete(c, d->seen->resolution, (one_offs){ 0 });
     bool grows = shapes.growing.fit.deviance < shapes.settling.fit.deviance;
     const shape *best = grows ? &shapes.growing : &shapes.settling;
     bool flat = shapes.flat.fit.deviance < best->fit.deviance + LEAK_MARGIN;
@@ -172,7 +172,7 @@ static void describe_course(trend_result *r, const decision *d, double span_s)
     trend_shape drawn = draw_best_shape(r, d);
     r->warm_up_s = fmin(end_of_warm_up(d->input, all), d->input->readings->time_s + span_s / 2);
     if (r->verdict == PL_UNDECIDED) {
-        r->wait_s = d->rule == RULE_NOISY || d->rule == RULE_ONE_FALL ? span_s : span_s / 2;
+        r->wait_s = d->rule == RULE_NOISY || d->rule == RULE_FEW_FALLS ? span_s : span_s / 2;
         leave_out_warm_up(r, all);
         return;
     }

@@ -5,12 +5,14 @@
 #include "report/stats/sample.h"
 #include "report/stats/thresholds.h"
 
+/* Over several points each, or noise would tilt the line along which a step is closed. */
 static double typical_slope(curve c)
 {
     double slopes[CURVE_MOST_FITTED];
-    for (size_t i = 1; i < c.count; i++)
-        slopes[i - 1] = curve_slope((curve){ c.points + i - 1, 2 });
-    return sample_median(slopes, c.count - 1);
+    size_t n = PL_MIN(FEWEST_POINTS_IF_SHORT, c.count / 4);
+    for (size_t i = 0; i + n <= c.count; i++)
+        slopes[i] = curve_slope((curve){ c.points + i, n });
+    return sample_median(slopes, c.count - n + 1);
 }
 
 /* Joins the two sides of a step that lies between points at - 1 and at + 1. */
@@ -71,10 +73,10 @@ static bool are_falls_partial(curve c, const size_t *steps, size_t count)
 
 one_offs one_offs_remove(curve c, bool downward_too)
 {
-    size_t steps[2];
-    if (c.count < FEWEST_READINGS)
-        return (one_offs){ 0 };
-    one_offs found = { .count = find_steps(c, downward_too, steps) };
+    one_offs found = { 0 };
+    size_t *steps = found.at;
+    if (c.count >= FEWEST_READINGS)
+        found.count = find_steps(c, downward_too, steps);
     if (downward_too && found.count && !are_falls_partial(c, steps, found.count))
         found.count = find_steps(c, false, steps);
     double slope = found.count ? typical_slope(c) : 0;

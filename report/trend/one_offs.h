@@ -4,8 +4,8 @@
 #include "report/stats/curve.h"
 
 typedef struct {
-    size_t count;
-    double fallen; /* how much those that went down gave back */
+    size_t count, at[2]; /* each lies between the points on either side of its own */
+    double fallen;       /* how much those that went down gave back */
 } one_offs;
 
 /* Closes them in place. The curve has at most CURVE_MOST_FITTED. */

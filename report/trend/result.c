@@ -18,8 +18,7 @@ static const struct {
     [RULE_FADING] = { "fading", PL_BOUNDED, SHAPE_SETTLED },
     [RULE_MAY_GROW] = { "may-grow", PL_UNDECIDED, SHAPE_RISING },
     [RULE_STILL_RISING] = { "still-rising", PL_UNDECIDED, SHAPE_SLOWING },
-    [RULE_JUST_STOPPED] = { "just-stopped", PL_UNDECIDED, SHAPE_SLOWING },
-    [RULE_ONE_FALL] = { "one-fall", PL_UNDECIDED, SHAPE_RISING },
+    [RULE_FEW_FALLS] = { "few-falls", PL_UNDECIDED, SHAPE_RISING },
     [RULE_NOISY] = { "noisy", PL_UNDECIDED, SHAPE_NOISY },
     [RULE_FEW_CYCLES] = { "few-cycles", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_BELOW_FLOOR] = { "below-floor", PL_BOUNDED, SHAPE_CREEPING },
@@ -84,6 +83,15 @@ trend_result trend_under_rule(const trend_result *earlier, verdict_rule rule)
         r.wait_s = NAN;
     if (r.verdict != PL_BOUNDED)
         r.ceiling = r.ceiling_at_s = r.hidden_per_hour = NAN;
+    return r;
+}
+
+trend_result trend_cleared(const trend_result *earlier, verdict_rule rule, double ceiling,
+                           double hidden_per_hour)
+{
+    trend_result r = trend_under_rule(earlier, rule);
+    r.ceiling = ceiling;
+    r.hidden_per_hour = hidden_per_hour;
     return r;
 }
 

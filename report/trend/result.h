@@ -20,8 +20,7 @@ typedef enum {
     RULE_FADING,
     RULE_MAY_GROW,
     RULE_STILL_RISING,
-    RULE_JUST_STOPPED,
-    RULE_ONE_FALL,
+    RULE_FEW_FALLS,
     RULE_NOISY,
     RULE_FEW_CYCLES,
     RULE_BELOW_FLOOR,
@@ -119,6 +118,9 @@ trend_result trend_of_rule(verdict_rule rule);
 /* What a later step makes of an earlier one's result: the rule's verdict, with those of the numbers
  * that go with it. */
 trend_result trend_under_rule(const trend_result *earlier, verdict_rule rule);
+/* The same for a rule that gives bounded, with what such a claim must state. */
+trend_result trend_cleared(const trend_result *earlier, verdict_rule rule, double ceiling,
+                           double hidden_per_hour);
 
 /* A leak, or what would be one if its blocks were not held. */
 bool trend_grows_steadily(const trend_result *trend);

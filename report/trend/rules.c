@@ -61,7 +61,7 @@ static bool beats_settling(const trend_window *w, const decision *d)
 static bool is_straight(const trend_window *w, decision *d)
 {
     return w->over_flat >= margin_for_a_leak(d) && w->ascent.steps >= LEAK_STEPS &&
-           beats_settling(w, d) && !w->may_be_a_swing && !has_stopped(w, d);
+           beats_settling(w, d) && !w->may_be_a_swing && !w->narrows && !has_stopped(w, d);
 }
 
 static bool grows_steadily(const trend_window *w, decision *d)
@@ -80,11 +80,11 @@ static bool keeps_climbing(const trend_window *w, decision *d)
 {
     const double *q = w->ascent.quarters;
     bool in_every_quarter = fmin(fmin(q[0], q[1]), fmin(q[2], q[3])) > SMALL_SHARE;
-    bool wanders = w == d->windows && w->ascent.rise <= WANDERING_FACTOR * w->drawdown &&
-                   w->over_settling >= -USUAL_MARGIN / 2.0;
-    return w->share > LONG_WINDOW && !w->may_be_a_swing && is_large_enough(w, d) &&
+    bool wanders =
+        w->ascent.rise <= WANDERING_FACTOR * w->drawdown && w->over_settling >= -USUAL_MARGIN / 2.0;
+    return w->share > LONG_WINDOW && !w->narrows && is_large_enough(w, d) &&
            w->ascent.steps >= LEAK_STEPS && w->over_flat >= margin_for_a_leak(d) - USUAL_MARGIN &&
-           w->ascent.rise >= CLEAR_FACTOR * w->drawdown && late_half(w->ascent) > LATE_HALF_SHARE &&
+           w->ascent.rise >= CLEAR_FACTOR * w->drawdown && late_half(w->ascent) > EARLY_SHARE &&
            (wanders || (in_every_quarter && w->over_settling > -DOUBT_MARGIN));
 }
 
@@ -174,31 +174,21 @@ static bool is_fading(decision *d)
 {
     const trend_window *middle = &d->windows[d->count / 2];
     for (const trend_window *later = middle; later < d->windows + d->count; later++)
-        if (later->over_settling > USUAL_MARGIN / 2.0 && later->over_flat >= DOUBT_MARGIN)
+        if (later->over_settling > 0 && later->over_flat >= LEAK_MARGIN)
             return false;
-    return d->windows->ascent.quarters[3] < LATE_SHARE &&
-           d->windows->over_settling < -USUAL_MARGIN &&
-           d->windows->ascent.rise >= d->least_growth && middle->over_settling < -USUAL_MARGIN &&
-           middle->shapes.settling.to == 1;
+    return d->windows->ascent.quarters[3] < LATE_SHARE && middle->over_settling < -USUAL_MARGIN &&
+           d->windows->ascent.rise >= d->least_growth;
 }
 
 static bool may_grow(const trend_window *w, decision *d)
 {
     return w->ascent.rise >= (w->ascent.steps >= LEAK_STEPS ? d->least_growth : d->least_step) &&
            !w->may_be_a_swing && w->over_flat >= DOUBT_MARGIN && w->ascent.steps >= DOUBT_STEPS &&
-           w->over_settling > -DOUBT_MARGIN;
+           w->over_settling > -DOUBT_MARGIN && late_half(w->ascent) > LATE_HALF_SHARE;
 }
 
-/* The latest window still rises, by more than a trace of what went before. */
-static bool still_rises(const trend_window *w, decision *d)
-{
-    return w == &d->windows[d->count - 1] &&
-           w->ascent.rise >= fmax(d->least_step, SMALL_SHARE * d->windows->ascent.rise) &&
-           !w->may_be_a_swing && w->over_flat >= DOUBT_MARGIN && w->ascent.steps >= 2;
-}
-
-/* A long climb that has only just ended may go on. */
-static bool stopped_lately(const trend_window *w, decision *d)
+/* A long climb that is slowing, or has only just ended, may go on. */
+static bool climbed_until_lately(const trend_window *w, decision *d)
 {
     return w == d->windows && w->ascent.steps >= LEAK_STEPS && w->over_flat >= LEAK_MARGIN &&
            w->ascent.rise >= fmax(d->least_step, DWARFING_FACTOR * w->drawdown) &&
@@ -206,9 +196,9 @@ static bool stopped_lately(const trend_window *w, decision *d)
            w->ascent.pause < 2 * START_UP_SHARE * w->view.length;
 }
 
-static bool fell_only_once(decision *d)
+static bool fell_too_seldom(decision *d)
 {
-    return sawtooth_fell_once(views_fine(d->seen), d->least_step);
+    return sawtooth_is_unproven(views_fine(d->seen), d->least_step);
 }
 
 /* Wide swings leave a line unsure. That matters only if they seem to move up. */
@@ -256,9 +246,8 @@ static const struct {
     { RULE_PAUSED, .holds = may_double_again },
     { RULE_FADING, .holds = is_fading },
     { RULE_MAY_GROW, .holds_in = may_grow },
-    { RULE_STILL_RISING, .holds_in = still_rises },
-    { RULE_JUST_STOPPED, .holds_in = stopped_lately },
-    { RULE_ONE_FALL, .holds = fell_only_once },
+    { RULE_STILL_RISING, .holds_in = climbed_until_lately },
+    { RULE_FEW_FALLS, .holds = fell_too_seldom },
     { RULE_NOISY, .holds = is_too_noisy },
     { RULE_BELOW_FLOOR, .holds_in = is_straight },
 };

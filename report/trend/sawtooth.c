@@ -58,20 +58,29 @@ double sawtooth_rate(curve c, double least_rise)
     return all.mean / period * (c.count - 1) / curve_span(c);
 }
 
-bool sawtooth_fell_once(curve c, double least_rise)
+bool sawtooth_is_unproven(curve c, double least_rise)
 {
-    drawdown f = curve_drawdown(c);
-    if (f.peak < LONG_TOOTH * c.count || f.peak < 2 * SHORTEST_PERIOD)
-        return false;
-    double depth = c.points[f.peak].y - c.points[f.trough].y;
-    size_t start = f.peak / 8, half = (f.peak - start) / 2;
-    curve early = { c.points + start, half }, late = { c.points + start + half, half };
-    double slope = curve_slope(late), rise = slope * (curve_end(late)->x - late.points[0].x);
-    curve after = curve_from(c, f.trough);
-    bool rests = after.count >= SHORTEST_PERIOD && curve_slope(after) < (1 - MAJORITY) * slope &&
-                 curve_drawdown(after).depth < depth / 3;
-    return !rests && depth > rise / DWARFING_FACTOR && 2 * rise >= least_rise &&
-           rise > 2 * DWARFING_FACTOR * curve_scatter(late, slope) &&
-           slope > MAJORITY * curve_slope(early) &&
-           curve_drawdown((curve){ early.points, 2 * half }).depth < depth / 2;
+    c = curve_from(c, c.count * SMALL_SHARE);
+    double deepest = curve_drawdown(c).depth, trough = NAN, before = NAN, fallen = 0;
+    double sudden = fmax(START_UP_SHARE * deepest, SURE_Z * curve_roughness(c));
+    curve_point unbroken[CURVE_MOST_FITTED] = { *c.points };
+    size_t falls = 0;
+    bool falling = false;
+    for (size_t i = 1; i < c.count; i++) {
+        double fall = c.points[i - 1].y - c.points[i].y;
+        if (falling && fall <= sudden) {
+            before = trough;
+            trough = fmin(c.points[i - 1].y, c.points[i].y);
+        }
+        falls += !falling && fall > sudden;
+        falling = fall > sudden;
+        fallen += falling ? fall : 0;
+        unbroken[i] = (curve_point){ .x = c.points[i].x, .y = c.points[i].y + fallen };
+    }
+    ascent a = curve_ascent((curve){ unbroken, c.count }, true);
+    /* A trough is seen up to two points late. */
+    bool repeats = fabs(trough - before) < 2 * a.rise / c.count + SMALL_SHARE * deepest;
+    return falls && falls < LEAK_STEPS && !repeats && a.rise >= least_rise &&
+           a.steps >= FEWEST_READINGS && a.pause < START_UP_SHARE * curve_span(c) &&
+           curve_drawdown((curve){ unbroken, c.count }).depth < deepest / 2;
 }

@@ -5,5 +5,5 @@
 
 /* What it gains per unit of x, if each tooth repeats the one before at a higher level; else 0. */
 double sawtooth_rate(curve c, double least_rise);
-/* It rose steadily for much of the run, fell once, and has not come to rest since. */
-bool sawtooth_fell_once(curve c, double least_rise);
+/* It rises steadily to the end, but for a few sudden falls whose last two end apart. */
+bool sawtooth_is_unproven(curve c, double least_rise);

@@ -46,7 +46,7 @@ static double corner(const design *in, int number)
     return in->progress[0] + (0.1 + 0.04 * number) * (1 - in->progress[0]);
 }
 
-shape_contest shapes_compete(curve window, double resolution)
+shape_contest shapes_compete(curve window, double resolution, one_offs closed)
 {
     design in = { 0 };
     ar1_prepare(&in.data, window, resolution);
@@ -55,6 +55,10 @@ shape_contest shapes_compete(curve window, double resolution)
     shape none = { .fit.deviance = INFINITY };
     shape_contest best = { none, none, none, none };
     challenge(&best.flat, &in, (shape){ .power = 1 }, 0);
+    /* A step is never closed exactly, and what is left of it is no growth. */
+    for (const size_t *at = closed.at; at < closed.at + closed.count; at++)
+        challenge(&best.flat, &in, (shape){ 1, in.progress[*at - 1], .to = in.progress[*at + 1] },
+                  0);
     challenge(&best.line, &in, (shape){ .power = 1, .to = 1 }, 0);
     best.growing = best.line;
     for (size_t i = 0; i < PL_COUNT(growing_powers); i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/stats/ar1.h"
+#include "report/trend/one_offs.h"
 
 /* Progress runs from 0 to 1 over the run. The shape is progress to a power (its logarithm for
  * power 0), held level before `from` and after `to`. */
@@ -15,5 +16,6 @@ typedef struct {
     shape growing, settling; /* the best of each kind; the line is among the growing */
 } shape_contest;
 
-shape_contest shapes_compete(curve window, double resolution);
+/* `closed` are the steps that were taken out of the window. */
+shape_contest shapes_compete(curve window, double resolution, one_offs closed);
 double shape_at(const shape *s, double progress);

@@ -92,6 +92,5 @@ trend_result trend_judge(const trend_input *input)
     trend_input rest = *input;
     rest.readings = kept.items;
     rest.count = kept.count;
-    trend_result result = judge_within_limit(rest);
-    return result;
+    return judge_within_limit(rest);
 }

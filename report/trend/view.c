@@ -9,27 +9,15 @@
 static const size_t minima_blocks[] = { MINIMA_BLOCKS };
 enum { FINEST_MINIMA = 960 }; /* a multiple of each, so one pass over a long run serves them all */
 
-static int by_value(const void *a, const void *b)
-{
-    return PL_ORDER(*(const double *)a, *(const double *)b);
-}
-
-/* The smallest difference between neighbours, or between any two of a sample of the readings. */
+/* The smallest difference between neighbours. */
 static double resolution_of(const trend_input *input)
 {
-    double smallest = INFINITY, largest = 0, sample[CURVE_MOST_FITTED];
+    double smallest = INFINITY, largest = 0;
     for (size_t i = 1; i < input->count; i++) {
         double value = input->readings[i].value, step = fabs(value - input->readings[i - 1].value);
         largest = fabs(value) > largest ? fabs(value) : largest;
         smallest = step > 0 && step < smallest ? step : smallest;
     }
-    size_t count = PL_MIN(PL_COUNT(sample), input->count);
-    for (size_t i = 0; i < count; i++)
-        sample[i] = input->readings[i * input->count / count].value;
-    qsort(sample, count, sizeof *sample, by_value);
-    for (size_t i = 1; i < count; i++)
-        if (sample[i] > sample[i - 1])
-            smallest = fmin(smallest, sample[i] - sample[i - 1]);
     largest = input->magnitude > 0 ? fmin(input->magnitude, largest) : largest;
     double coarsest = input->exact || input->unit == PL_UNIT_COUNT ? 1 : largest * COARSEST_SHARE;
     return isinf(smallest) ? 0 : fmin(smallest, coarsest);

@@ -68,14 +68,15 @@ bool window_measure(const views *from, double share, trend_window *w)
     if (!choose_view(from, w))
         return false;
     curve stretch = window_curve(w);
-    w->shapes = shapes_compete(stretch, from->resolution);
-    /* A step that is closed slightly wrong passes for a trend. */
+    w->shapes = shapes_compete(stretch, from->resolution, w->one_offs);
+    /* Two steps that are both closed slightly wrong still pass for a trend. */
     w->over_flat = w->shapes.flat.fit.deviance - w->shapes.growing.fit.deviance -
                    LEAK_MARGIN * w->one_offs.count;
     w->over_settling = w->shapes.settling.fit.deviance - w->shapes.growing.fit.deviance;
     w->ascent = curve_ascent(stretch, !w->view.minima);
     w->drawdown = curve_drawdown(stretch).depth;
     w->line = ar1_line(stretch, from->resolution);
-    w->may_be_a_swing = may_be_a_swing(w) || is_narrowing(w, from);
+    w->may_be_a_swing = may_be_a_swing(w);
+    w->narrows = is_narrowing(w, from);
     return true;
 }

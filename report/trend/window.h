@@ -15,7 +15,8 @@ typedef struct {
     double over_flat, over_settling; /* deviance by which the best growing shape beats each */
     ascent ascent;
     double drawdown;
-    bool may_be_a_swing; /* a short spell like one that was given back, or swings that die down */
+    bool may_be_a_swing; /* a short spell like one that was given back */
+    bool narrows;        /* only its troughs rise, as when swings die down */
     ar1_slope line;
 } trend_window;
 

@@ -280,3 +280,8 @@ bool module_is_graphics_driver(const char *file)
     };
     return has_prefix_among(file, drivers, PL_COUNT(drivers)) || pl_ends_with(file, "_dri.so");
 }
+
+bool suspect_frames_are_one(const pl_shown_frame *a, const pl_shown_frame *b)
+{
+    return suspect_frame_hash(PL_HASH_START, a) == suspect_frame_hash(PL_HASH_START, b);
+}

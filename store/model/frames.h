@@ -13,6 +13,8 @@ size_t suspect_headline(const pl_shown_frames *frames);
 
 /* Mixes in the function's name, or where there is none its module and offset. */
 uint64_t suspect_frame_hash(uint64_t hash, const pl_shown_frame *frame);
+/* Whether they are frames of the same function. */
+bool suspect_frames_are_one(const pl_shown_frame *a, const pl_shown_frame *b);
 
 /* Another tool's id for the stack, else one from its heap and the names of these frames. */
 pl_label suspect_id(const pl_stack *stack, const pl_shown_frames *frames);

@@ -6,6 +6,7 @@
 #include "report/render/formats/json_values.h"
 #include "report/text/explain.h"
 #include "report/text/ranking.h"
+#include "report/text/suppression_lines.h"
 #include "report/text/wording.h"
 
 static void put_trend(json_t *o, const pl_run *run, const trend_result *t, sentence reason)
@@ -137,7 +138,7 @@ static json_t *suspect_json(const run_report *r, const suspect *s)
     const pl_run *run = &r->summary.run;
     json_t *o = json_object(), *frames = json_array();
     PL_AUTO char *function = wording_function(s),
-                 *suppression = suspect_suppression(s, &r->found.suspects);
+                 *suppression = suppression_lines(s, &r->found.suspects);
     json_put(o, "id", json_of_text(s->id));
     json_put(o, "role", json_of_text(r->found.recording->run.role));
     json_put(o, "heap", json_of_text(s->heap));

@@ -4,6 +4,7 @@
 
 #include "report/render/page/chart.h"
 #include "report/render/page/parts.h"
+#include "report/text/suppression_lines.h"
 #include "store/base/text.h"
 #include "store/model/frames.h"
 
@@ -201,7 +202,7 @@ static void add_card(document *d, const run_report *r, const suspect *s, bool op
     }
     document_markup(d, "</div>");
     if (s->trend.verdict != PL_BOUNDED && !s->suppressed) {
-        PL_AUTO char *suppression = suspect_suppression(s, &r->found.suspects);
+        PL_AUTO char *suppression = suppression_lines(s, &r->found.suspects);
         document_markup(d, "<h4>To accept it, add this line to a file for --suppress</h4>");
         document_copyable(d, suppression);
     }

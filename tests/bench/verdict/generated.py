@@ -76,8 +76,8 @@ class Target:
         return json.loads(done.stdout)
 
     def is_serious(self, report: Any) -> bool:
-        """Whether it lost 2 MiB or more, or ten of what is counted, by its own account."""
-        lost = int(report["run"]["last_output"].split()[-1])
+        """Whether it had lost 2 MiB or more, or ten of what is counted, by the last reading."""
+        lost = next(series["last"] for series in report["series"] if series["name"] == "gauge/lost")
         return bool(self.leak and lost >= (10 if self.leak.what in COUNTED else 2 * MIB))
 
     def is_like_a_cache(self, report: Any) -> bool:

@@ -5,7 +5,9 @@
  * of EVERY at random (`random`), or on one level (`level`).
  *
  * With a tick of 0 it takes a step for each line that it reads, which gives the level's number, and
- * answers "done" with what it has lost so far. */
+ * answers "done". Its gauge `lost` is what it has lost so far. */
+#include "plateau.h"
+
 #include "tests/targets/generated/generated.h"
 
 #include <stdio.h>
@@ -90,7 +92,8 @@ int main(int argc, char **argv)
             if (p->leak)
                 run_leak(p);
         seed48(of_habits);
-        printf("done %zu\n", lost);
+        plateau_gauge("lost", lost);
+        puts("done");
         if (tick_ms)
             usleep(1000 * tick_ms);
     }

@@ -94,10 +94,14 @@ static NAMED void object_pool(size_t bytes, double share)
 {
     static double demand = 500;
     static long held;
+    static void *volatile newest;
     double pull = 10 / (double)cycles_in(share);
     demand += fmin(pull, 1) * (500 - demand) + (double)(below(101) - 50);
-    for (; (double)held < demand; held++)
-        xmalloc(bytes / 1000);
+    for (; (double)held < demand; held++) {
+        void **object = xmalloc(sizeof *object + bytes / 1000);
+        *object = newest;
+        newest = object;
+    }
 }
 
 static NAMED void *load_entry(size_t size)

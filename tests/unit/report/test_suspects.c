@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/stacks/suppressions.h"
+#include "report/text/suppression_lines.h"
 #include "store/model/frames.h"
 #include "tests/unit/report/simulated_stacks.h"
 
@@ -289,7 +290,7 @@ static void criteria_excuse_a_leak(void **state)
     add_leak_from(&sim, 1, 2, "slow main");
     pl_criteria *criteria = &sim.recording.criteria;
     suspect_list suspects = sim_suspects(&sim);
-    criteria->suppressions = suspect_suppression(suspects.items, &suspects);
+    criteria->suppressions = suppression_lines(suspects.items, &suspects);
     suspects_clear(&suspects);
 
     suspects = sim_suspects(&sim);

@@ -152,6 +152,23 @@ static void one_release_does_not_clear_a_leak(void **state)
     }
 }
 
+static double step_at;
+
+static double one_step(double progress)
+{
+    return progress > step_at ? 20 * PL_MIB : 0;
+}
+
+static void noise_around_one_step_is_no_growth(void **state)
+{
+    for (long seed = 1; seed <= 30 * SEEDS; seed++) {
+        step_at = 0.2 + 0.001 * seed;
+        trend_result r = judge_night(one_step, seed, (trend_input){ 0 });
+        if (r.verdict == PL_LEAK)
+            fail_msg("seed %ld: %s", seed, verdict_rule_name(r.rule));
+    }
+}
+
 static double dying_swings(double progress)
 {
     return 100 * PL_MIB * (1 - 0.7 * progress) * sin(2 * M_PI * 8 * progress);
@@ -219,6 +236,11 @@ static double one_tooth(double progress)
     return curve_linear(fmod(progress, 0.85));
 }
 
+static double two_releases(double progress)
+{
+    return curve_linear(progress) - 60 * PL_MIB * ((progress > 0.3) + (progress > 0.85));
+}
+
 static double rising_teeth(double progress)
 {
     return curve_linear(fmod(progress, 0.3) + 0.15 * progress);
@@ -234,10 +256,11 @@ static void each_awkward_shape_has_its_rule(void **state)
     const struct {
         curve_shape *shape;
         verdict_rule rule;
-    } cases[] = { { last_moments, RULE_LATE_RISE },       { late_burst, RULE_LATE_RISE },
-                  { three_steps, RULE_PAUSED },           { stopping_late, RULE_JUST_STOPPED },
-                  { two_like_steps, RULE_PAUSED },        { one_tooth, RULE_ONE_FALL },
-                  { rising_teeth, RULE_RISING_SAWTOOTH }, { curve_step, RULE_LEVEL } };
+    } cases[] = { { last_moments, RULE_LATE_RISE }, { late_burst, RULE_LATE_RISE },
+                  { three_steps, RULE_PAUSED },     { stopping_late, RULE_STILL_RISING },
+                  { two_like_steps, RULE_PAUSED },  { one_tooth, RULE_FEW_FALLS },
+                  { two_releases, RULE_FEW_FALLS }, { rising_teeth, RULE_RISING_SAWTOOTH },
+                  { curve_step, RULE_LEVEL } };
     for (size_t i = 0; i < PL_COUNT(cases); i++)
         assert_string_equal(verdict_rule_name(judge(cases[i].shape).rule),
                             verdict_rule_name(cases[i].rule));
@@ -295,6 +318,7 @@ int main(void)
         cmocka_unit_test(a_curve_that_is_still_bending_needs_more_time),
         cmocka_unit_test(the_fitted_curve_stays_under_the_ceiling),
         cmocka_unit_test(one_release_does_not_clear_a_leak),
+        cmocka_unit_test(noise_around_one_step_is_no_growth),
         cmocka_unit_test(swings_that_die_down_are_no_leak),
         cmocka_unit_test(the_floor_applies_to_resident_memory_only),
         cmocka_unit_test(bursts_beneath_the_floor_may_be_a_pool),
