@@ -95,8 +95,12 @@ void account_for_backing(analysis *a)
         PL_EACH (owner, a->found->suspects)
             if (!strcmp(owner->heap, resources[i].heap) && owner->accounted.verdict == PL_LEAK)
                 take_backing(a, owner, i);
-    PL_EACH (series, a->found->series)
+    PL_EACH (series, a->found->series) {
+        double backing = 0;
         PL_EACH (s, a->found->suspects)
             if (s->backs && s->accounted.verdict == PL_LEAK && findings_holds(series, s))
-                series->backing_per_hour += s->accounted.rate_per_hour;
+                backing += timeline_gain(a->recording, &s->accounted);
+        series->is_backing =
+            backing > 0 && backing >= timeline_gain(a->recording, &series->own) / 2;
+    }
 }

@@ -121,9 +121,10 @@ static trend_result sum_of_stacks(const question *q, const trend_result *total, 
         trend_under_rule(total, verdict == PL_LEAK ? RULE_STACKS_LEAK : RULE_STACKS_IN_DOUBT);
     sum.rise = sum.rate_per_hour = sum.rate_low = sum.rate_high = sum.rate_per_cycle = 0;
     sum.rise_from_s = sum.onset_s = NAN;
+    double whole = timeline_gain(q->a->recording, total);
     PL_EACH (s, q->a->found->suspects) {
         const trend_result *part = &s->accounted;
-        bool dominates = total->rate_per_hour > 0 && part->rate_per_hour > total->rate_per_hour / 2;
+        bool dominates = whole > 0 && timeline_gain(q->a->recording, part) > whole / 2;
         if (!counts(q, s) || part->verdict != verdict || !(part->rise > 0) ||
             (verdict == PL_LEAK && !s->sure && !dominates && total->verdict != PL_LEAK))
             continue;

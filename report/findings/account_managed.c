@@ -50,18 +50,13 @@ static bool has_share_in(const series_finding *live, const suspect *s)
            (s->accounted.verdict == PL_LEAK || s->accounted.rule == RULE_UNPROVEN);
 }
 
-static double pace_of(const analysis *a, const trend_result *trend)
-{
-    return a->line.by_cycle ? trend->rate_per_cycle : trend->rate_per_hour;
-}
-
 /* The series is exact, so the samples need only say how its growth is shared out. */
 void scale_to_live_heap(analysis *a, const series_finding *live)
 {
     double sum = 0;
     PL_EACH (s, a->found->suspects)
-        sum += has_share_in(live, s) ? pace_of(a, &s->accounted) : 0;
-    double factor = pace_of(a, &live->own) / sum;
+        sum += has_share_in(live, s) ? timeline_gain(a->recording, &s->accounted) : 0;
+    double factor = timeline_gain(a->recording, &live->own) / sum;
     if (live->own.verdict != PL_LEAK || !(factor >= 0.5 && factor <= 2))
         return;
     PL_EACH (s, a->found->suspects)
@@ -124,9 +119,9 @@ static trend_result within(const analysis *a, const series_finding *series,
 static trend_result allow_for_warm_up(const analysis *a, const series_finding *live,
                                       trend_result total)
 {
-    double room = warm_up_room(a, live), hours = a->recording->run.duration_s / PL_HOUR_S;
+    double room = warm_up_room(a, live);
     /* Growth that began late has had no time to add up. */
-    double may_total = total.verdict == PL_LEAK ? total.rate_per_hour * hours : 0;
+    double may_total = total.verdict == PL_LEAK ? timeline_gain(a->recording, &total) : 0;
     if (!(total.rise < room) || may_total >= room || (is_even(&total) && seldom_rests(live)))
         return total;
     return total.rise < a->recording->criteria.min_growth_bytes
@@ -205,7 +200,8 @@ static bool maps_beside_go(const analysis *a, const series_finding *memory)
 {
     const series_finding *space = findings_of_kind(a->found, PL_SERIES_VIRTUAL);
     return space && memory->own.verdict == PL_LEAK && is_even(&space->own) &&
-           space->own.rate_low >= MAJORITY * memory->own.rate_per_hour &&
+           timeline_gain(a->recording, &space->own) >=
+               MAJORITY * timeline_gain(a->recording, &memory->own) &&
            a->managed.go_mapped->own.verdict != PL_LEAK &&
            !findings_of_kind(a->found, PL_SERIES_MALLOC);
 }

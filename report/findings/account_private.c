@@ -135,11 +135,12 @@ static bool amounts_agree(const series_finding *memory, const series_finding *he
     return memory->own.rise - live <= floor && live <= 2 * memory->own.rise + floor;
 }
 
-static bool is_worse(const series_finding *heap, const series_finding *other)
+static bool is_worse(const analysis *a, const series_finding *heap, const series_finding *other)
 {
     if (heap->accounted.verdict != other->accounted.verdict)
         return leaks(heap) || other->accounted.verdict == PL_BOUNDED;
-    return leaks(heap) ? heap->accounted.rate_per_hour > other->accounted.rate_per_hour
+    return leaks(heap) ? timeline_gain(a->recording, &heap->accounted) >
+                             timeline_gain(a->recording, &other->accounted)
                        : heap->last - heap->first > other->last - other->first;
 }
 
@@ -160,7 +161,7 @@ static const series_finding *heap_that_explains(analysis *a, const series_findin
             continue;
         remainder_subtract(&rest, analysis_readings(a, heap));
         overhead += overhead_of(a, heap);
-        if (!worst || is_worse(heap, worst))
+        if (!worst || is_worse(a, heap, worst))
             worst = heap;
     }
     trend_input input = analysis_input(a, memory, rest);

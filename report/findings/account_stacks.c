@@ -40,10 +40,11 @@ static bool may_be_a_cache_table(const analysis *a, const suspect *s)
 }
 
 /* Luck picks small stacks out of many, not one that makes up a good part of a heap that leaks. */
-static bool explains_a_leak(const series_finding *heap, const suspect *s)
+static bool explains_a_leak(const analysis *a, const series_finding *heap, const suspect *s)
 {
     return heap && heap->own.verdict == PL_LEAK &&
-           s->own.rate_per_hour >= 2 * SMALL_SHARE * heap->own.rate_per_hour;
+           timeline_gain(a->recording, &s->own) >=
+               2 * SMALL_SHARE * timeline_gain(a->recording, &heap->own);
 }
 
 static verdict_rule rule_for(const analysis *a, const suspect *s)
@@ -61,7 +62,7 @@ static verdict_rule rule_for(const analysis *a, const suspect *s)
     if (s->own.rule == RULE_DOUBLING && may_be_a_cache_table(a, s))
         return RULE_CACHE_TABLE;
     bool likely = s->curve.count < FEWEST_READINGS; /* else Detect would not have said leak */
-    return s->own.verdict != PL_LEAK || s->sure || likely || explains_a_leak(heap, s)
+    return s->own.verdict != PL_LEAK || s->sure || likely || explains_a_leak(a, heap, s)
                ? RULE_NONE
                : RULE_UNPROVEN;
 }

@@ -73,17 +73,16 @@ static int lead_rank(const series_finding *series)
     int rank = 0;
     for (size_t i = 0; i < PL_COUNT(ranks); i++)
         rank = 2 * rank + ranks[i];
-    return series->fails_run ? 1 << PL_COUNT(ranks) | !findings_is_backing(series) << 1 | (rank & 1)
-                             : rank;
+    return series->fails_run ? 1 << PL_COUNT(ranks) | !series->is_backing << 1 | (rank & 1) : rank;
 }
 
 /* Among leaks the fastest leads, but exact bytes are preferred to their echo in resident memory. */
-static double lead_score(const series_finding *series)
+static double lead_score(const findings *found, const series_finding *series)
 {
     if (series->follows && series->follows->without_suppressed)
         return 0; /* its rate includes theirs */
     if (series->trend.verdict == PL_LEAK)
-        return series->trend.rate_per_hour * (series->series->exact ? 2 : 1);
+        return timeline_gain(found->recording, &series->trend) * (series->series->exact ? 2 : 1);
     return series->kind == PL_SERIES_PRIVATE ? INFINITY : series->peak;
 }
 
@@ -91,9 +90,9 @@ static const series_finding *choose_lead(const findings *found)
 {
     const series_finding *lead = NULL;
     PL_EACH (series, found->series)
-        if (series->samples &&
-            (!lead || lead_rank(series) > lead_rank(lead) ||
-             (lead_rank(series) == lead_rank(lead) && lead_score(series) > lead_score(lead))))
+        if (series->samples && (!lead || lead_rank(series) > lead_rank(lead) ||
+                                (lead_rank(series) == lead_rank(lead) &&
+                                 lead_score(found, series) > lead_score(found, lead))))
             lead = series;
     return lead;
 }
@@ -106,10 +105,11 @@ static int rank_of(const suspect *s)
 }
 
 /* A leak by the least that its rate can be; any other by how much it grew. */
-static double weight_of(const suspect *s)
+static double weight_of(const pl_recording *recording, const suspect *s)
 {
     if (s->trend.verdict == PL_LEAK)
-        return fmax(s->trend.rate_low, s->trend.rate_per_hour / 2);
+        return timeline_gain(recording, &s->trend) *
+               fmax(s->trend.rate_low / s->trend.rate_per_hour, 0.5);
     return PL_LAST(s->curve).value - (s->curve.count > 1 ? s->curve.items[0].value : 0);
 }
 
@@ -118,8 +118,7 @@ static int worst_first(const void *a, const void *b)
     const suspect *x = a, *y = b;
     if (rank_of(x) != rank_of(y))
         return PL_ORDER(rank_of(x), rank_of(y));
-    return weight_of(x) != weight_of(y) ? PL_ORDER(weight_of(y), weight_of(x))
-                                        : strcmp(x->id, y->id);
+    return x->weight != y->weight ? PL_ORDER(y->weight, x->weight) : strcmp(x->id, y->id);
 }
 
 /* What backs a leak is told with it, unless it would fail a run that the leak itself does not. */
@@ -163,9 +162,11 @@ static void put_keeper_first(suspect_list *suspects)
         }
 }
 
-static void keep_the_worst(suspect_list *suspects)
+static void keep_the_worst(const pl_recording *recording, suspect_list *suspects)
 {
     drop_backing(suspects);
+    PL_EACH (s, *suspects)
+        s->weight = weight_of(recording, s);
     PL_SORT(*suspects, worst_first);
     put_keeper_first(suspects);
     size_t kept = 0, listed[PL_LEAK + 1] = { 0 };
@@ -183,14 +184,16 @@ static const suspect *choose_culprit(const findings *found)
 {
     const series_finding *lead = found->lead && found->lead->fails_run ? found->lead : NULL;
     const suspect *worst = NULL;
-    double rate = 0;
+    double gain = 0;
     PL_EACH (s, found->suspects) {
         if (!suspect_is_blamed(s) || (lead && !findings_holds(lead, s)))
             continue;
         worst = worst ? worst : s;
-        rate += s->trend.rate_per_hour * (1 + BLOCK_OVERHEAD * s->blocks / fmax(1, s->bytes));
+        gain += timeline_gain(found->recording, &s->trend) *
+                (1 + BLOCK_OVERHEAD * s->blocks / fmax(1, s->bytes));
     }
-    return lead && rate < PINNED_SHARE * lead->trend.rate_per_hour ? NULL : worst;
+    return lead && gain < PINNED_SHARE * timeline_gain(found->recording, &lead->trend) ? NULL
+                                                                                       : worst;
 }
 
 void conclude(findings *found)
@@ -202,7 +205,7 @@ void conclude(findings *found)
         found->over_budget |= alert->kind == PL_ALERT_BUDGET;
     PL_EACH (series, found->series)
         found->over_budget |= series->over_budget;
-    keep_the_worst(&found->suspects);
+    keep_the_worst(found->recording, &found->suspects);
     found->verdict = verdict_of(found);
     found->exit_status = exit_status_of(found);
     found->lead = choose_lead(found);

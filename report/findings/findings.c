@@ -31,12 +31,6 @@ bool findings_holds(const series_finding *series, const suspect *s)
                 : series->kind == PL_SERIES_PRIVATE && s->unit == PL_UNIT_BYTES;
 }
 
-bool findings_is_backing(const series_finding *series)
-{
-    return series->backing_per_hour > 0 &&
-           series->backing_per_hour >= series->trend.rate_per_hour / 2;
-}
-
 bool findings_is_slack(const series_finding *series)
 {
     return series->growing_part && series->growing_part->kind == PL_SERIES_RESIDENT_SLACK;
@@ -57,7 +51,7 @@ static double find_warm_up_s(const findings *found)
     PL_EACH (series, found->series)
         if (series->series->decides && series->series->unit != PL_UNIT_COUNT)
             warm_up_s = fmax(warm_up_s, series->own.warm_up_s);
-    return fmin(warm_up_s, found->recording->run.duration_s / 2);
+    return fmin(warm_up_s, timeline_halfway_s(found->recording));
 }
 
 static void detect_stacks(analysis *a)

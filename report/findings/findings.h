@@ -26,7 +26,8 @@ struct series_finding {
     const series_finding *follows, *growing_part;
     trend_result of_part; /* that part's own share of the growth */
 
-    double backing_per_hour; /* its growth that only backs other resources; see suspect */
+    bool is_backing; /* most of its growth backs descriptors, threads or graphics objects that leak
+                      */
 
     bool fails_run; /* it leaks, decides, and is not tolerated */
     bool tolerated; /* its growth is within --tolerate, or that of stacks that are let pass */
@@ -86,8 +87,6 @@ const series_finding *findings_of_kind(const findings *found, pl_series_kind kin
 bool findings_holds(const series_finding *series, const suspect *s);
 /* Whether the series keeps the run from being called bounded, without failing it. */
 bool findings_leaves_doubt(const series_finding *series);
-/* Whether most of its growth backs descriptors, threads or graphics objects that leak. */
-bool findings_is_backing(const series_finding *series);
 /* Whether its growth lies in the allocator's free space, or in blocks that bypass the probe. */
 bool findings_is_slack(const series_finding *series);
 /* A copy for a chart: the first and last, and the lowest and highest of each stretch between. */

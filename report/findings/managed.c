@@ -11,7 +11,7 @@ static bool lasts(const findings *found, const series_finding *series)
     if (!series->samples)
         return false;
     double last_s = PL_LAST(series->chart).time_s;
-    return last_s >= duration_s / 2 &&
+    return last_s >= timeline_halfway_s(found->recording) &&
            last_s - series->chart.items->time_s >= START_UP_SHARE * duration_s;
 }
 

@@ -116,7 +116,7 @@ static void follow_heap(series_finding *memory)
 /* Each lost thread or mapping also shows in a count, and a thread's guard page in one more. */
 static bool is_count_excused(const findings *found, const series_finding *count)
 {
-    double per_hour = 0;
+    double gain = 0;
     PL_EACH (s, found->suspects)
         PL_EACH (heap, found->series) {
             bool thread = heap->kind == PL_SERIES_THREAD_STACKS;
@@ -124,10 +124,11 @@ static bool is_count_excused(const findings *found, const series_finding *count)
                               ? 2 * thread + (heap->kind == PL_SERIES_MMAP)
                               : thread && count->kind == PL_SERIES_THREADS;
             if (each && heap->tolerated && s->trend.verdict == PL_LEAK && findings_holds(heap, s))
-                per_hour += each * s->trend.rate_high * (double)s->blocks / (double)s->bytes;
+                gain += each * timeline_gain(found->recording, &s->trend) * s->trend.rate_high /
+                        s->trend.rate_per_hour * (double)s->blocks / (double)s->bytes;
         }
-    return per_hour > 0 && count->trend.verdict != PL_BOUNDED &&
-           count->trend.rate_per_hour <= (1 + SMALL_SHARE) * per_hour;
+    return gain > 0 && count->trend.verdict != PL_BOUNDED &&
+           timeline_gain(found->recording, &count->trend) <= (1 + SMALL_SHARE) * gain;
 }
 
 static void choose_limit(series_finding *found)

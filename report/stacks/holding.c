@@ -32,7 +32,7 @@ bool holding_is_still_losing(const pl_recording *recording, const pl_marks *mark
 {
     const pl_profile *profile = &recording->profile;
     return marks->has_lost_epoch && marks->lost_epoch < profile->epochs.count &&
-           profile->epochs.items[marks->lost_epoch].to_s > recording->run.duration_s / 2;
+           profile->epochs.items[marks->lost_epoch].to_s > timeline_halfway_s(recording);
 }
 
 double holding_growth(const suspect *s)

@@ -47,6 +47,7 @@ struct suspect {
      * reported there, as backing_bytes, and is not among the findings' suspects. */
     const suspect *backs;
     int64_t backing_bytes;
+    double weight;  /* by which it is ranked among those of its verdict */
     bool sure;      /* its own growth is beyond luck, even among all the run's stacks */
     bool confirmed; /* a leak that can fail the run by itself */
     bool contained, tolerated, suppressed; /* reported, but does not fail the run */

@@ -42,6 +42,21 @@ static bool follows_cycles(const pl_recording *recording)
     return later <= 2 + EARLY_SHARE * recording->profile.snapshots.count;
 }
 
+double timeline_halfway_s(const pl_recording *recording)
+{
+    const pl_cycles *cycles = &recording->cycles;
+    return follows_cycles(recording) && cycles->count >= FEWEST_READINGS
+               ? cycles->items[cycles->count / 2].start_s
+               : recording->run.duration_s / 2;
+}
+
+double timeline_gain(const pl_recording *recording, const trend_result *trend)
+{
+    return follows_cycles(recording) && isfinite(trend->rate_per_cycle)
+               ? trend->rate_per_cycle * (double)recording->cycles.count
+               : trend->rate_per_hour * recording->run.duration_s / PL_HOUR_S;
+}
+
 static void choose_moments(timeline *line)
 {
     const pl_recording *recording = line->recording;

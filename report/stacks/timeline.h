@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/stacks/history.h"
+#include "report/trend/result.h"
 #include "store/model/recording.h"
 
 typedef struct {
@@ -32,3 +33,9 @@ double timeline_position(const timeline *line, double time_s);
 /* Between this position and the end; NAN if the run has no cycles. */
 double timeline_cycles_since(const timeline *line, double at);
 void timeline_clear(timeline *line);
+
+/* When half of the run's work was done. */
+double timeline_halfway_s(const pl_recording *recording);
+/* What a rate comes to in a whole run. Rates are compared by this, since each is measured over a
+ * stretch of its own, and a stall may lie in only one of those. */
+double timeline_gain(const pl_recording *recording, const trend_result *trend);

@@ -60,7 +60,7 @@ bool ranking_is_total(const series_finding *finding)
 bool ranking_is_repeat(const findings *found, const series_finding *finding)
 {
     if ((finding->kind == PL_SERIES_PRIVATE && !finding->growing_part) ||
-        finding->kind == PL_SERIES_MAPPINGS || findings_is_backing(finding))
+        finding->kind == PL_SERIES_MAPPINGS || finding->is_backing)
         return true;
     PL_EACH (s, found->suspects)
         if (suspect_is_blamed(s) && finding->kind != PL_SERIES_PRIVATE &&
