@@ -141,12 +141,13 @@ static trend_result sum_of_stacks(const question *q, const trend_result *total, 
 }
 
 /* Whether the stacks tell of the same growth as the total, only more exactly. */
-static bool sharpens(const trend_result *sum, const trend_result *total)
+static bool sharpens(const pl_recording *recording, const trend_result *sum,
+                     const trend_result *total)
 {
-    double margin = total->rate_high - total->rate_low;
-    double difference = fabs(sum->rate_per_hour - total->rate_per_hour);
-    return difference <= margin && difference > COARSEST_SHARE * total->rate_per_hour &&
-           sum->rate_high - sum->rate_low < margin / 2;
+    double part = timeline_gain(recording, sum), whole = timeline_gain(recording, total);
+    double margin = whole * (total->rate_high - total->rate_low) / total->rate_per_hour;
+    return fabs(part - whole) <= margin && fabs(part - whole) > COARSEST_SHARE * whole &&
+           part * (sum->rate_high - sum->rate_low) / sum->rate_per_hour < margin / 2;
 }
 
 trend_result account_for_heap_without(analysis *a, const series_finding *heap,
@@ -167,7 +168,8 @@ trend_result account_for_heap_without(analysis *a, const series_finding *heap,
     trend_result doubts = sum_of_stacks(&q, &total, PL_UNDECIDED);
     bool in_doubt = doubts.rise > 0 && doubts.rise >= a->recording->criteria.min_growth_bytes;
     if (total.verdict == PL_LEAK)
-        return leaks.rise > 0 && !doubts.rise && sharpens(&leaks, &total) ? leaks : total;
+        return leaks.rise > 0 && !doubts.rise && sharpens(a->recording, &leaks, &total) ? leaks
+                                                                                        : total;
     leaks.curve_count = 0;
     doubts.wait_s = a->recording->run.duration_s / 2;
     return leaks.rise > 0 ? leaks : total.verdict == PL_BOUNDED && in_doubt ? doubts : total;

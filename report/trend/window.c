@@ -29,7 +29,7 @@ static bool choose_view(const views *from, trend_window *w)
         one_offs removed = one_offs_remove(stretch, is_long);
         /* A program that its leak slows down, or a busy machine stalls, bends against time but not
          * against its cycles. */
-        double handicap = v.by_cycle ? 1 : TIME_HANDICAP + DWARFING_FACTOR * from->unevenness;
+        double handicap = v.by_cycle ? 1 : TIME_HANDICAP * exp(DWARFING_FACTOR * from->unevenness);
         double noise = handicap * noise_of(stretch, from->resolution);
         if (noise < quietest) {
             *w = (trend_window){ w->share, candidate, v, v.count - stretch.count,

@@ -82,6 +82,11 @@ def test_a_leak_in_recycled_workers_is_named_and_contained(tmp_path):
     assert "serve_and_lose" in report["headline"]
 
 
+def test_what_a_recycled_worker_has_just_lost_leaves_no_doubt(tmp_path):
+    report = soak(tmp_path, None, f"recycled_worker,{10 * MIB},0.53", cycles=153)
+    assert report["verdict"] == "bounded"
+
+
 def test_a_few_cycles_clear_neither_a_stack_nor_the_run(tmp_path):
     report = soak(tmp_path, Leak("blocks", 20 * MIB), CACHE, cycles=7)
     assert report["verdict"] == "undecided"

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/findings/findings.h"
+#include "report/stacks/holding.h"
 #include "tests/unit/report/soak_nights.h"
 
 static pl_recording night;
@@ -85,6 +86,44 @@ static void a_heap_that_appears_at_the_end_has_had_no_time_to_fill(void **state)
     PL_EACH (reading, late->readings)
         reading->time_s = 0.95 * NIGHT_S + 0.05 * reading->time_s;
     assert_concludes(PL_UNDECIDED, 4);
+}
+
+/* One cycle takes three times as long as all the others together. */
+static void stall_in(int32_t stalled)
+{
+    double each_s = NIGHT_S / NIGHT_CYCLES, start_s = 0;
+    for (int32_t n = 1; n <= NIGHT_CYCLES; n++) {
+        night.run.duration_s = start_s + (n == stalled ? 3 * NIGHT_S : each_s);
+        PL_PUSH(night.cycles, (pl_cycle){ n, PL_NONE, start_s, night.run.duration_s });
+        PL_EACH (series, night.series)
+            series->readings.items[n - 1].time_s = night.run.duration_s;
+        start_s = night.run.duration_s;
+    }
+}
+
+static double slower_from_halfway(double progress)
+{
+    return night_leak(0.6 * fmax(progress - 0.5, 0));
+}
+
+static void a_stall_does_not_make_the_faster_leak_the_slower(void **state)
+{
+    night_add(&night, "heap/late", slower_from_halfway);
+    night_add(&night, "heap/fast", night_leak);
+    stall_in(NIGHT_CYCLES / 4);
+    assert_concludes(PL_LEAK, 1);
+    assert_string_equal(found.lead->series->name, "heap/fast");
+}
+
+static void a_stall_does_not_make_a_late_loss_an_early_one(void **state)
+{
+    stall_in(NIGHT_CYCLES - 5);
+    PL_PUSH(night.profile.epochs, (pl_epoch){ .to_s = 0.1 * NIGHT_S });
+    PL_PUSH(night.profile.epochs, (pl_epoch){ .to_s = 0.9 * NIGHT_S });
+    for (uint32_t epoch = 0; epoch < 2; epoch++) {
+        pl_marks marks = { .has_lost_epoch = true, .lost_epoch = epoch };
+        assert_int_equal(holding_is_still_losing(&night, &marks), epoch);
+    }
 }
 
 static void a_broken_test_never_passes(void **state)
@@ -372,6 +411,8 @@ int main(void)
         night_test(seven_cycles_show_nothing_to_level_off),
         night_test(a_seldom_read_heap_holds_a_run_back_only_if_it_grew),
         night_test(a_heap_that_appears_at_the_end_has_had_no_time_to_fill),
+        night_test(a_stall_does_not_make_the_faster_leak_the_slower),
+        night_test(a_stall_does_not_make_a_late_loss_an_early_one),
         night_test(a_broken_test_never_passes),
         night_test(a_budget_fails_a_run_unless_it_only_warns),
         night_test(the_nearest_limit_is_the_one_to_reach),

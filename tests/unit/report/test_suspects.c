@@ -392,6 +392,17 @@ static void suppressions_follow_leak_sanitizer(void **state)
     assert_false(suppressions_check("leak: \n", &err));
 }
 
+static void a_structure_that_is_caught_while_it_is_rebuilt_has_still_grown(void **state)
+{
+    curve_point bytes[SNAPSHOTS], blocks[SNAPSHOTS];
+    for (int i = 0; i < SNAPSHOTS; i++) {
+        blocks[i] = (curve_point){ i / (SNAPSHOTS - 1.0), i % 32 == 31 ? 0 : 1000 * i, i };
+        bytes[i] = (curve_point){ blocks[i].x, SIM_BLOCK_BYTES * blocks[i].y, i };
+    }
+    stack_history h = { { bytes, SNAPSHOTS }, .blocks = { blocks, SNAPSHOTS } };
+    assert_true(screening_of(&h, PL_MIB).grown_bytes > 4 * PL_MIB);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -412,6 +423,7 @@ int main(void)
         cmocka_unit_test(too_few_snapshots_only_rank),
         cmocka_unit_test(a_live_run_of_ten_cycles_confirms_nothing),
         cmocka_unit_test(suppressions_follow_leak_sanitizer),
+        cmocka_unit_test(a_structure_that_is_caught_while_it_is_rebuilt_has_still_grown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
