@@ -186,6 +186,14 @@ def test_jvm_with_a_heap_that_is_resident_from_the_start(plateau, java):
 
 
 @pytest.mark.long
+def test_forced_collections_leave_the_jvm_its_heap(plateau, java):
+    shrinkable = ("-XX:+UseG1GC", "-XX:MinHeapSize=8m")
+    result = soak(plateau, *java[:-1], *shrinkable, java[-1], "ok", cycles=20)
+    assert result.series("heap/jvm")["samples"] > 5
+    assert result.json["run"]["last_output"].split()[-1] == "64"
+
+
+@pytest.mark.long
 def test_tomcats_cache_passes_and_hides_no_leak(plateau, java):
     assert_bounded(soak(plateau, *java, "cache"), "heap/jvm")
     assert_leaks(soak(plateau, *java, "shared"), "heap/jvm", 30 * 148)

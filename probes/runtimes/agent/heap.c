@@ -148,6 +148,8 @@ static void uncount(script_heap *heap, sample *s)
 void heap_remove(script_heap *heap, sample *found)
 {
     uncount(heap, found);
+    uint8_t *others = &heap->filter[heap_filter_place(found->block)];
+    *others -= *others < UINT8_MAX; /* a full one has lost count */
     if (!found->numbered)
         stacks_discard(found->stack);
     size_t mask = heap->slot_count - 1, hole = (size_t)(found - heap->slots);
@@ -180,6 +182,8 @@ static void place(script_heap *heap, sample s)
     while (heap->slots[at].block)
         at = (at + 1) & (heap->slot_count - 1);
     heap->slots[at] = s;
+    uint8_t *others = &heap->filter[heap_filter_place(s.block)];
+    *others += *others < UINT8_MAX;
     heap->sample_count++;
 }
 
@@ -210,6 +214,7 @@ static bool make_room(script_heap *heap)
     heap->slots = slots;
     heap->slot_count = new_count;
     heap->sample_count = 0;
+    memset(heap->filter, 0, sizeof heap->filter);
     heap->least_interval *= 1 + thins;
     for (sample *s = old; s < old + old_count; s++)
         if (s->block && (!thins || survives_thinning(heap, s)))

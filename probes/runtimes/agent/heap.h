@@ -4,6 +4,8 @@
 
 #include "probes/runtimes/agent/stacks.h"
 
+enum { HEAP_FILTER_SIZE = 1 << 14 };
+
 /* Stands for `bytes` in `blocks` that are like it. */
 typedef struct {
     uintptr_t block; /* 0 for none */
@@ -25,6 +27,7 @@ typedef struct {
     int64_t countdown, interval, least_interval; /* in bytes */
     uint64_t random, paced_at_ns;
     uint32_t since_paced;
+    uint8_t filter[HEAP_FILTER_SIZE]; /* samples by hash, so that nearly every free stops here */
 } script_heap;
 
 void heap_open(script_heap *heap, agent_runtime runtime, int64_t least_interval);
@@ -65,9 +68,16 @@ HOT size_t heap_home(const script_heap *heap, uintptr_t block)
     return block * 0x9e3779b97f4a7c15u >> 32 & (heap->slot_count - 1);
 }
 
+HOT size_t heap_filter_place(uintptr_t block)
+{
+    return block / 16 % HEAP_FILTER_SIZE;
+}
+
 /* Or NULL. */
 HOT sample *heap_find(const script_heap *heap, uintptr_t block)
 {
+    if (!UNLIKELY(heap->filter[heap_filter_place(block)]))
+        return NULL;
     for (size_t at = heap_home(heap, block); UNLIKELY(heap->slots[at].block);
          at = (at + 1) & (heap->slot_count - 1))
         if (heap->slots[at].block == block)

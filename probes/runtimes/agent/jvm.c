@@ -10,6 +10,7 @@
 
 #include "probes/runtimes/agent/heap.h"
 #include "probes/runtimes/agent/jvm_caches.h"
+#include "probes/runtimes/agent/jvm_flags.h"
 #include "probes/runtimes/agent/jvm_frames.h"
 #include "probes/runtimes/agent/jvm_holders.h"
 
@@ -28,6 +29,7 @@ static struct {
 
 static agent_mailbox *const box = &agent.mailboxes[AGENT_JVM];
 static jvm_interface vm, tools;
+static uintptr_t *most_free_percent; /* the option MaxHeapFreeRatio; or NULL */
 
 /* Samples are weak references. */
 static pthread_mutex_t samples_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -155,8 +157,10 @@ static jvm_interface attach(void)
     if (library &&
         agent_find_functions(library, "JNI_GetCreatedJavaVMs\0JVM_TotalMemory\0JVM_FreeMemory\0",
                              &hotspot) &&
-        !hotspot.created_vms(&vm, 1, &count) && count && (jni = join()))
+        !hotspot.created_vms(&vm, 1, &count) && count && (jni = join())) {
+        most_free_percent = jvm_flags_find(library, "MaxHeapFreeRatio");
         start_sampling();
+    }
     return jni;
 }
 
@@ -167,11 +171,22 @@ static int add_object(int64_t class_tag, int64_t size, int64_t *tag, int length,
     return 0;
 }
 
+/* A full collection would shrink the heap, and the program would then pay to grow it again. */
+static bool force_collection(void)
+{
+    uintptr_t unused = 0, *percent = most_free_percent ? most_free_percent : &unused,
+              own = *percent;
+    *percent = 100;
+    bool collected = !JVMTI(tools, FORCE_COLLECTION, 0);
+    *percent = own;
+    return collected;
+}
+
 /* Some collectors count whole pages, so their objects are added up. Negative once the VM has ended.
  */
 static int64_t collect(void)
 {
-    if (JVMTI(tools, FORCE_COLLECTION, 0))
+    if (!force_collection())
         return -1;
     enum { PAGE = 256 << 10 };
     int64_t used = hotspot.total_memory() - hotspot.free_memory(), sum = 0;

@@ -6,8 +6,9 @@ import java.util.List;
 import org.apache.tomcat.util.buf.ByteChunk;
 
 /**
- * Loads a level for each line of input. Modes: ok, leak, native (a leak outside the heap), classes
- * (a leak of those), cache (Tomcat's fills), and shared (a leak of the strings in that cache).
+ * Loads a level for each line of input, and says how many MiB its heap has. Modes: ok, leak, native
+ * (a leak outside the heap), classes (a leak of those), cache (Tomcat's fills), and shared (a leak
+ * of the strings in that cache).
  */
 public class Levels {
     interface Limits {
@@ -60,7 +61,7 @@ public class Levels {
                 if (arguments[0].equals("shared"))
                     GAME.history.add(text);
             }
-            System.out.println("done");
+            System.out.println("done " + (Runtime.getRuntime().totalMemory() >> 20));
         }
     }
 }
