@@ -105,10 +105,14 @@ static void add_stack(heap_probe *probe, probed_process *process, const json_t *
 {
     pl_marks marks = { .bytes = member_integer(object, "bytes"),
                        .lost_bytes = member_integer(object, "lost_bytes"),
-                       .has_lost_epoch = json_object_get(object, "lost_stamp"),
-                       .lost_epoch =
-                           probed_epoch(process, (uint32_t)member_integer(object, "lost_stamp")),
                        .type = text_in(object, "type") };
+    const json_t *losses = json_object_get(object, "losses");
+    for (size_t i = 0; i < json_array_size(losses); i++) {
+        const json_t *loss = json_array_get(losses, i);
+        PL_PUSH(marks.losses,
+                (pl_loss){ probed_epoch(process, (uint32_t)member_integer(loss, "stamp")),
+                           member_integer(loss, "bytes"), member_integer(loss, "blocks") });
+    }
     const json_t *holders = json_object_get(object, "holders");
     for (size_t i = 0; i < json_array_size(holders); i++) {
         const json_t *h = json_array_get(holders, i);

@@ -5,11 +5,12 @@
  *
  *   {"paused": BOOLEAN}, around a pause that would outlast the marker
  *   {"error": WHY}
- *   {"pause_s": S, "stacks": [{"stack", "bytes", "lost_bytes", "lost_stamp", "type",
+ *   {"pause_s": S, "stacks": [{"stack", "bytes", "lost_bytes", "type",
+ *                              "losses": [{"stamp", "bytes", "blocks"}],
  *                              "holders": [{"kind", "path", "variable", "bytes", "referrer"}]}]}
  *
- * These mean what they do in pl_marks, in the process's own numbers. "lost_stamp" and "referrer"
- * are left out where there is none. */
+ * These mean what they do in pl_marks, in the process's own numbers. "referrer" is
+ * left out where there is none. */
 #pragma once
 
 #define HOLDERS_MARKER "plateau-holders"

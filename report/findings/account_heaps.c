@@ -166,7 +166,9 @@ trend_result account_for_heap_without(analysis *a, const series_finding *heap,
 
     trend_result leaks = sum_of_stacks(&q, &total, PL_LEAK);
     trend_result doubts = sum_of_stacks(&q, &total, PL_UNDECIDED);
-    bool in_doubt = doubts.rise > 0 && doubts.rise >= a->recording->criteria.min_growth_bytes;
+    double floor =
+        heap->series->unit == PL_UNIT_COUNT ? FEW_BLOCKS : a->recording->criteria.min_growth_bytes;
+    bool in_doubt = doubts.rise > 0 && doubts.rise >= floor;
     if (total.verdict == PL_LEAK)
         return leaks.rise > 0 && !doubts.rise && sharpens(a->recording, &leaks, &total) ? leaks
                                                                                         : total;

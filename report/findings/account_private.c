@@ -188,8 +188,10 @@ static trend_result judge_private(analysis *a, series_finding *memory)
         own->shape == SHAPE_AT_LIMIT)
         return *own;
     trend_result part = judge_parts(a, memory);
-    if (memory->growing_part &&
-        (own->verdict == PL_BOUNDED || part.verdict == PL_LEAK || a->managed.any_live)) {
+    /* The allocator keeps the most that a level heap ever held, which can look like a leak. */
+    bool is_high_water = findings_is_slack(memory) && are_heaps_bounded(a->found);
+    if (memory->growing_part && (own->verdict == PL_BOUNDED || part.verdict == PL_LEAK ||
+                                 a->managed.any_live || is_high_water)) {
         const trend_result *figures = own->verdict == PL_LEAK && !a->managed.any_live ? own : &part;
         trend_result result = trend_under_rule(
             figures, part.verdict == PL_LEAK ? RULE_PART_LEAKS : RULE_PART_IN_DOUBT);

@@ -51,6 +51,7 @@ trend_result weigh_left(analysis *a, const series_finding *series, trend_result 
 /* A leak that has gained this much, and counts only once it has passed the floor. */
 trend_result held_until_floor(const analysis *a, const trend_result *leak, double growth);
 /* What the marks make of the result so far. */
+trend_result weigh_lost_suspect(const analysis *a, const suspect *s, trend_result trend);
 trend_result weigh_held_suspect(const analysis *a, const suspect *s, trend_result trend);
 trend_result weigh_held_heap(analysis *a, const series_finding *heap, trend_result trend,
                              bool without_suppressed);

@@ -53,7 +53,7 @@ void weigh(analysis *a)
     a->complete_from_s = programs_complete_from_s(a);
     bool awaits_collection = found->suspects.count && garbage_awaits_collection(&a->line);
     PL_EACH (s, found->suspects) {
-        trend_result trend = weigh_suspect(a, s, awaits_collection);
+        trend_result trend = weigh_lost_suspect(a, s, weigh_suspect(a, s, awaits_collection));
         s->weighed =
             weigh_joined(a, analysis_heap_of(a, s), s->curve, weigh_held_suspect(a, s, trend));
     }

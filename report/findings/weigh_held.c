@@ -22,12 +22,6 @@ trend_result weigh_held_suspect(const analysis *a, const suspect *s, trend_resul
         pl_runtime_of_heap(s->heap) == PL_RUNTIMES &&
         growth < a->recording->criteria.min_growth_bytes)
         return held_until_floor(a, &trend, growth);
-    /* Luck can line up blocks that are in use, but it cannot lose them. */
-    if (trend.rule == RULE_UNPROVEN && holding_is_still_losing(a->recording, &s->marks) &&
-        (double)s->marks.lost_bytes >= growth / 2 && trend.rate_per_hour > 0) {
-        trend = trend_under_rule(&trend, RULE_LOST);
-        trend.onset_s = trend.rise_from_s;
-    }
     return trend;
 }
 
@@ -102,6 +96,10 @@ trend_result weigh_held_heap(analysis *a, const series_finding *heap, trend_resu
                              bool without_suppressed)
 {
     bool (*set_aside)(const suspect *) = without_suppressed ? is_doubted_or_suppressed : is_doubted;
+    PL_EACH (s, a->found->suspects)
+        if (trend.verdict == PL_BOUNDED && !s->suppressed && analysis_heap_of(a, s) == heap &&
+            (s->weighed.rule == RULE_LOSING || s->weighed.rule == RULE_OUTLIVING))
+            return s->weighed;
     if (heap->kind != PL_SERIES_MALLOC || !a->line.moments.count)
         return trend;
     if (trend.verdict == PL_BOUNDED)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/stacks/holding.h"
 #include "report/stats/thresholds.h"
 #include "store/model/runtime.h"
 
@@ -39,15 +40,25 @@ static stack_group group_of(finder *f, member_list list, uint64_t site)
     return group;
 }
 
-/* A group that has not grown is not listed, nor a handful of blocks that rose by luck. */
+static const pl_stack *stack_of(const members *all, const member *m)
+{
+    return &all->line->recording->profile.stacks.items[m->stack];
+}
+
+/* Unless it may be losing blocks, a group that has not grown is not listed, nor a handful of blocks
+ * that rose by luck. */
 static void take(finder *f, member_list list, stack_group group)
 {
     const screening *s = &group.screened;
-    PL_EACH (m, list)
+    bool is_losing =
+        s->keeps_old && pl_heap_unit(stack_of(f->all, list.items[0])->heap) == PL_UNIT_COUNT;
+    PL_EACH (m, list) {
         (*m)->grouped = true;
+        is_losing |= holding_is_still_losing(f->all->line->recording, &stack_of(f->all, *m)->marks);
+    }
     bool luck =
         s->growth == GROWTH_STEADY && s->handful && !group.proven && !s->steady.by_survivors;
-    if (s->growth == GROWTH_NONE || luck)
+    if ((s->growth == GROWTH_NONE || luck) && !is_losing)
         PL_CLEAR(group.stacks);
     else
         PL_PUSH(f->groups, group);
@@ -77,11 +88,6 @@ static void take_by_names(void *context, member_list list)
         member_list same = { list.items + first, end - first, 0 };
         take(context, same, group_of(context, same, same.items[0]->site));
     }
-}
-
-static const pl_stack *stack_of(const members *all, const member *m)
-{
-    return &all->line->recording->profile.stacks.items[m->stack];
 }
 
 /* Its samples are too few to share out among a function's paths, so each function is one suspect.

@@ -2,6 +2,24 @@
 
 #include <math.h>
 
+double cohort_share_within(const cohort *c, double from, double to)
+{
+    if (c->to <= c->from)
+        return c->from >= from && c->from < to;
+    return fmax(fmin(c->to, to) - fmax(c->from, from), 0) / (c->to - c->from);
+}
+
+cohort history_born(const stack_history *h, double from, double to)
+{
+    cohort sum = { .from = from, .to = to };
+    for (const cohort *c = h->cohorts; c < h->cohorts + h->cohort_count; c++) {
+        double share = c->blocks ? cohort_share_within(c, from, to) : 0;
+        sum.bytes += share * c->bytes;
+        sum.blocks += share * c->blocks;
+    }
+    return sum;
+}
+
 double history_deaths(const stack_history *h, double born_before)
 {
     double deaths = 0;

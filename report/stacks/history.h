@@ -19,6 +19,9 @@ typedef struct {
     bool sampled; /* the points are estimates */
 } stack_history;
 
+double cohort_share_within(const cohort *c, double from, double to);
+/* The blocks that were born between two positions, and alive at the census. */
+cohort history_born(const stack_history *h, double from, double to);
 /* The blocks that died between the two censuses, of those born before this position. */
 double history_deaths(const stack_history *h, double born_before);
 /* What the points from `first` on grow by at the least, when they do grow: one block, or one step

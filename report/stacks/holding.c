@@ -30,9 +30,11 @@ void holding_gather(suspect *s, const pl_profile *profile)
 
 bool holding_is_still_losing(const pl_recording *recording, const pl_marks *marks)
 {
-    const pl_profile *profile = &recording->profile;
-    return marks->has_lost_epoch && marks->lost_epoch < profile->epochs.count &&
-           profile->epochs.items[marks->lost_epoch].to_s > timeline_halfway_s(recording);
+    double halfway_s = marks->losses.count ? timeline_halfway_s(recording) : 0;
+    int64_t blocks = 0;
+    PL_EACH (loss, marks->losses)
+        blocks += recording->profile.epochs.items[loss->epoch].to_s > halfway_s ? loss->blocks : 0;
+    return blocks >= FEW_LOST;
 }
 
 double holding_growth(const suspect *s)

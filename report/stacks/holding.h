@@ -5,7 +5,7 @@
 
 /* Sums the marks of its stacks into the suspect, unless they cover too little of what it holds. */
 void holding_gather(suspect *s, const pl_profile *profile);
-/* Whether blocks of the stack that were born in the later half of the run are lost. */
+/* Whether a few blocks of the stack that were born in the later half of the run are lost. */
 bool holding_is_still_losing(const pl_recording *recording, const pl_marks *marks);
 double holding_growth(const suspect *s); /* in bytes, as accounted */
 

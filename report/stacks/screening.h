@@ -15,6 +15,7 @@ typedef struct {
     double grown_bytes, late_bytes; /* the rise of its floor; its gain over the second half */
     bool falls;                     /* over the second half, and by far more than it swings */
     bool handful;                   /* it gained only a few blocks, and less than min_growth */
+    bool keeps_old; /* blocks come and go, yet some that were born well after start-up stay */
     steadiness steady;
 } screening;
 

@@ -78,13 +78,6 @@ static bool slice_floor(const stack_history *h, double max_drawdown, sliced_wind
            curve_end(floor)->y - points->y >= DWARFING_FACTOR * max_drawdown;
 }
 
-static double share_within(const cohort *c, double from, double to)
-{
-    if (c->to <= c->from)
-        return c->from >= from && c->from < to;
-    return fmax(fmin(c->to, to) - fmax(c->from, from), 0) / (c->to - c->from);
-}
-
 /* Returns the survivors' bytes. */
 static double count_survivors(const stack_history *h, sliced_window *w, rises *births)
 {
@@ -92,8 +85,8 @@ static double count_survivors(const stack_history *h, sliced_window *w, rises *b
     for (const cohort *c = h->cohorts; c < h->cohorts + h->cohort_count; c++) {
         if (!c->blocks)
             continue;
-        w->gained_before += c->blocks * share_within(c, START_UP_SHARE, w->from);
-        double share = share_within(c, w->from, w->to);
+        w->gained_before += c->blocks * cohort_share_within(c, START_UP_SHARE, w->from);
+        double share = cohort_share_within(c, w->from, w->to);
         if (!share)
             continue;
         bytes += c->bytes * share;
@@ -101,7 +94,8 @@ static double count_survivors(const stack_history *h, sliced_window *w, rises *b
         for (size_t i = (size_t)fmax((c->from - w->from) / width, 0);
              i < w->tested.count && w->from + width * i <= c->to; i++)
             w->tested.rates[i] +=
-                c->blocks * share_within(c, w->from + width * i, w->from + width * (i + 1)) / width;
+                c->blocks * cohort_share_within(c, w->from + width * i, w->from + width * (i + 1)) /
+                width;
     }
     w->tested.quantum = 1 / width;
     return bytes;
@@ -123,6 +117,10 @@ static bool slice_survivors(const stack_history *h, double max_drawdown, sliced_
     gains_summary sum = gains_summarise(&w->tested);
     w->by_survivors = true;
     w->bytes_per_unit = bytes / (sum.mean * (w->to - w->from));
+    /* Large blocks that came early, as a cache's do, are no part of the present rate. */
+    cohort late = history_born(h, (w->from + w->to) / 2, w->to);
+    if (CLEAR_FACTOR * late.bytes < w->bytes_per_unit * late.blocks)
+        w->bytes_per_unit = late.bytes / late.blocks;
     curve stretch = curve_since(h->bytes, w->from);
     curve_point lowest;
     curve_block_minima(stretch, 1, 0, &lowest);
@@ -178,7 +176,8 @@ static bool halves_agree(const sliced_window *w)
     size_t half = w->tested.count / 2;
     double late_scatter = sqrt(sample_squares(w->tested.rates + half, half) / (half - 1.0));
     double error = fmax(late_scatter, w->tested.quantum / 2) * sqrt(2.0 / half);
-    return fabs(sum.late - sum.early) <= fmax(SURE_Z * error, SMALL_SHARE * sum.late);
+    return sum.early > 0 &&
+           fabs(sum.late - sum.early) <= fmax(SURE_Z * error, SMALL_SHARE * sum.late);
 }
 
 /* Takes off the slices before a late start, and the one in which it lies. */
@@ -187,7 +186,7 @@ static void trim_to_onset(sliced_window *w)
     double late = gains_summarise(&w->tested).late;
     double width = (w->to - w->from) / (double)w->tested.count;
     size_t idle = 0;
-    while (idle < w->tested.count / 2 - 1 && w->tested.rates[idle] < late / 2)
+    while (idle + 1 + FEWEST_VISITS < w->tested.count && w->tested.rates[idle] < late / 2)
         idle++;
     if (!starts_late(w, late) || w->gained_before > late * width)
         return;

@@ -9,6 +9,7 @@
 #define FEWEST_POINTS_IF_SHORT 8 /* a short window is one of several tries, so it needs more */
 #define FEWEST_VISITS 3          /* to a level: a median needs three */
 #define DOUBLINGS 4              /* three jumps can be three subsystems starting */
+#define FEW_LOST 3               /* fewer blocks can be in flight, or hidden from a mark */
 #define FEW_BLOCKS 10            /* fewer can line up by luck */
 #define MANY_BLOCKS 30           /* from here on, a count scatters like a normal variable */
 #define FEW_PATHS 3              /* more call stacks than this are rolled up */
@@ -31,21 +32,16 @@
 /* Views and windows. */
 #define LATER_WINDOWS 0.7, 0.52, 0.35, 0.24 /* each about 0.7 of the last, for a late onset */
 #define LONG_WINDOW 0.6                     /* long enough to hold several bursts or swings */
-#define MINIMA_BLOCKS                                                                \
-    64, 40, 24, 16, 10      /* one of these is just wider than a collection's period \
-                             */
-#define COARSEST_SHARE 0.01 /* readings that never differ by less are steps, not rounding */
-#define SMOOTHER_SHARE 0.8  /* fitting sizes to levels smooths pure noise by less than this */
-#define TIME_HANDICAP 1.15  /* the view by cycle wins a near tie */
-#define FEWEST_PERIODS 1.6  /* of a slow swing: fewer are a bend */
-#define MOST_PERIODS 10.0   /* more are removed by block minima */
-#define SEASONAL_RESIDUE \
-    0.15 /* of what a cubic leaves: the best of 90 periods gains less by luck */
+#define MINIMA_BLOCKS 64, 40, 24, 16, 10    /* one is just wider than a collection's period */
+#define COARSEST_SHARE 0.01   /* readings that never differ by less are steps, not rounding */
+#define SMOOTHER_SHARE 0.8    /* fitting sizes to levels smooths pure noise by less than this */
+#define TIME_HANDICAP 1.15    /* the view by cycle wins a near tie */
+#define FEWEST_PERIODS 1.6    /* of a slow swing: fewer are a bend */
+#define MOST_PERIODS 10.0     /* more are removed by block minima */
+#define SEASONAL_RESIDUE 0.15 /* of what a cubic leaves: the best period gains less by luck */
 
 /* Shapes, as powers of the run's progress. */
-#define LEAST_LEAK_POWER                                                    \
-    0.7 /* a leak under a load that eases; a square root is still a cache's \
-         */
+#define LEAST_LEAK_POWER 0.7 /* a leak under a load that eases; a square root is a cache's */
 #define GROWING_POWERS 1.5, 2, 3
 #define SETTLING_POWERS 0.25, 0, -0.5, -1, -2, -4, -8 /* 0 is the logarithm */
 
@@ -62,17 +58,13 @@
 #define LATE_HALF_SHARE 0.22 /* a logarithm makes about this much of its rise in the later half */
 #define WANDERING_FACTOR 5   /* a rise within so many drawdowns may skip a quarter by chance */
 #define MOST_HIDDEN 0.25     /* of the peak: noise that could hide more leaves a run undecided */
-#define LEAST_DOUBLING_FACTOR                                                         \
-    1.3                /* containers grow by 1.5 or 2, and a jump is measured roughly \
-                        */
-#define RATE_TIE 0.002 /* errors this close count as equal, so the longer line wins */
+#define LEAST_DOUBLING_FACTOR 1.3 /* containers grow by 1.5 or 2; a jump is measured roughly */
+#define RATE_TIE 0.002            /* errors this close count as equal, so the longer line wins */
 
 /* A sawtooth. */
 #define SHORTEST_PERIOD 8 /* points; block minima see through a shorter one */
 #define FEWEST_TEETH 2.2
-#define LEAST_TOOTH_GAIN                                                    \
-    0.04 /* of a tooth's height; a period that is slightly wrong fakes less \
-          */
+#define LEAST_TOOTH_GAIN 0.04 /* of its height; a period that is slightly wrong fakes less */
 
 /* Call stacks. */
 #define SUSPECT_P 0.05    /* for a stack to be listed as growing steadily */
@@ -91,9 +83,7 @@
 #define LARGE_BLOCK (1024.0 * 1024) /* large enough to be an allocator's own zone */
 
 /* Collected runtimes. */
-#define COMPILER_SCRATCH                                                                      \
-    (24 * LARGE_BLOCK)                   /* what a JIT's threads free again, and malloc keeps \
-                                          */
+#define COMPILER_SCRATCH (24 * LARGE_BLOCK) /* what a JIT frees again, and malloc keeps */
 #define COMPILER_WARM_UP (96.0 * 1024)   /* live: type feedback, resolved constants, lazy tables */
 #define INTERPRETER_WARM_UP (8.0 * 1024) /* live: interned names and inline caches */
 #define GO_UNTOUCHED (4 * LARGE_BLOCK)   /* Go takes its heap in steps of this size */

@@ -58,7 +58,7 @@ static double fall_at(curve c, size_t at)
     return fmax(0, c.points[at - 1].y - c.points[at + 1].y);
 }
 
-/* A fall that undoes the rise before it is a purge, and no one-off. */
+/* A fall that undoes much of the rise before it is a purge, and no one-off. */
 static bool are_falls_partial(curve c, const size_t *steps, size_t count)
 {
     double fallen = 0, peak = -INFINITY;
@@ -68,7 +68,7 @@ static bool are_falls_partial(curve c, const size_t *steps, size_t count)
             peak = fmax(peak, c.points[steps[i] - 1].y);
         }
     double top = fmax(peak, curve_end(c)->y);
-    return fallen <= MOST_SHARE * (top - c.points[0].y);
+    return fallen <= (1 - MAJORITY) * (top - c.points[0].y);
 }
 
 one_offs one_offs_remove(curve c, bool downward_too)

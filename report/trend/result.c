@@ -59,6 +59,7 @@ static const struct {
     [RULE_HELD] = { "held", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_LOST] = { "lost", PL_LEAK, SHAPE_LINEAR },
     [RULE_LOSING] = { "losing", PL_UNDECIDED, SHAPE_RISING },
+    [RULE_OUTLIVING] = { "outliving", PL_UNDECIDED, SHAPE_RISING },
     [RULE_BENEATH_CEILING] = { "beneath-ceiling", PL_UNDECIDED, SHAPE_UNKNOWN },
 };
 

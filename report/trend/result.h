@@ -64,6 +64,7 @@ typedef enum {
     RULE_HELD,
     RULE_LOST,
     RULE_LOSING,
+    RULE_OUTLIVING,
     /* Policy. */
     RULE_BENEATH_CEILING,
     RULE_COUNT,

@@ -28,11 +28,10 @@ void pl_marks_add(pl_marks *sum, const pl_marks *more)
 {
     if (more->type && (!sum->type || more->bytes > sum->bytes))
         pl_replace(&sum->type, more->type);
-    if (more->has_lost_epoch)
-        sum->lost_epoch = PL_MAX(sum->lost_epoch, more->lost_epoch);
-    sum->has_lost_epoch |= more->has_lost_epoch;
     sum->bytes += more->bytes;
     sum->lost_bytes += more->lost_bytes;
+    PL_EACH (loss, more->losses)
+        PL_PUSH(sum->losses, *loss);
     PL_EACH (holder, more->holders)
         pl_marks_add_holder(sum, holder);
 }
@@ -62,6 +61,7 @@ void pl_marks_clear(pl_marks *marks)
 {
     keep_first(marks, 0);
     free(marks->holders.items);
+    free(marks->losses.items);
     free(marks->type);
     *marks = (pl_marks){ 0 };
 }

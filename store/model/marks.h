@@ -6,8 +6,6 @@
 
 #include "store/base/index.h"
 
-#define PL_FEW_LOST 3 /* fewer blocks can be in flight, or hidden from the mark */
-
 typedef enum {
     PL_HOLDER_HELD,
     PL_HOLDER_UNCERTAIN, /* by one word of a stack, which may be left over from an earlier call */
@@ -24,12 +22,17 @@ typedef struct {
     uint32_t referrer; /* another stack, whose blocks point to these; or PL_NONE */
 } pl_holder;
 
+/* The lost blocks that were born in one epoch. */
+typedef struct {
+    uint32_t epoch;
+    int64_t bytes, blocks;
+} pl_loss;
+
 /* Not marked when zeroed. Owns its strings. */
 typedef struct {
     int64_t bytes, lost_bytes;
-    bool has_lost_epoch;
-    uint32_t lost_epoch; /* PL_FEW_LOST lost blocks were born in this one or later */
-    char *type;          /* of most of its bytes, or NULL */
+    char *type;              /* of most of its bytes, or NULL */
+    PL_LIST(pl_loss) losses; /* in no order, and an epoch may have several */
     PL_LIST(pl_holder) holders;
 } pl_marks;
 

@@ -118,7 +118,7 @@ static bool drop_details(store *s, void *context, pl_error *err)
         DROP("journal"),       DROP("profiles"), DROP("modules"),   DROP("locations"),
         DROP("frames"),        DROP("stacks"),   DROP("snapshots"), DROP("stack_changes"),
         DROP("epochs"),        DROP("cohorts"),  DROP("heaps"),     DROP("blocks"),
-        DROP("worker_growth"), DROP("marks"),    DROP("holders"),
+        DROP("worker_growth"), DROP("marks"),    DROP("losses"),    DROP("holders"),
     };
     for (size_t i = 0; i < PL_COUNT(deletions); i++)
         if (!sql_run(s, deletions[i], SQL_WITH(SQL(*(int64_t *)context)), err))

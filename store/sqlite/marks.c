@@ -11,13 +11,18 @@ static void write_marks(sql_writes *to, void *payload)
 {
     const pl_marks_list *list = payload;
     sql_write(to, "DELETE FROM marks WHERE run_id = ?", SQL_WITH(SQL(to->key)));
+    sql_write(to, "DELETE FROM losses WHERE run_id = ?", SQL_WITH(SQL(to->key)));
     sql_write(to, "DELETE FROM holders WHERE run_id = ?", SQL_WITH(SQL(to->key)));
     PL_EACH (m, *list) {
         int64_t stack = m - list->items;
         if (m->bytes)
-            SQL_WRITE(to, "INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?)", SQL(stack), SQL(m->bytes),
-                      SQL(m->lost_bytes), number_if(m->has_lost_epoch, m->lost_epoch),
-                      SQL(m->type));
+            SQL_WRITE(to, "INSERT INTO marks VALUES (?, ?, ?, ?, ?)", SQL(stack), SQL(m->bytes),
+                      SQL(m->lost_bytes), SQL(m->type));
+        PL_EACH (loss, m->losses)
+            SQL_WRITE(to,
+                      "INSERT INTO losses VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+                      " SET bytes = bytes + excluded.bytes, blocks = blocks + excluded.blocks",
+                      SQL(stack), SQL(loss->epoch), SQL(loss->bytes), SQL(loss->blocks));
         PL_EACH (h, m->holders)
             SQL_WRITE(to, "INSERT INTO holders VALUES (?, ?, ?, ?, ?, ?, ?, ?)", SQL(stack),
                       SQL(h - m->holders.items), SQL(pl_holder_kind_name(h->kind)), SQL(h->path),
@@ -52,14 +57,21 @@ static uint32_t number_below(sqlite3_stmt *row, int column, size_t count)
 static void read_marks(sqlite3_stmt *row, void *context)
 {
     pl_profile *profile = context;
-    uint32_t stack = number_below(row, 0, profile->stacks.count),
-             epoch = number_below(row, 3, profile->epochs.count);
+    uint32_t stack = number_below(row, 0, profile->stacks.count);
     if (stack != PL_NONE)
         profile->stacks.items[stack].marks = (pl_marks){ .bytes = sqlite3_column_int64(row, 1),
                                                          .lost_bytes = sqlite3_column_int64(row, 2),
-                                                         .has_lost_epoch = epoch != PL_NONE,
-                                                         .lost_epoch = epoch == PL_NONE ? 0 : epoch,
-                                                         .type = sql_column_copy(row, 4) };
+                                                         .type = sql_column_copy(row, 3) };
+}
+
+static void read_loss(sqlite3_stmt *row, void *context)
+{
+    pl_profile *profile = context;
+    uint32_t stack = number_below(row, 0, profile->stacks.count),
+             epoch = number_below(row, 1, profile->epochs.count);
+    if (stack != PL_NONE && epoch != PL_NONE)
+        PL_PUSH(profile->stacks.items[stack].marks.losses,
+                (pl_loss){ epoch, sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3) });
 }
 
 static void read_holder(sqlite3_stmt *row, void *context)
@@ -75,9 +87,10 @@ static void read_holder(sqlite3_stmt *row, void *context)
 
 bool store_load_marks(store *s, int64_t run_id, pl_profile *profile, pl_error *err)
 {
-    return sql_each(s,
-                    "SELECT stack, bytes, lost_bytes, lost_epoch, type FROM marks WHERE run_id = ?",
+    return sql_each(s, "SELECT stack, bytes, lost_bytes, type FROM marks WHERE run_id = ?",
                     SQL_WITH(SQL(run_id)), read_marks, profile, err) &&
+           sql_each(s, "SELECT stack, epoch, bytes, blocks FROM losses WHERE run_id = ?",
+                    SQL_WITH(SQL(run_id)), read_loss, profile, err) &&
            sql_each(
                s,
                "SELECT stack, kind, path, variable, bytes, referrer FROM holders WHERE run_id = ?"

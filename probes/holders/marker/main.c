@@ -9,11 +9,13 @@
 
 enum { MOST_NAMED = 2000, LEAST_SHARE = 1000 /* one part in this many of a stack's bytes */ };
 
+/* Past this many, the ages of further losses are rounded. */
+enum { MOST_EXACT_LOSSES = 100000, ROUNDED_STAMPS = 64 };
+
 typedef struct {
     uint32_t stack;
-    pl_marks marks;
+    pl_marks marks; /* its epochs are stamps */
     int64_t young_bytes;
-    uint32_t lost_stamps[PL_FEW_LOST]; /* of its newest lost blocks, newest first, each plus 1 */
     int64_t type_bytes;
 } stack_sum;
 
@@ -24,15 +26,24 @@ static uint32_t stamp_of(const image_block *block)
     return (uint32_t)(block->word >> WIRE_STAMP_SHIFT);
 }
 
-static void note_lost(stack_sum *sum, const image_block *block)
+/* Finds each stack's loss of each stamp. */
+typedef struct {
+    pl_index keys;
+    PL_LIST(size_t) places; /* beside them: in the stack's list */
+} loss_index;
+
+static void note_lost(stack_sum *sum, uint32_t stamp, int64_t bytes, loss_index *known)
 {
-    sum->marks.lost_bytes += (int64_t)block_size(block);
-    uint32_t stamp = stamp_of(block) + 1;
-    for (uint32_t *kept = sum->lost_stamps; kept < sum->lost_stamps + PL_FEW_LOST; kept++) {
-        uint32_t older = PL_MIN(*kept, stamp);
-        *kept = PL_MAX(*kept, stamp);
-        stamp = older;
+    const uint32_t key[] = { sum->stack, stamp };
+    uint32_t number = pl_index_add(&known->keys, key, sizeof key);
+    if (number == known->places.count) {
+        PL_PUSH(known->places, sum->marks.losses.count);
+        PL_PUSH(sum->marks.losses, (pl_loss){ .epoch = stamp });
     }
+    pl_loss *loss = &sum->marks.losses.items[known->places.items[number]];
+    loss->bytes += bytes;
+    loss->blocks++;
+    sum->marks.lost_bytes += bytes;
 }
 
 /* By stack. */
@@ -52,10 +63,15 @@ static stack_sums sum_stacks(const image *copy, const marking *marks)
         sum->marks.bytes += (int64_t)block_size(block);
         sum->young_bytes += stamp_of(block) > newest / 2 ? (int64_t)block_size(block) : 0;
     }
+    loss_index known = { 0 };
     for (size_t i = marks->reached; i < copy->blocks.count; i++) {
         const image_block *block = &copy->blocks.items[marks->order[i]];
-        note_lost(&sums.items[block_stack(block)], block);
+        uint32_t rounding = known.places.count < MOST_EXACT_LOSSES ? 0 : ROUNDED_STAMPS - 1;
+        note_lost(&sums.items[block_stack(block)], PL_MIN(stamp_of(block) | rounding, newest),
+                  (int64_t)block_size(block), &known);
     }
+    pl_index_clear(&known.keys);
+    PL_CLEAR(known.places);
     return sums;
 }
 
@@ -102,7 +118,11 @@ static void name_stacks(stack_sums sums, const path_tree *tree, describer *d)
 
 static json_t *json_of_stack(stack_sum *sum)
 {
-    json_t *holders = json_array();
+    json_t *holders = json_array(), *losses = json_array();
+    PL_EACH (loss, sum->marks.losses)
+        json_array_append_new(losses, json_pack("{sI sI sI}", "stamp", (json_int_t)loss->epoch,
+                                                "bytes", (json_int_t)loss->bytes, "blocks",
+                                                (json_int_t)loss->blocks));
     pl_marks_keep_largest(&sum->marks);
     PL_EACH (h, sum->marks.holders)
         json_array_append_new(
@@ -110,11 +130,9 @@ static json_t *json_of_stack(stack_sum *sum)
                                json_of_text(h->path), "variable", json_of_text(h->variable),
                                "bytes", (json_int_t)h->bytes, "referrer",
                                h->referrer == PL_NONE ? NULL : json_integer(h->referrer)));
-    uint32_t stamp = sum->lost_stamps[PL_FEW_LOST - 1];
-    return json_pack("{sI sI sI so* so so}", "stack", (json_int_t)sum->stack, "bytes",
+    return json_pack("{sI sI sI so so so}", "stack", (json_int_t)sum->stack, "bytes",
                      (json_int_t)sum->marks.bytes, "lost_bytes", (json_int_t)sum->marks.lost_bytes,
-                     "lost_stamp", stamp ? json_integer(stamp - 1) : NULL, "type",
-                     json_of_text(sum->marks.type), "holders", holders);
+                     "losses", losses, "type", json_of_text(sum->marks.type), "holders", holders);
 }
 
 static void answer(json_t *line)

@@ -37,7 +37,7 @@ void *map_pages(size_t size, int flags, int fd)
 
 static const behaviour *find(const char *name)
 {
-    const behaviour *tables[] = { leaks, hidden, bounded };
+    const behaviour *tables[] = { leaks, hidden, masked, bounded };
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         for (const behaviour *b = tables[i]; b->name; b++)
             if (!strcmp(b->name, name))

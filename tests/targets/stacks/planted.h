@@ -14,6 +14,7 @@ typedef struct {
 /* Each ends with one that has no name. */
 extern const behaviour leaks[];   /* a call stack is to blame */
 extern const behaviour hidden[];  /* no call stack of malloc's shows them */
+extern const behaviour masked[];  /* only the ages of their blocks tell */
 extern const behaviour bounded[]; /* they only look like leaks */
 
 /* Writes to the block and hides it from the optimiser. Returns it. */

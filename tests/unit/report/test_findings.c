@@ -121,7 +121,7 @@ static void a_stall_does_not_make_a_late_loss_an_early_one(void **state)
     PL_PUSH(night.profile.epochs, (pl_epoch){ .to_s = 0.1 * NIGHT_S });
     PL_PUSH(night.profile.epochs, (pl_epoch){ .to_s = 0.9 * NIGHT_S });
     for (uint32_t epoch = 0; epoch < 2; epoch++) {
-        pl_marks marks = { .has_lost_epoch = true, .lost_epoch = epoch };
+        pl_marks marks = { .losses = { &(pl_loss){ epoch, 800, 100 }, 1, 1 } };
         assert_int_equal(holding_is_still_losing(&night, &marks), epoch);
     }
 }

@@ -4,9 +4,18 @@ CREATE TABLE marks (
     stack INTEGER NOT NULL,
     bytes INTEGER NOT NULL,
     lost_bytes INTEGER NOT NULL,        -- that no root reaches
-    lost_epoch INTEGER,                 -- three lost blocks were born in this one or later
     type TEXT,
     PRIMARY KEY (run_id, stack)
+) WITHOUT ROWID;
+
+-- When the lost ones were born.
+CREATE TABLE losses (
+    run_id INTEGER NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    stack INTEGER NOT NULL,
+    epoch INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
+    blocks INTEGER NOT NULL,
+    PRIMARY KEY (run_id, stack, epoch)
 ) WITHOUT ROWID;
 
 -- The leading paths to those blocks, largest first.

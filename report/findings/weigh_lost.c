@@ -1,0 +1,110 @@
+/* Weigh: lost blocks are evidence by themselves, whatever comes and goes around them. Their births
+ * draw the curve of the leak alone. */
+#include <math.h>
+
+#include "report/findings/steps.h"
+#include "report/stacks/holding.h"
+#include "report/stats/thresholds.h"
+
+/* The suspect's lost blocks, beside the timeline's stretches. The caller frees them. */
+static cohort *lost_cohorts(const timeline *line, const suspect *s)
+{
+    cohort *lost = pl_alloc(line->stretches.count + 1, sizeof *lost);
+    PL_EACH (stretch, line->stretches)
+        lost[stretch - line->stretches.items] =
+            (cohort){ .from = stretch->from, .to = stretch->to };
+    PL_EACH (loss, s->marks.losses) {
+        lost[line->stretch_of_epoch[loss->epoch]].bytes += (double)loss->bytes;
+        lost[line->stretch_of_epoch[loss->epoch]].blocks += (double)loss->blocks;
+    }
+    return lost;
+}
+
+static bool old_ones_die(const stack_history *live, double old)
+{
+    return history_deaths(live, MAJORITY) - history_deaths(live, START_UP_SHARE) >
+           MOST_DEATHS * old;
+}
+
+/* A mark also misses blocks whose pointers are hidden. Those are mostly young, or are seen to die.
+ */
+static bool is_credible(const suspect *s, const stack_history *live, const stack_history *lost)
+{
+    double old = history_born(lost, START_UP_SHARE, MAJORITY).blocks;
+    bool all_lost = (double)s->marks.lost_bytes >= MOST_SHARE * (double)s->marks.bytes;
+    return old >= fmax(FEW_LOST, EARLY_SHARE * history_born(lost, START_UP_SHARE, 1).blocks) &&
+           !(all_lost && old_ones_die(live, old));
+}
+
+static trend_result judge_births(const analysis *a, const suspect *s, const stack_history *lost,
+                                 double until)
+{
+    PL_AUTO pl_readings born = { 0 };
+    PL_EACH (reading, s->curve) {
+        double at = timeline_position(&a->line, reading->time_s);
+        if (at > until)
+            break;
+        PL_PUSH(born, *reading);
+        PL_LAST(born).value = history_born(lost, 0, at).bytes;
+    }
+    trend_result result =
+        trend_judge(&(trend_input){ born.items, born.count, s->unit, .exact = true });
+    result.curve_count = 0;
+    return result;
+}
+
+static trend_result judge_losses(const analysis *a, const suspect *s, trend_result trend)
+{
+    PL_AUTO_OF(stack_tally) sum = { 0 };
+    PL_AUTO cohort *cohorts = lost_cohorts(&a->line, s);
+    stack_history live = tally_stacks(&sum, &a->line, s->stacks);
+    stack_history lost = { .cohorts = cohorts, .cohort_count = a->line.stretches.count };
+    if (!is_credible(s, &live, &lost))
+        return trend;
+    /* What is still in use has yet to be lost. */
+    double until = s->marks.lost_bytes < s->marks.bytes ? 1 - EARLY_SHARE : 1;
+    for (const cohort *c = cohorts; c < cohorts + lost.cohort_count; c++)
+        until = c->blocks ? fmax(until, c->from) : until;
+    trend_result losses = judge_births(a, s, &lost, until);
+    bool many = history_born(&lost, START_UP_SHARE, 1).blocks >= FEW_BLOCKS;
+    if (many && losses.verdict != PL_BOUNDED)
+        return trend_under_rule(&losses, losses.verdict == PL_LEAK ? RULE_LOST : RULE_LOSING);
+    losses = trend_under_rule(&losses, RULE_LOSING);
+    losses.rise = history_born(&lost, 0.5, 1).bytes;
+    losses.rise_from_s = timeline_time_s(&a->line, 0.5);
+    return losses.rise >= a->recording->criteria.min_growth_bytes ? losses : trend;
+}
+
+/* Descriptors cannot be marked. Those that outlive all that came and went stand in for the lost. */
+static trend_result judge_survivors(const analysis *a, const suspect *s, trend_result trend)
+{
+    PL_AUTO_OF(stack_tally) sum = { 0 };
+    stack_history live = tally_stacks(&sum, &a->line, s->stacks);
+    double until = 1 - EARLY_SHARE, old = history_born(&live, START_UP_SHARE, until).blocks;
+    if (old < FEW_BLOCKS / 2.0 || !curve_drawdown(live.blocks).depth || old_ones_die(&live, old))
+        return trend;
+    trend_result kept = judge_births(a, s, &live, until);
+    if (kept.verdict == PL_BOUNDED && history_born(&live, 0.5, until).blocks < FEW_LOST)
+        return trend;
+    kept = trend_under_rule(&kept, RULE_OUTLIVING);
+    kept.rise = round(old);
+    kept.wait_s = a->recording->run.duration_s;
+    return kept;
+}
+
+trend_result weigh_lost_suspect(const analysis *a, const suspect *s, trend_result trend)
+{
+    if (s->unit == PL_UNIT_COUNT && trend.verdict == PL_BOUNDED && trend.rule != RULE_HANDED_OVER)
+        return judge_survivors(a, s, trend);
+    if (trend.verdict == PL_LEAK || s->accounted.verdict == PL_LEAK ||
+        !holding_is_still_losing(a->recording, &s->marks))
+        return trend;
+    trend_result losses = s->curve.count >= GAINS_MOST ? judge_losses(a, s, trend) : trend;
+    /* Luck can line up blocks that are in use, but it cannot lose them. */
+    if (losses.verdict == PL_LEAK || trend.rule != RULE_UNPROVEN ||
+        (double)s->marks.lost_bytes < holding_growth(s) / 2 || !(trend.rate_per_hour > 0))
+        return losses;
+    trend = trend_under_rule(&trend, RULE_LOST);
+    trend.onset_s = trend.rise_from_s;
+    return trend;
+}
