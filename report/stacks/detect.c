@@ -112,6 +112,12 @@ static void judge(suspect *s, const stack_group *group, const members *all)
     const timeline *line = all->line;
     const screening *screened = &group->screened;
     double min_growth = line->recording->criteria.min_growth_bytes;
+    if (screened->growth == GROWTH_NONE) { /* it is here for the ages of its blocks */
+        s->own = trend_of_rule(RULE_LEVEL);
+        PL_EACH (reading, s->curve)
+            s->own.ceiling = fmax(s->own.ceiling, reading->value);
+        return;
+    }
     bool steady = screened->growth == GROWTH_STEADY && stacks_have_enough_snapshots(line);
     bool warmed_up = is_imported(line) || line->moments.count >= GAINS_MOST;
     bool measurable = !is_sampled(s, line) || screened->grown_bytes >= min_growth;

@@ -177,7 +177,7 @@ static bool is_fading(decision *d)
         if (later->over_settling > 0 && later->over_flat >= LEAK_MARGIN)
             return false;
     return d->windows->ascent.quarters[3] < LATE_SHARE && middle->over_settling < -USUAL_MARGIN &&
-           d->windows->ascent.rise >= d->least_growth;
+           middle->shapes.settling.to == 1 && d->windows->ascent.rise >= d->least_growth;
 }
 
 static bool may_grow(const trend_window *w, decision *d)

@@ -4,6 +4,7 @@
 
 enum {
     FIRST_SLOTS = 512,
+    BYTES_PER_SLOT = sizeof(sample) + HEAP_FILTER_PER_SLOT,
     SLOTS_PER_SAMPLE = 4, /* nearly every look-up misses, and should do so at once */
     MOST_SAMPLES = 1 << 16,
     MOST_INTERVAL = 4 << 20,
@@ -11,6 +12,7 @@ enum {
 };
 
 static sample no_slots[1];
+static uint8_t no_filter[HEAP_FILTER_PER_SLOT];
 /* By stack: the samples that have survived a collection, and are not yet freed. */
 static agent_usage *surviving[AGENT_RUNTIMES];
 static int64_t live_totals[AGENT_RUNTIMES];
@@ -27,6 +29,7 @@ void heap_open(script_heap *heap, agent_runtime runtime, int64_t least_interval)
     *heap = (script_heap){ runtime,
                            .noticed = box->answered,
                            .slots = no_slots,
+                           .filter = no_filter,
                            .slot_count = 1,
                            .interval = least_interval,
                            .least_interval = least_interval,
@@ -41,7 +44,7 @@ void heap_open(script_heap *heap, agent_runtime runtime, int64_t least_interval)
 static void release_slots(sample *slots, size_t count)
 {
     if (slots != no_slots)
-        agent_unmap(slots, count * sizeof *slots);
+        agent_unmap(slots, count * BYTES_PER_SLOT);
 }
 
 void heap_close(script_heap *heap)
@@ -50,6 +53,7 @@ void heap_close(script_heap *heap)
     heap_set_live(heap, 0);
     release_slots(heap->slots, heap->slot_count);
     heap->slots = no_slots;
+    heap->filter = no_filter;
     heap->slot_count = 1;
 }
 
@@ -148,7 +152,7 @@ static void uncount(script_heap *heap, sample *s)
 void heap_remove(script_heap *heap, sample *found)
 {
     uncount(heap, found);
-    uint8_t *others = &heap->filter[heap_filter_place(found->block)];
+    uint8_t *others = heap_filter_of(heap, found->block);
     *others -= *others < UINT8_MAX; /* a full one has lost count */
     if (!found->numbered)
         stacks_discard(found->stack);
@@ -182,7 +186,7 @@ static void place(script_heap *heap, sample s)
     while (heap->slots[at].block)
         at = (at + 1) & (heap->slot_count - 1);
     heap->slots[at] = s;
-    uint8_t *others = &heap->filter[heap_filter_place(s.block)];
+    uint8_t *others = heap_filter_of(heap, s.block);
     *others += *others < UINT8_MAX;
     heap->sample_count++;
 }
@@ -208,13 +212,13 @@ static bool make_room(script_heap *heap)
     bool thins = heap->sample_count >= MOST_SAMPLES;
     size_t old_count = heap->slot_count;
     size_t new_count = thins ? old_count : old_count < FIRST_SLOTS ? FIRST_SLOTS : 2 * old_count;
-    sample *old = heap->slots, *slots = agent_map(new_count * sizeof *slots);
+    sample *old = heap->slots, *slots = agent_map(new_count * BYTES_PER_SLOT);
     if (!slots)
         return false;
     heap->slots = slots;
+    heap->filter = (uint8_t *)(slots + new_count);
     heap->slot_count = new_count;
     heap->sample_count = 0;
-    memset(heap->filter, 0, sizeof heap->filter);
     heap->least_interval *= 1 + thins;
     for (sample *s = old; s < old + old_count; s++)
         if (s->block && (!thins || survives_thinning(heap, s)))

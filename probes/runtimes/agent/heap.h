@@ -4,7 +4,7 @@
 
 #include "probes/runtimes/agent/stacks.h"
 
-enum { HEAP_FILTER_SIZE = 1 << 14 };
+enum { HEAP_FILTER_PER_SLOT = 4 };
 
 /* Stands for `bytes` in `blocks` that are like it. */
 typedef struct {
@@ -21,13 +21,13 @@ typedef struct {
     uint32_t noticed;
     void (*dropped)(uintptr_t block); /* told of each sample that is thinned away; or NULL */
     sample *slots;
+    uint8_t *filter; /* after the slots: counts by address, so that nearly every free stops here */
     size_t slot_count, sample_count;
     int64_t live_bytes; /* in the latest answer */
 
     int64_t countdown, interval, least_interval; /* in bytes */
     uint64_t random, paced_at_ns;
     uint32_t since_paced;
-    uint8_t filter[HEAP_FILTER_SIZE]; /* samples by hash, so that nearly every free stops here */
 } script_heap;
 
 void heap_open(script_heap *heap, agent_runtime runtime, int64_t least_interval);
@@ -68,15 +68,15 @@ HOT size_t heap_home(const script_heap *heap, uintptr_t block)
     return block * 0x9e3779b97f4a7c15u >> 32 & (heap->slot_count - 1);
 }
 
-HOT size_t heap_filter_place(uintptr_t block)
+HOT uint8_t *heap_filter_of(const script_heap *heap, uintptr_t block)
 {
-    return block / 16 % HEAP_FILTER_SIZE;
+    return &heap->filter[block / 16 & (HEAP_FILTER_PER_SLOT * heap->slot_count - 1)];
 }
 
 /* Or NULL. */
 HOT sample *heap_find(const script_heap *heap, uintptr_t block)
 {
-    if (!UNLIKELY(heap->filter[heap_filter_place(block)]))
+    if (!UNLIKELY(*heap_filter_of(heap, block)))
         return NULL;
     for (size_t at = heap_home(heap, block); UNLIKELY(heap->slots[at].block);
          at = (at + 1) & (heap->slot_count - 1))
