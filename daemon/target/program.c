@@ -17,6 +17,10 @@ void role_note_largest(role *r, main_process largest, const pid_list *with_memor
 {
     if (!is_among(with_memory, r->largest.pid))
         r->departed = r->largest;
+    else if (largest.pid == r->largest.pid)
+        largest.peak_bytes = PL_MAX(largest.peak_bytes, r->largest.peak_bytes);
+    else if (largest.peak_bytes < r->largest.peak_bytes / 2) /* it may be about to exit */
+        largest = (main_process){ r->largest.pid, r->largest.peak_bytes, largest.has_helpers };
     r->largest = largest;
 }
 

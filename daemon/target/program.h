@@ -6,9 +6,10 @@
 #include "probes/runtimes/runtimes.h"
 #include "store/base/buffer.h"
 
-/* The process that held the most memory at a reading. */
+/* The process that held the most memory at a reading, and has not been outgrown since. */
 typedef struct {
     int pid;
+    double peak_bytes;
     bool has_helpers; /* it was not alone once start-up was over */
 } main_process;
 

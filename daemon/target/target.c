@@ -384,7 +384,8 @@ void target_note_sample(target *t, const sample *taken)
         if (!tree->largest_pid)
             continue;
         bool has_helpers = tree->processes > 1 && taken->time_s > START_UP_S;
-        role_note_largest(r, (main_process){ tree->largest_pid, has_helpers }, &tree->with_memory);
+        role_note_largest(r, (main_process){ tree->largest_pid, tree->largest_bytes, has_helpers },
+                          &tree->with_memory);
         exit_watch_add(r->exits, &tree->with_memory);
         PL_EACH (p, t->programs)
             if ((*p)->role == r && !(*p)->pid && !(*p)->exited && target_running_in(t, r) == 1)

@@ -46,8 +46,9 @@ typedef struct {
     pid_list with_memory;
     size_t processes;
     int largest_pid; /* 0 if there is nothing to read */
-    bool root_gone;  /* every watched root has exited */
-    bool suspended;  /* the largest is stopped, by a signal or a debugger */
+    double largest_bytes;
+    bool root_gone; /* every watched root has exited */
+    bool suspended; /* the largest is stopped, by a signal or a debugger */
 
     double private_bytes;   /* from process_meter_read on; else NAN */
     const char *executable; /* the one that has held the most memory so far, or NULL */

@@ -60,6 +60,13 @@ def test_nor_when_a_reading_comes_before_the_news_of_its_exit(plateau):
     assert ending(plateau.finish(run)) == (3, "target-exited")
 
 
+def test_nor_when_it_frees_its_memory_first(plateau):
+    orders = "churn 1,churn 1,release 32,churn 1,churn 1,exit 6"
+    result = plateau(*driven("{}", "--each", orders, "--cycles", 12, "--timeout", "10s",
+                             at_start=["hold 4", "idlers 1", "release 4", "hold 32"]))
+    assert ending(result) == (3, "target-exited")
+
+
 def test_failing_cycle_command(plateau):
     result = plateau("run", "--format", "json", "--cycles", 99, "--cycle",
                      'test "$PLATEAU_CYCLE" -lt 5', "--", PUPPET)

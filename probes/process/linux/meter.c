@@ -74,6 +74,7 @@ const tree_state *process_meter_find(process_meter *meter)
     meter->suspended_pid = find_suspended(tree, meter->suspended_pid);
     state->suspended = meter->suspended_pid != 0;
     state->largest_pid = found && largest && !state->root_gone ? largest->pid : 0;
+    state->largest_bytes = largest ? (double)largest->anonymous_bytes : 0;
     state->processes = tree->members.count;
     state->private_bytes = NAN;
     state->with_memory.count = 0;

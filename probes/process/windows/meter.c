@@ -99,6 +99,7 @@ const tree_state *process_meter_find(process_meter *meter)
     state->processes = state->with_memory.count;
     state->root_gone = found && meter->tree.scope != TREE_SUPERVISED && !has_root;
     state->largest_pid = found && largest && !state->root_gone ? (int)largest->id : 0;
+    state->largest_bytes = largest ? (double)largest->private_bytes : 0;
     state->suspended = largest && largest->suspended;
     state->private_bytes = NAN;
     return state;

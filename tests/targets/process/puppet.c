@@ -47,9 +47,16 @@ static void leak(long bytes)
     touched(bytes);
 }
 
+static void *latest_held;
+
 static void hold(long mebibytes)
 {
-    mapped(mebibytes << 20);
+    latest_held = mapped(mebibytes << 20);
+}
+
+static void release(long mebibytes)
+{
+    munmap(latest_held, mebibytes << 20);
 }
 
 static void fill_cache(long entries)
@@ -282,6 +289,7 @@ static const struct {
     { "churn", churn },
     { "leak", leak },
     { "hold", hold },
+    { "release", release },
     { "cache", fill_cache },
     { "descriptors", leak_descriptors },
     { "memfd", leak_shared_memory },
