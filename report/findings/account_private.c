@@ -68,6 +68,17 @@ static void subtract_lazily_freed(analysis *a, pl_readings *rest)
     remainder_subtract(rest, excess);
 }
 
+/* Slack that the heap gave up is no growth, if the two are level together. */
+static bool is_level_with_heap(analysis *a, const series_finding *slack, const series_finding *heap)
+{
+    PL_AUTO pl_readings both = remainder_of(a, slack), negated = remainder_of(a, heap);
+    PL_EACH (reading, negated)
+        reading->value = -reading->value;
+    remainder_subtract(&both, negated);
+    trend_input input = analysis_input(a, slack, both);
+    return trend_judge(&input).rule == RULE_LEVEL;
+}
+
 /* Bounded also where the part only took over from its heap. */
 static trend_result judge_part(analysis *a, const series_finding *line, size_t part)
 {
@@ -86,6 +97,9 @@ static trend_result judge_part(analysis *a, const series_finding *line, size_t p
     trend_result result = trend_judge(&input);
     double gain = heap ? gain_since(heap, result.rise_from_s).net : 0,
            net = result.rise + fmin(gain, 0);
+    if (result.verdict == PL_LEAK && line->kind == PL_SERIES_RESIDENT_SLACK && heap &&
+        is_level_with_heap(a, line, heap))
+        return trend_of_rule(RULE_LEVEL);
     /* Holes open up among the blocks of a heap that is filling. */
     if (result.verdict == PL_LEAK && line->kind == PL_SERIES_RESIDENT_SLACK && !leaks(heap) &&
         net - PINNED_SHARE * fmax(gain, 0) < CLEAR_FACTOR * input.min_growth)
