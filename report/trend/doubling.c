@@ -38,6 +38,10 @@ static jump_run find_jumps(curve c)
     jump_run run = { 0 };
     for (size_t end = c.count; run.count < DOUBLINGS && end / 3 >= 2;) {
         jump j = largest_jump(c, fit, end / 3, end);
+        /* The first block replaces none, so its jump is as large as its doubling's. */
+        if (run.count == 1 && fit[PL_MAX(j.at, 2) - 2] == 0 &&
+            LEAST_DOUBLING_FACTOR * j.size > run.jumps->size)
+            j.size /= 2;
         double factor = run.count ? run.jumps[run.count - 1].size / j.size : 2;
         if (!(factor > LEAST_DOUBLING_FACTOR && factor < 2 * CLEAR_FACTOR) ||
             run.risen + j.size < MAJORITY * (fit[c.count - 1] - fit[j.at - 1]) * (run.count > 0) ||

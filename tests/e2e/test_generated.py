@@ -65,6 +65,8 @@ def test_growth_past_the_probe_is_not_excused_by_a_level_heap(tmp_path):
 
 @pytest.mark.parametrize("leak", [Leak("blocks", 24 * MIB, start=0.94),
                                   Leak("descriptors", 300, every=90),
+                                  Leak("doubling", 4.5 * MIB, every=75, route="mmap"),
+                                  Leak("doubling", 4637161, every=76, route="mmap"),
                                   Leak("pool", 3 * MIB, start=0.1, every=90)], ids=str)
 def test_growth_too_late_or_rare_to_prove_does_not_pass(tmp_path, leak):
     assert soak(tmp_path, leak)["verdict"] != "bounded"
@@ -73,6 +75,12 @@ def test_growth_too_late_or_rare_to_prove_does_not_pass(tmp_path, leak):
 @pytest.mark.parametrize("habit", ["hand_over", "moving_buffer", "rebuilt_table"])
 def test_memory_that_only_changes_hands_is_bounded(tmp_path, habit):
     assert soak(tmp_path, None, f"{habit},{4 * MIB},0.5")["verdict"] == "bounded"
+
+
+def test_room_that_a_draining_heap_leaves_is_no_leak(tmp_path):
+    habits = (f"capped_vector,{7 * MIB},0.3", f"draining,{3.5 * MIB},0.55",
+              f"late_subsystem,{3 * MIB},0.17")
+    assert soak(tmp_path, None, *habits, cycles=322)["verdict"] == "bounded"
 
 
 def test_a_leak_in_recycled_workers_is_named_and_contained(tmp_path):
