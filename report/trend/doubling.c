@@ -29,23 +29,24 @@ typedef struct {
 } jump_run;
 
 /* The latest jumps, for as long as each is smaller than the next by a container's factor and they
- * make up most of the rise. Each is sought in the later two thirds of the time before the next,
+ * make up most of the rise. Each is sought in the later four fifths of the time before the next,
  * which leaves start-up out. */
 static jump_run find_jumps(curve c)
 {
     double fit[CURVE_MOST_FITTED];
     curve_isotonic(c, fit);
     jump_run run = { 0 };
-    for (size_t end = c.count; run.count < DOUBLINGS && end / 3 >= 2;) {
-        jump j = largest_jump(c, fit, end / 3, end);
+    for (size_t end = c.count; run.count < DOUBLINGS && end / MOST_DOUBLING_FACTOR >= 2;) {
+        size_t first = end / MOST_DOUBLING_FACTOR;
+        jump j = largest_jump(c, fit, first, end);
         /* The first block replaces none, so its jump is as large as its doubling's. */
         if (run.count == 1 && fit[PL_MAX(j.at, 2) - 2] == 0 &&
             LEAST_DOUBLING_FACTOR * j.size > run.jumps->size)
             j.size /= 2;
         double factor = run.count ? run.jumps[run.count - 1].size / j.size : 2;
-        if (!(factor > LEAST_DOUBLING_FACTOR && factor < 2 * CLEAR_FACTOR) ||
+        if (!(factor > LEAST_DOUBLING_FACTOR && factor < MOST_DOUBLING_FACTOR) ||
             run.risen + j.size < MAJORITY * (fit[c.count - 1] - fit[j.at - 1]) * (run.count > 0) ||
-            j.size <= curve_drawdown(curve_from(c, j.at)).depth / 2)
+            j.size <= curve_drawdown(curve_from(c, first)).depth / 2)
             break;
         run.jumps[run.count++] = j;
         run.risen += j.size;

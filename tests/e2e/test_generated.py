@@ -72,6 +72,12 @@ def test_growth_too_late_or_rare_to_prove_does_not_pass(tmp_path, leak):
     assert soak(tmp_path, leak)["verdict"] != "bounded"
 
 
+@pytest.mark.parametrize("what", ["tripling", "quadrupling"])
+@pytest.mark.parametrize("cycles", [150, 240, 330])
+def test_a_table_that_grows_by_a_large_factor_does_not_pass(tmp_path, what, cycles):
+    assert soak(tmp_path, Leak(what, cycles * 20_000), cycles=cycles)["verdict"] != "bounded"
+
+
 @pytest.mark.parametrize("habit", ["hand_over", "moving_buffer", "rebuilt_table"])
 def test_memory_that_only_changes_hands_is_bounded(tmp_path, habit):
     assert soak(tmp_path, None, f"{habit},{4 * MIB},0.5")["verdict"] == "bounded"

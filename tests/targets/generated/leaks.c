@@ -73,6 +73,16 @@ static void extend_vector(size_t amount)
     append(amount, 1.5);
 }
 
+static void triple_table(size_t amount)
+{
+    append(amount, 3);
+}
+
+static void quadruple_table(size_t amount)
+{
+    append(amount, 4);
+}
+
 /* Entries, and buckets that double. */
 static void fill_hash_table(size_t amount)
 {
@@ -190,6 +200,8 @@ const leak leaks[] = {
     { "copy", copy_buffer },
     { "doubling", double_vector },
     { "vector", extend_vector },
+    { "tripling", triple_table },
+    { "quadrupling", quadruple_table },
     { "hash_table", fill_hash_table },
     { "rebuilt_more", rebuild_more },
     { "rebuilt_larger", rebuild_larger },
