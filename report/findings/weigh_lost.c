@@ -53,6 +53,15 @@ static trend_result judge_births(const analysis *a, const suspect *s, const stac
     return result;
 }
 
+/* How often losses began again after start-up. */
+static double count_spells(const stack_history *lost)
+{
+    double spells = 0;
+    for (const cohort *c = lost->cohorts + 1; c < lost->cohorts + lost->cohort_count; c++)
+        spells += c->from >= START_UP_SHARE && c->blocks && !c[-1].blocks;
+    return spells;
+}
+
 static trend_result judge_losses(const analysis *a, const suspect *s, trend_result trend)
 {
     PL_AUTO_OF(stack_tally) sum = { 0 };
@@ -66,13 +75,14 @@ static trend_result judge_losses(const analysis *a, const suspect *s, trend_resu
     for (const cohort *c = cohorts; c < cohorts + lost.cohort_count; c++)
         until = c->blocks ? fmax(until, c->from) : until;
     trend_result losses = judge_births(a, s, &lost, until);
-    bool many = history_born(&lost, START_UP_SHARE, 1).blocks >= FEW_BLOCKS;
-    if (many && losses.verdict != PL_BOUNDED)
+    double later = history_born(&lost, START_UP_SHARE, 1).blocks;
+    if (later >= FEW_BLOCKS && losses.verdict != PL_BOUNDED)
         return trend_under_rule(&losses, losses.verdict == PL_LEAK ? RULE_LOST : RULE_LOSING);
     losses = trend_under_rule(&losses, RULE_LOSING);
     losses.rise = history_born(&lost, 0.5, 1).bytes;
     losses.rise_from_s = timeline_time_s(&a->line, 0.5);
-    return losses.rise >= a->recording->criteria.min_growth_bytes ? losses : trend;
+    bool recurs = later >= FEW_BLOCKS && count_spells(&lost) >= LEAK_STEPS;
+    return recurs || losses.rise >= a->recording->criteria.min_growth_bytes ? losses : trend;
 }
 
 /* Descriptors cannot be marked. Those that outlive all that came and went stand in for the lost. */
@@ -92,6 +102,14 @@ static trend_result judge_survivors(const analysis *a, const suspect *s, trend_r
     return kept;
 }
 
+/* A large first batch, and more now and then, may be a pool whose pointers are hidden. */
+static bool may_be_a_pool(const timeline *line, const suspect *s)
+{
+    PL_AUTO cohort *cohorts = lost_cohorts(line, s);
+    stack_history lost = { .cohorts = cohorts, .cohort_count = line->stretches.count };
+    return history_born(&lost, START_UP_SHARE, 1).bytes < MOST_SHARE * (double)s->marks.lost_bytes;
+}
+
 trend_result weigh_lost_suspect(const analysis *a, const suspect *s, trend_result trend)
 {
     if (s->unit == PL_UNIT_COUNT && trend.verdict == PL_BOUNDED && trend.rule != RULE_HANDED_OVER)
@@ -101,10 +119,11 @@ trend_result weigh_lost_suspect(const analysis *a, const suspect *s, trend_resul
         return trend;
     trend_result losses = s->curve.count >= GAINS_MOST ? judge_losses(a, s, trend) : trend;
     /* Luck can line up blocks that are in use, but it cannot lose them. */
-    if (losses.verdict == PL_LEAK || trend.rule != RULE_UNPROVEN ||
-        (double)s->marks.lost_bytes < holding_growth(s) / 2 || !(trend.rate_per_hour > 0))
-        return losses;
-    trend = trend_under_rule(&trend, RULE_LOST);
-    trend.onset_s = trend.rise_from_s;
-    return trend;
+    if (losses.verdict != PL_LEAK && trend.rule == RULE_UNPROVEN &&
+        (double)s->marks.lost_bytes >= holding_growth(s) / 2 && trend.rate_per_hour > 0) {
+        losses = trend_under_rule(&trend, RULE_LOST);
+        losses.onset_s = trend.rise_from_s;
+    }
+    bool in_doubt = losses.rule == RULE_LOST && may_be_a_pool(&a->line, s);
+    return in_doubt ? trend_under_rule(&losses, RULE_LOSING) : losses;
 }

@@ -75,8 +75,7 @@ static const char *const sentences[RULE_COUNT] = {
                           "gone with that. Keep them running.",
     [RULE_PROGRAMS_JOINED] = "It rose by $a, but so did the number of its programs. Keep that "
                              "constant, or start them all in setup.",
-    [RULE_LOSING] =
-        "The total hides it, but blocks of $a were lost in the last $s: nothing points to them.",
+    [RULE_LOSING] = "Blocks of $a were lost in the last $s: nothing points to them.",
     [RULE_OUTLIVING] =
         "Most are soon closed again, but $a that were opened all through the run never were.",
     [RULE_UNCOLLECTED] =

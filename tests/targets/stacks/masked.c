@@ -55,6 +55,22 @@ static NAMED void lose_in_two_spells(int number, const char *level)
         use(malloc(7 * PAGE), 7 * PAGE);
 }
 
+static NAMED void lose_in_early_bursts(int number, const char *level)
+{
+    for (int i = 0; i < 20 && number % 20 == 0 && number <= 180; i++)
+        use(malloc(1000), 1000);
+}
+
+/* It follows the highest demand so far. An optimiser drops a table that is only written to. */
+static NAMED void top_up_hidden_pool(int number, const char *level)
+{
+    static const int demand[CYCLES + 1] = { [1] = 500,   [70] = 530,  [135] = 575, [150] = 645,
+                                            [205] = 660, [255] = 690, [270] = 750, [290] = 790 };
+    static int count;
+    for (; count < demand[number]; count++)
+        use(malloc(1000), 1000);
+}
+
 static NAMED void serve_clients(int number, const char *level)
 {
     static int clients[220];
@@ -104,6 +120,8 @@ const behaviour masked[] = {
     { "missed-free", replace_rows },
     { "beneath-drain", drop_frame },
     { "two-spells", lose_in_two_spells },
+    { "early-bursts", lose_in_early_bursts },
+    { "hidden-pool", top_up_hidden_pool },
     { "busy-descriptors", serve_clients },
     { "inverted-pointers", keep_inverted },
     { "two-generations", keep_two_generations },
