@@ -95,7 +95,7 @@ static bool is_sampled(const suspect *s, const timeline *line)
     return line->recording->profile.sampled || pl_runtime_of_heap(s->heap) != PL_RUNTIMES;
 }
 
-static trend_result judge_curve(const suspect *s, const members *all)
+static trend_result judge_curve(const suspect *s, const members *all, double min_growth)
 {
     const pl_recording *recording = all->line->recording;
     return trend_judge(&(trend_input){ .readings = s->curve.items,
@@ -103,7 +103,7 @@ static trend_result judge_curve(const suspect *s, const members *all)
                                        .cycles = all->line->by_cycle ? &recording->cycles : NULL,
                                        .levels = &recording->levels,
                                        .exact = !is_sampled(s, all->line),
-                                       .min_growth = recording->criteria.min_growth_bytes,
+                                       .min_growth = min_growth,
                                        .comparisons = (size_t)all->comparisons });
 }
 
@@ -130,11 +130,14 @@ static void judge(suspect *s, const stack_group *group, const members *all)
         return;
     }
     /* Rare steps and a container that doubles pass no test of steadiness. */
-    s->own = judge_curve(s, all);
+    s->own = judge_curve(s, all, min_growth);
     s->sure = s->own.verdict == PL_LEAK && warmed_up &&
               (s->own.rule == RULE_DOUBLING || (s->own.rise >= min_growth && !screened->handful));
-    if (steady && s->own.verdict != PL_LEAK)
-        s->own = steady_result(&screened->steady, line);
+    if (s->own.verdict == PL_LEAK || (!steady && measurable))
+        return;
+    /* A few samples prove no leak, but they can name the one that their heap shows. */
+    trend_result unsure = steady ? steady_result(&screened->steady, line) : judge_curve(s, all, 0);
+    s->own = unsure.verdict == PL_LEAK ? unsure : s->own;
 }
 
 static int class_of(const stack_group *group)

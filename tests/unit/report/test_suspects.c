@@ -97,6 +97,18 @@ static void quotes_the_rate_since_the_onset(void **state)
     }
 }
 
+static void a_few_uneven_samples_are_not_cleared_by_the_floor(void **state)
+{
+    static const int cycles[] = { 20, 41, 50, 77, 84, 118, 131, 139, 170, 201, 214, 249, 275 };
+    simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
+    sim.recording.profile.sampled = true;
+    sim_add_leaks_at(&sim, cycles, PL_COUNT(cycles), "culprit main");
+    suspect_list suspects = sim_suspects(&sim);
+    assert_int_not_equal(suspects.items->trend.verdict, PL_BOUNDED);
+    assert_false(suspects.items->confirmed);
+    end(&sim, &suspects);
+}
+
 static void a_cache_that_is_full_late_is_no_leak(void **state)
 {
     int cycles[CYCLES];
@@ -409,6 +421,7 @@ int main(void)
         cmocka_unit_test(finds_each_kind_of_leak_among_innocents),
         cmocka_unit_test(thousands_of_innocents_raise_no_alarm),
         cmocka_unit_test(quotes_the_rate_since_the_onset),
+        cmocka_unit_test(a_few_uneven_samples_are_not_cleared_by_the_floor),
         cmocka_unit_test(a_cache_that_is_full_late_is_no_leak),
         cmocka_unit_test(rolls_up_one_function_with_many_callers),
         cmocka_unit_test(rolls_up_many_functions_beneath_one_caller),
