@@ -188,8 +188,8 @@ HOT void *reallocate(state *s, void *context, void *block, size_t old_size, size
 }
 
 /* Lua's frames can be read until the block moves. LuaJIT's cannot, so it is never sampled. */
-static __attribute__((noinline)) void *reallocate_sampled(state *s, void *context, void *block,
-                                                          size_t old_size, size_t size)
+EXPORTED __attribute__((noinline)) void *MANAGED(lua_sampled)(state *s, void *context, void *block,
+                                                              size_t old_size, size_t size)
 {
     int64_t weight = heap_weigh(&s->heap, size);
     heap_pace(&s->heap, CPU_NS_PER_SAMPLE);
@@ -224,7 +224,7 @@ EXPORTED __attribute__((noinline)) void *MANAGED(lua)(void *context, void *block
     else if (UNLIKELY(box->asked != s->heap.noticed))
         take_request(s, block ? old_size : 0);
     void *made = heap_is_sampled(&s->heap, size)
-                     ? reallocate_sampled(s, context, block, old_size, size)
+                     ? MANAGED(lua_sampled)(s, context, block, old_size, size)
                      : reallocate(s, context, block, old_size, size);
     KEEP_FRAME();
     return made;
