@@ -39,7 +39,7 @@ static double overhead_of(const analysis *a, const series_finding *heap)
 
 /* What the heap has gained since then: by the line that fits it best, and by its new highs. */
 typedef struct {
-    double net, rise;
+    double net, rise, jitter;
 } heap_gain;
 
 static heap_gain gain_since(const series_finding *heap, double since_s)
@@ -51,8 +51,9 @@ static heap_gain gain_since(const series_finding *heap, double since_s)
             points[c.count++] = (curve_point){ reading->time_s, reading->value, reading->time_s };
     if (c.count < 2)
         return (heap_gain){ 0 };
-    return (heap_gain){ curve_slope(c) * curve_span(c),
-                        curve_ascent(curve_block_means(c, PL_COUNT(means), means), true).rise };
+    curve smooth = curve_block_means(c, PL_COUNT(means), means);
+    return (heap_gain){ curve_slope(c) * curve_span(c), curve_ascent(smooth, true).rise,
+                        curve_roughness(smooth) };
 }
 
 /* Pages that were freed lazily are resident in their part, but no longer private. The parts then
@@ -105,6 +106,9 @@ static trend_result judge_part(analysis *a, const series_finding *line, size_t p
         net - PINNED_SHARE * fmax(gain, 0) < CLEAR_FACTOR * input.min_growth)
         result = trend_under_rule(&result, RULE_MAY_GROW);
     bool counts = !isinf(room) && net >= fmax(input.min_growth, result.rise / 2);
+    /* Freeing untouched blocks looks just like touching pages while others are freed. */
+    if (!counts && !isinf(room) && result.verdict == PL_LEAK && parts[part].contains_heap)
+        return trend_under_rule(&result, RULE_MAY_GROW);
     return counts || result.rule == RULE_FEW_READINGS ? result : trend_of_rule(RULE_LEVEL);
 }
 
@@ -145,8 +149,9 @@ static bool are_heaps_bounded(const findings *found)
  * that it never touched would cancel growth elsewhere. */
 static bool amounts_agree(const series_finding *memory, const series_finding *heap, double floor)
 {
-    double live = gain_since(heap, memory->own.rise_from_s).rise;
-    return memory->own.rise - live <= floor && live <= 2 * memory->own.rise + floor;
+    heap_gain live = gain_since(heap, memory->own.rise_from_s);
+    double sure = memory->own.verdict == PL_LEAK ? live.rise - SURE_Z * live.jitter : live.rise;
+    return memory->own.rise - sure <= floor && live.rise <= 2 * memory->own.rise + floor;
 }
 
 static bool is_worse(const analysis *a, const series_finding *heap, const series_finding *other)

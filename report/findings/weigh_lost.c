@@ -20,10 +20,9 @@ static cohort *lost_cohorts(const timeline *line, const suspect *s)
     return lost;
 }
 
-static bool old_ones_die(const stack_history *live, double old)
+static double old_deaths(const stack_history *live)
 {
-    return history_deaths(live, MAJORITY) - history_deaths(live, START_UP_SHARE) >
-           MOST_DEATHS * old;
+    return history_deaths(live, MAJORITY) - history_deaths(live, START_UP_SHARE);
 }
 
 /* A mark also misses blocks whose pointers are hidden. Those are mostly young, or are seen to die.
@@ -33,7 +32,7 @@ static bool is_credible(const suspect *s, const stack_history *live, const stack
     double old = history_born(lost, START_UP_SHARE, MAJORITY).blocks;
     bool all_lost = (double)s->marks.lost_bytes >= MOST_SHARE * (double)s->marks.bytes;
     return old >= fmax(FEW_LOST, EARLY_SHARE * history_born(lost, START_UP_SHARE, 1).blocks) &&
-           !(all_lost && old_ones_die(live, old));
+           !(all_lost && old_deaths(live) > MOST_DEATHS * old);
 }
 
 static trend_result judge_births(const analysis *a, const suspect *s, const stack_history *lost,
@@ -85,19 +84,28 @@ static trend_result judge_losses(const analysis *a, const suspect *s, trend_resu
     return recurs || losses.rise >= a->recording->criteria.min_growth_bytes ? losses : trend;
 }
 
-/* Descriptors cannot be marked. Those that outlive all that came and went stand in for the lost. */
+/* Blocks that were born before this have outlived their kind. Where lives are long, survivors grow
+ * denser towards the end. */
+static double outlived_until(const stack_history *live)
+{
+    double early = 1 - EARLY_SHARE, late = 1 - START_UP_SHARE, end = 1 - TRACE_SHARE;
+    double before = history_born(live, early, late).blocks / (late - early),
+           after = history_born(live, late, end).blocks / (end - late);
+    return after > 0 && after <= 2 * before ? late : early;
+}
+
 static trend_result judge_survivors(const analysis *a, const suspect *s, trend_result trend)
 {
     PL_AUTO_OF(stack_tally) sum = { 0 };
     stack_history live = tally_stacks(&sum, &a->line, s->stacks);
-    double until = 1 - EARLY_SHARE, old = history_born(&live, START_UP_SHARE, until).blocks;
-    if (old < FEW_BLOCKS / 2.0 || !curve_drawdown(live.blocks).depth || old_ones_die(&live, old))
+    double until = outlived_until(&live), old = history_born(&live, START_UP_SHARE, until).blocks;
+    if (old < FEW_BLOCKS / 2.0 || !curve_drawdown(live.blocks).depth || old_deaths(&live) > old / 2)
         return trend;
     trend_result kept = judge_births(a, s, &live, until);
     if (kept.verdict == PL_BOUNDED && history_born(&live, 0.5, until).blocks < FEW_LOST)
         return trend;
     kept = trend_under_rule(&kept, RULE_OUTLIVING);
-    kept.rise = round(old);
+    kept.rise = round(history_born(&live, START_UP_SHARE, until).bytes);
     kept.wait_s = a->recording->run.duration_s;
     return kept;
 }
@@ -112,7 +120,8 @@ static bool may_be_a_pool(const timeline *line, const suspect *s)
 
 trend_result weigh_lost_suspect(const analysis *a, const suspect *s, trend_result trend)
 {
-    if (s->unit == PL_UNIT_COUNT && trend.verdict == PL_BOUNDED && trend.rule != RULE_HANDED_OVER)
+    if (holding_is_told_by_age(s->heap) && trend.verdict == PL_BOUNDED &&
+        trend.rule != RULE_HANDED_OVER)
         return judge_survivors(a, s, trend);
     if (trend.verdict == PL_LEAK || s->accounted.verdict == PL_LEAK ||
         !holding_is_still_losing(a->recording, &s->marks))

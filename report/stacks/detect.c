@@ -59,7 +59,7 @@ static bool has_stopped(const stack_history *h, double grown)
 }
 
 /* Whether it is a container that has made so many jumps, and may make another. */
-static bool may_double(const stack_history *h, size_t jumps)
+static bool may_double(const stack_history *h, size_t jumps, size_t most_factor)
 {
     curve_point points[CURVE_MOST_FITTED]; /* each snapshot lasts until the next */
     for (size_t i = 0; i < PL_COUNT(points); i++)
@@ -67,7 +67,7 @@ static bool may_double(const stack_history *h, size_t jumps)
             (curve_point){ .x = i, .y = h->bytes.points[i * h->bytes.count / PL_COUNT(points)].y };
     return curve_peak(h->blocks)->y < FEW_BLOCKS &&
            curve_end(h->blocks)->y <= h->blocks.points->y &&
-           doubling_so_far((curve){ points, PL_COUNT(points) }, 0, jumps) > 0;
+           doubling_so_far((curve){ points, PL_COUNT(points) }, 0, jumps, most_factor) > 0;
 }
 
 static trend_result unsteady_in_few(const stack_group *group, const timeline *line)
@@ -77,10 +77,10 @@ static trend_result unsteady_in_few(const stack_group *group, const timeline *li
     double grown = group->screened.grown_bytes;
     bool enough = stacks_have_enough_snapshots(line) && h.bytes.count >= FEWEST_SNAPSHOTS;
     trend_result r = growing_since(enough ? RULE_UNEVEN : RULE_FEW_SNAPSHOTS, line, 0, grown, NAN);
-    if (enough && may_double(&h, DOUBLINGS - 1)) {
+    if (enough && may_double(&h, DOUBLINGS - 1, SURE_DOUBLING_FACTOR)) {
         r = growing_since(RULE_DOUBLING, line, 0, grown, grown / 2);
         r.onset_s = r.rise_from_s;
-    } else if (enough && !may_double(&h, 2) && has_stopped(&h, grown)) {
+    } else if (enough && !may_double(&h, 2, MOST_DOUBLING_FACTOR) && has_stopped(&h, grown)) {
         r = trend_of_rule(RULE_STOPPED);
         r.rise = grown;
         r.ceiling = curve_peak(h.bytes)->y;

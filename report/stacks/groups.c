@@ -50,8 +50,7 @@ static const pl_stack *stack_of(const members *all, const member *m)
 static void take(finder *f, member_list list, stack_group group)
 {
     const screening *s = &group.screened;
-    bool is_losing =
-        s->keeps_old && pl_heap_unit(stack_of(f->all, list.items[0])->heap) == PL_UNIT_COUNT;
+    bool is_losing = s->keeps_old && holding_is_told_by_age(stack_of(f->all, list.items[0])->heap);
     PL_EACH (m, list) {
         (*m)->grouped = true;
         is_losing |= holding_is_still_losing(f->all->line->recording, &stack_of(f->all, *m)->marks);

@@ -37,6 +37,12 @@ bool holding_is_still_losing(const pl_recording *recording, const pl_marks *mark
     return blocks >= FEW_LOST;
 }
 
+bool holding_is_told_by_age(const char *heap)
+{
+    return pl_heap_unit(heap) == PL_UNIT_COUNT ||
+           pl_series_kind_of_heap(heap) == PL_SERIES_THREAD_STACKS;
+}
+
 double holding_growth(const suspect *s)
 {
     return fmax(s->accounted.rise, (double)s->grown_bytes);

@@ -14,3 +14,5 @@ typedef enum { HOLDING_UNKNOWN, HOLDING_HELD, HOLDING_LOST } holding;
 holding holding_of(const pl_recording *recording, const suspect *s);
 /* The largest of its paths on the side, held or lost, that has most of its bytes; or NULL. */
 const pl_holder *holding_lead(const suspect *s);
+/* Descriptors and threads cannot be marked. Those that outlive their kind stand in for the lost. */
+bool holding_is_told_by_age(const char *heap);

@@ -89,7 +89,7 @@ screening screening_of(const stack_history *h, double min_growth)
     double rises = 0;
     for (const curve_point *p = middle; p < last; p++)
         rises += fmax(p[1].y - p->y, 0);
-    s.keeps_old = history_born(h, START_UP_SHARE, MAJORITY).blocks >= FEW_LOST &&
+    s.keeps_old = history_born(h, START_UP_SHARE, 1 - START_UP_SHARE).blocks >= FEW_LOST &&
                   curve_drawdown(h->blocks).depth > 0;
     s.falls = -s.late_bytes > rises;
     if (s.steady.p_value <= SUSPECT_P)

@@ -59,6 +59,7 @@
 #define WANDERING_FACTOR 5   /* a rise within so many drawdowns may skip a quarter by chance */
 #define MOST_HIDDEN 0.25     /* of the peak: noise that could hide more leaves a run undecided */
 #define LEAST_DOUBLING_FACTOR 1.3 /* containers grow by 1.5 or 2; a jump is measured roughly */
+#define SURE_DOUBLING_FACTOR 3    /* beyond this, record demands look like a container */
 #define MOST_DOUBLING_FACTOR 5    /* some hash tables grow by 4 */
 #define RATE_TIE 0.002            /* errors this close count as equal, so the longer line wins */
 

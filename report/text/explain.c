@@ -76,8 +76,7 @@ static const char *const sentences[RULE_COUNT] = {
     [RULE_PROGRAMS_JOINED] = "It rose by $a, but so did the number of its programs. Keep that "
                              "constant, or start them all in setup.",
     [RULE_LOSING] = "Blocks of $a were lost in the last $s: nothing points to them.",
-    [RULE_OUTLIVING] =
-        "Most are soon closed again, but $a that were opened all through the run never were.",
+    [RULE_OUTLIVING] = "Most are soon given back, but $a from all through the run never were.",
     [RULE_UNCOLLECTED] =
         "It is rising $r, but in a scripting runtime whose garbage collector has not run yet.",
     [RULE_COLLECTOR_SIZING] =

@@ -29,22 +29,22 @@ typedef struct {
 } jump_run;
 
 /* The latest jumps, for as long as each is smaller than the next by a container's factor and they
- * make up most of the rise. Each is sought in the later four fifths of the time before the next,
- * which leaves start-up out. */
-static jump_run find_jumps(curve c)
+ * make up most of the rise. Each is sought no earlier than that factor allows, which leaves
+ * start-up out. */
+static jump_run find_jumps(curve c, size_t most_factor)
 {
     double fit[CURVE_MOST_FITTED];
     curve_isotonic(c, fit);
     jump_run run = { 0 };
-    for (size_t end = c.count; run.count < DOUBLINGS && end / MOST_DOUBLING_FACTOR >= 2;) {
-        size_t first = end / MOST_DOUBLING_FACTOR;
+    for (size_t end = c.count; run.count < DOUBLINGS && end / most_factor >= 2;) {
+        size_t first = end / most_factor;
         jump j = largest_jump(c, fit, first, end);
         /* The first block replaces none, so its jump is as large as its doubling's. */
         if (run.count == 1 && fit[PL_MAX(j.at, 2) - 2] == 0 &&
             LEAST_DOUBLING_FACTOR * j.size > run.jumps->size)
             j.size /= 2;
         double factor = run.count ? run.jumps[run.count - 1].size / j.size : 2;
-        if (!(factor > LEAST_DOUBLING_FACTOR && factor < MOST_DOUBLING_FACTOR) ||
+        if (!(factor > LEAST_DOUBLING_FACTOR && factor < most_factor) ||
             run.risen + j.size < MAJORITY * (fit[c.count - 1] - fit[j.at - 1]) * (run.count > 0) ||
             j.size <= curve_drawdown(curve_from(c, first)).depth / 2)
             break;
@@ -64,7 +64,7 @@ static double lateness(curve c, const jump *jumps)
 
 double doubling_rate(curve c, double least_rise)
 {
-    jump_run run = find_jumps(c);
+    jump_run run = find_jumps(c, SURE_DOUBLING_FACTOR);
     const jump *j = run.jumps;
     if (run.count < DOUBLINGS || run.risen < least_rise || lateness(c, j) >= LEAST_DOUBLING_FACTOR)
         return 0;
@@ -74,9 +74,9 @@ double doubling_rate(curve c, double least_rise)
     return fmax(rate / earliest, earliest / rate) < 2 ? rate : 0;
 }
 
-double doubling_so_far(curve c, double least_rise, size_t fewest)
+double doubling_so_far(curve c, double least_rise, size_t fewest, size_t most_factor)
 {
-    jump_run run = find_jumps(c);
+    jump_run run = find_jumps(c, most_factor);
     return run.count >= fewest && run.jumps->size >= least_rise &&
                    lateness(c, run.jumps) < CLEAR_FACTOR
                ? run.risen

@@ -8,4 +8,4 @@
 double doubling_rate(curve c, double least_rise);
 /* The sum of its last jumps, if at least so many could be such a container's and the next is not
  * long overdue; else 0. */
-double doubling_so_far(curve c, double least_rise, size_t fewest);
+double doubling_so_far(curve c, double least_rise, size_t fewest, size_t most_factor);

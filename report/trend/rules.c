@@ -88,6 +88,14 @@ static bool keeps_climbing(const trend_window *w, decision *d)
            (wanders || (in_every_quarter && w->over_settling > -DOUBT_MARGIN));
 }
 
+/* Buffers that keep their highest capacity climb in bursts too, but ever more slowly. */
+static bool climbs_at_a_lasting_pace(const trend_window *w, decision *d)
+{
+    const double *q = d->windows->ascent.quarters;
+    bool slows = q[1] < SURE_PACE * q[0] && q[2] < SURE_PACE * q[1] && q[3] < SURE_PACE * q[2];
+    return !slows && keeps_climbing(w, d);
+}
+
 static bool doubles(decision *d)
 {
     return (d->fine_rate = doubling_rate(views_fine(d->seen), d->least_growth)) > 0;
@@ -161,7 +169,7 @@ static bool may_only_pause(decision *d)
 static bool may_double_again(decision *d)
 {
     curve fine = views_fine(d->seen);
-    double rise = doubling_so_far(fine, d->least_step, 2 + !d->input->exact);
+    double rise = doubling_so_far(fine, d->least_step, 2 + !d->input->exact, MOST_DOUBLING_FACTOR);
     if (rise > 0) {
         d->rise = rise;
         d->rise_from_s = fine.points->time_s;
@@ -207,8 +215,10 @@ static bool is_too_noisy(decision *d)
     const trend_window *longest = d->windows;
     double peak =
         d->input->magnitude > 0 ? d->input->magnitude : fabs(curve_peak(views_fine(d->seen))->y);
-    return d->uncertain_rise > fmax(d->least_step, MOST_HIDDEN * peak) &&
-           longest->over_flat >= USUAL_MARGIN && longest->over_settling > -USUAL_MARGIN / 2.0;
+    double most = fmax(d->least_step, MOST_HIDDEN * peak);
+    return d->uncertain_rise > most && longest->over_settling > -USUAL_MARGIN / 2.0 &&
+           (longest->over_flat >= USUAL_MARGIN ||
+            curve_slope(window_curve(longest)) * curve_span(window_curve(longest)) > most);
 }
 
 static bool has_no_window(decision *d)
@@ -237,13 +247,14 @@ static const struct {
     { RULE_FEW_READINGS, .holds = has_no_window },
     { RULE_LATECOMER, .holds = came_late },
     { RULE_STEADY, .holds_in = grows_steadily },
-    { RULE_STAIRCASE, .holds_in = keeps_climbing },
+    { RULE_STAIRCASE, .holds_in = climbs_at_a_lasting_pace },
     { RULE_DOUBLING, .holds = doubles },
     { RULE_RISING_SAWTOOTH, .holds = sawtooth_rises },
     { RULE_FEW_CYCLES, .holds = has_few_cycles },
     { RULE_LATE_RISE, .holds = rose_at_the_end },
     { RULE_PAUSED, .holds = may_only_pause },
     { RULE_PAUSED, .holds = may_double_again },
+    { RULE_MAY_GROW, .holds_in = keeps_climbing },
     { RULE_FADING, .holds = is_fading },
     { RULE_MAY_GROW, .holds_in = may_grow },
     { RULE_STILL_RISING, .holds_in = climbed_until_lately },

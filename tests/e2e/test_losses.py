@@ -14,7 +14,8 @@ def test_a_loss_that_the_curve_hides_is_named(plateau, behaviour, seed, function
     assert named(result)[0]["rate_per_cycle"] == pytest.approx(per_cycle, rel=0.35)
 
 
-@pytest.mark.parametrize("behaviour", ["two-spells", "early-bursts", "busy-descriptors"])
+@pytest.mark.parametrize("behaviour", ["two-spells", "early-bursts", "busy-descriptors",
+                                       "late-descriptors", "busy-threads", "reserved-log"])
 def test_what_is_left_behind_late_does_not_pass(plateau, behaviour):
     assert plateau(*planted(behaviour)).status in (1, 4)
 
@@ -27,3 +28,8 @@ def test_blocks_whose_pointers_are_hidden_are_no_leak(plateau):
 @pytest.mark.parametrize("behaviour", ["two-generations", "large-then-small", "hidden-pool"])
 def test_a_cache_that_has_not_shown_its_bound_is_undecided(plateau, behaviour):
     assert plateau(*planted(behaviour)).status == 4
+
+
+@pytest.mark.parametrize("seed", [10, 12])
+def test_buffers_that_grow_ever_more_seldom_are_no_leak(plateau, seed):
+    assert plateau(*planted("high-water-slots", "--env", f"PLANTED_SEED={seed}")).status in (0, 4)

@@ -1,7 +1,11 @@
 /* Losses that other comings and goings hide in the curve, and healthy programs that look alike. */
 #include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "tests/targets/stacks/planted.h"
@@ -57,7 +61,7 @@ static NAMED void lose_in_two_spells(int number, const char *level)
 
 static NAMED void lose_in_early_bursts(int number, const char *level)
 {
-    for (int i = 0; i < 20 && number % 20 == 0 && number <= 180; i++)
+    for (int i = 0; i < 20 && number % 22 == 0 && number < 160; i++)
         use(malloc(1000), 1000);
 }
 
@@ -71,7 +75,7 @@ static NAMED void top_up_hidden_pool(int number, const char *level)
         use(malloc(1000), 1000);
 }
 
-static NAMED void serve_clients(int number, const char *level)
+static NAMED void open_clients(bool forgets_one)
 {
     static int clients[220];
     static unsigned count;
@@ -80,8 +84,59 @@ static NAMED void serve_clients(int number, const char *level)
         clients[count] = open("/dev/null", O_RDONLY);
     for (; count > wanted; count--)
         close(clients[count - 1]);
-    if (number % 12 == 0)
-        require(open("/dev/null", O_RDONLY) >= 0, "open");
+    count -= forgets_one;
+}
+
+static NAMED void serve_clients(int number, const char *level)
+{
+    open_clients(number % 12 == 0);
+}
+
+static NAMED void serve_clients_badly_later(int number, const char *level)
+{
+    open_clients(number > 200 && number % 6 == 0);
+}
+
+static void *await(void *dismissal)
+{
+    sem_wait(dismissal);
+    return NULL;
+}
+
+static NAMED void hire_workers(int number, const char *level)
+{
+    static struct {
+        pthread_t thread;
+        sem_t dismissal;
+    } workers[60], forgotten[CYCLES];
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 16 * PAGE);
+    static unsigned count;
+    for (; count; count--) {
+        sem_post(&workers[count - 1].dismissal);
+        pthread_join(workers[count - 1].thread, NULL);
+    }
+    count = 1 + random_below(60);
+    for (unsigned i = 0; i < count + (number > 200 && number % 8 == 0); i++) {
+        __typeof__(*workers) *worker = i < count ? &workers[i] : &forgotten[number - 1];
+        sem_init(&worker->dismissal, 0, 0);
+        require(!pthread_create(&worker->thread, &small, await, &worker->dismissal), "hire");
+    }
+}
+
+/* Resident memory and the heap both fall, as the log fills what it reserved. */
+static NAMED void log_while_unloading(int number, const char *level)
+{
+    enum { ENTRY = 4 * PAGE, ASSET = 40 * PAGE, EVERY = 5 };
+    static char *log, *assets[CYCLES / EVERY];
+    for (int i = 0; number == 1 && i < CYCLES / EVERY; i++)
+        assets[i] = use(malloc(ASSET), ASSET);
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* or it would grow in two steps */
+    log = log ? log : malloc((size_t)CYCLES * ENTRY);
+    use(log + (size_t)(number - 1) * ENTRY, ENTRY);
+    if (number % EVERY == 0)
+        free(assets[number / EVERY - 1]);
 }
 
 /* A mark calls every one of these lost, and some live for half of the run. */
@@ -92,6 +147,22 @@ static NAMED void keep_inverted(int number, const char *level)
         uintptr_t *entry = &entries[number == 1 ? i : random_below(400)];
         free(*entry ? (void *)~*entry : NULL);
         *entry = ~(uintptr_t)use(malloc(2000), 2000);
+    }
+}
+
+/* Each slot keeps the largest buffer that it ever needed, and large needs are rare. */
+static NAMED void reuse_slots(int number, const char *level)
+{
+    static struct {
+        void *text;
+        size_t capacity;
+    } slots[100];
+    for (size_t i = 0; i < 100; i++) {
+        size_t size = 128 * 1024;
+        for (unsigned luck = random_below(100); luck; luck /= 2)
+            size = size * 3 / 5;
+        if (size > slots[i].capacity)
+            slots[i].text = use(realloc(slots[i].text, slots[i].capacity = size), size);
     }
 }
 
@@ -123,7 +194,11 @@ const behaviour masked[] = {
     { "early-bursts", lose_in_early_bursts },
     { "hidden-pool", top_up_hidden_pool },
     { "busy-descriptors", serve_clients },
+    { "late-descriptors", serve_clients_badly_later },
+    { "busy-threads", hire_workers },
+    { "reserved-log", log_while_unloading },
     { "inverted-pointers", keep_inverted },
+    { "high-water-slots", reuse_slots },
     { "two-generations", keep_two_generations },
     { "large-then-small", load_large_then_small },
     { 0 },

@@ -276,6 +276,17 @@ static void a_part_shows_what_the_total_hides(void **state)
     assert_near(found.lead->trend.rate_per_hour, 0.2 * PL_MIB, 10 * PL_KIB);
 }
 
+static void a_heap_that_only_swings_explains_no_growth(void **state)
+{
+    night_add(&night, "heap/malloc", swinging);
+    pl_readings *private = &night_add(&night, "process/private", night_flat)->readings;
+    for (int step = 0; step < 10; step++) {
+        PL_EACH (reading, *private)
+            reading->value += small_leak(reading->time_s / NIGHT_S);
+        assert_concludes(PL_LEAK, 1);
+    }
+}
+
 static void slack_that_takes_over_from_a_shrinking_heap_is_no_growth(void **state)
 {
     night_add(&night, "heap/malloc", shrinking);
@@ -422,6 +433,7 @@ int main(void)
         night_test(a_window_judges_only_the_latest_time),
         night_test(slack_is_bounded_only_if_it_levels_off),
         night_test(a_part_shows_what_the_total_hides),
+        night_test(a_heap_that_only_swings_explains_no_growth),
         night_test(slack_that_takes_over_from_a_shrinking_heap_is_no_growth),
         night_test(untouched_blocks_cancel_no_growth),
         night_test(a_heap_that_outgrows_its_process_is_questioned),

@@ -266,6 +266,25 @@ static void each_awkward_shape_has_its_rule(void **state)
                             verdict_rule_name(cases[i].rule));
 }
 
+/* Twenty levels of any size up to 400 MiB, beside a leak of half of that. */
+static double slow_swings_with_leak(double progress)
+{
+    static double level, size;
+    if (floor(20 * progress) != level || !size)
+        size = 400 * PL_MIB * curves_uniform();
+    level = floor(20 * progress);
+    return size + 2 * curve_linear(progress) - CURVE_BASE;
+}
+
+static void most_leaks_among_slow_swings_leave_a_doubt(void **state)
+{
+    int passed = 0;
+    for (long seed = 1; seed <= 100; seed++)
+        passed += judge_night(slow_swings_with_leak, seed, (trend_input){ .min_growth = PL_MIB })
+                      .verdict == PL_BOUNDED;
+    assert_in_range(passed, 0, 40);
+}
+
 static double planted;
 
 static double host_with_planted_leak(double progress)
@@ -323,6 +342,7 @@ int main(void)
         cmocka_unit_test(the_floor_applies_to_resident_memory_only),
         cmocka_unit_test(bursts_beneath_the_floor_may_be_a_pool),
         cmocka_unit_test(each_awkward_shape_has_its_rule),
+        cmocka_unit_test(most_leaks_among_slow_swings_leave_a_doubt),
         cmocka_unit_test(a_leak_of_twice_the_sensitivity_never_passes),
         cmocka_unit_test(a_warm_up_beneath_a_leak_ends_at_its_knee),
         cmocka_unit_test(three_digits_are_enough),
