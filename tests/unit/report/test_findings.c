@@ -4,6 +4,7 @@
 
 #include "report/findings/findings.h"
 #include "report/stacks/holding.h"
+#include "tests/unit/report/curves.h"
 #include "tests/unit/report/soak_nights.h"
 
 static pl_recording night;
@@ -278,7 +279,10 @@ static void a_part_shows_what_the_total_hides(void **state)
 
 static void a_heap_that_only_swings_explains_no_growth(void **state)
 {
-    night_add(&night, "heap/malloc", swinging);
+    curves_seed(1);
+    pl_readings *heap = &night_add(&night, "heap/malloc", night_flat)->readings;
+    PL_EACH (reading, *heap)
+        reading->value += 20 * PL_MIB * curves_normal();
     pl_readings *private = &night_add(&night, "process/private", night_flat)->readings;
     for (int step = 0; step < 10; step++) {
         PL_EACH (reading, *private)
