@@ -251,6 +251,12 @@ static double stopping_late(double progress)
     return curve_linear(fmin(progress, 0.84));
 }
 
+static double unequal_steps(double progress)
+{
+    return curve_flat(progress) +
+           30 * PL_MIB * ((progress > 0.33) + (progress > 0.46) + 3 * (progress > 0.8));
+}
+
 static void each_awkward_shape_has_its_rule(void **state)
 {
     const struct {
@@ -260,7 +266,7 @@ static void each_awkward_shape_has_its_rule(void **state)
                   { three_steps, RULE_PAUSED },     { stopping_late, RULE_STILL_RISING },
                   { two_like_steps, RULE_PAUSED },  { one_tooth, RULE_FEW_FALLS },
                   { two_releases, RULE_FEW_FALLS }, { rising_teeth, RULE_RISING_SAWTOOTH },
-                  { curve_step, RULE_LEVEL } };
+                  { curve_step, RULE_LEVEL },       { unequal_steps, RULE_PAUSED } };
     for (size_t i = 0; i < PL_COUNT(cases); i++)
         assert_string_equal(verdict_rule_name(judge(cases[i].shape).rule),
                             verdict_rule_name(cases[i].rule));
