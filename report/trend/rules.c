@@ -191,8 +191,10 @@ static bool is_fading(decision *d)
 
 static bool may_grow(const trend_window *w, decision *d)
 {
-    return w->ascent.rise >= (w->ascent.steps >= LEAK_STEPS ? d->least_growth : d->least_step) &&
-           !w->may_be_a_swing && w->over_flat >= DOUBT_MARGIN && w->ascent.steps >= DOUBT_STEPS &&
+    /* Neighbouring changes count as one step, so even a line has few in a short window. */
+    bool gradual = w->ascent.steps >= fmin(LEAK_STEPS, EARLY_SHARE * window_curve(w).count);
+    return w->ascent.rise >= (gradual ? d->least_growth : d->least_step) && !w->may_be_a_swing &&
+           w->over_flat >= DOUBT_MARGIN && w->ascent.steps >= DOUBT_STEPS &&
            w->over_settling > -DOUBT_MARGIN && late_half(w->ascent) > LATE_HALF_SHARE;
 }
 

@@ -107,6 +107,11 @@ def test_a_few_cycles_clear_neither_a_stack_nor_the_run(tmp_path):
     assert {suspect["verdict"] for suspect in report["suspects"]} == {"undecided"}
 
 
+@pytest.mark.parametrize("cycles", [11, 12, 13, 14])
+def test_no_run_is_too_short_to_doubt_a_small_steady_leak(tmp_path, cycles):
+    assert soak(tmp_path, Leak("resize", 400 * cycles), cycles=cycles)["verdict"] != "bounded"
+
+
 def test_a_pass_says_how_much_it_did_not_see_into(tmp_path):
     report = soak(tmp_path, None, f"late_subsystem,{32 * MIB},0")
     assert report["verdict"] == "bounded"

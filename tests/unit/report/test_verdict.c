@@ -254,7 +254,7 @@ static double stopping_late(double progress)
 static double unequal_steps(double progress)
 {
     return curve_flat(progress) +
-           30 * PL_MIB * ((progress > 0.33) + (progress > 0.46) + 3 * (progress > 0.8));
+           30 * PL_MIB * ((progress > 0.3) + (progress > 0.55) + 4 * (progress > 0.72));
 }
 
 static void each_awkward_shape_has_its_rule(void **state)
