@@ -47,7 +47,9 @@ double programs_complete_from_s(analysis *a);
 /* What it makes of a result that the role's programs came and went. */
 trend_result weigh_joined(const analysis *a, const series_finding *series, pl_readings readings,
                           trend_result trend);
-trend_result weigh_left(analysis *a, const series_finding *series, trend_result trend);
+/* Of one suspect in the series; of all of it if that is NULL. */
+trend_result weigh_left(analysis *a, const series_finding *series, const suspect *part,
+                        trend_result trend);
 /* A leak that has gained this much, and counts only once it has passed the floor. */
 trend_result held_until_floor(const analysis *a, const trend_result *leak, double growth);
 /* What the marks make of the result so far. */

@@ -54,8 +54,9 @@ void weigh(analysis *a)
     bool awaits_collection = found->suspects.count && garbage_awaits_collection(&a->line);
     PL_EACH (s, found->suspects) {
         trend_result trend = weigh_lost_suspect(a, s, weigh_suspect(a, s, awaits_collection));
-        s->weighed =
-            weigh_joined(a, analysis_heap_of(a, s), s->curve, weigh_held_suspect(a, s, trend));
+        const series_finding *heap = analysis_heap_of(a, s);
+        trend = weigh_joined(a, heap, s->curve, weigh_held_suspect(a, s, trend));
+        s->weighed = weigh_left(a, heap, s, trend);
     }
     if (a->line.moments.count)
         workers_add_contained(&a->stacks, found->warm_up_s, &found->suspects);
@@ -64,7 +65,7 @@ void weigh(analysis *a)
         PL_AUTO pl_readings readings = trend.verdict == PL_LEAK && a->complete_from_s > 0
                                            ? remainder_of(a, series)
                                            : (pl_readings){ 0 };
-        series->weighed = weigh_left(a, series, weigh_joined(a, series, readings, trend));
+        series->weighed = weigh_left(a, series, NULL, weigh_joined(a, series, readings, trend));
     }
     PL_EACH (series, found->series)
         if (series->follows && series->accounted.rule != RULE_MANAGED &&

@@ -43,9 +43,10 @@ trend_result weigh_joined(const analysis *a, const series_finding *series, pl_re
 
 /* The longest stretch that a program's end cut short speaks for the others. Lives that overlap
  * leave no long one, and then only the stacks can tell. */
-trend_result weigh_left(analysis *a, const series_finding *series, trend_result trend)
+trend_result weigh_left(analysis *a, const series_finding *series, const suspect *part,
+                        trend_result trend)
 {
-    if (trend.verdict != PL_BOUNDED || !series->series->decides)
+    if (trend.verdict != PL_BOUNDED || !series || !series->series->decides)
         return trend;
     PL_AUTO pl_readings left = counts_of(a, PL_SERIES_PROGRAMS_LEFT);
     pl_reading latest = { 0 };
@@ -59,9 +60,10 @@ trend_result weigh_left(analysis *a, const series_finding *series, trend_result 
     }
     if (!to_s)
         return trend;
-    trend_result before = judge_between(a, series, analysis_readings(a, series), from_s, to_s);
+    trend_result before =
+        judge_between(a, series, part ? part->curve : analysis_readings(a, series), from_s, to_s);
     PL_EACH (s, a->found->suspects)
-        if (s->contained && !s->suppressed && analysis_heap_of(a, s) == series)
+        if (!part && s->contained && !s->suppressed && analysis_heap_of(a, s) == series)
             before = s->weighed;
     return before.verdict == PL_LEAK ? trend_under_rule(&before, RULE_PROGRAM_LEFT) : trend;
 }

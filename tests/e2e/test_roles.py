@@ -92,6 +92,7 @@ def test_programs_that_live_within_a_cycle_are_not_passed_unseen(plateau):
 
 CHANGES = {
     "stopped": "if n == 40 then table.remove(bots, 1):stop() end",
+    "replaced": "if n == 70 then table.remove(bots, 1):stop() bots[2] = puppet('bot') end",
     "rotated": "if n % 20 == 0 then table.remove(bots, 1):stop() bots[2] = puppet('bot') end",
     "restarted": "if n % 16 == 0 then"
                  " for i = 1, 2 do bots[i]:stop() bots[i] = puppet('bot') end end",
@@ -109,6 +110,8 @@ def test_a_leak_does_not_leave_with_its_program(plateau, order, change, probe):
           ask(bots[1], #bots == 2 and "{order}" or "churn 64")
         end""", "--cycles", 100, "--probe", probe)
     assert (roles(result)["bot"] == "bounded") == order.startswith("churn")
+    if not order.startswith("churn"):  # or a comparison would call the leak fixed
+        assert "bounded" not in [suspect["verdict"] for suspect in result.json["suspects"]]
 
 
 @pytest.mark.parametrize("order, verdict", [("leak 200000", "leak"), ("churn 64", "undecided")])
