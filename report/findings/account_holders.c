@@ -104,7 +104,6 @@ static suspect whole_of(const analysis *a, part_list parts, const suspect *main_
         common.stacks.count ? suspect_of(&common, &a->line, a->found->warm_up_s) : (suspect){ 0 };
     suspect whole = suspect_named_after(common.stacks.count ? &namesake : main_part, stacks,
                                         &a->line, a->found->warm_up_s);
-    whole.calls_others = main_part->calls_others;
     whole.suppressed = main_part->suppressed;
     whole.own = main_part->own;
     whole.accounted = main_part->accounted;

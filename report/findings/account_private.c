@@ -37,6 +37,17 @@ static double overhead_of(const analysis *a, const series_finding *heap)
     return BLOCK_OVERHEAD * blocks + (blocks ? fmin(holes, PINNED_BYTES * blocks) : holes);
 }
 
+/* A container takes its room in jumps, and touches it in between. */
+static double suppressed_capacity(const analysis *a, const series_finding *heap)
+{
+    double bytes = 0;
+    PL_EACH (s, a->found->suspects)
+        if (heap && suspect_is_suppressed(s) && s->blocks < FEW_BLOCKS &&
+            analysis_heap_of(a, s) == heap)
+            bytes += (double)s->grown_bytes;
+    return bytes;
+}
+
 /* What the heap has gained since then: by the line that fits it best, and by its new highs. */
 typedef struct {
     double net, rise, jitter;
@@ -92,6 +103,7 @@ static trend_result judge_part(analysis *a, const series_finding *line, size_t p
         subtract_lazily_freed(a, &rest);
     trend_input input = analysis_input(a, line, rest);
     input.min_growth += parts[part].contains_heap ? 0 : overhead_of(a, heap);
+    input.min_growth += suppressed_capacity(a, heap);
     double room = managed_room_in(a, line->kind);
     input.min_growth += isinf(room) ? 0 : room;
     input.comparisons += PL_COUNT(parts);
@@ -179,7 +191,7 @@ static const series_finding *heap_that_explains(analysis *a, const series_findin
              !leaks(heap)))
             continue;
         remainder_subtract(&rest, analysis_readings(a, heap));
-        overhead += overhead_of(a, heap);
+        overhead += overhead_of(a, heap) + suppressed_capacity(a, heap);
         if (!worst || is_worse(a, heap, worst))
             worst = heap;
     }

@@ -171,10 +171,7 @@ suspect_list stacks_detect(members *all, double warm_up_s)
         if (of_class >= (group->proven ? MOST_PROVEN : MOST_JUDGED))
             continue;
         PL_PUSH(suspects, suspect_of(group, all->line, warm_up_s));
-        suspect *s = &PL_LAST(suspects);
-        s->calls_others = s->headline_frame == suspect_headline(&s->frames) &&
-                          members_calls_others(all, group->site);
-        judge(s, group, all);
+        judge(&PL_LAST(suspects), group, all);
     }
     stack_groups_clear(&groups);
     return suspects;

@@ -40,7 +40,6 @@ static void name_member(members *all, member *m, const pl_stack *stack,
         if (!facts->known)
             *facts = study(all, *location, patterns);
         m->suppressed |= facts->suppressed || (!m->site && facts->suppressed_as_site);
-        facts->calls_others |= m->site && facts->functions[0] != m->site;
         m->names = pl_hash(m->names, &facts->names, sizeof facts->names);
         for (size_t i = 0; i < PL_COUNT(facts->functions) && !m->caller; i++)
             if (facts->functions[i] && facts->functions[i] != m->site)
@@ -127,17 +126,6 @@ members members_gather(const timeline *line, const bool *left_out)
     members_visit(&all, EACH_SITE, pass_over_wrapper, &all);
     PL_SORT(all.changed, by_site);
     return all;
-}
-
-bool members_calls_others(const members *all, uint64_t function)
-{
-    for (size_t i = 0; i < all->line->recording->profile.locations.count; i++) {
-        const location_facts *facts = &all->locations[i];
-        if ((facts->calls_others && facts->functions[0] == function) ||
-            facts->functions[1] == function)
-            return true;
-    }
-    return false;
 }
 
 void members_clear(members *all)

@@ -19,7 +19,6 @@ typedef PL_LIST(member *) member_list;
 /* What is worked out once for each location, as thousands of stacks share it. */
 typedef struct {
     bool known, suppressed, suppressed_as_site;
-    bool calls_others; /* in some stack, another function that is not plumbing lies further in */
     uint64_t names, innermost;
     uint64_t functions[2];    /* the innermost two that are not plumbing, or 0 */
     uint32_t function_number; /* of the first of them */
@@ -37,8 +36,6 @@ typedef struct {
 /* left_out is by stack, or NULL. */
 members members_gather(const timeline *line, const bool *left_out);
 void members_clear(members *all);
-/* Whether a leak: on the function would also cover stacks that are named after another. */
-bool members_calls_others(const members *all, uint64_t function);
 
 typedef void member_visitor(void *context, member_list list);
 typedef enum { EACH_FAMILY, EACH_SITE } member_grouping;

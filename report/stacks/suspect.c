@@ -81,11 +81,13 @@ static void choose_frames(suspect *s, uint64_t site, const timeline *line)
     const pl_shown_frame *headline = &s->frames.items[find_site(&s->frames, site)];
     size_t inner = (size_t)(headline - s->frames.items), outer = s->frames.count - inner - 1;
     PL_AUTO pl_shown_frames other = { 0 };
+    s->is_site = !suspect_frame_is_plumbing(headline);
     PL_EACH (stack, s->stacks) {
         if (bytes_at(profile, *stack, last) <= bytes_at(profile, *stack, first))
             continue;
         pl_stack_frames(profile, &profile->stacks.items[*stack], &other);
         size_t at = find_site(&other, site), in = 0, out = 0;
+        s->is_site &= at == suspect_headline(&other);
         while (in < inner && in < at &&
                suspect_frames_are_one(headline - in - 1, &other.items[at - in - 1]))
             in++;
@@ -210,6 +212,7 @@ suspect suspect_named_after(const suspect *part, stack_list stacks, const timeli
     PL_EACH (caller, part->callers)
         PL_PUSH(s.callers, *caller);
     s.type = part->type;
+    s.is_site = part->is_site;
     s.headline_frame = part->headline_frame;
     return s;
 }

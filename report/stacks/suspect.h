@@ -39,7 +39,7 @@ struct suspect {
     suspect_shares callers; /* of a roll-up: where its stacks first differ, outwards */
     suspect_shares parts;   /* of one that was joined by its holder: the function of each part */
     pl_marks marks;         /* its own copy, summed over its stacks */
-    bool calls_others;      /* its function is also a caller in stacks that name another */
+    bool is_site; /* in each of its stacks, only plumbing lies further in than its function */
 
     /* The result of each step. `trend` is the conclusion. */
     trend_result own, accounted, weighed, trend;

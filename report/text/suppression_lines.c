@@ -55,13 +55,15 @@ static char *suppression_by_holders(const suspect *s)
     return lines.size && left <= 0 ? pl_buffer_take(&lines) : NULL;
 }
 
-/* A function is the better name where it will do, since it needs no mark. */
+/* A site is the better name where it will do, since it needs no mark. `leak:` is the last resort:
+ * it also covers whatever its function comes to call. */
 char *suppression_lines(const suspect *s, const suspect_list *all)
 {
     if (!s->frames.count)
         return pl_strdup("# no suppression can match a stack without frames");
     bool is_shared = shares_its_function(s, all);
-    char *by_holders = s->parts.count || is_shared ? suppression_by_holders(s) : NULL;
+    char *by_holders =
+        s->parts.count || is_shared || !s->is_site ? suppression_by_holders(s) : NULL;
     if (by_holders)
         return by_holders;
     const pl_shown_frame *headline = &s->frames.items[s->headline_frame], *caller = headline;
@@ -72,7 +74,7 @@ char *suppression_lines(const suspect *s, const suspect_list *all)
     if (is_shared && !s->parts.count && caller <= &PL_LAST(s->frames))
         add_suppression(&lines, "leak", pl_frame_name(caller));
     else if (!s->parts.count)
-        add_suppression(&lines, s->calls_others ? "site" : "leak", pl_frame_name(headline));
+        add_suppression(&lines, s->is_site ? "site" : "leak", pl_frame_name(headline));
     PL_EACH (part, s->parts)
         add_suppression(&lines, "site", pl_frame_name(&part->frame));
     return pl_buffer_take(&lines);

@@ -125,6 +125,15 @@ def test_each_offered_suppression_matches_its_own_leak_alone(plateau):
     assert {name for name, suspect in found.items() if suspect["suppressed"]} == chosen
 
 
+@pytest.mark.parametrize("cycles", [300, 500])
+def test_a_suppressed_vector_passes_and_covers_nothing_that_its_function_calls(plateau, cycles):
+    first = plateau(*planted("vector", cycles=cycles))
+    (plateau.folder / "known").write_text(first.json["suspects"][0]["suppression"])
+    again = [plateau(*planted("vector", "--suppress", "known", *more, cycles=cycles)).status
+             for more in ((), ("--env", "PLANTED_ECHO=1"))]
+    assert [first.status, *again] == [1, 0, 1]
+
+
 @pytest.mark.parametrize("ways, offered", [
     ("greet shout", ["leak:^greet$", "leak:^shout$"]),
     ("archive queue_up", ["holder:^g_mixer.finished$", "holder:^g_mixer.playing$"])], ids=str)

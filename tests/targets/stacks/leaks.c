@@ -103,6 +103,26 @@ static NAMED void push_sample(int number, const char *level)
     }
 }
 
+static NAMED void lose_echo(void)
+{
+    use(malloc(3000), 3000);
+}
+
+/* Like a vector, it touches its room only as it fills. */
+static NAMED void record_frame(int number, const char *level)
+{
+    enum { FRAME = 16384 };
+    static char *frames;
+    static int capacity;
+    if (number > capacity) {
+        capacity = capacity ? 2 * capacity : 1;
+        frames = realloc(frames, (size_t)capacity * FRAME);
+    }
+    if (getenv("PLANTED_ECHO"))
+        lose_echo();
+    use(frames + (size_t)(number - 1) * FRAME, FRAME);
+}
+
 static NAMED void retry_login(int number, const char *level)
 {
     if (number > 150)
@@ -281,6 +301,7 @@ const behaviour leaks[] = {
     { "steady", forget_session },
     { "realloc", append_history },
     { "doubling", push_sample },
+    { "vector", record_frame },
     { "halfway", retry_login },
     { "inlined", build_menu },
     { "one-level", plant_tree },
