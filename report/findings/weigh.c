@@ -4,6 +4,7 @@
 #include "report/findings/steps.h"
 #include "report/stacks/garbage.h"
 #include "report/stacks/workers.h"
+#include "report/stats/thresholds.h"
 
 static bool is_uncollected(const suspect *s)
 {
@@ -47,6 +48,17 @@ static trend_result weigh_series(analysis *a, const series_finding *series)
     return result;
 }
 
+/* malloc gives a large block a mapping of its own, so their count is no surer than the heap. */
+static void weigh_mappings(findings *found)
+{
+    series_finding *count = (series_finding *)findings_of_kind(found, PL_SERIES_MAPPINGS);
+    const series_finding *heap = findings_of_kind(found, PL_SERIES_MALLOC);
+    if (count && heap && count->weighed.verdict == PL_LEAK &&
+        heap->weighed.verdict == PL_UNDECIDED &&
+        count->weighed.rise * MAPPED_BLOCK <= heap->last - heap->first)
+        count->weighed = trend_under_rule(&count->weighed, RULE_MAY_GROW);
+}
+
 void weigh(analysis *a)
 {
     findings *found = a->found;
@@ -71,4 +83,5 @@ void weigh(analysis *a)
         if (series->follows && series->accounted.rule != RULE_MANAGED &&
             series->follows->weighed.rule != series->follows->accounted.rule)
             series->weighed = private_following(&series->accounted, &series->follows->weighed);
+    weigh_mappings(found);
 }

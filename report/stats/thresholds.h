@@ -82,6 +82,7 @@
 #define BLOCK_OVERHEAD 32           /* bytes: a header and rounding, in the usual allocators */
 #define PINNED_SHARE 0.25           /* of a heap's growth: the holes among its blocks */
 #define PINNED_BYTES 4096.0         /* a page */
+#define MAPPED_BLOCK (128.0 * 1024) /* the least that glibc maps by itself */
 #define LARGE_BLOCK (1024.0 * 1024) /* large enough to be an allocator's own zone */
 
 /* Collected runtimes. */

@@ -46,12 +46,22 @@ static bool has_stopped(const trend_window *w, const decision *d)
     return false;
 }
 
+/* Buffers that keep their highest capacity never fall, and climb like a logarithm, in bursts.
+ * Some stretch of that looks straight by chance. */
+static bool may_be_high_water(const decision *d)
+{
+    const trend_window *all = d->windows;
+    const shape *settling = &all->shapes.settling;
+    return all->over_settling < -USUAL_MARGIN && settling->to == 1 && settling->power >= 0 &&
+           curve_drawdown(views_fine(d->seen)).depth <= SMALL_SHARE * all->ascent.rise;
+}
+
 /* The shorter a window, the more often the tail of a warm-up looks straight in it. One that is
  * slower than the window before cannot claim to be speeding up. */
 static bool beats_settling(const trend_window *w, const decision *d)
 {
     if (w->share > 0.5 || w == d->windows)
-        return w->over_settling >= 0;
+        return w->over_settling >= (may_be_high_water(d) ? DOUBT_MARGIN : 0);
     bool slower =
         per_second(w, w->line.slope) < (1 - LATE_SHARE) * per_second(w - 1, w[-1].line.slope);
     const shape *growing = slower ? &w->shapes.line : &w->shapes.growing;
@@ -88,12 +98,9 @@ static bool keeps_climbing(const trend_window *w, decision *d)
            (wanders || (in_every_quarter && w->over_settling > -DOUBT_MARGIN));
 }
 
-/* Buffers that keep their highest capacity climb in bursts too, but ever more slowly. */
 static bool climbs_at_a_lasting_pace(const trend_window *w, decision *d)
 {
-    const double *q = d->windows->ascent.quarters;
-    bool slows = q[1] < SURE_PACE * q[0] && q[2] < SURE_PACE * q[1] && q[3] < SURE_PACE * q[2];
-    return !slows && keeps_climbing(w, d);
+    return !may_be_high_water(d) && keeps_climbing(w, d);
 }
 
 static bool doubles(decision *d)

@@ -291,6 +291,23 @@ static void a_heap_that_only_swings_explains_no_growth(void **state)
     }
 }
 
+static double fifty_more(double progress)
+{
+    return 60 + 50 * progress;
+}
+
+static void mappings_that_large_blocks_explain_are_no_surer_than_the_heap(void **state)
+{
+    night_add(&night, "heap/malloc", night_bending);
+    pl_series *mappings = night_add(&night, "process/mappings", fifty_more);
+    mappings->unit = PL_UNIT_COUNT;
+    mappings->exact = true;
+    assert_concludes(PL_UNDECIDED, 4);
+    PL_EACH (reading, mappings->readings)
+        reading->value *= 100;
+    assert_concludes(PL_LEAK, 1);
+}
+
 static void slack_that_takes_over_from_a_shrinking_heap_is_no_growth(void **state)
 {
     night_add(&night, "heap/malloc", shrinking);
@@ -438,6 +455,7 @@ int main(void)
         night_test(slack_is_bounded_only_if_it_levels_off),
         night_test(a_part_shows_what_the_total_hides),
         night_test(a_heap_that_only_swings_explains_no_growth),
+        night_test(mappings_that_large_blocks_explain_are_no_surer_than_the_heap),
         night_test(slack_that_takes_over_from_a_shrinking_heap_is_no_growth),
         night_test(untouched_blocks_cancel_no_growth),
         night_test(a_heap_that_outgrows_its_process_is_questioned),

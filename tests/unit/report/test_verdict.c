@@ -291,6 +291,30 @@ static void most_leaks_among_slow_swings_leave_a_doubt(void **state)
     assert_in_range(passed, 0, 40);
 }
 
+/* Fifty buffers, each of which keeps the largest size that it was asked for. */
+static double reused_buffers(double progress)
+{
+    static double capacities[50], before;
+    double total = CURVE_BASE;
+    for (size_t i = 0; i < PL_COUNT(capacities); i++) {
+        double asked = -2 * PL_MIB * log(1 - curves_uniform());
+        capacities[i] = progress < before ? asked : fmax(capacities[i], asked);
+        total += capacities[i];
+    }
+    before = progress;
+    return total;
+}
+
+static void reused_buffers_are_seldom_called_a_leak(void **state)
+{
+    int alarms = 0;
+    for (long seed = 1; seed <= 100; seed++)
+        alarms +=
+            judge_night(reused_buffers, seed, (trend_input){ .min_growth = PL_MIB }).verdict ==
+            PL_LEAK;
+    assert_in_range(alarms, 0, 25);
+}
+
 static double planted;
 
 static double host_with_planted_leak(double progress)
@@ -349,6 +373,7 @@ int main(void)
         cmocka_unit_test(bursts_beneath_the_floor_may_be_a_pool),
         cmocka_unit_test(each_awkward_shape_has_its_rule),
         cmocka_unit_test(most_leaks_among_slow_swings_leave_a_doubt),
+        cmocka_unit_test(reused_buffers_are_seldom_called_a_leak),
         cmocka_unit_test(a_leak_of_twice_the_sensitivity_never_passes),
         cmocka_unit_test(a_warm_up_beneath_a_leak_ends_at_its_knee),
         cmocka_unit_test(three_digits_are_enough),
