@@ -1,8 +1,8 @@
 #include "probes/import/import.h"
 
 #include "probes/import/parse/regex.h"
-#include "probes/import/recording/formats.h"
-#include "probes/import/umdh/comparison.h"
+#include "probes/import/recording/raw_series.h"
+#include "probes/import/umdh/umdh.h"
 #include "store/base/text.h"
 
 #define MAX_FILES 10000
@@ -130,7 +130,7 @@ bool import_recording(const import_options *options, const pl_strings *inputs,
         ok = raw_series_finish(&state.raw, &state.imp, err);
     if (ok && state.files.count)
         recording->run.name = pl_text_line(pl_file_name(pl_input_name(state.files.items[0])));
-    raw_series_clear(&state.raw);
+    raw_series_list_clear(&state.raw);
     pl_index_clear(&state.imp.series_names);
     PL_EACH (in, state.files)
         pl_input_close(*in);

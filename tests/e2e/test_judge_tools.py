@@ -25,6 +25,7 @@ def judge(plateau, name, *options):
     ("g1.log", [], "heap after GC", 1000, 0.03),
     ("z.log", [], "heap after GC", 1000, 0.03),
     ("parallel-de.log", [], "heap after GC", 1000, 0.05),
+    ("g1-classes.log", [], "Metaspace", 660, 0.03),
     ("heaptrack.massif", [], "heap", 1024, 0.03),
     ("go/*.pb", [], "heap", 4096, 0.15),
     ("go/*.txt", ["--interval", "1s"], "heap", 4096, 0.15),
@@ -40,7 +41,7 @@ def test_the_leak_is_found_at_its_rate(plateau, name, options, lead, kib_per_s, 
 
 @pytest.mark.parametrize("name, options", [
     ("g1-flat.log", []), ("jstat-flat.txt", ["--interval", "1s"]),
-    ("top-de.txt", ["--column", "cache"])])
+    ("g1-warm-up.log", []), ("top-de.txt", ["--column", "cache"])])
 def test_a_level_program_passes(plateau, name, options):
     result = judge(plateau, name, *options)
     assert (result.status, result.json["verdict"]) == (0, "bounded")

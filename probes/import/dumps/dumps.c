@@ -1,6 +1,5 @@
 /* A series of heap profiles into one series and a profile. */
 #include "probes/import/dumps/heap_dump.h"
-#include "probes/import/recording/formats.h"
 #include "probes/import/recording/sequence.h"
 #include "store/base/text.h"
 
@@ -56,8 +55,7 @@ static bool take_dump(dump_series *d, size_t place, const heap_dump *dump, pl_er
                       pl_bytes(dump->bytes).text);
     d->frames.profile->sampled |= dump->period_bytes > 1;
     frames_end_snapshot(&d->frames, (uint32_t)place);
-    PL_PUSH(d->heap,
-            (pl_reading){ d->files.items[place].time_s, round(dump->bytes), PL_NO_CYCLE, false });
+    readings_add(&d->heap, d->files.items[place].time_s, round(dump->bytes));
     if (place)
         d->least_step_bytes = fmin(d->least_step_bytes, dump->allocated_bytes - d->allocated_bytes);
     d->allocated_bytes = dump->allocated_bytes;
@@ -80,30 +78,15 @@ static bool read_dump(pl_input *in, frame_table *frames, heap_dump *dump, pl_err
 /* A pprof profile says when it was taken, and the files are ordered before they are read. */
 static bool read_time(sequence_item *file, pl_error *err)
 {
-    pl_profile scratch = { 0 };
-    frame_table frames = { .profile = &scratch };
+    PL_AUTO_OF(pl_profile) scratch = { 0 };
+    PL_AUTO_OF(frame_table) frames = { .profile = &scratch };
     heap_dump dump = { 0 };
     bool ok = pl_input_resume(file->in, err) &&
               (!pl_input_is_binary(file->in) || read_dump(file->in, &frames, &dump, err));
     pl_input_suspend(file->in);
     file->wall_s = dump.unix_s ? dump.unix_s : NAN;
     file->is_unix = dump.unix_s;
-    frames_clear(&frames);
-    pl_profile_clear(&scratch);
     return ok;
-}
-
-static void add_series(dump_series *d)
-{
-    importer *imp = d->imp;
-    const pl_profile *profile = &imp->recording->profile;
-    importer_note(imp, "Read %zu heap dump%s of %s, ending with %s.", d->heap.count,
-                  d->heap.count > 1 ? "s" : "", d->first.tool, PL_LAST(profile->snapshots).label);
-    if (profile->sampled)
-        importer_note(imp,
-                      "The dumps sample one allocation in every %s, so their sizes are estimates.",
-                      pl_bytes(d->first.period_bytes).text);
-    importer_add_series(imp, IMPORT_HEAP, &d->heap, !profile->sampled);
 }
 
 bool dumps_read(importer *imp, const input_list *files, pl_error *err)
@@ -123,10 +106,18 @@ bool dumps_read(importer *imp, const input_list *files, pl_error *err)
         ok = read_dump(d.files.items[place].in, &d.frames, &dump, err) &&
              take_dump(&d, place, &dump, err);
     }
-    if (ok)
-        add_series(&d);
+    if (ok) {
+        const pl_profile *profile = &imp->recording->profile;
+        importer_note(imp, "Read %zu heap dump%s of %s, ending with %s.", d.heap.count,
+                      d.heap.count > 1 ? "s" : "", d.first.tool, PL_LAST(profile->snapshots).label);
+        if (profile->sampled)
+            importer_note(
+                imp, "The dumps sample one allocation in every %s, so their sizes are estimates.",
+                pl_bytes(d.first.period_bytes).text);
+        importer_add_series(imp, IMPORT_HEAP, &d.heap, !profile->sampled);
+    }
     free(d.files.items);
     free(d.heap.items);
-    frames_clear(&d.frames);
+    frame_table_clear(&d.frames);
     return ok;
 }

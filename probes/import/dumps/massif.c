@@ -2,8 +2,8 @@
  * of callers. */
 #include "probes/import/parse/number.h"
 #include "probes/import/parse/scan.h"
-#include "probes/import/recording/formats.h"
 #include "probes/import/recording/frames.h"
+#include "probes/import/recording/importer.h"
 #include "store/base/text.h"
 
 #define MAX_SNAPSHOTS 50000000
@@ -115,7 +115,7 @@ static bool read_line(massif_file *m, const char *line, pl_error *err)
         if (m->heap.count && m->time < PL_LAST(m->heap).time_s)
             return pl_input_fail(m->in, err, "the time goes backwards");
     } else if (!isnan(m->time) && scan_text(&at, "mem_heap_B=") && regex_match("\\d{1,18}", at)) {
-        PL_PUSH(m->heap, (pl_reading){ m->time, strtod(at, NULL), PL_NO_CYCLE, false });
+        readings_add(&m->heap, m->time, strtod(at, NULL));
     } else if (m->heap.count && !isnan(m->time) && scan_text(&at, "heap_tree=")) {
         m->awaits_root = strcmp(at, "empty") != 0;
         m->time = PL_LAST(m->heap).time_s;
@@ -201,7 +201,7 @@ bool massif_read(importer *imp, const input_list *files, pl_error *err)
         return pl_fail(err, "each of massif's files is a whole run; judge one at a time");
     massif_file m = { imp, *files->items, .frames.profile = &imp->recording->profile, .time = NAN };
     bool ok = pl_input_resume(m.in, err) && read_file(&m, err);
-    frames_clear(&m.frames);
+    frame_table_clear(&m.frames);
     free(m.heap.items);
     free(m.open.items);
     return ok;

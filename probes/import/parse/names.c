@@ -6,12 +6,22 @@
 
 /* These are searched for in a name's words, so a space pins one to the start or end of a word. */
 static const char not_in_use[] =
-    " fault| minflt| majflt| pgfault| read | reads | write| written| per sec| rate | count "
-    "| limit| capacity| quota| request| budget| target| goal | threshold| delta| diff | change"
-    "| growth| objects| blocks| ratio | pressure| bandwidth| transfer| cumulative| freed | frees "
-    "| allocs | allocations| mallocs| released| reclaimed| idle | installed| fragmentation"
-    "| score | pro sek| в сек| всего| gesamt| per frame| clock | temperatur| sum of| accumulated"
-    "| gc alloc| allocated| percent commit| churn| (allocat|free|releas|load)ing ";
+    " per sec| delta| growth| cumulative| freed | released| reclaimed| installed| pro sek| в сек"
+    "| всего| gesamt| per frame| sum of| accumulated| gc alloc| allocated| percent commit"
+    "| (allocat|free|releas|load)ing ";
+/* The same, unless they are in a program's name: "request router RSS", "rate limiter memory". */
+static const char measures[] =
+    " fault| minflt| majflt| pgfault| read | reads | write| written| rate | count | limit| capacity"
+    "| quota| request| budget| target| goal | threshold| diff | change| objects| blocks| ratio "
+    "| pressure| bandwidth| transfer| frees | allocs | allocations| mallocs| idle | fragmentation"
+    "| score | clock | temperatur| churn";
+#define PROGRAM " (?!transfer|counter|container)(\\S{3,}[eo]rs?|service|svc|api|app|proxy|replica)"
+#define IN_USE " (rss|pss|uss|mem|memory|heap|working set|private|resident)"
+/* "Total Allocated Memory" and "quota RSS" may be in use, and swap hides a leak from RSS. */
+static const char may_be_use[] =
+    "^(?!.* (cumulative|accumulated|sum of|freed|released|reclaimed|peak|max|bytes total) ).*"
+    "( (vm)?swap|(" IN_USE "|(?<!total) allocated)( used?| usage| size)?( [kmg]i?b| bytes)? $"
+    "|" PROGRAM " ([kmg]i?b|bytes) $)";
 static const char free_memory[] =
     " free | avail| frei| verfügbar| kbmemfree| kbavail| memfree| libre| disponib| доступно"
     "| свободн| remaining| unused";
@@ -75,8 +85,7 @@ static char *words_of(const char *name)
     for (const regex_span *g; (g = regex_search_start(word, name)); name = g->start + g->size)
         pl_buffer_printf(&spaced, g[1].start ? " percent" : " %.*s", (int)g->size, g->start);
     pl_buffer_add_text(&spaced, " ");
-    char *words = unicode_folded(spaced.bytes);
-    return words;
+    return unicode_folded(spaced.bytes);
 }
 
 static size_unit unit_among(const char *words)
@@ -153,8 +162,11 @@ static name_kind kind_of(const char *words, const name_meaning *meaning)
         return NAME_SUBJECT;
     if (!sized && !about_memory && regex_search(" clock ", words))
         return NAME_TIME;
-    if ((regex_search(not_in_use, words) && !regex_search(" usage limit ", words)) ||
-        meaning->is_free || (!about_memory && regex_search(other_topics, words)))
+    const regex_span *owner = regex_search(PROGRAM "(?=" IN_USE " )", words);
+    if ((regex_search(measures, owner ? owner->start + owner->size : words) &&
+         !regex_search(" usage limit ", words)) ||
+        regex_search(not_in_use, words) || meaning->is_free ||
+        (!about_memory && regex_search(other_topics, words)))
         return NAME_OTHER;
     if (!sized && regex_search(times, words))
         return NAME_TIME;
@@ -201,7 +213,7 @@ name_meaning name_interpret(const char *name)
                              .time_unit_s = time_unit_among(words),
                              .is_elapsed =
                                  regex_search(" elapsed| etime| uptime| duration| runtime", words),
-                             .is_free = regex_search(free_memory, words),
+                             .is_free = regex_search(free_memory, words) && !strstr(words, " rss "),
                              .is_resident = regex_search(resident, words),
                              .may_be_machine = regex_search(
                                  " ram used | used ram | mem used | memory used | physical", words),
@@ -215,6 +227,7 @@ name_meaning name_interpret(const char *name)
                          !regex_search(memory, last->start) && !regex_search(amount, last->start);
     meaning.may_be_total =
         !meaning.is_resident && !regex_search(" us(ed|age|e )|inuse| heap (?!size)", words);
+    meaning.may_be_use = !start && !is_rate && !meaning.is_free && regex_search(may_be_use, words);
     PL_AUTO char *first = pl_copy(words, strcspn(words + 1, " ") + 2);
     meaning.is_plain_time = regex_search(times, first) || time_unit_among(first);
     if (start) {
@@ -251,8 +264,6 @@ subject_likelihood name_as_subject(const char *name, const name_meaning *meaning
 bool name_is_only_a_unit(const char *cell)
 {
     PL_AUTO char *words = words_of(cell);
-    bool only =
-        regex_search("^ ((utc|count|b) )?$", words) ||
-        (regex_search("^ \\S+ $", words) && (unit_among(words).known || time_unit_among(words)));
-    return only;
+    return regex_search("^ ((utc|count|b) )?$", words) ||
+           (regex_search("^ \\S+ $", words) && (unit_among(words).known || time_unit_among(words)));
 }

@@ -36,6 +36,7 @@ typedef struct {
     bool is_resident;    /* RSS, private bytes and the like, which only a process has */
     bool may_be_machine; /* "RAM used": the machine's, if the process has a figure of its own */
     bool may_be_total;   /* "RAM": the size of the memory, if it never changes */
+    bool may_be_use;     /* memory in use, though it is named like a part, a limit or a total */
     bool needs_unit;     /* it is memory only if its values have a unit of size */
     bool from_ps;        /* RSS, VSZ and the like, which ps and /proc give in KiB */
 } name_meaning;
@@ -43,6 +44,14 @@ typedef struct {
 static inline bool name_is_memory(name_kind kind)
 {
     return kind >= NAME_GPU;
+}
+
+/* Whether it is not known to be memory in use, but might be. */
+static inline bool name_is_in_doubt(const name_meaning *meaning, bool values_have_unit)
+{
+    bool is_size = meaning->kind <= NAME_AMOUNT && (meaning->unit.known || values_have_unit);
+    return !meaning->unit.percent && !name_is_memory(meaning->kind) &&
+           (is_size || meaning->may_be_use);
 }
 
 /* Whether memory of this kind is reported, given the best kind that there is. */

@@ -36,6 +36,5 @@ char *unicode_folded(const char *text)
 bool name_matches(const char *name, const char *wanted, bool in_part)
 {
     PL_AUTO char *whole = unicode_folded(name), *part = unicode_folded(wanted);
-    bool matches = in_part ? strstr(whole, part) != NULL : !strcmp(whole, part);
-    return matches;
+    return in_part ? strstr(whole, part) != NULL : !strcmp(whole, part);
 }

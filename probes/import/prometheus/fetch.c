@@ -48,15 +48,15 @@ static bool read_url(request *r, const char *text, pl_error *err)
     const regex_span *g =
         regex_match("(\\w+://)([^/?#]*@|)([^/?#]*[^?#]*?)(/api/v1[^?#]*|/|)([?#].*)?", text);
     PL_AUTO char *endpoint = g ? pl_format("%.*s" ENDPOINT, (int)(g[4].start - text), text) : NULL;
-    bool ok = endpoint && !curl_url_set(r->url, CURLUPART_URL, endpoint, 0);
-    if (!ok)
+    if (!endpoint || curl_url_set(r->url, CURLUPART_URL, endpoint, 0))
         return pl_fail(err, "the URL is malformed; expected one like http://localhost:9090");
     r->shown = pl_format("%.*s%.*s", (int)g[1].size, text, (int)g[3].size, g[3].start);
-    for (const char *at = text + strcspn(text, "?"); ok && *at++; at += strcspn(at, "&")) {
+    for (const char *at = text + strcspn(text, "?"); *at++; at += strcspn(at, "&")) {
         PL_AUTO char *pair = pl_copy(at, strcspn(at, "&"));
-        ok = !*pair || read_parameter(r, pair, err);
+        if (*pair && !read_parameter(r, pair, err))
+            return false;
     }
-    return ok;
+    return true;
 }
 
 static bool choose_range(request *r, pl_error *err)
@@ -153,8 +153,7 @@ static bool fetch_start_times(request *r, metric_set *metrics, pl_error *err)
 {
     const regex_span *plain = regex_match("[\\w:]+(\\{[^}]*\\}|)", r->query);
     PL_AUTO char *query = plain ? pl_format(START_TIME_METRIC "%s", plain[1].start) : NULL;
-    bool ok = !query || fetch_range(r, query, metrics, err);
-    return ok;
+    return !query || fetch_range(r, query, metrics, err);
 }
 
 bool fetch_metrics(importer *imp, const char *url, metric_set *metrics, pl_error *err)

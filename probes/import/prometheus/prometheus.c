@@ -1,6 +1,5 @@
 /* Prometheus's series, saved or fetched, into raw series. */
 #include "probes/import/prometheus/metrics.h"
-#include "probes/import/recording/formats.h"
 
 static bool is_start_time(const metric_series *series)
 {
@@ -67,9 +66,9 @@ static bool make_raw_series(importer *imp, const char *origin, metric_set *metri
                             raw_series_list *raw, pl_error *err)
 {
     const import_options *options = imp->options;
-    pl_index targets = { 0 };
-    PL_LIST(const pl_readings *) start_times = { 0 }; /* by target */
-    bool any_memory = false, ok = true;
+    PL_AUTO_OF(pl_index) targets = { 0 };
+    PL_AUTO PL_LIST(const pl_readings *) start_times = { 0 }; /* by target */
+    bool any_memory = false;
     PL_EACH (series, metrics->series) {
         any_memory |= is_picked(options, series) && name_is_memory(meaning_of(series).kind);
         if (is_start_time(series) &&
@@ -85,7 +84,7 @@ static bool make_raw_series(importer *imp, const char *origin, metric_set *metri
     importer_note(imp, "Read %s series from %s.", pl_count((double)metrics->series.count).text,
                   origin);
     PL_EACH (series, metrics->series) {
-        if (!ok || !is_picked(options, series))
+        if (!is_picked(options, series))
             continue;
         name_meaning meaning = meaning_of(series);
         /* One metric alone is what the user asked for, unless it is a counter, a limit or such. */
@@ -95,6 +94,8 @@ static bool make_raw_series(importer *imp, const char *origin, metric_set *metri
         int size = (int)strcspn(series->name, "{");
         if (!asked && meaning.kind < NAME_PART) {
             importer_note(imp, "Not judged, unless --column asks: %.*s.", size, series->name);
+            if (name_is_in_doubt(&meaning, false) && readings_late_rise(&series->points) > 0)
+                pl_fail(imp->no_pass, "%s: " IMPORT_UNJUDGED_GROWTH, origin, series->name);
             pl_fail(err, "%s: %.*s is not memory in use; to judge it all the same, give --column",
                     origin, size, series->name);
             continue;
@@ -102,18 +103,16 @@ static bool make_raw_series(importer *imp, const char *origin, metric_set *metri
         PL_PUSH(*raw, (raw_series){ pl_strdup(series->name), origin,
                                     .kind = asked ? NAME_MEMORY : meaning.kind,
                                     .is_free = meaning.is_free, .clock = TIME_UNIX });
-        ok = choose_unit(imp, series, &meaning, &PL_LAST(*raw)) ||
-             pl_fail(err,
-                     "%s: the values of %.80s are not whole bytes; say what they are with --unit",
-                     origin, series->name);
+        if (!choose_unit(imp, series, &meaning, &PL_LAST(*raw)))
+            return pl_fail(
+                err, "%s: the values of %.80s are not whole bytes; say what they are with --unit",
+                origin, series->name);
         uint32_t target = pl_index_find(&targets, series->target, strlen(series->target));
         fill_raw_series(imp, series, target < start_times.count ? start_times.items[target] : NULL,
                         &PL_LAST(*raw));
     }
-    free(start_times.items);
-    pl_index_clear(&targets);
     raw_series_rank(raw, before, imp);
-    return ok && raw->count > before;
+    return raw->count > before;
 }
 
 bool prometheus_read(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err)

@@ -54,7 +54,7 @@ static int by_text(const void *a, const void *b)
 
 static metric_series *series_of(metric_set *metrics, json_t *labels)
 {
-    PL_LIST(const char *) keys = { 0 };
+    PL_AUTO PL_LIST(const char *) keys = { 0 };
     for (void *at = json_object_iter(labels); at; at = json_object_iter_next(labels, at))
         if (strcmp(json_object_iter_key(at), "__name__") != 0)
             PL_PUSH(keys, json_object_iter_key(at));
@@ -75,7 +75,6 @@ static metric_series *series_of(metric_set *metrics, json_t *labels)
                 : pl_strdup(name.bytes + metric_size);
         PL_PUSH(metrics->series, (metric_series){ pl_buffer_take(&name), .target = target });
     }
-    free(keys.items);
     return &metrics->series.items[place];
 }
 
@@ -103,7 +102,7 @@ static bool read_points(cursor *c)
         time_s /= time_s > 1e11 ? 1000 : 1; /* JavaScript's milliseconds */
         c->in_order = !c->points.count || (c->in_order && time_s >= PL_LAST(c->points).time_s);
         if (fabs(value) < 1e30)
-            PL_PUSH(c->points, (pl_reading){ time_s, value, PL_NO_CYCLE, false });
+            readings_add(&c->points, time_s, value);
         if (++c->metrics->points > MAX_POINTS)
             return fail_here(c, "more than 50 million points, the limit", "");
     }
@@ -137,17 +136,15 @@ static bool read_member(cursor *c, const char *key)
     if (!strcmp(key, "value"))
         return fail_here(c, "expected query_range's \"values\"; an instant query has no history",
                          "");
-    json_t *value = take_value(c);
+    json_auto_t *value = take_value(c);
     if (!strcmp(key, "metric") && !c->labels)
         c->labels = json_incref(value);
     const char *warning = json_string_value(json_array_get(value, 0));
     if (!strcmp(key, "warnings") && warning)
         importer_note(c->imp, "Prometheus warns: %s", warning);
-    bool ok = value && (strcmp(key, "error") != 0 || !json_is_string(value) ||
-                        pl_fail(c->err, "%s: Prometheus answered with an error: %s", c->origin,
-                                json_string_value(value)));
-    json_decref(value);
-    return ok;
+    return value && (strcmp(key, "error") != 0 || !json_is_string(value) ||
+                     pl_fail(c->err, "%s: Prometheus answered with an error: %s", c->origin,
+                             json_string_value(value)));
 }
 
 /* Pages may have been saved one after another, and jq may have cut the list out of each. */
@@ -160,10 +157,9 @@ bool response_read(importer *imp, const char *origin, const pl_buffer *text, met
     bool ok = true;
     while (ok && depth >= 0 && *(c.at += strspn(c.at, ", \t\r\n")) && strchr("{}[]\"", *c.at)) {
         if (*c.at == '"') {
-            json_t *key = take_value(&c);
+            json_auto_t *key = take_value(&c);
             ok = key && (take(&c, ':') ? read_member(&c, json_string_value(key))
                                        : fail_here(&c, "expected JSON: a key and ':'", ""));
-            json_decref(key);
         } else {
             depth += strchr("{[", *c.at) ? 1 : -1;
             ok = *c.at++ != '}' || !(c.labels || c.points.count) || end_series(&c);

@@ -147,9 +147,9 @@ size_t restarts_split(raw_series *to, const pl_readings *points, const pl_readin
         if (i && has_gap_before(p, &r))
             drop_stale_tail(&to->readings);
         if (restarts[i])
-            raw_series_add(to, p->time_s, READING_RESTART);
+            readings_add(&to->readings, p->time_s, READING_RESTART);
         if (i % r.stride == 0)
-            raw_series_add(to, p->time_s, p->value);
+            readings_add(&to->readings, p->time_s, p->value);
     }
     return falls;
 }

@@ -8,9 +8,8 @@
 
 static char *clean_copy(regex_span text)
 {
-    char *raw = span_copy(text), *clean = text.size ? pl_text_line(raw) : NULL;
-    free(raw);
-    return clean;
+    PL_AUTO char *raw = span_copy(text);
+    return text.size ? pl_text_line(raw) : NULL;
 }
 
 static uint32_t module_at(frame_table *table, regex_span path)
@@ -116,7 +115,7 @@ void frames_end_snapshot(frame_table *table, uint32_t snapshot)
     }
 }
 
-void frames_clear(frame_table *table)
+void frame_table_clear(frame_table *table)
 {
     pl_index_clear(&table->modules);
     pl_index_clear(&table->locations);

@@ -35,4 +35,4 @@ uint32_t frames_named(frame_table *table, regex_span module, uint64_t offset, re
 bool frames_count(frame_table *table, double bytes, double blocks);
 /* Records what was counted as that snapshot's, or with PL_NONE forgets it. */
 void frames_end_snapshot(frame_table *table, uint32_t snapshot);
-void frames_clear(frame_table *table);
+void frame_table_clear(frame_table *table);

@@ -21,11 +21,10 @@ void importer_note(importer *imp, const char *format, ...)
     va_end(arguments);
     PL_AUTO char *note =
         pl_text_line(events->count < MAX_NOTES ? text : "Further notes are left out.");
-    bool repeated = false;
     PL_EACH (event, *events)
-        repeated |= !strcmp(event->text, note);
-    if (!repeated)
-        pl_recording_add_event(imp->recording, 0, PL_EVENT_NOTE, note);
+        if (!strcmp(event->text, note))
+            return;
+    pl_recording_add_event(imp->recording, 0, PL_EVENT_NOTE, note);
 }
 
 pl_series *importer_add_series(importer *imp, const char *name, pl_readings *readings, bool exact)

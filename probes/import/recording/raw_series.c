@@ -1,13 +1,17 @@
 #include "probes/import/recording/raw_series.h"
 
-#include <string.h>
 #include <time.h>
+
+#include "probes/import/parse/regex.h"
 
 /* After a zero, a level this close to the one before is the same process: a failed reading. */
 #define SAME_LEVEL 0.1
 /* A series with fewer readings, or a smaller share of the longest, cannot hold back the verdict. */
 #define BRIEF_READINGS 20
 #define BRIEF_SHARE 0.1
+#define START_UP_READINGS 8 /* any program may grow for so many */
+#define LEAST_RISE 0.002    /* of the level, in a quarter of the readings */
+#define RISE_IN_ERRORS 5
 #define ROUGHER_AFTER_SORTING 1.25
 #define DEEP_FALL 0.15
 #define DEEP_FALL_IN_STEPS 10
@@ -20,6 +24,19 @@ int reading_order(const void *a, const void *b)
     if (x->time_s != y->time_s)
         return PL_ORDER(x->time_s, y->time_s);
     return isnan(y->value) - isnan(x->value);
+}
+
+double readings_late_rise(const pl_readings *readings)
+{
+    size_t quarter = (readings->count + 1) / 4;
+    double means[3] = { 0 }, variance = 0, n = (double)quarter; /* the last quarter first */
+    for (size_t i = 0; i < 3 * quarter; i++)
+        means[i / quarter] += readings->items[readings->count - 1 - i].value / n;
+    for (size_t i = 0; i < quarter; i++)
+        variance += pow(readings->items[readings->count - 1 - i].value - *means, 2) / n;
+    double rise = means[0] - means[2];
+    bool goes_on = means[0] - means[1] > fmax(LEAST_RISE * means[1], rise / 4);
+    return goes_on && rise > RISE_IN_ERRORS * sqrt(variance / n) ? rise : 0;
 }
 
 static void reverse_if_newest_first(raw_series *t, importer *imp)
@@ -173,7 +190,7 @@ static void join_or_rename(raw_series **same, size_t count)
 
 static void make_names_unique(raw_series_list *raw)
 {
-    PL_LIST(raw_series *) sorted = { 0 };
+    PL_AUTO PL_LIST(raw_series *) sorted = { 0 };
     PL_EACH (t, *raw)
         if (t->readings.count)
             PL_PUSH(sorted, t);
@@ -183,7 +200,6 @@ static void make_names_unique(raw_series_list *raw)
             end++;
         join_or_rename(sorted.items + first, end - first);
     }
-    free(sorted.items);
 }
 
 /* Moves the readings into a series for each process that they are of. */
@@ -235,15 +251,54 @@ static void note_deep_falls(const char *name, const pl_readings *readings, impor
             name, falls);
 }
 
+typedef struct {
+    size_t lives;
+    double growing_s; /* in brief lives that grew to their end, less the pauses between them */
+    double end_s;     /* of the latest such life */
+} program_history;
+
+/* A program's lives have one name, up to a PID, an id, a pod's suffix or docker's random words. */
+static uint32_t program_of(const raw_series *t, pl_index *programs)
+{
+    const regex_span *id =
+        regex_search("[a-f]*\\d|-\\w{5}\\)|(?<=\\()[a-z]+_[a-z]+ [[:xdigit:]]{12}|\\z", t->name);
+    return pl_index_add(programs, t->name, id ? id->start - t->name : 0);
+}
+
+/* For a life that grew to its end: whether a leak may be what cut it short. A service is then
+ * started again at once, or is gone for good, whereas a job comes back after a pause. */
+static bool may_have_died_of_leak(const raw_series *t, program_history *p, double duration_s)
+{
+    double count = (double)t->readings.count, start_s = t->readings.items->time_s;
+    double end_s = start_s + (PL_LAST(t->readings).time_s - start_s) * count / (count - 1);
+    p->growing_s = fmax(0, p->growing_s - fmax(0, start_s - p->end_s)) +
+                   fmax(0, end_s - fmax(start_s, p->end_s));
+    p->end_s = fmax(p->end_s, end_s);
+    return p->lives > 1 ? p->growing_s >= BRIEF_SHARE * duration_s
+                        : !start_s && count >= START_UP_READINGS;
+}
+
 static void add_series(raw_series_list *lives, importer *imp)
 {
-    size_t most = 0, excluded = 0;
-    PL_EACH (t, *lives)
+    size_t most = 0, excluded = 0, gone = 0;
+    double duration_s = imp->recording->run.duration_s;
+    PL_AUTO_OF(pl_index) programs = { 0 };
+    PL_AUTO program_history *histories = pl_alloc(lives->count, sizeof *histories);
+    PL_EACH (t, *lives) {
         most = t->decides ? PL_MAX(most, t->readings.count) : most;
+        histories[program_of(t, &programs)].lives++;
+    }
     PL_EACH (t, *lives) {
         size_t count = t->readings.count;
-        bool brief = t->decides && count < BRIEF_READINGS && count < BRIEF_SHARE * (double)most;
+        bool grew = readings_late_rise(&t->readings) > (t->unit == PL_UNIT_BYTES ? PL_MIB / 2 : 0);
+        bool brief =
+            t->decides && count < BRIEF_READINGS && count < BRIEF_SHARE * (double)most &&
+            !(grew && may_have_died_of_leak(t, &histories[program_of(t, &programs)], duration_s));
         excluded += brief;
+        double end_s = PL_LAST(t->readings).time_s;
+        if (t->decides && (grew || !brief) && end_s < (1 - BRIEF_SHARE) * duration_s && gone++ < 3)
+            importer_note(imp, "%s is gone after %s%s.", t->name, pl_duration(end_s).text,
+                          grew ? ", and grew until then" : "");
         if (t->decides && !t->exact)
             note_deep_falls(t->name, &t->readings, imp);
         pl_series *series = importer_add_series(imp, t->name, &t->readings, t->exact);
@@ -337,25 +392,22 @@ bool raw_series_finish(raw_series_list *raw, importer *imp, pl_error *err)
             return false;
     make_names_unique(raw);
     start_at_zero(raw, &imp->recording->run);
-    raw_series_list lives = { 0 };
+    PL_AUTO_OF(raw_series_list) lives = { 0 };
     PL_EACH (t, *raw)
         split_at_restarts(t, &lives, imp);
-    size_t count = lives.count;
-    if (count <= IMPORT_MAX_SERIES)
-        add_series(&lives, imp);
-    raw_series_clear(&lives);
     const char *file = raw->count ? raw->items[0].file : "the input";
-    if (count > IMPORT_MAX_SERIES)
+    if (lives.count > IMPORT_MAX_SERIES)
         return pl_fail(err, "%s: more than %d series, the limit; pick some with --column", file,
                        IMPORT_MAX_SERIES);
-    if (!count)
+    if (!lives.count)
         return pl_fail(err, "%s: expected readings of memory, but found none above zero", file);
+    add_series(&lives, imp);
     if (imp->recording->cycles.count)
         time_cycles(imp->recording);
     return true;
 }
 
-void raw_series_clear(raw_series_list *raw)
+void raw_series_list_clear(raw_series_list *raw)
 {
     PL_EACH (t, *raw) {
         free(t->name);

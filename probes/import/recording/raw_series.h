@@ -2,8 +2,6 @@
  * the process restarts, and set on one time axis. */
 #pragma once
 
-#include <math.h>
-
 #include "probes/import/parse/names.h"
 #include "probes/import/recording/importer.h"
 
@@ -31,14 +29,15 @@ typedef struct {
 
 typedef PL_LIST(raw_series) raw_series_list;
 
-static inline void raw_series_add(raw_series *t, double time_s, double value)
-{
-    PL_PUSH(t->readings, (pl_reading){ time_s, value, PL_NO_CYCLE, false });
-}
+/* Adds the series of one file; or, with none, those of the importer's server. */
+typedef bool series_reader(importer *imp, pl_input *in, raw_series_list *raw, pl_error *err);
+series_reader prometheus_read, table_read;
 
 int reading_order(const void *a, const void *b); /* by time, for qsort */
+/* How much the last quarter lies above the second; 0 if that is noise, or has levelled off. */
+double readings_late_rise(const pl_readings *readings);
 /* Of one file's series, which start at `first`, lets the best kind that has readings decide. */
 void raw_series_rank(raw_series_list *raw, size_t first, importer *imp);
 /* Moves the readings into the recording's series, and sets its start and duration. */
 bool raw_series_finish(raw_series_list *raw, importer *imp, pl_error *err);
-void raw_series_clear(raw_series_list *raw);
+void raw_series_list_clear(raw_series_list *raw);

@@ -1,6 +1,5 @@
 #include "probes/import/recording/sequence.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "probes/import/parse/scan.h"
@@ -67,17 +66,15 @@ bool sequence_order(sequence *files, importer *imp, const char *step_name, bool 
 {
     /* A shell's * lists log10 before log2. */
     bool alphabetical = true, stated = true, dated = true;
-    pl_index names = { 0 };
-    const char *previous = "", *repeated = NULL;
+    PL_AUTO_OF(pl_index) names = { 0 };
+    const char *previous = "";
     PL_EACH (file, *files) {
         const char *name = pl_input_name(file->in);
         alphabetical &= strcmp(previous, name) <= 0;
-        repeated = pl_index_add(&names, name, strlen(name)) < file - files->items ? name : repeated;
+        if (pl_index_add(&names, name, strlen(name)) < file - files->items)
+            return pl_fail(err, "%s is given twice", name);
         previous = name;
     }
-    pl_index_clear(&names);
-    if (repeated)
-        return pl_fail(err, "%s is given twice", repeated);
     if (by_number || alphabetical)
         PL_SORT(*files, by_numbered_name);
     PL_EACH (file, *files) {

@@ -13,7 +13,7 @@
 
 /* What the cells of a column have in common. */
 typedef struct {
-    number *cells; /* a missing one has the value NAN */
+    number *cells; /* first, for PL_AUTO; a missing one has the value NAN */
     char decimal_mark, ambiguous_mark;
     size_t ambiguous_row;
     double largest_ambiguous, smallest_whole;
@@ -106,10 +106,8 @@ static bool read_numbers(const table *t, const column *c, number_column *numbers
 
 bool table_read_numbers(const table *t, const column *c, double *values)
 {
-    number_column numbers;
-    bool ok = read_numbers(t, c, &numbers, values);
-    free(numbers.cells);
-    return ok;
+    PL_AUTO number_column numbers = { 0 };
+    return read_numbers(t, c, &numbers, values);
 }
 
 /* What the numbers without a unit have in common, in a column or under one label. */
@@ -206,7 +204,8 @@ static void mark_coarse(const table *t, const column *c, const number *cells, co
 
 static pl_unit unit_of(const import_options *options, const name_meaning *meaning, size_unit cells)
 {
-    if (options->in_percent || cells.percent || (meaning->unit.percent && !options->unit_bytes))
+    if (options->in_percent || (cells.percent && (meaning->unit.percent || !meaning->unit.known)) ||
+        (meaning->unit.percent && !options->unit_bytes))
         return PL_UNIT_PERCENT;
     bool has_unit = meaning->unit.known || meaning->is_free || cells.known || options->unit_bytes;
     return meaning->kind == NAME_OTHER && !has_unit ? PL_UNIT_COUNT : PL_UNIT_BYTES;
@@ -214,7 +213,7 @@ static pl_unit unit_of(const import_options *options, const name_meaning *meanin
 
 bool table_read_memory(table *t, const column *c, double *amounts)
 {
-    number_column numbers;
+    PL_AUTO number_column numbers = { 0 };
     bool ok = read_numbers(t, c, &numbers, amounts);
     double base = base_of_cell_units(t, c, numbers.unit);
     PL_AUTO bare_numbers *by_label = pl_alloc(t->subjects.count, sizeof *by_label);
@@ -237,7 +236,7 @@ bool table_read_memory(table *t, const column *c, double *amounts)
         bare_numbers *bare = &by_label[s->label_number];
         if (s->unit != PL_UNIT_BYTES)
             continue;
-        if (amounts[i] < -1) /* typeperf's -1 is a process that has gone */
+        if (amounts[i] < -1 || own.percent) /* typeperf's -1 is a process that has gone */
             ok = cell_expected(t, c, i, "an amount of memory", "");
         else if (!own.known && amounts[i] > 0 && !bare->unit_bytes)
             ok = find_bare_unit(t, c, &numbers, i, bare);
@@ -247,6 +246,5 @@ bool table_read_memory(table *t, const column *c, double *amounts)
         mark_coarse(t, c, numbers.cells, amounts);
     if (numbers.unit.power > 1 && !t->tool)
         importer_note(t->imp, "The cells are rounded, which can hide slow growth.");
-    free(numbers.cells);
     return ok;
 }

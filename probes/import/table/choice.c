@@ -7,7 +7,7 @@
 /* A part of a name picks the memory among its matches, and not the same process's I/O. */
 static bool pick_named(table *t, const char *wanted)
 {
-    column_refs found = columns_named(t, wanted);
+    PL_AUTO column_refs found = columns_named(t, wanted);
     bool any = false, any_memory = false;
     PL_EACH (c, found)
         any_memory |= name_is_memory((*c)->meaning.kind);
@@ -17,7 +17,6 @@ static bool pick_named(table *t, const char *wanted)
                 PL_PUSH(t->memory, *c);
             any = (*c)->picked = true;
         }
-    free(found.items);
     return any;
 }
 
@@ -105,22 +104,15 @@ static void choose_sole(table *t, const column_refs *candidates)
         PL_PUSH(t->memory, sole);
 }
 
-static void pair_counters_with_pids(table *t)
+/* A perfmon counter and its process's id have the same path up to their own names. */
+static void pair_counter_with_pid(table *t, column *counter)
 {
-    PL_AUTO_OF(pl_index) instances = { 0 };
-    column_refs pids = { 0 };
-    PL_EACH (c, t->columns)
-        if (c->meaning.kind == NAME_PID && name_counter_start(c->name) &&
-            pl_index_add(&instances, c->name, name_counter_start(c->name)) == pids.count)
-            PL_PUSH(pids, c);
-    PL_EACH (c, t->memory) {
-        uint32_t found = pl_index_find(&instances, (*c)->name, name_counter_start((*c)->name));
-        if (found < pids.count) {
-            (*c)->pid = pids.items[found];
-            pids.items[found]->kept = true;
+    size_t path_size = name_counter_start(counter->name);
+    for (column *c = t->columns.items; path_size && !counter->pid && c <= &PL_LAST(t->columns); c++)
+        if (c->meaning.kind == NAME_PID && !strncmp(c->name, counter->name, path_size)) {
+            counter->pid = c;
+            c->kept = true;
         }
-    }
-    free(pids.items);
 }
 
 bool table_choose_memory(table *t)
@@ -131,7 +123,7 @@ bool table_choose_memory(table *t)
     if (t->wanted_rows.count && !t->keys.count)
         return TABLE_REFUSE(t, "--column '%s' matches no readings", *t->wanted_rows.items);
 
-    column_refs candidates = { 0 };
+    PL_AUTO column_refs candidates = { 0 };
     PL_EACH (c, t->columns)
         if (!c->kept && c->texts + c->dates + c->clocks + c->durations <= c->numbers)
             PL_PUSH(candidates, c);
@@ -141,14 +133,17 @@ bool table_choose_memory(table *t)
         choose_known(t, &candidates);
     if (!t->memory.count)
         choose_sole(t, &candidates);
-    free(candidates.items);
     bool only_totals = !t->tool && t->sample.count > 1;
     PL_EACH (c, t->memory) {
         (*c)->kept = true;
+        pair_counter_with_pid(t, *c);
         only_totals &= (*c)->meaning.may_be_total && !(*c)->varies && !(*c)->picked &&
                        regex_search("(?i)(\\b|_)v?ram(\\b|_)", (*c)->name);
     }
-    pair_counters_with_pids(t);
+    PL_EACH (c, candidates)
+        if (!(*c)->kept && t->memory.count && !t->memory.items[0]->picked &&
+            name_is_in_doubt(&(*c)->meaning, (*c)->sizes))
+            PL_PUSH(t->doubtful, *c);
     return (t->memory.count && !only_totals) ||
            TABLE_REFUSE(t, "no column is known to be memory in use; %s",
                         t->tool && t->tool->advice ? t->tool->advice : "pick one with --column");

@@ -46,6 +46,8 @@ static bool check_width(const table *t, const row *r, size_t needed)
     /* Between blanks, a command line at the end may have any number of words. */
     bool open_ended = t->tool ? t->tool->rows_may_widen || t->separator == SEPARATOR_BLANKS
                               : t->separator == SEPARATOR_BLANKS && PL_LAST(t->columns).texts;
+    /* Two cells that have run together would shift those after them. */
+    needed = t->separator == SEPARATOR_WIDE_GAPS ? expected : needed;
     if (t->layout == LAYOUT_JSON || (width >= needed && (width <= expected || open_ended)))
         return true;
     return TABLE_FAIL(t, r->line, "expected %zu cells, but found %zu", expected, width);
@@ -76,12 +78,14 @@ static bool keep_row(table *t, const row *r, const column_refs *kept)
     }
     if (!check_width(t, r, PL_LAST(*kept)->position + 1))
         return false;
-    if ((t->rows.count + 1) * kept->count > MAX_KEPT_CELLS)
+    if ((t->rows.count + 1) * (kept->count + t->doubtful.count) > MAX_KEPT_CELLS)
         return pl_input_fail(t->in, t->err,
                              "more than %s cells, the limit; pick fewer with --column",
                              pl_count(MAX_KEPT_CELLS).text);
     PL_PUSH(t->rows, (row_origin){ r->line, .run = r->run, .day = r->time.day });
     PL_EACH (c, *kept)
+        row_push(&(*c)->cells, row_cell(r, (*c)->position), strlen(row_cell(r, (*c)->position)));
+    PL_EACH (c, t->doubtful)
         row_push(&(*c)->cells, row_cell(r, (*c)->position), strlen(row_cell(r, (*c)->position)));
     return true;
 }
@@ -164,7 +168,7 @@ bool table_take_sample(table *t)
 
 bool table_collect_cells(table *t)
 {
-    column_refs kept = { 0 };
+    PL_AUTO column_refs kept = { 0 };
     if (t->time == &t->line_time)
         PL_PUSH(kept, t->time);
     PL_EACH (c, t->columns)
@@ -181,7 +185,6 @@ bool table_collect_cells(table *t)
         more = !t->reader.at_end;
         ok = ok && (!more || read_more(t));
     }
-    free(kept.items);
     if (closed_at)
         importer_note(t->imp, "From line %zu on, %s holds no readings.", closed_at,
                       pl_input_name(t->in));

@@ -113,9 +113,8 @@ static bool is_clock(table *t, const column *c)
 
 static bool find_given(table *t, const char *option, const char *name, column **out)
 {
-    column_refs found = columns_named(t, name);
+    PL_AUTO column_refs found = columns_named(t, name);
     *out = found.count == 1 ? found.items[0] : NULL;
-    free(found.items);
     return *out || TABLE_REFUSE(t, "%s does not name one column", option);
 }
 

@@ -171,7 +171,7 @@ static int split_names(row *names, const head *h)
 
 static void name_columns(table *t, const head *h)
 {
-    row names = { 0 };
+    PL_AUTO_OF(row) names = { 0 };
     int first = 0;
     if (h->header)
         row_split(&t->header, h->header->text, h->header->size, h->separator);
@@ -194,7 +194,6 @@ static void name_columns(table *t, const head *h)
         else
             pl_strings_add(&t->names, name);
     }
-    row_clear(&names);
 }
 
 static bool fill_layout(table *t, const head *h)
@@ -210,12 +209,11 @@ static bool fill_layout(table *t, const head *h)
         return true;
     /* It may be a title, but not if it says that the numbers are something else. */
     PL_AUTO char *title = pl_copy(h->header->text, h->header->size);
-    bool ok = name_interpret(title).kind != NAME_OTHER || row_width(&h->body->cells) > 2 ||
-              TABLE_FAIL(t, t->header_line,
-                         "'%.80s' does not seem to name memory in use; to judge a column "
-                         "all the same, give its number with --column",
-                         title);
-    return ok;
+    return name_interpret(title).kind != NAME_OTHER || row_width(&h->body->cells) > 2 ||
+           TABLE_FAIL(t, t->header_line,
+                      "'%.80s' does not seem to name memory in use; to judge a column "
+                      "all the same, give its number with --column",
+                      title);
 }
 
 /* The size of the row that starts here: one line, unless a quoted cell closes within a few more. */

@@ -63,9 +63,8 @@ bool json_reader_take(table *t)
         return false;
     const char *at = reader->text.bytes + reader->text_read;
     size_t between = strcspn(at, "{"), left = reader->text.size - reader->text_read - between;
-    char *text = row_plain_text(at, between);
+    PL_AUTO char *text = row_plain_text(at, between);
     line_find_time(text, strlen(text), &reader->time);
-    free(text);
     advance(reader, between);
     const regex_span *wrapper = regex_search_start(WRAPPER, at + between);
     reader->at_end = !left;
@@ -74,7 +73,7 @@ bool json_reader_take(table *t)
         return true;
     }
     json_error_t error;
-    json_t *object =
+    json_auto_t *object =
         json_loadb(at + between, PL_MIN(left, MAX_VALUE_BYTES), JSON_DISABLE_EOF_CHECK, &error);
     /* A file that is still being written may end within an object. */
     if (!object && (size_t)error.position >= left && reader->text_read > between)
@@ -83,7 +82,6 @@ bool json_reader_take(table *t)
         return TABLE_FAIL(t, reader->text_line + PL_MAX(error.line, 1),
                           "expected JSON, in objects of up to 64 MiB: %s", error.text);
     add_row(t, object);
-    json_decref(object);
     advance(reader, error.position);
     return true;
 }

@@ -32,11 +32,10 @@ static bool find_table_or_log(table *t, const char *head)
     const import_options *options = t->options;
     bool is_table = options->format || options->separator ||
                     (options->time_column && strcmp(options->time_column, "none") != 0);
-    row first = { 0 };
+    PL_AUTO_OF(row) first = { 0 };
     bool ok = header_find(t, &first);
     t->tool = !ok || is_table ? NULL : log_tool(t, &first, head);
     t->layout = t->tool ? LAYOUT_LOG : LAYOUT_TEXT;
-    row_clear(&first);
     return ok;
 }
 
@@ -44,7 +43,6 @@ bool table_find_layout(table *t)
 {
     const char *format = t->options->format, *all = pl_input_head(t->in);
     PL_AUTO char *head = pl_text_block(all, pl_text_fit(all, SIGNATURE_WITHIN_BYTES));
-    bool ok = true;
     if (t->options->pattern) {
         t->layout = LAYOUT_LOG;
     } else if ((t->tool = tool_find(format, head, false))) {
@@ -55,8 +53,8 @@ bool table_find_layout(table *t)
         t->tool = t->tool ? t->tool : &general_log;
     } else if (regex_search(JSON_START, head)) {
         t->layout = LAYOUT_JSON;
-    } else {
-        ok = find_table_or_log(t, head);
+    } else if (!find_table_or_log(t, head)) {
+        return false;
     }
     if (t->layout != LAYOUT_TEXT)
         t->header_line = t->data_line = 1;
@@ -65,5 +63,5 @@ bool table_find_layout(table *t)
         t->unit = regex_search(t->tool->in_kib, head)   ? "KiB"
                   : regex_search(t->tool->in_mib, head) ? "MiB"
                                                         : t->tool->unit;
-    return ok && (t->layout != LAYOUT_LOG || log_reader_start(t));
+    return t->layout != LAYOUT_LOG || log_reader_start(t);
 }

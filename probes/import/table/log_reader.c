@@ -56,7 +56,7 @@ static void add_row(table *t, match m, const match *line, regex_span prefix)
 
 static void read_line(table *t, const char *line)
 {
-    PL_LIST(match) sizes = { 0 };
+    PL_AUTO PL_LIST(match) sizes = { 0 };
     char **earlier = t->reader.earlier;
     match m, latest = { { span_of(earlier[SUBJECT]), span_of(earlier[PID]) } };
     regex_span prefix = { 0 };
@@ -86,7 +86,6 @@ static void read_line(table *t, const char *line)
         free(earlier[g]);
         earlier[g] = copy;
     }
-    free(sizes.items);
 }
 
 bool log_reader_take(table *t, const char *line)

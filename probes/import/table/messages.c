@@ -24,9 +24,8 @@ bool table_list_choices(const table *t)
                  : t->has_header ? t->names.items[i]
                                  : t->columns.items[i].example);
     pl_error problem = *t->err;
-    pl_fail(t->err, "%s. The %s %s", problem.message, by_label ? "rows have" : "columns are",
-            list.bytes);
-    return false;
+    return pl_fail(t->err, "%s. The %s %s", problem.message, by_label ? "rows have" : "columns are",
+                   list.bytes);
 }
 
 bool cell_expected(const table *t, const column *c, size_t row_number, const char *what,

@@ -21,10 +21,8 @@ char *row_plain_text(const char *text, size_t size)
 {
     if (is_plain(text, size))
         return pl_copy(text, size);
-    char *raw = pl_copy(text, size), *clean = pl_text_line(raw), *plain = unicode_normalized(clean);
-    free(raw);
-    free(clean);
-    return plain;
+    PL_AUTO char *raw = pl_copy(text, size), *clean = pl_text_line(raw);
+    return unicode_normalized(clean);
 }
 
 void row_push(row *r, const char *text, size_t size)
@@ -72,10 +70,10 @@ static void on_cell(void *text, size_t size, void *r)
 void row_split(row *r, const char *text, size_t size, char separator)
 {
     if (separator == SEPARATOR_BLANKS || separator == SEPARATOR_WIDE_GAPS) {
-        /* A size's unit belongs to it: "901 MiB". */
+        /* A size's unit belongs to it: "901 MiB". A number starts a cell, unless after a slash. */
         row_split_by(r, text, size,
                      separator == SEPARATOR_WIDE_GAPS
-                         ? "\\S+(?: \\S+)*+"
+                         ? "\\S+(?:(?<=/) \\S+| [^\\s\\d]\\S*)*+"
                          : "(?i)[\\d.,]++ +(?:[kmgt](?:ib?|b|o)|\\w*bytes?)(?!\\S)|\\S+");
         return;
     }

@@ -26,7 +26,7 @@ static void add_subject(table *t, const column_refs *naming, const column *label
 /* A process may change its name, so beside a PID the name only describes it. */
 static void group_rows(table *t, const column *label)
 {
-    column_refs identifying = { 0 }, naming = { 0 };
+    PL_AUTO column_refs identifying = { 0 }, naming = { 0 };
     bool has_pid = false, always_named = t->tool && !t->tool->omits_only_subject;
     PL_EACH (key, t->keys)
         has_pid |= (*key)->meaning.kind == NAME_PID && groups_rows(t, *key);
@@ -56,8 +56,6 @@ static void group_rows(table *t, const column *label)
                          (s->is_constant || t->rows.items[last].previous == PL_NONE);
         s->last_row = (uint32_t)i;
     }
-    free(identifying.items);
-    free(naming.items);
 }
 
 /* Under "Series;Time;Value" it is the rows, not the column, that say what is memory. */

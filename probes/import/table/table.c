@@ -1,6 +1,5 @@
 /* Tables and logs: a series for each column of memory and each process. */
 #include "probes/import/table/table.h"
-#include "probes/import/recording/formats.h"
 
 #define COARSE_TIMES 12
 #define COARSE_ROWS_EACH 10
@@ -11,6 +10,7 @@
 /* How much more neighbours must differ than the rows that start each turn. */
 #define MIXED_RATIO 8
 #define LEAST_TURNS 5
+#define LEAST_TREND_ROWS 8
 
 /* What each row says, beside its readings. */
 typedef struct {
@@ -31,14 +31,14 @@ static bool read_cycles(const table *t, row_facts *facts)
     if (!table_read_numbers(t, c, facts->cycles))
         return false;
     pl_recording *recording = t->imp->recording;
-    pl_index seen = { 0 }, levels = { 0 };
-    bool first_table = !recording->cycles.count, ok = true;
-    for (size_t i = 0; ok && i < t->rows.count; i++) {
+    PL_AUTO_OF(pl_index) seen = { 0 }, levels = { 0 };
+    bool first_table = !recording->cycles.count;
+    for (size_t i = 0; i < t->rows.count; i++) {
         double value = facts->cycles[i];
-        if (!(value >= PL_NO_CYCLE && value < INT32_MAX)) {
-            ok = isnan(value) || cell_expected(t, c, i, "a cycle's number", "");
+        if (isnan(value))
             continue;
-        }
+        if (value < PL_NO_CYCLE || value >= INT32_MAX)
+            return cell_expected(t, c, i, "a cycle's number", "");
         pl_cycle cycle = { .number = (int32_t)value, .level = PL_NONE };
         size_t before = seen.entries.count;
         if (pl_index_add(&seen, &cycle.number, sizeof cycle.number) < before || !first_table ||
@@ -52,9 +52,7 @@ static bool read_cycles(const table *t, row_facts *facts)
     }
     PL_SORT(recording->cycles, by_number);
     facts->row_per_cycle = seen.entries.count * t->subjects.count >= t->rows.count;
-    pl_index_clear(&seen);
-    pl_index_clear(&levels);
-    return ok;
+    return true;
 }
 
 static bool read_times(table *t, row_facts *facts)
@@ -192,10 +190,10 @@ static bool add_series(const table *t, const column *c, const row_facts *facts,
             continue;
         if (amounts[i] > 0 && (!c->pid || *cell_at(c->pid, i))) {
             if (after_latest[place] && restarts_between(t, c, after_latest[place] - 1, i))
-                raw_series_add(to, facts->times_s[i], READING_RESTART);
+                readings_add(&to->readings, facts->times_s[i], READING_RESTART);
             after_latest[place] = i + 1;
         }
-        raw_series_add(to, facts->times_s[i], amounts[i]);
+        readings_add(&to->readings, facts->times_s[i], amounts[i]);
         if (t->cycle && facts->cycles[i] >= 0) {
             PL_LAST(to->readings).cycle = (int32_t)facts->cycles[i];
             PL_LAST(to->readings).ends_cycle = facts->row_per_cycle;
@@ -235,8 +233,36 @@ static bool add_memory(table *t, row_facts *facts, raw_series_list *raw)
         ok = TABLE_FAIL(t, t->rows.items[0].line,
                         "the free memory never changes, so it was not measured: the vmstat "
                         "of procps 4.0.2 repeats its first figures. Record free -s or sar -r");
-    ok = ok && (!unused_name.size || add_series(t, &sum, facts, unused, raw));
-    return ok;
+    return ok && (!unused_name.size || add_series(t, &sum, facts, unused, raw));
+}
+
+static bool grows(const table *t, const column *c, const subject *s, const double *times_s)
+{
+    PL_AUTO pl_readings all = { 0 };
+    number n;
+    for (uint32_t i = s->last_row; i != PL_NONE; i = t->rows.items[i].previous)
+        if (number_parse(cell_at(c, i), &n) && n.value > 0 && !n.unit.percent) {
+            n.value *= n.ambiguous_mark && n.ambiguous_mark != t->decimal_mark ? 1000 : 1;
+            readings_add(&all, times_s[i], n.value * size_unit_bytes(n.unit, 1024));
+        }
+    PL_SORT(all, reading_order);
+    return all.count >= LEAST_TREND_ROWS && readings_late_rise(&all) > 0;
+}
+
+/* No pass is given beside a growing size that may be memory in use. */
+static void check_unjudged(const table *t, const double *times_s)
+{
+    PL_AUTO pl_buffer growing = { 0 };
+    PL_EACH (s, t->subjects) {
+        PL_EACH (c, t->doubtful)
+            if (s->wanted && grows(t, *c, s, times_s))
+                list_add(&growing, 0, (*c)->name);
+        if (!s->wanted && !t->options->columns.count &&
+            name_is_in_doubt(&s->meaning, s->has_unit) && grows(t, *t->memory.items, s, times_s))
+            list_add(&growing, 0, s->label);
+    }
+    if (growing.size && !TABLE_REFUSE(t, IMPORT_UNJUDGED_GROWTH, growing.bytes))
+        *t->imp->no_pass = *t->err;
 }
 
 static void note_what_was_read(const table *t)
@@ -259,6 +285,11 @@ static void note_what_was_read(const table *t)
     importer_note(t->imp, "Read %s rows from %s%s%s. %s", pl_count((double)t->rows.count).text,
                   pl_input_name(t->in), t->tool ? ", as " : "", t->tool ? t->tool->name : "",
                   note.bytes);
+    size_t last_line = PL_LAST(t->rows).line;
+    if (t->time == &t->line_time && pl_input_line_number(t->in) > last_line + last_line / 10 &&
+        strcmp(t->reader.time.text, cell_at(t->time, t->rows.count - 1)) != 0)
+        importer_note(t->imp, "The process may have gone: the file goes on to %s without readings.",
+                      t->reader.time.text);
     PL_EACH (c, t->columns)
         if (!c->kept && c->numbers && t->layout != LAYOUT_LOG)
             list_add(&left, 0, c->name + name_counter_start(c->name));
@@ -272,14 +303,14 @@ static void note_what_was_read(const table *t)
 static bool make_series(table *t, raw_series_list *raw)
 {
     size_t first = raw->count;
-    row_facts facts = { .times_s = pl_alloc(t->rows.count, sizeof(double)),
-                        .cycles = pl_alloc(t->rows.count, sizeof(double)) };
+    PL_AUTO double *columns = pl_alloc(t->rows.count, 2 * sizeof *columns);
+    row_facts facts = { .times_s = columns, .cycles = columns + t->rows.count };
     bool ok = (!t->cycle || read_cycles(t, &facts)) && read_times(t, &facts);
     note_what_was_read(t);
     ok = ok && add_memory(t, &facts, raw);
+    if (ok)
+        check_unjudged(t, facts.times_s);
     raw_series_rank(raw, first, t->imp);
-    free(facts.times_s);
-    free(facts.cycles);
     return ok;
 }
 
@@ -312,7 +343,8 @@ static void clear(table *t)
     void *blocks[] = { t->reader.rows.items, t->reader.text.bytes, t->reader.groups.items,
                        t->reader.earlier[0], t->reader.earlier[1], t->sample.items,
                        t->columns.items,     t->keys.items,        t->memory.items,
-                       t->wanted_rows.items, t->rows.items,        t->subjects.items };
+                       t->wanted_rows.items, t->rows.items,        t->subjects.items,
+                       t->doubtful.items };
     for (size_t i = 0; i < PL_COUNT(blocks); i++)
         free(blocks[i]);
     row_clear(&t->header);

@@ -86,6 +86,7 @@ typedef struct {
     column line_time;                    /* the times outside the cells */
     column *time, *date, *cycle, *level; /* any may be NULL */
     column_refs keys, memory;            /* keys say what a row is about */
+    column_refs doubtful;                /* sizes that are not judged, but may be memory in use */
     PL_LIST(const char *) wanted_rows;   /* those of --column that must name a process or series */
     char decimal_mark;                   /* if the sample proves one */
 

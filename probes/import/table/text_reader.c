@@ -95,10 +95,9 @@ bool tool_reader_take(table *t, const char *line)
                            ? plain
                            : skip_leading_time(t, plain);
     const regex_span *banner = regex_search("^Linux +\\S+ +\\(.*?\\) +\\K", plain);
-    bool ok = true;
-    if (regex_search(known->header ? known->header : known->signature, plain)) {
-        ok = read_header(t, plain, rest);
-    } else if (regex_search(known->restart, plain)) {
+    if (regex_search(known->header ? known->header : known->signature, plain))
+        return read_header(t, plain, rest);
+    if (regex_search(known->restart, plain)) {
         t->reader.run++;
     } else if (regex_search(known->other_header, rest)) {
         t->reader.in_table = false;
@@ -110,5 +109,5 @@ bool tool_reader_take(table *t, const char *line)
                !t->has_header) {
         timestamp_scan(&(const char *){ banner->start }, &t->start_date);
     }
-    return ok;
+    return true;
 }

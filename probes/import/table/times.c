@@ -232,6 +232,5 @@ bool table_read_times(const table *t, double *times_s, clock_kind *clock)
     if (c->numbers > c->dates + c->clocks)
         return read_numeric_times(t, times_s, clock);
     PL_AUTO timestamp *timestamps = pl_alloc(t->rows.count, sizeof *timestamps);
-    bool ok = read_timestamps(t, timestamps, times_s, clock);
-    return ok;
+    return read_timestamps(t, timestamps, times_s, clock);
 }

@@ -10,12 +10,14 @@
 #define PART_PAGES "(\\d*([13579]|[02468][26]|[13579][048])|[26])\\b" /* in KiB */
 #define VMSTAT_ROW "(^|:\\d\\d)\\h*+(\\d++\\h++){3}"                  /* up to free */
 #define JAVA_SIZE "(?<size>" NUMBER "[BKMG])"
+#define JVM_COLUMNS .columns = { { "heap after GC", NAME_MEMORY }, { "Metaspace", NAME_MEMORY } }
 #define SYSSTAT_HEADER "^\\W*\\p{L}\\S*(\\h+[^\\s\\d]\\S*)+$"
 #define DOCKER_COLUMNS                                                     \
     .columns = { { "mem[ _]?usage.*|PRIV WORKING SET", NAME_MEMORY, "B" }, \
                  { "names?", NAME_PROCESS },                               \
                  { "(container ?)?id|container", NAME_PID } }
 
+#define SAR_HEADER "^(?!\\D+: ).*\\hkbmemfree\\h" /* not that of the averages */
 #define SAR \
     .row = "^\\h*\\d", .other_header = SYSSTAT_HEADER, .restart = "LINUX[ -]RESTART", .unit = "KiB"
 
@@ -51,12 +53,12 @@ static const tool tools[] = {
     { "sar",
       "\\hkbmemfree\\h+(?:kbmemused|kbavail.*\\n.*?\\h(\\d+)\\h+\\d+\\h+(\\d+)\\h+(\\d+)[.,]("
       "\\d\\d)\\h)",
-      used_includes_cache, .header = "\\hkbmemfree\\h", SAR,
+      used_includes_cache, .header = SAR_HEADER, SAR,
       .columns = { { "kb(memfree|buffers|cached)", NAME_MACHINE, .is_free = true },
                    { "kb\\w+", NAME_OTHER } } },
     /* With other reports, that of memory may come late. */
-    { "sar", "\\hkbmemfree\\h|\\A\\s*Linux .*\\(\\d+ CPU\\)",
-      .header = "\\hkbmemfree\\h+kbavail\\h", SAR, .advice = "run sar with -r",
+    { "sar", "\\hkbmemfree\\h|\\A\\s*Linux .*\\(\\d+ CPU\\)", .header = SAR_HEADER "+kbavail\\h",
+      SAR, .advice = "run sar with -r",
       .columns = { { "kbmemused", NAME_MACHINE }, { "kb\\w+", NAME_OTHER } } },
     { "vmstat", "\\hb\\h+swpd\\h+\\S+\\h+(buff|Puffer|tampon)\\h", .row = "^\\h*\\d+\\h+\\d",
       /* The MiB of a large machine are no whole pages, and its buffers are few. */
@@ -133,16 +135,17 @@ static const tool tools[] = {
                    { "Process Virtual Memory", NAME_VIRTUAL } } },
     /* The pauses to remark and to clean up collect nothing, and count the young garbage. */
     { "a JVM's GC log", "\\]\\[gc[,\\h\\]]|(^|\\] )GC\\(\\d+\\) |^\\[\\d+m?s\\] Using \\w+$",
-      .pattern = "\\[(?<time>" NUMBER "(?=s\\])|\\d{1,10}ms)|"
-                 "\\) (?:Pause (?:Young|Mixed|Full|Degenerated)|\\w+ Collection|Concurrent cleanup)"
-                 "[^>]*>" JAVA_SIZE,
+      .pattern =
+          "\\[(?<time>" NUMBER "(?=s\\])|\\d{1,10}ms)|"
+          "(?:\\) (?:Pause (?:Young|Mixed|Full|Degenerated)|\\w+ Collection|Concurrent cleanup)"
+          "[^>]*>|(?<label>Metaspace): (?:\\S+->)?+(?!0M))" JAVA_SIZE,
       .is_of_one_process = true, .restart = "\\] Using (\\w+|The Z Garbage Collector)$",
-      .advice = "run java with -Xlog:gc until it has collected, or give --pattern",
-      .columns = { { "heap after GC", NAME_MEMORY } } },
+      .advice = "run java with -Xlog:gc until it has collected, or give --pattern", JVM_COLUMNS },
     { "a JVM's GC log", "(^|: )\\[(Full )?GC\\b",
       .pattern = "(?:^\\W*|\\d: )(?<time>\\d+[.,]\\d{3}): \\[|"
-                 "(?:(?:[\\])]|\\[GC|Full GC) +\\d+[KMG]|Heap: \\S+)->" JAVA_SIZE,
-      .is_of_one_process = true, .columns = { { "heap after GC", NAME_MEMORY } } },
+                 "(?:(?:[\\])]|\\[GC|Full GC) +\\d+[KMG]|Heap: \\S+|(?<label>Metaspace): "
+                 "\\w+)->" JAVA_SIZE,
+      .is_of_one_process = true, JVM_COLUMNS },
     { "Go's gctrace", "\\bgc \\d+ @[\\d.]+s ",
       .pattern = "\\bgc \\d+ @(?<time>[\\d.]+s) .*\\d->\\d+->(?<size>\\d+ MB)",
       .columns = { { "heap after GC", NAME_MEMORY } } },
@@ -211,6 +214,7 @@ name_meaning tool_interpret(const tool *t, const char *unit, const char *name)
         meaning.kind = regex_search("^(t|ts|[Tt]ime(stamp)?|date|epoch|elapsed)$", name)
                            ? NAME_TIME
                            : NAME_OTHER;
+        meaning.may_be_use = false;
         return meaning;
     }
     if (c->kind == NAME_TIME)

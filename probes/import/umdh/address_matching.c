@@ -1,6 +1,5 @@
-#include "probes/import/umdh/address_matching.h"
-
-#include <string.h>
+/* The live blocks of one snapshot, and what comparing addresses between snapshots shows. */
+#include "probes/import/umdh/umdh.h"
 
 #define DIGIT_BITS 11
 #define DIGITS (1u << DIGIT_BITS)

@@ -1,4 +1,5 @@
-#include "probes/import/umdh/comparison.h"
+/* What `umdh OLD NEW` writes: the traces that changed, with their frames named. */
+#include "probes/import/umdh/umdh.h"
 
 #include "probes/import/parse/scan.h"
 
@@ -34,13 +35,6 @@ static bool scan_change(const char **at, change *c)
     }
     *at += g->size;
     return true;
-}
-
-bool umdh_is_comparison(const char *head)
-{
-    return regex_search(UMDH_CHANGE, head) ||
-           (strstr(head, "// Each log entry has the following syntax") &&
-            !strstr(head, "Logtime "));
 }
 
 typedef PL_LIST(change) change_list;
@@ -108,7 +102,7 @@ static void record_changes(importer *imp, const change_list *changes, int radix)
 {
     pl_recording *recording = imp->recording;
     size_t count = recording->profile.stacks.count;
-    pl_usage(*usage)[2] = pl_alloc(count, sizeof *usage);
+    PL_AUTO pl_usage(*usage)[2] = pl_alloc(count, sizeof *usage);
     PL_EACH (c, *changes) {
         pl_usage *both = usage[c->trace];
         const int64_t *v = c->fields[radix];
@@ -124,7 +118,7 @@ static void record_changes(importer *imp, const change_list *changes, int radix)
             pl_stack_set_usage(&recording->profile.stacks.items[i], usage[i][snapshot]);
             bytes += (double)usage[i][snapshot].bytes;
         }
-        PL_PUSH(readings, (pl_reading){ snapshot, bytes, PL_NO_CYCLE, false });
+        readings_add(&readings, snapshot, bytes);
         PL_PUSH(
             recording->profile.snapshots,
             (pl_snapshot){ snapshot, PL_NO_CYCLE, .label = pl_strdup(snapshot ? "new" : "old") });
@@ -133,13 +127,12 @@ static void record_changes(importer *imp, const change_list *changes, int radix)
         stack->heap = pl_strdup(HEAP_NAME);
     recording->run.step_name = pl_strdup("snapshot");
     importer_add_series(imp, HEAP_NAME, &readings, true);
-    free(usage);
 }
 
 bool umdh_read_comparison(importer *imp, pl_input *in, frame_table *traces, pl_error *err)
 {
     bool alone = !traces->profile->stacks.count;
-    change_list changes = { 0 };
+    PL_AUTO change_list changes = { 0 };
     bool ok = pl_input_resume(in, err) && read_changes(in, traces, alone, &changes, err);
     size_t named = 0;
     PL_EACH (c, changes)
@@ -154,6 +147,5 @@ bool umdh_read_comparison(importer *imp, pl_input *in, frame_table *traces, pl_e
     else if (ok && (ok = choose_radix(imp, in, &changes, &radix, err)))
         record_changes(imp, &changes, radix);
     pl_input_suspend(in);
-    free(changes.items);
     return ok;
 }

@@ -1,6 +1,5 @@
-#include "probes/import/umdh/snapshot.h"
-
-#include <math.h>
+/* One UMDH log, in either syntax: a line for each block, or one for each trace and size. */
+#include "probes/import/umdh/umdh.h"
 
 #include "probes/import/parse/scan.h"
 #include "store/base/text.h"
@@ -9,23 +8,6 @@
 #define MAX_BLOCKS 100000000
 #define MAX_HEAPS 10000
 #define MAX_BYTES ((int64_t)1 << 56)
-
-umdh_header umdh_read_header(const char *head)
-{
-    umdh_header header = { .wall_s = NAN };
-    const regex_span *g =
-        regex_search("Logtime (?=(?:.*Machine=(\\S{1,63}))?)(?=(?:.*PID=\\h*(\\d{1,15}))?)", head);
-    if (!g)
-        return header;
-    if (g[1].start)
-        memcpy(header.machine, g[1].start, pl_text_fit(g[1].start, PL_MIN(g[1].size, 63)));
-    header.pid = span_number(g[2]);
-    const char *time = g->start + g->size;
-    timestamp s;
-    if (timestamp_scan(&time, &s) && s.order)
-        header.wall_s = timestamp_seconds(&s, s.order);
-    return header;
-}
 
 typedef struct {
     pl_input *in;
@@ -155,9 +137,7 @@ static void read_module(snapshot_reader *r, const char *at)
 static bool read_other_line(snapshot_reader *r, const char *line, pl_error *err)
 {
     const char *at = skip_blanks(line);
-    if (!*at)
-        return true;
-    if (r->in_loader_output && *line == ' ')
+    if (!*at || (r->in_loader_output && *line == ' '))
         return true;
     r->in_loader_output = pl_starts_with(at, "DBGHELP:") || pl_starts_with(at, "SYMSRV:");
     if (r->in_loader_output)
@@ -221,5 +201,4 @@ void umdh_snapshot_clear(umdh_snapshot *snapshot)
     free(snapshot->blocks.items);
     free(snapshot->traces.items);
     free(snapshot->heaps.items);
-    *snapshot = (umdh_snapshot){ 0 };
 }

@@ -1,4 +1,5 @@
-#include "probes/import/umdh/traces.h"
+/* UMDH's BackTrace ids. Trace n is the profile's stack n. */
+#include "probes/import/umdh/umdh.h"
 
 #include "probes/import/parse/scan.h"
 

@@ -1,9 +1,8 @@
 /* A series of UMDH logs into per-heap series and a profile. Only three logs' blocks are in memory
  * at a time: the last, which every other is compared with, the current one, and the one before. */
-#include "probes/import/recording/formats.h"
+#include "probes/import/umdh/umdh.h"
+#include "probes/import/parse/unicode.h"
 #include "probes/import/recording/sequence.h"
-#include "probes/import/umdh/comparison.h"
-#include "probes/import/umdh/snapshot.h"
 #include "store/base/text.h"
 
 /* Cohorts grow with the square of the snapshots, so a long series keeps them for only some. */
@@ -21,6 +20,36 @@ typedef struct {
     size_t reused;
 } umdh_series;
 
+typedef struct {
+    double wall_s;    /* or NAN */
+    char machine[64]; /* or empty */
+    double pid;       /* or 0 */
+} umdh_header;
+
+static umdh_header read_header(const char *head)
+{
+    umdh_header header = { .wall_s = NAN };
+    const regex_span *g =
+        regex_search("Logtime (?=(?:.*Machine=(\\S{1,63}))?)(?=(?:.*PID=\\h*(\\d{1,15}))?)", head);
+    if (!g)
+        return header;
+    if (g[1].start)
+        memcpy(header.machine, g[1].start, pl_text_fit(g[1].start, PL_MIN(g[1].size, 63)));
+    header.pid = span_number(g[2]);
+    const char *time = g->start + g->size;
+    timestamp s;
+    if (timestamp_scan(&time, &s) && s.order)
+        header.wall_s = timestamp_seconds(&s, s.order);
+    return header;
+}
+
+static bool is_comparison(const char *head)
+{
+    return regex_search(UMDH_CHANGE, head) ||
+           (strstr(head, "// Each log entry has the following syntax") &&
+            !strstr(head, "Logtime "));
+}
+
 static bool sort_out_files(umdh_series *u, const input_list *files, pl_error *err)
 {
     umdh_header first = { 0 };
@@ -28,8 +57,8 @@ static bool sort_out_files(umdh_series *u, const input_list *files, pl_error *er
     PL_EACH (in, *files) {
         if (!pl_input_resume(*in, err))
             return false;
-        umdh_header header = umdh_read_header(pl_input_head(*in));
-        bool compares = umdh_is_comparison(pl_input_head(*in));
+        umdh_header header = read_header(pl_input_head(*in));
+        bool compares = is_comparison(pl_input_head(*in));
         pl_input_suspend(*in);
         if (compares)
             PL_PUSH(u->comparisons, *in);
@@ -49,6 +78,8 @@ static bool sort_out_files(umdh_series *u, const input_list *files, pl_error *er
         u->imp->recording->run.host = pl_text_line(first.machine);
         importer_note(u->imp, "The logs are of PID %.0f on %s.", first.pid, first.machine);
     }
+    if (!u->logs.count && u->comparisons.count > 1)
+        return pl_fail(err, "these are all UMDH comparisons; give one alone, or the snapshots too");
     return u->logs.count <= MAX_SNAPSHOTS ||
            pl_fail(err, "more than %d UMDH logs, the limit", MAX_SNAPSHOTS);
 }
@@ -67,8 +98,7 @@ static void record_heaps(umdh_series *u, uint32_t place, const umdh_snapshot *sn
     for (size_t heap = 0; heap < u->heaps.list.count; heap++) {
         heap_history *h = &u->heaps.list.items[heap];
         while (h->readings.count <= place)
-            PL_PUSH(h->readings,
-                    (pl_reading){ u->logs.items[h->readings.count].time_s, 0, PL_NO_CYCLE, false });
+            readings_add(&h->readings, u->logs.items[h->readings.count].time_s, 0);
         if (heap >= snapshot->heaps.count || !snapshot->heaps.items[heap].listed) {
             h->missing_from = place;
             continue;
@@ -146,24 +176,24 @@ static bool check_fits_last(const umdh_series *u, uint32_t place, const umdh_sna
 static bool read_logs(umdh_series *u, pl_error *err)
 {
     size_t count = u->logs.count;
-    umdh_snapshot before = { 0 }, current = { 0 };
-    bool ok = read_log(u, count - 1, &u->last, err);
-    for (uint32_t place = 0; ok && place < count; place++) {
+    PL_AUTO block_list before = { 0 };
+    if (!read_log(u, count - 1, &u->last, err))
+        return false;
+    for (uint32_t place = 0; place < count; place++) {
+        PL_AUTO_OF(umdh_snapshot) current = { 0 };
         umdh_snapshot *snapshot = place + 1 < count ? &current : &u->last;
-        ok = (snapshot == &u->last || read_log(u, place, snapshot, err)) &&
-             check_fits_last(u, place, snapshot, err);
-        if (!ok)
-            break;
+        if ((snapshot == &current && !read_log(u, place, snapshot, err)) ||
+            !check_fits_last(u, place, snapshot, err))
+            return false;
         record_heaps(u, place, snapshot);
         record_traces(u, place, snapshot);
-        ok = snapshot->aggregated || record_ages(u, place, snapshot, &before.blocks, err);
-        umdh_snapshot_clear(&before);
-        before = current;
-        current = (umdh_snapshot){ 0 };
+        if (!snapshot->aggregated && !record_ages(u, place, snapshot, &before, err))
+            return false;
+        free(before.items);
+        before = current.blocks;
+        current.blocks.items = NULL;
     }
-    umdh_snapshot_clear(&before);
-    umdh_snapshot_clear(&current);
-    return ok;
+    return true;
 }
 
 static void note_what_was_read(const umdh_series *u)
@@ -205,13 +235,7 @@ static bool read_series(umdh_series *u, pl_error *err)
 bool umdh_read(importer *imp, const input_list *files, pl_error *err)
 {
     umdh_series u = { imp, .traces.profile = &imp->recording->profile };
-    bool ok =
-        sort_out_files(&u, files, err) &&
-        (u.logs.count
-             ? read_series(&u, err)
-             : u.comparisons.count == 1 ||
-                   pl_fail(err,
-                           "these are all UMDH comparisons; give one alone, or the snapshots too"));
+    bool ok = sort_out_files(&u, files, err) && (!u.logs.count || read_series(&u, err));
     PL_EACH (in, u.comparisons)
         ok = ok && umdh_read_comparison(imp, *in, &u.traces, err);
     PL_EACH (heap, u.heaps.list) {
@@ -223,6 +247,6 @@ bool umdh_read(importer *imp, const input_list *files, pl_error *err)
     free(u.comparisons.items);
     pl_index_clear(&u.heaps.addresses);
     umdh_snapshot_clear(&u.last);
-    frames_clear(&u.traces);
+    frame_table_clear(&u.traces);
     return ok;
 }

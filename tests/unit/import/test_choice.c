@@ -53,6 +53,79 @@ static void a_process_s_name_does_not_hide_its_memory(void **state)
     assert_series("Time,api,cache,limit\n0,1 KiB,2 KiB,9 KiB\n", "api: 0=1024; cache: 0=2048");
 }
 
+static void a_program_may_be_named_like_a_rate_or_a_limit(void **state)
+{
+    assert_series("t,rate-limiter RSS (KiB),rate_limiter_memory_kib,memory_limit_kib\n0,1,2,9\n",
+                  "rate-limiter RSS (KiB): 0=1024; rate_limiter_memory_kib: 0=2048");
+    assert_series("t,quota_service_heap_kib,writer_rss_kib,writer_rss_limit_kib\n0,1,2,9\n",
+                  "quota_service_heap_kib: 0=1024; writer_rss_kib: 0=2048");
+}
+
+/* A level rss_kib beside the named size: as a column, as rows, or as a label in a log. */
+enum { AS_COLUMN, AS_ROWS, AS_LOG, FORMS };
+
+static char *beside_level_rss(int form, const char *name, int (*size)(int))
+{
+    pl_buffer text = { 0 };
+    pl_buffer_printf(&text, (const char *[]){ "t;rss_kib;%s\n", "t;metric;value\n", "" }[form],
+                     name);
+    for (int i = 0; i < 60; i++)
+        if (form == AS_COLUMN)
+            pl_buffer_printf(&text, "%d;4096;%d\n", i, size(i));
+        else if (form == AS_ROWS)
+            pl_buffer_printf(&text, "%d;rss_kib;4096\n%d;%s;%d\n", i, i, name, size(i));
+        else
+            pl_buffer_printf(&text, "21:%02d:00 rss: 4096 KiB, %s: %d MiB\n", i, name, size(i));
+    return pl_buffer_take(&text);
+}
+
+static int rising(int i)
+{
+    return 200 + i;
+}
+
+static int rising_sawtooth(int i)
+{
+    return 200 + i + 8 * (i % 5);
+}
+
+static int warming_up(int i)
+{
+    return 200 + 4 * PL_MIN(i, 15) + i * i % 7;
+}
+
+static void an_unjudged_size_that_grows_allows_no_pass(void **state)
+{
+    static const char *const names[] = { "client_mb",       "Total Allocated Memory (MB)",
+                                         "rate_limiter_mb", "rate_limit_rss_mb",
+                                         "allocated_mb",    "swap_mb" };
+    for (size_t i = 0; i < PL_COUNT(names); i++)
+        for (int form = 0; form < (i ? AS_LOG : FORMS); form++) {
+            PL_AUTO char *grows = beside_level_rss(form, names[i], rising),
+                         *swings = beside_level_rss(form, names[i], rising_sawtooth),
+                         *settles = beside_level_rss(form, names[i], warming_up),
+                         *message = pl_format("there is growth in '%s'", names[i]);
+            assert_refused(grows, message);
+            assert_refused(swings, message);
+            assert_noted(grows, "Read", COLUMN("rss"));
+            assert_noted(settles, "Not judged");
+        }
+}
+
+static void a_growing_counter_or_limit_is_no_cause_for_doubt(void **state)
+{
+    static const char *const names[] = { "bytes_sent",           "frames",
+                                         "alloc_bytes_total",    "Total Allocated (MB)",
+                                         "cumulative_memory_mb", "memory_limit_mb",
+                                         "peak_rss_mb",          "heap (MB/s)",
+                                         "transfer_mb",          "free_mb" };
+    for (size_t i = 0; i < PL_COUNT(names); i++)
+        for (int form = 0; form < AS_LOG; form++) {
+            PL_AUTO char *text = beside_level_rss(form, names[i], rising);
+            assert_noted(text, "Not judged");
+        }
+}
+
 static void the_process_s_figure_leads_the_machine_s(void **state)
 {
     assert_series("t,system_mem_kib,ram_used_kib,rss_kib\n0,1,1,1000\n60,9,9,2000\n", KIB_SERIES);
@@ -132,6 +205,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_not_memory_in_use_never_decides),
         cmocka_unit_test(a_process_s_name_does_not_hide_its_memory),
+        cmocka_unit_test(a_program_may_be_named_like_a_rate_or_a_limit),
+        cmocka_unit_test(an_unjudged_size_that_grows_allows_no_pass),
+        cmocka_unit_test(a_growing_counter_or_limit_is_no_cause_for_doubt),
         cmocka_unit_test(the_process_s_figure_leads_the_machine_s),
         cmocka_unit_test(free_memory_is_judged_by_its_fall),
         cmocka_unit_test(a_clock_must_run_one_way),

@@ -25,6 +25,15 @@ static void pages_are_joined_without_their_shared_point(void **state)
                   "rss_bytes" LABELS ": 0=1 1=2 2=3");
 }
 
+static void an_unjudged_size_that_grows_allows_no_pass(void **state)
+{
+#define RISING "[1,\"1\"],[2,\"2\"],[3,\"3\"],[4,\"4\"]"
+    assert_refused(ANSWER(SERIES("rss_bytes", "[1,\"9\"]") "," SERIES("client_bytes", RISING)),
+                   "there is growth in client_bytes");
+    assert_noted(ANSWER(SERIES("rss_bytes", "[1,\"9\"]") "," SERIES("client_bytes_total", RISING)),
+                 "Not judged");
+}
+
 static void other_metrics_are_left_alone(void **state)
 {
     assert_series(ANSWER(SERIES("process_open_fds", "[1,\"9\"]") "," SERIES(
@@ -150,6 +159,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_strings_and_may_be_missing),
         cmocka_unit_test(pages_are_joined_without_their_shared_point),
+        cmocka_unit_test(an_unjudged_size_that_grows_allows_no_pass),
         cmocka_unit_test(other_metrics_are_left_alone),
         cmocka_unit_test(a_new_start_time_is_a_restart),
         cmocka_unit_test(without_start_times_a_rare_deep_fall_is_a_restart),

@@ -100,6 +100,27 @@ static void docker_has_a_series_for_each_container(void **state)
                    ":3: the columns change here", .interval_s = 60);
 }
 
+static void a_misaligned_docker_table_is_never_read_from_the_wrong_cell(void **state)
+{
+    assert_series(DOCKER "0a1b2c3d4e5f   api 0.4%   1KiB / 2GiB   1.1%   9MB / 9MB\n"
+                         "0a1b2c3d4e5f   api   100.4% 2KiB / 2GiB 1.1%   9MB / 9MB\n",
+                  "MEM USAGE / LIMIT (api): 0=1024 60=2048", .interval_s = 60);
+    assert_refused(DOCKER "0a1b2c3d4e5f api   0.4%   1KiB / 2GiB   1.1%   9MB / 9MB\n",
+                   ":2: expected 6 cells, but found 5", .interval_s = 60);
+    assert_refused("CONTAINER ID NAME   CPU %   MEM USAGE / LIMIT   PIDS\n"
+                   "0a1b2c3d4e5f   api   0.4%   1KiB / 2GiB\n",
+                   "expected an amount of memory", .interval_s = 60);
+}
+
+static void a_process_that_goes_is_noted(void **state)
+{
+    assert_noted("21:00:00\n" DOCKER API("1KiB") CACHE "21:01:00\n" DOCKER API("1KiB") CACHE
+                 "21:02:00\n" DOCKER CACHE,
+                 "(api 0a1b2c3d4e5f) is gone after 1 min.");
+    assert_noted("21:00:00\n" DOCKER CACHE "21:01:00\n" DOCKER CACHE "21:02:00\n" DOCKER,
+                 "The process may have gone: the file goes on to 21:02:00");
+}
+
 static void docker_and_podman_also_write_json(void **state)
 {
     assert_series(
@@ -163,6 +184,11 @@ static void sar_s_page_cache_is_not_in_use(void **state)
     assert_series(BANNER "21:00:00 kbmemfree kbavail kbmemused\n21:01:00 9 9 2\n"
                          "21:01:30 LINUX RESTART (2 CPU)\n21:02:00 9 9 2\n",
                   "kbmemused, life 1: 0=2048; kbmemused, life 2: 60=2048");
+    assert_series(BANNER "21:00:00 CPU %user\n21:01:00 all 1\n\n"
+                         "21:00:00 kbmemfree kbavail kbmemused\n21:01:00 9 9 2\n\n"
+                         "Average: CPU %user\nAverage: all 1\n\n"
+                         "Average: kbmemfree kbavail kbmemused\nAverage: 9 9 2\n",
+                  "kbmemused: 0=2048");
     assert_refused(BANNER "21:00:00 CPU %user\n21:01:00 all 1\n", "run sar with -r");
 }
 
@@ -271,7 +297,7 @@ static void a_jvm_s_log_gives_the_heap_after_each_collection(void **state)
                   "[2,000s][info][gc] GC(1) Pause Remark 8K->8K(9M) 4ms\n"
                   "[2,000s][info][gc,metaspace] GC(1) Metaspace: 5K(9K)->5K(9K)\n"
                   "[61,500s][info][gc] GC(2) Pause Full (System.gc()) 9K->2K(9M) 4ms\n",
-                  expected);
+                  "heap after GC: 0=1024 60=2048; Metaspace: 0.5=5120");
     assert_series(
         "[2026-03-31T21:00:00.000+0000][info][gc] GC(0) Garbage Collection (Timer) 9K(1%)->1K(1%)\n"
         "[2026-03-31T21:01:00.000+0000][info][gc] GC(1) Concurrent cleanup 9K->2K(9M) 1ms\n",
@@ -280,7 +306,7 @@ static void a_jvm_s_log_gives_the_heap_after_each_collection(void **state)
         "1.000: [GC (Allocation Failure) [PSYoungGen: 9K->7K(9K)] 9K->1K(20K), 0.1 secs]\n"
         "61.000: [Full GC (Ergonomics) [ParOldGen: 8K->7K(9K)] 9K->2K(20K), [Metaspace: "
         "3K->3K(9K)]\n",
-        expected);
+        "heap after GC: 0=1024 60=2048; Metaspace: 60=3072");
     assert_series("[0.010s][info][gc] Using G1\n[1.000s][info][gc] GC(0) Pause Young 9K->2K(9M)\n"
                   "[2.000s][info][gc] GC(1) Pause Young 9K->3K(9M)\n"
                   "[0.010s][info][gc] Using G1\n[1.500s][info][gc] GC(0) Pause Young 9K->1K(9M)\n",
@@ -320,6 +346,8 @@ int main(void)
         cmocka_unit_test(mprof_has_the_value_first),
         cmocka_unit_test(mprof_runs_appended_to_one_file_stay_apart),
         cmocka_unit_test(docker_has_a_series_for_each_container),
+        cmocka_unit_test(a_misaligned_docker_table_is_never_read_from_the_wrong_cell),
+        cmocka_unit_test(a_process_that_goes_is_noted),
         cmocka_unit_test(docker_and_podman_also_write_json),
         cmocka_unit_test(top_is_timed_by_its_first_line),
         cmocka_unit_test(sizes_too_coarse_to_show_growth_are_refused),
