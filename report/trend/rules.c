@@ -98,9 +98,12 @@ static bool keeps_climbing(const trend_window *w, decision *d)
            (wanders || (in_every_quarter && w->over_settling > -DOUBT_MARGIN));
 }
 
+/* Where demands have a long tail, high water rises faster than a logarithm, but still slows. */
 static bool climbs_at_a_lasting_pace(const trend_window *w, decision *d)
 {
-    return !may_be_high_water(d) && keeps_climbing(w, d);
+    const double *q = d->windows->ascent.quarters;
+    bool slows = q[1] < SURE_PACE * q[0] && q[2] < SURE_PACE * q[1] && q[3] < SURE_PACE * q[2];
+    return !slows && !may_be_high_water(d) && keeps_climbing(w, d);
 }
 
 static bool doubles(decision *d)
