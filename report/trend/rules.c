@@ -160,11 +160,11 @@ static bool may_only_pause(decision *d)
     ascent a = curve_ascent(warm, !d->windows->source->minima);
     const double *step = a.largest;
     bool like = step[1] >= SURE_PACE * step[0] && step[0] + step[1] >= MOST_SHARE * a.rise;
-    /* Clear of the noise, even a small step is one. */
+    /* Clear of the noise, even a small step is one; and in a count, so is each of many. */
     double noise = d->input->exact ? 0 : d->least_step;
+    bool few = step[0] + step[1] + step[2] + noise >= (1 - TRACE_SHARE) * a.rise;
     bool distinct = step[2] > TRACE_SHARE * a.rise + noise &&
-                    step[0] + step[1] + step[2] + noise >= (1 - TRACE_SHARE) * a.rise &&
-                    curve_drawdown(warm).depth <= noise;
+                    (few || d->input->unit == PL_UNIT_COUNT) && curve_drawdown(warm).depth <= noise;
     if (!(a.steps >= DOUBT_STEPS || like || distinct) ||
         a.rise < fmax(d->least_step, SURE_Z * curve_drawdown(warm).depth) ||
         late_half(a) <= (distinct ? TRACE_SHARE : LATE_HALF_SHARE) ||

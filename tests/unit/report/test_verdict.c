@@ -272,6 +272,18 @@ static void each_awkward_shape_has_its_rule(void **state)
                             verdict_rule_name(cases[i].rule));
 }
 
+static void a_count_that_rose_again_after_a_long_pause_has_not_stopped(void **state)
+{
+    const int lost_in[] = { 5, 9, 26, 35, 55, 69, 70, 77, 78, 143, 0 }, *next = lost_in;
+    PL_AUTO pl_readings readings = { 0 };
+    for (int cycle = 1; cycle <= 150; cycle++) {
+        next += cycle == *next;
+        PL_PUSH(readings, (pl_reading){ cycle, (double)(next - lost_in), cycle, true });
+    }
+    trend_input input = { .unit = PL_UNIT_COUNT, .exact = true };
+    assert_int_equal(curves_judge(&readings, input).rule, RULE_PAUSED);
+}
+
 /* Twenty levels of any size up to 400 MiB, beside a leak of half of that. */
 static double slow_swings_with_leak(double progress)
 {
@@ -372,6 +384,7 @@ int main(void)
         cmocka_unit_test(the_floor_applies_to_resident_memory_only),
         cmocka_unit_test(bursts_beneath_the_floor_may_be_a_pool),
         cmocka_unit_test(each_awkward_shape_has_its_rule),
+        cmocka_unit_test(a_count_that_rose_again_after_a_long_pause_has_not_stopped),
         cmocka_unit_test(most_leaks_among_slow_swings_leave_a_doubt),
         cmocka_unit_test(reused_buffers_are_seldom_called_a_leak),
         cmocka_unit_test(a_leak_of_twice_the_sensitivity_never_passes),
