@@ -20,7 +20,7 @@
     X(syscall) X(mmap) X(munmap) X(mremap) X(mprotect) X(mlockall) X(sbrk) X(pthread_create) \
     X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np)    \
     X(pthread_detach) X(dlclose) X(exit) X(setrlimit) X(prlimit) X(prctl) X(sigaction)       \
-    X(signal)
+    X(signal) X(_exit) X(quick_exit)
 #define NEXT_FUNCTIONS(X)                                                                    \
     NEXT_SYSTEM_FUNCTIONS(X) X(malloc) X(free) X(calloc) X(realloc) X(memalign)              \
     X(aligned_alloc) X(posix_memalign) X(valloc) X(pvalloc)

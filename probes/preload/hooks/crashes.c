@@ -1,12 +1,15 @@
 /* Tells the reader of a crash, with its stack. A handler stands in for the default action of each
  * fatal signal, and then lets that action happen. The program never sees it: a handler of its own
- * replaces ours, and asking for the current one gives SIG_DFL. */
+ * replaces ours, and asking for the current one gives SIG_DFL. Such a handler may cure the fault,
+ * as a runtime's does, so there it is a crash only if the handler exits. */
 #include "probes/preload/hooks/crashes.h"
 
+#include <errno.h>
 #include <sys/syscall.h>
 #include <unwind.h>
 
 #include "probes/preload/calls.h"
+#include "probes/preload/hooks/signal_frames.h"
 #include "probes/preload/originals.h"
 #include "probes/preload/settings.h"
 #include "probes/preload/stacks.h"
@@ -28,6 +31,11 @@ typedef struct {
 
 static _Atomic bool watching; /* inherited across fork, as the handlers are */
 static THREAD_LOCAL crash *volatile under_way;
+static _Atomic uint32_t handled; /* the faults that the program has had handlers for */
+static _Atomic sighandler_t plain_handlers[NSIG]; /* to which we have added SA_SIGINFO */
+
+extern void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
+extern int __asan_report_present(void) __attribute__((weak));
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *context)
 {
@@ -90,9 +98,39 @@ static bool is_fatal(int number)
     return number > 0 && number < SIGNALS && names[number];
 }
 
+static void report_handled(int number, const signal_frame *frame)
+{
+    if (!is_fatal(number) || !(handled & 1u << number) || !can_report())
+        return;
+    stack_trace trace = { 0 };
+    signal_frames_trace(frame, &trace);
+    calls_make(WIRE_CALL_CRASH, stacks_number(&trace), names[number]);
+}
+
+/* Also a destructor, for the calls of exit within libc, as from err. */
+__attribute__((destructor)) void crashes_before_exit(void)
+{
+    int error = errno;
+    if (watching && handled && !probe_is_in_vfork())
+        signal_frames_find(report_handled);
+    errno = error;
+}
+
+/* It leaves by a system call of its own. Leaks that it lists at the exit are no such report. */
+static void on_sanitizer_death(void)
+{
+    if (watching && __asan_report_present() && can_report())
+        calls_make(WIRE_CALL_CRASH, WIRE_UNKNOWN_STACK, "an AddressSanitizer error");
+}
+
 static bool is_ours(sighandler_t handler)
 {
     return (void *)handler == (void *)on_fatal_signal;
+}
+
+static bool is_function(sighandler_t handler)
+{
+    return handler != SIG_DFL && handler != SIG_IGN;
 }
 
 static void stand_in_for_default(int number)
@@ -119,6 +157,8 @@ __attribute__((constructor(START_FIRST + 1))) static void start_watching(void)
     for (int number = 1; watching && number < SIGNALS; number++)
         if (handler_of(number) == SIG_DFL)
             stand_in_for_default(number);
+    if (watching && __sanitizer_set_death_callback && __asan_report_present)
+        __sanitizer_set_death_callback(on_sanitizer_death);
 }
 
 void crashes_stop_watching(void)
@@ -130,12 +170,33 @@ void crashes_stop_watching(void)
         watching = false;
 }
 
+/* SA_SIGINFO only makes the kernel write the signal's number into its frame. The program's handler
+ * is still called directly, and the program reads back the flags that it gave. */
+static int exchange_action(int number, const struct sigaction *action, struct sigaction *before)
+{
+    if (number < 1 || number >= NSIG)
+        return NEXT(sigaction)(number, action, before);
+    struct sigaction given = action ? *action : (struct sigaction){ .sa_handler = SIG_DFL };
+    bool installs = is_function(given.sa_handler), is_plain = !(given.sa_flags & SA_SIGINFO);
+    given.sa_flags |= SA_SIGINFO;
+    if (NEXT(sigaction)(number, installs ? &given : action, before) != 0)
+        return -1;
+    if (before && plain_handlers[number] &&
+        (before->sa_handler == plain_handlers[number] || before->sa_handler == SIG_DFL))
+        before->sa_flags &= ~SA_SIGINFO; /* SA_RESETHAND leaves the flags behind */
+    if (installs)
+        plain_handlers[number] = is_plain ? given.sa_handler : NULL;
+    if (installs && is_fatal(number))
+        handled |= 1u << number;
+    return 0;
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 
 EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
     bool restores_default = action && action->sa_handler == SIG_DFL;
-    int result = NEXT(sigaction)(number, action, before);
+    int result = exchange_action(number, action, before);
     if (result == 0 && before && is_ours(before->sa_handler))
         *before = (struct sigaction){ .sa_handler = SIG_DFL };
     if (result == 0 && restores_default)
@@ -148,7 +209,26 @@ EXPORTED sighandler_t signal(int number, sighandler_t handler)
     sighandler_t before = NEXT(signal)(number, handler);
     if (before != SIG_ERR && handler == SIG_DFL)
         stand_in_for_default(number);
+    struct sigaction now;
+    if (before != SIG_ERR && is_fatal(number) && is_function(handler) &&
+        next.sigaction(number, NULL, &now) == 0)
+        exchange_action(number, &now, NULL);
     return is_ours(before) ? SIG_DFL : before;
+}
+
+/* What signal stands for in a program that is compiled as strict ISO C. */
+EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
+{
+    struct sigaction before,
+        action = { .sa_handler = handler, .sa_flags = SA_RESETHAND | SA_NODEFER | SA_INTERRUPT };
+    if (handler == SIG_ERR)
+        return errno = EINVAL, SIG_ERR;
+    return sigaction(number, &action, &before) == 0 ? before.sa_handler : SIG_ERR;
+}
+
+EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
+{
+    return __sysv_signal(number, handler);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -11,6 +11,8 @@
 /* libseccomp finds out what the kernel can do by requests that must fail: those are passed over. */
 static void before_system_call(long number, const long *arguments)
 {
+    if (UNLIKELY(number == SYS_exit_group))
+        crashes_before_exit();
     bool confines = number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP &&
                     ((int)arguments[1] == SECCOMP_MODE_STRICT || arguments[2]);
     if (number == SYS_seccomp)
@@ -34,10 +36,27 @@ static void before_system_call(long number, const long *arguments)
 
 EXPORTED void exit(int status)
 {
+    crashes_before_exit();
     probe_freeze();
     NEXT(exit)(status);
     __builtin_unreachable();
 }
+
+EXPORTED void quick_exit(int status)
+{
+    crashes_before_exit();
+    NEXT(quick_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORTED void _exit(int status)
+{
+    crashes_before_exit();
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORTED void _Exit(int status) __attribute__((alias("_exit"), nothrow, leaf));
 
 EXPORTED int dlclose(void *library)
 {

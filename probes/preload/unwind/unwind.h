@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probes/preload/probe_state.h"
+#include "probes/preload/stacks.h"
 
 /* The hook's frame: the caller's frame pointer, then the return address. Valid while the hook runs.
  */
@@ -20,6 +21,10 @@ HOT uintptr_t unwind_return_address(call_site site)
 
 #ifdef PLATEAU_FAST_UNWINDER
 #include "probes/preload/unwind/memo.h"
+/* Where on the stack this return address lies, or NULL. It works while nothing is recorded. */
+const void *unwind_find_return(call_site site, uintptr_t address);
+/* From the registers of a thread that a signal has interrupted. */
+void unwind_interrupted(uintptr_t code, uintptr_t rsp, const void *rbp, stack_trace *trace);
 #else
 uint32_t unwind_stack(probe_thread *thread, call_site site);
 #endif

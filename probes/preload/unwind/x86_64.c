@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "probes/preload/lock.h"
+#include "probes/preload/modules.h"
 #include "probes/preload/private_pages.h"
 #include "probes/preload/stacks.h"
 #include "probes/preload/unwind/stack_bounds.h"
@@ -47,33 +48,64 @@ HOT bool read_word(walker *walk, uintptr_t address, uintptr_t *word)
     return true;
 }
 
-static void walk_stack(walker *walk)
+/* To the caller's frame. rbp is read only when a rule needs it: most code keeps ever-changing data
+ * there. */
+HOT bool step(walker *walk, unwind_rule rule, uintptr_t *rsp, uintptr_t *rbp_saved_at)
 {
-    uintptr_t rsp = (uintptr_t)(walk->site + 2), code, rbp = 0;
-    /* rbp is read only when a rule needs it: most code keeps ever-changing data there. */
-    uintptr_t rbp_saved_at = (uintptr_t)walk->site;
-    while (read_word(walk, rsp - 8, &code) && code) {
-        unwind_rule rule = stacks_rule(code);
-        if (!stacks_add_frame(&walk->trace, rule) || rule.step == STEP_NONE)
-            return;
-        uintptr_t cfa = rsp + rule.cfa_offset;
-        if (rule.step != STEP_FROM_RSP) {
-            if (!rbp_saved_at || !read_word(walk, rbp_saved_at, &rbp))
-                return;
-            cfa = rbp + rule.cfa_offset;
-        }
-        if (rule.step == STEP_REALIGNED) {
-            if (!read_word(walk, cfa, &cfa))
-                return;
-            rbp_saved_at = rbp;
-        } else if (rule.rbp_slot != RBP_UNCHANGED) {
-            intptr_t words = rule.rbp_slot < 0 ? rule.rbp_slot : rule.rbp_slot - RBP_ABOVE;
-            rbp_saved_at = rule.rbp_slot == RBP_LOST ? 0 : cfa + 8 * words;
-        }
-        if (cfa <= rsp)
-            return;
-        rsp = cfa;
+    if (rule.step == STEP_NONE)
+        return false;
+    uintptr_t cfa = *rsp + rule.cfa_offset, rbp = 0;
+    if (rule.step != STEP_FROM_RSP) {
+        if (!*rbp_saved_at || !read_word(walk, *rbp_saved_at, &rbp))
+            return false;
+        cfa = rbp + rule.cfa_offset;
     }
+    if (rule.step == STEP_REALIGNED) {
+        if (!read_word(walk, cfa, &cfa))
+            return false;
+        *rbp_saved_at = rbp;
+    } else if (rule.rbp_slot != RBP_UNCHANGED) {
+        intptr_t words = rule.rbp_slot < 0 ? rule.rbp_slot : rule.rbp_slot - RBP_ABOVE;
+        *rbp_saved_at = rule.rbp_slot == RBP_LOST ? 0 : cfa + 8 * words;
+    }
+    if (cfa <= *rsp)
+        return false;
+    *rsp = cfa;
+    return true;
+}
+
+HOT void walk_from(walker *walk, uintptr_t rsp, uintptr_t rbp_saved_at)
+{
+    for (uintptr_t code; read_word(walk, rsp - 8, &code) && code;) {
+        unwind_rule rule = stacks_rule(code);
+        if (!stacks_add_frame(&walk->trace, rule) || !step(walk, rule, &rsp, &rbp_saved_at))
+            return;
+    }
+}
+
+const void *unwind_find_return(call_site site, uintptr_t address)
+{
+    walker walk = { .site = site };
+    uintptr_t rsp = (uintptr_t)(site + 2), rbp_saved_at = (uintptr_t)site, code;
+    loaded_object object;
+    while (read_word(&walk, rsp - 8, &code)) {
+        if (code == address)
+            return (const void *)(rsp - 8);
+        if (!modules_locate(code - 1, &object) ||
+            !step(&walk, unwind_rule_at(object.unwind_table, code - 1), &rsp, &rbp_saved_at))
+            break;
+    }
+    return NULL;
+}
+
+void unwind_interrupted(uintptr_t code, uintptr_t rsp, const void *rbp, stack_trace *trace)
+{
+    walker walk = { 0 };
+    uintptr_t rbp_saved_at = (uintptr_t)rbp;
+    unwind_rule rule = stacks_rule(code + 1); /* as if it were a return address */
+    if (stacks_add_frame(&walk.trace, rule) && step(&walk, rule, &rsp, &rbp_saved_at))
+        walk_from(&walk, rsp, rbp_saved_at);
+    *trace = walk.trace;
 }
 
 /* The walk of a coroutine can end on a word past the top of its stack, in a mapping that may be
@@ -153,7 +185,7 @@ uint32_t unwind_and_remember(probe_thread *thread, call_site site, memo_route ro
     walk->readable_high = thread->stack_high;
     walk->memorable = true;
     walk->count = walk->trace.depth = 0;
-    walk_stack(walk);
+    walk_from(walk, (uintptr_t)(site + 2), (uintptr_t)site);
     uint32_t stack = stacks_number(&walk->trace);
 
     if (walk->memorable && walk->count && !may_have_left_its_stack(thread, walk))
