@@ -29,6 +29,11 @@ struct crash_log {
     void *context;
     PL_LIST(crash) recent;
     size_t count, recorded, unknown_ends;
+    bool any_exited;
+    struct {
+        size_t count;
+        char *first;
+    } failed_ends[2];                   /* by a status, and by a signal */
     size_t untold[CRASH_FAILS_RUN + 1]; /* by weight: those that the ending does not tell of */
     char *first[CRASH_FAILS_RUN + 1];   /* of them, in words */
     pl_strings alerted;                 /* programs with their causes */
@@ -63,6 +68,11 @@ static char *describe(const crash_log *log, const crash *c)
     return pl_buffer_take(&text);
 }
 
+static const char *verb_for_all(const crash_log *log)
+{
+    return log->any_exited ? "failed" : "crashed";
+}
+
 /* A worker may crash all night. Each kind of crash is news once, and so is each tenfold. */
 static void alert(crash_log *log, const crash *c, const char *text)
 {
@@ -74,8 +84,8 @@ static void alert(crash_log *log, const crash *c, const char *text)
         monitor_alert_about_target(log->monitor, "P%s.", text + 1);
     } else if (log->recorded >= log->alert_at) {
         log->alert_at *= ALERT_AGAIN_FACTOR;
-        monitor_alert_about_target(log->monitor, "%zu processes have crashed. The latest: %s.",
-                                   log->recorded, text);
+        monitor_alert_about_target(log->monitor, "%zu processes have %s. The latest: %s.",
+                                   log->recorded, verb_for_all(log), text);
     }
 }
 
@@ -167,6 +177,7 @@ size_t crash_log_add(crash_log *log, const crash_facts *facts)
             facts->stack); /* the probe is the first to tell, so this is a second thread's */
         return 0;
     }
+    log->any_exited |= facts->exited;
     if (log->recent.count == MAX_RECENT)
         forget_oldest(log);
     PL_PUSH(log->recent, (crash){ facts->pid, facts->role, pl_strdup(facts->program),
@@ -177,12 +188,41 @@ size_t crash_log_add(crash_log *log, const crash_facts *facts)
     return ++log->count;
 }
 
-void crash_log_add_unknown_end(crash_log *log, int pid)
+static bool has_crashed(const crash_log *log, int pid)
 {
     PL_EACH (c, log->recent)
         if (c->pid == pid)
-            return;
-    log->unknown_ends++;
+            return true;
+    return false;
+}
+
+void crash_log_add_failed_end(crash_log *log, int pid, const char *name, const process_exit *how)
+{
+    bool signalled = how->kind != EXIT_NORMAL;
+    if (has_crashed(log, pid) || log->failed_ends[signalled].count++)
+        return;
+    log->failed_ends[signalled].first =
+        signalled ? pl_format("process %d (%s) died of %s", pid, name, how->cause)
+                  : pl_format("process %d (%s) exited with status %d", pid, name, how->status);
+}
+
+void crash_log_add_unknown_end(crash_log *log, int pid)
+{
+    log->unknown_ends += !has_crashed(log, pid);
+}
+
+static void mention_failed_ends(crash_log *log, ending *how)
+{
+    for (int signalled = 1; signalled >= 0; signalled--) {
+        PL_AUTO char *first = log->failed_ends[signalled].first;
+        size_t count = log->failed_ends[signalled].count;
+        if (count)
+            ending_add(how, "%s%s", *how->detail ? "; " : "", first);
+        if (count > 1)
+            ending_add(how, ", and %zu more ended likewise", count - 1);
+    }
+    if (log->failed_ends[0].count || log->failed_ends[1].count)
+        ending_add(how, ", which does not fail the run");
 }
 
 static void clear_stacks(void *context)
@@ -206,11 +246,12 @@ void crash_log_close(crash_log *log, ending *how, work_function *done, void *con
         if (log->untold[weight])
             ending_add(how, "%s%s", *how->detail ? "; " : "", log->first[weight]);
         if (log->untold[weight] > 1)
-            ending_add(how, ", and %zu more crashed", log->untold[weight] - 1);
+            ending_add(how, ", and %zu more %s", log->untold[weight] - 1, verb_for_all(log));
         if (log->untold[weight] && weight == CRASH_ALLOWED)
             ending_add(how, ", which is allowed");
         free(log->first[weight]);
     }
+    mention_failed_ends(log, how);
     if (log->unknown_ends)
         ending_add(
             how,

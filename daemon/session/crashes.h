@@ -21,6 +21,7 @@ typedef struct {
     crash_weight weight;
     bool passed_on;    /* it may be a wrapper that repeats its child's crash */
     bool ends_run;     /* so the ending tells of it */
+    bool exited;       /* by itself, but too early or with a failing status */
     pl_profile *stack; /* as in heap_call, and taken over; or NULL */
 } crash_facts;
 
@@ -28,6 +29,8 @@ crash_log *crash_log_open(uv_loop_t *loop, run_record *record, monitor *m,
                           const target *t); /* borrows */
 /* Returns how many there have been, or 0 if this one was known. */
 size_t crash_log_add(crash_log *log, const crash_facts *facts);
+/* Of a child that failed without a crash, which may be usual. The ending mentions it. */
+void crash_log_add_failed_end(crash_log *log, int pid, const char *name, const process_exit *how);
 void crash_log_add_unknown_end(crash_log *log, int pid);
 /* Completes the ending at once, and calls done when all is recorded. The log is freed then. */
 void crash_log_close(crash_log *log, ending *how, work_function *done, void *context);

@@ -106,6 +106,9 @@ static void note_action(driver *d, const scenario_message *m)
 {
     pl_action action = { (int32_t)m->number, m->name, m->text.bytes };
     d->awaited = m->program;
+    program *awaited = driver_awaited_program(d);
+    if (awaited && monitor_progress(d->parts.monitor).ready)
+        awaited->answers = true;
     replay_record_action(d->replay, &action);
     d->parts.listener.action(d->parts.listener.context, &action);
 }

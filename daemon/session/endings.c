@@ -10,6 +10,7 @@
 #define STUCK_AFTER_S 10.0 /* and after STUCK_FACTOR times the longest cycle */
 #define STUCK_FACTOR 10.0
 #define SUSPENDED_SHARE 0.25 /* of the run, in one stretch: enough to pass for a plateau */
+#define RESTART_PAUSE_S 60.0 /* a wrapper that waits longer is not about to restart its program */
 #define GUARD_TARGET_SHARE 0.25
 #define GUARD_AVAILABLE_SHARE 0.05
 
@@ -103,6 +104,26 @@ ending ending_by_suspension(const char *subject, double suspended_s, double dura
         return (ending){ 0 };
     return ending_of(PL_END_HUNG, "%s stood still for %s, stopped by a signal or a debugger",
                      subject, pl_duration(suspended_s).text);
+}
+
+ending ending_by_suspended_helper(const char *name, double suspended_s, double duration_s)
+{
+    ending found = ending_by_suspension(name, suspended_s, duration_s);
+    return found.end ? ending_of(PL_END_ERROR, "the helper %s", found.detail) : found;
+}
+
+ending ending_by_lone_wrapper(const char *subject, double alone_s, double alone_at_end_s,
+                              double duration_s)
+{
+    if (alone_s <= duration_s / 2 &&
+        alone_at_end_s <= fmin(SUSPENDED_SHARE * duration_s, RESTART_PAUSE_S))
+        return (ending){ 0 };
+    ending found = ending_of(PL_END_TARGET_EXITED,
+                             "%s was only a wrapper for %s, so its program is missing or has "
+                             "ended; to test a shell script itself, wait for it with --expect",
+                             subject, pl_duration(alone_s).text);
+    found.target_failed = true;
+    return found;
 }
 
 static double stuck_after_s(const progress_facts *facts)

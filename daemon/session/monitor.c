@@ -6,6 +6,7 @@
 #include "store/base/os/system.h"
 
 enum { MAX_WAITING_CYCLES = 64, MAX_WAITING_SNAPSHOTS = 16 };
+enum { START_UP_READINGS = 3 }; /* which a wrapper may need to start its program */
 
 static double now_s(const monitor *m)
 {
@@ -230,6 +231,7 @@ static void answer_request(monitor *m, const sample *taken)
 static void note_role(monitor *m, monitored_role *r, const tree_state *tree, double time_s)
 {
     monitor_note_unread_programs(m, r, tree);
+    monitor_note_wrappers(m, r, tree, time_s);
     if (tree->root_gone)
         m->listener.watched_role_gone(m->listener.context, r->role);
     run_record_executable(m->record, r->role->number, tree->executable);
@@ -280,6 +282,18 @@ ending monitor_check_suspension(monitor *m)
     PL_EACH (r, m->roles)
         if (!found.end)
             found = ending_by_suspension(subject_of(m, r->role), r->longest_suspended_s, now_s(m));
+    double suspended_s;
+    const char *helper = target_longest_suspended_helper(m->target, &suspended_s);
+    return found.end || !helper ? found : ending_by_suspended_helper(helper, suspended_s, now_s(m));
+}
+
+ending monitor_check_wrappers(monitor *m)
+{
+    ending found = { 0 };
+    PL_EACH (r, m->roles)
+        if (!found.end && r->only_wrappers_readings > START_UP_READINGS)
+            found = ending_by_lone_wrapper(subject_of(m, r->role), r->only_wrappers_s,
+                                           r->read_at_s - r->program_seen_s, now_s(m));
     return found;
 }
 

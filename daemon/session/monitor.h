@@ -42,6 +42,7 @@ void monitor_alert_about_target(monitor *m, const char *format, ...) PL_PRINTF(2
 /* An ending if input has waited longer than this, or else none. */
 ending monitor_check_input(monitor *m, double limit_s);
 ending monitor_check_suspension(monitor *m);
+ending monitor_check_wrappers(monitor *m); /* an ending if they had no program to run */
 bool monitor_check_bounds(const monitor *m, pl_error *err); /* as pl_criteria_check_series */
 
 /* From the scenario. */

@@ -15,6 +15,10 @@ typedef struct {
     budget_list budgets;
     double private_bytes;                          /* the latest known */
     double suspended_since_s, longest_suspended_s; /* the first is NAN while it runs */
+    double read_at_s,
+        program_seen_s;     /* the latest reading, and the latest with more than wrappers */
+    double only_wrappers_s; /* in all */
+    size_t only_wrappers_readings;
     size_t at_start, launched; /* its programs when it was first read, and with those since */
     size_t launched_when_read;
     bool was_read_when_ready, told_unread;
@@ -52,4 +56,5 @@ bool monitor_awaits_breach(const monitor *m);
 
 /* monitor_programs.c */
 void monitor_count_programs(void *context, size_t number, pl_measures *measures);
+void monitor_note_wrappers(monitor *m, monitored_role *r, const tree_state *tree, double time_s);
 void monitor_note_unread_programs(monitor *m, monitored_role *r, const tree_state *tree);

@@ -19,6 +19,18 @@ void monitor_count_programs(void *context, size_t number, pl_measures *measures)
     PL_PUSH(*measures, (pl_measure){ "programs/left", PL_UNIT_COUNT, false, true, left });
 }
 
+void monitor_note_wrappers(monitor *m, monitored_role *r, const tree_state *tree, double time_s)
+{
+    if (tree->only_wrappers && r->was_read_when_ready &&
+        !target_measures_wrapper(m->target, r->role)) {
+        r->only_wrappers_s += time_s - r->read_at_s;
+        r->only_wrappers_readings++;
+    } else {
+        r->program_seen_s = time_s;
+    }
+    r->read_at_s = time_s;
+}
+
 void monitor_note_unread_programs(monitor *m, monitored_role *r, const tree_state *tree)
 {
     if (tree->largest_pid)

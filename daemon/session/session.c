@@ -171,11 +171,18 @@ static void check_work(session *s)
     double limit_s = ending_input_limit_s(s->settings.workload.timeout_s);
     if (how->end == PL_END_COMPLETED)
         limit_s = fmin(limit_s, fmax(run_record_time_s(s->record) / 2, SETTLE_S));
-    if (how->end != PL_END_COMPLETED && how->end != PL_END_STOPPED && how->end != PL_END_HUNG)
+    bool looks_sound = how->end == PL_END_COMPLETED || how->end == PL_END_STOPPED ||
+                       (how->end == PL_END_TARGET_EXITED && !how->target_failed);
+    if (!looks_sound && how->end != PL_END_HUNG)
         return;
-    ending idle = monitor_check_suspension(s->monitor);
-    if (!idle.end && (how->end != PL_END_HUNG || !driver_awaited_program(s->driver)))
-        idle = monitor_check_input(s->monitor, limit_s);
+    ending idle = { 0 };
+    if (how->end != PL_END_TARGET_EXITED) {
+        idle = monitor_check_suspension(s->monitor);
+        if (!idle.end && (looks_sound || !driver_awaited_program(s->driver)))
+            idle = monitor_check_input(s->monitor, limit_s);
+    }
+    if (!idle.end && looks_sound)
+        idle = monitor_check_wrappers(s->monitor);
     if (idle.end)
         *how = idle;
 }

@@ -1,5 +1,6 @@
 /* What the end of a process means for its session. */
 #include <ctype.h>
+#include <string.h>
 
 #include "daemon/session/session_internal.h"
 #include "store/base/os/system.h"
@@ -42,8 +43,11 @@ void session_on_crashing(void *context, role *r, const heap_call *call)
     session *s = context;
     PL_AUTO char *what = pl_format("died of %s", call->name);
     PL_AUTO char *name = process_program_name(call->pid, &(pl_error){ 0 });
-    note_crash(s, target_program_with_pid(s->target, call->pid),
-               (crash_facts){ call->pid, r, name, what, .stack = call->stack });
+    program *p = target_program_with_pid(s->target, call->pid);
+    if (p)
+        snprintf(p->crash_cause, sizeof p->crash_cause, "%.*s", (int)sizeof p->crash_cause - 1,
+                 call->name);
+    note_crash(s, p, (crash_facts){ call->pid, r, name, what, .stack = call->stack });
 }
 
 /* The first one ends the run. */
@@ -81,10 +85,15 @@ static void note_helper_exit(session *s, program *p, const process_exit *how)
     session_note_failure(s, &failure);
 }
 
-/* A wrapper such as `game | tee` hides how its program ended. A watched process has an owner, who
- * may stop it. */
+/* A wrapper such as `game | tee` hides how its program ended, and so does a crash handler. A
+ * watched process has an owner, who may stop it. */
 static process_exit true_exit(const session *s, const program *p, process_exit how)
 {
+    if (*p->crash_cause && how.kind == EXIT_NORMAL) {
+        how = (process_exit){ EXIT_CRASH, how.status, .fault = true };
+        memcpy(how.cause, p->crash_cause, sizeof how.cause);
+        return how;
+    }
     const role *r = p->role;
     bool just_now = os_time_s(OS_CLOCK_AWAKE) - r->main_exit_at_s < WRAPPER_FOLLOWS_WITHIN_S;
     if (!p->watched && !how.status && just_now && r->main_exit.fault &&
@@ -129,7 +138,7 @@ static void note_program_exit(session *s, program *p, const process_exit *told)
                                        : pl_format("exited with status %d", how.status);
         note_crash(s, p,
                    (crash_facts){ p->first_pid, p->role, p->name, what, .passed_on = !told->fault,
-                                  .ends_run = ends_run });
+                                  .ends_run = ends_run, .exited = !crashed });
     }
     if (run_goes_on && death.target_failed && target_blamed(s->target)->number == PROGRAM_TARGET)
         target_blame(s->target, p);
@@ -182,8 +191,12 @@ void session_on_member_exited(void *context, role *r, int pid, const char *name,
         note_exit(s, p, how);
     else if (how->kind != EXIT_UNKNOWN)
         note_death(s, r, pid, name, how);
-    else if (!p && s->phase < SESSION_TEARING_DOWN && !target_is_stopping(s->target, pid))
-        crash_log_add_unknown_end(s->crashes, pid);
+    if (!p && s->phase < SESSION_TEARING_DOWN && !target_is_stopping(s->target, pid)) {
+        if (how->kind == EXIT_UNKNOWN)
+            crash_log_add_unknown_end(s->crashes, pid);
+        else if (how->status)
+            crash_log_add_failed_end(s->crashes, pid, name, how);
+    }
     if (p && pid == p->first_pid && how->fault)
         note_exit(s, p, how); /* its supervisor may tell too late for the ending */
 }

@@ -1,15 +1,14 @@
 #include "daemon/target/helper_watch.h"
 
 #include "store/base/os/files.h"
-#include "store/base/os/system.h"
-
-#define FIND_EVERY_S 0.1
 
 struct helper_watch {
     helper_crash_callback *crashed;
     void *context;
     heap_probe *probe; /* or NULL; its heaps are never read */
     exit_watch *exits;
+    char *longest_suspended;
+    double longest_suspended_s;
 };
 
 static void on_ended(void *context, int pid, const char *name, const process_exit *how)
@@ -56,6 +55,7 @@ void helper_watch_close(helper_watch *watch)
         return;
     heap_probe_close(watch->probe);
     exit_watch_close(watch->exits);
+    free(watch->longest_suspended);
     free(watch);
 }
 
@@ -65,14 +65,20 @@ void helper_watch_prepare_environment(const helper_watch *watch, pl_strings *env
         heap_probe_prepare_environment(watch->probe, environment);
 }
 
-void helper_watch_find_members(helper_watch *watch, program *helper)
+void helper_watch_find_members(helper_watch *watch, program *helper, double time_s)
 {
-    double now_s = os_time_s(OS_CLOCK_AWAKE);
-    if (now_s < helper->members_due_s)
-        return;
-    helper->members_due_s = now_s + FIND_EVERY_S;
-    PL_AUTO pid_list members = program_members(helper);
+    PL_AUTO pid_list members = program_survey(helper, time_s);
     exit_watch_add(watch->exits, &members);
+    if (members.count && time_s - helper->suspended_since_s > watch->longest_suspended_s) {
+        watch->longest_suspended_s = time_s - helper->suspended_since_s;
+        pl_replace(&watch->longest_suspended, helper->name);
+    }
+}
+
+const char *helper_watch_longest_suspended(const helper_watch *watch, double *suspended_s)
+{
+    *suspended_s = watch ? watch->longest_suspended_s : 0;
+    return watch ? watch->longest_suspended : NULL;
 }
 
 void helper_watch_poll(helper_watch *watch)

@@ -1,4 +1,4 @@
-/* Learns of crashes in the trees of a session's helpers, which no reading covers. */
+/* Learns of crashes and stops in the trees of a session's helpers, which no reading covers. */
 #pragma once
 
 #include "daemon/target/program.h"
@@ -13,5 +13,7 @@ helper_watch *helper_watch_open(uv_loop_t *loop, bool with_probe, helper_crash_c
                                 void *context, pl_error *err);
 void helper_watch_close(helper_watch *watch); /* accepts NULL */
 void helper_watch_prepare_environment(const helper_watch *watch, pl_strings *environment);
-void helper_watch_find_members(helper_watch *watch, program *helper); /* if that is due */
-void helper_watch_poll(helper_watch *watch);                          /* as exit_watch_poll */
+void helper_watch_find_members(helper_watch *watch, program *helper, double time_s);
+/* The name of the one that has been stopped for longest, or NULL. Accepts NULL. */
+const char *helper_watch_longest_suspended(const helper_watch *watch, double *suspended_s);
+void helper_watch_poll(helper_watch *watch); /* as exit_watch_poll */

@@ -1,8 +1,11 @@
 #include "daemon/target/program.h"
 
+#include <math.h>
+
 #include "scenarios/engine/host.h"
 #include "store/base/os/system.h"
 
+#define SURVEY_EVERY_S 0.1
 enum { STDIO_BLOCK_BYTES = 4096, FIRST_SIGNAL_STATUS = 128 };
 
 static bool is_among(const pid_list *pids, int pid)
@@ -34,28 +37,43 @@ int program_tree(const program *p)
     return p->child ? child_tree_id(p->child) : p->watched ? p->pid : 0;
 }
 
+static double queue_wait_s(input_queue *queue, size_t unread)
+{
+    double now_s = os_time_s(OS_CLOCK_AWAKE);
+    if (unread < queue->unread_bytes)
+        queue->read_at_s = now_s;
+    queue->unread_bytes = unread;
+    return unread ? now_s - queue->read_at_s : -1;
+}
+
+static double own_input_wait_s(program *p)
+{
+    double wait_s = p->awaits_reader ? queue_wait_s(&p->input, child_unread(p->child)) : -1;
+    p->awaits_reader = wait_s >= 0;
+    return wait_s;
+}
+
+/* Behind a wrapper such as `cat | game`, the input waits in a second pipe. */
 double program_input_wait_s(program *p)
 {
-    if (!p->awaits_reader || !p->child)
+    if (!p->was_sent_input || !p->child)
         return -1;
-    size_t unread = child_unread(p->child);
-    double now_s = os_time_s(OS_CLOCK_AWAKE);
-    if (unread < p->unread_bytes)
-        p->read_at_s = now_s;
-    p->unread_bytes = unread;
-    p->awaits_reader = unread > 0;
-    return unread ? now_s - p->read_at_s : -1;
+    double own_s = own_input_wait_s(p);
+    if (!p->relayed_input.unread_bytes)
+        p->relayed_input.read_at_s = os_time_s(OS_CLOCK_AWAKE);
+    size_t relayed = p->relayed_pid ? process_unread_input(p->relayed_pid) : 0;
+    return fmax(own_s, queue_wait_s(&p->relayed_input, relayed));
 }
 
 bool program_send(program *p, const char *bytes, size_t size, pl_error *err)
 {
     if (!p->child || !size)
         return true; /* its exit says the rest */
-    if (program_input_wait_s(p) < 0)
-        p->read_at_s = os_time_s(OS_CLOCK_AWAKE);
-    p->awaits_reader = true;
+    if (own_input_wait_s(p) < 0)
+        p->input.read_at_s = os_time_s(OS_CLOCK_AWAKE);
+    p->awaits_reader = p->was_sent_input = true;
     p->quit_signal = 0;
-    p->unread_bytes += p->has_terminal ? 0 : size; /* a terminal takes its time to count them */
+    p->input.unread_bytes += p->has_terminal ? 0 : size; /* a terminal is slow to count them */
     p->printed_before_send = p->printed_bytes;
     return child_send(p->child, bytes, size, err);
 }
@@ -94,18 +112,41 @@ void program_stop(program *p, stop_manner manner)
         child_stop(p->child, manner);
 }
 
-pid_list program_members(const program *p)
+/* The caller frees with_memory. */
+static tree_state find_members(const program *p)
 {
-    pid_list members = { 0 };
+    tree_state found = { 0 };
     process_meter *meter =
         p->child ? process_meter_open(program_tree(p), TREE_SUPERVISED, &(pl_error){ 0 }) : NULL;
     if (!meter)
-        return members;
+        return found;
     const tree_state *tree = process_meter_find(meter);
     PL_EACH (pid, tree->with_memory)
-        PL_PUSH(members, *pid);
+        PL_PUSH(found.with_memory, *pid);
+    found.suspended = tree->suspended;
+    found.relayed_pid = tree->relayed_pid;
     process_meter_close(meter);
-    return members;
+    return found;
+}
+
+/* More often at first, for the sake of short runs. */
+pid_list program_survey(program *p, double time_s)
+{
+    if (time_s < p->members_due_s)
+        return (pid_list){ 0 };
+    p->members_due_s = time_s + fmin(SURVEY_EVERY_S, time_s / 8);
+    tree_state found = find_members(p);
+    p->relayed_pid = found.relayed_pid;
+    p->suspended_since_s = found.suspended ? fmin(p->suspended_since_s, time_s) : NAN;
+    return found.with_memory;
+}
+
+/* A role's reading does not say which of its programs a process belongs to. */
+void program_note_wrappers(program *p, const tree_state *of_role, double time_s)
+{
+    p->answers &= of_role->only_wrappers;
+    if (p->was_sent_input && (p->relayed_pid || of_role->relayed_pid))
+        free(program_survey(p, time_s).items);
 }
 
 /* A process that has ended can no longer be traced to its tree, so they are noted beforehand. */
@@ -113,7 +154,7 @@ void program_note_stopped_members(program *p)
 {
     if (!p->asked_to_stop)
         return;
-    PL_AUTO pid_list members = program_members(p);
+    PL_AUTO pid_list members = find_members(p).with_memory;
     PL_EACH (pid, members)
         if (!is_among(&p->stopped_members, *pid))
             PL_PUSH(p->stopped_members, *pid);

@@ -13,6 +13,12 @@ typedef struct {
     bool has_helpers; /* it was not alone once start-up was over */
 } main_process;
 
+/* Input on its way to a reader. */
+typedef struct {
+    size_t unread_bytes;
+    double read_at_s; /* when it last took some, or had none to take */
+} input_queue;
+
 /* The programs that are measured and judged together. */
 typedef struct {
     struct target *owner;
@@ -42,13 +48,18 @@ typedef struct {
     int quit_signal;          /* the script's, which it may answer by exiting; or 0 */
     double quit_by_s;         /* by OS_CLOCK_AWAKE */
 
-    double members_due_s; /* of a helper: when to look for them again */
+    char crash_cause[48]; /* as the probe told it, though a handler may exit; or empty */
+
+    double members_due_s;     /* when to look for them again */
+    double suspended_since_s; /* of a helper; NAN while it runs */
 
     pl_buffer tail;
     uint64_t printed_bytes, printed_before_send; /* on standard output */
     bool awaits_reader;                          /* some input may be unread */
-    size_t unread_bytes;
-    double read_at_s; /* when it last took some */
+    bool was_sent_input;
+    bool answers;    /* a cycle has waited for its output since it was more than a wrapper */
+    int relayed_pid; /* as in tree_state */
+    input_queue input, relayed_input;
 } program;
 
 void role_note_largest(role *r, main_process largest, const pid_list *with_memory);
@@ -68,6 +79,8 @@ void program_stop(program *p, stop_manner manner);
 void program_stop_alone(program *p); /* while the run goes on */
 void program_note_stopped_members(program *p);
 bool program_is_stopping(program *p, int pid); /* and pid is, or was, of its tree */
-pid_list program_members(const program *p);    /* the caller frees them */
+/* Finds its members anew, if that is due, and notes what they show. The caller frees them. */
+pid_list program_survey(program *p, double time_s);
+void program_note_wrappers(program *p, const tree_state *of_role, double time_s);
 /* For one of its processes that has exited: whether others carry on in its place. */
 bool program_hands_over(program *p, int pid, const process_exit *how, bool starting);

@@ -1,5 +1,6 @@
 #include "daemon/target/target.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "daemon/target/target_log.h"
@@ -257,7 +258,7 @@ program *target_launch(target *t, const scenario_message *request, const pl_stri
         request->command.count ? &request->command : &t->settings->workload.command;
     program *p = PL_NEW(program);
     *p = (program){ t, .name = pl_strdup(pl_file_name(command->items[0])),
-                    .has_terminal = request->flag };
+                    .has_terminal = request->flag, .suspended_since_s = NAN };
     PL_AUTO char *usual_role = role_named_after(p->name);
     bool measured = request->kind == HOST_LAUNCH;
     p->role =
@@ -376,7 +377,9 @@ void target_note_sample(target *t, const sample *taken)
     PL_EACH (p, t->programs) {
         program_note_stopped_members(*p);
         if (!(*p)->role)
-            helper_watch_find_members(t->helpers, *p);
+            helper_watch_find_members(t->helpers, *p, taken->time_s);
+        else if ((*p)->role->number < taken->role_count)
+            program_note_wrappers(*p, taken->roles[(*p)->role->number].tree, taken->time_s);
     }
     for (size_t i = 0; i < taken->role_count; i++) {
         const tree_state *tree = taken->roles[i].tree;
@@ -421,6 +424,19 @@ program *target_slowest_reader(const target *t, double *wait_s)
         }
     }
     return slowest;
+}
+
+const char *target_longest_suspended_helper(const target *t, double *suspended_s)
+{
+    return helper_watch_longest_suspended(t->helpers, suspended_s);
+}
+
+bool target_measures_wrapper(const target *t, const role *r)
+{
+    PL_EACH (p, t->programs)
+        if ((*p)->role == r && ((*p)->answers || process_is_utility((*p)->name)))
+            return true;
+    return false;
 }
 
 void target_pause_output(target *t, bool paused)

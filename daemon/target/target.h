@@ -47,6 +47,9 @@ void target_poll_exits(target *t);
 bool target_is_busy(const target *t);
 /* The measured program whose input has waited longest, as in program_input_wait_s; or NULL. */
 program *target_slowest_reader(const target *t, double *wait_s);
+const char *target_longest_suspended_helper(const target *t, double *suspended_s); /* or NULL */
+/* Whether a shell or a utility is itself what the role is to measure. */
+bool target_measures_wrapper(const target *t, const role *r);
 void target_pause_output(target *t, bool paused);
 
 bool target_is_running(const target *t); /* something was launched, and has not gone */

@@ -49,6 +49,9 @@ typedef struct {
     double largest_bytes;
     bool root_gone; /* every watched root has exited */
     bool suspended; /* the largest is stopped, by a signal or a debugger */
+    /* Of a supervised tree, where the system tells: */
+    bool only_wrappers; /* its members are all shells and utilities */
+    int relayed_pid;    /* a program that gets its input through such a one, or 0 */
 
     double private_bytes;   /* from process_meter_read on; else NAN */
     const char *executable; /* the one that has held the most memory so far, or NULL */
@@ -69,4 +72,6 @@ void process_meter_read(process_meter *meter, const meter_request *request, pl_m
 
 /* The name of a process's program, which the caller frees; NULL if it cannot be watched. */
 char *process_program_name(int pid, pl_error *err);
+bool process_is_utility(const char *program); /* by its file's name: sleep, cat and the like */
+size_t process_unread_input(int pid);         /* of a relayed_pid */
 double machine_oom_kills(void);

@@ -266,8 +266,19 @@ static const char *what_broke(const pl_run *run)
     case PL_END_TARGET_EXITED:
         return "the target exited early";
     default:
-        return "a process crashed";
+        return NULL;
     }
+}
+
+/* A run can go on after one process has crashed or exited. Its ending tells of that one first. */
+static void add_what_broke(pl_buffer *out, const pl_run *run)
+{
+    if (what_broke(run))
+        pl_buffer_add_text(out, what_broke(run));
+    else if (run->end_detail && *run->end_detail)
+        pl_buffer_add(out, run->end_detail, strcspn(run->end_detail, ";"));
+    else
+        pl_buffer_add_text(out, "a process failed");
 }
 
 /* A run that was planned in cycles is lengthened in cycles. */
@@ -303,7 +314,8 @@ static void add_undecided(pl_buffer *out, const findings *found)
     const pl_run *run = &found->recording->run;
     const series_finding *lead = found->lead;
     if (!found->valid) {
-        pl_buffer_printf(out, "Cannot tell whether it leaks: %s", what_broke(run));
+        pl_buffer_add_text(out, "Cannot tell whether it leaks: ");
+        add_what_broke(out, run);
     } else if (run->awaits_cycle && !run->cycles) {
         pl_buffer_add_text(out,
                            "Cannot tell whether it leaks: the target has not been put to work");

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -55,6 +56,71 @@ def test_a_program_that_its_wrapper_restarts(plateau):
     wrapper = ("sh", "-c", 'while :; do "$0"; done', PUPPET)
     result = plateau(*driven("parting 5", "--cycles", 12, command=wrapper))
     assert (result.status, len(crashes(result))) == (3, 2)
+
+
+LAST_WORDS = target("last_words")
+sees_handlers = pytest.mark.skipif(os.uname().machine != "x86_64", reason="only on x86-64")
+
+
+def before_the_puppet(plateau, *command):
+    """Returns the result of the run, and the status that the command's wrapper got."""
+    wrapper = ("sh", "-c", '"$@"; echo $? > status; exec "$0"', PUPPET, *command)
+    result = plateau(*driven("churn 64", "--cycles", 3, command=wrapper))
+    return result, int((plateau.folder / "status").read_text())
+
+
+@sees_handlers
+@pytest.mark.parametrize("words, name", [
+    ("signal null _exit", "SIGSEGV"), ("signal abort exit", "SIGABRT"),
+    ("sysv bus _Exit", "SIGBUS"), ("masked abort quick_exit", "SIGABRT"),
+    ("nodefer jump syscall", "SIGSEGV"), ("reset null errx", "SIGSEGV"),
+    ("onstack overflow _exit", "SIGSEGV"), ("unblocking null exit", "SIGSEGV")])
+def test_a_crash_that_its_handler_turns_into_an_exit(plateau, words, name):
+    result, status = before_the_puppet(plateau, LAST_WORDS, *words.split())
+    assert (result.status, status, len(crashes(result))) == (3, 7, 1)
+    assert f"(last_words) died of {name}" in crashes(result)[0]
+    assert "null" not in words or re.match(r"write_to_nowhere .*\nmain ", stacks(result)[0])
+
+
+@pytest.mark.parametrize("words", [
+    "signal term exit", "masked term _exit", "nodefer term _exit", "signal blocked exit",
+    "signal recovery exit", "nodefer recovery _exit", "onstack recovery-then-term _exit",
+    "nodefer coroutine exit"])
+def test_other_exits_of_a_program_with_handlers_are_no_crash(plateau, words):
+    result, status = before_the_puppet(plateau, LAST_WORDS, *words.split())
+    assert (result.json["valid"], status, crashes(result)) == (True, 7, [])
+
+
+@sees_handlers
+def test_the_target_has_crashed_though_its_handler_exits(plateau):
+    result = plateau("run", "--format", "json", "--", LAST_WORDS, "signal", "null", "_exit")
+    assert (result.json["run"]["end"], len(crashes(result)), len(result.json["alerts"])) == (
+        "crashed", 1, 1)
+
+
+@pytest.mark.parametrize("code, crashed", [
+    ("return *(volatile char *)8;", True), ("free(p); return *p;", True),
+    ("for (int i = 0; i < 9; i++) p = malloc(9);", False)])
+def test_an_error_that_address_sanitizer_ends_with_an_exit(plateau, code, crashed):
+    source = f"#include <stdlib.h>\nint main(void) {{ char *volatile p = malloc(1); {code} }}"
+    subprocess.run(["cc", "-fsanitize=address", "-xc", "-o", "faulty", "-"], text=True,
+                   input=source, cwd=plateau.folder, check=True)
+    result, status = before_the_puppet(plateau, "env", "ASAN_OPTIONS=verify_asan_link_order=0",
+                                       "./faulty")
+    assert (result.json["valid"], status) == (not crashed, 1)
+    assert ["AddressSanitizer" in text for text in crashes(result)] == [True] * crashed
+
+
+@needs_exit_status
+@pytest.mark.parametrize("end, words", [
+    ("kill -KILL $$", "died of SIGKILL"), ("kill -XFSZ $$", "died of SIGXFSZ"),
+    ("exit 9", "exited with status 9"), ("exit 0", None)])
+def test_a_worker_that_fails_without_a_crash_is_mentioned(plateau, end, words):
+    worker = f"echo ready; for n in 1 2 3; do read n; echo done; done; read n; {end}"
+    wrapper = ("sh", "-c", 'ulimit -c 0; sh -c "$1"; echo done; exec "$0"', PUPPET, worker)
+    result = plateau(*driven("churn 64", "--cycles", 8, command=wrapper))
+    detail = result.json["run"]["end_detail"]
+    assert result.json["valid"] and (words in detail if words else not detail)
 
 
 def test_a_program_behind_a_pipe(plateau):
@@ -131,6 +197,41 @@ def test_cycles_do_not_run_ahead_of_a_slow_reader(plateau):
     slow = "while read -r line; do echo >> lines; sleep 0.03; done"
     plateau("run", "--send", "load", "--cycles", 30, "--probe", "off", "--", "sh", "-c", slow)
     assert len((plateau.folder / "lines").read_text()) >= 29
+
+
+@pytest.mark.parametrize("relay, options", [
+    ("cat", []), ("cat", ["--pty"]), ("tee log | cat", []),
+    ('while read -r line; do echo "$line"; done', [])])
+def test_input_that_only_a_wrapper_reads(plateau, relay, options):
+    result = plateau("run", "--format", "json", "--ready", "^ready", "--send", "hang 1", "--cycles",
+                     100, "--timeout", "2s", *options, "--", "sh", "-c", f'{relay} | "$0"', PUPPET)
+    assert result.status == 3 and "input unread" in result.json["run"]["end_detail"]
+
+
+def test_cycles_do_not_run_ahead_of_a_reader_behind_a_wrapper(plateau):
+    slow = ("import os, time; print('ready', flush=True)\n"
+            "while os.read(0, 3): open('lines', 'a').write('.'); time.sleep(0.03)")
+    result = plateau("run", "--format", "json", "--ready", "^ready", "--send", "go", "--cycles", 30,
+                     "--", "sh", "-c", 'cat | "$0" -ISc "$1"', sys.executable, slow)
+    assert result.json["valid"] and len((plateau.folder / "lines").read_text()) >= 25
+
+
+@pytest.mark.parametrize("script, valid", [
+    ("./missing; echo ready; sleep 1000", False),
+    ('"$0" "exit 0"; echo ready; exec sleep 1000', False),
+    ("echo ready; while :; do ./missing; sleep 0.1; done", False),
+    ('"$0"; sleep 1000', True)])
+def test_a_wrapper_without_its_program(plateau, script, valid):
+    result = plateau("run", "--format", "json", "--ready", "^ready", "--cycle", "true",
+                     "--cycles", 60, "--", "sh", "-c", script, PUPPET)
+    assert (result.json["valid"], result.status == 3) == (valid, not valid)
+    assert valid or "only a wrapper" in result.json["run"]["end_detail"]
+
+
+def test_a_shell_script_that_answers_is_no_wrapper(plateau):
+    script = "echo ready; while read -r line; do echo done; done"
+    result = plateau(*driven("go", "--hold", "5ms", "--cycles", 60, command=("sh", "-c", script)))
+    assert result.json["valid"]
 
 
 def test_a_process_that_is_stopped_throughout(plateau):

@@ -72,6 +72,18 @@ def test_a_crash_fails_the_run_which_goes_on_while_its_role_does(plateau, victim
     assert f"role {victim.removesuffix('s[1]')}) died of SIGSEGV in cycle 10" in crash
 
 
+def test_a_bot_that_exits_early_is_not_said_to_have_crashed(plateau):
+    result = play(plateau, """
+        local bots = { puppet("bot"), puppet("bot"), puppet("bot") }
+        function cycle(n)
+          if n > 2 then return end
+          bots[n]:send("exit 1")
+          while bots[n]:pid() ~= 0 do sleep(0.01) end
+        end""")
+    assert result.status == 3 and "exited with status 0" in result.json["headline"]
+    assert "crash" not in result.json["headline"] + result.json["run"]["end_detail"]
+
+
 def test_programs_that_are_stopped_or_finish_within_a_cycle_are_no_failure(plateau):
     result = play(plateau, """
         local bots = { puppet("bot"), puppet("bot") }
@@ -168,6 +180,18 @@ def test_a_frozen_program_fails_beside_a_larger_one(plateau, command):
         end
         function cycle() ask(server, "churn 64") sleep(0.01) end""", "--cycles", 60)
     assert result.status == 3 and "bot stood still" in result.json["run"]["end_detail"]
+
+
+@pytest.mark.parametrize("command", ["kill -STOP $$", "sh -c 'kill -STOP $$'; :"])
+def test_a_frozen_helper_breaks_the_test(plateau, command):
+    result = play(plateau, f"""
+        local load = helper {{ "sh", "-c", "{command}" }}
+        function setup()
+          shell(("until grep -qs '^State:.T' $(printf '/proc/%%s/status ' %d"
+                 .. " $(cat /proc/%d/task/*/children)); do :; done"):format(load:pid(), load:pid()))
+        end
+        function cycle() ask(server, "churn 64") sleep(0.01) end""", "--cycles", 100)
+    assert result.status == 2 and "the helper sh stood still" in result.json["run"]["end_detail"]
 
 
 def test_a_helper_is_not_measured(plateau):

@@ -4,6 +4,7 @@
 
 #include "probes/process/linux/process_series.h"
 #include "probes/process/linux/system_limits.h"
+#include "probes/process/linux/wrappers.h"
 #include "store/base/text.h"
 
 #define LIMITS_EVERY_S 30.0
@@ -73,6 +74,8 @@ const tree_state *process_meter_find(process_meter *meter)
     state->root_gone = found && tree->scope != TREE_SUPERVISED && !tree->roots.count;
     meter->suspended_pid = find_suspended(tree, meter->suspended_pid);
     state->suspended = meter->suspended_pid != 0;
+    state->only_wrappers = tree->scope == TREE_SUPERVISED && wrappers_are_alone(tree);
+    state->relayed_pid = tree->scope == TREE_SUPERVISED ? wrappers_relayed_reader(tree) : 0;
     state->largest_pid = found && largest && !state->root_gone ? largest->pid : 0;
     state->largest_bytes = largest ? (double)largest->anonymous_bytes : 0;
     state->processes = tree->members.count;

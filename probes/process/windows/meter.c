@@ -279,6 +279,18 @@ char *process_program_name(int pid, pl_error *err)
 }
 
 /* Windows kills nothing for lack of memory: an allocation fails instead. */
+bool process_is_utility(const char *program)
+{
+    (void)program;
+    return false;
+}
+
+size_t process_unread_input(int pid)
+{
+    (void)pid;
+    return 0;
+}
+
 double machine_oom_kills(void)
 {
     return NAN;
