@@ -112,11 +112,13 @@ ending ending_by_suspended_helper(const char *name, double suspended_s, double d
     return found.end ? ending_of(PL_END_ERROR, "the helper %s", found.detail) : found;
 }
 
-ending ending_by_lone_wrapper(const char *subject, double alone_s, double alone_at_end_s,
-                              double duration_s)
+/* A brief run of nothing but a shell may be a trial, and meant so. */
+ending ending_by_lone_wrapper(const char *subject, bool meant_a_program, double alone_s,
+                              double alone_at_end_s, double duration_s)
 {
-    if (alone_s <= duration_s / 2 &&
-        alone_at_end_s <= fmin(SUSPENDED_SHARE * duration_s, RESTART_PAUSE_S))
+    bool for_long = alone_s > duration_s / 2 ||
+                    alone_at_end_s > fmin(SUSPENDED_SHARE * duration_s, RESTART_PAUSE_S);
+    if (!for_long || (!meant_a_program && alone_s <= RESTART_PAUSE_S))
         return (ending){ 0 };
     ending found = ending_of(PL_END_TARGET_EXITED,
                              "%s was only a wrapper for %s, so its program is missing or has "

@@ -44,7 +44,7 @@ ending ending_by_unread_input(const char *subject, double waited_s);
 ending ending_by_suspension(const char *subject, double suspended_s, double duration_s);
 ending ending_by_suspended_helper(const char *name, double suspended_s, double duration_s);
 /* So has a wrapper without its program. alone_at_end_s is the last stretch of alone_s. */
-ending ending_by_lone_wrapper(const char *subject, double alone_s, double alone_at_end_s,
-                              double duration_s);
+ending ending_by_lone_wrapper(const char *subject, bool meant_a_program, double alone_s,
+                              double alone_at_end_s, double duration_s);
 /* How much longer to wait for the cycle under way, whose end is the best last reading. */
 double ending_grace_s(pl_end asked, const progress_facts *facts);

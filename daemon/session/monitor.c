@@ -292,8 +292,9 @@ ending monitor_check_wrappers(monitor *m)
     ending found = { 0 };
     PL_EACH (r, m->roles)
         if (!found.end && r->only_wrappers_readings > START_UP_READINGS)
-            found = ending_by_lone_wrapper(subject_of(m, r->role), r->only_wrappers_s,
-                                           r->read_at_s - r->program_seen_s, now_s(m));
+            found = ending_by_lone_wrapper(
+                subject_of(m, r->role), r->had_program || target_lacks_command(m->target, r->role),
+                r->only_wrappers_s, r->read_at_s - r->program_seen_s, now_s(m));
     return found;
 }
 

@@ -15,9 +15,10 @@ typedef struct {
     budget_list budgets;
     double private_bytes;                          /* the latest known */
     double suspended_since_s, longest_suspended_s; /* the first is NAN while it runs */
-    double read_at_s,
-        program_seen_s;     /* the latest reading, and the latest with more than wrappers */
-    double only_wrappers_s; /* in all */
+    double read_at_s;                              /* the latest reading */
+    double program_seen_s;                         /* the latest with more than wrappers */
+    double only_wrappers_s;                        /* in all */
+    bool had_program;
     size_t only_wrappers_readings;
     size_t at_start, launched; /* its programs when it was first read, and with those since */
     size_t launched_when_read;

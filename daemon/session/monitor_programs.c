@@ -28,6 +28,7 @@ void monitor_note_wrappers(monitor *m, monitored_role *r, const tree_state *tree
     } else {
         r->program_seen_s = time_s;
     }
+    r->had_program |= tree->largest_pid && !tree->only_wrappers;
     r->read_at_s = time_s;
 }
 

@@ -439,6 +439,17 @@ bool target_measures_wrapper(const target *t, const role *r)
     return false;
 }
 
+bool target_lacks_command(const target *t, const role *r)
+{
+    PL_EACH (p, t->programs) {
+        PL_AUTO char *said = (*p)->role == r ? output_tail_text(&(*p)->tail) : NULL;
+        if (said && (strstr(said, " not found") || strstr(said, ": No such file") ||
+                     strstr(said, ": Permission denied")))
+            return true;
+    }
+    return false;
+}
+
 void target_pause_output(target *t, bool paused)
 {
     PL_EACH (p, t->programs)

@@ -50,6 +50,8 @@ program *target_slowest_reader(const target *t, double *wait_s);
 const char *target_longest_suspended_helper(const target *t, double *suspended_s); /* or NULL */
 /* Whether a shell or a utility is itself what the role is to measure. */
 bool target_measures_wrapper(const target *t, const role *r);
+/* Whether a shell of the role has lately said that it cannot start something. */
+bool target_lacks_command(const target *t, const role *r);
 void target_pause_output(target *t, bool paused);
 
 bool target_is_running(const target *t); /* something was launched, and has not gone */

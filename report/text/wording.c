@@ -131,7 +131,8 @@ const char *wording_outcome(const pl_run *run, pl_verdict verdict, pl_exit_statu
         return run->end == PL_END_CRASHED         ? "crashed"
                : run->end == PL_END_HUNG          ? "hung"
                : run->end == PL_END_OUT_OF_MEMORY ? "out of memory"
-                                                  : "exited early";
+               : run->end == PL_END_TARGET_EXITED ? "exited early"
+                                                  : "process failed";
     return status == PL_EXIT_LEAK && verdict != PL_LEAK ? "over budget" : pl_verdict_name(verdict);
 }
 

@@ -30,6 +30,7 @@ def test_a_worker_that_its_master_replaces(plateau, options, status):
     assert "and 9 more crashed" in result.json["run"]["end_detail"]
     assert [alert["kind"] for alert in result.json["alerts"]] == ["target"] * 2
     assert "Crashes" in plateau("report").out
+    assert "exited" not in plateau("runs").out
 
 
 def stacks(result):
@@ -218,7 +219,7 @@ def test_cycles_do_not_run_ahead_of_a_reader_behind_a_wrapper(plateau):
 
 @pytest.mark.parametrize("script, valid", [
     ("./missing; echo ready; sleep 1000", False),
-    ('"$0" "exit 0"; echo ready; exec sleep 1000', False),
+    ("echo ready; sleep 1000", True),
     ("echo ready; while :; do ./missing; sleep 0.1; done", False),
     ('"$0"; sleep 1000', True)])
 def test_a_wrapper_without_its_program(plateau, script, valid):
@@ -226,6 +227,16 @@ def test_a_wrapper_without_its_program(plateau, script, valid):
                      "--cycles", 60, "--", "sh", "-c", script, PUPPET)
     assert (result.json["valid"], result.status == 3) == (valid, not valid)
     assert valid or "only a wrapper" in result.json["run"]["end_detail"]
+
+
+def test_a_wrapper_that_outlives_its_program(plateau):
+    (plateau.folder / "test.lua").write_text("""
+        target.launch {}
+        function setup() target.expect("^ready") end
+        function cycle(n) if n == 5 then target.send("exit 1") end end""")
+    result = plateau("run", "--format", "json", "--scenario", "test.lua", "--cycles", 100,
+                     "--hold", "5ms", "--", "sh", "-c", '"$0"; sleep 1000', PUPPET)
+    assert result.status == 3 and "only a wrapper" in result.json["run"]["end_detail"]
 
 
 def test_a_shell_script_that_answers_is_no_wrapper(plateau):
