@@ -30,7 +30,7 @@ def test_a_worker_that_its_master_replaces(plateau, options, status):
     assert "and 9 more crashed" in result.json["run"]["end_detail"]
     assert [alert["kind"] for alert in result.json["alerts"]] == ["target"] * 2
     assert "Crashes" in plateau("report").out
-    assert "exited" not in plateau("runs").out
+    assert ("process failed" in plateau("report", "--since", "1h").out) == (status == 3)
 
 
 def stacks(result):
