@@ -9,6 +9,12 @@
 #define PL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PL_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PL_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PL_SWAP(a, b)                   \
+    do {                                \
+        __typeof__(a) pl_swapped = (a); \
+        (a) = (b);                      \
+        (b) = pl_swapped;               \
+    } while (0)
 #define PL_NEW(type) ((type *)pl_alloc(1, sizeof(type)))
 
 /* The exit status when plateau cannot go on. What was committed stays in the database, and the

@@ -78,3 +78,28 @@ def test_growing_lives_that_are_too_short_to_judge_leave_doubt(plateau, length, 
 ])
 def test_healthy_brief_processes_pass(plateau, length, period, mib_at):
     assert judge(plateau, "top", length, period, mib_at).status == 0
+
+
+@pytest.mark.parametrize("lives, namesake", [([0], "api"), ([1], "db"), ([0, 18], "db")])
+def test_a_leak_that_ends_its_program_for_good_is_found(plateau, lives, namesake):
+    rows = [(minute, 7, namesake, 500000) for minute in range(MINUTES)]
+    rows += [(start + age, 100 + start, "api", 1024 * leak(age))
+             for start in lives for age in range(18)]
+    text = "".join(f"{60 * row[0]},{row[1]},{row[2]},{row[3]}\n" for row in sorted(rows))
+    (plateau.folder / "night.csv").write_text("time,pid,command,rss_kib\n" + text)
+    assert plateau("judge", "night.csv").status == 1
+
+
+def test_a_last_reading_on_the_way_out_hides_no_leak(plateau):
+    assert judge(plateau, "top", 15, 15, lambda age: leak(age % 14)).status == 1
+
+
+def test_the_state_of_a_process_is_no_part_of_its_name(plateau):
+    text = ""
+    for minute in range(MINUTES):
+        state = "R" if minute < 15 else "S"
+        text += (f"{minute // 60 + 10}:{minute % 60:02}:00\nPID RSS STAT COMMAND\n7 500000 Ss db\n"
+                 f"8 {1024 * leak(min(minute, 15))} {state} api\n")
+    (plateau.folder / "night.txt").write_text(text)
+    result = plateau("judge", "--format", "json", "night.txt")
+    assert (result.status, len(result.json["series"])) == (0, 2)

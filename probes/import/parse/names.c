@@ -20,7 +20,8 @@ static const char measures[] =
 /* "Total Allocated Memory" and "quota RSS" may be in use, and swap hides a leak from RSS. */
 static const char may_be_use[] =
     "^(?!.* (cumulative|accumulated|sum of|freed|released|reclaimed|peak|max|bytes total) ).*"
-    "( (vm)?swap|(" IN_USE "|(?<!total) allocated)( used?| usage| size)?( [kmg]i?b| bytes)? $"
+    "( (vm)?swap(?! ?(in|out) )|(" IN_USE
+    "|(?<!total) allocated)( used?| usage| size)?( [kmg]i?b| bytes)? $"
     "|" PROGRAM " ([kmg]i?b|bytes) $)";
 static const char free_memory[] =
     " free | avail| frei| verfügbar| kbmemfree| kbavail| memfree| libre| disponib| доступно"
@@ -33,7 +34,7 @@ static const char other_topics[] =
     "| frametime| ingress| egress| bytes in | bytes out | kb in | kb out | mb in | mb out "
     "| rchar | wchar | throughput| payload| packet| volume | dev | sda | nvme | mnt | filesystem"
     "| fs | eth | (processed|served|loaded|copied|scanned|decoded|encoded|streamed|handled) "
-    "| gesendet| empfangen| gelesen| geschrieben| übertragen";
+    "| output | input | promoted | gesendet| empfangen| gelesen| geschrieben| übertragen";
 static const char resident[] =
     " rss|rss | pss | uss | res | resident| privat| privé| privad| working set|workingset| ws "
     "| wss | footprint| process | proc | arbeitsseiten| arbeitssatz| рабочий набор| исключительн"

@@ -9,6 +9,7 @@
 /* A series with fewer readings, or a smaller share of the longest, cannot hold back the verdict. */
 #define BRIEF_READINGS 20
 #define BRIEF_SHARE 0.1
+#define START_SHARE 0.02
 #define START_UP_READINGS 8 /* any program may grow for so many */
 #define LEAST_RISE 0.002    /* of the level, in a quarter of the readings */
 #define RISE_IN_ERRORS 5
@@ -48,11 +49,8 @@ static void reverse_if_newest_first(raw_series *t, importer *imp)
         forward += PL_ORDER(r[i].time_s, r[i - 1].time_s);
     if (forward >= 0)
         return;
-    for (size_t i = 0; i < count / 2; i++) {
-        pl_reading swapped = r[i];
-        r[i] = r[count - 1 - i];
-        r[count - 1 - i] = swapped;
-    }
+    for (size_t i = 0; i < count / 2; i++)
+        PL_SWAP(r[i], r[count - 1 - i]);
     importer_note(imp, "%s has the newest rows first.", t->file);
 }
 
@@ -93,7 +91,7 @@ static void undo_clock_changes(raw_series *t, importer *imp)
 /* Elapsed time that starts again marks another run, appended to the same file. */
 static void separate_runs(raw_series *t)
 {
-    pl_readings runs = { 0 };
+    PL_AUTO pl_readings runs = { 0 };
     double offset_s = 0;
     PL_EACH (r, t->readings) {
         if (r > t->readings.items && r->time_s < r[-1].time_s) {
@@ -103,8 +101,7 @@ static void separate_runs(raw_series *t)
         PL_PUSH(runs, *r);
         PL_LAST(runs).time_s += offset_s;
     }
-    free(t->readings.items);
-    t->readings = runs;
+    PL_SWAP(t->readings, runs);
 }
 
 /* The sum of the changes between neighbours, and whether their steps in time are about equal. */
@@ -252,7 +249,7 @@ static void note_deep_falls(const char *name, const pl_readings *readings, impor
 }
 
 typedef struct {
-    size_t lives;
+    size_t lives;     /* the brief ones that are yet to be looked at */
     double growing_s; /* in brief lives that grew to their end, less the pauses between them */
     double end_s;     /* of the latest such life */
 } program_history;
@@ -274,8 +271,9 @@ static bool may_have_died_of_leak(const raw_series *t, program_history *p, doubl
     p->growing_s = fmax(0, p->growing_s - fmax(0, start_s - p->end_s)) +
                    fmax(0, end_s - fmax(start_s, p->end_s));
     p->end_s = fmax(p->end_s, end_s);
-    return p->lives > 1 ? p->growing_s >= BRIEF_SHARE * duration_s
-                        : !start_s && count >= START_UP_READINGS;
+    bool since_start = end_s - p->growing_s <= START_SHARE * duration_s;
+    return p->growing_s >= BRIEF_SHARE * duration_s ||
+           (!p->lives && since_start && count >= START_UP_READINGS);
 }
 
 static void add_series(raw_series_list *lives, importer *imp)
@@ -286,14 +284,17 @@ static void add_series(raw_series_list *lives, importer *imp)
     PL_AUTO program_history *histories = pl_alloc(lives->count, sizeof *histories);
     PL_EACH (t, *lives) {
         most = t->decides ? PL_MAX(most, t->readings.count) : most;
-        histories[program_of(t, &programs)].lives++;
+        histories[program_of(t, &programs)].lives += t->readings.count < BRIEF_READINGS;
     }
     PL_EACH (t, *lives) {
         size_t count = t->readings.count;
-        bool grew = readings_late_rise(&t->readings) > (t->unit == PL_UNIT_BYTES ? PL_MIB / 2 : 0);
-        bool brief =
-            t->decides && count < BRIEF_READINGS && count < BRIEF_SHARE * (double)most &&
-            !(grew && may_have_died_of_leak(t, &histories[program_of(t, &programs)], duration_s));
+        program_history *program = &histories[program_of(t, &programs)];
+        program->lives -= count < BRIEF_READINGS;
+        pl_readings alive = t->readings; /* the last may catch it on its way out */
+        alive.count -= count > 3 && alive.items[count - 1].value < alive.items[count - 2].value;
+        bool grew = readings_late_rise(&alive) > (t->unit == PL_UNIT_BYTES ? PL_MIB / 2 : 0);
+        bool brief = t->decides && count < BRIEF_READINGS && count < BRIEF_SHARE * (double)most &&
+                     !(grew && may_have_died_of_leak(t, program, duration_s));
         excluded += brief;
         double end_s = PL_LAST(t->readings).time_s;
         if (t->decides && (grew || !brief) && end_s < (1 - BRIEF_SHARE) * duration_s && gone++ < 3)

@@ -157,21 +157,25 @@ static bool choose_time(table *t)
     return true;
 }
 
+static bool repeats(const row *r, const column *c)
+{
+    return !strcmp(row_cell(r, c->position), row_cell(r - 1, c->position));
+}
+
 /* Whether a few values take turns in this column, or tell apart the rows that share a time. */
 static bool tells_rows_apart(table *t, const column *c)
 {
     const row *rows = t->sample.items;
-    const column *time = t->time;
     size_t count = t->sample.count, changes = 0, at_one_time = 0;
     PL_AUTO_OF(pl_index) values = { 0 };
     for (size_t i = 1; i < count; i++) {
         const char *cell = row_cell(&rows[i], c->position);
-        bool changed = strcmp(cell, row_cell(&rows[i - 1], c->position)) != 0;
+        bool changed = !repeats(&rows[i], c);
+        PL_EACH (pid, t->columns) /* a process's state is no part of its name */
+            changed = changed && (pid->meaning.kind != NAME_PID || repeats(&rows[i], pid));
         pl_index_add(&values, cell, strlen(cell));
         changes += changed;
-        at_one_time +=
-            changed && time &&
-            !strcmp(row_cell(&rows[i], time->position), row_cell(&rows[i - 1], time->position));
+        at_one_time += changed && t->time && repeats(&rows[i], t->time);
     }
     bool repeat = values.entries.count * LEAST_TURNS <= count;
     if (t->layout == LAYOUT_LOG) /* its prefix may hold a counter */

@@ -11,8 +11,6 @@ void blocks_sort(block_list *blocks)
     uint64_t differing = 0;
     for (size_t i = 1; i < count; i++)
         differing |= blocks->items[i].address ^ blocks->items[0].address;
-    if (!differing)
-        return;
     umdh_block *from = blocks->items, *to = pl_resize(NULL, count, sizeof *to);
     while (differing) {
         int shift = __builtin_ctzll(differing);
@@ -24,9 +22,7 @@ void blocks_sort(block_list *blocks)
             place[digit] += place[digit - 1];
         for (size_t i = 0; i < count; i++)
             to[place[(from[i].address >> shift) % DIGITS]++] = from[i];
-        umdh_block *emptied = from;
-        from = to;
-        to = emptied;
+        PL_SWAP(from, to);
     }
     free(to);
     *blocks = (block_list){ from, count, count };

@@ -114,11 +114,11 @@ static void an_unjudged_size_that_grows_allows_no_pass(void **state)
 
 static void a_growing_counter_or_limit_is_no_cause_for_doubt(void **state)
 {
-    static const char *const names[] = { "bytes_sent",           "frames",
-                                         "alloc_bytes_total",    "Total Allocated (MB)",
-                                         "cumulative_memory_mb", "memory_limit_mb",
-                                         "peak_rss_mb",          "heap (MB/s)",
-                                         "transfer_mb",          "free_mb" };
+    static const char *const names[] = {
+        "bytes_sent",           "frames",          "alloc_bytes_total", "Total Allocated (MB)",
+        "cumulative_memory_mb", "memory_limit_mb", "peak_rss_mb",       "heap (MB/s)",
+        "transfer_mb",          "free_mb",         "output_mb",         "swap_out_kb"
+    };
     for (size_t i = 0; i < PL_COUNT(names); i++)
         for (int form = 0; form < AS_LOG; form++) {
             PL_AUTO char *text = beside_level_rss(form, names[i], rising);
