@@ -111,7 +111,7 @@ static void report_handled(int number, const signal_frame *frame)
 __attribute__((destructor)) void crashes_before_exit(void)
 {
     int error = errno;
-    if (watching && handled && !probe_is_in_vfork())
+    if (watching && handled)
         signal_frames_find(report_handled);
     errno = error;
 }
@@ -186,8 +186,10 @@ static int exchange_action(int number, const struct sigaction *action, struct si
         before->sa_flags &= ~SA_SIGINFO; /* SA_RESETHAND leaves the flags behind */
     if (installs)
         plain_handlers[number] = is_plain ? given.sa_handler : NULL;
-    if (installs && is_fatal(number))
+    if (installs && is_fatal(number)) {
+        signal_frames_prepare(number);
         handled |= 1u << number;
+    }
     return 0;
 }
 
@@ -210,8 +212,7 @@ EXPORTED sighandler_t signal(int number, sighandler_t handler)
     if (before != SIG_ERR && handler == SIG_DFL)
         stand_in_for_default(number);
     struct sigaction now;
-    if (before != SIG_ERR && is_fatal(number) && is_function(handler) &&
-        next.sigaction(number, NULL, &now) == 0)
+    if (before != SIG_ERR && is_function(handler) && next.sigaction(number, NULL, &now) == 0)
         exchange_action(number, &now, NULL);
     return is_ours(before) ? SIG_DFL : before;
 }

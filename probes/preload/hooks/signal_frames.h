@@ -8,6 +8,7 @@
 typedef struct signal_frame signal_frame;
 typedef void signal_callback(int number, const signal_frame *frame);
 
+void signal_frames_prepare(int number); /* once libc has installed a handler of this signal */
 /* Calls back if the innermost handler under way has SA_SIGINFO; else perhaps, with any number. That
  * is on a stack of its own, as an alternate one may be nearly full. Needs the fast unwinder. */
 void signal_frames_find(signal_callback *found);

@@ -1,12 +1,15 @@
 /* last_words HANDLER CAUSE EXIT: installs handlers in one way, meets a signal, and leaves with
  * status 7 by one of the calls that exit. */
 #include <err.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -92,6 +95,26 @@ static int overflow(volatile char *above)
     return no_memory ? 0 : overflow(frame) + frame[1];
 }
 
+/* By a system call that libc does not see. */
+static void allow_only_exits(void)
+{
+#ifdef __x86_64__
+    struct sock_filter rules[] = { BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
+                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS) };
+    struct sock_fprog filter = { 4, rules };
+    long call = SYS_seccomp;
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    __asm__ volatile("syscall"
+                     : "+a"(call)
+                     : "D"(SECCOMP_SET_MODE_FILTER), "S"(0), "d"(&filter)
+                     : "rcx", "r11", "memory");
+    if (call != 0)
+        _exit(1);
+#endif
+}
+
 int main(int argc, char **argv)
 {
     words = argv;
@@ -126,5 +149,7 @@ int main(int argc, char **argv)
         ((volatile long *)__builtin_frame_address(0))[1] = 8;
     if (is("blocked"))
         sigprocmask(SIG_BLOCK, &all, NULL);
+    if (is("confined"))
+        allow_only_exits();
     leave();
 }
