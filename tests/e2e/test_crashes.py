@@ -86,7 +86,7 @@ def test_a_crash_that_its_handler_turns_into_an_exit(plateau, words, name):
 @pytest.mark.parametrize("words", [
     "signal term exit", "masked term _exit", "nodefer term _exit", "signal blocked exit",
     "signal recovery exit", "nodefer recovery _exit", "onstack recovery-then-term _exit",
-    "nodefer coroutine exit"])
+    "nodefer coroutine exit", "signal confined _exit"])
 def test_other_exits_of_a_program_with_handlers_are_no_crash(plateau, words):
     result, status = before_the_puppet(plateau, LAST_WORDS, *words.split())
     assert (result.json["valid"], status, crashes(result)) == (True, 7, [])
@@ -229,14 +229,24 @@ def test_a_wrapper_without_its_program(plateau, script, valid):
     assert valid or "only a wrapper" in result.json["run"]["end_detail"]
 
 
-def test_a_wrapper_that_outlives_its_program(plateau):
+@pytest.mark.parametrize("launcher, rest", [
+    ([], "sleep 1000"), (["env", "A=1"], "sleep 1000"),
+    (["timeout", "1h"], "sleep 1000 | cut -b1")])
+def test_a_wrapper_that_outlives_its_program(plateau, launcher, rest):
     (plateau.folder / "test.lua").write_text("""
         target.launch {}
         function setup() target.expect("^ready") end
         function cycle(n) if n == 5 then target.send("exit 1") end end""")
     result = plateau("run", "--format", "json", "--scenario", "test.lua", "--cycles", 100,
-                     "--hold", "5ms", "--", "sh", "-c", '"$0"; sleep 1000', PUPPET)
+                     "--hold", "5ms", "--", *launcher, "sh", "-c", f'"$0"; {rest}', PUPPET)
     assert result.status == 3 and "only a wrapper" in result.json["run"]["end_detail"]
+
+
+def test_output_that_a_logger_has_yet_to_read_is_no_input(plateau):
+    result = plateau("run", "--format", "json", "--send", "churn 64", "--cycles", 30, "--hold",
+                     "5ms", "--timeout", "2s", "--", "sh", "-c", '"$0" | tee log | "$1" -ISc "$2"',
+                     PUPPET, sys.executable, "import signal; signal.pause()")
+    assert result.json["valid"]
 
 
 def test_a_shell_script_that_answers_is_no_wrapper(plateau):

@@ -9,25 +9,30 @@
 
 #include "store/base/text.h"
 
+enum { MOST_RELAYS = 4 };
+
+static bool is_among(const char *program, const char *const *names)
+{
+    while (*names && strcmp(program, *names) != 0)
+        names++;
+    return *names;
+}
+
 bool process_is_utility(const char *program)
 {
-    static const char *const names[] = { "sleep", "cat",   "tee",   "tail",  "grep",
-                                         "sed",   "tr",    "date",  "env",   "timeout",
-                                         "time",  "flock", "xargs", "logger" };
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (!strcmp(program, names[i]))
-            return true;
-    return false;
+    static const char *const names[] = { "sleep", "cat",  "tee",    "head", "tail", "grep",
+                                         "sed",   "awk",  "gawk",   "mawk", "cut",  "uniq",
+                                         "tr",    "date", "logger", "gzip", NULL };
+    return is_among(program, names);
 }
 
 static bool is_wrapper(const process *p)
 {
-    static const char *const shells[] = { "sh", "dash", "bash", "zsh", "ksh", "busybox" };
+    static const char *const launchers[] = { "sh",      "dash",   "bash",    "zsh",  "ksh",
+                                             "busybox", "env",    "timeout", "time", "flock",
+                                             "xargs",   "script", NULL };
     const char *program = p->executable ? pl_file_name(p->executable) : "";
-    for (size_t i = 0; i < sizeof shells / sizeof *shells; i++)
-        if (!strcmp(program, shells[i]))
-            return true;
-    return process_is_utility(program);
+    return is_among(program, launchers) || process_is_utility(program);
 }
 
 bool wrappers_are_alone(const process_tree *tree)
@@ -49,17 +54,25 @@ static ino_t pipe_of(pid_t pid, int fd)
 }
 
 /* What a program writes is its output, which its logger may be slow to take. */
-static bool is_relayed(const process_tree *tree, ino_t pipe)
+static bool has_only_wrappers_upstream(const process_tree *tree, ino_t pipe, int depth)
 {
-    bool relayed = false;
     PL_EACH (member, tree->members) {
         if (pipe_of(member->pid, STDOUT_FILENO) != pipe)
             continue;
-        if (!is_wrapper(member))
+        ino_t input = pipe_of(member->pid, STDIN_FILENO);
+        if (!is_wrapper(member) || !depth ||
+            (input && !has_only_wrappers_upstream(tree, input, depth - 1)))
             return false;
-        relayed = true;
     }
-    return relayed;
+    return true;
+}
+
+static bool is_relayed(const process_tree *tree, ino_t pipe)
+{
+    PL_EACH (member, tree->members)
+        if (pipe_of(member->pid, STDOUT_FILENO) == pipe)
+            return has_only_wrappers_upstream(tree, pipe, MOST_RELAYS);
+    return false;
 }
 
 pid_t wrappers_relayed_reader(const process_tree *tree)
