@@ -3,6 +3,7 @@
 Usage: ./dev bench probe [cpu] [frames] [memory] [snapshot] [database] [WORKLOAD...]
 
 Times are CPU times. Each workload is repeated within one process, for at least ten seconds alone.
+Runs alone and under plateau take turns, since a virtual machine's speed drifts.
 "In all" counts every process of the tool, from its start to its report. heaptrack would take
 minutes, so it gets a share of the rounds, and what it adds to an empty program is not scaled up.
 """
@@ -16,10 +17,12 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from tests.support.harness import BUILD, PLATEAU, Plateau, target
 
 LEAST_S = 10
+PAIRS = 5
 HEAPTRACK_PARTS = 20
 FRAMES = 2000
 MIB = 1 << 20
@@ -76,25 +79,33 @@ def run(command: Command, probe: str | None) -> tuple[Cost, str]:
         return Cost(target_s, all_s), (folder / "out").read_text()
 
 
+def mean(costs: Sequence[Cost]) -> Cost:
+    return Cost(fmean(cost.target_s for cost in costs), fmean(cost.all_s for cost in costs))
+
+
 def heaptrack_s(command: Command) -> float:
     with tempfile.TemporaryDirectory() as folder:
         return cpu_s(["heaptrack", "-o", "profile", *command], Path(folder))
 
 
 def measure_cpu() -> None:
-    print("| Workload | Alone | plateau, in the target | In all | heaptrack |"
+    print("| Workload | Alone | plateau, in the target | In all | Least and most | heaptrack |"
           " It adds this many times as much |")
-    print("|---|---|---|---|---|---|")
+    print("|---|---|---|---|---|---|---|")
     empty_s = heaptrack_s(["/bin/true"])
     for name in [name for name in CPU_WORKLOADS if name in sys.argv] or CPU_WORKLOADS:
         work = CPU_WORKLOADS[name]
         rounds = math.ceil(1.4 * LEAST_S / run(work.command(1), None)[0].all_s)
-        native, probed = (run(work.command(rounds), probe)[0] for probe in (None, "stacks"))
+        pairs = [[run(work.command(rounds), probe)[0] for probe in (None, "stacks")]
+                 for _ in range(PAIRS)]
+        ratios = [under.all_s / alone.all_s for alone, under in pairs]
+        native, probed = map(mean, zip(*pairs))
         share = math.ceil(rounds / HEAPTRACK_PARTS)
         traced_s = empty_s + (heaptrack_s(work.command(share)) - empty_s) * rounds / share
         most = f" (at most {work.most_slowdown})" if work.most_slowdown else ""
         print(f"| {name} | {native.all_s:.1f} s | {probed.target_s / native.target_s:.2f}×"
-              f" | {probed.all_s / native.all_s:.2f}×{most} | {traced_s / native.all_s:.1f}×"
+              f" | {probed.all_s / native.all_s:.2f}×{most}"
+              f" | {min(ratios):.2f} to {max(ratios):.2f} | {traced_s / native.all_s:.1f}×"
               f" | {(traced_s - native.all_s) / (probed.all_s - native.all_s):.0f}"
               f" (at least {work.least_advantage}) |", flush=True)
 
