@@ -6,6 +6,7 @@
 #include "report/stacks/detect.h"
 #include "report/stacks/exchange.h"
 #include "report/stats/thresholds.h"
+#include "report/trend/describe.h"
 
 typedef struct {
     analysis *a;
@@ -27,6 +28,13 @@ static stack_list own_stacks(const question *q, bool *has_managed)
     return all;
 }
 
+static bool has_managed_stacks(const question *q)
+{
+    bool has_managed;
+    free(own_stacks(q, &has_managed).items);
+    return has_managed;
+}
+
 /* A runtime's threads allocate between a reading and its snapshot, so its stacks cannot be taken
  * from the total: the others are added up. */
 static pl_readings own_readings(const question *q)
@@ -44,6 +52,9 @@ static trend_result judge_without(const question *q, stack_list stacks)
     trend_result result = trend_judge(&input);
     result.curve_count = 0; /* it does not belong on the chart of the whole */
     result.recent_peak = q->heap->own.recent_peak;
+    trend_input whole = analysis_input(q->a, q->heap, analysis_readings(q->a, q->heap));
+    if (result.verdict == PL_BOUNDED && whole.count)
+        result.ceiling = describe_ceiling(&whole);
     return result;
 }
 
@@ -158,9 +169,8 @@ trend_result account_for_heap_without(analysis *a, const series_finding *heap,
     PL_EACH (s, a->found->suspects)
         if (findings_holds(heap, s) && !counts(&q, s))
             stacks_append(&aside, s->stacks);
-    bool has_managed;
-    free(own_stacks(&q, &has_managed).items);
-    trend_result total = aside.count || has_managed ? judge_without(&q, aside) : heap->own;
+    trend_result total =
+        aside.count || has_managed_stacks(&q) ? judge_without(&q, aside) : heap->own;
     total = total.rule == RULE_FEW_READINGS ? judge_by_stacks(&q, total, aside)
                                             : allow_for_turnover(&q, total, aside);
 
@@ -197,6 +207,7 @@ void account_for_heaps(analysis *a)
         bool has_stacks = (series->series->unit == PL_UNIT_BYTES ? a->has_memory_stacks
                                                                  : a->line.moments.count) &&
                           series->series->decides && pl_series_stacks(series->series->name);
+        series->without_managed = has_stacks && has_managed_stacks(&(question){ a, series, NULL });
         trend_result result = has_stacks ? account_for_heap_without(a, series, NULL) : series->own;
         bool questioned =
             result.verdict == PL_LEAK && exceeds_the_process(a->found, series, result.rise);

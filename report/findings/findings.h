@@ -32,6 +32,7 @@ struct series_finding {
     bool fails_run; /* it leaks, decides, and is not tolerated */
     bool tolerated; /* its growth is within --tolerate, or that of stacks that are let pass */
     bool without_suppressed; /* `trend` is that of what the suppressed stacks leave */
+    bool without_managed;    /* likewise, of what a runtime's own stacks leave */
     double budget;           /* or NAN */
     bool over_budget;
     double over_budget_at_s; /* or NAN */

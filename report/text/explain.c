@@ -195,7 +195,10 @@ sentence explain_series(const findings *found, const series_finding *series)
                             series,
                             series->series->unit,
                             1 };
-    return fill_in(&about, series->without_suppressed ? " Suppressed stacks are left out." : "");
+    return fill_in(&about, series->without_suppressed ? " Suppressed stacks are left out."
+                           : series->without_managed && series->trend.verdict == PL_BOUNDED
+                               ? " Growth in what the runtime manages is judged by its live heap."
+                               : "");
 }
 
 sentence explain_suspect(const findings *found, const suspect *s)

@@ -15,6 +15,11 @@ static double peak_of_last(const trend_input *input, double share)
     return peak;
 }
 
+double describe_ceiling(const trend_input *input)
+{
+    return peak_of_last(input, 0.5);
+}
+
 /* Measured from the first reading of one cycle to the first of another. NAN without cycles. */
 static double cycles_per_hour(const trend_input *input, double from_s)
 {
@@ -177,7 +182,7 @@ static void describe_course(trend_result *r, const decision *d, double span_s)
         return;
     }
     r->shape = d->rule == RULE_BELOW_FLOOR ? r->shape : drawn;
-    r->ceiling = peak_of_last(d->input, 0.5);
+    r->ceiling = describe_ceiling(d->input);
     r->ceiling_at_s = time_at_top(d->input, all);
 }
 

@@ -22,6 +22,9 @@ def soak(plateau, *command, cycles=100, options=("--min-growth", "200KiB")):
 def assert_bounded(result, heap):
     assert result.status == 0, result.json["headline"]
     assert result.series(heap)["verdict"] == "bounded"
+    assert [series["name"] for series in result.json["series"]
+            if series["name"] in ("heap/malloc", "heap/mmap")
+            and series["verdict"] == "bounded" and series["last"] > series["ceiling"]] == []
     assert not [frame for suspect in result.json["suspects"] for frame in suspect["frames"][:1]
                 if "plateau-agent" in (frame["module"] or "")]
 
