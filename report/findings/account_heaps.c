@@ -6,7 +6,6 @@
 #include "report/stacks/detect.h"
 #include "report/stacks/exchange.h"
 #include "report/stats/thresholds.h"
-#include "report/trend/describe.h"
 
 typedef struct {
     analysis *a;
@@ -52,9 +51,8 @@ static trend_result judge_without(const question *q, stack_list stacks)
     trend_result result = trend_judge(&input);
     result.curve_count = 0; /* it does not belong on the chart of the whole */
     result.recent_peak = q->heap->own.recent_peak;
-    trend_input whole = analysis_input(q->a, q->heap, analysis_readings(q->a, q->heap));
-    if (result.verdict == PL_BOUNDED && whole.count)
-        result.ceiling = describe_ceiling(&whole);
+    if (result.verdict == PL_BOUNDED)
+        result.ceiling = q->heap->second_half_peak;
     return result;
 }
 

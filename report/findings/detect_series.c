@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "report/findings/steps.h"
+#include "report/trend/describe.h"
 
 pl_readings analysis_readings(analysis *a, const series_finding *series)
 {
@@ -149,6 +150,7 @@ void detect_series(analysis *a)
         pl_readings readings = analysis_readings(a, &found);
         describe(&found, &readings);
         trend_input input = analysis_input(a, &found, readings);
+        found.second_half_peak = input.count ? describe_ceiling(&input) : NAN;
         input.system_limit = series->limit;
         input.observed_s = observed_s(a->recording, readings);
         bool judged = !a->options.deciding_only || series->decides || !isnan(found.budget);

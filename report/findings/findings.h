@@ -17,6 +17,7 @@ struct series_finding {
     pl_series_kind kind;
     size_t samples; /* these four describe the readings as recorded; NAN if there are none */
     double first, last, peak;
+    double second_half_peak; /* its ceiling, even where only a part of it is judged; or NAN */
     pl_readings chart; /* at most FINDINGS_CHART_POINTS of its readings, with peaks and troughs */
 
     /* The result of each step. `trend` is the conclusion. */
