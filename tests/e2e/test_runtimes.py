@@ -49,7 +49,7 @@ def notes(result):
 
 def check_python(plateau, python):
     assert_bounded(soak(plateau, python, SCRIPTS / "levels.py", "ok"), "heap/python")
-    for mode in ("leak", "thread"):
+    for mode in ("leak", "thread", "burst"):
         result = soak(plateau, python, SCRIPTS / "levels.py", mode)
         assert_leaks(result, "heap/python", 4060)
         assert_named(result, "python", "remember", "levels.py")

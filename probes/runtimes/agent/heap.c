@@ -9,6 +9,7 @@ enum {
     MOST_SAMPLES = 1 << 16,
     MOST_INTERVAL = 4 << 20,
     SAMPLES_PER_PACING = 64,
+    FEWEST_TO_CATCH_UP = 16, /* samples' worth of CPU; a shorter time says little of the pace */
 };
 
 static sample no_slots[1];
@@ -109,17 +110,23 @@ void heap_answer(script_heap *heap, int64_t live_bytes, uint64_t cost_ns)
     agent_unlock();
 }
 
+static void postpone(script_heap *heap, int64_t bytes)
+{
+    heap->countdown += bytes;
+    heap->counted_from += bytes;
+}
+
 /* Points lie along the allocated bytes, `interval` apart on average, and a block weighs that much
  * for each point within it. One that must contain a point weighs just its size. */
 int64_t heap_weigh(script_heap *heap, size_t size)
 {
     if ((int64_t)size >= 2 * heap->interval) {
-        heap->countdown += (int64_t)size;
+        postpone(heap, (int64_t)size);
         return (int64_t)size;
     }
     int64_t bytes = 0;
     for (; heap->countdown < 0; bytes += heap->interval)
-        heap->countdown += 1 + (int64_t)(next_random(heap) % (2 * heap->interval - 1));
+        postpone(heap, 1 + (int64_t)(next_random(heap) % (2 * heap->interval - 1)));
     return bytes;
 }
 
@@ -136,6 +143,22 @@ void heap_pace(script_heap *heap, uint64_t cpu_ns_each)
         heap->interval = heap->least_interval;
     heap->paced_at_ns = now_ns;
     heap->since_paced = 0;
+}
+
+void heap_catch_up(script_heap *heap, uint64_t cpu_ns_each)
+{
+    uint64_t now_ns = agent_cpu_ns();
+    uint64_t affordable = (now_ns - heap->caught_up_at_ns) / cpu_ns_each;
+    if (affordable < FEWEST_TO_CATCH_UP)
+        return;
+    int64_t interval = (heap->counted_from - heap->countdown) / (int64_t)affordable;
+    interval = interval < heap->least_interval ? heap->least_interval : interval;
+    if (2 * interval < heap->interval) {
+        heap->interval = interval;
+        heap->countdown = (int64_t)(next_random(heap) % interval);
+    }
+    heap->counted_from = heap->countdown;
+    heap->caught_up_at_ns = now_ns;
 }
 
 static void uncount(script_heap *heap, sample *s)

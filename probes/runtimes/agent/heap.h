@@ -26,7 +26,8 @@ typedef struct {
     int64_t live_bytes; /* in the latest answer */
 
     int64_t countdown, interval, least_interval; /* in bytes */
-    uint64_t random, paced_at_ns;
+    int64_t counted_from; /* less `countdown`: the bytes allocated since `caught_up_at_ns` */
+    uint64_t random, paced_at_ns, caught_up_at_ns;
     uint32_t since_paced;
 } script_heap;
 
@@ -55,6 +56,9 @@ HOT bool heap_is_sampled(script_heap *heap, size_t size)
 int64_t heap_weigh(script_heap *heap, size_t size);
 /* Counts a sample, and adjusts the interval so that there is one in this much of the CPU's time. */
 void heap_pace(script_heap *heap, uint64_t cpu_ns_each);
+/* Shortens the interval if it is far too long for what was allocated since the last call. After a
+ * burst, heap_pace would wait for samples that then hardly come. */
+void heap_catch_up(script_heap *heap, uint64_t cpu_ns_each);
 
 /* False if there is no room. A sample of 0 bytes only notes where its block was made. */
 bool heap_add(script_heap *heap, uintptr_t block, size_t size, int64_t bytes,

@@ -81,6 +81,8 @@ static void answer(state *s, int64_t live_bytes, uint64_t cost_ns)
     s->answered = s->heap.noticed;
     count_idle_states();
     heap_answer(&s->heap, live_bytes, cost_ns);
+    if (s->lua.version != LUA_JIT)
+        heap_catch_up(&s->heap, CPU_NS_PER_SAMPLE);
 }
 
 /* LuaJIT's compiled code calls no hook, so its collector is made to take a step at its next chance.

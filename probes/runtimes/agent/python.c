@@ -67,6 +67,7 @@ static int collect(void *unused)
         if (!lost_count) /* else a sample may be of a block that has been freed */
             python_keepers_find(&heap);
         heap_answer(&heap, live_bytes, agent_cost_ns(began));
+        heap_catch_up(&heap, CPU_NS_PER_SAMPLE);
         end_sampling();
     }
     return 0;
