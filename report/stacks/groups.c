@@ -103,6 +103,15 @@ static int most_held_first(const void *a, const void *b)
                                           : PL_ORDER(x->stack, y->stack);
 }
 
+static void add_rest_of_site(member_list *chosen, member_list list, uint64_t site)
+{
+    PL_EACH (m, *chosen)
+        (*m)->grouped = true;
+    PL_EACH (m, list)
+        if ((*m)->site == site && !(*m)->grouped)
+            PL_PUSH(*chosen, *m);
+}
+
 static void take_moved_buffers(void *context, member_list list)
 {
     finder *f = context;
@@ -120,8 +129,11 @@ static void take_moved_buffers(void *context, member_list list)
             PL_EACH (m, list)
                 if ((*m)->stack == *stack && !(*m)->grouped)
                     PL_PUSH(chain, *m);
-        if (chain.count > 1)
-            take(f, chain, group_of(f, chain, holder->site));
+        if (chain.count <= 1)
+            continue;
+        if (is_script(f->all, chain))
+            add_rest_of_site(&chain, list, holder->site);
+        take(f, chain, group_of(f, chain, holder->site));
     }
 }
 

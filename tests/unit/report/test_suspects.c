@@ -415,6 +415,23 @@ static void a_structure_that_is_caught_while_it_is_rebuilt_has_still_grown(void 
     assert_true(screening_of(&h, PL_MIB).grown_bytes > 4 * PL_MIB);
 }
 
+static void a_scripts_function_is_one_suspect_though_a_path_looks_like_a_move(void **state)
+{
+    simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
+    add_leak_from(&sim, 1, CYCLES, "encode worker");
+    add_leak_from(&sim, 30, 1, "audit load_names");
+    add_leak_from(&sim, 1, 1, "audit load_level");
+    pl_stack *stacks = sim.recording.profile.stacks.items;
+    /* The first lets go just as the second appears. */
+    PL_PUSH(stacks[0].usage, (pl_usage){ .snapshot = stacks[1].usage.items->snapshot });
+    PL_EACH (stack, sim.recording.profile.stacks)
+        memcpy(stack->heap, "lua", sizeof "lua");
+    suspect_list suspects = sim_suspects(&sim);
+    assert_int_equal(suspects.count, 1);
+    assert_string_equal(headline(suspects.items), "audit");
+    end(&sim, &suspects);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -437,6 +454,7 @@ int main(void)
         cmocka_unit_test(a_live_run_of_ten_cycles_confirms_nothing),
         cmocka_unit_test(suppressions_follow_leak_sanitizer),
         cmocka_unit_test(a_structure_that_is_caught_while_it_is_rebuilt_has_still_grown),
+        cmocka_unit_test(a_scripts_function_is_one_suspect_though_a_path_looks_like_a_move),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
