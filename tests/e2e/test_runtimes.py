@@ -105,6 +105,12 @@ def test_lua(plateau, lua):
         assert_named(result, "lua", "remember", "levels.lua")
 
 
+def test_lua_names_a_leak_that_follows_a_burst(plateau):
+    result = soak(plateau, "lua5.4", SCRIPTS / "levels.lua", "burst")
+    assert_named(result, "lua", "remember", "levels.lua")
+    assert result.json["suspects"][0]["verdict"] == "leak"
+
+
 @pytest.mark.parametrize("lua", ["lua5.1", "lua5.4"])
 def test_a_stopped_collector_is_not_made_up_for(plateau, lua):
     assert soak(plateau, lua, SCRIPTS / "levels.lua", "stopped").status == 1

@@ -1,5 +1,6 @@
 -- Loads a level for each line of input. Modes: ok, leak (in a coroutine), stopped (it turns the
--- collector off), and compiled (a leak in a loop that LuaJIT never leaves).
+-- collector off), compiled (a leak in a loop that LuaJIT never leaves), and burst (a leak after a
+-- start-up that allocates far faster than the levels).
 local mode, history = arg[1], {}
 
 local function remember(number)
@@ -18,11 +19,15 @@ end)
 local function load_level()
     local actors = {}
     for id = 1, 300 do actors[id] = { id = id } end
-    if mode == "leak" then quest() end
+    if mode == "leak" or mode == "burst" then quest() end
     return actors
 end
 
 if mode == "stopped" then collectgarbage("stop") end
+if mode == "burst" then
+    local page = string.rep("x", 15000)
+    for _ = 1, 50000 do local _ = page .. page end
+end
 io.stdout:setvbuf("no")
 print("ready")
 if mode == "compiled" then
