@@ -27,7 +27,7 @@ static bool load_curve(store *s, const run_summary *summary, const summary_findi
     const pl_series *series = role ? pl_recording_find_series(role, of->id) : NULL;
     const pl_readings *all = series ? pl_recording_readings(role, series, &scratch, err) : &scratch;
     if (all)
-        *out = findings_thin(all);
+        *out = pl_readings_thin(all);
     pl_recording_clear(&whole);
     return ok && all;
 }

@@ -6,8 +6,8 @@
 #include "daemon/service/output.h"
 #include "daemon/snapshots/symbol_queue.h"
 #include "report/findings/findings.h"
+#include "report/history/baseline.h"
 #include "report/render/export/export.h"
-#include "report/stacks/baseline.h"
 #include "store/base/os/system.h"
 #include "store/base/text.h"
 

@@ -61,14 +61,10 @@ static bool may_back(const pl_profile *profile, const pl_stack *stack, const sus
 static bool all_growth_may_back(const analysis *a, const suspect *s, const suspect *owner,
                                 bool has_driver)
 {
-    const pl_profile *profile = &a->recording->profile;
-    uint32_t first = a->line.moments.items[0].snapshot, last = PL_LAST(a->line.moments).snapshot;
-    PL_EACH (number, s->stacks) {
-        const pl_stack *stack = &profile->stacks.items[*number];
-        if (pl_stack_usage_at(stack, last).bytes > pl_stack_usage_at(stack, first).bytes &&
-            !may_back(profile, stack, owner, has_driver))
+    PL_EACH (stack, s->stacks)
+        if (timeline_gained(&a->line, *stack) > 0 &&
+            !may_back(&a->recording->profile, timeline_stack(&a->line, *stack), owner, has_driver))
             return false;
-    }
     return true;
 }
 

@@ -49,8 +49,6 @@ static trend_result judge_without(const question *q, stack_list stacks)
     remainder_subtract(&rest, part);
     trend_input input = analysis_input(q->a, q->heap, rest);
     trend_result result = trend_judge(&input);
-    result.curve_count = 0; /* it does not belong on the chart of the whole */
-    result.recent_peak = q->heap->own.recent_peak;
     if (result.verdict == PL_BOUNDED)
         result.ceiling = q->heap->second_half_peak;
     return result;
@@ -71,11 +69,7 @@ static stack_list innocent_populations(const question *q)
         PL_EACH (stack, s->stacks)
             suspected[*stack] = s->accounted.verdict != PL_BOUNDED || !counts(q, s);
     PL_AUTO stack_list all = own_stacks(q, &(bool){ false });
-    size_t kept = 0;
-    PL_EACH (stack, all)
-        if (!suspected[*stack])
-            all.items[kept++] = *stack;
-    all.count = kept;
+    PL_KEEP_IF(stack, all, !suspected[*stack]);
     return exchange_populations(&q->a->line, all);
 }
 
@@ -138,11 +132,7 @@ static trend_result sum_of_stacks(const question *q, const trend_result *total, 
             (verdict == PL_LEAK && !s->sure && !dominates && total->verdict != PL_LEAK))
             continue;
         sum.shape = sum.rise || verdict != PL_LEAK ? sum.shape : part->shape;
-        sum.rise += part->rise;
-        sum.rate_per_hour += part->rate_per_hour;
-        sum.rate_low += fmin(part->rate_low, part->rate_per_hour);
-        sum.rate_high += fmax(part->rate_high, part->rate_per_hour);
-        sum.rate_per_cycle += part->rate_per_cycle;
+        trend_add(&sum, part);
         sum.rise_from_s = fmin(sum.rise_from_s, part->rise_from_s);
         sum.onset_s = fmin(sum.onset_s, part->onset_s);
     }
@@ -180,7 +170,6 @@ trend_result account_for_heap_without(analysis *a, const series_finding *heap,
     if (total.verdict == PL_LEAK)
         return leaks.rise > 0 && !doubts.rise && sharpens(a->recording, &leaks, &total) ? leaks
                                                                                         : total;
-    leaks.curve_count = 0;
     doubts.wait_s = a->recording->run.duration_s / 2;
     return leaks.rise > 0 ? leaks : total.verdict == PL_BOUNDED && in_doubt ? doubts : total;
 }

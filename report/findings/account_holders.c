@@ -14,17 +14,9 @@ static bool is_buffer(const suspect *s)
     return s->accounted.verdict == PL_UNDECIDED && s->blocks < FEW_BLOCKS;
 }
 
-static bool has_stack(const suspect *s, uint32_t number)
-{
-    PL_EACH (stack, s->stacks)
-        if (*stack == number)
-            return true;
-    return false;
-}
-
 static bool hangs_off(const suspect *s, const suspect *other)
 {
-    return s != other && has_stack(other, holding_lead(s)->referrer);
+    return s != other && stacks_have(other->stacks, holding_lead(s)->referrer);
 }
 
 static bool may_join(const suspect *s)
@@ -60,16 +52,6 @@ static suspect *choose_main_part(part_list parts)
         }
     }
     return best;
-}
-
-static void add_growth(trend_result *sum, const trend_result *part)
-{
-    sum->rise += part->rise;
-    sum->rate_per_hour += part->rate_per_hour;
-    sum->rate_low += part->rate_low;
-    sum->rate_high += part->rate_high;
-    sum->rate_per_cycle += part->rate_per_cycle;
-    sum->curve_count = 0;
 }
 
 static const char *function_of(const suspect *s)
@@ -116,8 +98,8 @@ static suspect whole_of(const analysis *a, part_list parts, const suspect *main_
             suspect_shares_add(&whole.parts, &part->frames.items[part->headline_frame],
                                part->bytes);
         if (part != main_part && !is_buffer(part)) {
-            add_growth(&whole.own, &part->own);
-            add_growth(&whole.accounted, &part->accounted);
+            trend_add(&whole.own, &part->own);
+            trend_add(&whole.accounted, &part->accounted);
         }
     }
     suspect_shares_sort(&whole.parts);

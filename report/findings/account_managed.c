@@ -186,8 +186,6 @@ static trend_result judge_beside_go(analysis *a, const series_finding *memory)
     trend_input input = analysis_input(a, memory, rest);
     input.min_growth += GO_UNTOUCHED + PINNED_SHARE * go_peak(&a->managed);
     trend_result result = trend_judge(&input);
-    result.curve_count = 0;
-    result.recent_peak = memory->own.recent_peak;
     if (result.verdict == PL_BOUNDED || result.rule == RULE_FEW_READINGS ||
         result.rise >= input.min_growth)
         return result;

@@ -55,7 +55,7 @@ typedef struct {
 
 static heap_gain gain_since(const series_finding *heap, double since_s)
 {
-    curve_point points[FINDINGS_CHART_POINTS], means[AR1_MOST_POINTS];
+    curve_point points[PL_CHART_POINTS], means[AR1_MOST_POINTS];
     curve c = { points, 0 };
     PL_EACH (reading, heap->chart)
         if (reading->time_s >= since_s)
@@ -226,8 +226,6 @@ static trend_result judge_private(analysis *a, series_finding *memory)
         const trend_result *figures = own->verdict == PL_LEAK && !a->managed.any_live ? own : &part;
         trend_result result = trend_under_rule(
             figures, part.verdict == PL_LEAK ? RULE_PART_LEAKS : RULE_PART_IN_DOUBT);
-        result.curve_count = figures == own ? own->curve_count : 0;
-        result.recent_peak = own->recent_peak;
         memory->of_part =
             are_heaps_bounded(a->found) ? result : trend_under_rule(&part, result.rule);
         return result;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "report/findings/steps.h"
+#include "report/stats/thresholds.h"
 #include "report/trend/describe.h"
 
 pl_readings analysis_readings(analysis *a, const series_finding *series)
@@ -61,33 +62,6 @@ void remainder_subtract(pl_readings *rest, pl_readings part)
     rest->count = kept;
 }
 
-pl_readings findings_thin(const pl_readings *readings)
-{
-    const size_t most = FINDINGS_CHART_POINTS;
-    pl_readings chart = { 0 };
-    const pl_reading *all = readings->items;
-    if (readings->count <= most) {
-        PL_EACH (reading, *readings)
-            PL_PUSH(chart, *reading);
-        return chart;
-    }
-    size_t stretches = most / 2 - 1, inner = readings->count - 2;
-    PL_PUSH(chart, all[0]);
-    for (size_t stretch = 0; stretch < stretches; stretch++) {
-        size_t low = 1 + inner * stretch / stretches, high = low;
-        size_t end = 1 + inner * (stretch + 1) / stretches;
-        for (size_t i = low; i < end; i++) {
-            low = all[i].value < all[low].value ? i : low;
-            high = all[i].value > all[high].value ? i : high;
-        }
-        PL_PUSH(chart, all[low < high ? low : high]);
-        if (low != high)
-            PL_PUSH(chart, all[low < high ? high : low]);
-    }
-    PL_PUSH(chart, PL_LAST(*readings));
-    return chart;
-}
-
 static void describe(series_finding *found, const pl_readings *readings)
 {
     found->samples = readings->count;
@@ -103,7 +77,7 @@ static void describe(series_finding *found, const pl_readings *readings)
             found->over_budget_at_s = reading->time_s;
         }
     }
-    found->chart = findings_thin(readings);
+    found->chart = pl_readings_thin(readings);
 }
 
 /* A live run's heap appears when it is first used. */
@@ -150,7 +124,9 @@ void detect_series(analysis *a)
         pl_readings readings = analysis_readings(a, &found);
         describe(&found, &readings);
         trend_input input = analysis_input(a, &found, readings);
-        found.second_half_peak = input.count ? describe_ceiling(&input) : NAN;
+        found.second_half_peak = input.count ? describe_peak(&input, 0.5) : NAN;
+        found.recent_peak = input.count ? describe_peak(&input, START_UP_SHARE) : NAN;
+        input.wants_curve = true;
         input.system_limit = series->limit;
         input.observed_s = observed_s(a->recording, readings);
         bool judged = !a->options.deciding_only || series->decides || !isnan(found.budget);

@@ -8,8 +8,6 @@
 #include "report/stacks/suspect.h"
 #include "store/model/recording.h"
 
-#define FINDINGS_CHART_POINTS 1200
-
 typedef struct series_finding series_finding;
 
 struct series_finding {
@@ -18,7 +16,8 @@ struct series_finding {
     size_t samples; /* these four describe the readings as recorded; NAN if there are none */
     double first, last, peak;
     double second_half_peak; /* its ceiling, even where only a part of it is judged; or NAN */
-    pl_readings chart; /* at most FINDINGS_CHART_POINTS of its readings, with peaks and troughs */
+    double recent_peak;      /* from which the room under a limit is counted; or NAN */
+    pl_readings chart;       /* at most PL_CHART_POINTS of its readings, with peaks and troughs */
 
     /* The result of each step. `trend` is the conclusion. */
     trend_result own, accounted, weighed, trend;
@@ -91,5 +90,3 @@ bool findings_holds(const series_finding *series, const suspect *s);
 bool findings_leaves_doubt(const series_finding *series);
 /* Whether its growth lies in the allocator's free space, or in blocks that bypass the probe. */
 bool findings_is_slack(const series_finding *series);
-/* A copy for a chart: the first and last, and the lowest and highest of each stretch between. */
-pl_readings findings_thin(const pl_readings *readings);

@@ -56,10 +56,7 @@ bool managed_accounts_for(const managed_memory *managed, uint32_t stack)
 
 bool managed_remove_from(const managed_memory *managed, stack_list *stacks)
 {
-    size_t before = stacks->count, kept = 0;
-    PL_EACH (stack, *stacks)
-        if (!managed_accounts_for(managed, *stack))
-            stacks->items[kept++] = *stack;
-    stacks->count = kept;
-    return kept < before;
+    size_t before = stacks->count;
+    PL_KEEP_IF(stack, *stacks, !managed_accounts_for(managed, *stack));
+    return stacks->count < before;
 }

@@ -56,11 +56,10 @@ static trend_result hold_to_ceiling(const analysis *a, const series_finding *ser
                                     trend_result trend)
 {
     double ceiling = series ? declared_ceiling(a, series) : NAN;
-    if (trend.verdict != PL_LEAK || !series || !(series->own.recent_peak <= ceiling))
+    if (trend.verdict != PL_LEAK || !series || !(series->recent_peak <= ceiling))
         return trend;
     trend = trend_under_rule(&trend, RULE_BENEATH_CEILING);
-    trend.ceiling = NAN;
-    trend.wait_s = (ceiling - series->own.recent_peak) / trend.rate_per_hour * PL_HOUR_S;
+    trend.wait_s = (ceiling - series->recent_peak) / trend.rate_per_hour * PL_HOUR_S;
     return trend;
 }
 
@@ -96,8 +95,6 @@ static void apply_to_series(analysis *a, series_finding *series)
                          : others;
         }
         series->tolerated = beyond.verdict == PL_BOUNDED || beyond.rule == RULE_FEW_READINGS;
-        beyond.curve_count = 0;
-        beyond.recent_peak = trend.recent_peak;
         trend = series->tolerated ? trend : beyond;
     }
     series->trend = series->tolerated ? trend : hold_to_ceiling(a, series, trend);
@@ -141,9 +138,9 @@ static void choose_limit(series_finding *found)
         found->limit_name = series->limit_name ? series->limit_name : "its limit";
     }
     trend_result *trend = &found->trend;
+    double room = trend->shape == SHAPE_AT_LIMIT ? 0 : fmax(0, found->limit - found->recent_peak);
     if (trend->verdict == PL_LEAK && !isnan(found->limit))
-        trend->time_to_limit_s =
-            fmax(0, found->limit - trend->recent_peak) / trend->rate_per_hour * PL_HOUR_S;
+        trend->time_to_limit_s = room / trend->rate_per_hour * PL_HOUR_S;
 }
 
 void apply_policy(analysis *a)

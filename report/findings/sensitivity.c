@@ -19,13 +19,11 @@ static double large_blocks(const analysis *a, const series_finding *heap, double
     const pl_profile *profile = &a->recording->profile;
     PL_AUTO stack_list stacks = stacks_of_heap(profile, pl_series_heap(heap->series->name));
     managed_remove_from(&a->managed, &stacks);
-    PL_EACH (number, stacks) {
-        const pl_stack *stack = &profile->stacks.items[*number];
-        pl_usage last = pl_stack_usage_at(stack, PL_LAST(a->line.moments).snapshot);
-        pl_usage middle =
-            pl_stack_usage_at(stack, a->line.moments.items[a->line.moments.count / 2].snapshot);
+    PL_EACH (stack, stacks) {
+        pl_usage last = timeline_held(&a->line, *stack);
+        int64_t middle = timeline_bytes_at(&a->line, *stack, a->line.moments.count / 2);
         if ((double)last.bytes >= LARGE_BLOCK * (double)last.blocks)
-            bytes += (double)PL_MIN(last.bytes, middle.bytes);
+            bytes += (double)PL_MIN(last.bytes, middle);
     }
     return fmin(bytes, resident);
 }

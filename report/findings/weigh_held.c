@@ -87,9 +87,7 @@ static trend_result weigh_lost_part(analysis *a, const series_finding *heap, tre
     trend_result part = trend_judge(&input);
     if (part.verdict == PL_BOUNDED || !(part.rise > 0 && part.rise >= input.min_growth))
         return trend;
-    part = trend_under_rule(&part, RULE_LOSING);
-    part.curve_count = 0;
-    return part;
+    return trend_under_rule(&part, RULE_LOSING);
 }
 
 trend_result weigh_held_heap(analysis *a, const series_finding *heap, trend_result trend,

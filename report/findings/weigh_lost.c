@@ -46,10 +46,7 @@ static trend_result judge_births(const analysis *a, const suspect *s, const stac
         PL_PUSH(born, *reading);
         PL_LAST(born).value = history_born(lost, 0, at).bytes;
     }
-    trend_result result =
-        trend_judge(&(trend_input){ born.items, born.count, s->unit, .exact = true });
-    result.curve_count = 0;
-    return result;
+    return trend_judge(&(trend_input){ born.items, born.count, s->unit, .exact = true });
 }
 
 /* How often losses began again after start-up. */

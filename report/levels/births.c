@@ -41,19 +41,6 @@ static double middle(const pl_cycle *cycle)
     return (cycle->start_s + cycle->end_s) / 2;
 }
 
-static size_t first_cycle_after(const pl_cycles *cycles, double time_s)
-{
-    size_t low = 0, high = cycles->count;
-    while (low < high) {
-        size_t at = (low + high) / 2;
-        if (middle(&cycles->items[at]) < time_s)
-            low = at + 1;
-        else
-            high = at;
-    }
-    return low;
-}
-
 /* Returns, for each epoch, where its bytes go, or NULL. A cycle counts once, though it may have an
  * epoch for each phase. */
 static yield **count_cycles(survey *s, const level_steps *all)
@@ -70,7 +57,7 @@ static yield **count_cycles(survey *s, const level_steps *all)
         size_t part = (size_t)(PARTS * (epoch->from_s - s->from_s) / (s->to_s - s->from_s));
         yield *y = destinations[epoch - recording->profile.epochs.items] = &s->yields[kind][part];
         y->epochs++;
-        for (size_t i = first_cycle_after(cycles, epoch->from_s);
+        for (size_t i = PL_PARTITION_POINT(cycle, *cycles, middle(cycle) < epoch->from_s);
              i < cycles->count && middle(&cycles->items[i]) <= epoch->to_s; i++) {
             if (cycles->items[i].level == all->levels.items[kind] && !counted[i]) {
                 counted[i] = true;

@@ -1,8 +1,8 @@
 /* Two snapshots' difference, and the list of snapshots, in any format. */
 #pragma once
 
+#include "report/history/diff.h"
 #include "report/render/document/style.h"
-#include "report/stacks/diff.h"
 
 /* The caller frees both. */
 char *diff_render(const snapshot_diff *diff, report_style style);

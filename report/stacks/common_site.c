@@ -7,13 +7,6 @@
 #define MOST_OF_IT (2.0 / 3)
 #define MORE_OF_IT (1.0 / 6) /* that a caller must add: half of what can be left */
 
-static int64_t bytes_of(const timeline *line, uint32_t stack)
-{
-    return pl_stack_usage_at(&line->recording->profile.stacks.items[stack],
-                             PL_LAST(line->moments).snapshot)
-        .bytes;
-}
-
 static bool passes_through(const pl_profile *profile, uint32_t stack, const char *function)
 {
     PL_EACH (location, profile->stacks.items[stack].locations)
@@ -28,7 +21,7 @@ static bool is_particular(const timeline *line, const char *function, size_t own
     const pl_profile *profile = &line->recording->profile;
     size_t count = 0;
     for (uint32_t stack = 0; stack < profile->stacks.count && count <= 2 * own_stacks; stack++)
-        count += bytes_of(line, stack) && passes_through(profile, stack, function);
+        count += timeline_held(line, stack).bytes && passes_through(profile, stack, function);
     return count <= 2 * own_stacks && strcmp(function, "main") != 0;
 }
 
@@ -38,8 +31,9 @@ stack_group common_site_find(const timeline *line, stack_list stacks)
     uint32_t largest = stacks.items[0];
     double total = 0;
     PL_EACH (stack, stacks) {
-        total += (double)bytes_of(line, *stack);
-        largest = bytes_of(line, *stack) > bytes_of(line, largest) ? *stack : largest;
+        total += (double)timeline_held(line, *stack).bytes;
+        largest = timeline_held(line, *stack).bytes > timeline_held(line, largest).bytes ? *stack
+                                                                                         : largest;
     }
     PL_AUTO pl_shown_frames frames = { 0 };
     pl_stack_frames(profile, &profile->stacks.items[largest], &frames);
@@ -52,8 +46,8 @@ stack_group common_site_find(const timeline *line, stack_list stacks)
         double bytes = 0;
         PL_AUTO stack_list beneath = { 0 };
         PL_EACH (stack, stacks)
-            if (bytes_of(line, *stack) && passes_through(profile, *stack, function)) {
-                bytes += (double)bytes_of(line, *stack);
+            if (timeline_held(line, *stack).bytes && passes_through(profile, *stack, function)) {
+                bytes += (double)timeline_held(line, *stack).bytes;
                 PL_PUSH(beneath, *stack);
             }
         if (bytes < needed)

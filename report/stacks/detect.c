@@ -104,7 +104,8 @@ static trend_result judge_curve(const suspect *s, const members *all, double min
                                        .levels = &recording->levels,
                                        .exact = !is_sampled(s, all->line),
                                        .min_growth = min_growth,
-                                       .comparisons = (size_t)all->comparisons });
+                                       .comparisons = (size_t)all->comparisons,
+                                       .wants_curve = true });
 }
 
 static void judge(suspect *s, const stack_group *group, const members *all)

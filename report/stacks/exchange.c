@@ -62,12 +62,11 @@ static int most_lost_first(const void *a, const void *b)
 }
 
 /* The stacks of the heap that have been falling, and not swinging; most lost first. */
-static stack_list find_donors(exchange *e, const members *all, const suspect *s)
+static stack_list find_donors(const members *all, const suspect *s)
 {
     PL_AUTO member_list falling = { 0 };
     PL_EACH (m, all->changed)
-        if (m->screened.falls &&
-            !strcmp(e->line->recording->profile.stacks.items[m->stack].heap, s->heap))
+        if (m->screened.falls && !strcmp(m->record->heap, s->heap))
             PL_PUSH(falling, m);
     PL_SORT(falling, most_lost_first);
     stack_list donors = { 0 };
@@ -79,7 +78,7 @@ static stack_list find_donors(exchange *e, const members *all, const suspect *s)
 handover exchange_handover(const members *all, const suspect_list *suspects, const suspect *s)
 {
     exchange e = { all->line, .from = timeline_position(all->line, s->own.rise_from_s) };
-    PL_AUTO stack_list donors = find_donors(&e, all, s), takers = { 0 };
+    PL_AUTO stack_list donors = find_donors(all, s), takers = { 0 };
     PL_EACH (other, *suspects)
         if (other->own.verdict != PL_BOUNDED && !strcmp(other->heap, s->heap))
             stacks_append(&takers, other->stacks);
@@ -104,8 +103,7 @@ stack_list exchange_populations(const timeline *line, stack_list stacks)
     stack_list populations = { 0 };
     stack_tally sum = { 0 };
     PL_EACH (stack, stacks) {
-        pl_usage held =
-            pl_stack_usage_at(&profile->stacks.items[*stack], PL_LAST(line->moments).snapshot);
+        pl_usage held = timeline_held(line, *stack);
         if (held.blocks < MANY_BLOCKS || profile->ages_estimated)
             continue;
         stack_history h = tally_stacks(&sum, line, (stack_list){ stack, 1, 1 });
@@ -120,8 +118,7 @@ double exchange_wander(const timeline *line, stack_list populations, double from
 {
     double variance = 0, fallen = 0;
     PL_EACH (stack, populations) {
-        pl_usage held = pl_stack_usage_at(&line->recording->profile.stacks.items[*stack],
-                                          PL_LAST(line->moments).snapshot);
+        pl_usage held = timeline_held(line, *stack);
         variance += (double)held.bytes * (double)held.bytes / (double)held.blocks;
     }
     exchange e = { line, .from = timeline_position(line, from_s) };

@@ -40,20 +40,15 @@ static stack_group group_of(finder *f, member_list list, uint64_t site)
     return group;
 }
 
-static const pl_stack *stack_of(const members *all, const member *m)
-{
-    return &all->line->recording->profile.stacks.items[m->stack];
-}
-
 /* Unless it may be losing blocks, a group that has not grown is not listed, nor a handful of blocks
  * that rose by luck. */
 static void take(finder *f, member_list list, stack_group group)
 {
     const screening *s = &group.screened;
-    bool is_losing = s->keeps_old && holding_is_told_by_age(stack_of(f->all, list.items[0])->heap);
+    bool is_losing = s->keeps_old && holding_is_told_by_age(list.items[0]->record->heap);
     PL_EACH (m, list) {
         (*m)->grouped = true;
-        is_losing |= holding_is_still_losing(f->all->line->recording, &stack_of(f->all, *m)->marks);
+        is_losing |= holding_is_still_losing(f->all->line->recording, &(*m)->record->marks);
     }
     bool luck =
         s->growth == GROWTH_STEADY && s->handful && !group.proven && !s->steady.by_survivors;
@@ -91,9 +86,9 @@ static void take_by_names(void *context, member_list list)
 
 /* Its samples are too few to share out among a function's paths, so each function is one suspect.
  */
-static bool is_script(const members *all, member_list list)
+static bool is_script(member_list list)
 {
-    return pl_runtime_of_heap(stack_of(all, list.items[0])->heap) != PL_RUNTIMES;
+    return pl_runtime_of_heap(list.items[0]->record->heap) != PL_RUNTIMES;
 }
 
 static int most_held_first(const void *a, const void *b)
@@ -131,7 +126,7 @@ static void take_moved_buffers(void *context, member_list list)
                     PL_PUSH(chain, *m);
         if (chain.count <= 1)
             continue;
-        if (is_script(f->all, chain))
+        if (is_script(chain))
             add_rest_of_site(&chain, list, holder->site);
         take(f, chain, group_of(f, chain, holder->site));
     }
@@ -153,7 +148,7 @@ static void take_leaks_of_site(void *context, member_list list)
         }
     uint64_t site = list.items[0]->site;
     bool many = paths > FEW_PATHS, spread = many || (rest.count > 1 && is_proven_together(f, rest));
-    if (is_script(f->all, list) && (paths || is_proven_together(f, list)))
+    if (is_script(list) && (paths || is_proven_together(f, list)))
         take(f, list, group_of(f, list, site));
     else if (!(spread && take_if_proven(f, list, site)) &&
              !(many && take_if_proven(f, leaking, site)))
@@ -173,7 +168,7 @@ static caller *weigh_callers(const members *all, member_list list)
 {
     caller *found = pl_alloc(all->functions.entries.count, sizeof *found);
     PL_EACH (m, list) {
-        const pl_stack *stack = stack_of(all, *m);
+        const pl_stack *stack = (*m)->record;
         for (size_t depth = 0; depth < stack->locations.count; depth++) {
             const location_facts *facts = &all->locations[stack->locations.items[depth]];
             caller *c = &found[facts->function_number];
@@ -194,7 +189,7 @@ static uint32_t *callers_of_each(const members *all, member_list list, const cal
     for (size_t i = 0; i < count; i++)
         bits[pl_index_find(&all->functions, &callers[i].function, sizeof(uint64_t))] = 1u << i;
     for (size_t i = 0; count && i < list.count; i++)
-        PL_EACH (location, stack_of(all, list.items[i])->locations)
+        PL_EACH (location, list.items[i]->record->locations)
             passes[i] |= bits[all->locations[*location].function_number];
     return passes;
 }
@@ -243,7 +238,7 @@ static void take_object_graph(void *context, member_list list)
 {
     enum { DEEPEST = 7 };
     finder *f = context;
-    if (pl_runtime_of_heap(stack_of(f->all, list.items[0])->heap) != PL_RUNTIME_JVM)
+    if (pl_runtime_of_heap(list.items[0]->record->heap) != PL_RUNTIME_JVM)
         return;
     double gain = 0;
     PL_EACH (m, list)
@@ -271,7 +266,7 @@ static void take_object_graph(void *context, member_list list)
 
 static void take_rest_of_site(void *context, member_list list)
 {
-    if (is_script(((finder *)context)->all, list))
+    if (is_script(list))
         take(context, list, group_of(context, list, list.items[0]->site));
     else
         take_by_names(context, list);
@@ -288,7 +283,7 @@ static void take_thin_paths(void *context, member_list list)
         if ((*m)->screened.growth < GROWTH_RECENT ||
             ((*m)->held.blocks < MANY_BLOCKS && (double)(*m)->held.bytes <= total / FEW_PATHS))
             PL_PUSH(thin, *m);
-    if (thin.count > FEW_PATHS && !is_script(((finder *)context)->all, list))
+    if (thin.count > FEW_PATHS && !is_script(list))
         take(context, thin, group_of(context, thin, list.items[0]->site));
 }
 

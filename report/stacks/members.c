@@ -110,7 +110,7 @@ members members_gather(const timeline *line, const bool *left_out)
         if (left_out && left_out[i])
             continue;
         const pl_stack *stack = &profile->stacks.items[i];
-        member m = { .stack = i, .held = pl_stack_usage_at(stack, last) };
+        member m = { .stack = i, .record = stack, .held = pl_stack_usage_at(stack, last) };
         name_member(&all, &m, stack, &patterns);
         m.family = 2 * pl_index_add(&heaps, stack->heap, strlen(stack->heap)) + m.suppressed;
         if (!stack->usage.count || (PL_LAST(stack->usage).snapshot <= first && first < last))

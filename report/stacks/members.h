@@ -6,7 +6,8 @@
 
 typedef struct {
     uint32_t stack;
-    uint32_t family; /* its heap, and whether it is suppressed: no group spans two */
+    const pl_stack *record; /* of that number */
+    uint32_t family;        /* its heap, and whether it is suppressed: no group spans two */
     bool suppressed, grouped;
     uint64_t names;        /* of all its frames */
     uint64_t site, caller; /* its headline and the next frame that is not plumbing, or 0 */

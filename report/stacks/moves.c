@@ -9,13 +9,6 @@ void moves_note_releases(releases *all, curve bytes, uint32_t stack, uint32_t fa
             PL_PUSH(*all, (release){ stack, family, i, bytes.points[i - 1].y });
 }
 
-static double bytes_at(const timeline *line, uint32_t stack, size_t moment)
-{
-    return (double)pl_stack_usage_at(&line->recording->profile.stacks.items[stack],
-                                     line->moments.items[moment].snapshot)
-        .bytes;
-}
-
 static const release *nearest_below(const releases *all, uint32_t family, size_t moment,
                                     double bytes)
 {
@@ -27,25 +20,19 @@ static const release *nearest_below(const releases *all, uint32_t family, size_t
     return nearest;
 }
 
-static void add_once(stack_list *chain, uint32_t stack)
-{
-    PL_EACH (known, *chain)
-        if (*known == stack)
-            return;
-    PL_PUSH(*chain, stack);
-}
-
 stack_list moves_trace(const releases *all, const timeline *line, uint32_t stack, uint32_t family)
 {
     stack_list chain = { 0 };
     PL_PUSH(chain, stack);
     for (size_t moment = line->moments.count - 1; moment > 0; moment--) {
-        if (bytes_at(line, stack, moment - 1) > 0)
+        if (timeline_bytes_at(line, stack, moment - 1) > 0)
             continue;
-        const release *before = nearest_below(all, family, moment, bytes_at(line, stack, moment));
+        const release *before =
+            nearest_below(all, family, moment, (double)timeline_bytes_at(line, stack, moment));
         if (!before)
             break;
-        add_once(&chain, stack = before->stack);
+        if (!stacks_have(chain, stack = before->stack))
+            PL_PUSH(chain, stack);
     }
     PL_AUTO_OF(stack_tally) sum = { 0 };
     curve bytes = tally_stacks(&sum, line, chain).bytes;

@@ -9,11 +9,6 @@
 
 enum { BIRTH_BARS = 24, MOST_SHARES = 256 };
 
-static int64_t bytes_at(const pl_profile *profile, uint32_t stack, uint32_t snapshot)
-{
-    return pl_stack_usage_at(&profile->stacks.items[stack], snapshot).bytes;
-}
-
 static size_t find_site(const pl_shown_frames *frames, uint64_t site)
 {
     for (size_t i = 0; i < frames->count; i++)
@@ -48,17 +43,16 @@ void suspect_shares_sort(suspect_shares *shares)
 static void find_callers(suspect *s, uint64_t site, size_t outer, const timeline *line)
 {
     const pl_profile *profile = &line->recording->profile;
-    uint32_t first = line->moments.items[0].snapshot, last = PL_LAST(line->moments).snapshot;
     PL_AUTO pl_shown_frames frames = { 0 };
     PL_EACH (stack, s->stacks) {
-        if (bytes_at(profile, *stack, last) <= bytes_at(profile, *stack, first))
+        if (timeline_gained(line, *stack) <= 0)
             continue;
         pl_stack_frames(profile, &profile->stacks.items[*stack], &frames);
         size_t at = find_site(&frames, site) + outer + 1;
         while (at < frames.count && suspect_frame_is_plumbing(&frames.items[at]))
             at++;
         if (at < frames.count)
-            suspect_shares_add(&s->callers, &frames.items[at], bytes_at(profile, *stack, last));
+            suspect_shares_add(&s->callers, &frames.items[at], timeline_held(line, *stack).bytes);
     }
     suspect_shares_sort(&s->callers);
 }
@@ -68,11 +62,9 @@ static void find_callers(suspect *s, uint64_t site, size_t outer, const timeline
 static void choose_frames(suspect *s, uint64_t site, const timeline *line)
 {
     const pl_profile *profile = &line->recording->profile;
-    uint32_t first = line->moments.items[0].snapshot, last = PL_LAST(line->moments).snapshot;
     uint32_t largest = s->stacks.items[0];
     PL_EACH (stack, s->stacks)
-        if (bytes_at(profile, *stack, last) - bytes_at(profile, *stack, first) >
-            bytes_at(profile, largest, last) - bytes_at(profile, largest, first))
+        if (timeline_gained(line, *stack) > timeline_gained(line, largest))
             largest = *stack;
     s->type = profile->stacks.items[largest].type;
     pl_stack_frames(profile, &profile->stacks.items[largest], &s->frames);
@@ -83,7 +75,7 @@ static void choose_frames(suspect *s, uint64_t site, const timeline *line)
     PL_AUTO pl_shown_frames other = { 0 };
     s->is_site = !suspect_frame_is_plumbing(headline);
     PL_EACH (stack, s->stacks) {
-        if (bytes_at(profile, *stack, last) <= bytes_at(profile, *stack, first))
+        if (timeline_gained(line, *stack) <= 0)
             continue;
         pl_stack_frames(profile, &profile->stacks.items[*stack], &other);
         size_t at = find_site(&other, site), in = 0, out = 0;
@@ -173,28 +165,26 @@ static void count_survivors(suspect *s, const timeline *line)
 
 static suspect measure(stack_list stacks, const timeline *line, double warm_up_s)
 {
-    const pl_profile *profile = &line->recording->profile;
-    const char *heap = profile->stacks.items[stacks.items[0]].heap;
+    const char *heap = timeline_stack(line, stacks.items[0])->heap;
     suspect s = { .heap = heap, .unit = pl_heap_unit(heap) };
     stacks_append(&s.stacks, stacks);
     s.curve = tally_readings(line, s.stacks);
-    const timeline_moment *warm = line->moments.items, *last = &PL_LAST(line->moments);
-    while (warm + 1 < last && warm->time_s < warm_up_s)
-        warm++;
+    size_t warm = PL_PARTITION_POINT(m, line->moments, m->time_s < warm_up_s);
+    warm = PL_MIN(warm, PL_MAX(line->moments.count, 2) - 2);
     PL_EACH (stack, s.stacks) {
-        pl_usage held = pl_stack_usage_at(&profile->stacks.items[*stack], last->snapshot);
+        pl_usage held = timeline_held(line, *stack);
         s.bytes += held.bytes;
         s.blocks += held.blocks;
-        s.grown_bytes += held.bytes - bytes_at(profile, *stack, warm->snapshot);
+        s.grown_bytes += held.bytes - timeline_bytes_at(line, *stack, warm);
     }
     count_survivors(&s, line);
-    holding_gather(&s, profile);
+    holding_gather(&s, &line->recording->profile);
     return s;
 }
 
 suspect suspect_of(const stack_group *group, const timeline *line, double warm_up_s)
 {
-    const pl_stack *first = &line->recording->profile.stacks.items[group->stacks.items[0]];
+    const pl_stack *first = timeline_stack(line, group->stacks.items[0]);
     suspect s = measure(group->stacks, line, warm_up_s);
     s.suppressed = group->suppressed;
     choose_frames(&s, group->site, line);

@@ -2,25 +2,12 @@
 
 #include <string.h>
 
-static size_t first_moment_from(const timeline *line, uint32_t snapshot)
-{
-    size_t low = 0, high = line->moments.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (line->moments.items[middle].snapshot < snapshot)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Most stacks change at few moments, so their changes are summed first. */
 static void add_changes(stack_tally *sum, const timeline *line, const pl_stack *stack)
 {
     pl_usage held = { 0 };
     PL_EACH (next, stack->usage) {
-        size_t moment = first_moment_from(line, next->snapshot);
+        size_t moment = PL_PARTITION_POINT(m, line->moments, m->snapshot < next->snapshot);
         if (moment == line->moments.count)
             return;
         sum->bytes[moment].y += (double)next->bytes - (double)held.bytes;
@@ -108,6 +95,14 @@ stack_list stacks_of_heap(const pl_profile *profile, const char *heap)
         if (!strcmp(profile->stacks.items[i].heap, heap))
             PL_PUSH(stacks, i);
     return stacks;
+}
+
+bool stacks_have(stack_list stacks, uint32_t stack)
+{
+    PL_EACH (own, stacks)
+        if (*own == stack)
+            return true;
+    return false;
 }
 
 void stacks_append(stack_list *to, stack_list more)

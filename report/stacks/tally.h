@@ -20,4 +20,5 @@ void stack_tally_clear(stack_tally *sum);
 pl_readings tally_readings(const timeline *line, stack_list stacks);
 /* All the stacks of one heap. The caller clears it. */
 stack_list stacks_of_heap(const pl_profile *profile, const char *heap);
+bool stacks_have(stack_list stacks, uint32_t stack);
 void stacks_append(stack_list *to, stack_list more);

@@ -9,14 +9,7 @@
 /* The cycles finished by this time, with a fraction for the one under way. */
 static double cycles_at(const pl_cycles *cycles, double time_s)
 {
-    size_t low = 0, high = cycles->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (cycles->items[middle].end_s <= time_s)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PL_PARTITION_POINT(cycle, *cycles, cycle->end_s <= time_s);
     if (low == cycles->count)
         return PL_LAST(*cycles).number;
     const pl_cycle *next = &cycles->items[low];
@@ -220,6 +213,22 @@ double timeline_cycles_since(const timeline *line, double at)
                        ? (1 - at) * (end - cycles_at(cycles, line->moments.items[0].time_s))
                        : end - cycles_at(cycles, timeline_time_s(line, at));
     return count > 0 ? count : NAN;
+}
+
+pl_usage timeline_held(const timeline *line, uint32_t stack)
+{
+    return pl_stack_usage_at(timeline_stack(line, stack), PL_LAST(line->moments).snapshot);
+}
+
+int64_t timeline_gained(const timeline *line, uint32_t stack)
+{
+    return timeline_held(line, stack).bytes - timeline_bytes_at(line, stack, 0);
+}
+
+int64_t timeline_bytes_at(const timeline *line, uint32_t stack, size_t moment)
+{
+    return pl_stack_usage_at(timeline_stack(line, stack), line->moments.items[moment].snapshot)
+        .bytes;
 }
 
 void timeline_clear(timeline *line)

@@ -26,12 +26,21 @@ typedef struct {
     double census_at, earlier_census_at;
 } timeline;
 
+static inline const pl_stack *timeline_stack(const timeline *line, uint32_t stack)
+{
+    return &line->recording->profile.stacks.items[stack];
+}
+
 timeline timeline_of(const pl_recording *recording);
 double timeline_time_s(const timeline *line, double at);
 /* The position of the last moment that is no later than this time, or 0. */
 double timeline_position(const timeline *line, double time_s);
 /* Between this position and the end; NAN if the run has no cycles. */
 double timeline_cycles_since(const timeline *line, double at);
+/* What a stack of the profile held at the last moment, and the bytes that it had gained by then. */
+pl_usage timeline_held(const timeline *line, uint32_t stack);
+int64_t timeline_gained(const timeline *line, uint32_t stack);
+int64_t timeline_bytes_at(const timeline *line, uint32_t stack, size_t moment);
 void timeline_clear(timeline *line);
 
 /* When half of the run's work was done. */

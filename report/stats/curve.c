@@ -200,15 +200,8 @@ static size_t block_end(curve c, size_t first, size_t block, size_t blocks)
     /* The nudge keeps a point on a border in the same block whatever the unit of x. */
     double share = (block + 1.0) / blocks - 1e-9;
     double border = c.points[0].x + share * curve_span(c);
-    size_t end = c.count;
-    while (first < end) {
-        size_t middle = first + (end - first) / 2;
-        if (c.points[middle].x < border)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return end;
+    PL_LIST(curve_point) rest = { c.points + first, c.count - first, 0 };
+    return first + PL_PARTITION_POINT(point, rest, point->x < border);
 }
 
 curve curve_block_means(curve c, size_t blocks, curve_point *out)

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/findings/largest_stacks.h"
 #include "report/stats/thresholds.h"
 #include "report/text/explain.h"
 #include "report/text/holding.h"
+#include "report/text/largest_stacks.h"
 #include "report/text/ranking.h"
 #include "report/text/wording.h"
 

@@ -5,7 +5,7 @@
 #include "report/stats/thresholds.h"
 #include "report/trend/rate.h"
 
-static double peak_of_last(const trend_input *input, double share)
+double describe_peak(const trend_input *input, double share)
 {
     const pl_reading *last = &input->readings[input->count - 1];
     double from_s = last->time_s - share * (last->time_s - input->readings->time_s);
@@ -13,11 +13,6 @@ static double peak_of_last(const trend_input *input, double share)
     for (size_t i = input->count; i-- > 0 && input->readings[i].time_s >= from_s;)
         peak = input->readings[i].value > peak ? input->readings[i].value : peak;
     return peak;
-}
-
-double describe_ceiling(const trend_input *input)
-{
-    return peak_of_last(input, 0.5);
 }
 
 /* Measured from the first reading of one cycle to the first of another. NAN without cycles. */
@@ -182,7 +177,7 @@ static void describe_course(trend_result *r, const decision *d, double span_s)
         return;
     }
     r->shape = d->rule == RULE_BELOW_FLOOR ? r->shape : drawn;
-    r->ceiling = describe_ceiling(d->input);
+    r->ceiling = describe_peak(d->input, 0.5);
     r->ceiling_at_s = time_at_top(d->input, all);
 }
 
@@ -214,7 +209,6 @@ trend_result describe_decision(const decision *d)
     if (!input->count)
         return r;
     double span_s = input->readings[input->count - 1].time_s - input->readings->time_s;
-    r.recent_peak = peak_of_last(input, START_UP_SHARE);
     if (!d->count) {
         describe_few_readings(&r, input, span_s);
         return r;
@@ -225,5 +219,6 @@ trend_result describe_decision(const decision *d)
         describe_leak(&r, d);
     else
         describe_course(&r, d, span_s);
+    r.curve_count *= input->wants_curve;
     return r;
 }

@@ -4,5 +4,5 @@
 #include "report/trend/rules.h"
 
 trend_result describe_decision(const decision *d);
-/* The highest reading of the second half. There must be one. */
-double describe_ceiling(const trend_input *input);
+/* The highest reading in this last share of the time. There must be one. */
+double describe_peak(const trend_input *input, double share);

@@ -15,5 +15,6 @@ typedef struct {
     double system_limit; /* or 0 */
     double observed_s;   /* how long the run was watched, if the series may start late; or 0 */
     size_t comparisons;  /* how many other series share this one's allowance of false alarms */
+    bool wants_curve;    /* for the chart; a part of a series has none */
     bool wants_sensitivity; /* hidden_per_hour, which costs several verdicts */
 } trend_input;

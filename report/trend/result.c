@@ -67,7 +67,7 @@ trend_result trend_of_rule(verdict_rule rule)
 {
     trend_result r = { rules[rule].verdict, rule, rules[rule].shape, .curve_count = 0 };
     r.rise = r.rise_from_s = r.rate_per_hour = r.rate_low = r.rate_high = r.rate_per_cycle = NAN;
-    r.onset_s = r.warm_up_s = r.recent_peak = r.ceiling = r.ceiling_at_s = NAN;
+    r.onset_s = r.warm_up_s = r.ceiling = r.ceiling_at_s = NAN;
     r.hidden_per_hour = r.wait_s = r.time_to_limit_s = NAN;
     return r;
 }
@@ -94,6 +94,21 @@ trend_result trend_cleared(const trend_result *earlier, verdict_rule rule, doubl
     r.ceiling = ceiling;
     r.hidden_per_hour = hidden_per_hour;
     return r;
+}
+
+static void add(double *sum, double part)
+{
+    *sum = (isnan(*sum) ? 0 : *sum) + part;
+}
+
+void trend_add(trend_result *sum, const trend_result *part)
+{
+    add(&sum->rise, part->rise);
+    add(&sum->rate_per_hour, part->rate_per_hour);
+    add(&sum->rate_low, fmin(part->rate_low, part->rate_per_hour));
+    add(&sum->rate_high, fmax(part->rate_high, part->rate_per_hour));
+    add(&sum->rate_per_cycle, part->rate_per_cycle);
+    sum->curve_count = 0;
 }
 
 bool trend_grows_steadily(const trend_result *trend)

@@ -105,7 +105,6 @@ typedef struct {
     double onset_s;         /* leak: when it began */
     double time_to_limit_s; /* leak: from the last reading; only the last step knows the limit */
     double warm_up_s;       /* when start-up growth was over */
-    double recent_peak;     /* from which the room under a limit is counted */
     double ceiling;         /* bounded: the level that it stays under */
     double ceiling_at_s;    /* bounded: when it got there */
     double hidden_per_hour; /* bounded: the fastest leak that would not have shown */
@@ -122,6 +121,8 @@ trend_result trend_under_rule(const trend_result *earlier, verdict_rule rule);
 /* The same for a rule that gives bounded, with what such a claim must state. */
 trend_result trend_cleared(const trend_result *earlier, verdict_rule rule, double ceiling,
                            double hidden_per_hour);
+/* Adds a part's rise and rates, where an unknown sum counts as none. */
+void trend_add(trend_result *sum, const trend_result *part);
 
 /* A leak, or what would be one if its blocks were not held. */
 bool trend_grows_steadily(const trend_result *trend);

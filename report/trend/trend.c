@@ -73,7 +73,6 @@ static trend_result judge_within_limit(trend_input input)
     for (input.count = 0; input.readings[input.count].value < pressed;)
         input.count++;
     trend_result approach = judge_readings(input);
-    approach.recent_peak = input.system_limit;
     return approach.verdict == PL_LEAK ? trend_under_rule(&approach, RULE_MET_LIMIT)
                                        : trend_of_rule(RULE_AT_LIMIT);
 }

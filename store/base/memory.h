@@ -51,11 +51,34 @@ void pl_replace(char **field, const char *text);
 #define PL_EACH(item, list)                                \
     for (__typeof__ (&*(list).items)(item) = (list).items; \
          (item) && (item) < (list).items + (list).count; (item)++)
+/* Drops the items for which the condition on `item` fails. The others keep their order. */
+#define PL_KEEP_IF(item, list, condition)        \
+    do {                                         \
+        size_t kept_ = 0;                        \
+        PL_EACH (item, list)                     \
+            if (condition)                       \
+                (list).items[kept_++] = *(item); \
+        (list).count = kept_;                    \
+    } while (0)
 /* Takes a value out of a list whose order does not matter. */
 #define PL_REMOVE(list, value)              \
     for (size_t at_ = (list).count; at_--;) \
         if ((list).items[at_] == (value))   \
     (list).items[at_] = (list).items[--(list).count]
+/* Binary search: how many items meet a condition on `item` that holds up to some place only. */
+#define PL_PARTITION_POINT(item, list, condition)                       \
+    ({                                                                  \
+        size_t low_ = 0, high_ = (list).count;                          \
+        while (low_ < high_) {                                          \
+            size_t middle_ = low_ + (high_ - low_) / 2;                 \
+            __typeof__ (&*(list).items)(item) = &(list).items[middle_]; \
+            if (condition)                                              \
+                low_ = middle_ + 1;                                     \
+            else                                                        \
+                high_ = middle_;                                        \
+        }                                                               \
+        low_;                                                           \
+    })
 #define PL_SORT(list, compare) \
     ((list).count ? qsort((list).items, (list).count, sizeof *(list).items, compare) : (void)0)
 #define PL_CLEAR(list) (free((list).items), (list).items = NULL, (list).count = (list).capacity = 0)

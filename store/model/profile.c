@@ -28,14 +28,7 @@ void pl_stack_set_usage(pl_stack *stack, pl_usage usage)
 
 pl_usage pl_stack_usage_at(const pl_stack *stack, uint32_t snapshot)
 {
-    size_t low = 0, high = stack->usage.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (stack->usage.items[middle].snapshot <= snapshot)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PL_PARTITION_POINT(usage, stack->usage, usage->snapshot <= snapshot);
     pl_usage held = low ? stack->usage.items[low - 1] : (pl_usage){ 0 };
     held.snapshot = snapshot;
     return held;

@@ -81,3 +81,30 @@ const char *pl_series_stacks(const char *name)
     return kind == PL_SERIES_DESCRIPTORS || kind == PL_SERIES_HANDLES ? strchr(name, '/') + 1
                                                                       : pl_series_heap(name);
 }
+
+pl_readings pl_readings_thin(const pl_readings *readings)
+{
+    const size_t most = PL_CHART_POINTS;
+    pl_readings chart = { 0 };
+    const pl_reading *all = readings->items;
+    if (readings->count <= most) {
+        PL_EACH (reading, *readings)
+            PL_PUSH(chart, *reading);
+        return chart;
+    }
+    size_t stretches = most / 2 - 1, inner = readings->count - 2;
+    PL_PUSH(chart, all[0]);
+    for (size_t stretch = 0; stretch < stretches; stretch++) {
+        size_t low = 1 + inner * stretch / stretches, high = low;
+        size_t end = 1 + inner * (stretch + 1) / stretches;
+        for (size_t i = low; i < end; i++) {
+            low = all[i].value < all[low].value ? i : low;
+            high = all[i].value > all[high].value ? i : high;
+        }
+        PL_PUSH(chart, all[low < high ? low : high]);
+        if (low != high)
+            PL_PUSH(chart, all[low < high ? high : low]);
+    }
+    PL_PUSH(chart, PL_LAST(*readings));
+    return chart;
+}

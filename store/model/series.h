@@ -18,6 +18,11 @@ typedef struct {
 
 typedef PL_LIST(pl_reading) pl_readings;
 
+#define PL_CHART_POINTS 1200
+/* A copy of at most that many: the first and last, and the lowest and highest of each stretch
+ * between. */
+pl_readings pl_readings_thin(const pl_readings *readings);
+
 /* What a series measures. Names are what is stored, and this is the one reading of them. */
 typedef enum {
     PL_SERIES_OTHER,

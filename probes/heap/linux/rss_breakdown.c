@@ -132,15 +132,7 @@ static size_t first_area_past(page_map *s, uint64_t address)
     if (s->latest < s->areas.count && areas[s->latest].start <= address &&
         address < areas[s->latest].end)
         return s->latest;
-    size_t low = 0, high = s->areas.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (areas[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return s->latest = low;
+    return s->latest = PL_PARTITION_POINT(each, s->areas, each->end <= address);
 }
 
 /* Takes a range's resident bytes from the areas that it lies in. */

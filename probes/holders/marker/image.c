@@ -4,15 +4,7 @@
 
 const image_run *image_run_from(const image *copy, uint64_t address)
 {
-    size_t low = 0, high = copy->runs.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (copy->runs.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return copy->runs.items + low;
+    return copy->runs.items + PL_PARTITION_POINT(run, copy->runs, run->end <= address);
 }
 
 uint64_t image_word_at(const image *copy, uint64_t address)
@@ -27,16 +19,7 @@ uint64_t image_word_at(const image *copy, uint64_t address)
 
 size_t image_block_from(const image *copy, uint64_t address)
 {
-    size_t low = 0, high = copy->blocks.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const image_block *block = &copy->blocks.items[middle];
-        if (block->address + block_size(block) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PL_PARTITION_POINT(block, copy->blocks, block->address + block_size(block) <= address);
 }
 
 static int by_address(const void *a, const void *b)

@@ -49,15 +49,7 @@ exit_watch *exit_watch_open(uv_loop_t *loop, exit_callback *exited, void *contex
 /* Where it is in the list, or belongs. */
 static size_t position_of(const exit_watch *watch, int pid)
 {
-    size_t low = 0, high = watch->processes.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (watch->processes.items[middle]->pid < pid)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PL_PARTITION_POINT(process, watch->processes, (*process)->pid < pid);
 }
 
 static bool read_stat(int folder_fd, const char *entry, procfs_stat *stat)

@@ -62,15 +62,7 @@ lookups lookups_read(void)
 
 lookup *lookups_first_from(const lookups *list, uint64_t address)
 {
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list->items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return list->items + low;
+    return list->items + PL_PARTITION_POINT(each, *list, each->address < address);
 }
 
 bool lookups_lies_before(const lookups *list, const lookup *l, uint64_t end)

@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "report/history/baseline.h"
 #include "report/render/export/export.h"
-#include "report/stacks/baseline.h"
 #include "store/base/text.h"
 
 pl_usage export_usage(const export_request *request, const pl_stack *stack)

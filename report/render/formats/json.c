@@ -1,10 +1,10 @@
 /* The report as JSON. docs/report.schema.json describes it; keys are added, never changed. */
 #include <math.h>
 
-#include "report/findings/largest_stacks.h"
 #include "report/render/formats/formats.h"
 #include "report/render/formats/json_values.h"
 #include "report/text/explain.h"
+#include "report/text/largest_stacks.h"
 #include "report/text/ranking.h"
 #include "report/text/suppression_lines.h"
 #include "report/text/wording.h"

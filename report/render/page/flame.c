@@ -1,8 +1,8 @@
 /* Flame graphs of growth after warm-up, one for each heap, as nested boxes. */
 #include <string.h>
 
+#include "report/history/baseline.h"
 #include "report/render/page/parts.h"
-#include "report/stacks/baseline.h"
 #include "report/text/wording.h"
 #include "store/model/frames.h"
 

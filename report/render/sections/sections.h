@@ -2,10 +2,10 @@
  * has nothing to say; `most` bounds its rows. */
 #pragma once
 
-#include "report/findings/largest_stacks.h"
 #include "report/history/run_report.h"
 #include "report/render/document/document.h"
 #include "report/text/explain.h"
+#include "report/text/largest_stacks.h"
 #include "report/text/ranking.h"
 
 void section_series_table(document *d, const findings *found, const series_ranking *rows);

@@ -1,8 +1,8 @@
 /* What is said about call stacks. */
-#include "report/findings/largest_stacks.h"
 #include "report/render/document/escape.h"
 #include "report/render/sections/sections.h"
 #include "report/text/holding.h"
+#include "report/text/largest_stacks.h"
 #include "report/text/wording.h"
 
 size_t section_frame_count(const suspect *s)

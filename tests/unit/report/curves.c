@@ -36,7 +36,7 @@ trend_result curves_judge(const pl_readings *readings, trend_input input)
 {
     input.readings = readings->items;
     input.count = readings->count;
-    input.wants_sensitivity = true;
+    input.wants_curve = input.wants_sensitivity = true;
     return trend_judge(&input);
 }
 

@@ -357,7 +357,7 @@ static void a_chart_keeps_its_spikes(void **state)
                                          PL_NO_CYCLE, false });
     assert_concludes(PL_BOUNDED, 0);
     const pl_readings *chart = &found.lead->chart;
-    assert_in_range(chart->count, 100, FINDINGS_CHART_POINTS);
+    assert_in_range(chart->count, 100, PL_CHART_POINTS);
     size_t outliers = 0;
     PL_EACH (reading, *chart) {
         outliers += reading->value != 1e8;

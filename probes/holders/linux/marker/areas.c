@@ -34,14 +34,7 @@ bool areas_read(pid_t pid, areas *list, pl_error *err)
 
 const area *areas_find(const areas *list, uint64_t address)
 {
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list->items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PL_PARTITION_POINT(each, *list, each->end <= address);
     return low < list->count && list->items[low].start <= address ? &list->items[low] : NULL;
 }
 

@@ -1,4 +1,4 @@
-#include "report/findings/largest_stacks.h"
+#include "report/text/largest_stacks.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "report/stacks/diff.h"
+#include "report/history/diff.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "report/stacks/baseline.h"
+#include "report/history/baseline.h"
 
 uint32_t growth_baseline(const pl_profile *profile, double warm_up_s)
 {
