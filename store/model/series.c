@@ -13,6 +13,7 @@ static const struct {
 } kinds[] = {
     { "process/private", PL_SERIES_PRIVATE },
     { "process/virtual", PL_SERIES_VIRTUAL },
+    { "process/shared-unseen", PL_SERIES_SHARED_UNSEEN },
     { "process/fds", PL_SERIES_DESCRIPTORS },
     { "process/handles", PL_SERIES_HANDLES },
     { "process/gdi", PL_SERIES_GDI_OBJECTS },

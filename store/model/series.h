@@ -28,6 +28,7 @@ typedef enum {
     PL_SERIES_OTHER,
     PL_SERIES_PRIVATE,
     PL_SERIES_VIRTUAL,
+    PL_SERIES_SHARED_UNSEEN, /* shared mappings in which untouched pages may take memory */
     PL_SERIES_DESCRIPTORS,
     PL_SERIES_HANDLES,
     PL_SERIES_GDI_OBJECTS,

@@ -1,6 +1,8 @@
 #include "probes/process/linux/resource_scan.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -14,14 +16,14 @@
 enum { MAPS_INODE_FIELD = 4 };
 
 typedef struct {
-    double bytes;
-    bool mapped;
+    double bytes, extent; /* what it takes, or NAN; and how far into it a mapping reaches */
 } shared_object;
 
 typedef struct {
     resource_scan result;
     pl_buffer *text;
-    int folder; /* of the process in hand */
+    int folder;        /* of the process in hand */
+    bool lacks_rights; /* to map_files, which takes CAP_CHECKPOINT_RESTORE or CAP_SYS_ADMIN */
     pl_index inodes, gpu_clients;
     PL_LIST(shared_object) objects;
 } scanner;
@@ -36,7 +38,7 @@ static shared_object *object_of(scanner *s, uint64_t inode)
 {
     uint32_t number = pl_index_add(&s->inodes, &inode, sizeof inode);
     if (number == s->objects.count)
-        PL_PUSH(s->objects, (shared_object){ 0 });
+        PL_PUSH(s->objects, (shared_object){ NAN, 0 });
     return &s->objects.items[number];
 }
 
@@ -84,16 +86,38 @@ static void visit_descriptor(int fds_fd, const char *fd, void *context)
         object_of(s, info.st_ino)->bytes = 512.0 * (double)info.st_blocks;
 }
 
+/* A page that no live process has touched is in no process's figures, as when the worker that wrote
+ * it was replaced. Only the object itself knows. */
+static void add_shared_mapping(scanner *s, const char *line, uint64_t inode)
+{
+    char *at, name[64];
+    uint64_t start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
+    uint64_t offset = strtoull(at + strlen(" rw-s"), NULL, 16);
+    shared_object *object = object_of(s, inode);
+    object->extent = fmax(object->extent, (double)(offset + end - start));
+    if (!isnan(object->bytes) || s->lacks_rights)
+        return;
+    snprintf(name, sizeof name, "map_files/%" PRIx64 "-%" PRIx64, start, end);
+    struct stat info;
+    if (fstatat(s->folder, name, &info, 0) == 0)
+        object->bytes = 512.0 * (double)info.st_blocks;
+    else
+        s->lacks_rights = errno == EPERM;
+}
+
 static void visit_mapping(scanner *s, const char *line)
 {
+    const char *rest = line;
     for (int field = 0; field < MAPS_INODE_FIELD; field++) {
-        line += strcspn(line, " \n");
-        line += strspn(line, " ");
+        rest += strcspn(rest, " \n");
+        rest += strspn(rest, " ");
     }
     char *path;
-    uint64_t inode = strtoull(line, &path, 10);
-    if (is_shared_memory(path + strspn(path, " ")))
-        object_of(s, inode)->mapped = true;
+    uint64_t inode = strtoull(rest, &path, 10);
+    path += strspn(path, " ");
+    if (is_shared_memory(path) || pl_starts_with(path, "/dev/zero (deleted)") ||
+        pl_starts_with(path, "[anon_shmem:"))
+        add_shared_mapping(s, line, inode);
     s->result.mappings = fmax(s->result.mappings, 0) + 1;
 }
 
@@ -113,9 +137,13 @@ resource_scan scan_resources(process_tree *tree)
             }
         close(s.folder);
     }
-    PL_EACH (object, s.objects)
-        *(object->mapped ? &s.result.mapped_object_bytes : &s.result.unmapped_object_bytes) +=
-            object->bytes;
+    PL_EACH (object, s.objects) {
+        if (isnan(object->bytes))
+            s.result.unmeasured_bytes += object->extent;
+        else
+            *(object->extent ? &s.result.mapped_object_bytes : &s.result.unmapped_object_bytes) +=
+                object->bytes;
+    }
     free(s.objects.items);
     pl_index_clear(&s.inodes);
     pl_index_clear(&s.gpu_clients);

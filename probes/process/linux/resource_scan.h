@@ -6,8 +6,9 @@
 typedef struct {
     double mappings;  /* NAN if none could be read */
     double gpu_bytes; /* NAN if there is no DRM client */
-    /* Shared-memory objects that are held open, each counted once. */
+    /* What shared-memory objects take, each counted once. */
     double mapped_object_bytes, unmapped_object_bytes;
+    double unmeasured_bytes; /* the most that the others could, by the size of their mappings */
 } resource_scan;
 
 resource_scan scan_resources(process_tree *tree);
