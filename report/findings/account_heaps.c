@@ -4,7 +4,7 @@
 
 #include "report/findings/steps.h"
 #include "report/stacks/detect.h"
-#include "report/stacks/exchange.h"
+#include "report/stacks/turnover.h"
 #include "report/stats/thresholds.h"
 
 typedef struct {
@@ -61,7 +61,7 @@ static double per_hour_of_run(const question *q, double amount)
 }
 
 /* The heap's stacks that renew their blocks, and are under no suspicion. */
-static stack_list innocent_populations(const question *q)
+static turnover innocent_turnover(const question *q, double from_s)
 {
     const pl_profile *profile = &q->a->recording->profile;
     PL_AUTO bool *suspected = pl_alloc(profile->stacks.count, sizeof *suspected);
@@ -70,19 +70,20 @@ static stack_list innocent_populations(const question *q)
             suspected[*stack] = s->accounted.verdict != PL_BOUNDED || !counts(q, s);
     PL_AUTO stack_list all = own_stacks(q, &(bool){ false });
     PL_KEEP_IF(stack, all, !suspected[*stack]);
-    return exchange_populations(&q->a->line, all);
+    return turnover_of(&q->a->line, all, from_s);
 }
 
 /* A full cache of entries of unequal size wanders, and can seem to rise. */
 static trend_result allow_for_turnover(const question *q, trend_result total, stack_list aside)
 {
-    PL_AUTO stack_list populations = innocent_populations(q);
-    double rise, room = exchange_wander(&q->a->line, populations, total.rise_from_s, &rise);
+    PL_AUTO_OF(turnover) t = innocent_turnover(q, total.rise_from_s);
+    double room = t.filled + t.chance;
     if (total.verdict == PL_BOUNDED) {
         total.hidden_per_hour += per_hour_of_run(q, room);
-    } else if (rise <= room && rise > total.rise / 2) {
-        stacks_append(&populations, aside);
-        trend_result rest = judge_without(q, populations);
+    } else if (t.rise > total.rise / 2 &&
+               turnover_explains(&t, t.rise, q->a->recording->criteria.min_growth_bytes)) {
+        stacks_append(&t.stacks, aside);
+        trend_result rest = judge_without(q, t.stacks);
         if (rest.verdict == PL_BOUNDED)
             total = trend_cleared(&total, RULE_TURNOVER, q->heap->peak,
                                   rest.hidden_per_hour + per_hour_of_run(q, room));
@@ -149,6 +150,30 @@ static bool sharpens(const pl_recording *recording, const trend_result *sum,
            part * (sum->rate_high - sum->rate_low) / sum->rate_per_hour < margin / 2;
 }
 
+/* Its growth may be none: it takes the place of other memory, or is within chance. */
+static bool is_explained_away(const suspect *s)
+{
+    return s->accounted.rule == RULE_DISPLACES || s->accounted.rule == RULE_WITHIN_CHANCE;
+}
+
+/* A total is no surer than the stacks that make up its growth. */
+static trend_result allow_for_doubts(const question *q, trend_result total, stack_list aside)
+{
+    PL_AUTO stack_list doubted = { 0 };
+    verdict_rule rule = RULE_NONE;
+    PL_EACH (s, q->a->found->suspects)
+        if (total.verdict == PL_LEAK && counts(q, s) && is_explained_away(s)) {
+            stacks_append(&doubted, s->stacks);
+            rule = s->accounted.rule;
+        }
+    stacks_append(&doubted, aside);
+    if (!rule || judge_without(q, doubted).verdict == PL_LEAK)
+        return total;
+    total = trend_under_rule(&total, rule);
+    total.wait_s = q->a->recording->run.duration_s;
+    return total;
+}
+
 trend_result account_for_heap_without(analysis *a, const series_finding *heap,
                                       bool (*set_aside)(const suspect *))
 {
@@ -161,6 +186,7 @@ trend_result account_for_heap_without(analysis *a, const series_finding *heap,
         aside.count || has_managed_stacks(&q) ? judge_without(&q, aside) : heap->own;
     total = total.rule == RULE_FEW_READINGS ? judge_by_stacks(&q, total, aside)
                                             : allow_for_turnover(&q, total, aside);
+    total = allow_for_doubts(&q, total, aside);
 
     trend_result leaks = sum_of_stacks(&q, &total, PL_LEAK);
     trend_result doubts = sum_of_stacks(&q, &total, PL_UNDECIDED);
@@ -198,6 +224,8 @@ void account_for_heaps(analysis *a)
         trend_result result = has_stacks ? account_for_heap_without(a, series, NULL) : series->own;
         bool questioned =
             result.verdict == PL_LEAK && exceeds_the_process(a->found, series, result.rise);
+        if (result.verdict == PL_LEAK && !has_stacks && replaces_unseen_blocks(a, series, &result))
+            result = trend_under_rule(&result, RULE_DISPLACES);
         series->accounted = questioned ? trend_under_rule(&result, RULE_EXCEEDS_RESIDENT)
                                        : allow_for_runtimes(a, series, result);
     }

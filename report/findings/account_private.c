@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/findings/steps.h"
+#include "report/stacks/turnover.h"
 #include "report/stats/ar1.h"
 #include "report/stats/thresholds.h"
 
@@ -148,13 +149,14 @@ static trend_result judge_parts(analysis *a, series_finding *memory)
     return all_read || memory->growing_part ? worst : trend_of_rule(RULE_FEW_READINGS);
 }
 
-static bool are_heaps_bounded(const findings *found)
+static pl_verdict verdict_of_heaps(const findings *found)
 {
-    PL_EACH (series, found->series)
-        if (series->kind >= PL_SERIES_MALLOC && series->kind <= PL_SERIES_THREAD_STACKS &&
-            series->accounted.verdict != PL_BOUNDED)
-            return false;
-    return true;
+    pl_verdict worst = PL_BOUNDED;
+    PL_EACH (heap, found->series)
+        if (heap->kind >= PL_SERIES_MALLOC && heap->kind <= PL_SERIES_THREAD_STACKS &&
+            heap->accounted.verdict != PL_BOUNDED && worst != PL_LEAK)
+            worst = heap->accounted.verdict;
+    return worst;
 }
 
 /* A heap that levels off must have risen by what private memory did, and by not much more: pages
@@ -212,6 +214,20 @@ trend_result private_following(const trend_result *memory, const trend_result *h
     return result;
 }
 
+/* The allocator keeps the most that a wandering heap has held. */
+static bool is_within_chance(const analysis *a, const series_finding *memory,
+                             const trend_result *growth)
+{
+    const series_finding *heap = findings_of_kind(a->found, PL_SERIES_MALLOC);
+    if (growth->verdict != PL_LEAK || !heap || leaks(heap) || !a->line.moments.count ||
+        (memory->growing_part && !findings_is_slack(memory)))
+        return false;
+    PL_AUTO stack_list stacks =
+        stacks_of_heap(&a->recording->profile, pl_series_heap(heap->series->name));
+    PL_AUTO_OF(turnover) t = turnover_of(&a->line, stacks, growth->rise_from_s);
+    return growth->rise <= t.chance;
+}
+
 static trend_result judge_private(analysis *a, series_finding *memory)
 {
     const trend_result *own = &memory->own;
@@ -219,15 +235,17 @@ static trend_result judge_private(analysis *a, series_finding *memory)
         own->shape == SHAPE_AT_LIMIT)
         return *own;
     trend_result part = judge_parts(a, memory);
-    /* The allocator keeps the most that a level heap ever held, which can look like a leak. */
-    bool is_high_water = findings_is_slack(memory) && are_heaps_bounded(a->found);
+    pl_verdict heaps = verdict_of_heaps(a->found);
+    /* The allocator keeps the most that a heap ever held, which can look like a leak. */
+    bool is_high_water =
+        findings_is_slack(memory) &&
+        (heaps == PL_BOUNDED || (heaps == PL_UNDECIDED && own->verdict == PL_LEAK));
     if (memory->growing_part && (own->verdict == PL_BOUNDED || part.verdict == PL_LEAK ||
                                  a->managed.any_live || is_high_water)) {
         const trend_result *figures = own->verdict == PL_LEAK && !a->managed.any_live ? own : &part;
         trend_result result = trend_under_rule(
             figures, part.verdict == PL_LEAK ? RULE_PART_LEAKS : RULE_PART_IN_DOUBT);
-        memory->of_part =
-            are_heaps_bounded(a->found) ? result : trend_under_rule(&part, result.rule);
+        memory->of_part = heaps == PL_BOUNDED ? result : trend_under_rule(&part, result.rule);
         return result;
     }
     if (a->managed.any_live)
@@ -237,7 +255,7 @@ static trend_result judge_private(analysis *a, series_finding *memory)
         memory->follows = heap_that_explains(a, memory, &hidden_per_hour);
     if (!memory->follows) {
         bool contradicted =
-            own->verdict == PL_LEAK && part.verdict == PL_BOUNDED && are_heaps_bounded(a->found);
+            own->verdict == PL_LEAK && part.verdict == PL_BOUNDED && heaps != PL_LEAK;
         return contradicted ? trend_under_rule(own, RULE_PARTS_LEVEL) : *own;
     }
     if (memory->follows->accounted.verdict != PL_BOUNDED)
@@ -249,6 +267,11 @@ static trend_result judge_private(analysis *a, series_finding *memory)
 void account_for_private(analysis *a)
 {
     series_finding *memory = (series_finding *)findings_of_kind(a->found, PL_SERIES_PRIVATE);
-    if (memory)
-        memory->accounted = judge_private(a, memory);
+    if (!memory)
+        return;
+    memory->accounted = judge_private(a, memory);
+    if (!memory->follows && is_within_chance(a, memory, &memory->accounted)) {
+        memory->accounted = trend_under_rule(&memory->accounted, RULE_WITHIN_CHANCE);
+        memory->accounted.wait_s = a->recording->run.duration_s;
+    }
 }

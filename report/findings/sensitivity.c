@@ -11,8 +11,7 @@ static double last_of(const findings *found, pl_series_kind kind, double otherwi
     return series && series->samples ? series->last : otherwise;
 }
 
-/* Large blocks that have been there since the first half of the run, as far as they are resident.
- */
+/* As far as they are resident. The newest counts too: an arena may be filling it. */
 static double large_blocks(const analysis *a, const series_finding *heap, double resident)
 {
     double bytes = 0;
@@ -21,9 +20,8 @@ static double large_blocks(const analysis *a, const series_finding *heap, double
     managed_remove_from(&a->managed, &stacks);
     PL_EACH (stack, stacks) {
         pl_usage last = timeline_held(&a->line, *stack);
-        int64_t middle = timeline_bytes_at(&a->line, *stack, a->line.moments.count / 2);
         if ((double)last.bytes >= LARGE_BLOCK * (double)last.blocks)
-            bytes += (double)PL_MIN(last.bytes, middle);
+            bytes += (double)last.bytes;
     }
     return fmin(bytes, resident);
 }
@@ -76,4 +74,6 @@ void measure_sensitivity(analysis *a)
     if (a->managed.live[PL_RUNTIME_GO] && out->lacks_stacks)
         memory = fmax(0, memory - last_of(found, PL_SERIES_GO_MAPPED, 0));
     out->unseen_bytes = out->lacks_stacks || isnan(memory) ? memory : unseen_bytes(a, memory);
+    double shared = last_of(found, PL_SERIES_SHARED_UNSEEN, 0);
+    out->unseen_bytes += shared >= LARGE_BLOCK ? shared : 0;
 }

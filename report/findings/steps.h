@@ -43,6 +43,8 @@ void remainder_subtract(pl_readings *rest, pl_readings part);
 /* A heap's verdict on what is left once the suspects that match are set aside. */
 trend_result account_for_heap_without(analysis *a, const series_finding *heap,
                                       bool (*set_aside)(const suspect *));
+bool replaces_unseen_blocks(const analysis *a, const series_finding *heap,
+                            const trend_result *growth);
 double programs_complete_from_s(analysis *a);
 /* What it makes of a result that the role's programs came and went. */
 trend_result weigh_joined(const analysis *a, const series_finding *series, pl_readings readings,

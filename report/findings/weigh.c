@@ -48,15 +48,16 @@ static trend_result weigh_series(analysis *a, const series_finding *series)
     return result;
 }
 
-/* malloc gives a large block a mapping of its own, so their count is no surer than the heap. */
+/* A large block has a mapping of its own, so their count is no surer than malloc's heap, or than
+ * the heap that it moved to. */
 static void weigh_mappings(findings *found)
 {
     series_finding *count = (series_finding *)findings_of_kind(found, PL_SERIES_MAPPINGS);
-    const series_finding *heap = findings_of_kind(found, PL_SERIES_MALLOC);
-    if (count && heap && count->weighed.verdict == PL_LEAK &&
-        heap->weighed.verdict == PL_UNDECIDED &&
-        count->weighed.rise * MAPPED_BLOCK <= heap->last - heap->first)
-        count->weighed = trend_under_rule(&count->weighed, RULE_MAY_GROW);
+    PL_EACH (heap, found->series)
+        if ((heap->kind == PL_SERIES_MALLOC || heap->weighed.rule == RULE_DISPLACES) && count &&
+            count->weighed.verdict == PL_LEAK && heap->weighed.verdict == PL_UNDECIDED &&
+            count->weighed.rise * MAPPED_BLOCK <= heap->last - heap->first)
+            count->weighed = trend_under_rule(&count->weighed, RULE_MAY_GROW);
 }
 
 void weigh(analysis *a)

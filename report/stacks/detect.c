@@ -95,17 +95,38 @@ static bool is_sampled(const suspect *s, const timeline *line)
     return line->recording->profile.sampled || pl_runtime_of_heap(s->heap) != PL_RUNTIMES;
 }
 
-static trend_result judge_curve(const suspect *s, const members *all, double min_growth)
+static trend_result judge_curve(const suspect *s, pl_readings readings, const members *all,
+                                double min_growth)
 {
     const pl_recording *recording = all->line->recording;
-    return trend_judge(&(trend_input){ .readings = s->curve.items,
-                                       .count = s->curve.count,
+    return trend_judge(&(trend_input){ .readings = readings.items,
+                                       .count = readings.count,
                                        .cycles = all->line->by_cycle ? &recording->cycles : NULL,
                                        .levels = &recording->levels,
                                        .exact = !is_sampled(s, all->line),
                                        .min_growth = min_growth,
                                        .comparisons = (size_t)all->comparisons,
                                        .wants_curve = true });
+}
+
+/* Bytes that wander can hide what the number of blocks shows plainly. */
+static trend_result doubt_by_count(const suspect *s, const members *all, double min_growth)
+{
+    PL_AUTO_OF(stack_tally) sum = { 0 };
+    stack_history h = tally_stacks(&sum, all->line, s->stacks);
+    PL_AUTO pl_readings by_count = { 0 };
+    PL_EACH (reading, s->curve) {
+        PL_PUSH(by_count, *reading);
+        PL_LAST(by_count).value =
+            h.blocks.points[by_count.count - 1].y * (double)s->bytes / (double)s->blocks;
+    }
+    trend_result count = judge_curve(s, by_count, all, min_growth);
+    bool may_hide =
+        count.verdict == PL_LEAK && count.rise >= min_growth &&
+        curve_range(curve_since(h.bytes, timeline_position(all->line, count.rise_from_s))) >=
+            count.rise;
+    count.curve_count = 0;
+    return may_hide ? trend_under_rule(&count, RULE_UNPROVEN) : s->own;
 }
 
 static void judge(suspect *s, const stack_group *group, const members *all)
@@ -131,13 +152,16 @@ static void judge(suspect *s, const stack_group *group, const members *all)
         return;
     }
     /* Rare steps and a container that doubles pass no test of steadiness. */
-    s->own = judge_curve(s, all, min_growth);
+    s->own = judge_curve(s, s->curve, all, min_growth);
+    if (s->own.verdict == PL_BOUNDED && s->blocks >= MANY_BLOCKS && !is_sampled(s, line))
+        s->own = doubt_by_count(s, all, min_growth);
     s->sure = s->own.verdict == PL_LEAK && warmed_up &&
               (s->own.rule == RULE_DOUBLING || (s->own.rise >= min_growth && !screened->handful));
     if (s->own.verdict == PL_LEAK || (!steady && measurable))
         return;
     /* A few samples prove no leak, but they can name the one that their heap shows. */
-    trend_result unsure = steady ? steady_result(&screened->steady, line) : judge_curve(s, all, 0);
+    trend_result unsure =
+        steady ? steady_result(&screened->steady, line) : judge_curve(s, s->curve, all, 0);
     s->own = unsure.verdict == PL_LEAK ? unsure : s->own;
 }
 

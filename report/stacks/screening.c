@@ -42,16 +42,31 @@ static double lasting_rise(curve c, double from)
     return grown > 2 * curve_drawdown(c).depth ? grown : 0;
 }
 
-/* A snapshot that catches a structure while it is being rebuilt breaks the floor, but not the
- * means. */
+/* A saw of a few large teeth gives back more than it keeps, but each quarter's low is higher. */
+static double rise_of_lows(curve bytes)
+{
+    curve_point points[FEWEST_SNAPSHOTS];
+    curve lows = curve_block_minima(bytes, PL_COUNT(points), 0, points);
+    return lows.count == PL_COUNT(points) && !curve_drawdown(lows).depth
+               ? curve_end(lows)->y - points[1].y
+               : 0;
+}
+
+/* Where the floor shows nothing, growth must be large: in the means, as a snapshot may catch a
+ * structure that is being rebuilt; in the lows; or in the number of blocks of unequal size. */
 static double growth_in_many(const stack_history *h, double min_growth)
 {
     curve_point points[GAINS_MOST];
-    double of_floor = lasting_rise(history_floor(h, points), h->bytes.points->y);
-    curve means = curve_block_means(h->bytes, GAINS_MOST / 2, points);
-    double of_means = lasting_rise(means, means.points->y);
-    return fmax(!of_floor && of_means >= min_growth ? of_means : of_floor,
-                new_high_at_the_end(h->bytes));
+    double grown = lasting_rise(history_floor(h, points), h->bytes.points->y);
+    if (!grown) {
+        curve means = curve_block_means(h->bytes, GAINS_MOST / 2, points);
+        curve warm = curve_since(h->blocks, EARLY_SHARE);
+        double size = curve_end(h->bytes)->y / fmax(curve_end(h->blocks)->y, 1);
+        grown = fmax(fmax(lasting_rise(means, means.points->y), rise_of_lows(h->bytes)),
+                     size * lasting_rise(warm, warm.points->y));
+        grown = grown >= min_growth ? grown : 0;
+    }
+    return fmax(grown, new_high_at_the_end(h->bytes));
 }
 
 /* A cache that forgets a few of its entries: its bytes wander, but its count of blocks only rises.
@@ -68,7 +83,9 @@ static steadiness steadiness_of_count(const stack_history *h)
     double size = curve_end(h->bytes)->y / blocks;
     s.rate *= size;
     s.rate_margin *= size;
-    return s;
+    /* Entries that grow more as they grow smaller take no more room. */
+    bool shows = 2 * curve_range(curve_since(h->bytes, s.rate_from)) >= s.rate * (1 - s.rate_from);
+    return shows ? s : (steadiness){ .p_value = 1 };
 }
 
 screening screening_of(const stack_history *h, double min_growth)

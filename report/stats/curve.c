@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/stats/sample.h"
 #include "report/stats/thresholds.h"
 
 curve curve_since(curve c, double x)
@@ -74,6 +75,13 @@ const curve_point *curve_peak(curve c)
     for (size_t i = 1; i < c.count; i++)
         peak = c.points[i].y > peak->y ? &c.points[i] : peak;
     return peak;
+}
+
+double curve_range(curve c)
+{
+    curve_point lowest = *c.points;
+    curve_block_minima(c, 1, 0, &lowest);
+    return curve_peak(c)->y - lowest.y;
 }
 
 drawdown curve_drawdown(curve c)
@@ -245,6 +253,24 @@ curve curve_block_minima(curve c, size_t blocks, double tilt, curve_point *out)
         first = end;
     }
     return minima;
+}
+
+curve curve_block_ranks(curve c, size_t blocks, bool highest, curve_point *out)
+{
+    curve ranks = { out, 0 };
+    PL_AUTO double *values = pl_resize(NULL, c.count, sizeof *values);
+    for (size_t block = 0, first = 0, end; block < blocks && first < c.count;
+         block++, first = end) {
+        end = block_end(c, first, block, blocks);
+        if (end == first)
+            continue;
+        for (size_t i = first; i < end; i++)
+            values[i - first] = c.points[i].y;
+        out[ranks.count] = c.points[(first + end) / 2];
+        out[ranks.count++].y = highest ? curve_peak((curve){ c.points + first, end - first })->y
+                                       : sample_median(values, end - first);
+    }
+    return ranks;
 }
 
 curve curve_troughs(curve c, double depth, curve_point *out)

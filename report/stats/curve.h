@@ -45,6 +45,8 @@ double curve_scatter(curve c, double slope);
 double curve_pace(curve c);
 /* The first of the highest points. */
 const curve_point *curve_peak(curve c);
+/* From the lowest point to the highest. */
+double curve_range(curve c);
 /* How far points typically lie from the line through their two neighbours. */
 double curve_roughness(curve c);
 
@@ -80,5 +82,7 @@ const curve_point *curve_knee(curve c);
 curve curve_block_means(curve c, size_t blocks, curve_point *out);
 /* The point that lies lowest against a line of slope `tilt`. */
 curve curve_block_minima(curve c, size_t blocks, double tilt, curve_point *out);
+/* The median, or the highest value, at the block's middle. */
+curve curve_block_ranks(curve c, size_t blocks, bool highest, curve_point *out);
 /* The lowest point between each fall of at least `depth` and the next rise of as much. */
 curve curve_troughs(curve c, double depth, curve_point *out);

@@ -45,8 +45,8 @@ static const char *const sentences[RULE_COUNT] = {
         "It has grown $r in the last $s, but among so many call stacks that could be luck.",
     [RULE_HANDED_OVER] =
         "It grew by $a, but only took over the blocks that other call stacks gave up.",
-    [RULE_DISPLACES] = "It grew by $a while other call stacks gave up as much. It may be replacing "
-                       "their blocks, or leaking as they shrink.",
+    [RULE_DISPLACES] = "It grew by $a while other memory shrank by as much. It may be replacing "
+                       "that, or leaking as it shrinks.",
     [RULE_CACHE_TABLE] =
         "It kept doubling while a cache was filling, and its next step is not yet overdue.",
     [RULE_UNCOUNTED] = "It grew, and then the probe could no longer count its heap.",
@@ -57,11 +57,13 @@ static const char *const sentences[RULE_COUNT] = {
         "Neither it nor any of its call stacks kept growing over $n snapshots; it stayed under $c.",
     [RULE_TURNOVER] =
         "It fluctuates below $c, by no more than blocks that come and go account for.",
+    [RULE_WITHIN_CHANCE] = "It rose $a in the last $s, but blocks of unequal size that come and go "
+                           "can do that by chance.",
     [RULE_HEAP_LEVEL] = "It only moves with $h, which is bounded.",
     [RULE_FOLLOWS_HEAP] = "It only moves with $h, which is undecided.",
     [RULE_PART_LEAKS] = "It keeps growing by $r, in $h.",
     [RULE_PART_IN_DOUBT] = "It rose $a in the last $s, in $h, and that has not levelled off.",
-    [RULE_PARTS_LEVEL] = "It rose $a in the last $s, though none of its parts keeps growing.",
+    [RULE_PARTS_LEVEL] = "It rose $a in the last $s, though none of its parts is a leak.",
     [RULE_EXCEEDS_RESIDENT] = "It counts $a more, but the process has not grown by as much: blocks "
                               "may be freed past the probe.",
     [RULE_MANAGED_LEVEL] = "What rose is memory that a runtime manages, and $h is bounded.",
@@ -107,7 +109,7 @@ const char *explain_part(const series_finding *part)
     case PL_SERIES_RESIDENT_SLACK:
         return "the allocator (free space, or blocks that bypass the probe)";
     case PL_SERIES_RESIDENT_STATIC:
-        return "static data";
+        return "static data, or private copies of mapped files";
     case PL_SERIES_RESIDENT_STACKS:
         return "thread stacks";
     case PL_SERIES_RESIDENT_UNEXPLAINED:

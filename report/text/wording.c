@@ -114,7 +114,8 @@ char *wording_sensitivity(const findings *found)
         in_cycles ? "cycle" : wording_period(run));
     if (s->unseen_bytes > 0)
         pl_buffer_printf(
-            &out, ", unless it stays within the %s that was already resident and not seen into. %s",
+            &out,
+            ", unless it stays within the %s that it already held and that was not seen into. %s",
             pl_bytes(s->unseen_bytes).text,
             s->lacks_stacks ? "The probe's call stacks would narrow that."
                             : "A pool can report its contents through plateau.h.");

@@ -39,6 +39,7 @@ static const struct {
     [RULE_STACKS_IN_DOUBT] = { "stacks-in-doubt", PL_UNDECIDED, SHAPE_RISING },
     [RULE_STACKS_LEVEL] = { "stacks-level", PL_BOUNDED, SHAPE_FLAT },
     [RULE_TURNOVER] = { "turnover", PL_BOUNDED, SHAPE_FLAT },
+    [RULE_WITHIN_CHANCE] = { "within-chance", PL_UNDECIDED, SHAPE_NOISY },
     [RULE_HEAP_LEVEL] = { "heap-level", PL_BOUNDED, SHAPE_FLAT },
     [RULE_FOLLOWS_HEAP] = { "follows-heap", PL_UNDECIDED, SHAPE_UNKNOWN },
     [RULE_PART_LEAKS] = { "part-leaks", PL_LEAK, SHAPE_UNKNOWN },

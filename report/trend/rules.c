@@ -20,9 +20,14 @@ static double steepest_possible(const trend_window *w)
     return fmax(0, w->line.slope) + SURE_Z * w->line.error;
 }
 
+static bool leads_flat(ar1_slope line, double margin)
+{
+    return line.slope >= sqrt(margin) * line.error;
+}
+
+/* This divides the chance of a false alarm by the number of series that could raise one. */
 static double margin_for_a_leak(const decision *d)
 {
-    /* This divides the chance of a false alarm by the number of series that could raise one. */
     return LEAK_MARGIN + 2 * log(1.0 + d->input->comparisons);
 }
 
@@ -37,23 +42,12 @@ static bool is_large_enough(const trend_window *w, const decision *d)
 }
 
 /* A shorter window can be seen through a sharper view, in which the growth has plainly ended. */
-static bool has_stopped(const trend_window *w, const decision *d)
+static bool has_stopped(const trend_window *w, double rate_per_s, const decision *d)
 {
     for (const trend_window *later = w + 1; later < d->windows + d->count; later++)
-        if (per_second(later, steepest_possible(later)) <
-            (1 - MAJORITY) * per_second(w, w->line.slope))
+        if (per_second(later, steepest_possible(later)) < (1 - MAJORITY) * rate_per_s)
             return true;
     return false;
-}
-
-/* Buffers that keep their highest capacity never fall, and climb like a logarithm, in bursts.
- * Some stretch of that looks straight by chance. */
-static bool may_be_high_water(const decision *d)
-{
-    const trend_window *all = d->windows;
-    const shape *settling = &all->shapes.settling;
-    return all->over_settling < -USUAL_MARGIN && settling->to == 1 && settling->power >= 0 &&
-           curve_drawdown(views_fine(d->seen)).depth <= SMALL_SHARE * all->ascent.rise;
 }
 
 /* The shorter a window, the more often the tail of a warm-up looks straight in it. One that is
@@ -61,7 +55,7 @@ static bool may_be_high_water(const decision *d)
 static bool beats_settling(const trend_window *w, const decision *d)
 {
     if (w->share > 0.5 || w == d->windows)
-        return w->over_settling >= (may_be_high_water(d) ? DOUBT_MARGIN : 0);
+        return w->over_settling >= (d->high_water ? DOUBT_MARGIN : 0);
     bool slower =
         per_second(w, w->line.slope) < (1 - LATE_SHARE) * per_second(w - 1, w[-1].line.slope);
     const shape *growing = slower ? &w->shapes.line : &w->shapes.growing;
@@ -70,8 +64,10 @@ static bool beats_settling(const trend_window *w, const decision *d)
 
 static bool is_straight(const trend_window *w, decision *d)
 {
-    return w->over_flat >= margin_for_a_leak(d) && w->ascent.steps >= LEAK_STEPS &&
-           beats_settling(w, d) && !w->may_be_a_swing && !w->narrows && !has_stopped(w, d);
+    double later_try = w > d->windows ? USUAL_MARGIN / 2.0 : 0;
+    return w->over_flat >= margin_for_a_leak(d) + later_try && w->ascent.steps >= LEAK_STEPS &&
+           beats_settling(w, d) && !w->may_be_a_swing && !w->narrows &&
+           !has_stopped(w, per_second(w, w->line.slope), d);
 }
 
 static bool grows_steadily(const trend_window *w, decision *d)
@@ -92,8 +88,9 @@ static bool keeps_climbing(const trend_window *w, decision *d)
     bool in_every_quarter = fmin(fmin(q[0], q[1]), fmin(q[2], q[3])) > SMALL_SHARE;
     bool wanders =
         w->ascent.rise <= WANDERING_FACTOR * w->drawdown && w->over_settling >= -USUAL_MARGIN / 2.0;
-    return w->share > LONG_WINDOW && !w->narrows && is_large_enough(w, d) &&
-           w->ascent.steps >= LEAK_STEPS && w->over_flat >= margin_for_a_leak(d) - USUAL_MARGIN &&
+    return w->share > LONG_WINDOW && !w->narrows && leads_flat(w->line, LEAK_MARGIN) &&
+           is_large_enough(w, d) && w->ascent.steps >= LEAK_STEPS &&
+           w->over_flat >= margin_for_a_leak(d) - USUAL_MARGIN &&
            w->ascent.rise >= CLEAR_FACTOR * w->drawdown && late_half(w->ascent) > EARLY_SHARE &&
            (wanders || (in_every_quarter && w->over_settling > -DOUBT_MARGIN));
 }
@@ -103,7 +100,7 @@ static bool climbs_at_a_lasting_pace(const trend_window *w, decision *d)
 {
     const double *q = d->windows->ascent.quarters;
     bool slows = q[1] < SURE_PACE * q[0] && q[2] < SURE_PACE * q[1] && q[3] < SURE_PACE * q[2];
-    return !slows && !may_be_high_water(d) && keeps_climbing(w, d);
+    return !slows && !d->high_water && keeps_climbing(w, d);
 }
 
 static bool doubles(decision *d)
@@ -193,7 +190,9 @@ static bool is_fading(decision *d)
 {
     const trend_window *middle = &d->windows[d->count / 2];
     for (const trend_window *later = middle; later < d->windows + d->count; later++)
-        if (later->over_settling > 0 && later->over_flat >= LEAK_MARGIN)
+        if ((later->over_settling > 0 && later->over_flat >= LEAK_MARGIN) ||
+            (later->over_settling > -USUAL_MARGIN && later->over_flat >= SURE_Z * LEAK_MARGIN &&
+             late_half(later->ascent) >= 1 - MAJORITY))
             return false;
     return d->windows->ascent.quarters[3] < LATE_SHARE && middle->over_settling < -USUAL_MARGIN &&
            middle->shapes.settling.to == 1 && d->windows->ascent.rise >= d->least_growth;
@@ -232,6 +231,32 @@ static bool is_too_noisy(decision *d)
     return d->uncertain_rise > most && longest->over_settling > -USUAL_MARGIN / 2.0 &&
            (longest->over_flat >= USUAL_MARGIN ||
             curve_slope(window_curve(longest)) * curve_span(window_curve(longest)) > most);
+}
+
+/* The quietest view decides a leak, but a pass must hold in all of them. */
+static bool rises_in_some_view(decision *d)
+{
+    for (const trend_window *w = d->windows; w < d->windows + d->count && w->share > 0.5; w++)
+        PL_EACH (v, d->seen->all) {
+            curve stretch = curve_since(view_curve(v), (1 - w->share) * v->length);
+            if (stretch.count < FEWEST_POINTS)
+                continue;
+            ascent a = curve_ascent(stretch, !v->minima);
+            if (a.rise < CLEAR_FACTOR * d->least_growth || a.steps < LEAK_STEPS ||
+                late_half(a) < LATE_HALF_SHARE)
+                continue;
+            ar1_slope line = ar1_line(stretch, d->seen->resolution);
+            if (!leads_flat(line, 2 * DOUBT_MARGIN) ||
+                has_stopped(w, line.slope * curve_pace(stretch), d))
+                continue;
+            shape_contest shapes = shapes_compete(stretch, d->seen->resolution, (one_offs){ 0 });
+            if (shapes.growing.fit.deviance < shapes.settling.fit.deviance + USUAL_MARGIN / 2.0) {
+                d->rise = a.rise;
+                d->rise_from_s = stretch.points->time_s;
+                return true;
+            }
+        }
+    return false;
 }
 
 static bool has_no_window(decision *d)
@@ -273,6 +298,7 @@ static const struct {
     { RULE_STILL_RISING, .holds_in = climbed_until_lately },
     { RULE_FEW_FALLS, .holds = fell_too_seldom },
     { RULE_NOISY, .holds = is_too_noisy },
+    { RULE_MAY_GROW, .holds = rises_in_some_view },
     { RULE_BELOW_FLOOR, .holds_in = is_straight },
 };
 
@@ -309,7 +335,9 @@ void rules_decide(const trend_input *input, const views *seen, decision *d)
     /* The longest window may hold warm-up. */
     for (const trend_window *w = d->windows + (d->count > 1); w < d->windows + d->count; w++)
         d->uncertain_rise = fmin(d->uncertain_rise, steepest_possible(w) * w->view.length);
-    if (d->count)
+    if (d->count) {
         rest_on(d, &d->windows[d->count / 2]);
+        d->high_water = window_may_be_high_water(d->windows, seen);
+    }
     d->rule = first_rule_that_holds(d);
 }

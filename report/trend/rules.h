@@ -15,6 +15,7 @@ typedef struct {
     double least_growth;   /* that counts, if it is steady */
     double least_step;     /* the same for growth in a few steps */
     double uncertain_rise; /* over the whole run: what the recent readings leave room for */
+    bool high_water;       /* some stretch of such a curve looks straight by chance */
     verdict_rule rule;
     const trend_window *grounds; /* the window that decided, or the middle one */
     double rise, rise_from_s;    /* the growth that the rule saw */

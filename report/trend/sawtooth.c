@@ -62,7 +62,8 @@ bool sawtooth_is_unproven(curve c, double least_rise)
 {
     c = curve_from(c, c.count * SMALL_SHARE);
     double deepest = curve_drawdown(c).depth, trough = NAN, before = NAN, fallen = 0;
-    double sudden = fmax(START_UP_SHARE * deepest, SURE_Z * curve_roughness(c));
+    /* Among so many differences, noise alone reaches three times the roughness. */
+    double sudden = fmax(START_UP_SHARE * deepest, 2 * SURE_Z * curve_roughness(c));
     curve_point unbroken[CURVE_MOST_FITTED] = { *c.points };
     size_t falls = 0;
     bool falling = false;

@@ -67,12 +67,18 @@ bool seasonality_remove(curve c)
     }
     if (!(unexplained(best) < SEASONAL_RESIDUE * unexplained(fit_harmonics(warm, 0))))
         return false;
+    double lowest = 0, highest = 0;
     for (size_t i = 0; i < c.count; i++) {
-        double terms[TERMS];
+        double terms[TERMS], swing = 0;
         terms_at(best.periods, c.points[i].x / curve_end(c)->x, terms);
         for (size_t term = 2; term < TERMS; term++)
-            c.points[i].y -= best.sums[term][TERMS] * terms[term];
+            swing += best.sums[term][TERMS] * terms[term];
+        c.points[i].y -= swing;
+        lowest = fmin(lowest, swing);
+        highest = fmax(highest, swing);
     }
-    /* A staircase also looks like a line plus harmonics, but it gave nothing back. */
-    return curve_drawdown(warm).depth < depth / 2;
+    /* A staircase also looks like a line plus harmonics, but it gave nothing back; and an S-shaped
+     * fill like two periods of them, but it gave back little. */
+    return curve_drawdown(warm).depth < depth / 2 &&
+           (best.periods > FEWEST_TEETH || depth >= (highest - lowest) / 2);
 }

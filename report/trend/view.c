@@ -46,6 +46,16 @@ static void add_troughs(views *out, curve c, view v)
     PL_PUSH(out->all, v);
 }
 
+/* Neither is moved by a few deep dips, and peaks are like for like where levels have no names. */
+static void add_medians_and_peaks(views *out, curve c, view v)
+{
+    v.doubts_only = true;
+    for (int highest = 0; highest <= 1 && c.count >= 2 * RANK_BLOCKS; highest++) {
+        v.count = curve_block_ranks(c, RANK_BLOCKS, highest, v.points).count;
+        PL_PUSH(out->all, v);
+    }
+}
+
 static void add_views(views *out, curve c, bool by_cycle, bool with_minima)
 {
     if (c.count < FEWEST_READINGS || curve_end(c)->x <= 0)
@@ -67,6 +77,7 @@ static void add_views(views *out, curve c, bool by_cycle, bool with_minima)
     v.minima = true;
     add_minima(out, c, v);
     add_troughs(out, c, v);
+    add_medians_and_peaks(out, c, v);
 }
 
 static double unevenness_of(curve cycles)

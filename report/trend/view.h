@@ -10,9 +10,10 @@
 typedef struct {
     curve_point points[VIEW_POINTS];
     size_t count;
-    double length; /* x at the end of the run */
-    bool by_cycle; /* x counts cycles; else seconds */
-    bool minima;   /* the points are low points; else means */
+    double length;    /* x at the end of the run */
+    bool by_cycle;    /* x counts cycles; else seconds */
+    bool doubts_only; /* it may stay level while memory leaks, as peaks do at a heap's limit */
+    bool minima;      /* the points are single readings, such as low points; else means */
 } view;
 
 static inline curve view_curve(const view *v)

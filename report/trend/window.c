@@ -23,8 +23,11 @@ static bool choose_view(const views *from, trend_window *w)
     PL_EACH (candidate, from->all) {
         view v = *candidate;
         curve stretch = curve_since(view_curve(&v), (1 - w->share) * v.length);
-        if (stretch.count < (is_long ? FEWEST_POINTS : FEWEST_POINTS_IF_SHORT) ||
+        if (v.doubts_only || stretch.count < (is_long ? FEWEST_POINTS : FEWEST_POINTS_IF_SHORT) ||
             curve_pace(stretch) <= 0)
+            continue;
+        /* A smooth curve has troughs only where it has grown flat. */
+        if (v.minima && curve_span(stretch) < w->share * v.length / 2)
             continue;
         one_offs removed = one_offs_remove(stretch, is_long);
         /* A program that its leak slows down, or a busy machine stalls, bends against time but not
@@ -79,4 +82,29 @@ bool window_measure(const views *from, double share, trend_window *w)
     w->may_be_a_swing = may_be_a_swing(w);
     w->narrows = is_narrowing(w, from);
     return true;
+}
+
+static double fit_at(curve c, const double *fit, double share)
+{
+    return fit[c.count - curve_since(c, share * curve_end(c)->x).count];
+}
+
+/* They never fall, and gain about as much each time that the run grows tenfold. Many small steps
+ * then draw a logarithm, but a few need not. */
+bool window_may_be_high_water(const trend_window *w, const views *from)
+{
+    curve fine = views_fine(from);
+    double fit[CURVE_MOST_FITTED];
+    curve_isotonic(fine, fit);
+    double start = fit_at(fine, fit, START_UP_SHARE * START_UP_SHARE),
+           warm = fit_at(fine, fit, START_UP_SHARE), since = fit[fine.count - 1] - warm;
+    const shape *settling = &w->shapes.settling;
+    bool logarithmic = w->over_settling < -USUAL_MARGIN && settling->to == 1 &&
+                       settling->power >= 0 &&
+                       curve_drawdown(fine).depth <= SMALL_SHARE * w->ascent.rise;
+    bool few = w->ascent.steps < FEW_BLOCKS && w->ascent.quarters[0] < MOST_SHARE &&
+               w->ascent.longest_ended_pause >= START_UP_SHARE * w->view.length &&
+               WANDERING_FACTOR * w->drawdown <= w->ascent.rise;
+    return (logarithmic && warm - fit[0] >= EARLY_SHARE * since) ||
+           (few && warm - start >= MAJORITY * since);
 }

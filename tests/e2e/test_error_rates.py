@@ -13,7 +13,7 @@ SEED = 1000
 # alerted; false alerts. When the verdict gets better, lower them.
 ALLOWED = {
     "nights": (20, (5, 0, 6, 0, 3, 4, 1)),
-    "any scale": (5, (2, 0, 9, 2, 3, 0, 2)),
+    "any scale": (5, (2, 0, 9, 1, 3, 0, 1)),
     "awkward": (5, (5, 0, 3, 0, 7, 4, 0)),
     "real": (0, (0, 0, 1, 0, 4, 0, 1)),
     "runtimes": (0, (1, 0, 2, 1, 0, 1, 1)),

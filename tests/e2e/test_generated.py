@@ -1,5 +1,8 @@
 """Generated targets whose truth is known: a pass must be earned, and an alarm must be right."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 from tests.bench.verdict import generated, score
@@ -78,9 +81,48 @@ def test_a_table_that_grows_by_a_large_factor_does_not_pass(tmp_path, what, cycl
     assert soak(tmp_path, Leak(what, cycles * 20_000), cycles=cycles)["verdict"] != "bounded"
 
 
-@pytest.mark.parametrize("habit", ["hand_over", "moving_buffer", "rebuilt_table"])
+@pytest.mark.parametrize("habit", ["hand_over", "moving_buffer", "rebuilt_table", "few_chunks"])
 def test_memory_that_only_changes_hands_is_bounded(tmp_path, habit):
     assert soak(tmp_path, None, f"{habit},{4 * MIB},0.5")["verdict"] == "bounded"
+
+
+@pytest.mark.parametrize("habit", ["evicts_preloaded", "moves_to_mappings", "daemon_refresh"])
+def test_growth_that_displaces_as_much_is_undecided(tmp_path, habit):
+    report = soak(tmp_path, None, f"{habit},{48 * MIB},0")
+    assert report["verdict"] == "undecided"
+    assert "displaces" in [suspect["rule"] for suspect in report["suspects"]]
+
+
+def test_more_blocks_of_the_same_bytes_are_no_leak(tmp_path):
+    assert soak(tmp_path, None, f"finer_pieces,{4 * MIB},0")["verdict"] != "leak"
+
+
+@pytest.mark.parametrize("seed", [2, 7, 37])
+def test_a_queue_of_unequal_frames_that_happens_to_rise_is_no_leak(tmp_path, seed):
+    report = Target(seed, 300, True, (f"replay,{48 * MIB},0.33",), None).soak(tmp_path / "run.db")
+    assert report["verdict"] != "leak"
+
+
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_a_rising_count_of_unequal_blocks_does_not_pass(tmp_path, seed):
+    report = Target(seed, 300, True, (), Leak("creeping_limit", 3.7 * MIB)).soak(tmp_path / "run.db")
+    assert report["verdict"] != "bounded"
+
+
+def test_files_that_are_lost_as_a_pool_of_another_type_shrinks_do_not_pass(tmp_path):
+    assert soak(tmp_path, Leak("descriptors_for_pool", 60))["verdict"] != "bounded"
+
+
+def may_follow_map_files():
+    return os.path.exists(next(Path("/proc/self/map_files").iterdir()))
+
+
+def test_shared_memory_that_workers_leave_behind_is_found_or_said_to_be_unseen(tmp_path):
+    report = soak(tmp_path, Leak("shared_by_workers", 12 * MIB))
+    if may_follow_map_files():
+        assert (report["verdict"], report["lead"]) == ("leak", "process/shared")
+    else:
+        assert report["sensitivity"]["unseen_bytes"] == pytest.approx(64 * MIB, rel=0.05)
 
 
 def test_room_that_a_draining_heap_leaves_is_no_leak(tmp_path):

@@ -33,6 +33,13 @@ long below(long limit)
     return lrand48() % limit;
 }
 
+static const habit *habit_named(const habit *table, const char *name)
+{
+    while (table->name && strcmp(table->name, name) != 0)
+        table++;
+    return table->name ? table : NULL;
+}
+
 static bool parse(char *text, part *p)
 {
     const char *fields[8] = { "", "0", "0", "", "1", "", "1", "0" };
@@ -40,9 +47,8 @@ static bool parse(char *text, part *p)
         fields[i] = strsep(&text, ",");
     *p = (part){ .amount = atof(fields[1]), .share = atof(fields[2]), .every = atol(fields[4]) };
     snprintf(p->pace, sizeof p->pace, "%s", fields[3]);
-    for (const habit *h = habits; h->name; h++)
-        if (!strcmp(h->name, fields[0]))
-            p->habit = h;
+    const habit *own = habit_named(habits, fields[0]);
+    p->habit = own ? own : habit_named(hand_overs, fields[0]);
     for (const leak *l = leaks; l->name; l++)
         if (!strcmp(l->name, fields[0]))
             p->leak = l;

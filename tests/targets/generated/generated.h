@@ -22,7 +22,7 @@ typedef struct {
     void (*lose)(size_t amount);
 } leak;
 
-extern const habit habits[];
+extern const habit habits[], hand_overs[];
 extern const leak leaks[];
 
 long below(long limit);

@@ -8,30 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/targets/generated/generated.h"
-
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-static void *volatile escaped; /* or the compiler would drop the allocations */
-
-static void *xmalloc(size_t size)
-{
-    return escaped = memset(malloc(size), 1, size);
-}
-
-/* A macro, so that each habit allocates in its own name. */
-#define REPLACE(slot, size)                    \
-    do {                                       \
-        void **at = slot;                      \
-        size_t wanted = size;                  \
-        free(*at);                             \
-        *at = wanted ? xmalloc(wanted) : NULL; \
-    } while (0)
-
-static long cycles_in(double share)
-{
-    return 1 + (long)(share * (double)planned);
-}
+#include "tests/targets/generated/habits.h"
 
 static NAMED void scratch(size_t bytes, double share)
 {
@@ -61,6 +38,15 @@ static NAMED void random_eviction(size_t bytes, double share)
     static void *slots[SLOTS];
     for (int i = 0; i < 20; i++)
         REPLACE(&slots[below(count)], 64 + below(2 * (long)bytes / count));
+}
+
+/* A full queue of unequal frames, each of which stays for `share` of the run. */
+static NAMED void replay(size_t bytes, double share)
+{
+    static void *frames[SLOTS];
+    long count = cycles_in(share);
+    for (long i = cycle ? cycle + count : 0; i <= cycle + count; i++)
+        REPLACE(&frames[i % count], 1 + below(2 * (long)bytes / count));
 }
 
 static NAMED void memo(size_t bytes, double share)
@@ -102,36 +88,6 @@ static NAMED void object_pool(size_t bytes, double share)
         *object = newest;
         newest = object;
     }
-}
-
-static NAMED void *load_entry(size_t size)
-{
-    return memset(malloc(size), 1, size);
-}
-
-static NAMED void *refresh_entry(size_t size)
-{
-    return memset(malloc(size), 2, size);
-}
-
-/* One function fills a table, and another replaces its entries, over three runs' time at most. */
-static NAMED void hand_over(size_t bytes, double share)
-{
-    static void *table[SLOTS];
-    long count = 2 * cycles_in(5 * share);
-    for (long i = 0; !cycle && i < count; i++)
-        table[i] = load_entry(bytes / count);
-    for (long i = 2 * cycle; i < 2 * cycle + 2; i++) {
-        free(table[i % count]);
-        table[i % count] = refresh_entry(bytes / count);
-    }
-}
-
-static NAMED void moving_buffer(size_t bytes, double share)
-{
-    static void *buffer;
-    free(buffer);
-    buffer = (below(2) ? load_entry : refresh_entry)(bytes / 4);
 }
 
 static NAMED void rebuilt_table(size_t bytes, double share)
@@ -296,8 +252,7 @@ const habit habits[] = {
     { "sessions", sessions },
     { "largest_request", largest_request },
     { "object_pool", object_pool },
-    { "hand_over", hand_over },
-    { "moving_buffer", moving_buffer },
+    { "replay", replay },
     { "rebuilt_table", rebuilt_table },
     { "capped_vector", capped_vector },
     { "collector", collector },

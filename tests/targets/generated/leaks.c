@@ -2,7 +2,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/targets/generated/generated.h"
@@ -128,6 +130,19 @@ static void fall_behind(size_t amount)
     }
 }
 
+/* A queue of unequal entries, all soon replaced, whose limit creeps up. */
+static void raise_limit(size_t amount)
+{
+    enum { ENTRY = 150 * KIB, FIRST_LIMIT = 400, REPLACED = 30 };
+    static void *queue[SLOTS];
+    static size_t sizes[SLOTS], head, tail, lost;
+    size_t limit = FIRST_LIMIT + (lost += amount) / ENTRY;
+    for (size_t until = head + REPLACED; tail && head < until; head++)
+        route_resize(queue[head % SLOTS], sizes[head % SLOTS], 0);
+    for (; tail < head + limit; tail++)
+        queue[tail % SLOTS] = get(sizes[tail % SLOTS] = 1 + below(2L * ENTRY));
+}
+
 static void use_up_pool(size_t amount)
 {
     static char *pool;
@@ -146,6 +161,19 @@ static void extend_memfd(size_t amount)
     fd = fd ? fd : memfd_create("frames", 0);
     if (fallocate(fd, 0, 0, (off_t)(size += amount)) != 0)
         abort();
+}
+
+/* No process that lives on has touched the pages. */
+static void fill_shared_in_worker(size_t amount)
+{
+    static char *end;
+    if (!end)
+        end = mmap(NULL, (size_t)64 << 20, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t worker = fork();
+    if (!worker)
+        _exit(!memset(end, 1, amount));
+    waitpid(worker, NULL, 0);
+    end += amount;
 }
 
 static void lose_in_child(size_t amount)
@@ -172,6 +200,17 @@ static void lose_descriptors(size_t count)
 {
     while (count--)
         open("/dev/null", O_RDONLY);
+}
+
+static void lose_as_pool_shrinks(size_t count)
+{
+    static int pool[100], left = -1;
+    for (int i = 0; left < 0 && i < 100; i++)
+        pool[i] = eventfd(0, 0);
+    left = left < 0 ? 100 : left;
+    for (size_t i = 0; i < count; i++)
+        close(pool[--left]);
+    lose_descriptors(count);
 }
 
 static void *wait_for_ever(void *unused)
@@ -206,10 +245,13 @@ const leak leaks[] = {
     { "rebuilt_more", rebuild_more },
     { "rebuilt_larger", rebuild_larger },
     { "queue", fall_behind },
+    { "creeping_limit", raise_limit },
     { "pool", use_up_pool },
     { "memfd", extend_memfd },
+    { "shared_by_workers", fill_shared_in_worker },
     { "child", lose_in_child },
     { "descriptors", lose_descriptors },
+    { "descriptors_for_pool", lose_as_pool_shrinks },
     { "threads", lose_threads },
     { "zombies", forget_children },
     { 0 },

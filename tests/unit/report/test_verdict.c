@@ -327,6 +327,67 @@ static void reused_buffers_are_seldom_called_a_leak(void **state)
     assert_in_range(alarms, 0, 25);
 }
 
+static int count_verdicts(curve_shape *shape, size_t readings, double noise, pl_verdict verdict)
+{
+    int count = 0;
+    for (long seed = 1; seed <= 100; seed++) {
+        curves_seed(seed);
+        PL_AUTO pl_readings night = curves_night(shape, readings, noise);
+        count += curves_judge(&night, (trend_input){ .min_growth = PL_MIB }).verdict == verdict;
+    }
+    return count;
+}
+
+static double three_arenas(double progress)
+{
+    static double peaks[3], before;
+    for (size_t i = 0; i < PL_COUNT(peaks); i++)
+        peaks[i] = fmax(progress < before ? 0 : peaks[i], (3 + curves_normal()) * 10 * PL_MIB);
+    before = progress;
+    return peaks[0] + peaks[1] + peaks[2];
+}
+
+static void a_few_record_demands_are_seldom_called_a_leak(void **state)
+{
+    assert_in_range(count_verdicts(three_arenas, 2000, NOISE, PL_LEAK), 0, 6);
+}
+
+static double leak_and_a_late_release(double progress)
+{
+    return 0.04 * curve_linear(progress) - (progress > 0.84) * 4 * PL_MIB;
+}
+
+static double leak_beneath_a_slow_fill(double progress)
+{
+    return 1500 * PL_MIB / (1 + exp(-18 * (progress - 0.42))) + 3 * curve_linear(progress);
+}
+
+/* Few readings, of which some are far off. */
+static double leak_among_outliers(double progress)
+{
+    double draw = curves_uniform();
+    return 0.2 * curve_linear(progress) + ((draw < 0.04) - (draw > 0.96)) * 150 * PL_MIB;
+}
+
+static void leaks_that_the_eye_sees_seldom_pass(void **state)
+{
+    assert_in_range(count_verdicts(leak_and_a_late_release, 300, 150 * PL_KIB, PL_BOUNDED), 0, 0);
+    assert_in_range(count_verdicts(leak_beneath_a_slow_fill, 500, NOISE, PL_BOUNDED), 0, 3);
+    assert_in_range(count_verdicts(leak_among_outliers, 70, 2 * PL_MIB, PL_BOUNDED), 0, 15);
+}
+
+/* A cache fills slowly and then fast, and once full it sags and recovers. */
+static double s_shaped_fill(double progress)
+{
+    double filled = fmin(0.7 * progress + 4.3 * fmax(progress - 0.4, 0), 1);
+    return curve_linear(filled - 0.25 * exp(-pow((progress - 0.83) / 0.1, 2)));
+}
+
+static void an_s_shaped_fill_is_no_swing_upon_a_leak(void **state)
+{
+    assert_int_equal(count_verdicts(s_shaped_fill, 300, NOISE, PL_LEAK), 0);
+}
+
 static double planted;
 
 static double host_with_planted_leak(double progress)
@@ -387,6 +448,9 @@ int main(void)
         cmocka_unit_test(a_count_that_rose_again_after_a_long_pause_has_not_stopped),
         cmocka_unit_test(most_leaks_among_slow_swings_leave_a_doubt),
         cmocka_unit_test(reused_buffers_are_seldom_called_a_leak),
+        cmocka_unit_test(a_few_record_demands_are_seldom_called_a_leak),
+        cmocka_unit_test(leaks_that_the_eye_sees_seldom_pass),
+        cmocka_unit_test(an_s_shaped_fill_is_no_swing_upon_a_leak),
         cmocka_unit_test(a_leak_of_twice_the_sensitivity_never_passes),
         cmocka_unit_test(a_warm_up_beneath_a_leak_ends_at_its_knee),
         cmocka_unit_test(three_digits_are_enough),

@@ -1,0 +1,17 @@
+/* The sum of a population of unequal blocks wanders as they are replaced, and can seem to rise. */
+#pragma once
+
+#include "report/stacks/tally.h"
+
+typedef struct {
+    stack_list stacks; /* those that hold several blocks and renew them */
+    double rise;       /* of their sum, since the time in question */
+    double chance;     /* by how much it can rise while their number stays the same */
+    double filled;     /* what it took until that number was complete, in the run's first half */
+    double gained_blocks, gained_bytes; /* by which the number still rose in the second */
+} turnover;
+
+turnover turnover_of(const timeline *line, stack_list stacks, double from_s);
+void turnover_clear(turnover *t);
+/* Whether filling up and chance are enough to explain this rise. */
+bool turnover_explains(const turnover *t, double rise, double min_growth);
