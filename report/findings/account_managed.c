@@ -53,11 +53,15 @@ static bool has_share_in(const series_finding *live, const suspect *s)
 /* The series is exact, so the samples need only say how its growth is shared out. */
 void scale_to_live_heap(analysis *a, const series_finding *live)
 {
-    double sum = 0;
+    double sum = 0, grown = 0;
     PL_EACH (s, a->found->suspects)
-        sum += has_share_in(live, s) ? timeline_gain(a->recording, &s->accounted) : 0;
-    double factor = timeline_gain(a->recording, &live->own) / sum;
-    if (live->own.verdict != PL_LEAK || !(factor >= 0.5 && factor <= 2))
+        if (has_share_in(live, s)) {
+            sum += timeline_gain(a->recording, &s->accounted);
+            grown += (double)s->grown_bytes;
+        }
+    /* A few samples give the amount more surely than its present rate. */
+    double whole = timeline_gain(a->recording, &live->own), factor = whole / sum;
+    if (live->own.verdict != PL_LEAK || !(factor >= 0.5 && whole <= 2 * fmax(sum, grown)))
         return;
     PL_EACH (s, a->found->suspects)
         if (has_share_in(live, s)) {

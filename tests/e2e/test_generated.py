@@ -105,8 +105,8 @@ def test_a_queue_of_unequal_frames_that_happens_to_rise_is_no_leak(tmp_path, see
 
 @pytest.mark.parametrize("seed", range(1, 9))
 def test_a_rising_count_of_unequal_blocks_does_not_pass(tmp_path, seed):
-    report = Target(seed, 300, True, (), Leak("creeping_limit", 3.7 * MIB)).soak(tmp_path / "run.db")
-    assert report["verdict"] != "bounded"
+    target = Target(seed, 300, True, (), Leak("creeping_limit", 3.7 * MIB))
+    assert target.soak(tmp_path / "run.db")["verdict"] != "bounded"
 
 
 def test_files_that_are_lost_as_a_pool_of_another_type_shrinks_do_not_pass(tmp_path):

@@ -183,6 +183,13 @@ def java(tmp_path_factory):
 
 
 @pytest.mark.long
+def test_jvm_names_a_leak_that_follows_a_burst(plateau, java):
+    result = soak(plateau, *java, "burst", cycles=200)
+    assert_named(result, "jvm", "Levels.remember", "Levels.java")
+    assert result.json["suspects"][0]["verdict"] == "leak"
+
+
+@pytest.mark.long
 def test_jvm_with_a_heap_that_is_resident_from_the_start(plateau, java):
     assert_bounded(soak(plateau, *java, "ok"), "heap/jvm")
     result = soak(plateau, *java, "leak")

@@ -85,6 +85,7 @@ EXPORTED void MANAGED(jvm_sample)(jvm_interface env, jvm_interface jni, void *th
         sweep();
     if (reference && !heap_add(&heap, reference, size, weight_of(size, interval), &calls))
         drop(reference);
+    heap.counted_from += interval;
     heap_pace(&heap, CPU_NS_PER_SAMPLE);
     if (heap.interval != interval)
         JVMTI(env, SET_SAMPLING_INTERVAL, heap.interval);
@@ -205,6 +206,17 @@ static uint64_t publish_holders(jvm_holders *walk)
     return walk ? (uintptr_t)by_stack : 0;
 }
 
+/* The VM counts the bytes itself. They were an interval for each sample, and at most about one
+ * more. Needs the samples' lock. */
+static void catch_up(void)
+{
+    int64_t interval = heap.interval;
+    heap.counted_from += interval;
+    heap_catch_up(&heap, CPU_NS_PER_SAMPLE);
+    if (heap.interval != interval)
+        JVMTI(tools, SET_SAMPLING_INTERVAL, heap.interval);
+}
+
 static void serve(void)
 {
     static jvm_interface jni;
@@ -226,6 +238,7 @@ static void serve(void)
     pthread_mutex_lock(&samples_lock);
     holder = jni;
     sweep();
+    catch_up();
     if (cached)
         heap_remove_if(&heap, drop_if_cached);
     if (wants_holders)

@@ -7,8 +7,8 @@ import org.apache.tomcat.util.buf.ByteChunk;
 
 /**
  * Loads a level for each line of input, and says how many MiB its heap has. Modes: ok, leak, native
- * (a leak outside the heap), classes (a leak of those), cache (Tomcat's fills), and shared (a leak
- * of the strings in that cache).
+ * (a leak outside the heap), classes (a leak of those), cache (Tomcat's fills), shared (a leak of
+ * the strings in that cache), and burst (a leak after one load that allocates far faster).
  */
 public class Levels {
     interface Limits {
@@ -26,6 +26,7 @@ public class Levels {
     }
 
     static final Game GAME = new Game();
+    static volatile Object scratch;
 
     static void remember() {
         GAME.history.add(new long[Limits.MOST]); // leaks
@@ -45,12 +46,15 @@ public class Levels {
         var input = new BufferedReader(new InputStreamReader(System.in));
         System.out.println("ready");
         byte[] large = Levels.class.getResourceAsStream("Large.class").readAllBytes();
-        int decoded = 0;
+        int decoded = 0, loads = 0;
         while (input.readLine() != null) {
+            int arrays = arguments[0].equals("burst") ? ++loads == 5 ? 200000 : 20 : 0;
+            for (int i = 0; i < arrays; i++)
+                scratch = new byte[30000];
             List<int[]> actors = new ArrayList<>();
             for (int id = 0; id < 300; id++)
                 actors.add(new int[20]);
-            if (arguments[0].equals("leak"))
+            if (arguments[0].matches("leak|burst"))
                 remember();
             if (arguments[0].equals("native"))
                 unsafe.setMemory(unsafe.allocateMemory(20000), 20000, (byte) 1);
