@@ -432,6 +432,26 @@ static void a_scripts_function_is_one_suspect_though_a_path_looks_like_a_move(vo
     end(&sim, &suspects);
 }
 
+/* By luck, the samples came four times as fast in the first third as later. */
+static void a_sampled_stack_that_holds_most_of_a_leak_takes_its_heaps_rate(void **state)
+{
+    enum { RATE = 80 };
+    simulation sim = sim_begin(CYCLES, SNAPSHOTS, 1);
+    int cycles[CYCLES];
+    for (int i = 0; i < CYCLES; i++)
+        cycles[i] = i < 200 ? i / 2 : 2 * i - 300;
+    sim_add_leaks_at(&sim, cycles, CYCLES, "remember main");
+    pl_replace(&sim.recording.profile.stacks.items->heap, "jvm");
+    sim.recording.criteria.min_growth_bytes = 0;
+    pl_series live = { pl_strdup("heap/jvm"), .decides = true, .exact = true };
+    for (int cycle = 1; cycle <= CYCLES; cycle++)
+        PL_PUSH(live.readings, (pl_reading){ cycle, RATE * cycle, cycle, true });
+    PL_PUSH(sim.recording.series, live);
+    suspect_list suspects = sim_suspects(&sim);
+    assert_near(suspects.items->trend.rate_per_cycle, RATE, 1);
+    end(&sim, &suspects);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -455,6 +475,7 @@ int main(void)
         cmocka_unit_test(suppressions_follow_leak_sanitizer),
         cmocka_unit_test(a_structure_that_is_caught_while_it_is_rebuilt_has_still_grown),
         cmocka_unit_test(a_scripts_function_is_one_suspect_though_a_path_looks_like_a_move),
+        cmocka_unit_test(a_sampled_stack_that_holds_most_of_a_leak_takes_its_heaps_rate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
