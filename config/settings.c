@@ -117,9 +117,10 @@ static bool is_series_name(const char *name)
     static const char *const families[] = { "heap/",   "library/", "gauge/",
                                             "import/", "ledger/",  "executable/" };
     static const char *const of_process[] = {
-        "process/private", "process/shared",   "process/gpu",      "process/fds",
-        "process/threads", "process/mappings", "process/children", "process/rss",
-        "process/virtual", "process/handles",  "process/gdi",      "process/user",
+        "process/private",  "process/shared", "process/shared-mapped", "process/shared-unseen",
+        "process/gpu",      "process/fds",    "process/threads",       "process/mappings",
+        "process/children", "process/rss",    "process/virtual",       "process/handles",
+        "process/gdi",      "process/user",
     };
     for (size_t i = 0; i < PL_COUNT(families); i++)
         if (pl_starts_with(name, families[i]))

@@ -70,7 +70,7 @@ static turnover innocent_turnover(const question *q, double from_s)
             suspected[*stack] = s->accounted.verdict != PL_BOUNDED || !counts(q, s);
     PL_AUTO stack_list all = own_stacks(q, &(bool){ false });
     PL_KEEP_IF(stack, all, !suspected[*stack]);
-    return turnover_of(&q->a->line, all, from_s);
+    return turnover_of(&q->a->line, all, from_s, TURNOVER_TO_CLEAR);
 }
 
 /* A full cache of entries of unequal size wanders, and can seem to rise. */

@@ -224,7 +224,7 @@ static bool is_within_chance(const analysis *a, const series_finding *memory,
         return false;
     PL_AUTO stack_list stacks =
         stacks_of_heap(&a->recording->profile, pl_series_heap(heap->series->name));
-    PL_AUTO_OF(turnover) t = turnover_of(&a->line, stacks, growth->rise_from_s);
+    PL_AUTO_OF(turnover) t = turnover_of(&a->line, stacks, growth->rise_from_s, TURNOVER_TO_DOUBT);
     return growth->rise <= t.chance;
 }
 

@@ -23,10 +23,11 @@ static bool is_uncounted(const analysis *a, const series_finding *heap)
  */
 static verdict_rule rule_for_turnover(const analysis *a, const suspect *s)
 {
-    PL_AUTO_OF(turnover) t = turnover_of(&a->line, s->stacks, s->own.rise_from_s);
+    PL_AUTO_OF(turnover) t = turnover_of(&a->line, s->stacks, s->own.rise_from_s,
+                                         s->sure ? TURNOVER_TO_DOUBT : TURNOVER_TO_CLEAR);
     if (!turnover_explains(&t, s->own.rise, a->recording->criteria.min_growth_bytes))
         return RULE_NONE;
-    bool in_number = s->own.rule == RULE_SURVIVORS || t.gained_blocks >= FEW_LOST;
+    bool in_number = s->own.rule == RULE_SURVIVORS || t.by_number >= (s->own.rise - t.filled) / 2;
     return !s->sure ? RULE_TURNOVER : in_number ? RULE_NONE : RULE_WITHIN_CHANCE;
 }
 
@@ -104,7 +105,8 @@ static trend_result beside_leaking_heap(analysis *a, const suspect *s)
         return s->own;
     if (heap->kind == PL_SERIES_MANAGED_HEAP)
         return s->own.verdict == PL_BOUNDED ? trend_under_rule(&shared, RULE_MAY_GROW) : s->own;
-    PL_AUTO_OF(turnover) t = turnover_of(&a->line, s->stacks, shared.rise_from_s);
+    PL_AUTO_OF(turnover) t =
+        turnover_of(&a->line, s->stacks, shared.rise_from_s, TURNOVER_TO_DOUBT);
     if (turnover_explains(&t, t.rise, a->recording->criteria.min_growth_bytes))
         return s->own;
     PL_AUTO pl_readings rest = remainder_of(a, heap);

@@ -24,6 +24,16 @@ static const suspect *worst_held(const findings *found)
     return NULL;
 }
 
+/* Held growth is under the floor, so it says little beside a stack that has passed that. */
+static bool has_larger_doubt(const findings *found)
+{
+    PL_EACH (s, found->suspects)
+        if (s->trend.verdict == PL_UNDECIDED && s->trend.rule != RULE_HELD && !s->suppressed &&
+            s->trend.rise >= found->recording->criteria.min_growth_bytes)
+            return true;
+    return false;
+}
+
 static pl_verdict verdict_of(const findings *found)
 {
     const pl_run *run = &found->recording->run;
@@ -210,5 +220,6 @@ void conclude(findings *found)
     found->exit_status = exit_status_of(found);
     found->lead = choose_lead(found);
     found->culprit = choose_culprit(found);
-    found->held = found->verdict == PL_UNDECIDED ? worst_held(found) : NULL;
+    found->held =
+        found->verdict == PL_UNDECIDED && !has_larger_doubt(found) ? worst_held(found) : NULL;
 }

@@ -120,6 +120,8 @@ trend_result weigh_held_heap(analysis *a, const series_finding *heap, trend_resu
     if (rest.verdict == PL_LEAK &&
         !(rest_is_held && rest.rise < a->recording->criteria.min_growth_bytes))
         return trend;
+    if (rest.verdict == PL_UNDECIDED && rest.rise >= a->recording->criteria.min_growth_bytes)
+        return rest;
     trend = held_until_floor(a, &trend, rest.rise);
     trend.wait_s = isnan(wait_s) ? trend.wait_s : wait_s;
     return trend;

@@ -32,14 +32,16 @@ static double variance_of_rise(const stack_history *h)
     return fmin(of_rise, pow(curve_end(h->bytes)->y, 2) / curve_end(h->blocks)->y);
 }
 
-turnover turnover_of(const timeline *line, stack_list stacks, double from_s)
+turnover turnover_of(const timeline *line, stack_list stacks, double from_s,
+                     turnover_purpose purpose)
 {
     turnover t = { 0 };
     PL_AUTO_OF(stack_tally) sum = { 0 };
     double variance = 0;
     PL_EACH (stack, stacks) {
         pl_usage held = timeline_held(line, *stack);
-        if (held.blocks < FEW_LOST || line->recording->profile.ages_estimated)
+        if (held.blocks < (purpose == TURNOVER_TO_CLEAR ? MANY_BLOCKS : FEW_LOST) ||
+            line->recording->profile.ages_estimated)
             continue;
         stack_history h = tally_stacks(&sum, line, (stack_list){ stack, 1, 1 });
         if (history_deaths(&h, INFINITY) >= MOST_DEATHS * (double)held.blocks) {
@@ -59,8 +61,11 @@ turnover turnover_of(const timeline *line, stack_list stacks, double from_s)
     t.rise = curve_ascent(bytes, false).rise;
     t.chance = SURE_Z * sqrt(variance);
     t.filled = full->x <= 0.5 && full > bytes.points ? fmax(full->y - bytes.points->y, 0) : 0;
-    t.gained_blocks = fmax(curve_end(late)->y - late.points->y - 2 * curve_drawdown(late).depth, 0);
-    t.gained_bytes = t.gained_blocks * curve_end(h.bytes)->y / curve_end(late)->y;
+    double size = curve_end(h.bytes)->y / curve_end(late)->y;
+    t.by_number =
+        size *
+        curve_ascent(curve_since(h.blocks, t.filled > 0 ? full->x : bytes.points->x), false).rise;
+    t.gained = size * fmax(curve_end(late)->y - late.points->y - 2 * curve_drawdown(late).depth, 0);
     return t;
 }
 
@@ -72,5 +77,5 @@ void turnover_clear(turnover *t)
 bool turnover_explains(const turnover *t, double rise, double min_growth)
 {
     return t->stacks.count && rise <= t->filled + t->chance && rise <= 2 * t->rise &&
-           (t->gained_blocks < FEW_BLOCKS || t->gained_bytes < min_growth);
+           t->gained <= min_growth;
 }

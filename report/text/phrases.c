@@ -67,6 +67,7 @@ char *wording_series(const char *name)
         { "process/private", "private memory" },
         { "process/rss", "resident memory" },
         { "process/shared", "shared memory" },
+        { "process/shared-mapped", "mapped shared memory" },
         { "process/gpu", "graphics memory" },
         { "process/virtual", "address space" },
         { "process/fds", "the descriptor count" },

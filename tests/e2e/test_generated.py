@@ -81,12 +81,13 @@ def test_a_table_that_grows_by_a_large_factor_does_not_pass(tmp_path, what, cycl
     assert soak(tmp_path, Leak(what, cycles * 20_000), cycles=cycles)["verdict"] != "bounded"
 
 
-@pytest.mark.parametrize("habit", ["hand_over", "moving_buffer", "rebuilt_table", "few_chunks"])
+@pytest.mark.parametrize("habit", ["hand_over", "moving_buffer", "rebuilt_table"])
 def test_memory_that_only_changes_hands_is_bounded(tmp_path, habit):
     assert soak(tmp_path, None, f"{habit},{4 * MIB},0.5")["verdict"] == "bounded"
 
 
-@pytest.mark.parametrize("habit", ["evicts_preloaded", "moves_to_mappings", "daemon_refresh"])
+@pytest.mark.parametrize("habit", ["few_chunks", "evicts_preloaded", "moves_to_mappings",
+                                   "daemon_refresh"])
 def test_growth_that_displaces_as_much_is_undecided(tmp_path, habit):
     report = soak(tmp_path, None, f"{habit},{48 * MIB},0")
     assert report["verdict"] == "undecided"
@@ -103,10 +104,15 @@ def test_a_queue_of_unequal_frames_that_happens_to_rise_is_no_leak(tmp_path, see
     assert report["verdict"] != "leak"
 
 
-@pytest.mark.parametrize("seed", range(1, 9))
-def test_a_rising_count_of_unequal_blocks_does_not_pass(tmp_path, seed):
-    target = Target(seed, 300, True, (), Leak("creeping_limit", 3.7 * MIB))
-    assert target.soak(tmp_path / "run.db")["verdict"] != "bounded"
+@pytest.mark.parametrize("seed", range(1, 7))
+@pytest.mark.parametrize("leak", [Leak("creeping_limit", 3.7 * MIB), Leak("short_queue", 7 * MIB)],
+                         ids=str)
+def test_a_rising_count_of_unequal_blocks_does_not_pass(tmp_path, leak, seed):
+    assert Target(seed, 300, True, (), leak).soak(tmp_path / "run.db")["verdict"] != "bounded"
+
+
+def test_equal_blocks_that_leak_in_number_are_not_put_down_to_chance(tmp_path):
+    assert soak(tmp_path, Leak("stuck_requests", 7 * MIB))["verdict"] == "leak"
 
 
 def test_files_that_are_lost_as_a_pool_of_another_type_shrinks_do_not_pass(tmp_path):
@@ -120,7 +126,7 @@ def may_follow_map_files():
 def test_shared_memory_that_workers_leave_behind_is_found_or_said_to_be_unseen(tmp_path):
     report = soak(tmp_path, Leak("shared_by_workers", 12 * MIB))
     if may_follow_map_files():
-        assert (report["verdict"], report["lead"]) == ("leak", "process/shared")
+        assert (report["verdict"], report["lead"]) == ("leak", "process/shared-mapped")
     else:
         assert report["sensitivity"]["unseen_bytes"] == pytest.approx(64 * MIB, rel=0.05)
 

@@ -244,6 +244,8 @@ double process_series_read(process_series *meter, process_tree *tree, const mete
 
     add(measures, "process/private", PL_UNIT_BYTES, true, private_bytes);
     add(measures, "process/shared", PL_UNIT_BYTES, true, known_exactly && !stale ? shared : NAN);
+    add(measures, "process/shared-mapped", PL_UNIT_BYTES, true,
+        scanning ? scanned->closed_object_bytes : NAN);
     double untouched = scanned->unmeasured_bytes + scanned->mapped_object_bytes - touched;
     if (scanned->unmeasured_bytes > 0)
         add(measures, "process/shared-unseen", PL_UNIT_BYTES, false,

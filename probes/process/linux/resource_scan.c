@@ -16,7 +16,9 @@
 enum { MAPS_INODE_FIELD = 4 };
 
 typedef struct {
-    double bytes, extent; /* what it takes, or NAN; and how far into it a mapping reaches */
+    double bytes;    /* that it takes, or NAN */
+    double writable; /* how far into it a writable mapping reaches */
+    bool open, mapped;
 } shared_object;
 
 typedef struct {
@@ -38,7 +40,7 @@ static shared_object *object_of(scanner *s, uint64_t inode)
 {
     uint32_t number = pl_index_add(&s->inodes, &inode, sizeof inode);
     if (number == s->objects.count)
-        PL_PUSH(s->objects, (shared_object){ NAN, 0 });
+        PL_PUSH(s->objects, (shared_object){ .bytes = NAN });
     return &s->objects.items[number];
 }
 
@@ -82,8 +84,11 @@ static void visit_descriptor(int fds_fd, const char *fd, void *context)
         return;
     if (pl_starts_with(path, "/dev/dri/") || pl_starts_with(path, "/dev/accel/"))
         add_gpu_client(s, fd);
-    else if (is_shared_memory(path) && fstatat(fds_fd, fd, &info, 0) == 0)
-        object_of(s, info.st_ino)->bytes = 512.0 * (double)info.st_blocks;
+    else if (is_shared_memory(path) && fstatat(fds_fd, fd, &info, 0) == 0) {
+        shared_object *object = object_of(s, info.st_ino);
+        object->bytes = 512.0 * (double)info.st_blocks;
+        object->open = true;
+    }
 }
 
 /* A page that no live process has touched is in no process's figures, as when the worker that wrote
@@ -94,7 +99,10 @@ static void add_shared_mapping(scanner *s, const char *line, uint64_t inode)
     uint64_t start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
     uint64_t offset = strtoull(at + strlen(" rw-s"), NULL, 16);
     shared_object *object = object_of(s, inode);
-    object->extent = fmax(object->extent, (double)(offset + end - start));
+    object->mapped = true;
+    if (at[2] != 'w' || at[4] != 's') /* then it is not this process that fills it */
+        return;
+    object->writable = fmax(object->writable, (double)(offset + end - start));
     if (!isnan(object->bytes) || s->lacks_rights)
         return;
     snprintf(name, sizeof name, "map_files/%" PRIx64 "-%" PRIx64, start, end);
@@ -123,7 +131,8 @@ static void visit_mapping(scanner *s, const char *line)
 
 resource_scan scan_resources(process_tree *tree)
 {
-    scanner s = { .result = { .mappings = NAN, .gpu_bytes = NAN }, .text = &tree->text };
+    scanner s = { .result = { .mappings = NAN, .gpu_bytes = NAN, .closed_object_bytes = NAN },
+                  .text = &tree->text };
     PL_EACH (member, tree->members) {
         s.folder = member->has_memory ? process_tree_enter(tree, member) : -1;
         if (s.folder < 0)
@@ -138,11 +147,14 @@ resource_scan scan_resources(process_tree *tree)
         close(s.folder);
     }
     PL_EACH (object, s.objects) {
-        if (isnan(object->bytes))
-            s.result.unmeasured_bytes += object->extent;
-        else
-            *(object->extent ? &s.result.mapped_object_bytes : &s.result.unmapped_object_bytes) +=
+        if (object->open)
+            *(object->mapped ? &s.result.mapped_object_bytes : &s.result.unmapped_object_bytes) +=
                 object->bytes;
+        else if (isnan(object->bytes))
+            s.result.unmeasured_bytes += object->writable;
+        else
+            s.result.closed_object_bytes =
+                fmax(s.result.closed_object_bytes, 0) + fmin(object->bytes, object->writable);
     }
     free(s.objects.items);
     pl_index_clear(&s.inodes);

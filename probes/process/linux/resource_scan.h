@@ -6,9 +6,11 @@
 typedef struct {
     double mappings;  /* NAN if none could be read */
     double gpu_bytes; /* NAN if there is no DRM client */
-    /* What shared-memory objects take, each counted once. */
+    /* Shared-memory objects that are held open, each counted once. */
     double mapped_object_bytes, unmapped_object_bytes;
-    double unmeasured_bytes; /* the most that the others could, by the size of their mappings */
+    /* Those that are only mapped, for writing: what they take, or NAN if none could be measured;
+     * and the size of the others' mappings. */
+    double closed_object_bytes, unmeasured_bytes;
 } resource_scan;
 
 resource_scan scan_resources(process_tree *tree);

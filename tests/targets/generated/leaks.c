@@ -131,16 +131,38 @@ static void fall_behind(size_t amount)
 }
 
 /* A queue of unequal entries, all soon replaced, whose limit creeps up. */
-static void raise_limit(size_t amount)
+static void creep(size_t amount, size_t entry, size_t first_limit, size_t replaced)
 {
-    enum { ENTRY = 150 * KIB, FIRST_LIMIT = 400, REPLACED = 30 };
     static void *queue[SLOTS];
     static size_t sizes[SLOTS], head, tail, lost;
-    size_t limit = FIRST_LIMIT + (lost += amount) / ENTRY;
-    for (size_t until = head + REPLACED; tail && head < until; head++)
+    size_t limit = first_limit + (lost += amount) / entry;
+    for (size_t until = head + replaced; tail && head < until; head++)
         route_resize(queue[head % SLOTS], sizes[head % SLOTS], 0);
     for (; tail < head + limit; tail++)
-        queue[tail % SLOTS] = get(sizes[tail % SLOTS] = 1 + below(2L * ENTRY));
+        queue[tail % SLOTS] = get(sizes[tail % SLOTS] = 1 + below(2 * (long)entry));
+}
+
+static void raise_limit(size_t amount)
+{
+    creep(amount, 150 * KIB, 400, 30);
+}
+
+static void raise_short_limit(size_t amount)
+{
+    creep(amount, 800 * KIB, 8, 1);
+}
+
+/* Requests of one size, a few of which are in flight. Now and then one is stuck. */
+static void stick_requests(size_t amount)
+{
+    enum { REQUEST = 512 * KIB };
+    static void *requests[SLOTS];
+    static size_t stuck, count, lost;
+    while (count > stuck)
+        route_resize(requests[--count], REQUEST, 0);
+    stuck = (lost += amount) / REQUEST;
+    for (size_t wanted = stuck + 3 + below(8); count < wanted;)
+        requests[count++] = get(REQUEST);
 }
 
 static void use_up_pool(size_t amount)
@@ -246,6 +268,8 @@ const leak leaks[] = {
     { "rebuilt_larger", rebuild_larger },
     { "queue", fall_behind },
     { "creeping_limit", raise_limit },
+    { "short_queue", raise_short_limit },
+    { "stuck_requests", stick_requests },
     { "pool", use_up_pool },
     { "memfd", extend_memfd },
     { "shared_by_workers", fill_shared_in_worker },
