@@ -95,12 +95,9 @@ static bool keeps_climbing(const trend_window *w, decision *d)
            (wanders || (in_every_quarter && w->over_settling > -DOUBT_MARGIN));
 }
 
-/* Where demands have a long tail, high water rises faster than a logarithm, but still slows. */
-static bool climbs_at_a_lasting_pace(const trend_window *w, decision *d)
+static bool climbs_in_steps(const trend_window *w, decision *d)
 {
-    const double *q = d->windows->ascent.quarters;
-    bool slows = q[1] < SURE_PACE * q[0] && q[2] < SURE_PACE * q[1] && q[3] < SURE_PACE * q[2];
-    return !slows && !d->high_water && keeps_climbing(w, d);
+    return !d->high_water && keeps_climbing(w, d);
 }
 
 static bool doubles(decision *d)
@@ -191,7 +188,7 @@ static bool is_fading(decision *d)
     const trend_window *middle = &d->windows[d->count / 2];
     for (const trend_window *later = middle; later < d->windows + d->count; later++)
         if ((later->over_settling > 0 && later->over_flat >= LEAK_MARGIN) ||
-            (later->over_settling > -USUAL_MARGIN && later->over_flat >= SURE_Z * LEAK_MARGIN &&
+            (later->over_settling > -LEAK_MARGIN && later->over_flat >= SURE_Z * LEAK_MARGIN &&
              late_half(later->ascent) >= 1 - MAJORITY))
             return false;
     return d->windows->ascent.quarters[3] < LATE_SHARE && middle->over_settling < -USUAL_MARGIN &&
@@ -285,7 +282,7 @@ static const struct {
     { RULE_FEW_READINGS, .holds = has_no_window },
     { RULE_LATECOMER, .holds = came_late },
     { RULE_STEADY, .holds_in = grows_steadily },
-    { RULE_STAIRCASE, .holds_in = climbs_at_a_lasting_pace },
+    { RULE_STAIRCASE, .holds_in = climbs_in_steps },
     { RULE_DOUBLING, .holds = doubles },
     { RULE_RISING_SAWTOOTH, .holds = sawtooth_rises },
     { RULE_FEW_CYCLES, .holds = has_few_cycles },
