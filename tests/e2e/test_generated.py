@@ -111,8 +111,15 @@ def test_a_rising_count_of_unequal_blocks_does_not_pass(tmp_path, leak, seed):
     assert Target(seed, 300, True, (), leak).soak(tmp_path / "run.db")["verdict"] != "bounded"
 
 
-def test_equal_blocks_that_leak_in_number_are_not_put_down_to_chance(tmp_path):
-    assert soak(tmp_path, Leak("stuck_requests", 7 * MIB))["verdict"] == "leak"
+@pytest.mark.parametrize("seed, mib", [(6, 4), (6, 5), (1, 6)])
+def test_a_short_queue_that_lengthens_is_not_cleared_as_turnover(tmp_path, seed, mib):
+    target = Target(seed, 200, True, (), Leak("short_queue", mib * MIB))
+    assert target.soak(tmp_path / "run.db")["verdict"] != "bounded"
+
+
+@pytest.mark.parametrize("mib, cycles", [(7, 300), (5, 200)])
+def test_equal_blocks_that_leak_in_number_are_not_put_down_to_chance(tmp_path, mib, cycles):
+    assert soak(tmp_path, Leak("stuck_requests", mib * MIB), cycles=cycles)["verdict"] == "leak"
 
 
 def test_files_that_are_lost_as_a_pool_of_another_type_shrinks_do_not_pass(tmp_path):
