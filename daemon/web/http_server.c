@@ -126,11 +126,7 @@ static enum MHD_Result send_page(struct MHD_Connection *connection, page made)
 
 static void forget_idle(web_server *web, const struct MHD_Connection *connection)
 {
-    size_t kept = 0;
-    PL_EACH (idle, web->idle)
-        if (*idle != connection)
-            web->idle.items[kept++] = *idle;
-    web->idle.count = kept;
+    PL_KEEP_IF(idle, web->idle, *idle != connection);
 }
 
 /* Connections that say nothing make way for new ones, or they could shut out every client. */

@@ -82,11 +82,7 @@ static void add_counted_usage(heap_probe *probe, probed_process *const *processe
 
 static void drop_empty(heap_usages *usages)
 {
-    size_t kept = 0;
-    PL_EACH (usage, *usages)
-        if (usage->blocks > 0)
-            usages->items[kept++] = *usage;
-    usages->count = kept;
+    PL_KEEP_IF(usage, *usages, usage->blocks > 0);
 }
 
 void reader_usage_of(heap_probe *probe, probed_process *const *processes, size_t count,
@@ -243,12 +239,9 @@ bool heap_probe_census(heap_probe *probe, heap_cohorts *cohorts)
 void heap_probe_statistics(heap_probe *probe, heap_statistics_list *heaps)
 {
     reader_sum_heaps(probe, heaps);
-    size_t kept = 0;
-    PL_EACH (heap, *heaps)
-        if (heap->name && (heap->allocations || heap->custom) &&
-            heap - heaps->items != CATALOG_DESCRIPTORS)
-            heaps->items[kept++] = *heap;
-    heaps->count = kept;
+    PL_KEEP_IF(heap, *heaps,
+               heap->name && (heap->allocations || heap->custom) &&
+                   heap - heaps->items != CATALOG_DESCRIPTORS);
 }
 
 typedef struct {

@@ -159,19 +159,19 @@ static bool is_explained_away(const suspect *s)
 /* A total is no surer than the stacks that make up its growth. */
 static trend_result allow_for_doubts(const question *q, trend_result total, stack_list aside)
 {
+    if (total.verdict != PL_LEAK)
+        return total;
     PL_AUTO stack_list doubted = { 0 };
     verdict_rule rule = RULE_NONE;
     PL_EACH (s, q->a->found->suspects)
-        if (total.verdict == PL_LEAK && counts(q, s) && is_explained_away(s)) {
+        if (counts(q, s) && is_explained_away(s)) {
             stacks_append(&doubted, s->stacks);
             rule = s->accounted.rule;
         }
     stacks_append(&doubted, aside);
     if (!rule || judge_without(q, doubted).verdict == PL_LEAK)
         return total;
-    total = trend_under_rule(&total, rule);
-    total.wait_s = q->a->recording->run.duration_s;
-    return total;
+    return analysis_doubt(q->a, &total, rule);
 }
 
 trend_result account_for_heap_without(analysis *a, const series_finding *heap,

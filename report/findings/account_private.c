@@ -270,8 +270,6 @@ void account_for_private(analysis *a)
     if (!memory)
         return;
     memory->accounted = judge_private(a, memory);
-    if (!memory->follows && is_within_chance(a, memory, &memory->accounted)) {
-        memory->accounted = trend_under_rule(&memory->accounted, RULE_WITHIN_CHANCE);
-        memory->accounted.wait_s = a->recording->run.duration_s;
-    }
+    if (!memory->follows && is_within_chance(a, memory, &memory->accounted))
+        memory->accounted = analysis_doubt(a, &memory->accounted, RULE_WITHIN_CHANCE);
 }

@@ -19,8 +19,7 @@ static bool is_uncounted(const analysis *a, const series_finding *heap)
                fmin(PL_LAST(memory->chart).time_s, a->line.moments.items[moments - 2].time_s);
 }
 
-/* Growth that is steady beyond luck is never cleared, and is doubted only if it is in size alone.
- */
+/* Confirmed growth is never cleared, and is doubted only if it is in size alone. */
 static verdict_rule rule_for_turnover(const analysis *a, const suspect *s)
 {
     PL_AUTO_OF(turnover) t = turnover_of(&a->line, s->stacks, s->own.rise_from_s,
@@ -31,8 +30,7 @@ static verdict_rule rule_for_turnover(const analysis *a, const suspect *s)
     return !s->sure ? RULE_TURNOVER : in_number ? RULE_NONE : RULE_WITHIN_CHANCE;
 }
 
-/* The probe does not know the blocks that a process inherited at a fork, and so misses their end.
- */
+/* The probe does not know the blocks that a process inherited at a fork, so misses their end. */
 bool replaces_unseen_blocks(const analysis *a, const series_finding *heap,
                             const trend_result *growth)
 {

@@ -44,6 +44,13 @@ const series_finding *analysis_heap_of(const analysis *a, const suspect *s)
     return NULL;
 }
 
+trend_result analysis_doubt(const analysis *a, const trend_result *trend, verdict_rule rule)
+{
+    trend_result result = trend_under_rule(trend, rule);
+    result.wait_s = a->recording->run.duration_s;
+    return result;
+}
+
 /* When the memory series were done starting up; never more than half of the run. */
 static double find_warm_up_s(const findings *found)
 {

@@ -35,6 +35,8 @@ void measure_sensitivity(analysis *a);
 pl_readings analysis_readings(analysis *a, const series_finding *series);
 /* How to judge these readings, of the series or of a remainder of it, within the run's window. */
 trend_input analysis_input(const analysis *a, const series_finding *series, pl_readings readings);
+/* The result under a rule that gives undecided, and that a run twice as long may settle. */
+trend_result analysis_doubt(const analysis *a, const trend_result *trend, verdict_rule rule);
 /* A copy of the readings, for the caller to clear. */
 pl_readings remainder_of(analysis *a, const series_finding *total);
 /* Takes the part from each reading of the same moment. The others are dropped. */

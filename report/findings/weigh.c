@@ -41,11 +41,7 @@ static trend_result weigh_series(analysis *a, const series_finding *series)
         rule = RULE_RECYCLED;
     else if (garbage && account_for_heap_without(a, series, is_uncollected).verdict != PL_LEAK)
         rule = garbage;
-    if (!rule)
-        return weigh_managed_series(a, series);
-    trend_result result = trend_under_rule(&series->accounted, rule);
-    result.wait_s = a->recording->run.duration_s;
-    return result;
+    return rule ? analysis_doubt(a, &series->accounted, rule) : weigh_managed_series(a, series);
 }
 
 /* A large block has a mapping of its own, so their count is no surer than malloc's heap, or than
@@ -53,9 +49,11 @@ static trend_result weigh_series(analysis *a, const series_finding *series)
 static void weigh_mappings(findings *found)
 {
     series_finding *count = (series_finding *)findings_of_kind(found, PL_SERIES_MAPPINGS);
+    if (!count || count->weighed.verdict != PL_LEAK)
+        return;
     PL_EACH (heap, found->series)
-        if ((heap->kind == PL_SERIES_MALLOC || heap->weighed.rule == RULE_DISPLACES) && count &&
-            count->weighed.verdict == PL_LEAK && heap->weighed.verdict == PL_UNDECIDED &&
+        if ((heap->kind == PL_SERIES_MALLOC || heap->weighed.rule == RULE_DISPLACES) &&
+            heap->weighed.verdict == PL_UNDECIDED &&
             count->weighed.rise * MAPPED_BLOCK <= heap->last - heap->first)
             count->weighed = trend_under_rule(&count->weighed, RULE_MAY_GROW);
 }

@@ -101,9 +101,8 @@ static trend_result judge_survivors(const analysis *a, const suspect *s, trend_r
     trend_result kept = judge_births(a, s, &live, until);
     if (kept.verdict == PL_BOUNDED && history_born(&live, 0.5, until).blocks < FEW_LOST)
         return trend;
-    kept = trend_under_rule(&kept, RULE_OUTLIVING);
+    kept = analysis_doubt(a, &kept, RULE_OUTLIVING);
     kept.rise = round(history_born(&live, START_UP_SHARE, until).bytes);
-    kept.wait_s = a->recording->run.duration_s;
     return kept;
 }
 

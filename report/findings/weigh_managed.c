@@ -37,13 +37,6 @@ static bool may_be_sizing(const trend_result *trend, double room)
     return trend->verdict == PL_LEAK && trend->shape != SHAPE_AT_LIMIT && trend->rise < room;
 }
 
-static trend_result sizing(const analysis *a, const trend_result *trend)
-{
-    trend_result result = trend_under_rule(trend, RULE_COLLECTOR_SIZING);
-    result.wait_s = a->recording->run.duration_s;
-    return result;
-}
-
 /* What survives a collection is held, like the entries of a cache. */
 static bool is_below_floor(const analysis *a, const series_finding *heap)
 {
@@ -55,7 +48,7 @@ trend_result weigh_managed_suspect(const analysis *a, const suspect *s)
 {
     pl_runtime owner = a->managed.owners ? a->managed.owners[s->stacks.items[0]] : PL_RUNTIMES;
     if (owner != PL_RUNTIMES && may_be_sizing(&s->accounted, sizing_room(a, owner)))
-        return sizing(a, &s->accounted);
+        return analysis_doubt(a, &s->accounted, RULE_COLLECTOR_SIZING);
     return is_below_floor(a, analysis_heap_of(a, s))
                ? held_until_floor(a, &s->accounted, s->accounted.rise)
                : s->accounted;
@@ -93,6 +86,6 @@ trend_result weigh_managed_series(const analysis *a, const series_finding *serie
     if (is_mixed && a->managed.any_live)
         room = INFINITY;
     return (is_mixed || series->kind == PL_SERIES_PRIVATE) && may_be_sizing(trend, room)
-               ? sizing(a, trend)
+               ? analysis_doubt(a, trend, RULE_COLLECTOR_SIZING)
                : *trend;
 }

@@ -124,11 +124,7 @@ void leak_lives_add(leak_lives *lives, const run_summary *run)
         if (has_own_leak(finding) && !shows_open_leaks(lives, fates, now))
             PL_PUSH(present, life_of_leak(lives, fates, now));
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < lives->all.count; i++)
-        if (!fates[i].continues)
-            lives->all.items[kept++] = lives->all.items[i];
-    lives->all.count = kept;
+    PL_KEEP_IF(life, lives->all, !fates[life - lives->all.items].continues);
     PL_EACH (life, present)
         add_life(lives, *life);
     PL_PUSH(lives->runs, run);

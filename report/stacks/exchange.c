@@ -46,11 +46,11 @@ static handover test_pair(exchange *e, stack_list takers, stack_list donors)
                         ? 0
                         : fmin(SURE_Z * bytes / sqrt(blocks),
                                DWARFING_FACTOR * curve_roughness(h.bytes) * sqrt(h.bytes.count));
-    bool same_bytes = curve_range(h.bytes) <= TRACE_SHARE * bytes + wander;
-    if (same_bytes && same_blocks && blocks >= FEW_BLOCKS)
+    double excess = curve_range(h.bytes) - (TRACE_SHARE * bytes + wander);
+    if (excess <= 0 && same_blocks && blocks >= FEW_BLOCKS)
         return HANDOVER_WHOLE;
-    bool replaced = curve_range(h.bytes) <= TRACE_SHARE * bytes + wander + granule;
-    return replaced || (same_blocks && gain_of(h.bytes) < 0) ? HANDOVER_PARTLY : HANDOVER_NONE;
+    return excess <= granule || (same_blocks && gain_of(h.bytes) < 0) ? HANDOVER_PARTLY
+                                                                      : HANDOVER_NONE;
 }
 
 static int most_lost_first(const void *a, const void *b)

@@ -5,7 +5,8 @@
 
 typedef enum {
     HANDOVER_NONE,
-    HANDOVER_PARTLY, /* others gave up as many bytes, or as many blocks and more bytes */
+    HANDOVER_PARTLY, /* others gave up about as much, but it may as well be leaking as they shrink
+                      */
     HANDOVER_WHOLE,  /* others gave up as many bytes in as many blocks, at every snapshot */
 } handover;
 

@@ -255,22 +255,22 @@ curve curve_block_minima(curve c, size_t blocks, double tilt, curve_point *out)
     return minima;
 }
 
-curve curve_block_ranks(curve c, size_t blocks, bool highest, curve_point *out)
+size_t curve_block_ranks(curve c, size_t blocks, curve_point *medians, curve_point *peaks)
 {
-    curve ranks = { out, 0 };
+    size_t count = 0;
     PL_AUTO double *values = pl_resize(NULL, c.count, sizeof *values);
-    for (size_t block = 0, first = 0, end; block < blocks && first < c.count;
-         block++, first = end) {
-        end = block_end(c, first, block, blocks);
+    for (size_t block = 0, first = 0; block < blocks && first < c.count; block++) {
+        size_t end = block_end(c, first, block, blocks);
         if (end == first)
             continue;
         for (size_t i = first; i < end; i++)
             values[i - first] = c.points[i].y;
-        out[ranks.count] = c.points[(first + end) / 2];
-        out[ranks.count++].y = highest ? curve_peak((curve){ c.points + first, end - first })->y
-                                       : sample_median(values, end - first);
+        medians[count] = peaks[count] = c.points[(first + end) / 2];
+        medians[count].y = sample_median(values, end - first);
+        peaks[count++].y = curve_peak((curve){ c.points + first, end - first })->y;
+        first = end;
     }
-    return ranks;
+    return count;
 }
 
 curve curve_troughs(curve c, double depth, curve_point *out)

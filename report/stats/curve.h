@@ -82,7 +82,7 @@ const curve_point *curve_knee(curve c);
 curve curve_block_means(curve c, size_t blocks, curve_point *out);
 /* The point that lies lowest against a line of slope `tilt`. */
 curve curve_block_minima(curve c, size_t blocks, double tilt, curve_point *out);
-/* The median, or the highest value, at the block's middle. */
-curve curve_block_ranks(curve c, size_t blocks, bool highest, curve_point *out);
+/* The median and the highest value, each at the block's middle. Returns how many of each. */
+size_t curve_block_ranks(curve c, size_t blocks, curve_point *medians, curve_point *peaks);
 /* The lowest point between each fall of at least `depth` and the next rise of as much. */
 curve curve_troughs(curve c, double depth, curve_point *out);

@@ -33,8 +33,7 @@
 #define LATER_WINDOWS 0.7, 0.52, 0.35, 0.24 /* each about 0.7 of the last, for a late onset */
 #define LONG_WINDOW 0.6                     /* long enough to hold several bursts or swings */
 #define MINIMA_BLOCKS 64, 40, 24, 16, 10    /* one is just wider than a collection's period */
-#define RANK_BLOCKS \
-    16 /* each holds most levels of a shuffled order, and half of them make a line */
+#define RANK_BLOCKS 16                      /* each holds most levels of a shuffled order */
 #define COARSEST_SHARE 0.01   /* readings that never differ by less are steps, not rounding */
 #define SMOOTHER_SHARE 0.8    /* fitting sizes to levels smooths pure noise by less than this */
 #define TIME_HANDICAP 1.15    /* the view by cycle wins a near tie */

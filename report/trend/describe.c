@@ -88,9 +88,10 @@ static void describe_line(trend_result *r, const decision *d)
 
     shape line = { .power = 1, .to = 1, .fit.slope = g.rate * curve_end(all)->x };
     curve_point points[VIEW_POINTS];
-    draw(r, w->source,
-         residuals_of(curve_from(view_curve(&w->view), g.onset),
-                      g.accelerating ? &w->shapes.growing : &line, points));
+    if (d->input->wants_curve)
+        draw(r, w->source,
+             residuals_of(curve_from(view_curve(&w->view), g.onset),
+                          g.accelerating ? &w->shapes.growing : &line, points));
     /* What came before the onset was either quiet, or a warm-up. */
     curve before = { all.points + g.onset / 2, g.onset - g.onset / 2 + 1 };
     bool late =
@@ -114,6 +115,16 @@ static void describe_leak(trend_result *r, const decision *d)
     r->rise_from_s = r->onset_s;
 }
 
+static void draw_shape(trend_result *r, const view *source, curve c, const shape *fitted)
+{
+    curve_point points[2][VIEW_POINTS];
+    curve of_shape = residuals_of(c, fitted, points[0]);
+    curve of_isotonic = residuals_of(c, NULL, points[1]);
+    /* Readings without noise show up any shape that is only near the truth. */
+    bool poor = curve_scatter(of_shape, 0) > SURE_Z * curve_scatter(of_isotonic, 0);
+    draw(r, source, poor ? of_isotonic : of_shape);
+}
+
 /* Fits all but the start-up's leap, for the chart and to give the shape a name. */
 static trend_shape draw_best_shape(trend_result *r, const decision *d)
 {
@@ -123,12 +134,8 @@ static trend_shape draw_best_shape(trend_result *r, const decision *d)
     bool grows = shapes.growing.fit.deviance < shapes.settling.fit.deviance;
     const shape *best = grows ? &shapes.growing : &shapes.settling;
     bool flat = shapes.flat.fit.deviance < best->fit.deviance + LEAK_MARGIN;
-    curve_point points[2][VIEW_POINTS];
-    curve of_shape = residuals_of(c, flat ? &shapes.flat : best, points[0]);
-    curve of_isotonic = residuals_of(c, NULL, points[1]);
-    /* Readings without noise show up any shape that is only near the truth. */
-    bool poor = curve_scatter(of_shape, 0) > SURE_Z * curve_scatter(of_isotonic, 0);
-    draw(r, longest->source, poor ? of_isotonic : of_shape);
+    if (d->input->wants_curve)
+        draw_shape(r, longest->source, c, flat ? &shapes.flat : best);
     if (flat)
         return longest->one_offs.count ? SHAPE_STEP : SHAPE_FLAT;
     if (grows)
@@ -219,6 +226,5 @@ trend_result describe_decision(const decision *d)
         describe_leak(&r, d);
     else
         describe_course(&r, d, span_s);
-    r.curve_count *= input->wants_curve;
     return r;
 }

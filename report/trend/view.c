@@ -49,11 +49,13 @@ static void add_troughs(views *out, curve c, view v)
 /* Neither is moved by a few deep dips, and peaks are like for like where levels have no names. */
 static void add_medians_and_peaks(views *out, curve c, view v)
 {
+    if (c.count < 2 * RANK_BLOCKS)
+        return;
     v.doubts_only = true;
-    for (int highest = 0; highest <= 1 && c.count >= 2 * RANK_BLOCKS; highest++) {
-        v.count = curve_block_ranks(c, RANK_BLOCKS, highest, v.points).count;
-        PL_PUSH(out->all, v);
-    }
+    view peaks = v;
+    v.count = peaks.count = curve_block_ranks(c, RANK_BLOCKS, v.points, peaks.points);
+    PL_PUSH(out->all, v);
+    PL_PUSH(out->all, peaks);
 }
 
 static void add_views(views *out, curve c, bool by_cycle, bool with_minima)

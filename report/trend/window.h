@@ -27,6 +27,5 @@ static inline curve window_curve(const trend_window *w)
 
 /* False if no view has enough points there. */
 bool window_measure(const views *from, double share, trend_window *w);
-/* Whether the run climbs like buffers that keep their highest capacity. Takes the longest window.
- */
+/* Whether the run climbs like buffers that keep their capacity. Takes the longest window. */
 bool window_may_be_high_water(const trend_window *w, const views *from);

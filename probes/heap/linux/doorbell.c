@@ -44,11 +44,7 @@ static pid_t hang_up(doorbell *bell, int caller)
     getsockopt(caller, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer });
     epoll_ctl(bell->events, EPOLL_CTL_DEL, caller, NULL);
     close(caller);
-    size_t kept = 0;
-    PL_EACH (other, bell->callers)
-        if (*other != caller)
-            bell->callers.items[kept++] = *other;
-    bell->callers.count = kept;
+    PL_KEEP_IF(other, bell->callers, *other != caller);
     return peer.pid;
 }
 

@@ -21,6 +21,17 @@ static trend_result judge_night(curve_shape *shape, long seed, trend_input input
     return result;
 }
 
+static int count_verdicts(curve_shape *shape, size_t readings, double noise, pl_verdict verdict)
+{
+    int count = 0;
+    for (long seed = 1; seed <= 100; seed++) {
+        curves_seed(seed);
+        PL_AUTO pl_readings night = curves_night(shape, readings, noise);
+        count += curves_judge(&night, (trend_input){ .min_growth = PL_MIB }).verdict == verdict;
+    }
+    return count;
+}
+
 static trend_result judge(curve_shape *shape)
 {
     return judge_night(shape, 1, (trend_input){ .min_growth = PL_MIB });
@@ -296,11 +307,7 @@ static double slow_swings_with_leak(double progress)
 
 static void most_leaks_among_slow_swings_leave_a_doubt(void **state)
 {
-    int passed = 0;
-    for (long seed = 1; seed <= 100; seed++)
-        passed += judge_night(slow_swings_with_leak, seed, (trend_input){ .min_growth = PL_MIB })
-                      .verdict == PL_BOUNDED;
-    assert_in_range(passed, 0, 40);
+    assert_in_range(count_verdicts(slow_swings_with_leak, 2000, NOISE, PL_BOUNDED), 0, 40);
 }
 
 /* Fifty buffers, each of which keeps the largest size that it was asked for. */
@@ -319,23 +326,7 @@ static double reused_buffers(double progress)
 
 static void reused_buffers_are_seldom_called_a_leak(void **state)
 {
-    int alarms = 0;
-    for (long seed = 1; seed <= 100; seed++)
-        alarms +=
-            judge_night(reused_buffers, seed, (trend_input){ .min_growth = PL_MIB }).verdict ==
-            PL_LEAK;
-    assert_in_range(alarms, 0, 25);
-}
-
-static int count_verdicts(curve_shape *shape, size_t readings, double noise, pl_verdict verdict)
-{
-    int count = 0;
-    for (long seed = 1; seed <= 100; seed++) {
-        curves_seed(seed);
-        PL_AUTO pl_readings night = curves_night(shape, readings, noise);
-        count += curves_judge(&night, (trend_input){ .min_growth = PL_MIB }).verdict == verdict;
-    }
-    return count;
+    assert_in_range(count_verdicts(reused_buffers, 2000, NOISE, PL_LEAK), 0, 25);
 }
 
 static double three_arenas(double progress)
